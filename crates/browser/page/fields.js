@@ -1,0 +1,127 @@
+// Prepares fields for keys, sets the ones that take no keys, and reads them back.
+
+const FIELDS =
+  "textarea,[contenteditable]:not([contenteditable=false])," +
+  "input:not([type=hidden],[type=button],[type=submit],[type=reset],[type=image],[type=file],[type=checkbox],[type=radio])";
+const PICKED_TYPES = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+
+/** The fields that took the typing, in order. A code's boxes pass the focus along. @type {Set<HTMLElement>} */
+const typedInto = new Set();
+
+/** @param {Event} event */
+function noteTyping(event) {
+  const field = event.composedPath()[0];
+  if (field instanceof HTMLInputElement) typedInto.add(field);
+}
+
+/** The field that a node is, lies in, or wraps. @param {Node} node @returns {HTMLElement | null} */
+function fieldOf(node) {
+  const element = elementOf(node);
+  const inner = [...(element.shadowRoot ?? element).querySelectorAll(FIELDS)].filter((field) => field.checkVisibility());
+  return element.closest(`${FIELDS},[role=slider]`) ?? /** @type {HTMLElement} */ (inner.length === 1 ? inner[0] : null);
+}
+
+/** @param {HTMLElement} field */
+function contentOf(field) {
+  if (field.isContentEditable) return field.innerText;
+  return /** @type {HTMLInputElement} */ (field).value ?? field.ariaValueNow ?? "";
+}
+
+/**
+ * Focuses the field in or around a node. Without a node, it takes the field that has the focus.
+ * @param {Node | null} node
+ * @returns {Promise<{ Ok: { kind: string, isPassword: boolean, room: number, content: string } } | { Err: Obstacle }>}
+ */
+async function enterField(node) {
+  if (node && !node.isConnected) return { Err: { kind: "gone" } };
+  const start = node ?? focused();
+  const field = /** @type {HTMLInputElement | null} */ (start && fieldOf(start));
+  if (!field || (!node && field !== start)) return { Err: { kind: "notField" } };
+  if (isDisabled(field)) return { Err: { kind: "disabled" } };
+  if (field.readOnly || field.ariaReadOnly === "true") return { Err: { kind: "readonly" } };
+  touch(field);
+  field.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const spots = boxesOf(field).flatMap(spotsIn);
+  const hit = spots.every((spot) => coverAt(field, spot)) && spots.length > 0 ? coverAt(field, spots[0]) : null;
+  const cover = hit && describeCover(hit, field);
+  // A floating label or a placeholder may lie over a field, but a layer over the middle of the page may not.
+  const isWalledOff = hit && lineage(hit).some((step) => isWall(step) && !lineage(field).includes(step));
+  if (cover?.kind === "covered" && (cover.role === "dialog" || isWalledOff)) return { Err: cover };
+  field.focus();
+  await breathe();
+  // Some fields hand the focus to a twin that they create for it.
+  const taker = /** @type {HTMLInputElement} */ (focused(rootOf(field)));
+  if (taker !== field && (!taker?.matches(FIELDS) || field.checkVisibility())) return { Err: cover ?? { kind: "unfocusable" } };
+  typedInto.clear();
+  typedInto.add(taker);
+  rootOf(taker).addEventListener("input", noteTyping, true);
+  const native = PICKED_TYPES.includes(taker.type) ? "picked" : { input: "line", textarea: "lines" }[taker.localName];
+  const kind = taker.isContentEditable ? "editor" : (native ?? "slider");
+  return { Ok: { kind, isPassword: isPassword(taker), room: taker.maxLength ?? -1, content: contentOf(taker) } };
+}
+
+/** @param {Element} element */
+function isWall(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return getComputedStyle(element).position === "fixed" && width * height > (innerWidth * innerHeight) / 2;
+}
+
+/** Whether the field answered the last key in a way that the next keys must wait for. */
+async function fieldIsSlow() {
+  const [first] = typedInto;
+  return (await breathe()) || focused(rootOf(first)) !== first;
+}
+
+async function readBack() {
+  await breathe();
+  const fields = [...typedInto].filter((field) => field.isConnected);
+  return fields.length > 0 ? fields.map(contentOf).join("") : null;
+}
+
+/** @param {Element} field */
+function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** Sets a date, colour or range. If the text is not in the field's format, returns its type. @param {string} text */
+function setPicked(text) {
+  const [field] = /** @type {Set<HTMLInputElement>} */ (typedInto);
+  const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
+  const fits = { color: /^#[0-9a-f]{6}$/i.test(text), range: text !== "" && Number.isFinite(Number(text)) }[field.type];
+  if (!(fits ?? (trial.value !== "" || text === ""))) return field.type;
+  field.value = text;
+  announceChange(field);
+  return null;
+}
+
+/** The choices of a native list, or null for any other element. @param {Node} node */
+function listOptions(node) {
+  if (!(node instanceof HTMLSelectElement)) return null;
+  const options = [...node.options].map((option) => ({
+    label: option.label,
+    value: option.value,
+    selected: option.selected,
+    disabled: option.matches(":disabled"),
+  }));
+  return { multiple: node.multiple, options };
+}
+
+/** @param {HTMLSelectElement} select @param {number[]} indexes */
+async function chooseOptions(select, indexes) {
+  select.focus();
+  for (const option of select.options) option.selected = indexes.includes(option.index);
+  announceChange(select);
+  await drain();
+  return select.isConnected ? listOptions(select) : null;
+}
+
+/** Whether a file field takes several files, or null for any other element. @param {Node} node */
+function takesFiles(node) {
+  return node instanceof HTMLInputElement && node.type === "file" ? { multiple: node.multiple } : null;
+}
+
+/** Whether a click is a fair way to look for a field. On a button or a link it would do something else. @param {Node} node */
+function mayOpenField(node) {
+  return !elementOf(node).closest(CONTROLS) || fieldOf(node) !== null;
+}

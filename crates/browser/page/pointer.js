@@ -1,0 +1,164 @@
+// Finds a point at which the pointer reaches an element, and stops a press that would land on another.
+
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
+
+/** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean } | null} */
+let expectedPress = null;
+/** @type {Event | null} */
+let lastDragOver = null;
+
+/** @param {Event} event */
+function guardPress(event) {
+  if (!expectedPress || !event.isTrusted || performance.now() > expectedPress.until) return;
+  const { clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
+  expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }) !== null;
+  if (expectedPress.missed) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/** @param {Event} event */
+function noteDragOver(event) {
+  lastDragOver = event;
+}
+
+function watchPointer() {
+  for (const type of PRESS_EVENTS) window.addEventListener(type, guardPress, true);
+  window.addEventListener("dragover", noteDragOver, true);
+}
+
+/** @param {Node | null} target */
+function expectPress(target) {
+  expectedPress = { target, until: performance.now() + 2000 };
+}
+
+function pressMissed() {
+  const missed = expectedPress?.missed === true;
+  expectedPress = null;
+  return missed;
+}
+
+function acceptsDrop() {
+  const accepted = lastDragOver?.defaultPrevented === true;
+  lastDragOver = null;
+  return accepted;
+}
+
+/** The element, and the labels that pass a click on to it. @param {Element} element @returns {Element[]} */
+function surfacesOf(element) {
+  return [element, .../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+}
+
+/** What takes a press at this point in place of the target, if anything does. @param {Node} target @param {Point} point */
+function coverAt(target, { x, y }) {
+  const element = elementOf(target);
+  if (!element?.isConnected) return document.documentElement;
+  const root = rootOf(element);
+  const hit = root.elementFromPoint(x, y) ?? document.documentElement;
+  const path = lineage(hit);
+  const slotted = [...element.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
+  const surfaces = [...surfacesOf(element), ...slotted];
+  const reached = path.findIndex((step) => surfaces.includes(step));
+  if (reached >= 0) {
+    const inner = path.slice(0, reached).find((step) => step.matches(CONTROLS));
+    // A field inside a combobox or an option is a part of it, but a button in a card is something else.
+    return inner && !(inner.matches("input") && element.matches("[role]:not([role=row])")) ? inner : null;
+  }
+  const isSlottedText = root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
+  const parent = element.parentElement;
+  const isOwnDrawing =
+    element.matches("input,select") &&
+    parent?.contains(hit) &&
+    parent.querySelectorAll(CONTROLS).length === 1 &&
+    getComputedStyle(hit).position !== "fixed" &&
+    hit.getBoundingClientRect().height <= 80;
+  const passesThrough = getComputedStyle(element).pointerEvents === "none" && lineage(element).includes(hit);
+  return isSlottedText || isOwnDrawing || (passesThrough && !element.matches(CONTROLS)) ? null : hit;
+}
+
+/** @param {Node} target */
+function boxesOf(target) {
+  const contents = document.createRange();
+  contents.selectNodeContents(target);
+  const isSolid = (/** @type {DOMRect} */ box) => box.width > 1 && box.height > 1;
+  const shown = target instanceof Element ? surfacesOf(target) : [];
+  const own = shown.filter((surface) => surface.checkVisibility({ visibilityProperty: true }));
+  const boxes = own.flatMap((surface) => [...surface.getClientRects()]).filter(isSolid);
+  return (boxes.length > 0 ? boxes : [...contents.getClientRects()].filter(isSolid)).slice(0, 8);
+}
+
+/** @param {DOMRect} box @returns {Point[]} */
+function spotsIn(box) {
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+  if (right - left < 1 || bottom - top < 1) return [];
+  return SPOTS.flatMap((down) => SPOTS.map((across) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })));
+}
+
+/** Names the layer that an element belongs to. @param {Element} hit @param {Node} target @returns {Obstacle} */
+function describeCover(hit, target) {
+  const around = lineage(elementOf(target));
+  const layers = lineage(hit).filter((step) => !around.includes(step));
+  const dialogs = "dialog[open],[role=dialog],[role=alertdialog]";
+  const fixed = layers.findLast((step) => ["fixed", "sticky"].includes(getComputedStyle(step).position));
+  const isElsewhere = (/** @type {Element} */ other) => other.checkVisibility() && !around.includes(other);
+  // A backdrop is often the dialog's sibling, and a page made inert hits nothing at all.
+  const isBackdrop = !hit.textContent?.trim() || layers.length === 0 || hit.querySelector(dialogs);
+  const dialog =
+    layers.find((step) => step.matches(dialogs)) ??
+    (isBackdrop ? [...document.querySelectorAll(dialogs)].findLast(isElsewhere) : undefined);
+  const cover = /** @type {HTMLElement} */ (dialog ?? layers.find((step) => step.matches(CONTROLS)) ?? fixed ?? hit);
+  const heading = cover.ariaLabelledByElements?.[0] ?? cover.querySelector("h1,h2,h3,h4");
+  const name = cover.ariaLabel || heading?.textContent || cover.title || (layers.length > 0 && cover.innerText) || "";
+  const role = dialog ? "dialog" : `${cover.localName}${cover.id ? `#${cover.id}` : ""}`;
+  return { kind: "covered", role, name: name.slice(0, 2000), lasting: !!dialog && animationsLeft().length === 0 };
+}
+
+/** @param {Element} element */
+function isDisabled(element) {
+  return lineage(element).some((step) => step.matches(`:is(${CONTROLS}):disabled,[aria-disabled=true]`));
+}
+
+/**
+ * @param {Node} target
+ * @param {{ scroll?: ScrollLogicalPosition, press: boolean }} how
+ * @returns {Promise<{ Ok: Point } | { Err: Obstacle }>}
+ */
+async function aim(target, { scroll, press }) {
+  if (!target.isConnected) return { Err: { kind: "gone" } };
+  const element = elementOf(target);
+  touch(target);
+  if (press && isDisabled(element)) return { Err: { kind: "disabled" } };
+  if (scroll) {
+    const surface = surfacesOf(element).find((surface) => surface.getBoundingClientRect().width > 1) ?? element;
+    surface.scrollIntoView({ block: scroll, inline: "nearest", behavior: "instant" });
+    await nextFrames(window === top ? 1 : 3);
+  }
+  const spots = boxesOf(target).flatMap(spotsIn);
+  if (spots.length === 0) return { Err: { kind: "hidden" } };
+  const point = spots.find((spot) => coverAt(target, spot) === null);
+  if (point) {
+    if (press) expectPress(target);
+    return { Ok: point };
+  }
+  if (getComputedStyle(element).pointerEvents === "none" && lineage(element).includes(/** @type {Element} */ (coverAt(target, spots[0])))) {
+    const cover = describeCover(document.documentElement, target);
+    return { Err: cover.kind === "covered" && cover.role === "dialog" ? cover : { kind: "disabled" } };
+  }
+  return { Err: describeCover(/** @type {Element} */ (coverAt(target, spots[0])), target) };
+}
+
+/** Checks that a point reaches the frame in this element. @param {Element} owner @param {Point} point @param {boolean} press @returns {Obstacle | null} */
+function aimThrough(owner, point, press) {
+  if (point.x < 0 || point.y < 0 || point.x >= innerWidth || point.y >= innerHeight) return { kind: "hidden" };
+  const cover = coverAt(owner, point);
+  if (!cover && press) expectPress(null);
+  return cover && describeCover(cover, owner);
+}
+
+function viewport() {
+  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  return { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, scrollWidth, scrollHeight, density: devicePixelRatio };
+}

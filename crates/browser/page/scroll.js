@@ -1,0 +1,42 @@
+// Chooses what to scroll, and scrolls it.
+
+/** @param {Element} element @param {boolean} across */
+function scrolls(element, across) {
+  const spare = across ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+  const isRoot = element === document.scrollingElement;
+  const overflowOf = (/** @type {Element} */ box) => getComputedStyle(box)[across ? "overflowX" : "overflowY"];
+  if (isRoot) return spare > 1 && ![element, document.body].some((box) => box && overflowOf(box) === "hidden");
+  return spare > 1 && /auto|scroll/.test(overflowOf(element)) && element !== document.body;
+}
+
+/** The page, unless a dialog is open or only a pane in it scrolls. @param {boolean} across */
+function mainScroller(across) {
+  const middle = lineage(document.elementFromPoint(innerWidth / 2, innerHeight / 2));
+  const layer = middle.findIndex((step) => getComputedStyle(step).position === "fixed");
+  const area = (/** @type {Element} */ pane) => pane.clientWidth * pane.clientHeight;
+  const likely = [...middle.slice(0, layer + 1), document.scrollingElement ?? document.documentElement, ...middle];
+  const panes = () => [...document.querySelectorAll("*")].filter((pane) => scrolls(pane, across));
+  return likely.find((pane) => scrolls(pane, across)) ?? panes().sort((one, other) => area(other) - area(one))[0];
+}
+
+/**
+ * Scrolls the pane around a node, or the main one. Null if there is none.
+ * @param {Node | null} node
+ * @param {{ across: boolean, sign: number, amount: number | null }} how
+ */
+async function scrollPane(node, { across, sign, amount }) {
+  const pane = node ? lineage(elementOf(node)).find((step) => scrolls(step, across)) : mainScroller(across);
+  if (!pane) return null;
+  const position = () => Math.round(across ? pane.scrollLeft : pane.scrollTop);
+  const [size, whole] = across ? [pane.clientWidth, pane.scrollWidth] : [pane.clientHeight, pane.scrollHeight];
+  const from = position();
+  pane.scrollBy({ [across ? "left" : "top"]: sign * Math.min(amount ?? size * 0.85, whole), behavior: "instant" });
+  await nextFrames(2);
+  return { from, at: position(), most: (across ? pane.scrollWidth : pane.scrollHeight) - size };
+}
+
+/** @param {Node} node */
+async function bringIntoView(node) {
+  elementOf(node).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  await nextFrames(2);
+}

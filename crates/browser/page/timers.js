@@ -1,0 +1,127 @@
+/**
+ * Tells which timers an action set off. This is the only script that runs in the page's own world, because nothing
+ * else can see a timer's delay. It adds no name to the page, and it uses only built-ins that it took before the page
+ * could replace them.
+ *
+ * @param {string} channel A random event name. The isolated world asks on it.
+ */
+function watchTimers(channel) {
+  const { apply } = Reflect;
+  const { slice } = String.prototype;
+  const sourceOf = Function.prototype.toString;
+  const detailOf = /** @type {() => string} */ (Object.getOwnPropertyDescriptor(CustomEvent.prototype, "detail")?.get);
+  const Answer = CustomEvent;
+  const now = performance.now.bind(performance);
+  const send = performance.dispatchEvent.bind(performance);
+  const defer = queueMicrotask.bind(window);
+  /** @returns {any} */
+  const table = () => ({ __proto__: null });
+
+  /** @type {"load" | "input" | "following" | "rest"} */
+  let phase = "load";
+  /** What kind of timer is running, with the promise jobs that follow it. @type {"none" | "caused" | "background"} */
+  let running = "none";
+  let began = now();
+  /** @type {Record<string, { due: number, delay: number, repeats: boolean, frame: boolean }>} */
+  let pending = table();
+  /** Callbacks that have run in this action. Setting one again is a loop. @type {Record<string, true>} */
+  let fired = table();
+  /** Callbacks that the page sets when left alone. @type {Record<string, true>} */
+  let habits = table();
+  let habitCount = 0;
+
+  /** @param {number} jobs */
+  function leaveAfter(jobs) {
+    if (jobs > 0) defer(() => leaveAfter(jobs - 1));
+    else running = "none";
+  }
+
+  /** @param {string} signature */
+  function isCaused(signature) {
+    if (phase !== "rest" && running !== "background") {
+      return phase === "input" || running === "caused" || !habits[signature];
+    }
+    if (!habits[signature] && ++habitCount > 500) {
+      habits = table();
+      habitCount = 0;
+    }
+    habits[signature] = true;
+    return false;
+  }
+
+  /** @param {"setTimeout" | "setInterval" | "requestAnimationFrame"} name */
+  function watchSetter(name) {
+    const frame = name === "requestAnimationFrame";
+    const interval = name === "setInterval";
+    /** @type {any} */ (window)[name] = new Proxy(window[name], {
+      // @ts-expect-error No prototype, so that the page cannot add traps through Object.prototype.
+      __proto__: null,
+      apply(native, self, values) {
+        const callback = values[0];
+        if (typeof callback !== "function") return apply(native, self, values);
+        const given = frame || values.length < 2 ? 0 : values[1];
+        const delay = typeof given !== "object" && given > 0 ? +given : 0;
+        const signature = `${name}${delay}${apply(slice, apply(sourceOf, callback, []), [0, 120])}`;
+        const action = isCaused(signature) ? pending : null;
+        const timer = { due: now() + delay, delay, repeats: interval || !!fired[signature], frame };
+        /** @this {unknown} @param {unknown[]} given */
+        values[0] = function (...given) {
+          if (phase === "rest") return apply(callback, this, given);
+          running = action === pending ? "caused" : "background";
+          if (action === pending) fired[signature] = true;
+          if (interval) timer.due = now() + delay;
+          else if (action) delete action[key];
+          try {
+            return apply(callback, this, given);
+          } finally {
+            leaveAfter(8);
+          }
+        };
+        const id = apply(native, self, values);
+        const key = `${frame}${id}`;
+        if (action) action[key] = timer;
+        return id;
+      },
+    });
+  }
+
+  /** @param {"clearTimeout" | "clearInterval" | "cancelAnimationFrame"} name */
+  function watchClearer(name) {
+    /** @type {any} */ (window)[name] = new Proxy(window[name], {
+      // @ts-expect-error As above.
+      __proto__: null,
+      apply(native, self, values) {
+        if (typeof values[0] === "number") delete pending[`${name === "cancelAnimationFrame"}${values[0]}`];
+        return apply(native, self, values);
+      },
+    });
+  }
+
+  /** Each pending timer as `time left,delay,repeats,frame`, after the age of the action. */
+  function report() {
+    let text = `${now() - began}`;
+    let room = 200;
+    for (const key in pending) {
+      const { due, delay, repeats, frame } = pending[key];
+      if (room-- > 0) text += ` ${due - now()},${delay},${+repeats},${+frame}`;
+    }
+    return text;
+  }
+
+  for (const name of /** @type {const} */ (["setTimeout", "setInterval", "requestAnimationFrame"])) watchSetter(name);
+  for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "cancelAnimationFrame"])) watchClearer(name);
+  performance.addEventListener(channel, (event) => {
+    const request = apply(detailOf, event, []);
+    if (request === "begin" || request === "end") {
+      phase = request === "begin" ? "input" : "rest";
+      began = now();
+      pending = table();
+      fired = table();
+    } else if (request === "input") {
+      phase = "input";
+    } else {
+      if (phase === "input") phase = "following";
+      send(new Answer(`${channel}!`, /** @type {CustomEventInit} */ ({ __proto__: null, detail: report() })));
+    }
+  });
+}

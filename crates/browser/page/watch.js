@@ -1,0 +1,174 @@
+// Follows what an action sets off in this document.
+
+const PAINT_ONLY = /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
+
+let changedSinceCapture = true;
+let changeCount = 0;
+let acting = false;
+let downloadAsked = false;
+let wasAnimating = false;
+/** @type {WeakSet<Animation>} */
+let earlierAnimations = new WeakSet();
+/** The shadow roots that the action touched. @type {Set<ShadowRoot>} */
+const touchedRoots = new Set();
+/** @type {(() => void) | null} */
+let onChange = null;
+
+const changes = new MutationObserver(() => {
+  changedSinceCapture = true;
+  changeCount += 1;
+  onChange?.();
+  // At rest one change is all there is to know, and a busy page should not pay for more.
+  if (!acting) changes.disconnect();
+});
+
+/** @param {Node} root */
+function observe(root) {
+  changes.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+}
+
+/** @param {Event} event */
+function noteDownload(event) {
+  downloadAsked ||= /** @type {NavigateEvent} */ (event).downloadRequest !== null;
+}
+
+/** Safe to repeat, which matters because `document.open` removes listeners. */
+function listen() {
+  watchPasswords(window);
+  watchPointer();
+  window.navigation?.addEventListener("navigate", noteDownload);
+}
+
+/** @param {Node} node */
+function touch(node) {
+  for (let root = rootOf(node); root instanceof ShadowRoot; root = rootOf(root.host)) {
+    touchedRoots.add(root);
+    observe(root);
+    watchPasswords(root);
+  }
+}
+
+/** @param {"begin" | "input" | "ask" | "end"} request */
+function askTimers(request) {
+  let answer = "0";
+  const hear = (/** @type {Event} */ event) => {
+    answer = /** @type {CustomEvent} */ (event).detail;
+  };
+  performance.addEventListener(`${CHANNEL}!`, hear);
+  performance.dispatchEvent(new CustomEvent(CHANNEL, { detail: request }));
+  performance.removeEventListener(`${CHANNEL}!`, hear);
+  const [age, ...rows] = answer.split(" ");
+  const timers = rows.map((row) => {
+    const [left, delay, repeats, frame] = row.split(",").map(Number);
+    return { left, delay, repeats: repeats === 1, frame: frame === 1 };
+  });
+  return { age: Number(age), timers };
+}
+
+/** Starts an action, and tells whether the document has changed since it was captured. */
+function begin() {
+  listen();
+  acting = true;
+  downloadAsked = false;
+  changeCount = 0;
+  touchedRoots.clear();
+  earlierAnimations = new WeakSet(document.getAnimations());
+  observe(document);
+  askTimers("begin");
+  return changedSinceCapture;
+}
+
+function end() {
+  acting = false;
+  askTimers("end");
+}
+
+/** What a capture cannot see: half-checked boxes, and fields that were once password fields. */
+function beforeCapture() {
+  listen();
+  changes.takeRecords();
+  changedSinceCapture = false;
+  observe(document);
+  for (const field of passwordFields) if (!field.isConnected && !field.value) passwordFields.delete(field);
+  return [[...document.querySelectorAll("input[type=checkbox]:indeterminate")], [...passwordFields]];
+}
+
+/** @param {number} most Milliseconds. @param {(done: () => void) => unknown} start @returns {Promise<void>} */
+function within(most, start) {
+  return new Promise((done) => {
+    const limit = setTimeout(done, most);
+    start(() => {
+      clearTimeout(limit);
+      done();
+    });
+  });
+}
+
+/** Lets every task that is ready run first. */
+function drain() {
+  return within(250, (done) => scheduler.postTask(done, { priority: "background" }));
+}
+
+/** @param {number} count */
+async function nextFrames(count) {
+  for (let frame = 0; frame < count; frame += 1) await within(100, requestAnimationFrame);
+  await drain();
+}
+
+/** @param {number} most */
+async function nextChange(most) {
+  if (changedSinceCapture) return nextFrames(1);
+  await within(most, (done) => {
+    onChange = done;
+  });
+}
+
+/** Waits for the brief timers with which a field reacts to a key, and tells whether there were any. */
+async function breathe() {
+  let waited = false;
+  await drain();
+  for (let round = 0; round < 3; round += 1) {
+    const brief = askTimers("ask").timers.filter(({ delay, left }) => delay <= 60 && left > -100);
+    if (brief.length === 0) break;
+    waited = true;
+    await within(Math.max(...brief.map(({ left }) => left)), () => {});
+    await nextFrames(brief.some(({ frame }) => frame) ? 1 : 0);
+    if (brief.every(({ repeats }) => repeats)) break;
+  }
+  askTimers("input");
+  return waited;
+}
+
+/** Ripples, focus rings and hover colours change nothing that is read. @param {KeyframeEffect} effect */
+function isCosmetic(effect) {
+  if (effect.target?.closest(`${CONTROLS},label`)) return true;
+  const paintsOnly = effect.getKeyframes().every((frame) => Object.keys(frame).every((name) => PAINT_ONLY.test(name)));
+  return paintsOnly && effect.target?.matches(":hover,:focus-within,tr,td,li") === true;
+}
+
+/** The time that each new, finite animation still needs. */
+function animationsLeft() {
+  const all = [document, ...touchedRoots].flatMap((root) => root.getAnimations());
+  return all.flatMap((animation) => {
+    const effect = /** @type {KeyframeEffect} */ (animation.effect);
+    if (earlierAnimations.has(animation) || animation.playState !== "running") return [];
+    const left = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
+    return Number.isFinite(left) && !isCosmetic(effect) ? [left] : [];
+  });
+}
+
+/** The work that is still to come, once all that is ready has run. @param {number} frames To wait for first. */
+async function pendingWork(frames) {
+  await nextFrames(frames);
+  // The events that end an animation come with the frame after it.
+  if (wasAnimating && animationsLeft().length === 0) await nextFrames(1);
+  const animations = animationsLeft();
+  wasAnimating = animations.length > 0;
+  if (!acting) observe(document);
+  return { ...askTimers("ask"), animations, changeCount, downloadAsked, isNew: !acting };
+}
+
+async function animationsEnd() {
+  await within(Math.min(Math.max(0, ...animationsLeft()), 500), () => {});
+  await nextFrames(1);
+}

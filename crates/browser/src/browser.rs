@@ -1,0 +1,181 @@
+//! One running browser and its list of tabs.
+
+use crate::launch::{last_words, prepare_profile};
+use crate::targets::{Router, auto_attach};
+use crate::{Dialog, Error, LaunchOptions, Result, Tab, TabId};
+use marlin_cdp::commands::*;
+use marlin_cdp::{Connection, Session};
+use marlin_os::{Lock, ProcessTree};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+const START_LIMIT: Duration = Duration::from_secs(25);
+const EXIT_LIMIT: Duration = Duration::from_secs(8);
+
+/// Something that happened without being asked for.
+#[derive(Debug, Clone)]
+pub enum Event {
+    Opened {
+        tab: TabId,
+        opener: Option<TabId>,
+    },
+    Closed {
+        tab: TabId,
+        opener: Option<TabId>,
+    },
+    Crashed(TabId),
+    Dialog(TabId, Dialog),
+    /// The path is `None` if the transfer broke off.
+    Downloaded {
+        tab: TabId,
+        name: String,
+        path: Option<PathBuf>,
+    },
+    /// The content of a password field after a keystroke, whoever made it.
+    PasswordTyped(String),
+    Exited,
+}
+
+#[derive(Default)]
+pub(crate) struct Tabs {
+    pub open: BTreeMap<TabId, Arc<Tab>>,
+    pub exited: bool,
+}
+
+pub struct Browser {
+    connection: Connection,
+    root: Session,
+    tabs: watch::Sender<Tabs>,
+    process: Mutex<Option<ProcessTree>>,
+    lock: PathBuf,
+    product: String,
+}
+
+impl Browser {
+    /// `hear` is called on the thread that reads from the browser, before any reply that follows the event.
+    pub async fn launch(options: LaunchOptions, hear: impl Fn(Event) + Send + 'static) -> Result<Browser> {
+        let program = options.program.clone();
+        let not_started = |output: String| Error::NotStarted { program: program.clone(), output };
+        // A browser that lost its daemon may still be saving the profile.
+        let lock = timeout(EXIT_LIMIT, Lock::take(&options.lock)).await;
+        let lock = lock.map_err(|_| not_started("another browser is still using the profile".into()))??;
+        prepare_profile(&options.profile)?;
+        let child = marlin_os::spawn_piped(options.command(), lock);
+        let child = child.map_err(|source| Error::Spawn { program: program.clone(), source })?;
+        let words = last_words(child.errors);
+
+        let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
+        connection.listen(child.replies, Router::new(&options, tabs.clone(), Box::new(hear)));
+        let (root, process) = (connection.root(), Mutex::new(Some(child.tree)));
+        let mut browser = Browser { connection, root, tabs, process, lock: options.lock, product: String::new() };
+        match timeout(START_LIMIT, browser.greet(options.downloads)).await {
+            Ok(Ok(product)) => browser.product = product,
+            _ => {
+                drop(browser);
+                let words = timeout(Duration::from_secs(1), words).await;
+                return Err(not_started(words.ok().and_then(|words| words.ok()).unwrap_or_default()));
+            }
+        }
+        Ok(browser)
+    }
+
+    async fn greet(&self, downloads: PathBuf) -> Result<String> {
+        let download_path = downloads.to_string_lossy().into_owned();
+        self.root.tell(SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true });
+        self.root.tell(SetDiscoverTargets { discover: true });
+        self.root.tell(auto_attach("page"));
+        let version = self.root.send(GetVersion {}).await?;
+        // The blank tab from the command line opens after the restored ones.
+        self.tab_where(|tab| tab.is_blank()).await?;
+        Ok(version.product)
+    }
+
+    pub fn product(&self) -> &str {
+        &self.product
+    }
+
+    pub fn process_id(&self) -> Option<u32> {
+        self.process.lock().as_ref().map(ProcessTree::id)
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.tabs.borrow().exited
+    }
+
+    pub fn tabs(&self) -> Vec<Arc<Tab>> {
+        self.tabs.borrow().open.values().cloned().collect()
+    }
+
+    pub fn tab(&self, id: TabId) -> Option<Arc<Tab>> {
+        self.tabs.borrow().open.get(&id).cloned()
+    }
+
+    /// Titles change without an event. This asks no page, so a stuck one cannot hold it up.
+    pub async fn refresh_titles(&self) -> Result<()> {
+        let targets = self.root.send(GetTargets {}).await?.target_infos;
+        for tab in self.tabs() {
+            targets.iter().filter(|info| info.target_id == tab.target_id).for_each(|info| tab.describe(info));
+        }
+        Ok(())
+    }
+
+    /// Ends when a tab opens, closes or goes to another address.
+    pub fn tabs_changed(&self) -> impl Future<Output = ()> + use<> {
+        let mut tabs = self.tabs.subscribe();
+        async move { drop(tabs.changed().await) }
+    }
+
+    async fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Result<Arc<Tab>> {
+        let find = |tabs: &Tabs| tabs.open.values().find(|tab| wanted(tab)).cloned();
+        let mut tabs = self.tabs.subscribe();
+        let tabs = tabs.wait_for(|tabs| tabs.exited || find(tabs).is_some()).await;
+        tabs.ok().and_then(|tabs| find(&tabs)).ok_or(Error::BrowserClosed)
+    }
+
+    /// Opens a blank tab behind the others, so that it takes nobody's focus.
+    pub async fn new_tab(&self) -> Result<Arc<Tab>> {
+        let created = self.root.send(CreateTarget { url: "about:blank".into(), background: true }).await?;
+        self.tab_where(|tab| tab.target_id == created.target_id).await
+    }
+
+    pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
+        // The browser would exit with its last tab.
+        if self.tabs.borrow().open.len() == 1 {
+            self.new_tab().await?;
+        }
+        self.root.send(CloseTarget { target_id: tab.target_id.clone() }).await?;
+        drop(self.tabs.subscribe().wait_for(|tabs| !tabs.open.contains_key(&tab.id)).await);
+        Ok(())
+    }
+
+    /// Lets the browser save its cookies and tabs, and returns when none of its processes is left.
+    pub async fn close(&self) {
+        let Some(process) = self.process.lock().take() else { return };
+        let orderly = async {
+            // Each start adds a blank tab, so those are not saved.
+            let tabs = self.tabs();
+            for tab in tabs.iter().filter(|tab| tab.is_blank()).take(tabs.len().saturating_sub(1)) {
+                drop(self.close_tab(tab).await);
+            }
+            self.root.tell(CloseBrowser {});
+            process.exited().await;
+        };
+        if timeout(EXIT_LIMIT, orderly).await.is_err() {
+            tracing::warn!("the browser did not exit in time and was killed");
+        }
+        self.connection.close();
+        drop(process);
+        drop(timeout(EXIT_LIMIT, Lock::take(&self.lock)).await);
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.connection.close();
+    }
+}

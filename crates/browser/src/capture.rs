@@ -1,0 +1,193 @@
+//! Captures every frame of a tab, with one `DOMSnapshot` for each process.
+
+use crate::world::{World, value};
+use crate::{Error, Result, Tab};
+use futures_util::future::join_all;
+use marlin_cdp::commands::{GetAxNode, GetEventListeners};
+use marlin_cdp::{Command, Session};
+use marlin_snapshot::{Capture, Declared, FrameFacts, NodeKey, STYLES, Scene};
+use serde::Serialize;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::timeout;
+
+/// A frame in another process that takes longer is left out and marked unreadable, so that it cannot stop the page.
+pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
+/// Each look-up in the accessibility tree is slow, so only so many are made for one document.
+const MOST_DECLARED: usize = 24;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CaptureSnapshot {
+    computed_styles: &'static [&'static str],
+}
+
+impl Command for CaptureSnapshot {
+    const METHOD: &'static str = "DOMSnapshot.captureSnapshot";
+    type Reply = Capture;
+}
+
+impl Tab {
+    /// Frames whose address is not `readable` are left out.
+    pub async fn capture(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            match self.capture_once(&readable).await {
+                Err(Error::DocumentReplaced) if attempts < 4 => self.committed().await?,
+                other => return other,
+            }
+        }
+    }
+
+    async fn capture_once(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+        let top = self.top_world().await;
+        let worlds: Vec<_> = {
+            let frames = &self.state.borrow().frames;
+            let shown =
+                frames.iter().filter(|frame| frame.parent.is_none() || frame.url.is_empty() || readable(&frame.url));
+            shown.filter_map(|frame| frame.world.clone()).collect()
+        };
+        let processes = self.sessions().into_iter().map(async |session| {
+            let worlds: Vec<_> = worlds.iter().filter(|world| world.session == session).collect();
+            let capturing = self.capture_process(&session, &worlds);
+            if session == self.session {
+                return self.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
+            }
+            Ok(timeout(FRAME_LIMIT, capturing).await.ok().and_then(Result::ok))
+        });
+        let mut scene = Scene { captures: Vec::new(), frames: Vec::new() };
+        for process in join_all(processes).await {
+            if let Some((capture, frames)) = process? {
+                scene.captures.push(capture);
+                // Node ids from a document that has since gone would be mistaken for its successor's.
+                scene.frames.extend(frames.into_iter().filter(|facts| self.has_document(facts.document)));
+            }
+        }
+        if scene.frames.first().is_none_or(|facts| facts.document != top.document) {
+            return Err(Error::DocumentReplaced);
+        }
+        Ok(scene)
+    }
+
+    async fn capture_process(&self, session: &Session, worlds: &[&Arc<World>]) -> Result<(Capture, Vec<FrameFacts>)> {
+        let documents: Vec<_> = worlds.iter().map(|world| world.document_object()).collect();
+        let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
+        let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
+        // The walk for listeners goes into frames, so it starts only from those with no parent in this process.
+        let mut listeners = Vec::new();
+        for (world, document) in worlds.iter().zip(documents) {
+            let parent = self.state.borrow().frames.parent_world(world);
+            if let (true, Ok(object_id)) = (parent.is_none_or(|parent| parent.session != *session), document.await) {
+                listeners.push(session.send(GetEventListeners { object_id, depth: -1, pierce: true }));
+            }
+        }
+        let capture = capture.await?;
+        let mut by_node = std::collections::HashMap::<_, marlin_snapshot::Listeners>::new();
+        for listener in join_all(listeners).await.into_iter().flatten().flat_map(|found| found.listeners) {
+            by_node.entry(listener.backend_node_id).or_default().add(&listener.r#type);
+        }
+        let listeners = Arc::new(by_node);
+
+        let mut frames = Vec::new();
+        for (world, probe) in worlds.iter().zip(probes) {
+            let Ok(Ok([mixed, once_passwords])) = probe.await.map(<[Vec<i32>; 2]>::try_from) else { continue };
+            let passwords = {
+                let known = &mut world.memory.lock().passwords;
+                known.extend(once_passwords.into_iter().chain(capture.password_fields(&world.frame_id)));
+                known.clone()
+            };
+            frames.push(FrameFacts {
+                frame_id: world.frame_id.clone(),
+                document: world.document,
+                owner: self.foreign_owner(world).await,
+                passwords,
+                mixed: mixed.into_iter().collect(),
+                listeners: listeners.clone(),
+                declared: declared_roles(world, &capture).await.into_iter().collect(),
+            });
+        }
+        Ok((capture, frames))
+    }
+
+    async fn foreign_owner(&self, world: &World) -> Option<NodeKey> {
+        let parent = self.state.borrow().frames.parent_world(world).filter(|parent| parent.session != world.session)?;
+        Some(NodeKey { document: parent.document, node: world.owner_in(&parent).await.ok()? })
+    }
+
+    /// The element that keys go to.
+    pub async fn focus(&self) -> Option<NodeKey> {
+        let script = "() => [document.hasFocus() && !focused()?.matches('body,iframe') ? [focused()] : []]";
+        let answers = self.unless_leaving(self.ask_all(|world| world.call_for_nodes(script))).await?;
+        answers
+            .into_iter()
+            .find_map(|(world, lists)| Some(NodeKey { document: world.document, node: *lists?.first()?.first()? }))
+    }
+
+    /// Ends when the top document changes, or after `most` for the changes that cannot be observed.
+    pub async fn next_change(&self, most: Duration) {
+        let changed =
+            async { self.top_world().await.call::<()>("nextChange", vec![value(most.as_millis() as u64)]).await };
+        drop(timeout(most * 2, changed).await);
+    }
+
+    /// The origins of the tab's frames. Those that have none share the text `://`.
+    pub fn origins(&self) -> Vec<String> {
+        self.state.borrow().frames.iter().map(|frame| frame.origin.clone()).collect()
+    }
+
+    /// Whether a document of one of these origins has a password in a field. One that cannot be asked counts as having it.
+    /// Unless `thorough`, only documents in which one was typed are asked.
+    pub async fn holds_password(&self, origins: &[String], thorough: bool) -> bool {
+        let worlds: Vec<_> = {
+            let frames = &self.state.borrow().frames;
+            let related =
+                frames.iter().filter(|frame| origins.contains(&frame.origin)).filter_map(|frame| frame.world.clone());
+            related.filter(|world| thorough || world.memory.lock().password_typed).collect()
+        };
+        let asking = worlds.iter().map(async |world| {
+            let known: Vec<_> = world.memory.lock().passwords.iter().copied().collect();
+            let fields = join_all(known.into_iter().map(|node| world.resolve(node))).await;
+            let answer = world.call("holdsPassword", fields.iter().flatten().map(|field| field.argument()).collect());
+            !matches!(answer.await, Ok(false) | Err(Error::DocumentReplaced))
+        });
+        timeout(FRAME_LIMIT, join_all(asking)).await.map_or(true, |answers| answers.contains(&true))
+    }
+
+    /// Asks every frame at once. The answer is `None` for a frame that has gone or does not answer.
+    pub(crate) async fn ask_all<T, F>(&self, ask: impl Fn(&World) -> F) -> Vec<(Arc<World>, Option<T>)>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let asking: Vec<_> = self.worlds().into_iter().map(|world| (ask(&world), world)).collect();
+        join_all(asking.into_iter().map(async |(answer, world)| {
+            let is_top = world.frame_id == self.target_id;
+            let answer = if is_top { Some(answer.await) } else { timeout(FRAME_LIMIT / 4, answer).await.ok() };
+            (world, answer.and_then(Result::ok))
+        }))
+        .await
+    }
+}
+
+/// Roles that custom elements declare through `ElementInternals` show only in the accessibility tree.
+async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)> {
+    let mut candidates = capture.custom_controls(&world.frame_id);
+    candidates.retain(|node| !world.memory.lock().plain_elements.contains(node));
+    candidates.truncate(MOST_DECLARED);
+    let lookups = candidates
+        .iter()
+        .map(|&backend_node_id| world.session.send(GetAxNode { backend_node_id, fetch_relatives: false }));
+    let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let found = candidates.iter().zip(join_all(lookups).await).filter_map(|(&id, reply)| {
+        let node = reply.ok()?.nodes.into_iter().next()?;
+        let role = text(&node.role.value);
+        if matches!(role.as_str(), "generic" | "none") {
+            world.memory.lock().plain_elements.insert(id);
+            return None;
+        }
+        let states =
+            node.properties.iter().map(|state| (format!("aria-{}", state.name), text(&state.value.value))).collect();
+        Some((id, Declared { role, name: text(&node.name.value), states }))
+    });
+    found.collect()
+}

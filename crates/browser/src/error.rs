@@ -1,0 +1,86 @@
+//! What can go wrong, as facts. The advice that goes with them is the engine's.
+
+use crate::Dialog;
+use marlin_snapshot::NodeKey;
+use serde::Deserialize;
+use std::io;
+use std::path::PathBuf;
+
+/// Why input cannot reach an element.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Obstacle {
+    Gone,
+    Hidden,
+    Disabled,
+    Readonly,
+    NotField,
+    Unfocusable,
+    /// It left the pointer every time.
+    Moving,
+    Covered {
+        role: String,
+        name: String,
+        /// The cover will not go away by itself.
+        lasting: bool,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot run {program:?}: {source}")]
+    Spawn { program: PathBuf, source: io::Error },
+    #[error("{program:?} did not start as a browser; its last words were {output:?}")]
+    NotStarted { program: PathBuf, output: String },
+    #[error("the browser has closed")]
+    BrowserClosed,
+    #[error("the tab has closed")]
+    TabClosed,
+    #[error("the tab crashed")]
+    Crashed,
+    #[error("a dialog is open")]
+    Dialog(Dialog),
+    #[error("no dialog is open")]
+    NoDialog,
+    #[error("the page's script does not yield")]
+    Unresponsive,
+    #[error("the page changed while it was being read")]
+    DocumentReplaced,
+    #[error("input cannot reach the element")]
+    Obstructed(NodeKey, Obstacle),
+    #[error("the page did not load: {reason}")]
+    NavigationFailed { url: String, reason: String },
+    #[error("the server did not answer in time")]
+    NavigationTimeout,
+    #[error("{0}")]
+    Script(String),
+    #[error("the script did not finish in time")]
+    ScriptTimeout,
+    #[error("{0:?} is not a key")]
+    UnknownKey(String),
+    #[error("the text is not in the format of a {0} field")]
+    Format(String),
+    #[error("the field takes one file")]
+    SingleFile,
+    #[error("the element neither opened a file chooser nor took a drop")]
+    TakesNoFiles,
+    #[error("the point is outside the viewport of {width}x{height}")]
+    OutsideViewport { width: f64, height: f64 },
+    #[error("the picture could not be read: {0}")]
+    Image(#[from] image::ImageError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Protocol(marlin_cdp::Error),
+}
+
+impl From<marlin_cdp::Error> for Error {
+    fn from(error: marlin_cdp::Error) -> Self {
+        match error {
+            marlin_cdp::Error::Closed => Self::BrowserClosed,
+            marlin_cdp::Error::Detached => Self::DocumentReplaced,
+            marlin_cdp::Error::Timeout(_) => Self::Unresponsive,
+            other => Self::Protocol(other),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The browser's command line and first preferences.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct LaunchOptions {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    pub profile: PathBuf,
+    pub downloads: PathBuf,
+    /// Held for as long as any process of the browser lives.
+    pub lock: PathBuf,
+    /// Chromium deletes every cookie if this differs from the last run, so the profile's owner records it.
+    pub password_store: String,
+    pub headless: bool,
+    pub low_memory: bool,
+    /// Tab ids count on from here, so that none is used twice.
+    pub first_tab: u64,
+}
+
+const FLAGS: [&str; 19] = [
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--disable-default-apps",
+    "--disable-infobars",
+    "--disable-breakpad",
+    "--disable-sync",
+    "--hide-crash-restore-bubble",
+    // This is what keeps session cookies, as well as tabs.
+    "--restore-last-session",
+    // Agents work in tabs that are not in front.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    // A scroll is complete when its command returns.
+    "--disable-smooth-scrolling",
+    // Input is not dropped before the first frame of a new page.
+    "--allow-pre-commit-input",
+    // A page that is left is gone, and so are its refs.
+    "--disable-back-forward-cache",
+    "--disable-prompt-on-repost",
+    // With the toolbar, this leaves a viewport of 1280x720.
+    "--window-size=1280,807",
+];
+
+const DISABLED_FEATURES: [&str; 12] = [
+    // It holds the page's reaction to input back for a frame.
+    "DeferRendererTasksAfterInput",
+    "PaintHolding",
+    "CalculateNativeWinOcclusion",
+    // One stuck tab must not stop another of the same site.
+    "ProcessPerSiteUpToMainFrameThreshold",
+    "Prerender2",
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    "AutofillServerCommunication",
+    // Each of these runs a renderer for a part of the toolbar.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "InitialWebUI",
+];
+
+const LEAN_DISABLED_FEATURES: [&str; 2] = ["SpareRendererForSitePerProcess", "AudioServiceOutOfProcess"];
+
+/// PDFs download instead of opening in a viewer, and the browser neither keeps nor fills in passwords.
+const FIRST_PREFERENCES: &str = r#"{
+  "plugins": {"always_open_pdf_externally": true},
+  "credentials_enable_service": false,
+  "autofill": {"profile_enabled": false, "credit_card_enabled": false},
+  "profile": {"password_manager_leak_detection": false, "default_content_setting_values": {"automatic_downloads": 1}}
+}"#;
+
+impl LaunchOptions {
+    pub(crate) fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        let mut disabled = DISABLED_FEATURES.to_vec();
+        command.args(FLAGS);
+        if self.low_memory {
+            command.arg("--disable-component-extensions-with-background-pages");
+            disabled.extend(LEAN_DISABLED_FEATURES);
+        }
+        if self.headless {
+            command.args(["--headless", "--screen-info={1920x1080}", "--mute-audio"]);
+        }
+        if marlin_os::is_root() {
+            command.arg("--no-sandbox");
+        }
+        // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
+        for argument in &self.arguments {
+            match argument.strip_prefix("--disable-features=") {
+                Some(features) => disabled.push(features),
+                None => drop(command.arg(argument)),
+            }
+        }
+        let mut profile = std::ffi::OsString::from("--user-data-dir=");
+        profile.push(&self.profile);
+        command.arg(profile).arg(format!("--password-store={}", self.password_store));
+        command.arg(format!("--disable-features={}", disabled.join(","))).arg("about:blank");
+        command
+    }
+}
+
+pub(crate) fn prepare_profile(profile: &Path) -> io::Result<()> {
+    let preferences = profile.join("Default").join("Preferences");
+    if !preferences.exists() {
+        marlin_os::create_private_dir(&profile.join("Default"))?;
+        marlin_os::write_atomically(&preferences, FIRST_PREFERENCES.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Drains the browser's error output and ends with its last lines. They are not logged, as they can quote pages.
+pub(crate) fn last_words(errors: impl Read + Send + 'static) -> tokio::sync::oneshot::Receiver<String> {
+    let (done, words) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        let mut last = std::collections::VecDeque::new();
+        for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
+            last.push_back(String::from_utf8_lossy(&line).chars().take(300).collect::<String>());
+            if last.len() > 3 {
+                last.pop_front();
+            }
+        }
+        done.send(Vec::from(last).join(" "))
+    });
+    words
+}

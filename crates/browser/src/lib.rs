@@ -1,0 +1,51 @@
+//! Drives one Chromium over its debugging pipe: tabs, frames, captures, input and settling.
+//!
+//! `targets` is the only module that hears the browser. It keeps each [`Tab`]'s state current, and the other modules
+//! add one kind of work each to `Tab`.
+
+mod browser;
+mod capture;
+mod console;
+mod downloads;
+mod drag;
+mod emulate;
+mod error;
+mod evaluate;
+mod fields;
+mod frames;
+mod keys;
+mod launch;
+mod mouse;
+mod navigation;
+mod network;
+mod paint;
+mod pointer;
+mod screenshot;
+mod scroll;
+mod settle;
+mod sleep;
+mod tab;
+mod targets;
+mod upload;
+mod world;
+
+pub use browser::{Browser, Event};
+pub use console::Message;
+pub use downloads::unused_path;
+pub use drag::Destination;
+pub use emulate::Emulation;
+pub use error::{Error, Obstacle};
+pub use fields::{Choice, Choices, Typed};
+pub use keys::{Chord, Modifier};
+pub use launch::LaunchOptions;
+pub use mouse::{Button, Click};
+pub use navigation::Visit;
+pub use network::Exchange;
+pub use paint::Mark;
+pub use pointer::Point;
+pub use screenshot::{Region, Screenshot};
+pub use scroll::{Motion, Scrolled};
+pub use settle::{Action, Unsettled};
+pub use tab::{Dialog, Tab, TabId};
+
+pub type Result<T> = std::result::Result<T, Error>;

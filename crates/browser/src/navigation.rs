@@ -1,0 +1,113 @@
+//! Going to an address, and through a tab's history.
+
+use crate::frames::Loading;
+use crate::tab::Fate;
+use crate::{Error, Result, Tab};
+use marlin_cdp::commands::*;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::{Instant, timeout};
+
+const SERVER_LIMIT: Duration = Duration::from_secs(25);
+
+/// An entry in a tab's history.
+pub struct Visit {
+    id: i64,
+    pub url: String,
+}
+
+impl Tab {
+    /// Returns once the new document has arrived, or the address has turned out to be a download.
+    pub async fn navigate(&self, url: &str) -> Result<()> {
+        let navigation = timeout(SERVER_LIMIT, self.session.send(Navigate { url: url.to_owned() })).await;
+        let navigation = navigation.map_err(|_| self.give_up_loading())??;
+        match navigation.error_text {
+            Some(reason) if !navigation.is_download => {
+                // The error page comes a moment later, and would surprise the next call.
+                drop(self.committed().await);
+                Err(Error::NavigationFailed { url: url.to_owned(), reason })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The entry so many steps from the present one.
+    pub async fn history_entry(&self, steps: isize) -> Result<Option<Visit>> {
+        let history = self.session.send(GetHistory {}).await?;
+        let entry =
+            history.current_index.checked_add_signed(steps).and_then(|index| history.entries.into_iter().nth(index));
+        Ok(entry.map(|entry| Visit { id: entry.id, url: entry.url }))
+    }
+
+    pub async fn go_to(&self, visit: &Visit) -> Result<()> {
+        self.expect_navigation();
+        Ok(self.session.send(GoToHistoryEntry { entry_id: visit.id }).await.map(drop)?)
+    }
+
+    pub async fn reload(&self) -> Result<()> {
+        self.expect_navigation();
+        Ok(self.session.send(Reload {}).await.map(drop)?)
+    }
+
+    fn expect_navigation(&self) {
+        self.state.send_modify(|state| state.frames.set_top(Loading::Expected));
+    }
+
+    /// Waits until the tab is not on its way to another document.
+    pub async fn committed(&self) -> Result<()> {
+        let arrived = self.until(|state| (!state.frames.top_is_leaving()).then_some(()));
+        timeout(SERVER_LIMIT, arrived).await.map_err(|_| self.give_up_loading())
+    }
+
+    fn give_up_loading(&self) -> Error {
+        self.session.tell(StopLoading {});
+        self.state.send_modify(|state| state.frames.set_top(Loading::Idle));
+        Error::NavigationTimeout
+    }
+
+    /// Clears whatever would keep the tab from leaving its page: a dialog, a slow server or an endless script.
+    pub async fn prepare_to_leave(&self) {
+        if self.dialog().is_some() {
+            drop(self.answer_dialog(false, None).await);
+        }
+        let (is_leaving, has_page) = {
+            let frames = &self.state.borrow().frames;
+            (frames.top_is_leaving(), frames.top().world.is_some())
+        };
+        if is_leaving {
+            self.give_up_loading();
+        } else if has_page && !self.answers_within(Duration::from_secs(1)).await {
+            drop(timeout(Duration::from_secs(2), self.session.send(TerminateExecution {})).await);
+            self.state.send_modify(|state| state.stuck = false);
+        }
+    }
+
+    /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment of a new one.
+    pub fn has_no_page(&self) -> bool {
+        let state = self.state.borrow();
+        let top = state.frames.top();
+        state.fate == Fate::Crashed || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
+    }
+
+    /// Lets calls through to a crashed tab that is about to get a new page.
+    pub fn forgive_crash(&self) {
+        if self.has_crashed() {
+            self.state.send_modify(|state| (state.fate, state.stuck) = (Fate::Open, false));
+        }
+    }
+
+    /// Loads the page again, if the tab has none.
+    pub async fn revive(self: &Arc<Self>) -> Result<()> {
+        let may_be_new = !self.has_crashed() && self.has_no_page();
+        if may_be_new {
+            drop(timeout(Duration::from_millis(if self.is_blank() { 3000 } else { 300 }), self.top_world()).await);
+        }
+        if !self.has_no_page() {
+            return Ok(());
+        }
+        self.forgive_crash();
+        let mut action = self.follow(Instant::now());
+        self.reload().await?;
+        self.unless_blocked(action.settle_fully(false)).await.map(drop)
+    }
+}

@@ -1,0 +1,219 @@
+//! A tab, what is known of it, and the one guard against waiting on it for ever.
+
+use crate::console::Console;
+use crate::frames::Frames;
+use crate::network::Network;
+use crate::settle::Expected;
+use crate::sleep::Rest;
+use crate::{Error, Result};
+use marlin_cdp::Session;
+use marlin_cdp::commands::{Evaluate, HandleDialog};
+use marlin_cdp::events::FileChooserOpened;
+use marlin_cdp::types::TargetInfo;
+use std::fmt;
+use std::time::Duration;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+
+/// A page whose main thread answers nothing for this long is stuck. Capturing 100,000 elements takes less.
+const STUCK_AFTER: Duration = Duration::from_secs(10);
+const PING_AFTER: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TabId(pub u64);
+
+impl fmt::Display for TabId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "t{}", self.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dialog {
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    pub kind: String,
+    pub message: String,
+    pub suggestion: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Fate {
+    #[default]
+    Open,
+    Crashed,
+    Closed,
+    BrowserClosed,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub url: String,
+    /// The address that failed, while the browser's error page shows.
+    pub unreachable: Option<String>,
+    pub title: String,
+    pub fate: Fate,
+    pub stuck: bool,
+    /// An element is being looked for, and the input for it has not been sent yet.
+    pub aiming: bool,
+    pub rest: Rest,
+    pub dialog: Option<Dialog>,
+    pub frames: Frames,
+    pub network: Network,
+    pub console: Console,
+    pub expected: Expected,
+    /// The last tab that this one opened.
+    pub popup: Option<(TabId, Instant)>,
+    pub chooser: Option<(Session, FileChooserOpened)>,
+    /// The data of a native drag that has begun.
+    pub dragged: Option<serde_json::Value>,
+    pub emulation: crate::Emulation,
+}
+
+pub struct Tab {
+    pub id: TabId,
+    pub opener: Option<TabId>,
+    /// Also the id of the top frame.
+    pub(crate) target_id: String,
+    pub(crate) session: Session,
+    pub(crate) state: watch::Sender<State>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Tab {
+    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<TabId>) -> Self {
+        let frames = Frames::new(&info.target_id, opener.is_some() && info.url != "about:blank");
+        let state = State { url: info.url.clone(), title: info.title.clone(), frames, ..State::default() };
+        Self {
+            id,
+            opener,
+            target_id: info.target_id.clone(),
+            session,
+            state: watch::Sender::new(state),
+            turn: Default::default(),
+        }
+    }
+
+    pub(crate) fn describe(&self, info: &TargetInfo) {
+        self.state.send_modify(|state| state.title.clone_from(&info.title));
+    }
+
+    /// What an address bar would show.
+    pub fn url(&self) -> String {
+        let state = self.state.borrow();
+        let url = state.unreachable.as_ref().unwrap_or(&state.url);
+        if url.is_empty() { "about:blank".into() } else { url.clone() }
+    }
+
+    pub fn title(&self) -> String {
+        self.state.borrow().title.clone()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.url() == "about:blank"
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.state.borrow().dialog.clone()
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.state.borrow().fate == Fate::Crashed
+    }
+
+    pub fn popup_since(&self, since: Instant) -> Option<TabId> {
+        self.state.borrow().popup.filter(|(_, at)| *at >= since).map(|(id, _)| id)
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.state.borrow().stuck
+    }
+
+    /// Marks work that sends no input, so that a dialog which breaks into it is not taken for that input's effect.
+    pub(crate) async fn while_aiming<T>(&self, work: impl Future<Output = T>) -> T {
+        self.state.send_modify(|state| state.aiming = true);
+        let found = work.await;
+        self.state.send_modify(|state| state.aiming = false);
+        found
+    }
+
+    pub fn was_aiming(&self) -> bool {
+        self.state.borrow().aiming
+    }
+
+    /// Calls on one tab take turns, in the order in which they came.
+    pub async fn take_turn(&self) -> tokio::sync::MutexGuard<'_, ()> {
+        self.turn.lock().await
+    }
+
+    pub fn try_turn(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        self.turn.try_lock().ok()
+    }
+
+    pub async fn answer_dialog(&self, accept: bool, prompt_text: Option<String>) -> Result<Dialog> {
+        let dialog = self.dialog().ok_or(Error::NoDialog)?;
+        let prompt_text = prompt_text.or_else(|| Some(dialog.suggestion.clone()));
+        // Cleared first, because the page may open its next dialog before the answer is acknowledged.
+        self.state.send_modify(|state| state.dialog = None);
+        self.session.send(HandleDialog { accept, prompt_text }).await?;
+        Ok(dialog)
+    }
+
+    /// Waits until `check` finds something in the tab's state.
+    pub(crate) async fn until<T>(&self, check: impl Fn(&State) -> Option<T>) -> T {
+        let mut state = self.state.subscribe();
+        loop {
+            if let Some(found) = check(&state.borrow_and_update()) {
+                return found;
+            }
+            state.changed().await.expect("the tab holds the sender");
+        }
+    }
+
+    /// Runs work that needs the page, and gives it up as soon as the page cannot answer.
+    pub async fn unless_blocked<T, E: From<Error>>(
+        &self,
+        work: impl Future<Output = std::result::Result<T, E>>,
+    ) -> std::result::Result<T, E> {
+        let blocked = self.until(|state| match state.fate {
+            Fate::Open => state.dialog.clone().map(Error::Dialog),
+            Fate::Crashed => Some(Error::Crashed),
+            Fate::Closed => Some(Error::TabClosed),
+            Fate::BrowserClosed => Some(Error::BrowserClosed),
+        });
+        tokio::select! {
+            biased;
+            error = blocked => Err(error.into()),
+            done = work => done,
+            () = self.gets_stuck() => Err(Error::Unresponsive.into()),
+        }
+    }
+
+    async fn gets_stuck(&self) {
+        loop {
+            if !self.is_stuck() {
+                sleep(PING_AFTER).await;
+            }
+            if !self.answers_within(if self.is_stuck() { PING_AFTER } else { STUCK_AFTER }).await {
+                return;
+            }
+        }
+    }
+
+    /// Chromium holds commands back while a navigation waits for its server, so that counts as an answer.
+    pub(crate) async fn answers_within(&self, limit: Duration) -> bool {
+        self.until(|state| (!state.frames.top_is_leaving()).then_some(())).await;
+        let ping = self.session.send(Evaluate { expression: "0".into(), ..Evaluate::default() });
+        let answers = timeout(limit, self.unless_leaving(ping)).await.is_ok();
+        self.state.send_modify(|state| state.stuck = !answers);
+        answers
+    }
+
+    /// Runs work in the present document, or gives `None` once the tab starts on its way to another.
+    pub(crate) async fn unless_leaving<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            done = work => Some(done),
+            () = self.until(|state| state.frames.top_is_leaving().then_some(())) => None,
+        }
+    }
+}

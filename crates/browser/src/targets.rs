@@ -1,0 +1,179 @@
+//! Hears every event from the browser: attaches to tabs and frames, and keeps their state current.
+
+use crate::browser::Tabs;
+use crate::downloads::Downloads;
+use crate::tab::Fate;
+use crate::{Dialog, Event, LaunchOptions, Tab, TabId, world};
+use marlin_cdp::commands::*;
+use marlin_cdp::events::{Attached, Event as Heard};
+use marlin_cdp::{Listener, Session, SessionId};
+use std::collections::HashMap;
+use std::sync::Arc;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+/// Targets wait for us before they run, so no script or request of theirs is missed. Workers are left alone.
+pub(crate) fn auto_attach(kind: &str) -> SetAutoAttach {
+    let filter = serde_json::json!([{ "type": kind }]);
+    SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
+}
+
+pub(crate) struct Router {
+    tabs: watch::Sender<Tabs>,
+    sessions: HashMap<SessionId, Arc<Tab>>,
+    next_tab: u64,
+    downloads: Downloads,
+    scripts: world::Scripts,
+    hear: Box<dyn Fn(Event) + Send>,
+}
+
+impl Listener for Router {
+    fn event(&mut self, session: Session, event: Heard) {
+        match event {
+            Heard::Attached(attached) => self.attach(&session, *attached),
+            Heard::Detached(detached) => self.detach(&detached.session_id),
+            Heard::TargetChanged(changed) => {
+                if let Some(tab) = self.tab_where(|tab| tab.target_id == changed.target_info.target_id) {
+                    tab.describe(&changed.target_info);
+                    self.tabs.send_modify(|_| {});
+                }
+            }
+            Heard::DownloadBegan(began) => {
+                if let Some(tab) = self.tab_where(|tab| tab.state.borrow().frames.contains(&began.frame_id)) {
+                    let opener =
+                        tab.opener.filter(|_| tab.is_blank()).and_then(|id| self.tab_where(|tab| tab.id == id));
+                    self.downloads.begin(opener.unwrap_or(tab), *began);
+                }
+            }
+            Heard::DownloadProgress(progress) => self.downloads.progress(&progress, &self.hear),
+            event => {
+                if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
+                    self.update(tab, &session, event);
+                }
+            }
+        }
+    }
+
+    fn closed(&mut self) {
+        (self.hear)(Event::Exited);
+        let tabs = self.tabs.send_replace(Tabs { exited: true, ..Tabs::default() });
+        tabs.open.values().for_each(|tab| tab.state.send_modify(|state| state.fate = Fate::BrowserClosed));
+    }
+}
+
+impl Router {
+    pub fn new(options: &LaunchOptions, tabs: watch::Sender<Tabs>, hear: Box<dyn Fn(Event) + Send>) -> Self {
+        let downloads = Downloads::new(options.downloads.clone());
+        Self {
+            tabs,
+            sessions: HashMap::new(),
+            next_tab: options.first_tab,
+            downloads,
+            scripts: world::Scripts::new(),
+            hear,
+        }
+    }
+
+    fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
+        self.sessions.values().find(|tab| wanted(tab)).cloned()
+    }
+
+    fn attach(&mut self, parent: &Session, Attached { session_id, target_info }: Attached) {
+        let session = parent.attached(session_id.clone());
+        let holder = parent.id().and_then(|id| self.sessions.get(id)).cloned();
+        let opener = self.tab_where(|tab| Some(&tab.target_id) == target_info.opener_id.as_ref());
+        let is_tab = holder.is_none();
+        let tab = holder.unwrap_or_else(|| {
+            self.next_tab += 1;
+            Arc::new(Tab::new(
+                TabId(self.next_tab - 1),
+                session.clone(),
+                &target_info,
+                opener.as_ref().map(|tab| tab.id),
+            ))
+        });
+        self.sessions.insert(session_id, tab.clone());
+
+        session.tell(EnablePage {});
+        let frames = session.send(GetFrameTree {});
+        self.scripts.install(&session);
+        session.tell(EnableLog {});
+        session.tell(EnableNetwork {
+            max_total_buffer_size: 8 << 20,
+            max_resource_buffer_size: 2 << 20,
+            max_post_data_size: 16 << 10,
+        });
+        session.tell(auto_attach("iframe"));
+        if opener.is_some() {
+            tab.wake();
+        }
+        session.tell(Resume {});
+
+        if is_tab {
+            (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
+            self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
+            if let Some(opener) = opener {
+                opener.state.send_modify(|state| {
+                    state.expected.popup = None;
+                    state.popup = Some((tab.id, Instant::now()));
+                });
+            }
+        }
+        tokio::spawn(async move {
+            if let Ok(frames) = frames.await {
+                tab.state.send_modify(|state| state.frames.adopt(frames.frame_tree));
+            }
+        });
+    }
+
+    fn detach(&mut self, session_id: &SessionId) {
+        let Some(tab) = self.sessions.remove(session_id) else { return };
+        if tab.session.id() != Some(session_id) {
+            return tab.state.send_modify(|state| state.frames.forget_session(Some(session_id)));
+        }
+        self.sessions.retain(|_, other| other.id != tab.id);
+        (self.hear)(Event::Closed { tab: tab.id, opener: tab.opener });
+        self.tabs.send_modify(|tabs| drop(tabs.open.remove(&tab.id)));
+        tab.state.send_modify(|state| state.fate = Fate::Closed);
+    }
+
+    fn update(&self, tab: &Tab, session: &Session, event: Heard) {
+        // Told first, so that a call which this event ends can report it.
+        let dialog = match &event {
+            Heard::DialogOpened(opened) => Some(Dialog {
+                kind: opened.r#type.clone(),
+                message: opened.message.clone(),
+                suggestion: opened.default_prompt.clone(),
+            }),
+            _ => None,
+        };
+        match (&event, &dialog) {
+            (_, Some(dialog)) => (self.hear)(Event::Dialog(tab.id, dialog.clone())),
+            (Heard::Crashed(_), _) if *session == tab.session => (self.hear)(Event::Crashed(tab.id)),
+            (Heard::BindingCalled(called), _) => (self.hear)(Event::PasswordTyped(called.payload.clone())),
+            _ => {}
+        }
+        tab.state.send_modify(|state| {
+            state.frames.hear(session, &event);
+            state.network.hear(&event, &mut state.expected);
+            state.console.hear(session, &event);
+            match event {
+                Heard::DialogOpened(_) | Heard::DialogClosed(_) => state.dialog = dialog,
+                Heard::Crashed(_) if *session == tab.session => (state.fate, state.dialog) = (Fate::Crashed, None),
+                Heard::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+                    state.url = navigated.frame.url + &navigated.frame.url_fragment;
+                    state.unreachable = navigated.frame.unreachable_url;
+                    state.fate = Fate::Open;
+                }
+                Heard::NavigatedWithinDocument(moved) if moved.frame_id == tab.target_id => state.url = moved.url,
+                Heard::WindowRequested(_) => state.expected.popup = Some(Instant::now()),
+                Heard::NavigationRequested(requested) if requested.disposition != "currentTab" => {
+                    state.expected.popup = Some(Instant::now());
+                }
+                Heard::FileChooserOpened(opened) => state.chooser = Some((session.clone(), *opened)),
+                Heard::DragIntercepted(intercepted) => state.dragged = Some(intercepted.data),
+                _ => {}
+            }
+        });
+    }
+}

@@ -1,0 +1,223 @@
+//! Matches replies to commands and hands events on, in the order in which the browser sent them.
+
+use crate::events::Event;
+use crate::framing::read_message;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use std::collections::HashMap;
+use std::io::{BufReader, Read, Write};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use tokio::sync::oneshot;
+
+const DEADLINE: Duration = Duration::from_secs(30);
+
+pub type SessionId = Arc<str>;
+
+pub trait Command: Serialize {
+    const METHOD: &'static str;
+    type Reply: DeserializeOwned;
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the browser has closed")]
+    Closed,
+    #[error("the page or frame has gone")]
+    Detached,
+    #[error("the browser did not answer {0} in time")]
+    Timeout(&'static str),
+    #[error("the browser refused {method}: {message}")]
+    Refused { method: &'static str, message: String },
+    #[error("the browser's answer to {method} was not understood: {source}")]
+    Malformed { method: &'static str, source: serde_json::Error },
+}
+
+/// Runs on the reading thread, so an event is handled before any reply that followed it. It must not block.
+pub trait Listener: Send + 'static {
+    fn event(&mut self, session: Session, event: Event);
+    fn closed(&mut self);
+}
+
+struct Waiter {
+    session: Option<SessionId>,
+    reply: oneshot::Sender<Vec<u8>>,
+}
+
+struct Outbox {
+    last_id: u64,
+    waiters: HashMap<u64, Waiter>,
+    /// `None` once the connection is closed.
+    pipe: Option<mpsc::Sender<Vec<u8>>>,
+}
+
+#[derive(Clone)]
+pub struct Connection(Arc<Mutex<Outbox>>);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a, C> {
+    id: u64,
+    method: &'static str,
+    params: &'a C,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session_id: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    id: Option<u64>,
+    method: Option<&'a str>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    session_id: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct Response<R> {
+    result: Option<R>,
+    #[serde(default)]
+    error: Refusal,
+}
+
+#[derive(Deserialize, Default)]
+struct Refusal {
+    message: String,
+}
+
+impl Connection {
+    pub fn new(mut commands: impl Write + Send + 'static) -> Self {
+        let (pipe, queue) = mpsc::channel::<Vec<u8>>();
+        std::thread::spawn(move || queue.iter().try_for_each(|message| commands.write_all(&message)));
+        Self(Arc::new(Mutex::new(Outbox { last_id: 0, waiters: HashMap::new(), pipe: Some(pipe) })))
+    }
+
+    /// Reads from the browser until it closes the pipe.
+    pub fn listen(&self, replies: impl Read + Send + 'static, mut listener: impl Listener) {
+        let connection = self.clone();
+        let runtime = tokio::runtime::Handle::current();
+        std::thread::spawn(move || {
+            let _runtime = runtime.enter();
+            let mut replies = BufReader::with_capacity(1 << 16, replies);
+            while let Ok(Some(message)) = read_message(&mut replies) {
+                if let Err(error) = connection.receive(message, &mut listener) {
+                    tracing::warn!("skipped a browser message: {:?} error", error.classify());
+                }
+            }
+            listener.closed();
+            connection.close();
+        });
+    }
+
+    /// Fails every pending command and closes the pipe, which makes the browser exit.
+    pub fn close(&self) {
+        let mut outbox = self.0.lock();
+        outbox.pipe = None;
+        outbox.waiters.clear();
+    }
+
+    /// The session of the browser itself.
+    pub fn root(&self) -> Session {
+        Session { connection: self.clone(), id: None }
+    }
+
+    fn receive(&self, message: Vec<u8>, listener: &mut impl Listener) -> serde_json::Result<()> {
+        let envelope: Envelope = serde_json::from_slice(&message)?;
+        if let Some(id) = envelope.id {
+            if let Some(waiter) = self.0.lock().waiters.remove(&id) {
+                let _ = waiter.reply.send(message);
+            }
+        } else if let (Some(method), Some(params)) = (envelope.method, envelope.params)
+            && let Some(event) = Event::parse(method, params.get())?
+        {
+            let detached = match &event {
+                Event::Detached(detached) => Some(detached.session_id.clone()),
+                _ => None,
+            };
+            listener.event(Session { connection: self.clone(), id: envelope.session_id.map(Arc::from) }, event);
+            if detached.is_some() {
+                self.0.lock().waiters.retain(|_, waiter| waiter.session != detached);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The browser, a page, or a frame that has its own process.
+#[derive(Clone)]
+pub struct Session {
+    connection: Connection,
+    id: Option<SessionId>,
+}
+
+impl PartialEq for Session {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Session {
+    pub fn id(&self) -> Option<&SessionId> {
+        self.id.as_ref()
+    }
+
+    pub fn attached(&self, id: SessionId) -> Session {
+        Session { connection: self.connection.clone(), id: Some(id) }
+    }
+
+    /// Sends at once, not when first polled, so commands can be pipelined in a known order.
+    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Result<C::Reply, Error>> + use<C> {
+        let (reply, answer) = oneshot::channel();
+        let pending = Pending { connection: self.connection.clone(), id: self.write(&command, Some(reply)) };
+        async move {
+            let method = C::METHOD;
+            let message = tokio::time::timeout(DEADLINE, answer).await.map_err(|_| Error::Timeout(method))?;
+            let message = message.map_err(|_| pending.why_unanswered())?;
+            let response: Response<C::Reply> =
+                serde_json::from_slice(&message).map_err(|source| Error::Malformed { method, source })?;
+            response.result.ok_or(Error::Refused { method, message: response.error.message })
+        }
+    }
+
+    /// Sends a command whose answer does not matter.
+    pub fn tell<C: Command>(&self, command: C) {
+        self.write(&command, None);
+    }
+
+    fn write<C: Command>(&self, params: &C, reply: Option<oneshot::Sender<Vec<u8>>>) -> u64 {
+        let mut outbox = self.connection.0.lock();
+        // Chromium takes ids as positive 32-bit integers.
+        let id = outbox.last_id % i32::MAX as u64 + 1;
+        outbox.last_id = id;
+        let request = Request { id, method: C::METHOD, params, session_id: self.id.as_deref() };
+        let mut message = serde_json::to_vec(&request).expect("commands are plain data");
+        message.push(0);
+        if outbox.pipe.as_ref().is_some_and(|pipe| pipe.send(message).is_ok())
+            && let Some(reply) = reply
+        {
+            outbox.waiters.insert(id, Waiter { session: self.id.clone(), reply });
+        }
+        id
+    }
+}
+
+/// Forgets a command when its caller stops waiting.
+struct Pending {
+    connection: Connection,
+    id: u64,
+}
+
+impl Pending {
+    fn why_unanswered(&self) -> Error {
+        if self.connection.0.lock().pipe.is_some() { Error::Detached } else { Error::Closed }
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        self.connection.0.lock().waiters.remove(&self.id);
+    }
+}

@@ -1,0 +1,67 @@
+//! The events that Marlin listens to. All others are dropped unparsed.
+
+use crate::SessionId;
+use crate::types::*;
+use serde_json::Value;
+
+macro_rules! events {
+    ($($method:literal $name:ident $fields:tt)*) => {
+        incoming! { $($name $fields)* }
+
+        #[derive(Debug)]
+        pub enum Event { $($name(Box<$name>)),* }
+
+        impl Event {
+            pub(crate) fn parse(method: &str, params: &str) -> serde_json::Result<Option<Self>> {
+                Ok(match method {
+                    $($method => Some(Self::$name(serde_json::from_str(params)?)),)*
+                    _ => None,
+                })
+            }
+        }
+    };
+}
+
+events! {
+    "Target.attachedToTarget" Attached { session_id: SessionId, target_info: TargetInfo }
+    "Target.detachedFromTarget" Detached { session_id: SessionId }
+    "Target.targetInfoChanged" TargetChanged { target_info: TargetInfo }
+    "Inspector.targetCrashed" Crashed {}
+
+    "Browser.downloadWillBegin" DownloadBegan { frame_id: String, guid: String, suggested_filename: String }
+    "Browser.downloadProgress" DownloadProgress { guid: String, state: String }
+
+    "Page.frameAttached" FrameAttached { frame_id: String, parent_frame_id: String }
+    "Page.frameDetached" FrameDetached { frame_id: String, reason: String }
+    "Page.frameRequestedNavigation" NavigationRequested { frame_id: String, disposition: String }
+    "Page.frameScheduledNavigation" NavigationScheduled { frame_id: String, delay: f64, reason: String }
+    "Page.frameStartedNavigating" NavigationStarted { frame_id: String, navigation_type: String }
+    "Page.frameNavigated" Navigated { frame: Frame }
+    "Page.navigatedWithinDocument" NavigatedWithinDocument { frame_id: String, url: String }
+    "Page.domContentEventFired" DocumentParsed {}
+    "Page.frameStoppedLoading" LoadingStopped { frame_id: String }
+    "Page.windowOpen" WindowRequested {}
+    "Page.javascriptDialogOpening" DialogOpened { r#type: String, message: String, default_prompt: String }
+    "Page.javascriptDialogClosed" DialogClosed {}
+    "Page.fileChooserOpened" FileChooserOpened { backend_node_id: BackendNodeId, mode: String }
+
+    "Runtime.executionContextCreated" ContextCreated { context: ExecutionContext }
+    "Runtime.executionContextDestroyed" ContextDestroyed { execution_context_id: i64 }
+    "Runtime.executionContextsCleared" ContextsCleared {}
+    "Runtime.bindingCalled" BindingCalled { execution_context_id: i64, payload: String }
+    "Runtime.consoleAPICalled" ConsoleCalled { r#type: String, args: Vec<RemoteObject> }
+    "Runtime.exceptionThrown" ExceptionThrown { exception_details: ExceptionDetails }
+    "Log.entryAdded" Logged { entry: LogEntry }
+
+    "Network.requestWillBeSent" RequestSent {
+        request_id: String, loader_id: String, frame_id: String, r#type: String, request: Request, initiator: Initiator,
+    }
+    "Network.responseReceived" ResponseReceived { request_id: String, response: Response }
+    "Network.dataReceived" DataReceived { request_id: String }
+    "Network.loadingFinished" RequestFinished { request_id: String }
+    "Network.loadingFailed" RequestFailed { request_id: String, error_text: String }
+    "Network.webSocketFrameSent" SocketSent {}
+    "Network.webSocketFrameReceived" SocketReceived {}
+
+    "Input.dragIntercepted" DragIntercepted { data: Value }
+}

@@ -1,0 +1,9 @@
+//! A thin Chrome DevTools Protocol client: pipe framing, flat sessions and the typed messages that Marlin uses.
+
+pub mod commands;
+mod connection;
+pub mod events;
+mod framing;
+pub mod types;
+
+pub use connection::{Command, Connection, Error, Listener, Session, SessionId};

@@ -1,0 +1,160 @@
+//! Who is calling, which tabs each caller has, and what it has yet to be told.
+
+use crate::events::Notice;
+use crate::observe::View;
+use crate::refs::RefBook;
+use marlin_browser::{Event, TabId};
+use marlin_snapshot::Page;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+use tokio::time::Instant;
+
+/// Past this, the agent that has been silent longest is forgotten. Its tabs stay open.
+const MOST_AGENTS: usize = 256;
+const MOST_NOTICES: usize = 40;
+
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub agent: String,
+    /// Files below this may be uploaded without asking.
+    pub working_folder: Option<PathBuf>,
+}
+
+pub(crate) struct Agent {
+    pub current: Option<TabId>,
+    /// The address of the current tab, or of the one that it had before the browser last ended.
+    pub place: Option<String>,
+    pub notices: VecDeque<Notice>,
+    pub notices_dropped: usize,
+    heard: Instant,
+}
+
+impl Agent {
+    fn new(place: Option<String>) -> Self {
+        Self { current: None, place, notices: VecDeque::new(), notices_dropped: 0, heard: Instant::now() }
+    }
+
+    pub fn tell(&mut self, notice: Notice) {
+        if self.notices.len() == MOST_NOTICES {
+            self.notices.pop_front();
+            self.notices_dropped += 1;
+        }
+        self.notices.push_back(notice);
+    }
+}
+
+pub(crate) struct TabUse {
+    /// The agent that opened the tab, or first took it up.
+    pub owner: Option<String>,
+    /// The agent that last acted in it. What the page does next is that agent's news.
+    pub actor: Option<String>,
+    pub used: Instant,
+    pub latest: Option<Arc<Page>>,
+    pub views: HashMap<String, Arc<View>>,
+}
+
+pub(crate) struct Agents {
+    pub all: HashMap<String, Agent>,
+    pub tabs: BTreeMap<TabId, TabUse>,
+    pub refs: RefBook,
+    pub next_tab: u64,
+}
+
+impl Agents {
+    pub fn new(next_ref: u64, next_tab: u64, places: &BTreeMap<String, String>) -> Self {
+        let all = places.iter().map(|(name, place)| (name.clone(), Agent::new(Some(place.clone())))).collect();
+        Self { all, tabs: BTreeMap::new(), refs: RefBook::new(next_ref), next_tab }
+    }
+
+    pub fn agent(&mut self, name: &str) -> &mut Agent {
+        if !self.all.contains_key(name)
+            && self.all.len() >= MOST_AGENTS
+            && let Some(silent) = self.all.iter().min_by_key(|(_, agent)| agent.heard).map(|(name, _)| name.clone())
+        {
+            self.release(&silent);
+        }
+        let agent = self.all.entry(name.to_owned()).or_insert_with(|| Agent::new(None));
+        agent.heard = Instant::now();
+        agent
+    }
+
+    /// Makes a tab the agent's current one, and its own if it is nobody's.
+    pub fn move_to(&mut self, name: &str, tab: TabId) {
+        if let Some(used) = self.tabs.get_mut(&tab) {
+            used.owner.get_or_insert_with(|| name.to_owned());
+            self.agent(name).current = Some(tab);
+        }
+    }
+
+    pub fn release(&mut self, name: &str) {
+        self.all.remove(name);
+        for used in self.tabs.values_mut() {
+            used.owner.take_if(|owner| owner == name);
+            used.actor.take_if(|actor| actor == name);
+            used.views.remove(name);
+        }
+    }
+
+    pub fn is_current_for_any(&self, tab: TabId) -> bool {
+        self.all.values().any(|agent| agent.current == Some(tab))
+    }
+
+    fn audience(&self, tab: TabId) -> Option<String> {
+        self.tabs.get(&tab).and_then(|used| used.actor.clone().or(used.owner.clone()))
+    }
+
+    fn tell_about(&mut self, tab: TabId, notice: Notice) {
+        if let Some(agent) = self.audience(tab).and_then(|name| self.all.get_mut(&name)) {
+            agent.tell(notice);
+        }
+    }
+
+    pub fn hear(&mut self, event: Event) {
+        match event {
+            Event::Opened { tab, opener } => {
+                let owner = opener.and_then(|opener| self.audience(opener));
+                self.tabs.insert(
+                    tab,
+                    TabUse { owner, actor: None, used: Instant::now(), latest: None, views: HashMap::new() },
+                );
+                self.next_tab = tab.0 + 1;
+                opener.into_iter().for_each(|opener| self.tell_about(tab, Notice::Opened { tab, opener }));
+            }
+            Event::Closed { tab, opener } => self.close(tab, opener),
+            Event::Crashed(tab) => self.tell_about(tab, Notice::Crashed(tab)),
+            Event::Dialog(tab, dialog) => self.tell_about(tab, Notice::Dialog(tab, dialog)),
+            Event::Downloaded { tab, name, path } => self.tell_about(tab, Notice::Downloaded { name, path }),
+            Event::Exited => {
+                std::mem::take(&mut self.tabs).into_keys().for_each(|tab| self.refs.forget_tab(tab));
+                for agent in self.all.values_mut() {
+                    agent.current = None;
+                    agent.notices.retain(|notice| matches!(notice, Notice::Downloaded { .. }));
+                    agent.tell(Notice::BrowserRestarted);
+                }
+            }
+            Event::PasswordTyped(_) => {}
+        }
+    }
+
+    /// Agents that were in the tab go back to its opener, or else to the last of their own that they used.
+    fn close(&mut self, tab: TabId, opener: Option<TabId>) {
+        let audience = self.audience(tab);
+        self.tabs.remove(&tab);
+        self.refs.forget_tab(tab);
+        for (name, agent) in &mut self.all {
+            let was_current = agent.current == Some(tab);
+            if was_current {
+                let own = self
+                    .tabs
+                    .iter()
+                    .filter(|(_, used)| used.owner.as_ref() == Some(name) || used.actor.as_ref() == Some(name));
+                agent.current = own.max_by_key(|(id, used)| (Some(**id) == opener, used.used)).map(|(id, _)| *id);
+                agent.place = None;
+            }
+            if was_current || audience.as_ref() == Some(name) {
+                agent.tell(Notice::Closed { tab, back_to: agent.current.filter(|_| was_current) });
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! One call in progress, and the reply that grows with it.
+
+use crate::agents::Agents;
+use crate::{Caller, Engine, Failure, Reply, Result};
+use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
+use marlin_snapshot::text::{clean, length, quote_up_to};
+use marlin_vault::Scrubber;
+use parking_lot::MutexGuard;
+use serde_json::Value;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) const DEFAULT_BUDGET: usize = 8000;
+
+pub(crate) struct Call<'e> {
+    pub engine: &'e Engine,
+    pub caller: &'e Caller,
+    pub browser: Arc<Browser>,
+    /// The tab that the call is aimed at.
+    pub tab_id: Option<TabId>,
+    pub budget: usize,
+    /// Whole lines.
+    pub text: String,
+    pub events: String,
+    pub data: Option<Value>,
+    pub picture: Option<PathBuf>,
+}
+
+impl<'e> Call<'e> {
+    pub fn agent(&self) -> &'e str {
+        &self.caller.agent
+    }
+
+    pub fn agents(&self) -> MutexGuard<'e, Agents> {
+        self.engine.agents.lock()
+    }
+
+    pub fn scrubber(&self) -> Arc<Scrubber> {
+        self.engine.secrets.lock().scrubber()
+    }
+
+    /// Text from a page, scrubbed before it is cut.
+    pub fn quote(&self, text: &str, most: usize) -> String {
+        quote_up_to(&self.scrubber().scrub(text), most)
+    }
+
+    pub fn say(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    /// The characters that the reply can still take.
+    pub fn room(&self) -> usize {
+        self.budget.saturating_sub(length(&self.text) + length(&self.events) + "\nBrowser events\n".len())
+    }
+
+    /// `t2 "Checkout" https://shop.example/pay`
+    pub fn header(&self, tab: &Tab, title: &str) -> String {
+        let url = self.scrubber().scrub(&tab.url()).into_owned();
+        let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
+        format!("{} {} {}", tab.id, self.quote(&clean(title), 150), if is_plain { url } else { quote_up_to(&url, 200) })
+    }
+
+    /// Puts a failure into words that an agent can use, at the head of the reply.
+    pub fn fail(&mut self, mut failure: Failure) -> &'static str {
+        if let Failure::Browser(BrowserError::Obstructed(node, obstacle)) = failure {
+            let known = self.tab_id.and_then(|tab| self.agents().refs.known(tab, node));
+            failure = Failure::Obstructed {
+                reference: known.map_or("the element".into(), |known| known.to_string()),
+                obstacle,
+            };
+        }
+        let scrubber = self.scrubber();
+        failure.redact(|text| scrubber.scrub(text).into_owned());
+        self.text.insert_str(0, &(failure.sentence() + "\n"));
+        failure.code()
+    }
+
+    pub async fn into_reply(mut self, code: Option<&'static str>) -> Result<Reply> {
+        // A reply that is full keeps late news for the next.
+        if self.room() > self.budget / 2 {
+            self.collect_events().await;
+        }
+        let (next_ref, next_tab) = self.engine.next_ids();
+        self.engine.memory.lock().reserve(next_ref, next_tab)?;
+        if !self.events.is_empty() {
+            self.text.extend(["\nBrowser events\n", &self.events]);
+        }
+        let reply = Reply::scrubbed(&self.scrubber(), self.text.trim_start_matches('\n'), code, self.data);
+        Ok(Reply { picture: self.picture, ..reply })
+    }
+}

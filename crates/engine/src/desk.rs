@@ -1,0 +1,78 @@
+//! Where a desk keeps its files.
+
+use crate::{Failure, Result};
+use std::path::{Path, PathBuf};
+
+const DEFAULT: &str = "default";
+
+#[derive(Debug, Clone)]
+pub struct Desk {
+    pub name: String,
+    /// The default desk's folder, which holds all others.
+    pub home: PathBuf,
+    pub folder: PathBuf,
+}
+
+/// Names of desks and agents go into paths, headers and logs, so they are plain.
+pub fn check_name(name: &str) -> Result<String> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if is_plain
+        && name.len() <= 64
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && !name.ends_with('.')
+    {
+        Ok(name.to_owned())
+    } else {
+        Err(Failure::argument(
+            "a name has 1 to 64 letters, digits, dots, hyphens or underscores, and starts with a letter or digit",
+        ))
+    }
+}
+
+impl Desk {
+    /// A desk in `MARLIN_HOME`, or in the system's place for data. Nothing is created.
+    pub fn locate(name: Option<&str>) -> Result<Self> {
+        let home = match std::env::var_os("MARLIN_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => std::path::absolute(home),
+            None => marlin_os::data_dir("Marlin"),
+        };
+        Self::within(home.map_err(Failure::file(Path::new("MARLIN_HOME")))?, name)
+    }
+
+    pub fn within(home: PathBuf, name: Option<&str>) -> Result<Self> {
+        // Some file systems ignore letter case, so all do here.
+        let name = check_name(name.unwrap_or(DEFAULT))?.to_ascii_lowercase();
+        let folder = if name == DEFAULT { home.clone() } else { home.join("desks").join(&name) };
+        Ok(Self { name, home, folder })
+    }
+
+    pub fn create(&self) -> Result<()> {
+        [self.downloads(), self.captures()]
+            .iter()
+            .try_for_each(|folder| marlin_os::create_private_dir(folder).map_err(Failure::file(folder)))
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.file("marlin.log")
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.file("downloads")
+    }
+
+    pub fn captures(&self) -> PathBuf {
+        self.file("captures")
+    }
+}
+
+/// A file's text, or `None` if there is no such file.
+pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(Failure::file(path)),
+    }
+}

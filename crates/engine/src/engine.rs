@@ -1,0 +1,173 @@
+//! One desk at work: its browser, its agents, and what it remembers.
+
+use crate::agents::Agents;
+use crate::events::Notice;
+use crate::memory::Memory;
+use crate::secrets::Secrets;
+use crate::settings::{Display, Settings};
+use crate::{Desk, Failure, Result};
+use marlin_browser::{Browser, Event, LaunchOptions};
+use marlin_policy::Rules;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+pub struct Engine {
+    pub(crate) desk: Desk,
+    pub(crate) settings: Settings,
+    pub(crate) rules: Rules,
+    pub(crate) agents: Mutex<Agents>,
+    pub(crate) secrets: Mutex<Secrets>,
+    pub(crate) memory: Mutex<Memory>,
+    /// Wakes the housekeeping.
+    pub(crate) activity: Notify,
+    pub(crate) stopping: CancellationToken,
+    browser: tokio::sync::Mutex<Option<Arc<Browser>>>,
+    this: Weak<Engine>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    /// `None` between the browser's end and the next call.
+    pub browser: Option<String>,
+    pub browser_pid: Option<u32>,
+    pub display: String,
+    pub tabs: usize,
+    pub agents: usize,
+}
+
+impl Engine {
+    /// Starts the desk's browser. The caller sees to it that only one engine runs for a desk.
+    pub async fn start(desk: Desk, settings: Settings) -> Result<Arc<Self>> {
+        desk.create()?;
+        let mut memory = Memory::open(&desk)?;
+        let mut agents = Agents::new(memory.record.next_ref, memory.record.next_tab, &memory.record.places);
+        if memory.record.running {
+            agents.all.values_mut().for_each(|agent| agent.tell(Notice::DeskRestarted));
+        }
+        let resolved = |path: &Path| marlin_os::resolve_links(path);
+        let rules = Rules {
+            home: resolved(&desk.home),
+            outputs: vec![resolved(&desk.downloads()), resolved(&desk.captures())],
+            file_folders: settings.file_folders.iter().map(|folder| resolved(folder)).collect(),
+        };
+        // The password store is on record before a browser has used it.
+        memory.update(|record| record.running = true)?;
+        let engine = Arc::new_cyclic(|this| Self {
+            desk,
+            settings,
+            rules,
+            agents: Mutex::new(agents),
+            secrets: Mutex::default(),
+            memory: Mutex::new(memory),
+            activity: Notify::new(),
+            stopping: CancellationToken::new(),
+            browser: Default::default(),
+            this: this.clone(),
+        });
+        if let Err(failure) = engine.browser().await {
+            engine.stop().await;
+            return Err(failure);
+        }
+        tokio::spawn(engine.clone().keep_house());
+        Ok(engine)
+    }
+
+    /// The running browser, started anew if it has ended.
+    pub(crate) async fn browser(&self) -> Result<Arc<Browser>> {
+        let mut slot = self.browser.lock().await;
+        if self.stopping.is_cancelled() {
+            return Err(Failure::Cancelled);
+        }
+        if let Some(ended) = slot.take_if(|browser| browser.has_exited()) {
+            tracing::warn!("the browser has ended; starting it again");
+            ended.close().await;
+        }
+        if let Some(browser) = &*slot {
+            return Ok(browser.clone());
+        }
+        let engine = self.this.clone();
+        let hear = move |event| engine.upgrade().into_iter().next().map_or((), |engine| engine.hear(event));
+        let browser = Browser::launch(self.launch_options()?, hear).await?;
+        tracing::info!("started {}", browser.product());
+        Ok(slot.insert(Arc::new(browser)).clone())
+    }
+
+    pub(crate) async fn running_browser(&self) -> Option<Arc<Browser>> {
+        self.browser.lock().await.clone().filter(|browser| !browser.has_exited())
+    }
+
+    fn launch_options(&self) -> Result<LaunchOptions> {
+        let program = match self.settings.browser.as_str() {
+            "" => marlin_os::find_browser().ok_or(Failure::NoBrowser)?,
+            chosen => PathBuf::from(chosen),
+        };
+        Ok(LaunchOptions {
+            program,
+            arguments: self.settings.browser_args.clone(),
+            profile: self.desk.file("profile"),
+            downloads: self.desk.downloads(),
+            lock: self.desk.file("browser.lock"),
+            password_store: self.memory.lock().record.password_store.clone(),
+            headless: self.settings.display != Display::Visible,
+            low_memory: self.settings.low_memory,
+            first_tab: self.agents.lock().next_tab,
+        })
+    }
+
+    fn hear(&self, event: Event) {
+        match event {
+            Event::PasswordTyped(content) => self.secrets.lock().learn(content),
+            event => self.agents.lock().hear(event),
+        }
+        self.activity.notify_one();
+    }
+
+    /// Forgets an agent that has left. Its tabs stay open for the next.
+    pub fn release(&self, agent: &str) {
+        self.agents.lock().release(agent);
+        self.activity.notify_one();
+    }
+
+    pub async fn status(&self) -> Status {
+        let browser = self.running_browser().await;
+        let display = match self.settings.display {
+            Display::Visible => "visible",
+            Display::Headless => "headless",
+            Display::Hidden => "headless, in place of hidden",
+        };
+        let agents = self.agents.lock();
+        Status {
+            browser: browser.as_ref().map(|browser| browser.product().to_owned()),
+            browser_pid: browser.and_then(|browser| browser.process_id()),
+            display: display.into(),
+            tabs: agents.tabs.len(),
+            agents: agents.all.len(),
+        }
+    }
+
+    /// Ends all calls, and returns when the browser has saved its state and gone.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        let browser = self.browser.lock().await.take();
+        if let Some(browser) = browser {
+            self.remember_places(&browser);
+            browser.close().await;
+        }
+        let (next_ref, next_tab) = self.next_ids();
+        let saved = self
+            .memory
+            .lock()
+            .update(|record| (record.running, record.next_ref, record.next_tab) = (false, next_ref, next_tab));
+        saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
+    }
+
+    pub(crate) fn next_ids(&self) -> (u64, u64) {
+        let agents = self.agents.lock();
+        (agents.refs.next, agents.next_tab)
+    }
+}

@@ -1,0 +1,73 @@
+//! The "Browser events" part of a reply.
+
+use crate::call::Call;
+use crate::failure::describe_dialog;
+use marlin_browser::{Dialog, TabId};
+use marlin_snapshot::text::{counted, length};
+use std::path::PathBuf;
+
+/// What does not fit waits for the next reply.
+const ROOM: usize = 2000;
+
+pub(crate) enum Notice {
+    Opened { tab: TabId, opener: TabId },
+    Closed { tab: TabId, back_to: Option<TabId> },
+    Crashed(TabId),
+    Dialog(TabId, Dialog),
+    Downloaded { name: String, path: Option<PathBuf> },
+    BrowserRestarted,
+    DeskRestarted,
+}
+
+impl Call<'_> {
+    /// Moves the agent's news into the reply. It is worded only now, when a new tab has its title.
+    pub async fn collect_events(&mut self) {
+        let has_new_tab =
+            self.agents().agent(self.agent()).notices.iter().any(|notice| matches!(notice, Notice::Opened { .. }));
+        if has_new_tab {
+            drop(self.browser.refresh_titles().await);
+        }
+        let dropped = std::mem::take(&mut self.agents().agent(self.agent()).notices_dropped);
+        if dropped > 0 {
+            self.events.push_str(&format!("- {} not kept; see tabs\n", counted(dropped, "earlier event")));
+        }
+        while length(&self.events) < ROOM {
+            let Some(notice) = self.agents().agent(self.agent()).notices.pop_front() else { break };
+            let line = self.word(notice);
+            self.events.extend(line.map(|line| format!("- {line}\n")));
+        }
+    }
+
+    fn word(&self, notice: Notice) -> Option<String> {
+        Some(match notice {
+            Notice::Opened { tab, opener } => {
+                let by = if self.tab_id == Some(opener) { "this page".into() } else { opener.to_string() };
+                let title = self.browser.tab(tab).map(|tab| format!(": {}", self.quote(&tab.title(), 100)));
+                let is_current = self.agents().agent(self.agent()).current == Some(tab);
+                format!(
+                    "{tab} opened by {by}{}{}",
+                    title.unwrap_or_default(),
+                    if is_current { "; it is your tab now" } else { "" }
+                )
+            }
+            Notice::Closed { tab, back_to: Some(current) } => format!("{tab} closed; your tab is {current} now"),
+            Notice::Closed { tab, back_to: None } => format!("{tab} closed"),
+            Notice::Crashed(tab) => {
+                format!("{tab} crashed and lost its unsaved input; a call on it loads its page again")
+            }
+            Notice::Dialog(tab, mut dialog) => {
+                self.browser.tab(tab)?.dialog().filter(|open| *open == dialog)?;
+                dialog.message = self.scrubber().scrub(&dialog.message).into_owned();
+                format!("{tab} shows {}; answer it with handle_dialog", describe_dialog(&dialog))
+            }
+            Notice::Downloaded { path: Some(path), .. } => format!("downloaded to {}", path.display()),
+            Notice::Downloaded { name, path: None } => format!("the download of {} failed", self.quote(&name, 100)),
+            Notice::BrowserRestarted => {
+                "the browser ended and was restarted; refs, unsaved input and sign-ins of its last 30 s are lost".into()
+            }
+            Notice::DeskRestarted => {
+                "Marlin ended unexpectedly and was restarted; refs and unsaved input are lost".into()
+            }
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Work between calls: resting idle tabs, and recording where each agent is. With nothing due, it sets no timer.
+
+use crate::Engine;
+use crate::settings::Display;
+use marlin_browser::{Browser, Tab};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+/// A run of calls leads to one round, not one for each.
+const LEAST_INTERVAL: Duration = Duration::from_millis(500);
+
+impl Engine {
+    pub(crate) async fn keep_house(self: Arc<Self>) {
+        let rounds = async {
+            loop {
+                let mut next = None;
+                if let Some(browser) = self.running_browser().await {
+                    self.remember_places(&browser);
+                    for tab in browser.tabs() {
+                        next = next.into_iter().chain(self.rest_if_idle(&browser, &tab).await).min();
+                    }
+                }
+                sleep(LEAST_INTERVAL).await;
+                match next {
+                    Some(next) => drop(timeout_at(next, self.activity.notified()).await),
+                    None => self.activity.notified().await,
+                }
+            }
+        };
+        self.stopping.run_until_cancelled(rounds).await;
+    }
+
+    /// Returns when to look at the tab again.
+    async fn rest_if_idle(&self, browser: &Browser, tab: &Tab) -> Option<Instant> {
+        let idle_time = Duration::from_secs(self.settings.sleep_after.get().into());
+        let Some(_turn) = tab.try_turn() else { return Some(Instant::now() + idle_time) };
+        let is_needed = {
+            let mut agents = self.agents.lock();
+            let used = agents.tabs.get_mut(&tab.id)?;
+            if used.used.elapsed() < idle_time {
+                return Some(used.used + idle_time);
+            }
+            used.latest = None;
+            // A popup and its opener talk to each other.
+            let is_linked =
+                |other: &Arc<Tab>| other.id == tab.id || other.opener == Some(tab.id) || tab.opener == Some(other.id);
+            browser.tabs().into_iter().filter(is_linked).any(|other| agents.is_current_for_any(other.id))
+        };
+        tab.doze();
+        if is_needed || !self.settings.low_memory || tab.is_asleep() {
+            return None;
+        }
+        drop(timeout(Duration::from_secs(1), tab.sleep(self.settings.display == Display::Visible)).await);
+        (!tab.is_asleep()).then(|| Instant::now() + idle_time)
+    }
+
+    /// An address that holds a secret is not written down.
+    pub(crate) fn remember_places(&self, browser: &Browser) {
+        let scrubber = self.secrets.lock().scrubber();
+        let tabs = browser.tabs();
+        let places = {
+            let mut agents = self.agents.lock();
+            for agent in agents.all.values_mut() {
+                if let Some(tab) = tabs.iter().find(|tab| agent.current == Some(tab.id)) {
+                    agent.place = Some(tab.url()).filter(|url| url.len() <= 4000 && scrubber.scrub(url) == *url);
+                }
+            }
+            agents.all.iter().filter_map(|(name, agent)| Some((name.clone(), agent.place.clone()?))).collect()
+        };
+        self.memory
+            .lock()
+            .update(|record| record.places = places)
+            .unwrap_or_else(|failure| tracing::error!("{failure}"));
+    }
+}

@@ -1,0 +1,33 @@
+//! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP or the command line.
+
+mod agents;
+mod arguments;
+mod audit;
+mod call;
+mod catalog;
+mod desk;
+mod engine;
+mod events;
+mod failure;
+mod housekeeping;
+mod memory;
+mod observe;
+mod pipeline;
+mod placing;
+mod refs;
+mod reply;
+mod secrets;
+pub mod settings;
+mod tool;
+mod tools;
+
+pub use agents::Caller;
+pub use catalog::{INSTRUCTIONS, Spec, check_call, specs};
+pub use desk::{Desk, check_name};
+pub use engine::{Engine, Status};
+pub use failure::Failure;
+pub use marlin_snapshot::text;
+pub use reply::Reply;
+pub use tool::Effect;
+
+type Result<T> = std::result::Result<T, Failure>;

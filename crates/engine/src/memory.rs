@@ -1,0 +1,78 @@
+//! `desk.json`: what a desk must know again after a restart.
+
+use crate::desk::read_if_present;
+use crate::{Desk, Failure, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    format: u32,
+    /// Chosen once. With another, Chromium would delete the profile's cookies.
+    pub password_store: String,
+    /// No ref or tab id from here on has been given out.
+    pub next_ref: u64,
+    pub next_tab: u64,
+    /// Still true at the start if the last run was killed.
+    pub running: bool,
+    /// The address of each agent's current tab.
+    pub places: BTreeMap<String, String>,
+}
+
+pub(crate) struct Memory {
+    path: PathBuf,
+    pub record: Record,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+impl Memory {
+    pub fn open(desk: &Desk) -> Result<Self> {
+        let path = desk.file("desk.json");
+        let damaged = |problem: String| Failure::Damaged { path: path.clone(), problem };
+        let record = match read_if_present(&path)? {
+            None => Record {
+                format: FORMAT,
+                password_store: "basic".into(),
+                next_ref: 1,
+                next_tab: 1,
+                running: false,
+                places: BTreeMap::new(),
+            },
+            Some(text) => match serde_json::from_str(&text) {
+                Ok(Versioned { format }) if format != FORMAT => {
+                    return Err(damaged(format!("its format {format} is from a newer Marlin")));
+                }
+                _ => serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?,
+            },
+        };
+        Ok(Self { path, record })
+    }
+
+    /// Writes the file only if something changed.
+    pub fn update(&mut self, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let mut record = self.record.clone();
+        change(&mut record);
+        if record != self.record {
+            let json = serde_json::to_vec_pretty(&record).expect("the record is plain data");
+            marlin_os::write_atomically(&self.path, &json).map_err(Failure::file(&self.path))?;
+            self.record = record;
+        }
+        Ok(())
+    }
+
+    /// Puts ids aside in blocks, before they are shown, so that not even a crash leads to one being used twice.
+    pub fn reserve(&mut self, next_ref: u64, next_tab: u64) -> Result<()> {
+        if next_ref <= self.record.next_ref && next_tab <= self.record.next_tab {
+            return Ok(());
+        }
+        self.update(|record| (record.next_ref, record.next_tab) = (next_ref + 2000, next_tab + 50))
+    }
+}

@@ -1,0 +1,219 @@
+//! Choosing in dropdowns and lists, native or scripted.
+
+use super::prelude::*;
+use marlin_browser::{Choices, Motion, Obstacle};
+use marlin_snapshot::text::clean;
+use marlin_snapshot::{Changes, Line, NodeKey, Page};
+
+/// A list that draws only the rows in view is scrolled through for at most so many screens.
+const MOST_SCREENS: usize = 300;
+
+/// Choose by label in any dropdown or list. It is opened for you.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct SelectOption {
+    r#ref: Ref,
+    value: Option<Text>,
+    values: Option<Vec<Text>>,
+}
+
+impl Tool for SelectOption {
+    const NAME: &str = "select_option";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        vec![self.r#ref]
+    }
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        let has_one = self.value.is_some() != self.values.is_some();
+        has_one.then_some(Intent::Input).ok_or_else(|| Failure::argument("select_option takes either value or values"))
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        choose(grant, self.r#ref, self.values.as_deref().unwrap_or(self.value.as_slice())).await?;
+        Ok(Show::Changes)
+    }
+}
+
+pub(super) async fn choose(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text]) -> Result<()> {
+    if let Some(choices) = grant.tab().choices(grant.node(reference)).await? {
+        return choose_native(grant, reference, wanted, choices).await;
+    }
+    let closed = grant.call.look(grant.tab()).await?;
+    for Text(wanted) in wanted {
+        Scripted { reference, control: grant.line(reference), closed: &closed, wanted }.choose(grant).await?;
+    }
+    Ok(())
+}
+
+/// The label itself, then in any letter case, then the only label that starts with those words.
+fn pick<'l>(wanted: &str, labels: impl Iterator<Item = &'l str> + Clone, exact_only: bool) -> Option<usize> {
+    let (wanted, labels) = (clean(wanted), labels.map(clean));
+    let lower = wanted.to_lowercase();
+    let starts = |label: &String| {
+        label.to_lowercase().strip_prefix(&lower).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
+    let only_start = || match labels.clone().enumerate().filter(|(_, label)| starts(label)).collect::<Vec<_>>()[..] {
+        [(index, _)] if !exact_only && !lower.is_empty() => Some(index),
+        _ => None,
+    };
+    (labels.clone().position(|label| label == wanted))
+        .or_else(|| labels.clone().position(|label| label.to_lowercase() == lower))
+        .or_else(only_start)
+}
+
+async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text], mut choices: Choices) -> Result<()> {
+    let (tab, node) = (grant.tab(), grant.node(reference));
+    if wanted.len() != 1 && !choices.multiple {
+        return Err(Failure::argument(format!("{reference} takes one value")));
+    }
+    let find = |choices: &Choices, Text(wanted): &Text| {
+        let labels = choices.options.iter().map(|option| option.label.as_str());
+        let by_value = || choices.options.iter().position(|option| option.value == *wanted);
+        pick(wanted, labels.clone(), true).or_else(by_value).or_else(|| pick(wanted, labels, false))
+    };
+    // Some lists get their options only when they are opened. A click in an open list would choose something.
+    if grant.line(reference).meaning.role == "combobox" && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
+    {
+        tab.click(node, &Default::default()).await?;
+        grant.action().settle_step().await?;
+        tab.close_native_list(node).await?;
+        choices = tab.choices(node).await?.unwrap_or(choices);
+    }
+    let mut indexes = Vec::new();
+    for wanted in wanted {
+        let labels =
+            || choices.options.iter().filter(|option| !option.disabled).map(|option| option.label.clone()).collect();
+        let index = find(&choices, wanted).ok_or_else(|| Failure::NoOption {
+            reference,
+            wanted: wanted.0.clone(),
+            choices: labels(),
+        })?;
+        if choices.options[index].disabled {
+            let reference = format!("the choice {}", grant.call.quote(&choices.options[index].label, 80));
+            return Err(Failure::Obstructed { reference, obstacle: Obstacle::Disabled });
+        }
+        indexes.push(index);
+    }
+    let held = tab.choose(node, &indexes).await?;
+    if held.is_some_and(|held| {
+        held.options.iter().enumerate().any(|(index, option)| option.selected != indexes.contains(&index))
+    }) {
+        grant.call.say(format!("The page set {reference} to something else after the choice"));
+    }
+    Ok(())
+}
+
+/// A dropdown that the page draws. Its choices are whatever opening it brings up.
+struct Scripted<'s> {
+    reference: Ref,
+    control: Line,
+    closed: &'s Page,
+    wanted: &'s str,
+}
+
+impl Scripted<'_> {
+    async fn choose(&self, grant: &mut Grant<'_, '_>) -> Result<()> {
+        let tab = grant.tab();
+        let mut page = grant.call.look(tab).await?;
+        let is_open = page
+            .lines_of(self.control.node)
+            .any(|(_, line)| line.is("expanded") || line.meaning.role == "listbox" && line.holds > 0);
+        if !is_open && self.candidates(&page).iter().all(|line| !is_option(line)) {
+            tab.open_list(self.control.node).await?;
+            grant.action().settle_step().await?;
+            page = grant.call.look(tab).await?;
+        }
+        let mut seen: Vec<String> = Vec::new();
+        let (mut has_searched, mut sign) = (false, -1.0);
+        for _ in 0..MOST_SCREENS {
+            let candidates = self.candidates(&page);
+            let labels = candidates.iter().map(|line| line.meaning.name.as_str());
+            if let Some(index) = pick(self.wanted, labels.clone(), true) {
+                return self.take(grant, candidates[index]).await;
+            }
+            let fresh: Vec<_> =
+                labels.clone().filter(|label| !seen.iter().any(|other| other == label)).map(str::to_owned).collect();
+            seen.extend(fresh);
+            if let Some(field) = self.search_field(&page).filter(|_| !std::mem::replace(&mut has_searched, true)) {
+                tab.type_text(field, self.wanted, true).await?;
+                grant.action().settle_step().await?;
+            } else if let Some(row) = candidates.last().filter(|_| is_in_pane(&page, &candidates)) {
+                // To the top first, and then down a screen at a time.
+                let motion = Motion { across: false, sign, amount: (sign < 0.0).then_some(1e9) };
+                let moved =
+                    tab.scroll(Some(row.node), motion).await?.is_some_and(|scrolled| scrolled.from != scrolled.at);
+                if std::mem::replace(&mut sign, 1.0) > 0.0 && !moved {
+                    break;
+                }
+            } else {
+                break;
+            }
+            page = grant.call.look(tab).await?;
+        }
+        let candidates = self.candidates(&page);
+        if let Some(index) = pick(self.wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
+            return self.take(grant, candidates[index]).await;
+        }
+        if let Some(field) = self.search_field(&page).filter(|_| has_searched) {
+            tab.type_text(field, if field == self.control.node { &self.control.value } else { "" }, true).await?;
+        }
+        // With no list open, Escape could close the dialog around the control.
+        if !is_open && !seen.is_empty() {
+            tab.press_named("Escape").await?;
+        }
+        Err(Failure::NoOption { reference: self.reference, wanted: self.wanted.to_owned(), choices: seen })
+    }
+
+    async fn take(&self, grant: &mut Grant<'_, '_>, option: &Line) -> Result<()> {
+        let is_list = self.control.meaning.role == "listbox" || self.control.is("multiple");
+        // A click would undo a choice that has been made in a list of several.
+        if !(option.is("checked") || is_list && option.is("selected")) {
+            grant.tab().click(option.node, &Default::default()).await?;
+        }
+        Ok(grant.action().settle_step().await?)
+    }
+
+    /// The control's own options, else those that are new on the page, else anything that is new.
+    fn candidates<'p>(&self, page: &'p Page) -> Vec<&'p Line>
+    where
+        Self: 'p,
+    {
+        let own = page.lines_of(self.control.node).next();
+        let inside = own.map_or(&[][..], |(index, _)| &page.lines[page.part(index)][1..]);
+        let all_seen = vec![true; self.closed.lines.len()];
+        let new: Vec<_> = Changes::between(self.closed, page, &all_seen).added().collect();
+        let was_open = self.control.is("expanded");
+        let is_choice = |line: &&Line| {
+            !line.meaning.name.is_empty() && line.holds == 0 && line.node != self.control.node && !line.takes_text
+        };
+        let groups: [Vec<&Line>; 4] = [
+            inside.iter().filter(|line| is_option(line)).collect(),
+            new.iter().copied().filter(|line| is_option(line)).collect(),
+            page.lines.iter().filter(|line| was_open && is_option(line)).collect(),
+            new.into_iter().filter(is_choice).collect(),
+        ];
+        groups.into_iter().find(|group| !group.is_empty()).unwrap_or_default()
+    }
+
+    /// The control itself, or a field that came with its list.
+    fn search_field(&self, page: &Page) -> Option<NodeKey> {
+        let is_field =
+            |line: &&Line| line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "combobox");
+        let is_new = |line: &&Line| self.closed.lines_of(line.node).next().is_none();
+        page.lines.iter().filter(is_field).find(is_new).or(Some(&self.control).filter(is_field)).map(|line| line.node)
+    }
+}
+
+fn is_option(line: &Line) -> bool {
+    matches!(line.meaning.role, "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem")
+}
+
+/// Whether the choices lie in something that scrolls by itself.
+fn is_in_pane(page: &Page, choices: &[&Line]) -> bool {
+    let Some((place, _)) = choices.first().and_then(|first| page.lines_of(first.node).next()) else { return false };
+    let holder = |index: &usize| page.part(*index).contains(&place) && page.lines[*index].is_control();
+    (0..place).rev().filter(holder).take(2).any(|index| page.lines[index].details.contains(" scrolled="))
+}

@@ -1,0 +1,160 @@
+//! Tools that write or read the machine's files.
+
+use super::prelude::*;
+use marlin_browser::{Mark, Region, unused_path};
+use marlin_snapshot::text::counted;
+use serde_json::json;
+use std::path::PathBuf;
+
+const MOST_FILES: usize = 100;
+
+/// Take a picture of the viewport, a ref or the full page. annotate draws the refs on it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Screenshot {
+    r#ref: Option<Ref>,
+    #[serde(default)]
+    full_page: bool,
+    #[serde(default)]
+    annotate: bool,
+}
+
+impl Tool for Screenshot {
+    const NAME: &str = "screenshot";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Look;
+
+    fn refs(&self) -> Vec<Ref> {
+        self.r#ref.into_iter().collect()
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (tab, subject) = (grant.tab(), self.r#ref.map(|reference| (reference, grant.line(reference))));
+        let call = &mut *grant.call;
+        if let Some((_, line)) = subject.as_ref().filter(|(_, line)| !line.on_screen) {
+            tab.bring_into_view(line.node).await?;
+        }
+        let is_plain = subject.is_none()
+            && !self.annotate
+            && !call.scrubber().is_active()
+            && !tab.holds_password(&tab.origins(), true).await;
+        let page = if is_plain { Default::default() } else { call.look(tab).await? };
+        let region = match subject {
+            Some((reference, line)) => {
+                Region::Area(page.lines_of(line.node).next().ok_or(Failure::Gone { reference, was: None })?.1.bounds)
+            }
+            None if self.full_page => Region::FullPage,
+            None => Region::Viewport,
+        };
+        let labelled: Vec<_> = page
+            .lines
+            .iter()
+            .filter(|line| self.annotate && line.is_control() && (line.on_screen || self.full_page))
+            .collect();
+        let shows_secret = |line: &&marlin_snapshot::Line| {
+            line.is_password && line.is("filled")
+                || [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK))
+        };
+        let mut marks: Vec<_> = page.lines.iter().filter(shows_secret).map(|line| Mark::Mask(line.bounds)).collect();
+        call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
+
+        let shot = tab.screenshot(region, &marks, page.viewport).await?;
+        let path = save(grant, "screenshot", "png", &shot.png)?;
+        let call = &mut *grant.call;
+        call.say(format!(
+            "{}\n{}x{} px, scale {}",
+            path.display(),
+            shot.width,
+            shot.height,
+            (shot.scale * 1000.0).round() / 1000.0
+        ));
+        call.data = Some(json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }));
+        call.picture = Some(path);
+        if self.annotate {
+            let legend = marlin_snapshot::Page { lines: labelled.into_iter().cloned().collect(), ..Default::default() };
+            let printed = call.with_refs(tab, |refs| legend.print(0..legend.lines.len(), call.room(), refs));
+            call.text.push_str(&printed.text);
+        }
+        Ok(Show::Nothing)
+    }
+}
+
+/// Save the page as a PDF file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Pdf {}
+
+impl Tool for Pdf {
+    const NAME: &str = "pdf";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Look;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let is_masked = |line: &marlin_snapshot::Line| {
+            line.meaning.name.contains(marlin_vault::MASK) || line.value.contains(marlin_vault::MASK)
+        };
+        if tab.holds_password(&tab.origins(), true).await
+            || grant.call.scrubber().is_active() && grant.call.look(tab).await?.lines.iter().any(is_masked)
+        {
+            return Err(Failure::PasswordInPdf);
+        }
+        let path = save(grant, "page", "pdf", &tab.pdf().await?)?;
+        grant.call.say(path.display().to_string());
+        grant.call.data = Some(json!({ "path": path }));
+        Ok(Show::Nothing)
+    }
+}
+
+fn save(grant: &Grant, kind: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
+    let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
+    let path =
+        unused_path(&grant.call.engine.desk.captures(), &format!("{kind}-{time}-{}.{extension}", grant.tab().id));
+    marlin_os::write_atomically(&path, content).map_err(Failure::file(&path))?;
+    Ok(path)
+}
+
+/// Give local files to a file field, its button or a drop zone.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Upload {
+    r#ref: Ref,
+    paths: Vec<PathBuf>,
+}
+
+impl Tool for Upload {
+    const NAME: &str = "upload";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        vec![self.r#ref]
+    }
+
+    fn intent(&self, caller: &Caller) -> Result<Intent> {
+        if !(1..=MOST_FILES).contains(&self.paths.len()) {
+            return Err(Failure::argument(format!("paths must have 1 to {MOST_FILES} entries")));
+        }
+        let working_folder = caller.working_folder.as_deref().map(marlin_os::resolve_links);
+        let full = |path: &PathBuf| {
+            Some(working_folder.clone().unwrap_or_default().join(path)).filter(|path| path.is_absolute())
+        };
+        let files = self.paths.iter().map(|path| full(path).map(|path| marlin_os::resolve_links(&path)));
+        let files = files
+            .collect::<Option<_>>()
+            .ok_or_else(|| Failure::argument("paths must be full paths, as this caller has no working folder"))?;
+        Ok(Intent::Upload { files, working_folder })
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let Intent::Upload { files, .. } = grant.intent else { unreachable!("the intent is this tool's own") };
+        // Only now, so that a refusal does not tell which files exist. A folder would give the page all that is in it.
+        if let Some(path) = files.iter().find(|path| !path.symlink_metadata().is_ok_and(|found| found.is_file())) {
+            return Err(Failure::argument(format!("paths: {path:?} is not a file")));
+        }
+        let (tab, node) = (grant.tab(), grant.node(self.r#ref));
+        tab.upload(node, files, grant.action()).await?;
+        grant.call.say(format!("Gave the page {}", counted(files.len(), "file")));
+        Ok(Show::Changes)
+    }
+}

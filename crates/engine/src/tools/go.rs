@@ -1,0 +1,100 @@
+//! Going to pages.
+
+use super::prelude::*;
+
+const LONGEST_ADDRESS: usize = 2_000_000;
+
+fn visit(address: &str) -> Result<Intent> {
+    if address.len() > LONGEST_ADDRESS {
+        return Err(Failure::argument("url is longer than the 2 MB that a browser takes"));
+    }
+    marlin_policy::parse_address(address).map(Intent::Visit).map_err(|error| Failure::argument(format!("url: {error}")))
+}
+
+/// Goes to the address that policy saw, not to the text that it was read from.
+async fn go(grant: &mut Grant<'_, '_>) -> Result<Show> {
+    if let Intent::Visit(url) = grant.intent {
+        grant.tab().navigate(url.as_str()).await?;
+    }
+    Ok(Show::Page)
+}
+
+/// Open an address and return the page.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Navigate {
+    url: String,
+}
+
+impl Tool for Navigate {
+    const NAME: &str = "navigate";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Leave;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        visit(&self.url)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        go(grant).await
+    }
+}
+
+/// Open a tab and make it your current one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct NewTab {
+    url: Option<String>,
+}
+
+impl Tool for NewTab {
+    const NAME: &str = "new_tab";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Open;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        visit(self.url.as_deref().unwrap_or("about:blank"))
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        go(grant).await
+    }
+}
+
+/// Go back or forward, or reload.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct History {
+    action: Move,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Move {
+    Back,
+    Forward,
+    Reload,
+}
+
+impl Tool for History {
+    const NAME: &str = "history";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Leave;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(if self.action == Move::Reload { Intent::Input } else { Intent::Arrange })
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let (steps, direction) = match self.action {
+            Move::Reload => return Ok(tab.reload().await.map(|()| Show::Page)?),
+            Move::Back => (-1, "back"),
+            Move::Forward => (1, "forward"),
+        };
+        let visit = tab.history_entry(steps).await?.ok_or(Failure::NoHistory(direction))?;
+        grant.call.engine.rules.check_address(&crate::pipeline::judged_url(&visit.url))?;
+        tab.go_to(&visit).await?;
+        Ok(Show::Changes)
+    }
+}

@@ -1,0 +1,114 @@
+//! A tab's console and network logs.
+
+use super::prelude::*;
+use crate::call::Call;
+use marlin_browser::Exchange;
+use marlin_snapshot::text::{clean, count, length};
+
+/// Return the tab's recent console messages and errors.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Console {
+    filter: Option<String>,
+}
+
+impl Tool for Console {
+    const NAME: &str = "console";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Aside;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (messages, call) = (grant.tab().console_messages(), &mut *grant.call);
+        let lines = messages.iter().map(|message| {
+            format!("{} {} {}", message.number, message.level, call.quote(message.text.trim_end(), 600))
+        });
+        let lines = lines.collect();
+        say_latest(call, lines, self.filter.as_deref(), "messages", messages.first().map(|first| first.number)).await;
+        Ok(Show::Nothing)
+    }
+}
+
+/// List the tab's recent requests. With an id, return that one's headers and bodies.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Network {
+    filter: Option<String>,
+    id: Option<Text>,
+}
+
+impl Tool for Network {
+    const NAME: &str = "network";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Aside;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (tab, call) = (grant.tab(), &mut *grant.call);
+        let exchanges = tab.exchanges();
+        let Some(Text(id)) = &self.id else {
+            let lines = exchanges.iter().map(|exchange| summary(call, exchange, 200)).collect();
+            say_latest(call, lines, self.filter.as_deref(), "requests", exchanges.first().map(|first| first.number))
+                .await;
+            return Ok(Show::Nothing);
+        };
+        let exchange = exchanges.iter().find(|exchange| exchange.number.to_string() == id.trim());
+        let exchange = exchange
+            .ok_or_else(|| Failure::argument("id is not in the log; network without an id lists those that are"))?;
+        call.engine.rules.check_address(&crate::pipeline::judged_url(&exchange.url))?;
+        call.touch(tab);
+        call.collect_events().await;
+        call.say(summary(call, exchange, 1000));
+        for (side, headers) in [("Request", &exchange.request_headers), ("Response", &exchange.response_headers)] {
+            let headers: Vec<_> = headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+            call.say(format!("{side} headers {}", call.quote(&headers.join("\n"), 1000)));
+        }
+        let sent = exchange.request_body.as_ref().map(|body| format!("Request body {}", call.quote(body, 1000)));
+        sent.into_iter().for_each(|line| call.say(line));
+        match tab.unless_blocked(tab.response_body(exchange)).await? {
+            // Quoting can double the length.
+            Some(body) => call.say(format!("Response body {}", call.quote(&body, call.room().saturating_sub(60) / 2))),
+            None => call.say("... the response body is not text, or is no longer kept"),
+        }
+        Ok(Show::Nothing)
+    }
+}
+
+fn summary(call: &Call, exchange: &Exchange, longest_url: usize) -> String {
+    let outcome = match (exchange.status, &exchange.failure) {
+        (Some(status), None) => status.to_string(),
+        (Some(status), Some(failure)) => format!("{status} {failure}"),
+        (None, Some(failure)) => failure.clone(),
+        (None, None) => (if exchange.finished { "ended" } else { "pending" }).into(),
+    };
+    let method: String = clean(&exchange.method).chars().take(16).collect();
+    format!(
+        "{} {method} {} {outcome} {}",
+        exchange.number,
+        call.quote(&exchange.url, longest_url),
+        exchange.kind.to_lowercase()
+    )
+}
+
+/// Says the newest lines that fit, and counts the others. The filter sees scrubbed lines only, so it cannot probe a secret.
+async fn say_latest(
+    call: &mut Call<'_>,
+    mut lines: Vec<String>,
+    filter: Option<&str>,
+    noun: &str,
+    oldest_kept: Option<u64>,
+) {
+    call.collect_events().await;
+    let filter = filter.unwrap_or_default().to_lowercase();
+    lines.retain(|line| line.to_lowercase().contains(&filter));
+    let mut room = call.room().saturating_sub(160);
+    let fitting =
+        lines.iter().rev().map_while(|line| room.checked_sub(length(line) + 1).map(|left| room = left)).count();
+    if let Some(oldest) = oldest_kept.filter(|&oldest| oldest > 1) {
+        call.say(format!("... the first {} {noun} are no longer kept", count(oldest as usize - 1)));
+    }
+    match lines.len() - fitting {
+        0 if lines.is_empty() => call.say(format!("No {noun}")),
+        0 => {}
+        earlier => call.say(format!("... {} earlier {noun}: use filter", count(earlier))),
+    }
+    lines[lines.len() - fitting..].iter().for_each(|line| call.say(line));
+}

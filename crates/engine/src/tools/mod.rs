@@ -1,0 +1,35 @@
+//! The tools. Each is listed once, in `catalog`.
+
+mod choose;
+mod files;
+mod go;
+mod logs;
+mod page;
+mod pointer;
+mod read;
+mod tabs;
+mod typing;
+mod wait;
+
+pub(crate) use choose::SelectOption;
+pub(crate) use files::{Pdf, Screenshot, Upload};
+pub(crate) use go::{History, Navigate, NewTab};
+pub(crate) use logs::{Console, Network};
+pub(crate) use page::{Emulate, Evaluate, HandleDialog};
+pub(crate) use pointer::{Click, Drag, Hover, Scroll};
+pub(crate) use read::{Find, ReadText, Snapshot};
+pub(crate) use tabs::{CloseTab, SwitchTab, Tabs};
+pub(crate) use typing::{FillForm, Press, Type};
+pub(crate) use wait::{Wait, WaitForTab};
+
+/// What every tool's file needs.
+mod prelude {
+    pub(crate) use crate::arguments::Text;
+    pub(crate) use crate::pipeline::Grant;
+    pub(crate) use crate::refs::Ref;
+    pub(crate) use crate::tool::{Effect, Scope, Show, Tool};
+    pub(crate) use crate::{Caller, Failure, Result};
+    pub(crate) use marlin_policy::Intent;
+    pub(crate) use schemars::JsonSchema;
+    pub(crate) use serde::Deserialize;
+}

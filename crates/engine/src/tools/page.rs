@@ -1,0 +1,126 @@
+//! Dialogs, emulation and scripts.
+
+use super::prelude::*;
+use crate::failure::describe_dialog;
+use crate::reply::scrub_json;
+use marlin_browser::Emulation;
+use marlin_snapshot::text::{block, count, cut, length};
+
+/// Answer the page's alert, confirm, prompt or leave-page dialog.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct HandleDialog {
+    accept: bool,
+    /// For a prompt
+    text: Option<Text>,
+}
+
+impl Tool for HandleDialog {
+    const NAME: &str = "handle_dialog";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Answer;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let mut dialog = grant.tab().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
+        dialog.message = grant.call.scrubber().scrub(&dialog.message).into_owned();
+        grant.call.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
+        Ok(Show::Changes)
+    }
+}
+
+/// Set the tab's size, pixel scale, colour scheme or media. With no arguments, reset them.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Emulate {
+    width: Option<u32>,
+    height: Option<u32>,
+    scale: Option<f64>,
+    color_scheme: Option<ColorScheme>,
+    media: Option<Media>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ColorScheme {
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Media {
+    Screen,
+    Print,
+}
+
+impl Tool for Emulate {
+    const NAME: &str = "emulate";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Act;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        let fits = [self.width, self.height].into_iter().flatten().all(|side| (100..=8000).contains(&side))
+            && self.scale.is_none_or(|scale| (0.5..=4.0).contains(&scale));
+        fits.then_some(Intent::Input)
+            .ok_or_else(|| Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4"))
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let color_scheme = self.color_scheme.map(|scheme| if scheme == ColorScheme::Dark { "dark" } else { "light" });
+        let media = self.media.map(|media| if media == Media::Print { "print" } else { "screen" });
+        let is_reset = self.width.or(self.height).is_none() && self.scale.is_none() && color_scheme.or(media).is_none();
+        let old = if is_reset { Emulation::default() } else { grant.tab().emulation() };
+        let emulation = Emulation {
+            width: self.width.or(old.width),
+            height: self.height.or(old.height),
+            density: self.scale.or(old.density),
+            color_scheme: color_scheme.or(old.color_scheme),
+            media: media.or(old.media),
+        };
+        let (width, height) = grant.tab().emulate(emulation).await?;
+        let others: String =
+            emulation.color_scheme.into_iter().chain(emulation.media).map(|name| format!(", {name}")).collect();
+        grant.call.say(format!("The viewport is {width}x{height}{others}"));
+        Ok(Show::ChangesIfAny)
+    }
+}
+
+/// Run JavaScript in the page and return its result as JSON. A ref's element is `el`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Evaluate {
+    expression: String,
+    r#ref: Option<Ref>,
+}
+
+impl Tool for Evaluate {
+    const NAME: &str = "evaluate";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        self.r#ref.into_iter().collect()
+    }
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(Intent::RunScript)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let result = grant.tab().evaluate(&self.expression, self.r#ref.map(|reference| grant.node(reference))).await?;
+        let call = &mut *grant.call;
+        let Some(mut value) = result else {
+            call.say("undefined");
+            return Ok(Show::ChangesIfAny);
+        };
+        scrub_json(&call.scrubber(), &mut value);
+        let json = block(&value.to_string());
+        let shown = cut(&json, call.room() * 3 / 4);
+        call.say(shown);
+        if shown.len() < json.len() {
+            call.say(format!("... {} more characters: return less at a time", count(length(&json[shown.len()..]))));
+        }
+        call.data = Some(value);
+        Ok(Show::ChangesIfAny)
+    }
+}

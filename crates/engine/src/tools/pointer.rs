@@ -1,0 +1,178 @@
+//! The mouse and its wheel.
+
+use super::prelude::*;
+use marlin_browser::{Button, Destination, Motion, Point, Scrolled};
+
+/// Click a ref, or the point x,y of the viewport.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Click {
+    r#ref: Option<Ref>,
+    x: Option<f64>,
+    y: Option<f64>,
+    button: Option<ButtonName>,
+    #[serde(default)]
+    double: bool,
+    /// Shift, Control, Alt, Meta
+    #[serde(default)]
+    modifiers: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ButtonName {
+    Left,
+    Right,
+    Middle,
+}
+
+impl Tool for Click {
+    const NAME: &str = "click";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        self.r#ref.into_iter().collect()
+    }
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        match (self.r#ref, self.x, self.y) {
+            (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
+            _ => Err(Failure::argument("click takes either ref, or x and y")),
+        }
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let button = match self.button {
+            None | Some(ButtonName::Left) => Button::Left,
+            Some(ButtonName::Right) => Button::Right,
+            Some(ButtonName::Middle) => Button::Middle,
+        };
+        let modifiers = self.modifiers.iter().map(|name| name.parse()).collect::<marlin_browser::Result<_>>()?;
+        let click = marlin_browser::Click { button, double: self.double, modifiers };
+        match self.r#ref {
+            Some(reference) => grant.tab().click(grant.node(reference), &click).await?,
+            None => {
+                grant
+                    .tab()
+                    .click_at(Point { x: self.x.unwrap_or_default(), y: self.y.unwrap_or_default() }, &click)
+                    .await?
+            }
+        }
+        Ok(Show::Changes)
+    }
+}
+
+/// Move the pointer over a ref.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Hover {
+    r#ref: Ref,
+}
+
+impl Tool for Hover {
+    const NAME: &str = "hover";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        vec![self.r#ref]
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        grant.tab().hover(grant.node(self.r#ref)).await?;
+        Ok(Show::Changes)
+    }
+}
+
+/// Drag a ref onto another, or by dx,dy pixels.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Drag {
+    from: Ref,
+    to: Option<Ref>,
+    dx: Option<f64>,
+    dy: Option<f64>,
+}
+
+impl Tool for Drag {
+    const NAME: &str = "drag";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        std::iter::once(self.from).chain(self.to).collect()
+    }
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        let has_one_goal = self.to.is_some() != self.dx.or(self.dy).is_some();
+        has_one_goal.then_some(Intent::Input).ok_or_else(|| Failure::argument("drag takes either to, or dx and dy"))
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let [x, y] = [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
+        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
+        grant.tab().drag(grant.node(self.from), to).await?;
+        Ok(Show::Changes)
+    }
+}
+
+/// Scroll the page, or the pane around a ref. A ref alone is brought into view.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Scroll {
+    direction: Option<Direction>,
+    /// Pixels, default one screen
+    amount: Option<f64>,
+    r#ref: Option<Ref>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Direction {
+    Up,
+    Down,
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+impl Tool for Scroll {
+    const NAME: &str = "scroll";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Act;
+
+    fn refs(&self) -> Vec<Ref> {
+        self.r#ref.into_iter().collect()
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let mut node = None;
+        if let Some((page, index)) = self.r#ref.map(|reference| grant.located(reference)) {
+            let line = &page.lines[index];
+            if self.direction.is_none() && self.amount.is_none() && line.meaning.role != "scrollable" {
+                tab.bring_into_view(line.node).await?;
+                grant.call.say("Scrolled it into view");
+                return Ok(Show::ChangesIfAny);
+            }
+            // What scrolls in a frame is its document.
+            node = Some(page.lines[index + usize::from(line.meaning.role == "iframe" && line.holds > 0)].node);
+        }
+        let direction = self.direction.unwrap_or(Direction::Down);
+        let motion = Motion {
+            across: matches!(direction, Direction::Left | Direction::Right),
+            sign: if matches!(direction, Direction::Up | Direction::Left | Direction::Top) { -1.0 } else { 1.0 },
+            amount: if matches!(direction, Direction::Top | Direction::Bottom) { Some(1e9) } else { self.amount },
+        };
+        match tab.scroll(node, motion).await? {
+            Some(Scrolled { from, at, most }) if from == at => {
+                grant.call.say(format!("It scrolls no further, at {at} of {most} px"))
+            }
+            Some(Scrolled { at, most, .. }) => grant.call.say(format!("Scrolled to {at} of {most} px")),
+            None => grant.call.say("Nothing there has a scroll bar, so the wheel was turned"),
+        }
+        Ok(Show::ChangesIfAny)
+    }
+}

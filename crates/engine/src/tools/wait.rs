@@ -1,0 +1,131 @@
+//! Waiting for what no action of the agent's set off.
+
+use super::prelude::*;
+use super::read::searchable;
+use marlin_snapshot::text::quote_up_to;
+use std::time::Duration;
+use tokio::time::{Instant, sleep, timeout};
+
+const DEFAULT_WAIT: u64 = 10_000;
+/// Leaves time for the reply within a call's 45 s.
+const LONGEST_WAIT: u64 = 40_000;
+/// Titles, frames, shadow roots and styles change without a sign, so they are looked at this often.
+const RECHECK: Duration = Duration::from_millis(100);
+
+fn patience(timeout_ms: Option<u64>) -> Duration {
+    Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT).min(LONGEST_WAIT))
+}
+
+/// Wait until a text shows or is gone, or for ms. Actions already wait for their own results.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Wait {
+    text: Option<Text>,
+    gone: Option<Text>,
+    ms: Option<u64>,
+    timeout_ms: Option<u64>,
+}
+
+impl Tool for Wait {
+    const NAME: &str = "wait";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Aside;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        match (&self.text, &self.gone, self.ms) {
+            (Some(text), None, None) => searchable("text", &text.0)?,
+            (None, Some(gone), None) => searchable("gone", &gone.0)?,
+            (None, None, Some(..=LONGEST_WAIT)) => {}
+            _ => return Err(Failure::argument(format!("wait takes one of text, gone, or ms up to {LONGEST_WAIT}"))),
+        }
+        Ok(Intent::Read)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (tab, call) = (grant.tab(), &mut *grant.call);
+        call.touch(tab);
+        let Some(Text(text)) = self.text.as_ref().or(self.gone.as_ref()) else {
+            sleep(Duration::from_millis(self.ms.unwrap_or_default())).await;
+            return Ok(Show::Changes);
+        };
+        let (patience, began) = (patience(self.timeout_ms), Instant::now());
+        loop {
+            // The turn is given up between looks, since what is awaited may be another agent's doing.
+            let turn = tab.take_turn().await;
+            call.ready(tab).await?;
+            let looked = Instant::now();
+            let is_shown = !tab.unless_blocked(call.look(tab)).await?.search(text).is_empty();
+            tab.release_handles();
+            drop(turn);
+            let text = quote_up_to(text, 100);
+            if is_shown == self.text.is_some() {
+                call.say(format!("The text {text} is {}", if is_shown { "there" } else { "gone" }));
+                return Ok(Show::ChangesIfAny);
+            }
+            let Some(left) = patience.checked_sub(began.elapsed()) else {
+                let state = if is_shown { "is still there" } else { "has not appeared" };
+                return Err(Failure::WaitedInVain(format!("{text} {state} after {:.1} s", patience.as_secs_f64())));
+            };
+            // A large page is looked at less often, to leave it time for its own work.
+            tab.next_change(RECHECK.max(4 * looked.elapsed()).min(left)).await;
+        }
+    }
+}
+
+/// Wait for a tab whose title or address contains match, and switch to it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct WaitForTab {
+    r#match: String,
+    timeout_ms: Option<u64>,
+}
+
+impl Tool for WaitForTab {
+    const NAME: &str = "wait_for_tab";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Desk;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        searchable("match", &self.r#match).map(|()| Intent::Arrange)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let call = &mut *grant.call;
+        let (wanted, patience, began) = (self.r#match.to_lowercase(), patience(self.timeout_ms), Instant::now());
+        loop {
+            let changed = call.browser.tabs_changed();
+            call.browser.refresh_titles().await?;
+            let scrubber = call.scrubber();
+            let mut tabs = call.browser.tabs();
+            tabs.retain(|tab| {
+                call.engine.may_read(&tab.url())
+                    && [tab.title(), tab.url()].iter().any(|text| scrubber.scrub(text).to_lowercase().contains(&wanted))
+            });
+            let found = {
+                let mut agents = call.agents();
+                let current = agents.agent(call.agent()).current;
+                let is_free = |id| {
+                    agents
+                        .tabs
+                        .get(&id)
+                        .is_some_and(|used| used.owner.as_deref().is_none_or(|owner| owner == call.agent()))
+                };
+                // The newest, and the current one only if there is no other.
+                let found =
+                    tabs.into_iter().filter(|tab| is_free(tab.id)).max_by_key(|tab| (Some(tab.id) != current, tab.id));
+                found.inspect(|tab| agents.move_to(call.agent(), tab.id))
+            };
+            match (found, patience.checked_sub(began.elapsed())) {
+                (Some(tab), _) => return Ok(Show::PageOf(tab)),
+                (None, Some(left)) => drop(timeout(left.min(RECHECK), changed).await),
+                (None, None) => {
+                    let wanted = quote_up_to(&self.r#match, 100);
+                    return Err(Failure::WaitedInVain(format!(
+                        "no tab of yours matched {wanted} in {:.1} s",
+                        patience.as_secs_f64()
+                    )));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! `marlin config`.
+
+use crate::answer::{Answer, DoorError, Outcome};
+use crate::client::Link;
+use marlin_engine::Desk;
+use marlin_engine::settings::Settings;
+use std::io::IsTerminal;
+
+pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Outcome {
+    let key = key.map(|key| Settings::key(&key)).transpose()?;
+    if let (Some(key), Some(value)) = (&key, value) {
+        Settings::check(key, &value)?;
+        if !std::io::stdin().is_terminal() {
+            return Err(DoorError::NeedsTerminal("changing a setting").into());
+        }
+        Settings::store(desk, key, &value)?;
+        let when = if Link::open(desk).await.is_some() { "; it takes effect after `marlin stop`" } else { "" };
+        return Ok(Answer::success(format!("{key} is set{when}")));
+    }
+    let entries = Settings::load(desk)?.entries();
+    Ok(match key.map(|key| &entries[&key]) {
+        Some(value) => {
+            Answer::success(value.as_str().map_or_else(|| value.to_string(), str::to_owned)).with_data(value)
+        }
+        None => {
+            let lines: Vec<_> = entries.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+            Answer::success(lines.join("\n")).with_data(&entries)
+        }
+    })
+}

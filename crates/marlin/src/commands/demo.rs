@@ -1,0 +1,94 @@
+//! `marlin demo`: an agent's session on a built-in shop, with each reply checked.
+
+use crate::answer::{Answer, Outcome};
+use axum::Router;
+use axum::response::Html;
+use axum::routing::{get, post};
+use marlin_engine::settings::{Display, Settings};
+use marlin_engine::{Caller, Desk, Engine};
+use serde_json::{Value, json};
+use std::io::Write;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub async fn run(own_desk: &Desk) -> Outcome {
+    let site = Router::new()
+        .route("/", get(Html(include_str!("../../demo/shop.html"))))
+        .route("/shop.js", get(([("content-type", "text/javascript")], include_str!("../../demo/shop.js"))))
+        .route("/order", post(async |email: String| format!("Order 1042 is on its way to {email}")));
+    let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = listener.local_addr()?;
+    tokio::spawn(axum::serve(listener, site).into_future());
+
+    let home = tempfile::Builder::new().prefix("marlin-demo").tempdir()?;
+    let mut settings = Settings { display: Display::Headless, ..Settings::load(own_desk)? };
+    settings.browser_args.extend(["--disable-background-networking".into(), "--disable-component-update".into()]);
+    let terminated = marlin_os::termination()?;
+    let engine = Engine::start(Desk::within(home.path().into(), None)?, settings).await?;
+    let mut session = Session { engine: engine.clone(), seen: String::new(), calls: 0 };
+    let outcome = tokio::select! {
+        outcome = session.shop(address.to_string()) => outcome,
+        () = terminated => Err(marlin_engine::Failure::Cancelled.into()),
+    };
+    engine.stop().await;
+    outcome.map(|()| {
+        Answer::success(format!("The demo passed: {} calls, each with the reply that was expected.", session.calls))
+    })
+}
+
+struct Session {
+    engine: Arc<Engine>,
+    /// All replies so far. Refs are read from them, as an agent would.
+    seen: String,
+    calls: usize,
+}
+
+impl Session {
+    async fn shop(&mut self, address: String) -> Outcome<()> {
+        self.step("navigate", json!({ "url": address }), "dialog \"Cookies\"").await?;
+        self.step("click", json!({ "ref": self.find("button \"Add Compass\"") }), "covered: ").await?;
+        self.step("click", json!({ "ref": self.find("button \"Only essential\"") }), "- e").await?;
+        self.step("click", json!({ "ref": self.find("button \"Add Compass\"") }), "1 item, total 24.00 EUR").await?;
+        self.step(
+            "select_option",
+            json!({ "ref": self.find("combobox \"Delivery\""), "value": "Express" }),
+            "total 33.00 EUR",
+        )
+        .await?;
+        let fields = [
+            ("textbox \"Email\"", "kit@example.org"),
+            ("textbox \"Password\"", "tide-table-77"),
+            ("checkbox \"Gift wrap\"", "true"),
+        ];
+        let fields = fields.map(|(label, value)| json!({ "ref": self.find(label), "value": value }));
+        self.step("fill_form", json!({ "fields": fields }), "password filled").await?;
+        self.step("evaluate", json!({ "expression": "document.querySelector('[type=password]').value" }), "refused: ")
+            .await?;
+        self.step("click", json!({ "ref": self.find("button \"Pay\"") }), "on its way to kit@example.org").await?;
+        self.step("navigate", json!({ "url": "file:///etc/passwd" }), "refused: ").await?;
+        self.step("read_text", json!({}), "# Harbour Supplies").await
+    }
+
+    fn find(&self, label: &str) -> Option<&str> {
+        let (before, _) = self.seen.rsplit_once(&format!("] {label}"))?;
+        before.rsplit('[').next()
+    }
+
+    async fn step(&mut self, tool: &str, arguments: Value, expected: &str) -> Outcome<()> {
+        writeln!(std::io::stdout(), "> {tool} {arguments}")?;
+        let (caller, began) = (Caller { agent: "demo".into(), working_folder: None }, Instant::now());
+        let reply = self.engine.call(caller, tool, arguments).await;
+        writeln!(std::io::stdout(), "{}\n({} ms)\n", reply.text, began.elapsed().as_millis())?;
+        self.seen.push_str(&reply.text);
+        self.calls += 1;
+        if reply.text.contains(expected) {
+            return Ok(());
+        }
+        Err(Answer {
+            ok: false,
+            code: Some("demo".into()),
+            ..Answer::success(format!("demo: the last reply lacks {expected:?}"))
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! What each command does.
+
+mod config;
+mod demo;
+mod desk;
+mod reference;
+
+use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
+use crate::cli::{Cli, Command};
+use crate::client::Client;
+use crate::http::DEFAULT_AGENT;
+use crate::{VERSION, daemon, mcp};
+use marlin_engine::{Desk, check_name};
+use serde_json::json;
+use std::io::Read;
+use std::sync::Arc;
+
+pub async fn run(cli: Cli) -> Outcome {
+    let named = |name: Option<String>| name.filter(|name| !name.is_empty());
+    let desk = Desk::locate(named(cli.desk).as_deref())?;
+    let agent = named(cli.agent).map(|name| check_name(&name)).transpose()?;
+    match cli.command {
+        Command::Mcp => serve_mcp(desk, agent).await,
+        Command::Tool { name, arguments } => {
+            let arguments = parse_arguments(&read_arguments(arguments)?)?;
+            Ok(Client::new(desk, agent.unwrap_or(DEFAULT_AGENT.into())).call(&name, &arguments).await)
+        }
+        Command::Tools { markdown: true } => Ok(Answer::success(reference::markdown())),
+        Command::Tools { markdown: false } => Ok(Answer::success(reference::listing()).with_data(mcp::tool_list())),
+        Command::Start => desk::start(&desk).await,
+        Command::Stop => desk::stop(&desk).await,
+        Command::Status => desk::status(&desk).await,
+        Command::Logs { lines } => desk::logs(&desk, lines),
+        Command::Config { key, value } => config::run(&desk, key, value).await,
+        Command::Demo => demo::run(&desk).await,
+        Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
+        Command::Daemon => daemon::run(desk).await,
+    }
+}
+
+/// An agent that gave a name may come back to its tabs. One that gave none leaves them to the next.
+async fn serve_mcp(desk: Desk, agent: Option<String>) -> Outcome {
+    let client = Arc::new(Client::new(desk, agent.clone().unwrap_or_else(|| format!("mcp-{}", std::process::id()))));
+    mcp::serve_stdio(client.clone()).await?;
+    if agent.is_none() {
+        client.leave().await;
+    }
+    Ok(Answer::success(""))
+}
+
+fn read_arguments(given: Option<String>) -> Result<Vec<u8>, DoorError> {
+    if given.as_deref() != Some("-") {
+        return Ok(given.unwrap_or_default().into_bytes());
+    }
+    let mut json = Vec::new();
+    std::io::stdin().take(REQUEST_LIMIT as u64 + 1).read_to_end(&mut json)?;
+    if json.len() > REQUEST_LIMIT { Err(DoorError::TooLarge) } else { Ok(json) }
+}

@@ -1,0 +1,31 @@
+//! Marlin's doors: the command line, the daemon with its HTTP server, and MCP.
+
+mod answer;
+mod cli;
+mod client;
+mod commands;
+mod daemon;
+mod http;
+mod launcher;
+mod mcp;
+mod state;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    // One thread starts fastest, and only the daemon has work for more.
+    let mut runtime = match cli.command {
+        cli::Command::Daemon => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.worker_threads(2).enable_all().build().expect("the system can run threads");
+    let json = cli.json;
+    let answer = runtime.block_on(commands::run(cli)).unwrap_or_else(|failure| failure);
+    // A read of standard input may still be blocking.
+    runtime.shutdown_background();
+    answer.print(json)
+}

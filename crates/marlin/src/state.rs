@@ -1,0 +1,60 @@
+//! How clients find a running desk. Both files last as long as one run, and so do the tokens in them.
+
+use hmac::{Hmac, KeyInit, Mac};
+use marlin_engine::{Desk, Failure};
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+
+const FORMAT: u32 = 1;
+const STATE_FILE: &str = "state.json";
+const OWNER_FILE: &str = "owner.token";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct State {
+    format: u32,
+    pub port: u16,
+    /// The agents' token. It calls tools and does nothing else.
+    pub token: String,
+    pub pid: u32,
+    /// Kept in a file of its own, so that `state.json` can be given to an agent.
+    #[serde(skip)]
+    pub owner_token: String,
+}
+
+pub fn random_token() -> String {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the system has randomness");
+    hex::encode(bytes)
+}
+
+pub fn same_secret(one: &str, other: &str) -> bool {
+    one.as_bytes().ct_eq(other.as_bytes()).into()
+}
+
+impl State {
+    pub fn new(port: u16) -> Self {
+        Self { format: FORMAT, port, token: random_token(), pid: std::process::id(), owner_token: random_token() }
+    }
+
+    pub fn read(desk: &Desk) -> Option<Self> {
+        let state = serde_json::from_slice(&std::fs::read(desk.file(STATE_FILE)).ok()?).ok()?;
+        Some(Self { owner_token: std::fs::read_to_string(desk.file(OWNER_FILE)).ok()?, ..state })
+    }
+
+    pub fn publish(&self, desk: &Desk) -> Result<(), Failure> {
+        let json = serde_json::to_vec(self).expect("the state is plain data");
+        [(OWNER_FILE, self.owner_token.as_bytes()), (STATE_FILE, &json)].into_iter().try_for_each(|(name, content)| {
+            marlin_os::write_atomically(&desk.file(name), content).map_err(Failure::file(&desk.file(name)))
+        })
+    }
+
+    pub fn withdraw(desk: &Desk) {
+        [STATE_FILE, OWNER_FILE].into_iter().for_each(|name| drop(std::fs::remove_file(desk.file(name))));
+    }
+
+    /// Shows that whoever answers on this port knows the token, without giving the token away.
+    pub fn proof(&self, challenge: &str) -> String {
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.token.as_bytes()).expect("any key length will do");
+        hex::encode(mac.chain_update(format!("{}:{challenge}", self.port)).finalize().into_bytes())
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads an address as a person would type it.
+
+use url::{Host, Url};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("that is not a web address ({0}); give one like https://example.org/ or a bare host")]
+pub struct BadAddress(url::ParseError);
+
+/// A bare host gets `https:`, or `http:` where it can only be local.
+pub fn parse_address(typed: &str) -> Result<Url, BadAddress> {
+    let typed = typed.trim();
+    if let Ok(url) = Url::parse(typed)
+        && !is_host_and_port(&url)
+    {
+        return Ok(url);
+    }
+    if typed.starts_with('/') && !typed.starts_with("//") {
+        return Err(BadAddress(url::ParseError::RelativeUrlWithoutBase));
+    }
+    let plain = Url::parse(&format!("http://{typed}")).map_err(BadAddress)?;
+    let local = match plain.host() {
+        Some(Host::Domain(name)) => !name.contains('.') || name.ends_with(".localhost"),
+        _ => true,
+    };
+    if local { Ok(plain) } else { Url::parse(&format!("https://{typed}")).map_err(BadAddress) }
+}
+
+/// `localhost:3000/app` parses as the scheme `localhost`.
+fn is_host_and_port(url: &Url) -> bool {
+    let port = url.path().split('/').next().unwrap_or_default();
+    !matches!(url.scheme(), "javascript" | "data" | "tel") && !url.has_host() && port.parse::<u16>().is_ok()
+}
+
+/// Scheme, host and port, or only the scheme where there is no host. It never holds a path or credentials.
+pub fn origin_of(url: &Url) -> String {
+    match (url.origin(), url.host_str()) {
+        (origin, _) if origin.is_tuple() => origin.ascii_serialization(),
+        (_, Some(host)) => format!("{}://{host}", url.scheme()),
+        _ => format!("{}:", url.scheme()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bare_hosts_get_a_scheme() {
+        for (typed, expected) in [
+            ("example.org", "https://example.org/"),
+            (" Example.org:8443/a?b ", "https://example.org:8443/a?b"),
+            ("localhost:3000/app", "http://localhost:3000/app"),
+            ("127.0.0.1:80", "http://127.0.0.1/"),
+            ("[::1]:8080", "http://[::1]:8080/"),
+            ("shop.localhost", "http://shop.localhost/"),
+            ("about:blank", "about:blank"),
+            ("javascript:1", "javascript:1"),
+        ] {
+            assert_eq!(parse_address(typed).unwrap().as_str(), expected);
+        }
+    }
+
+    #[test]
+    fn other_text_is_an_error() {
+        for typed in ["", "two words", "/etc/hosts", "http://"] {
+            assert!(parse_address(typed).is_err(), "{typed}");
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The verdict on an intent.
+
+use crate::{Intent, PageFacts};
+use std::path::{Path, PathBuf};
+use url::Url;
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Allow,
+    Ask(Question),
+    Refuse(Refusal),
+}
+
+/// Something that only the owner may allow.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Question {
+    #[error("{0:?} is hidden or outside the caller's working folder")]
+    Upload(PathBuf),
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("tools do not work on {0}: pages; navigate to an http or https address")]
+    Scheme(String),
+    #[error("tools open file: pages only in folders that the owner has listed in the fileFolders setting")]
+    LocalFile,
+    #[error("script may not run on a site while one of its pages holds a password; submit or clear the field first")]
+    ScriptNearPassword,
+    #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
+    DeskFile(PathBuf),
+}
+
+/// All paths are absolute, with links resolved.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    /// The folder that holds every desk.
+    pub home: PathBuf,
+    /// This desk's downloads and captures.
+    pub outputs: Vec<PathBuf>,
+    /// Where the owner allows `file:` pages.
+    pub file_folders: Vec<PathBuf>,
+}
+
+impl Rules {
+    pub fn decide(&self, intent: &Intent, page: Option<&PageFacts>) -> Verdict {
+        self.weigh(intent, page).unwrap_or_else(Verdict::Refuse)
+    }
+
+    fn weigh(&self, intent: &Intent, page: Option<&PageFacts>) -> Result<Verdict, Refusal> {
+        match (intent, page) {
+            (Intent::Visit(url), _) => self.check_address(url)?,
+            (Intent::Arrange, _) | (_, None) => {}
+            (_, Some(page)) => self.check_address(&page.url)?,
+        }
+        match intent {
+            Intent::RunScript if page.is_none_or(|page| page.near_password) => Err(Refusal::ScriptNearPassword),
+            Intent::Upload { files, working_folder } => self.weigh_upload(files, working_folder.as_deref()),
+            _ => Ok(Verdict::Allow),
+        }
+    }
+
+    /// Lists what is allowed, since browsers keep adding schemes of their own.
+    pub fn check_address(&self, url: &Url) -> Result<(), Refusal> {
+        match url.scheme() {
+            "http" | "https" | "data" => Ok(()),
+            "about" if matches!(url.path(), "blank" | "srcdoc") => Ok(()),
+            "blob" if url.path().starts_with("http") || url.path().starts_with("null/") => Ok(()),
+            "file" => match url.to_file_path() {
+                Ok(path) if within(&path, &self.file_folders) && !self.is_desk_file(&path) => Ok(()),
+                _ => Err(Refusal::LocalFile),
+            },
+            scheme => Err(Refusal::Scheme(scheme.chars().take(40).collect())),
+        }
+    }
+
+    fn weigh_upload(&self, files: &[PathBuf], working_folder: Option<&Path>) -> Result<Verdict, Refusal> {
+        if let Some(file) = files.iter().find(|file| self.is_desk_file(file)) {
+            return Err(Refusal::DeskFile(file.clone()));
+        }
+        // A caller that was started in the root folder has not chosen a place to work.
+        let working_folder = working_folder.filter(|folder| folder.parent().is_some());
+        let is_ordinary = |file: &Path| {
+            let below = working_folder.and_then(|folder| file.strip_prefix(folder).ok());
+            below.is_some() && !file.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+        };
+        let doubtful = files.iter().find(|file| !within(file, &self.outputs) && !is_ordinary(file));
+        Ok(doubtful.map_or(Verdict::Allow, |file| Verdict::Ask(Question::Upload(file.clone()))))
+    }
+
+    fn is_desk_file(&self, path: &Path) -> bool {
+        path.starts_with(&self.home) && !within(path, &self.outputs)
+    }
+}
+
+fn within(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::parse_address;
+    use proptest::prelude::*;
+
+    fn rules() -> Rules {
+        Rules {
+            home: "/u/marlin".into(),
+            outputs: vec!["/u/marlin/downloads".into()],
+            file_folders: vec!["/u/site".into(), "/u/marlin".into()],
+        }
+    }
+
+    fn allows(typed: &str) -> bool {
+        parse_address(typed).is_ok_and(|url| rules().decide(&Intent::Visit(url), None) == Verdict::Allow)
+    }
+
+    fn upload(file: &str, working_folder: &str) -> Verdict {
+        let intent = Intent::Upload { files: vec![file.into()], working_folder: Some(working_folder.into()) };
+        rules().decide(&intent, None)
+    }
+
+    #[test]
+    fn files_open_only_in_listed_folders_and_never_in_a_desk() {
+        assert!(allows("file:///u/site/a.html"));
+        for typed in
+            ["file:///u/site2/a", "file:///u/site/%2e%2e/b", "file:///u/marlin/state.json", "file://x/u/site/a"]
+        {
+            assert!(!allows(typed), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_refused_page_cannot_be_read_but_can_be_left() {
+        let page = PageFacts { url: "chrome://settings".parse().unwrap(), near_password: false };
+        assert_eq!(rules().decide(&Intent::Read, Some(&page)), Verdict::Refuse(Refusal::Scheme("chrome".into())));
+        assert_eq!(rules().decide(&Intent::Visit("about:blank".parse().unwrap()), Some(&page)), Verdict::Allow);
+        assert!(!allows("about:settings"));
+    }
+
+    #[test]
+    fn uploads_come_from_the_working_folder_or_from_downloads() {
+        assert_eq!(upload("/u/work/a.txt", "/u/work"), Verdict::Allow);
+        assert_eq!(upload("/u/marlin/downloads/a.txt", "/u/work"), Verdict::Allow);
+        assert!(matches!(upload("/u/marlin/state.json", "/u"), Verdict::Refuse(_)));
+        for (file, folder) in [("/u/.ssh/id", "/u"), ("/u/.ssh/id", "/u/.ssh"), ("/u/w2/a", "/u/w"), ("/etc/a", "/")] {
+            assert!(matches!(upload(file, folder), Verdict::Ask(_)), "{file} from {folder}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn no_spelling_opens_a_refused_scheme(
+            typed in "[ \t\n\x01]{0,2}(?i:file|java\t?script|view-source|devtools|chrome|edge|brave):/{0,3}[a-z/.:]{0,12}",
+        ) {
+            let opened = parse_address(&typed).ok().filter(|_| allows(&typed));
+            prop_assert!(opened.is_none_or(|url| url.scheme().starts_with("http")));
+        }
+    }
+}

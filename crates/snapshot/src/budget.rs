@@ -1,0 +1,154 @@
+//! Fits a page into a number of characters, and counts what is left out.
+
+use crate::text::{count, counted, length};
+use crate::{Line, Page};
+use std::ops::Range;
+
+/// Room for a ref with its brackets, the space after it and the line break.
+pub(crate) const REF_ROOM: usize = 12;
+const GAP_ROOM: usize = 64;
+const ADVICE: &str = ": scroll, find, or snapshot with maxChars";
+
+/// Gives the number of a line's ref. It is asked only for lines that are printed.
+pub type Refs<'a> = &'a mut dyn FnMut(&Line) -> u64;
+
+#[derive(Debug, Default)]
+pub struct Printed {
+    /// Each line ends with a line break.
+    pub text: String,
+    /// Which lines of the page are in the text.
+    pub lines: Vec<usize>,
+}
+
+impl Printed {
+    pub(crate) fn note(&mut self, note: &str) {
+        self.text.extend([note, "\n"]);
+    }
+
+    pub(crate) fn line(&mut self, prefix: &str, index: usize, number: Option<u64>, body: &str) {
+        self.text.push_str(prefix);
+        self.text.extend(number.map(|number| format!("[e{number}] ")));
+        self.note(body);
+        self.lines.push(index);
+    }
+}
+
+/// The room that a line takes.
+pub(crate) fn cost(line: &Line, body: &str) -> usize {
+    length(body) + if line.is_control() { REF_ROOM } else { 1 }
+}
+
+/// "3 more controls and 120 characters"
+pub(crate) fn amount<'l>(lines: impl Iterator<Item = &'l Line>) -> String {
+    let (controls, characters) = lines.fold((0, 0), |(controls, characters), line| {
+        if line.is_control() { (controls + 1, characters) } else { (controls, characters + length(&line.meaning.name)) }
+    });
+    format!("{} and {}", counted(controls, "more control"), count(characters) + " characters")
+}
+
+impl Page {
+    /// Prints a range of lines. Overlays come first and are kept first, then what is on screen, then what follows it.
+    pub fn print(&self, range: Range<usize>, budget: usize, refs: Refs) -> Printed {
+        let lines = &self.lines;
+        let (mut order, rest): (Vec<_>, Vec<_>) = range.partition(|&index| lines[index].in_overlay);
+        let overlay_lines = order.len();
+        order.extend(rest);
+        let bodies = self.choose(&order, budget);
+
+        let mut printed = Printed::default();
+        let (mut place, mut advised) = (0, false);
+        let last_gap = bodies.iter().rposition(Option::is_none);
+        while place < order.len() {
+            if place == overlay_lines && place > 0 {
+                printed.note("... the page behind it:");
+            }
+            let (index, line) = (order[place], &lines[order[place]]);
+            if let Some(body) = &bodies[place] {
+                printed.line("", index, line.is_control().then(|| refs(line)), body);
+                place += 1;
+                continue;
+            }
+            let stop = if place < overlay_lines { overlay_lines } else { order.len() };
+            let end = (place..stop).find(|&next| bodies[next].is_some()).unwrap_or(stop);
+            let side = if end == order.len() {
+                "below"
+            } else if place == 0 {
+                "above"
+            } else {
+                "here"
+            };
+            advised |= last_gap < Some(end);
+            let left_out = amount(order[place..end].iter().map(|&index| &lines[index]));
+            printed.note(&format!("... {left_out} {side}{}", if advised { ADVICE } else { "" }));
+            place = end;
+        }
+        printed
+    }
+
+    /// For each line of `order`, its text if it fits.
+    fn choose(&self, order: &[usize], budget: usize) -> Vec<Option<String>> {
+        let line = |place: usize| &self.lines[order[place]];
+        let reading_from =
+            (0..order.len()).rfind(|&place| line(place).on_screen && !line(place).in_overlay).unwrap_or(0);
+        let mut ranked: Vec<usize> = (0..order.len()).collect();
+        ranked.sort_by_key(|&place| {
+            (!line(place).in_overlay, !line(place).on_screen, !line(place).on_screen && place < reading_from)
+        });
+
+        let mut bodies = vec![None; order.len()];
+        // One gap is paid for in advance, and one more with each line that starts a new run.
+        let mut room = budget.saturating_sub(2 * GAP_ROOM + ADVICE.len());
+        for place in ranked {
+            let body = line(place).body(false);
+            let starts_run = place > 0 && bodies[place - 1].is_none();
+            let Some(left) = room.checked_sub(cost(line(place), &body) + if starts_run { GAP_ROOM } else { 0 }) else {
+                break;
+            };
+            let closes_gap = bodies.get(place + 1).is_some_and(Option::is_some);
+            room = left + if closes_gap { GAP_ROOM } else { 0 };
+            bodies[place] = Some(body);
+        }
+        bodies
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::{Kind, Meaning, NodeKey};
+    use proptest::prelude::*;
+
+    pub fn any_page() -> impl Strategy<Value = Page> {
+        let line = ("[a-c😀]{1,40}", any::<[bool; 2]>(), prop::bool::weighted(0.1));
+        prop::collection::vec(line, 0..80).prop_map(|lines| {
+            let line = |(node, (name, [is_control, on_screen], in_overlay)): (i32, (String, [bool; 2], bool))| Line {
+                node: NodeKey { document: 1, node },
+                kind: if is_control { Kind::Control } else { Kind::Text },
+                meaning: Meaning { role: "button", name, ..Meaning::default() },
+                on_screen,
+                in_overlay,
+                ..Line::default()
+            };
+            Page { lines: (0..).zip(lines).map(line).collect(), ..Page::default() }
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn fits_and_counts_every_control_left_out(page in any_page(), budget in 200..4000usize) {
+            let printed = page.print(0..page.lines.len(), budget, &mut |_| 1_000_000);
+            prop_assert!(length(&printed.text) <= budget, "{}", printed.text);
+            let counted = |line: &str| match line.strip_prefix("... ") {
+                Some(note) => note.split(' ').next().unwrap().parse().unwrap_or(0),
+                None => usize::from(line.starts_with("[e")),
+            };
+            let controls = page.lines.iter().filter(|line| line.is_control()).count();
+            prop_assert_eq!(printed.text.lines().map(counted).sum::<usize>(), controls);
+        }
+
+        #[test]
+        fn an_ample_budget_keeps_every_line(page in any_page()) {
+            prop_assert_eq!(page.print(0..page.lines.len(), 100_000, &mut |_| 1).lines.len(), page.lines.len());
+        }
+    }
+}

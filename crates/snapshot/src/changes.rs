@@ -1,0 +1,214 @@
+//! What differs between two views of one page.
+
+use crate::budget::{Printed, Refs, amount, cost};
+use crate::text::{counted, cut, length, plain_line};
+use crate::{Line, Page};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner};
+use std::collections::{HashMap, HashSet};
+
+/// Of a long run of lines that went away, only so many are named.
+const REMOVALS_NAMED: usize = 4;
+const LONGEST_REMOVAL: usize = 80;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Change {
+    /// A line of the earlier page.
+    Removed(usize),
+    MoreRemoved(usize),
+    /// A line of the later page, as are the rest.
+    Added(usize),
+    /// A control that was there before, with another name, state or place.
+    Altered(usize),
+    /// An unchanged line that has scrolled into view.
+    Revealed(usize),
+}
+
+pub struct Changes<'p> {
+    before: &'p Page,
+    after: &'p Page,
+    changes: Vec<Change>,
+    /// For each line of the later page, the same line in the earlier one.
+    kept: Vec<Option<usize>>,
+}
+
+impl<'p> Changes<'p> {
+    /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come on screen.
+    pub fn between(before: &'p Page, after: &'p Page, was_printed: &[bool]) -> Self {
+        let mut input =
+            InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(after.lines.len()) };
+        input.update_before(before.lines.iter().map(identity));
+        input.update_after(after.lines.iter().map(identity));
+        let diff = Diff::compute(Algorithm::Myers, &input);
+
+        let controls =
+            |page: &'p Page| page.lines.iter().filter(|line| line.is_control()).map(|line| (line.node, line));
+        let earlier: HashMap<_, _> = controls(before).collect();
+        let later: HashSet<_> = controls(after).map(|(node, _)| node).collect();
+        let (mut changes, mut kept, mut old) = (Vec::new(), Vec::new(), 0);
+        for new in 0..=after.lines.len() {
+            let run = (old..before.lines.len()).take_while(|&index| diff.is_removed(index as u32)).count();
+            let is_gone =
+                |&index: &usize| !(before.lines[index].is_control() && later.contains(&before.lines[index].node));
+            let gone: Vec<_> = (old..old + run).filter(is_gone).collect();
+            let named = if gone.len() > REMOVALS_NAMED + 1 { REMOVALS_NAMED } else { gone.len() };
+            changes.extend(gone[..named].iter().map(|&index| Change::Removed(index)));
+            changes.extend((named < gone.len()).then(|| Change::MoreRemoved(gone.len() - named)));
+            old += run;
+
+            let Some(line) = after.lines.get(new) else { break };
+            if diff.is_added(new as u32) {
+                let known = line.is_control() && earlier.contains_key(&line.node);
+                changes.push(if known { Change::Altered(new) } else { Change::Added(new) });
+                kept.push(None);
+                continue;
+            }
+            if !line.meaning.same_as(&before.lines[old].meaning) {
+                changes.push(Change::Altered(new));
+            } else if line.on_screen && !before.lines[old].on_screen && !was_printed[old] {
+                changes.push(Change::Revealed(new));
+            }
+            kept.push(Some(old));
+            old += 1;
+        }
+        Self { before, after, changes, kept }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// Carries the record of printed lines over to the later page.
+    pub fn still_printed(&self, was_printed: &[bool]) -> Vec<bool> {
+        self.kept.iter().map(|old| old.is_some_and(|old| was_printed[old])).collect()
+    }
+
+    /// The lines that are new in the later page.
+    pub fn added(&self) -> impl Iterator<Item = &'p Line> {
+        self.changes.iter().filter_map(|change| match change {
+            Change::Added(index) | Change::Altered(index) => Some(&self.after.lines[*index]),
+            _ => None,
+        })
+    }
+
+    /// Whether the whole later page would be the shorter thing to print.
+    pub fn outweigh_the_page(&self) -> bool {
+        let weight =
+            |line: &Line| line.meaning.name.len() + line.details.len() + if line.is_control() { 12 } else { 1 };
+        let changed = self.changes.iter().map(|&change| match change {
+            Change::Removed(index) => 2 + weight(&self.before.lines[index]).min(LONGEST_REMOVAL),
+            _ => self.later_line(change).map_or(20, |(_, line)| 2 + weight(line)),
+        });
+        // The page would come with its title and address.
+        changed.sum::<usize>() > self.after.lines.iter().map(weight).sum::<usize>() + 40
+    }
+
+    fn later_line(&self, change: Change) -> Option<(usize, &'p Line)> {
+        match change {
+            Change::Added(index) | Change::Altered(index) | Change::Revealed(index) => {
+                Some((index, &self.after.lines[index]))
+            }
+            Change::Removed(_) | Change::MoreRemoved(_) => None,
+        }
+    }
+
+    /// `+` marks a new line, `-` one that went, and `~` a control that changed. `known` gives refs that exist already.
+    pub fn print(&self, budget: usize, refs: Refs, known: &dyn Fn(&Line) -> Option<u64>) -> Printed {
+        let rank = |&place: &usize| match self.later_line(self.changes[place]) {
+            Some((_, line)) if line.in_overlay => 0,
+            Some((_, line)) if line.on_screen => 1,
+            Some(_) => 3,
+            None => 2,
+        };
+        let mut ranked: Vec<usize> = (0..self.changes.len()).collect();
+        ranked.sort_by_key(rank);
+        let mut room = budget.saturating_sub(200);
+        let fits = |&place: &usize| {
+            let (change, body) = (self.changes[place], self.body(self.changes[place], known));
+            room =
+                room.checked_sub(2 + self.later_line(change).map_or(length(&body) + 1, |(_, line)| cost(line, &body)))?;
+            Some((place, body))
+        };
+        let mut chosen: Vec<_> = ranked.iter().map_while(fits).collect();
+        let left_out: Vec<_> =
+            ranked[chosen.len()..].iter().map(|&place| self.later_line(self.changes[place])).collect();
+        chosen.sort_by_key(|(place, _)| (rank(place) > 0, *place));
+
+        let mut printed = Printed::default();
+        for (place, body) in chosen {
+            let prefix = match self.changes[place] {
+                Change::Added(_) => "+ ",
+                Change::Altered(_) => "~ ",
+                Change::Revealed(_) => "",
+                Change::Removed(_) => "- ",
+                Change::MoreRemoved(_) => "... ",
+            };
+            match self.later_line(self.changes[place]) {
+                Some((index, line)) => printed.line(prefix, index, line.is_control().then(|| refs(line)), &body),
+                None => printed.note(&format!("{prefix}{body}")),
+            }
+        }
+        if !left_out.is_empty() {
+            let new = amount(left_out.iter().flatten().map(|(_, line)| *line));
+            let gone = if left_out.iter().any(Option::is_none) { ", and more lines went" } else { "" };
+            printed.note(&format!("... {new} changed{gone}: scroll, find, or snapshot with maxChars"));
+        }
+        printed
+    }
+
+    fn body(&self, change: Change, known: &dyn Fn(&Line) -> Option<u64>) -> String {
+        match change {
+            Change::MoreRemoved(lines) => format!("and {} gone", counted(lines, "more line")),
+            Change::Removed(index) => {
+                let line = &self.before.lines[index];
+                let mut meaning = line.meaning.clone();
+                if length(&meaning.name) > LONGEST_REMOVAL {
+                    meaning.name = format!("{}…", cut(&meaning.name, LONGEST_REMOVAL));
+                }
+                // Without brackets, so that it is not taken for a ref that still works.
+                let number = known(line).map(|number| format!("e{number} ")).unwrap_or_default();
+                if line.is_control() { number + &meaning.label(false) } else { plain_line(&meaning.name) }
+            }
+            Change::Added(index) | Change::Altered(index) | Change::Revealed(index) => {
+                self.after.lines[index].body(!self.shows_context_of(index))
+            }
+        }
+    }
+
+    /// Whether a control's row is among the new lines, so that it need not be repeated on the control's own line.
+    fn shows_context_of(&self, index: usize) -> bool {
+        let context = &self.after.lines[index].meaning.context;
+        let near = index.saturating_sub(4)..self.kept.len().min(index + 5);
+        near.filter(|&other| other != index && self.kept[other].is_none())
+            .any(|other| self.after.lines[other].meaning.name.split(' ').next() == context.split(' ').next())
+    }
+}
+
+/// Text is the same wherever it comes from. A control is the same only if it is the same element.
+fn identity(line: &Line) -> impl Eq + std::hash::Hash {
+    (line.kind, line.is_control().then_some(line.node), &line.meaning.name, &line.details, &line.value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::tests::any_page;
+    use proptest::prelude::*;
+
+    proptest! {
+        #[test]
+        fn every_line_is_kept_or_reported(before in any_page(), after in any_page(), budget in 200..3000usize) {
+            let changes = Changes::between(&before, &after, &vec![true; before.lines.len()]);
+            let whole = changes.print(100_000, &mut |_| 1, &|_| None);
+            for (index, line) in after.lines.iter().enumerate() {
+                let is_kept = changes.kept[index].is_some_and(|old| before.lines[old].meaning.name == line.meaning.name);
+                prop_assert!(is_kept || whole.lines.contains(&index));
+            }
+            prop_assert!(length(&changes.print(budget, &mut |_| 1_000_000, &|_| Some(1)).text) <= budget);
+        }
+
+        #[test]
+        fn a_page_does_not_differ_from_itself(page in any_page()) {
+            prop_assert!(Changes::between(&page, &page, &vec![false; page.lines.len()]).is_empty());
+        }
+    }
+}

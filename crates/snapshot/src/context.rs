@@ -1,0 +1,65 @@
+//! The text around a control. It tells one "Delete" button from the next, and shows when a row has been reused.
+
+use crate::controls::Reading;
+use crate::text::{clean, cut};
+
+const LONGEST_CONTEXT: usize = 60;
+/// An ancestor with more nodes than this is a part of the page, not a row.
+const LARGEST_ROW: usize = 400;
+
+pub(crate) struct Contexts<'r, 'a> {
+    reading: &'r Reading<'a>,
+    /// The visible text nodes in order, except those in buttons and fields.
+    texts: Vec<usize>,
+}
+
+impl<'r, 'a> Contexts<'r, 'a> {
+    pub fn new(reading: &'r Reading<'a>) -> Self {
+        let (mut texts, mut muted_until) = (Vec::new(), 0);
+        for (index, node) in reading.dom.nodes.iter().enumerate() {
+            if matches!(reading.roles[index], "button" | "combobox" | "textbox" | "listbox") {
+                muted_until = muted_until.max(node.end);
+            }
+            let is_text = node.is_text() && !node.is_marker && node.text.contains(char::is_alphanumeric);
+            if is_text && index >= muted_until && reading.sights[index].visible {
+                texts.push(index);
+            }
+        }
+        Self { reading, texts }
+    }
+
+    /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table or list.
+    pub fn around(&self, control: usize) -> (String, bool) {
+        let (dom, roles) = (&self.reading.dom, &self.reading.roles);
+        let near = || {
+            dom.ancestors(control)
+                .take_while(|&node| dom.descendants(node).len() <= LARGEST_ROW && dom.nodes[node].tag != "body")
+        };
+        let beside = |ancestor: usize| {
+            self.between(ancestor, control).iter().chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))
+        };
+        let row = near().find(|&node| matches!(roles[node], "row" | "listitem"));
+        let holder = row.or_else(|| near().find(|&node| beside(node).next().is_some()));
+        (holder.map(|holder| self.excerpt(beside(holder))).unwrap_or_default(), row.is_some())
+    }
+
+    /// The first words in a container.
+    pub fn inside(&self, container: usize) -> String {
+        self.excerpt(self.between(container, self.reading.dom.nodes[container].end).iter())
+    }
+
+    fn between(&self, start: usize, end: usize) -> &[usize] {
+        &self.texts[self.texts.partition_point(|&text| text < start)..self.texts.partition_point(|&text| text < end)]
+    }
+
+    fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
+        let mut excerpt = String::new();
+        for &text in texts {
+            excerpt.extend([cut(self.reading.dom.nodes[text].text.trim(), 2 * LONGEST_CONTEXT), " "]);
+            if excerpt.len() > 3 * LONGEST_CONTEXT {
+                break;
+            }
+        }
+        cut(&clean(&excerpt), LONGEST_CONTEXT).trim_end().to_owned()
+    }
+}

@@ -1,0 +1,206 @@
+//! Decides which elements get a line and a ref of their own.
+
+use crate::dom::Dom;
+use crate::role::{self, Role};
+use crate::sight::{self, Sight};
+use crate::style::{Cursor, Position};
+use std::collections::HashMap;
+
+/// The most text that can serve as the name of an element that is not a real control.
+const LONGEST_LABEL: usize = 200;
+/// An element with this many listeners serves a whole application.
+const DELEGATING: usize = 16;
+
+/// What can be seen inside an element.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    controls: usize,
+    dialogs: usize,
+    characters: usize,
+    /// Those outside any control.
+    free_characters: usize,
+    text_nodes: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Control {
+    pub role: Role,
+    /// It is a region with lines of its own, so its text is not its name.
+    pub is_container: bool,
+}
+
+/// A document and what has been worked out about each of its nodes.
+pub(crate) struct Reading<'a> {
+    pub dom: Dom<'a>,
+    pub sights: Vec<Sight>,
+    pub roles: Vec<Role>,
+    pub controls: Vec<Option<Control>>,
+    /// The labels of each field.
+    pub labels: HashMap<usize, Vec<usize>>,
+    /// The field of each label.
+    pub labelled: HashMap<usize, usize>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(dom: Dom<'a>) -> Self {
+        let nodes = 0..dom.nodes.len();
+        let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
+        let mut labels = HashMap::<_, Vec<_>>::new();
+        labelled.iter().for_each(|&(label, field)| labels.entry(field).or_default().push(label));
+        let mut reading = Self {
+            sights: sight::survey(&dom),
+            roles: nodes.clone().map(|node| role::role_of(&dom, node)).collect(),
+            controls: vec![None; nodes.len()],
+            labelled: labelled.into_iter().collect(),
+            labels,
+            dom,
+        };
+        reading.reveal_styled_fields();
+        reading.choose_controls();
+        reading
+    }
+
+    /// Native fields are often hidden under a drawing of themselves, or behind their label.
+    fn reveal_styled_fields(&mut self) {
+        for node in 0..self.dom.nodes.len() {
+            let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea");
+            if !is_field || self.sights[node].visible || self.dom.is_true(node, "aria-hidden") {
+                continue;
+            }
+            let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
+            let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.sights[label].visible);
+            if let Some(&label) = label.filter(|_| works_by_label) {
+                self.sights[node] = self.sights[label];
+            } else if self.sights[node].see_through {
+                self.sights[node].visible = true;
+            } else {
+                continue;
+            }
+            for ancestor in self.dom.ancestors(node) {
+                self.sights[ancestor].visible = true;
+            }
+        }
+    }
+
+    fn choose_controls(&mut self) {
+        let mut in_widget = vec![false; self.dom.nodes.len()];
+        for (index, node) in self.dom.nodes.iter().enumerate().skip(1) {
+            let role = self.roles[node.parent];
+            let encloses = role::is_widget(role) && !matches!(role, "listbox" | "treeitem" | "combobox");
+            in_widget[index] = in_widget[node.parent] || encloses || self.labelled.contains_key(&node.parent);
+        }
+        let mut tallies = vec![Tally::default(); self.dom.nodes.len()];
+        for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.sights[index].visible) {
+            let (node, mut tally) = (&self.dom.nodes[index], tallies[index]);
+            if node.is_text() && !node.is_marker {
+                let characters = node.text.trim().chars().count();
+                tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
+            } else if !node.is_text() {
+                let control =
+                    self.stated(index).or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
+                self.controls[index] = control.or_else(|| self.region(index, tally));
+            }
+            if let Some(control) = self.controls[index] {
+                tally.controls += 1;
+                tally.dialogs += usize::from(role::is_dialog(control.role) || control.role == "overlay");
+                tally.free_characters = 0;
+            }
+            let sum = &mut tallies[node.parent];
+            sum.controls += tally.controls;
+            sum.dialogs += tally.dialogs;
+            sum.characters += tally.characters;
+            sum.free_characters += if self.labelled.contains_key(&index) { 0 } else { tally.free_characters };
+            sum.text_nodes += tally.text_nodes;
+        }
+    }
+
+    /// A control by its role.
+    fn stated(&self, node: usize) -> Option<Control> {
+        let role = self.roles[node];
+        let is_container = role::is_dialog(role) || role == "iframe";
+        let listed = role::is_widget(role) || matches!(role, "progressbar" | "meter" | "canvas" | "video" | "audio");
+        (is_container || listed).then_some(Control { role, is_container })
+    }
+
+    /// An element that has no role, but a listener or a cursor that invites input.
+    fn improvised(&self, index: usize, inside: Tally) -> Option<Control> {
+        let (dom, node) = (&self.dom, &self.dom.nodes[index]);
+        let listeners = |index: usize| dom.facts.listeners.get(&dom.nodes[index].id).copied().unwrap_or_default();
+        let listens =
+            |index| listeners(index).count < DELEGATING && (listeners(index).press || dom.responds_to_clicks(index));
+        if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
+            || self.labelled.contains_key(&index)
+        {
+            return None;
+        }
+        let inherited = dom.ancestors(index).find(|&ancestor| dom.nodes[ancestor].laid_out);
+        let cursor =
+            Some(node.style.cursor).filter(|&own| inherited.is_none_or(|from| dom.nodes[from].style.cursor != own));
+        let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
+        let in_listening_list = matches!(node.tag, "li" | "tr") && listens(node.parent);
+        let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Some(Cursor::Grab) {
+            "draggable"
+        } else if listeners(index).drop && listeners(index).count < DELEGATING {
+            "dropzone"
+        } else if cursor == Some(Cursor::Pointer)
+            || listens(index) && (inside.controls == 0 || dom.descendants(index).len() < 80)
+            || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
+            || is_small && listeners(index).hover && listeners(index).count < DELEGATING
+        {
+            if matches!(self.roles[index], "gridcell" | "columnheader" | "row") {
+                self.roles[index]
+            } else {
+                "clickable"
+            }
+        } else {
+            return None;
+        };
+        let only_wraps_controls = inside.controls > 0 && inside.free_characters == 0;
+        if only_wraps_controls && !matches!(role, "draggable" | "dropzone")
+            || sight::scroll_state(dom, index, &self.sights[index]).is_some()
+        {
+            return None;
+        }
+        let is_one_thing = node.style.cursor != Cursor::Other || inside.text_nodes <= 3 || role != "clickable";
+        Some(Control { role, is_container: !is_small || !is_one_thing || role == "dropzone" })
+    }
+
+    /// A layer over the page, or a pane that scrolls by itself.
+    fn region(&self, index: usize, inside: Tally) -> Option<Control> {
+        let role = if inside.controls > 0 && inside.dialogs == 0 && self.covers_the_page(index) {
+            "overlay"
+        } else if inside.characters + inside.controls > 0
+            && sight::scroll_state(&self.dom, index, &self.sights[index]).is_some()
+        {
+            "scrollable"
+        } else {
+            return None;
+        };
+        Some(Control { role, is_container: true })
+    }
+
+    /// Fixed over the middle of the screen, with other content under it.
+    pub fn covers_the_page(&self, index: usize) -> bool {
+        let (nodes, area) = (&self.dom.nodes, self.sights[index].area);
+        let lies_under = |other: usize| {
+            let is_content =
+                nodes[other].is_text() && !nodes[other].text.trim().is_empty() || role::is_widget(self.roles[other]);
+            is_content && self.sights[other].visible && area.holds_centre_of(nodes[other].bounds)
+        };
+        nodes[index].style.position == Position::Fixed
+            && area.holds_centre_of(self.dom.viewport())
+            && (0..index).chain(nodes[index].end..nodes.len()).any(lies_under)
+    }
+}
+
+fn field_of(dom: &Dom, label: usize) -> Option<usize> {
+    let is_field = |&node: &usize| {
+        matches!(dom.nodes[node].tag, "input" | "select" | "textarea" | "button" | "meter" | "progress")
+            && dom.input_type(node).as_deref() != Some("hidden")
+    };
+    match dom.attribute(label, "for") {
+        _ if dom.nodes[label].tag != "label" => None,
+        Some(id) => dom.by_id(id, label).filter(is_field),
+        None => dom.descendants(label).find(is_field),
+    }
+}

@@ -1,0 +1,279 @@
+//! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no walk recurses.
+
+use crate::capture::{Capture, Document};
+use crate::style::{Display, Style};
+use crate::{FrameFacts, NodeKey, Rect};
+use std::collections::HashMap;
+use std::ops::Range;
+
+#[derive(Default)]
+pub(crate) struct Node<'a> {
+    /// The document is its own parent.
+    pub parent: usize,
+    /// One past the last descendant.
+    pub end: usize,
+    pub id: i32,
+    /// In lower case. Generated content counts as `#text`.
+    pub tag: &'a str,
+    pub text: &'a str,
+    pub bounds: Rect,
+    pub style: Style,
+    pub laid_out: bool,
+    pub is_marker: bool,
+    /// The place in the capture's columns.
+    row: usize,
+}
+
+impl Node<'_> {
+    pub fn is_text(&self) -> bool {
+        self.tag == "#text"
+    }
+}
+
+pub(crate) struct Dom<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub facts: &'a FrameFacts,
+    pub document: &'a Document,
+    capture: &'a Capture,
+    ids: HashMap<&'a str, Vec<usize>>,
+}
+
+pub(crate) enum Step {
+    Enter(usize),
+    Leave(usize),
+}
+
+impl<'a> Dom<'a> {
+    pub fn new(capture: &'a Capture, facts: &'a FrameFacts) -> Option<Self> {
+        let document = capture.document(&facts.frame_id)?;
+        let nodes = arrange(document, read_nodes(capture, document));
+        let mut dom = Self { nodes, facts, document, capture, ids: HashMap::new() };
+        for node in 0..dom.nodes.len() {
+            if let Some(id) = dom.attribute(node, "id") {
+                dom.ids.entry(id).or_default().push(node);
+            }
+        }
+        dom.estimate_lazy_layout();
+        Some(dom).filter(|dom| !dom.nodes.is_empty())
+    }
+
+    pub fn key(&self, node: usize) -> NodeKey {
+        NodeKey { document: self.facts.document, node: self.nodes[node].id }
+    }
+
+    pub fn title(&self) -> &'a str {
+        self.capture.string(self.document.title)
+    }
+
+    pub fn base_url(&self) -> &'a str {
+        self.capture.string(self.document.base_url)
+    }
+
+    /// The part of the document that is scrolled into view.
+    pub fn viewport(&self) -> Rect {
+        let size = self.nodes[0].bounds;
+        Rect::new(self.document.scroll_offset_x, self.document.scroll_offset_y, size.width(), size.height())
+    }
+
+    pub fn attribute(&self, node: usize, name: &str) -> Option<&'a str> {
+        self.capture.attribute(self.document.nodes.attributes.get(self.nodes[node].row)?, name)
+    }
+
+    pub fn has(&self, node: usize, attribute: &str) -> bool {
+        self.attribute(node, attribute).is_some()
+    }
+
+    /// An attribute that says something.
+    pub fn filled(&self, node: usize, name: &str) -> Option<&'a str> {
+        self.attribute(node, name).filter(|value| !value.trim().is_empty())
+    }
+
+    /// An ARIA state, from the markup or from a custom element's internals.
+    pub fn aria(&self, node: usize, name: &str) -> Option<&'a str> {
+        let declared = || self.facts.declared.get(&self.nodes[node].id)?.states.get(name).map(String::as_str);
+        self.filled(node, name).or_else(declared)
+    }
+
+    pub fn is_true(&self, node: usize, name: &str) -> bool {
+        self.aria(node, name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    /// The type of an `input`, in lower case.
+    pub fn input_type(&self, node: usize) -> Option<String> {
+        (self.nodes[node].tag == "input").then(|| self.attribute(node, "type").unwrap_or("text").to_ascii_lowercase())
+    }
+
+    pub fn is_password(&self, node: usize) -> bool {
+        self.facts.passwords.contains(&self.nodes[node].id)
+    }
+
+    /// The only way to a field's value, and it never gives a password.
+    pub fn value(&self, node: usize) -> &'a str {
+        if self.is_password(node) { "" } else { self.raw_value(node) }
+    }
+
+    pub fn has_value(&self, node: usize) -> bool {
+        !self.raw_value(node).is_empty()
+    }
+
+    fn raw_value(&self, node: usize) -> &'a str {
+        let (columns, row) = (&self.document.nodes, self.nodes[node].row);
+        columns.input_value.get(row).or(columns.text_value.get(row)).map_or("", |value| self.capture.string(value))
+    }
+
+    pub fn is_checked(&self, node: usize) -> bool {
+        let (columns, row) = (&self.document.nodes, self.nodes[node].row);
+        columns.input_checked.has(row) || columns.option_selected.has(row)
+    }
+
+    pub fn responds_to_clicks(&self, node: usize) -> bool {
+        self.document.nodes.is_clickable.has(self.nodes[node].row)
+    }
+
+    pub fn in_shadow(&self, node: usize) -> bool {
+        self.document.nodes.shadow_root_type.has(self.nodes[node].row)
+    }
+
+    /// The frame inside an element, where it shares this process.
+    pub fn content_frame_id(&self, node: usize) -> Option<&'a str> {
+        let document = self.document.nodes.content_document_index.get(self.nodes[node].row)?;
+        Some(self.capture.string(self.capture.documents.get(document as usize)?.frame_id))
+    }
+
+    pub fn descendants(&self, node: usize) -> Range<usize> {
+        node + 1..self.nodes[node].end
+    }
+
+    /// From the parent up to the document.
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| (node != 0).then(|| self.nodes[node].parent)).skip(1)
+    }
+
+    /// The flat tree has lost the borders of shadow roots, so of several elements with one id the nearest is taken.
+    pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
+        let candidates = self.ids.get(id)?;
+        if candidates.len() == 1 || !self.in_shadow(from) {
+            return candidates.iter().find(|&&node| !self.in_shadow(node)).or(candidates.first()).copied();
+        }
+        self.ancestors(from).find_map(|ancestor| {
+            let first = candidates.get(candidates.partition_point(|&node| node < ancestor))?;
+            (*first < self.nodes[ancestor].end).then_some(*first)
+        })
+    }
+
+    /// Enters and leaves each node of a subtree, passing over the subtrees that `wanted` turns down.
+    pub fn walk(&self, root: usize, wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Step> {
+        let (mut next, mut open) = (root, Vec::<usize>::new());
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(done) = open.pop_if(|node| self.nodes[*node].end <= next) {
+                    return Some(Step::Leave(done));
+                } else if next >= self.nodes[root].end {
+                    return None;
+                } else if wanted(next) {
+                    open.push(next);
+                    next += 1;
+                    return Some(Step::Enter(next - 1));
+                }
+                next = self.nodes[next].end;
+            }
+        })
+    }
+
+    /// Content under `content-visibility: auto` has no layout while it is far off screen. It is taken to be where its
+    /// container is, and hidden only if its markup says so.
+    fn estimate_lazy_layout(&mut self) {
+        for container in 0..self.nodes.len() {
+            if !self.nodes[container].style.lazy || self.descendants(container).any(|node| self.nodes[node].laid_out) {
+                continue;
+            }
+            let near = self.nodes[container].bounds;
+            let bounds = Rect::new(near.left, near.top, near.width().max(9.0), near.height().max(9.0));
+            if !bounds.intersection(self.viewport()).is_empty() {
+                continue;
+            }
+            let shown = |node: usize| {
+                !matches!(self.nodes[node].tag, "script" | "style" | "template" | "noscript" | "option" | "dialog")
+                    && !self.has(node, "hidden")
+                    && !self
+                        .attribute(node, "style")
+                        .is_some_and(|style| style.replace(' ', "").contains("display:none"))
+            };
+            for step in self.walk(container, shown).skip(1).collect::<Vec<_>>() {
+                let Step::Enter(node) = step else { continue };
+                let node = &mut self.nodes[node];
+                let inline = matches!(node.tag, "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code");
+                node.style.display = if inline { Display::Inline } else { Display::Block };
+                (node.laid_out, node.bounds) = (true, bounds);
+            }
+        }
+    }
+}
+
+fn read_nodes<'a>(capture: &'a Capture, document: &'a Document) -> Vec<Node<'a>> {
+    let (columns, layout) = (&document.nodes, &document.layout);
+    let mut nodes: Vec<Node> = (0..columns.node_name.len())
+        .map(|row| Node {
+            row,
+            id: columns.backend_node_id[row],
+            tag: capture.string(columns.node_name[row]),
+            text: capture.string(columns.node_value[row]),
+            ..Node::default()
+        })
+        .collect();
+    for (index, &row) in layout.node_index.iter().enumerate() {
+        let node = &mut nodes[row];
+        if !node.laid_out {
+            let [left, top, width, height] = layout.bounds[index];
+            let value = |style: usize| layout.styles[index].get(style).map_or("", |&value| capture.string(value));
+            (node.laid_out, node.bounds) = (true, Rect::new(left, top, width, height));
+            node.style = Style::parse(std::array::from_fn(value));
+        }
+        if layout.text[index] >= 0 {
+            node.text = capture.string(layout.text[index]);
+        }
+    }
+    nodes
+}
+
+/// Links the nodes, and turns generated content into text at the place where it is drawn.
+fn arrange<'a>(document: &Document, captured: Vec<Node<'a>>) -> Vec<Node<'a>> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(captured.len());
+    let mut open: Vec<(usize, Option<Node>)> = Vec::new();
+    let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
+        nodes.extend(after.map(|after| Node { end: nodes.len() + 1, ..after }));
+        nodes[element].end = nodes.len();
+    };
+    let mut generated_rows = 0..0;
+    for mut node in captured {
+        let parent_row = document.nodes.parent_index[node.row] as usize;
+        if generated_rows.contains(&parent_row) {
+            generated_rows.end = node.row + 1;
+            continue;
+        }
+        while let Some(done) = open.pop_if(|(element, _)| nodes[*element].row != parent_row) {
+            close(&mut nodes, done);
+        }
+        node.parent = open.last().map_or(0, |(element, _)| *element);
+        let tag = node.tag;
+        if tag.starts_with("::") || tag == "#text" {
+            // Text reports the style of its element, of which only the inherited part applies.
+            let Style { invisible, keeps_line_breaks, cursor, transparent, .. } = node.style;
+            node.style = Style { invisible, keeps_line_breaks, cursor, transparent, ..Style::default() };
+        }
+        if tag.starts_with("::") {
+            generated_rows = node.row..node.row + 1;
+            (node.tag, node.id, node.is_marker) = ("#text", nodes[node.parent].id, tag == "::marker");
+            if let ("::after", Some((_, after))) = (tag, open.last_mut()) {
+                *after = Some(node);
+                continue;
+            }
+        }
+        open.push((nodes.len(), None));
+        nodes.push(node);
+    }
+    while let Some(done) = open.pop() {
+        close(&mut nodes, done);
+    }
+    nodes
+}

@@ -1,0 +1,99 @@
+//! Searches a whole page, whatever a budget left out.
+
+use crate::budget::{Printed, REF_ROOM, Refs};
+use crate::text::{clean, counted, length};
+use crate::{Kind, Line, Page};
+use std::collections::BTreeSet;
+
+/// Lines on each side of a match that come with it, if they lie beside it on the screen.
+const NEIGHBOURS: usize = 4;
+
+impl Page {
+    /// The lines that hold a text, in any letter case. It may run over several, as a sentence with a link does.
+    pub fn search(&self, text: &str) -> BTreeSet<usize> {
+        let squeeze = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
+        let (needle, spaced) = (squeeze(&clean(text)), clean(text).to_lowercase());
+        let texts: Vec<String> = self
+            .lines
+            .iter()
+            .map(|line| clean(&format!("{} {}", line.meaning.name, line.value)).to_lowercase())
+            .collect();
+        let mut found: BTreeSet<usize> = (0..texts.len()).filter(|&index| texts[index].contains(&spaced)).collect();
+        if found.is_empty() && spaced.contains(' ') {
+            // Spaces are not compared here, because those around a link or between cells are not kept.
+            let (mut all, mut ends) = (String::new(), Vec::new());
+            for text in &texts {
+                all.push_str(&squeeze(&text.replace(" | ", "")));
+                ends.push(all.len());
+            }
+            let line_at = |offset: usize| ends.partition_point(|&end| end <= offset);
+            found.extend(all.match_indices(&needle).flat_map(|(at, _)| line_at(at)..=line_at(at + needle.len() - 1)));
+        }
+        found
+    }
+
+    /// Prints the matches with their rows. If no text matches, roles and states are tried.
+    pub fn find(&self, text: &str, budget: usize, refs: Refs) -> (usize, Printed) {
+        let mut found = self.search(text);
+        if found.is_empty() {
+            let wanted = clean(text).to_lowercase();
+            let matches = |line: &Line| line.is_control() && line.body(false).to_lowercase().contains(&wanted);
+            found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));
+        }
+        // Whole matches go first, so that "Row 5" is not crowded out by "Row 50" to "Row 5999".
+        let mut ranked: Vec<usize> = found.iter().copied().collect();
+        ranked.sort_by_cached_key(|&index| !has_whole_words(&self.lines[index].meaning.name, text));
+
+        let (mut chosen, mut room) = (BTreeSet::new(), budget.saturating_sub(100));
+        let mut shown = 0;
+        for index in ranked {
+            let fresh: Vec<_> = self.row_of(index).filter(|other| !chosen.contains(other)).collect();
+            let size =
+                |lines: &[usize]| lines.iter().map(|&other| length(&self.lines[other].body(true)) + 2 * REF_ROOM).sum();
+            let Some(lines) = [fresh, vec![index]].into_iter().find(|lines| room >= size(lines)) else { break };
+            room -= size(&lines);
+            chosen.extend(lines);
+            shown += 1;
+        }
+
+        let mut printed = Printed::default();
+        for &index in &chosen {
+            let line = &self.lines[index];
+            if printed.lines.last().is_some_and(|&last| last + 1 < index) {
+                printed.note("...");
+            }
+            match line.kind {
+                Kind::Control => {
+                    let alone =
+                        self.row_of(index).all(|other| self.lines[other].is_control() || !chosen.contains(&other));
+                    printed.line("", index, Some(refs(line)), &line.body(alone));
+                }
+                _ if found.contains(&index) => printed.line("", index, Some(refs(line)), &line.meaning.label(false)),
+                _ => printed.line("", index, None, &line.body(false)),
+            }
+        }
+        if shown < found.len() {
+            printed.note(&format!("... {}: search for a longer text", counted(found.len() - shown, "more line")));
+        }
+        (found.len(), printed)
+    }
+
+    /// A line and those beside it.
+    fn row_of(&self, index: usize) -> impl Iterator<Item = usize> {
+        let own = self.lines[index].bounds;
+        let beside = move |&other: &usize| {
+            let (line, middle) = (&self.lines[other], own.top.midpoint(own.bottom));
+            line.holds == 0 && line.bounds.top < middle && middle < line.bounds.bottom
+        };
+        let first = (index.saturating_sub(NEIGHBOURS)..index).rev().take_while(beside).last().unwrap_or(index);
+        let last = (index + 1..self.lines.len()).take(NEIGHBOURS).take_while(beside).last().unwrap_or(index);
+        first..=last
+    }
+}
+
+fn has_whole_words(line: &str, words: &str) -> bool {
+    let (line, words) = (line.to_lowercase(), clean(words).to_lowercase());
+    line.match_indices(&words).any(|(at, _)| {
+        !line[..at].ends_with(char::is_alphanumeric) && !line[at + words.len()..].starts_with(char::is_alphanumeric)
+    })
+}

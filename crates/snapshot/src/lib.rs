@@ -1,0 +1,31 @@
+//! Turns captured pages into what an agent reads: outlines, changes, search results and Markdown. It has no I/O.
+//!
+//! A [`Scene`] holds the captures of all frames. Each document passes through `dom`, `sight` and `controls`, and
+//! `outline` flattens them into the lines of a [`Page`]. `budget`, `changes` and `find` choose lines to print.
+
+mod budget;
+mod capture;
+mod changes;
+mod context;
+mod controls;
+mod dom;
+mod find;
+mod geometry;
+mod markdown;
+mod name;
+mod outline;
+mod page;
+mod role;
+mod scene;
+mod sight;
+mod state;
+mod style;
+pub mod text;
+
+pub use budget::{Printed, Refs};
+pub use capture::Capture;
+pub use changes::Changes;
+pub use geometry::Rect;
+pub use page::{DocumentId, Kind, Line, Meaning, NodeKey, Page};
+pub use scene::{Declared, FrameFacts, Listeners, Scene};
+pub use style::STYLES;

@@ -1,0 +1,145 @@
+//! Accessible names, after the W3C's name computation and Chromium's reading of it.
+
+use crate::controls::Reading;
+use crate::dom::Step;
+use crate::role::{self, Role};
+use crate::style::Display;
+use crate::text::clean;
+use std::cell::Cell;
+
+/// Gathering stops here, since names are cut much shorter.
+const ENOUGH_BYTES: usize = 4000;
+
+#[derive(Clone, Copy)]
+struct Gathering {
+    /// The element being named. It is left out of its own label.
+    subject: usize,
+    /// References are followed one step only.
+    by_reference: bool,
+}
+
+impl Reading<'_> {
+    pub fn name(&self, node: usize, role: Role) -> String {
+        let (dom, gathering) = (&self.dom, Gathering { subject: node, by_reference: false });
+        let attribute = |name| dom.filled(node, name).map(clean);
+        let content = || Some(self.content(node, gathering)).filter(|_| role::is_named_by_content(role));
+        (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(said))
+            .or_else(|| self.stated_name(node, gathering))
+            .or_else(|| content().and_then(said))
+            .or_else(|| attribute("title"))
+            .or_else(|| attribute("placeholder"))
+            .or_else(|| attribute("aria-placeholder"))
+            .unwrap_or_default()
+    }
+
+    /// The text inside an element.
+    pub fn text_inside(&self, node: usize) -> String {
+        self.content(node, Gathering { subject: node, by_reference: false })
+    }
+
+    /// A name that the markup gives, as opposed to one taken from content.
+    fn stated_name(&self, node: usize, gathering: Gathering) -> Option<String> {
+        let dom = &self.dom;
+        let referenced = || {
+            let ids = dom.attribute(node, "aria-labelledby").filter(|_| !gathering.by_reference)?;
+            let sources = ids.split_whitespace().take(32).filter_map(|id| dom.by_id(id, node));
+            said(self.join(sources, Gathering { by_reference: true, ..gathering }))
+        };
+        let labels = || {
+            let labels = self.labels.get(&node).filter(|_| node == gathering.subject && !gathering.by_reference)?;
+            said(self.join(labels.iter().copied(), Gathering { by_reference: true, ..gathering }))
+        };
+        referenced()
+            .or_else(|| dom.filled(node, "aria-label").map(clean))
+            .or_else(labels)
+            .or_else(|| self.native_name(node).map(clean).and_then(said))
+    }
+
+    fn native_name(&self, node: usize) -> Option<&str> {
+        let dom = &self.dom;
+        match (dom.nodes[node].tag, dom.input_type(node).as_deref()) {
+            (_, Some("submit")) => dom.attribute(node, "value").or(Some("Submit")),
+            (_, Some("reset")) => dom.attribute(node, "value").or(Some("Reset")),
+            (_, Some("button")) => dom.attribute(node, "value"),
+            (_, Some("file")) => Some("Choose File"),
+            (_, Some("image")) => {
+                ["alt", "value", "title"].iter().find_map(|name| dom.filled(node, name)).or(Some("Submit"))
+            }
+            ("img" | "area", _) => dom.attribute(node, "alt").or(dom.attribute(node, "title")),
+            ("svg", _) => {
+                let title = dom.descendants(node).find(|&child| dom.nodes[child].tag == "title")?;
+                dom.descendants(title).next().map(|text| dom.nodes[text].text)
+            }
+            _ => None,
+        }
+    }
+
+    fn join(&self, sources: impl Iterator<Item = usize>, gathering: Gathering) -> String {
+        let part = |source| self.stand_in(source, gathering).unwrap_or_else(|| self.content(source, gathering));
+        clean(&sources.map(part).collect::<Vec<_>>().join(" "))
+    }
+
+    /// What an element contributes to another's name in place of its content.
+    fn stand_in(&self, node: usize, gathering: Gathering) -> Option<String> {
+        let is_field = role::holds_a_value(self.roles[node]) && node != gathering.subject;
+        let value = is_field.then(|| self.native_value(node)).flatten().and_then(said);
+        value.or_else(|| self.stated_name(node, gathering))
+    }
+
+    fn content(&self, root: usize, gathering: Gathering) -> String {
+        let dom = &self.dom;
+        // A hidden element can be named as a label, and then its hidden content counts.
+        let take_hidden = gathering.by_reference && !self.sights[root].rendered;
+        let replaced_until = Cell::new(0);
+        let counts = |index: usize| {
+            let node = &dom.nodes[index];
+            let is_space = node.is_text() && node.text.trim().is_empty();
+            let is_sublist = || matches!(dom.attribute(index, "role"), Some("group" | "menu" | "tree" | "listbox"));
+            index == root
+                || index >= replaced_until.get()
+                    && index != gathering.subject
+                    && !node.is_marker
+                    && !matches!(node.tag, "script" | "style" | "option")
+                    && (take_hidden || (self.sights[index].rendered || is_space) && !dom.is_true(index, "aria-hidden"))
+                    && !is_sublist()
+        };
+        let mut text = String::new();
+        for step in dom.walk(root, counts) {
+            let (Step::Enter(index) | Step::Leave(index)) = step;
+            let node = &dom.nodes[index];
+            if node.style.display != Display::Inline || node.tag == "br" {
+                text.push(' ');
+            }
+            match step {
+                _ if text.len() > ENOUGH_BYTES => break,
+                Step::Enter(_) if node.is_text() => text.push_str(node.text),
+                Step::Enter(_) if index != root => {
+                    let tooltip =
+                        || dom.filled(index, "title").filter(|_| dom.descendants(index).is_empty()).map(clean);
+                    if let Some(stand_in) = self.stand_in(index, gathering).or_else(tooltip) {
+                        text.extend([" ", &stand_in, " "]);
+                        replaced_until.set(node.end);
+                    }
+                }
+                _ => {}
+            }
+        }
+        clean(&text)
+    }
+
+    /// Something to tell a nameless control by: its address, or the words that its author chose for it.
+    pub fn hint(&self, node: usize) -> Option<String> {
+        let dom = &self.dom;
+        let inner = |name| dom.descendants(node).take(8).find_map(|child| dom.filled(child, name));
+        let own = |name| dom.filled(node, name).filter(|value| !matches!(*value, "#"));
+        let file = || own("src").or(inner("src")).filter(|src| !src.starts_with("data:"))?.rsplit('/').next();
+        let hint = (own("href").or_else(|| inner("data-icon")).or_else(|| inner("href")).or_else(file))
+            .or_else(|| ["data-testid", "name", "id"].into_iter().find_map(own))
+            .or_else(|| inner("class").or(own("class")));
+        hint.map(clean)
+    }
+}
+
+fn said(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}

@@ -1,0 +1,300 @@
+//! Walks the documents in reading order and writes their lines.
+
+use crate::context::Contexts;
+use crate::controls::{Control, Reading};
+use crate::dom::Step;
+use crate::scene::Documents;
+use crate::style::Display;
+use crate::text::{clean, cut, quote, quote_up_to};
+use crate::{Kind, Line, Meaning, Page, Rect, role};
+use std::collections::HashMap;
+use std::ops::Range;
+
+const LONGEST_NAME: usize = 300;
+/// Longer text is split, so that budgets, changes and searches can take a part of it.
+const LONGEST_LINE: usize = 600;
+/// A table cell with more nodes than this lays out a page, and keeps its line breaks.
+const LARGEST_DATA_CELL: usize = 40;
+
+pub(crate) fn build(documents: &Documents, top: &Reading) -> Page {
+    let viewport = top.dom.viewport();
+    let mut lines = Vec::new();
+    Writer::new(documents, top, &mut lines, Placement { frame: viewport, screen: viewport, in_overlay: false }).write();
+    mark_namesakes(&mut lines);
+    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines }
+}
+
+fn mark_namesakes(lines: &mut [Line]) {
+    let mut counts = HashMap::<_, usize>::new();
+    let controls = || lines.iter().filter(|line| line.is_control()).map(|line| (line.meaning.role, &line.meaning.name));
+    controls().for_each(|label| *counts.entry(label).or_default() += 1);
+    let repeated: Vec<_> = controls().map(|label| counts[&label] > 1).collect();
+    for (line, repeated) in lines.iter_mut().filter(|line| line.is_control()).zip(repeated) {
+        line.meaning.needs_context |= repeated;
+    }
+}
+
+/// Where a document sits in the top one.
+#[derive(Clone, Copy)]
+struct Placement {
+    frame: Rect,
+    screen: Rect,
+    in_overlay: bool,
+}
+
+/// An element that is being walked, and whose text may already have been printed as a name.
+struct Open {
+    node: usize,
+    line: Option<usize>,
+    said: String,
+}
+
+struct Writer<'w, 'a> {
+    documents: &'w Documents<'a>,
+    reading: &'w Reading<'a>,
+    contexts: Contexts<'w, 'a>,
+    placement: Placement,
+    lines: &'w mut Vec<Line>,
+    open: Vec<Open>,
+    /// The text line being gathered, and the box of its last piece.
+    pending: Option<(Line, Rect)>,
+    overlay_until: usize,
+    data_cell: Range<usize>,
+}
+
+impl<'w, 'a> Writer<'w, 'a> {
+    fn new(
+        documents: &'w Documents<'a>,
+        reading: &'w Reading<'a>,
+        lines: &'w mut Vec<Line>,
+        placement: Placement,
+    ) -> Self {
+        let contexts = Contexts::new(reading);
+        Self {
+            documents,
+            reading,
+            contexts,
+            placement,
+            lines,
+            open: Vec::new(),
+            pending: None,
+            overlay_until: 0,
+            data_cell: 0..0,
+        }
+    }
+
+    fn write(mut self) {
+        let Reading { dom, sights, .. } = self.reading;
+        let separates = |node: usize| {
+            dom.nodes[node].tag == "br" && sights[node].rendered
+                || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
+        };
+        for step in dom.walk(0, |node| sights[node].visible || separates(node)) {
+            match step {
+                Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
+                Step::Enter(node) => self.enter(node),
+                Step::Leave(node) => self.leave(node),
+            }
+        }
+        self.end_line();
+    }
+
+    fn enter(&mut self, node: usize) {
+        let reading = self.reading;
+        self.boundary(node, true);
+        if let Some(control) = reading.controls[node] {
+            self.control(node, control);
+        } else if reading.roles[node] == "heading" && !self.in_named_control() {
+            self.heading(node);
+        } else if reading.roles[node] == "img" {
+            self.image(node);
+        } else if let Some((&field, Some(control))) =
+            reading.labelled.get(&node).map(|field| (field, reading.controls[*field]))
+        {
+            self.open.push(Open {
+                node,
+                line: None,
+                said: cut(&reading.name(field, control.role), LONGEST_NAME).to_owned(),
+            });
+        }
+    }
+
+    fn leave(&mut self, node: usize) {
+        self.boundary(node, false);
+        if let Some(line) = self.open.pop_if(|open| open.node == node).and_then(|open| open.line) {
+            self.end_line();
+            self.lines[line].holds = self.lines.len() - line - 1;
+        }
+    }
+
+    /// Blocks end a line, but the cells of a row share one.
+    fn boundary(&mut self, index: usize, entering: bool) {
+        let node = &self.reading.dom.nodes[index];
+        let is_cell = node.style.display == Display::Cell || role::is_cell(self.reading.roles[index]);
+        let in_cell = self.data_cell.contains(&index);
+        if entering && is_cell && !in_cell && node.end - index <= LARGEST_DATA_CELL {
+            self.data_cell = index..node.end;
+            return self.append(" | ");
+        }
+        match node.style.display {
+            Display::Inline if node.tag != "br" => {}
+            Display::InlineBlock => self.append(" "),
+            _ if in_cell => self.append(" "),
+            _ => self.end_line(),
+        }
+    }
+
+    fn in_named_control(&self) -> bool {
+        self.open.last().is_some_and(|open| open.line.is_some() && !open.said.is_empty())
+    }
+
+    fn was_said(&self, text: &str) -> bool {
+        let mut names = self.open.iter().rev().take(4).filter(|open| !open.said.is_empty()).peekable();
+        if names.peek().is_none() {
+            return false;
+        }
+        let text = clean(text);
+        names.any(|open| open.said.contains(&text)) || self.in_named_control() && !text.contains(char::is_alphanumeric)
+    }
+
+    fn text(&mut self, index: usize) {
+        let node = &self.reading.dom.nodes[index];
+        if node.is_marker && !node.text.contains(char::is_alphanumeric) || self.was_said(node.text) {
+            return self.append(" ");
+        }
+        if !node.style.keeps_line_breaks {
+            return self.piece(index, node.text);
+        }
+        for (number, part) in node.text.split('\n').enumerate() {
+            if number > 0 {
+                self.end_line();
+            }
+            self.piece(index, part);
+        }
+    }
+
+    fn piece(&mut self, index: usize, text: &str) {
+        if text.trim().is_empty() {
+            return self.append(text);
+        }
+        let (piece, bounds) =
+            (self.line_at(index, Kind::Text, "text", String::new()), self.reading.dom.nodes[index].bounds);
+        let (line, last) = self.pending.get_or_insert_with(|| (piece.clone(), bounds));
+        // Margins can part two pieces that have no space between them.
+        if bounds.left > last.right + 2.0 || bounds.top >= last.bottom {
+            line.meaning.name.push(' ');
+        }
+        line.meaning.name.push_str(text);
+        line.bounds = line.bounds.union(piece.bounds);
+        line.on_screen |= piece.on_screen;
+        *last = bounds;
+    }
+
+    fn append(&mut self, separator: &str) {
+        if let Some((line, _)) = &mut self.pending {
+            line.meaning.name.push_str(separator);
+        }
+    }
+
+    fn end_line(&mut self) {
+        let Some((mut line, _)) = self.pending.take() else { return };
+        let text = clean(&std::mem::take(&mut line.meaning.name));
+        let mut rest = text.as_str();
+        while let Some(shorter) = rest.strip_suffix(" |") {
+            rest = shorter;
+        }
+        let (whole, area) = (rest.len() as f32, line.bounds);
+        let height_at = |rest: &str| area.bottom - area.height() * rest.len() as f32 / whole;
+        while !rest.is_empty() {
+            let mut part = cut(rest, LONGEST_LINE);
+            if part.len() < rest.len() {
+                part = part.rsplit_once(' ').map_or(part, |(words, _)| words);
+            }
+            let after = rest[part.len()..].trim_start();
+            let bounds = Rect { top: height_at(rest), bottom: height_at(after), ..area };
+            let on_screen = line.on_screen && !bounds.intersection(self.placement.screen).is_empty();
+            self.lines.push(Line {
+                meaning: Meaning { name: part.to_owned(), ..line.meaning.clone() },
+                bounds,
+                on_screen,
+                ..line.clone()
+            });
+            rest = after;
+        }
+    }
+
+    fn line_at(&self, node: usize, kind: Kind, role: &'static str, name: String) -> Line {
+        let (dom, sight) = (&self.reading.dom, &self.reading.sights[node]);
+        let bounds = sight.area.projected(dom.viewport(), self.placement.frame);
+        Line {
+            node: dom.key(node),
+            kind,
+            meaning: Meaning { role, name, ..Meaning::default() },
+            bounds,
+            on_screen: sight.on_screen && !bounds.intersection(self.placement.screen).is_empty(),
+            in_overlay: self.placement.in_overlay || node < self.overlay_until,
+            in_shadow: dom.in_shadow(node),
+            ..Line::default()
+        }
+    }
+
+    fn heading(&mut self, node: usize) {
+        let said = cut(&self.reading.name(node, "heading"), LONGEST_NAME).to_owned();
+        if !said.is_empty() {
+            self.end_line();
+            let kind = Kind::Heading(role::heading_level(&self.reading.dom, node));
+            self.lines.push(self.line_at(node, kind, "heading", said.clone()));
+            self.open.push(Open { node, line: None, said });
+        }
+    }
+
+    fn image(&mut self, node: usize) {
+        let name = self.reading.name(node, "img");
+        if !name.is_empty() && !self.was_said(&name) && !self.reading.dom.is_true(node, "aria-hidden") {
+            self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
+        }
+    }
+
+    fn control(&mut self, node: usize, Control { role, is_container }: Control) {
+        let (reading, dom) = (self.reading, &self.reading.dom);
+        self.end_line();
+        if role::is_dialog(role) || role == "overlay" || role == "iframe" && reading.covers_the_page(node) {
+            self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
+        }
+        let name = cut(&reading.name(node, if is_container { "" } else { role }), LONGEST_NAME).to_owned();
+        let mut line = self.line_at(node, Kind::Control, role, name);
+        line.value = reading.value(node, role);
+        line.details = reading.details(node, role, &line.meaning.name, &line.value);
+        line.is_password = dom.is_password(node);
+        line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
+        if !is_container {
+            let (context, in_row) = self.contexts.around(node);
+            (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
+            if let Some(hint) = Some(node).filter(|_| line.meaning.name.is_empty()).and_then(|node| reading.hint(node))
+            {
+                line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, 40))));
+            }
+        } else if matches!(role, "clickable" | "draggable" | "row" | "gridcell") {
+            (line.meaning.context, line.meaning.needs_context) = (self.contexts.inside(node), true);
+        }
+        let said = if is_container {
+            String::new()
+        } else {
+            clean(&format!("{} {}", line.meaning.name, cut(&line.value, LONGEST_LINE)))
+        };
+        let placement = Placement {
+            frame: line.bounds,
+            screen: line.bounds.intersection(self.placement.screen),
+            in_overlay: line.in_overlay,
+        };
+        let inner = (role == "iframe").then(|| self.documents.inside(dom, node));
+        if matches!(inner, Some(None)) {
+            line.details.push_str(" unreadable");
+        }
+        self.open.push(Open { node, line: Some(self.lines.len()), said });
+        self.lines.push(line);
+        if let Some(inner) = inner.flatten() {
+            Writer::new(self.documents, inner, self.lines, placement).write();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A page as a list of lines.
+
+use crate::Rect;
+use crate::text::{plain_line, quote};
+use std::fmt;
+use std::ops::Range;
+
+/// Names one document for as long as the program runs.
+pub type DocumentId = u64;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct NodeKey {
+    pub document: DocumentId,
+    /// Chromium's backend node id.
+    pub node: i32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[default]
+    Text,
+    Heading(u8),
+    Control,
+}
+
+/// What an element is to someone who reads the page.
+#[derive(Debug, Clone, Default)]
+pub struct Meaning {
+    pub role: &'static str,
+    pub name: String,
+    /// Nearby text, such as that of its table row.
+    pub context: String,
+    /// The name alone does not say which element this is.
+    pub needs_context: bool,
+}
+
+impl Meaning {
+    pub fn same_as(&self, other: &Meaning) -> bool {
+        self.agrees(other, |one, other| one == other)
+    }
+
+    /// True of a countdown, or of a row with a live price.
+    pub fn same_but_for_digits(&self, other: &Meaning) -> bool {
+        let letters = |text: &str| text.replace(char::is_numeric, "");
+        self.agrees(other, |one, other| letters(one) == letters(other))
+    }
+
+    fn agrees(&self, other: &Meaning, equal: impl Fn(&str, &str) -> bool) -> bool {
+        self.role == other.role
+            && equal(&self.name, &other.name)
+            && (!self.needs_context && !other.needs_context || equal(&self.context, &other.context))
+    }
+
+    pub(crate) fn label(&self, with_context: bool) -> String {
+        let mut label = self.role.to_owned();
+        if !self.name.is_empty() {
+            label.extend([" ", &quote(&self.name)]);
+        }
+        if with_context && self.needs_context && !self.context.is_empty() {
+            label.extend([" in ", &quote(&self.context)]);
+        }
+        label
+    }
+}
+
+impl fmt::Display for Meaning {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.label(true))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Line {
+    pub node: NodeKey,
+    pub kind: Kind,
+    /// For text and headings, the name is the text.
+    pub meaning: Meaning,
+    /// A field's whole value. `details` may show only its start.
+    pub value: String,
+    pub details: String,
+    /// How many of the following lines lie inside this one.
+    pub holds: usize,
+    /// In the coordinates of [`Page::viewport`].
+    pub bounds: Rect,
+    pub on_screen: bool,
+    pub in_overlay: bool,
+    pub in_shadow: bool,
+    pub is_password: bool,
+    pub takes_text: bool,
+}
+
+impl Line {
+    pub fn is_control(&self) -> bool {
+        self.kind == Kind::Control
+    }
+
+    /// Whether a state such as `checked` stands on the line. States come last, after anything that the page wrote.
+    pub fn is(&self, state: &str) -> bool {
+        self.details.rsplit(['"', ']']).next().unwrap_or_default().split(' ').any(|word| word == state)
+    }
+
+    /// The line without its ref. A nameless control always says where it is.
+    pub(crate) fn body(&self, with_context: bool) -> String {
+        match self.kind {
+            Kind::Text => plain_line(&self.meaning.name),
+            Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), plain_line(&self.meaning.name)),
+            Kind::Control => {
+                let nameless = self.meaning.name.is_empty() && self.holds == 0;
+                self.meaning.label(with_context || nameless) + &self.details
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Page {
+    pub title: String,
+    /// The top frame's document.
+    pub document: DocumentId,
+    pub viewport: Rect,
+    pub lines: Vec<Line>,
+}
+
+impl Page {
+    /// The lines that stand for a node. Only a long text has several.
+    pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {
+        self.lines.iter().enumerate().filter(move |(_, line)| line.node == node)
+    }
+
+    /// A line with what belongs to it: a container's content, or a heading's section.
+    pub fn part(&self, index: usize) -> Range<usize> {
+        let Kind::Heading(level) = self.lines[index].kind else { return index..index + 1 + self.lines[index].holds };
+        let ends = |&next: &usize| matches!(self.lines[next].kind, Kind::Heading(other) if other <= level);
+        index..(index + 1..self.lines.len()).find(ends).unwrap_or(self.lines.len())
+    }
+}

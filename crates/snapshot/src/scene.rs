@@ -1,0 +1,133 @@
+//! Everything that was captured of one tab at one moment.
+
+use crate::controls::Reading;
+use crate::dom::Dom;
+use crate::style::Display;
+use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, markdown, outline, role};
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// What a capture does not tell about a frame. Nodes are named by their backend ids.
+#[derive(Default)]
+pub struct FrameFacts {
+    pub frame_id: String,
+    pub document: DocumentId,
+    /// The element that holds this frame, where that is in another process.
+    pub owner: Option<NodeKey>,
+    /// Fields that are, or ever were, password fields.
+    pub passwords: HashSet<i32>,
+    /// Checkboxes that are neither on nor off.
+    pub mixed: HashSet<i32>,
+    pub listeners: Arc<HashMap<i32, Listeners>>,
+    pub declared: HashMap<i32, Declared>,
+}
+
+/// What Chromium's accessibility tree says of a custom element.
+pub struct Declared {
+    pub role: String,
+    pub name: String,
+    /// ARIA states under their attribute names.
+    pub states: HashMap<String, String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Listeners {
+    pub(crate) count: usize,
+    pub(crate) press: bool,
+    pub(crate) hover: bool,
+    pub(crate) drop: bool,
+}
+
+impl Listeners {
+    pub fn add(&mut self, event: &str) {
+        self.count += 1;
+        self.press |= matches!(event, "click" | "mousedown" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu");
+        self.hover |= matches!(event, "mouseenter" | "mouseover" | "pointerenter");
+        self.drop |= event == "drop";
+    }
+}
+
+pub struct Scene {
+    pub captures: Vec<Capture>,
+    /// The top frame comes first.
+    pub frames: Vec<FrameFacts>,
+}
+
+/// The documents of a scene, ready to be walked.
+pub(crate) struct Documents<'a> {
+    readings: Vec<Reading<'a>>,
+}
+
+impl Scene {
+    /// Rewrites every captured string, before any is cut to size.
+    pub fn redact(&mut self, redact: impl Fn(&str) -> Cow<str>) {
+        for string in self.captures.iter_mut().flat_map(|capture| &mut capture.strings) {
+            if let Cow::Owned(redacted) = redact(string) {
+                *string = redacted;
+            }
+        }
+    }
+
+    pub fn outline(&self) -> Page {
+        let documents = self.documents();
+        documents.readings.first().map_or_else(Page::default, |top| outline::build(&documents, top))
+    }
+
+    pub fn title(&self) -> &str {
+        let title = |facts: &FrameFacts| {
+            self.captures.iter().find_map(|capture| Some(capture.string(capture.document(&facts.frame_id)?.title)))
+        };
+        self.frames.first().and_then(title).unwrap_or_default()
+    }
+
+    /// The visible text of the page, or of the element or section of one line. `None` when that is not in the scene.
+    pub fn markdown(&self, root: Option<&Line>) -> Option<String> {
+        let documents = self.documents();
+        let Some(line) = root else { return Some(markdown::write(&documents, documents.readings.first()?, [0])) };
+        let reading = documents.readings.iter().find(|reading| reading.dom.facts.document == line.node.document)?;
+        let nodes = &reading.dom.nodes;
+        let node = nodes.iter().position(|node| node.id == line.node.node)?;
+        let is_block = |&node: &usize| nodes[node].style.display != Display::Inline;
+        Some(match line.kind {
+            Kind::Control => markdown::write(&documents, reading, [node]),
+            Kind::Text => markdown::write(&documents, reading, reading.dom.ancestors(node).find(is_block)),
+            Kind::Heading(level) => {
+                let ends = |&next: &usize| {
+                    reading.roles[next] == "heading" && role::heading_level(&reading.dom, next) <= level
+                };
+                let end = (nodes[node].end..nodes.len()).find(ends).unwrap_or(nodes.len());
+                // The largest subtrees that lie between this heading and the next.
+                let whole = |from: usize| (from..end).find(|&next| nodes[next].end <= end);
+                markdown::write(&documents, reading, std::iter::successors(Some(node), |&last| whole(nodes[last].end)))
+            }
+        })
+    }
+
+    /// Every node that is attached, shown or not.
+    pub fn attached_nodes(&self) -> impl Iterator<Item = NodeKey> {
+        self.frames.iter().flat_map(move |facts| {
+            let document = self.captures.iter().find_map(|capture| capture.document(&facts.frame_id));
+            let nodes = document.into_iter().flat_map(|document| &document.nodes.backend_node_id);
+            nodes.map(|&node| NodeKey { document: facts.document, node })
+        })
+    }
+
+    fn documents(&self) -> Documents<'_> {
+        let read = |facts| self.captures.iter().find_map(|capture| Dom::new(capture, facts)).map(Reading::new);
+        let mut frames = self.frames.iter().map(read);
+        let top = frames.next().flatten();
+        Documents { readings: top.map(|top| [top].into_iter().chain(frames.flatten()).collect()).unwrap_or_default() }
+    }
+}
+
+impl<'a> Documents<'a> {
+    /// The document inside a frame element.
+    pub fn inside(&self, dom: &Dom, owner: usize) -> Option<&Reading<'a>> {
+        let (frame_id, key) = (dom.content_frame_id(owner), dom.key(owner));
+        self.readings.iter().find(|reading| {
+            let facts = reading.dom.facts;
+            Some(facts.frame_id.as_str()) == frame_id || facts.owner == Some(key)
+        })
+    }
+}

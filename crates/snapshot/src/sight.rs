@@ -1,0 +1,138 @@
+//! Which nodes a person could see, now or after scrolling.
+
+use crate::Rect;
+use crate::dom::Dom;
+use crate::style::{Overflow, Position};
+
+/// A box that hides its overflow and is at least this tall is taken for a pane that script scrolls.
+const SHORTEST_SCRIPTED_PANE: f32 = 120.0;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sight {
+    /// Drawn, though perhaps clipped away or transparent. Such text still counts in names.
+    pub rendered: bool,
+    /// The node or something in it can be seen.
+    pub visible: bool,
+    /// It would be seen, were it not transparent itself. Native fields hide like this under custom drawings.
+    pub see_through: bool,
+    pub on_screen: bool,
+    /// The node's box, or that of its content when it has none.
+    pub area: Rect,
+    /// The box around everything inside the node.
+    pub content: Rect,
+}
+
+#[derive(Clone, Copy)]
+struct Clip {
+    /// What scrolling can bring into view.
+    reachable: Rect,
+    screen: Rect,
+}
+
+#[derive(Clone, Copy)]
+struct Inherited {
+    in_flow: Clip,
+    absolute: Clip,
+    transparent: bool,
+}
+
+pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
+    let viewport = dom.viewport();
+    let page = Rect::new(0.0, 0.0, dom.document.content_width, dom.document.content_height).union(viewport);
+    let root = Clip { reachable: page, screen: viewport };
+    let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
+    let mut sights = vec![Sight::default(); dom.nodes.len()];
+    for (index, node) in dom.nodes.iter().enumerate().skip(1) {
+        let from = inherited[node.parent];
+        let clip = match node.style.position {
+            Position::Fixed => Clip { reachable: viewport, screen: viewport },
+            Position::Absolute => from.absolute,
+            _ => from.in_flow,
+        };
+        let rendered = node.laid_out && !node.style.invisible;
+        let in_reach = rendered && !from.transparent && node.bounds.intersection(clip.reachable).is_noticeable();
+        sights[index] = Sight {
+            rendered,
+            visible: in_reach && !node.style.transparent,
+            see_through: in_reach && node.style.transparent,
+            on_screen: !node.bounds.intersection(clip.screen).is_empty(),
+            area: node.bounds,
+            content: Rect::default(),
+        };
+        let inner = if scrolls_the_viewport(dom, index) { clip } else { clip_inside(dom, index, clip) };
+        inherited[index] = Inherited {
+            in_flow: inner,
+            absolute: if node.style.position == Position::Static { from.absolute } else { inner },
+            transparent: from.transparent || node.style.transparent,
+        };
+    }
+    for (index, node) in dom.nodes.iter().enumerate().skip(1).rev() {
+        if sights[index].area.is_empty() {
+            sights[index].area = sights[index].content;
+        }
+        let child = sights[index];
+        let parent = &mut sights[node.parent];
+        parent.rendered |= child.rendered;
+        parent.visible |= child.visible || child.see_through;
+        parent.on_screen |= child.on_screen && child.visible;
+        if node.style.position != Position::Fixed {
+            let spills = node.style.overflow_y == Overflow::Visible && node.style.overflow_x == Overflow::Visible;
+            parent.content = parent.content.union(if spills { child.area.union(child.content) } else { child.area });
+        }
+    }
+    sights
+}
+
+/// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.
+fn scrolls_the_viewport(dom: &Dom, index: usize) -> bool {
+    let node = &dom.nodes[index];
+    node.parent == 0 || node.tag == "body" && dom.nodes[node.parent].style.overflow_y == Overflow::Visible
+}
+
+fn scrolls_down(dom: &Dom, index: usize) -> bool {
+    let node = &dom.nodes[index];
+    node.style.overflow_y == Overflow::Scroll
+        || node.style.overflow_y == Overflow::Hidden && node.bounds.height() >= SHORTEST_SCRIPTED_PANE
+}
+
+fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
+    let (style, bounds) = (dom.nodes[index].style, dom.nodes[index].bounds);
+    let mut frame = Rect { left: f32::MIN, top: f32::MIN, right: f32::MAX, bottom: f32::MAX };
+    if style.overflow_x != Overflow::Visible {
+        (frame.left, frame.right) = (bounds.left, bounds.right);
+    }
+    if style.overflow_y != Overflow::Visible {
+        (frame.top, frame.bottom) = (bounds.top, bounds.bottom);
+    }
+    let mut reachable = outer.reachable.intersection(frame);
+    if reachable.is_noticeable() {
+        if style.overflow_x == Overflow::Scroll {
+            (reachable.left, reachable.right) = (f32::MIN, f32::MAX);
+        }
+        if scrolls_down(dom, index) {
+            (reachable.top, reachable.bottom) = (f32::MIN, f32::MAX);
+        }
+    }
+    Clip { reachable, screen: outer.screen.intersection(frame) }
+}
+
+/// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
+pub(crate) fn scroll_state(dom: &Dom, index: usize, sight: &Sight) -> Option<String> {
+    let node = &dom.nodes[index];
+    if sight.content.is_empty() || scrolls_the_viewport(dom, index) {
+        return None;
+    }
+    let (frame, content) = (node.bounds, sight.content);
+    // Decorations stick out of boxes that hide their overflow, so those need more to count.
+    let slack = if node.style.overflow_y == Overflow::Scroll { 8.0 } else { frame.height() / 2.0 };
+    let describe = |name: &str, before: f32, after: f32, slack: f32| {
+        let (before, after) = (before.max(0.0), after.max(0.0));
+        (before + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
+    };
+    let down = describe("scrolled", frame.top - content.top, content.bottom - frame.bottom, slack);
+    let across = describe("across", frame.left - content.left, content.right - frame.right, 8.0);
+    let scrolls_across = node.style.overflow_x == Overflow::Scroll && !node.style.keeps_line_breaks;
+    let state: String =
+        down.filter(|_| scrolls_down(dom, index)).into_iter().chain(across.filter(|_| scrolls_across)).collect();
+    Some(state).filter(|state| !state.is_empty())
+}

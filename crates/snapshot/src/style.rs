@@ -1,0 +1,99 @@
+//! The few computed styles that decide what is seen. Each one adds to the cost of every capture.
+
+/// What to ask `DOMSnapshot.captureSnapshot` for.
+pub const STYLES: [&str; 8] = [
+    "display",
+    "visibility",
+    "opacity",
+    "cursor",
+    "position",
+    "overflow",
+    "white-space-collapse",
+    "content-visibility",
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Display {
+    #[default]
+    Inline,
+    InlineBlock,
+    Block,
+    Row,
+    Cell,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Cursor {
+    #[default]
+    Other,
+    Pointer,
+    Grab,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Position {
+    #[default]
+    Static,
+    Relative,
+    Absolute,
+    Fixed,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Overflow {
+    #[default]
+    Visible,
+    Hidden,
+    Scroll,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    pub display: Display,
+    pub invisible: bool,
+    pub transparent: bool,
+    pub cursor: Cursor,
+    pub position: Position,
+    pub overflow_x: Overflow,
+    pub overflow_y: Overflow,
+    pub keeps_line_breaks: bool,
+    /// Chromium lays the content out only when it comes near the screen.
+    pub lazy: bool,
+}
+
+impl Style {
+    pub fn parse([display, visibility, opacity, cursor, position, overflow, white_space, content]: [&str; 8]) -> Self {
+        let (overflow_x, overflow_y) = overflow.split_once(' ').unwrap_or((overflow, overflow));
+        let [overflow_x, overflow_y] = [overflow_x, overflow_y].map(|overflow| match overflow {
+            "hidden" | "clip" if display != "inline" => Overflow::Hidden,
+            "auto" | "scroll" if display != "inline" => Overflow::Scroll,
+            _ => Overflow::Visible,
+        });
+        Self {
+            display: match display {
+                "inline" | "contents" | "ruby" | "ruby-text" | "math" | "" => Display::Inline,
+                "table-row" => Display::Row,
+                "table-cell" => Display::Cell,
+                other if other.contains("inline") => Display::InlineBlock,
+                _ => Display::Block,
+            },
+            invisible: matches!(visibility, "hidden" | "collapse"),
+            transparent: opacity == "0",
+            cursor: match cursor {
+                "pointer" => Cursor::Pointer,
+                "grab" | "move" => Cursor::Grab,
+                _ => Cursor::Other,
+            },
+            position: match position {
+                "relative" | "sticky" => Position::Relative,
+                "absolute" => Position::Absolute,
+                "fixed" => Position::Fixed,
+                _ => Position::Static,
+            },
+            overflow_x,
+            overflow_y,
+            keeps_line_breaks: matches!(white_space, "preserve" | "preserve-breaks" | "break-spaces"),
+            lazy: content == "auto",
+        }
+    }
+}

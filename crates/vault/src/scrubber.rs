@@ -1,0 +1,120 @@
+//! Replaces known secrets in text, as they are and in the encodings that pages commonly give them.
+
+use aho_corasick::AhoCorasick;
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use std::borrow::Cow;
+
+/// What stands in place of a secret.
+pub const MASK: &str = "[hidden]";
+/// Anything shorter matches ordinary words, which would both garble pages and give the secret away.
+const SHORTEST: usize = 6;
+
+/// What `encodeURIComponent` escapes.
+const URI_COMPONENT: &AsciiSet = &STRICT_URI.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
+const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+#[derive(Default)]
+pub struct Scrubber(Option<AhoCorasick>);
+
+impl Scrubber {
+    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut forms: Vec<String> =
+            secrets.into_iter().filter(|secret| secret.len() >= SHORTEST).flat_map(forms).collect();
+        forms.retain(|form| form.len() >= SHORTEST);
+        forms.sort_unstable();
+        forms.dedup();
+        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&forms).expect("secrets are small");
+        Self((!forms.is_empty()).then(build))
+    }
+
+    /// Whether there is anything to scrub.
+    pub fn is_active(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let Some(finder) = self.0.as_ref().filter(|finder| finder.is_match(text)) else { return text.into() };
+        // Overlapping secrets are masked as one, or the tail of the second would show.
+        let mut spans: Vec<_> = finder.find_overlapping_iter(text).map(|found| found.range()).collect();
+        spans.sort_unstable_by_key(|span| span.start);
+        let (mut scrubbed, mut copied) = (String::new(), 0);
+        for span in spans {
+            if span.start >= copied {
+                scrubbed.push_str(&text[copied..span.start]);
+                scrubbed.push_str(MASK);
+            }
+            copied = copied.max(span.end);
+        }
+        (scrubbed + &text[copied..]).into()
+    }
+}
+
+fn forms(secret: &str) -> Vec<String> {
+    let json = serde_json::Value::from(secret).to_string();
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let attribute = html.replace('"', "&quot;");
+    let mut address = url::Url::parse("http://host/").expect("a fixed address");
+    address.set_query(Some(secret));
+    let mut forms = vec![
+        secret.to_owned(),
+        secret.split_whitespace().collect::<Vec<_>>().join(" "),
+        json[1..json.len() - 1].to_owned(),
+        attribute.replace('\'', "&#39;"),
+        attribute.replace('\'', "&#x27;"),
+        attribute,
+        html,
+        address.query().unwrap_or_default().to_owned(),
+        url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+        utf8_percent_encode(secret, URI_COMPONENT).to_string(),
+        utf8_percent_encode(secret, STRICT_URI).to_string(),
+    ];
+    for engine in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
+        forms.push(engine.encode(secret));
+        // Inside longer data, the secret can start at any of three places in a base64 group.
+        for skipped in 0..3 {
+            let rest = &secret.as_bytes()[skipped..];
+            let mut encoded = engine.encode(rest);
+            encoded.truncate(rest.len() * 4 / 3);
+            forms.push(encoded);
+        }
+    }
+    forms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn hides_common_encodings() {
+        let scrubber = Scrubber::new(["p@ss \"w<rd"]);
+        for text in ["p@ss \"w<rd", "P@SS \"W<RD", "p%40ss+%22w%3Crd", "p%40ss%20%22w%3crd", "p@ss &quot;w&lt;rd"] {
+            assert_eq!(scrubber.scrub(&format!("a {text} b")), "a [hidden] b");
+        }
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_no_tail() {
+        assert_eq!(Scrubber::new(["abcdefgh", "efghijkl"]).scrub("(abcdefghijkl)"), "([hidden])");
+    }
+
+    proptest! {
+        #[test]
+        fn a_secret_never_survives(secret in "[!-~é中]{8,24}", before in "\\PC{0,9}", after in "\\PC{0,9}") {
+            let scrubber = Scrubber::new([secret.as_str()]);
+            let text = format!("{before}{secret}{after}");
+            prop_assert!(!scrubber.scrub(&text).contains(&secret));
+            for encoded in [STANDARD_NO_PAD.encode(&text), serde_json::Value::from(text).to_string()] {
+                prop_assert!(scrubber.scrub(&encoded).contains(MASK));
+            }
+        }
+
+        #[test]
+        fn other_text_is_untouched(text in "[a-z ]{0,80}") {
+            prop_assert_eq!(Scrubber::new(["Tr0ub4dor&3"]).scrub(&text), text.as_str());
+        }
+    }
+}
