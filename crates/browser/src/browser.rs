@@ -1,7 +1,8 @@
 //! One running browser and its list of tabs.
 
 use crate::launch::{last_words, prepare_profile};
-use crate::targets::{Router, auto_attach};
+use crate::setup::auto_attach;
+use crate::targets::Router;
 use crate::{Dialog, Error, LaunchOptions, Result, Tab, TabId};
 use marlin_cdp::commands::*;
 use marlin_cdp::{Connection, Session};

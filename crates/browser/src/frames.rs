@@ -1,6 +1,7 @@
 //! The frames of a tab, across all of its processes: how they nest, how far each has loaded, and its world.
 
-use crate::world::{WORLD_NAME, World};
+use crate::setup::{WORLD_NAME, run_scripts};
+use crate::world::World;
 use marlin_cdp::events::Event;
 use marlin_cdp::types::FrameTree;
 use marlin_cdp::{Session, SessionId};
@@ -33,6 +34,9 @@ pub(crate) struct Frame {
     pub loading: Loading,
     /// When `loading` began, or for a timed refresh, when it will.
     pub since: Option<Instant>,
+    main_context: Option<String>,
+    /// Its world has been asked for by hand, and will come without the scripts.
+    needs_scripts: bool,
 }
 
 impl Frame {
@@ -96,14 +100,16 @@ impl Frames {
         self.all.entry(id.to_owned()).or_default()
     }
 
-    /// Takes in the frames that were there before we attached.
-    pub fn adopt(&mut self, tree: FrameTree) {
+    /// Takes in the frames that were there before we attached, and returns those that need a world.
+    pub fn adopt(&mut self, tree: FrameTree) -> Vec<String> {
         let frame = self.entry(&tree.frame.id);
-        frame.parent = tree.frame.parent_id;
+        frame.parent = tree.frame.parent_id.or(frame.parent.take());
         if frame.url.is_empty() {
             frame.url = tree.frame.url;
         }
-        tree.child_frames.into_iter().for_each(|child| self.adopt(child));
+        frame.needs_scripts = frame.world.is_none();
+        let own = frame.needs_scripts.then_some(tree.frame.id);
+        own.into_iter().chain(tree.child_frames.into_iter().flat_map(|child| self.adopt(child))).collect()
     }
 
     pub fn forget_session(&mut self, id: Option<&SessionId>) {
@@ -153,6 +159,7 @@ impl Frames {
                 self.remove_children(&navigated.frame.id);
                 let frame = self.entry(&navigated.frame.id);
                 (frame.parent, frame.url) = (navigated.frame.parent_id.clone(), navigated.frame.url.clone());
+                frame.needs_scripts = false;
                 frame.set(Parsing);
             }
             Event::NavigatedWithinDocument(moved) => {
@@ -164,13 +171,16 @@ impl Frames {
             Event::LoadingStopped(stopped) => {
                 self.advance(&stopped.frame_id, &[Leaving, MovingWithinDocument, Parsing, Finishing], Idle);
             }
-            Event::ContextCreated(created) => {
+            Event::ContextCreated(created) if !created.context.aux_data.frame_id.is_empty() => {
                 let context = &created.context;
-                let frame_id = &context.aux_data.frame_id;
+                let frame = self.entry(&context.aux_data.frame_id);
                 if context.aux_data.is_default {
-                    self.entry(frame_id).origin.clone_from(&context.origin);
+                    (frame.origin, frame.main_context) = (context.origin.clone(), Some(context.unique_id.clone()));
                 } else if context.name == WORLD_NAME {
-                    self.entry(frame_id).world = Some(Arc::new(World::new(session.clone(), context.id, frame_id)));
+                    if std::mem::take(&mut frame.needs_scripts) {
+                        run_scripts(session, frame.main_context.take(), context.unique_id.clone());
+                    }
+                    frame.world = Some(Arc::new(World::new(session.clone(), context)));
                 }
             }
             Event::ContextDestroyed(destroyed) => {

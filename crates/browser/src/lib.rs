@@ -23,6 +23,7 @@ mod pointer;
 mod screenshot;
 mod scroll;
 mod settle;
+mod setup;
 mod sleep;
 mod tab;
 mod targets;

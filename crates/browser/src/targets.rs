@@ -3,8 +3,7 @@
 use crate::browser::Tabs;
 use crate::downloads::Downloads;
 use crate::tab::Fate;
-use crate::{Dialog, Event, LaunchOptions, Tab, TabId, world};
-use marlin_cdp::commands::*;
+use crate::{Dialog, Event, LaunchOptions, Tab, TabId, setup};
 use marlin_cdp::events::{Attached, Event as Heard};
 use marlin_cdp::{Listener, Session, SessionId};
 use std::collections::HashMap;
@@ -12,18 +11,11 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-/// Targets wait for us before they run, so no script or request of theirs is missed. Workers are left alone.
-pub(crate) fn auto_attach(kind: &str) -> SetAutoAttach {
-    let filter = serde_json::json!([{ "type": kind }]);
-    SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
-}
-
 pub(crate) struct Router {
     tabs: watch::Sender<Tabs>,
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
     downloads: Downloads,
-    scripts: world::Scripts,
     hear: Box<dyn Fn(Event) + Send>,
 }
 
@@ -69,7 +61,6 @@ impl Router {
             sessions: HashMap::new(),
             next_tab: options.first_tab,
             downloads,
-            scripts: world::Scripts::new(),
             hear,
         }
     }
@@ -94,21 +85,10 @@ impl Router {
         });
         self.sessions.insert(session_id, tab.clone());
 
-        session.tell(EnablePage {});
-        let frames = session.send(GetFrameTree {});
-        self.scripts.install(&session);
-        session.tell(EnableLog {});
-        session.tell(EnableNetwork {
-            max_total_buffer_size: 8 << 20,
-            max_resource_buffer_size: 2 << 20,
-            max_post_data_size: 16 << 10,
-        });
-        session.tell(auto_attach("iframe"));
+        setup::set_up(tab.clone(), session);
         if opener.is_some() {
             tab.wake();
         }
-        session.tell(Resume {});
-
         if is_tab {
             (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
@@ -119,11 +99,6 @@ impl Router {
                 });
             }
         }
-        tokio::spawn(async move {
-            if let Ok(frames) = frames.await {
-                tab.state.send_modify(|state| state.frames.adopt(frames.frame_tree));
-            }
-        });
     }
 
     fn detach(&mut self, session_id: &SessionId) {

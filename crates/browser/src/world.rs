@@ -3,7 +3,7 @@
 use crate::{Error, Obstacle, Result, Tab};
 use marlin_cdp::Session;
 use marlin_cdp::commands::*;
-use marlin_cdp::types::{Argument, BackendNodeId, Serialization};
+use marlin_cdp::types::{Argument, BackendNodeId, ExecutionContext, Serialization};
 use marlin_snapshot::{DocumentId, NodeKey};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -13,41 +13,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::time::Instant;
 
-pub(crate) const WORLD_NAME: &str = "marlin";
 /// Handles to page objects. They are let go at the end of each call.
 pub(crate) const HANDLES: &str = "marlin";
-
-const ISOLATED: &str = concat!(
-    include_str!("../page/tree.js"),
-    include_str!("../page/passwords.js"),
-    include_str!("../page/watch.js"),
-    include_str!("../page/pointer.js"),
-    include_str!("../page/fields.js"),
-    include_str!("../page/scroll.js"),
-);
-
-pub(crate) struct Scripts {
-    main: String,
-    isolated: String,
-}
-
-impl Scripts {
-    pub fn new() -> Self {
-        let channel = format!("c{:x}", getrandom::u64().expect("the system has randomness"));
-        Self {
-            main: format!("({})('{channel}')", include_str!("../page/timers.js")),
-            // A frame that keeps its window across a navigation runs this twice, and the second run fails harmlessly.
-            isolated: format!("const CHANNEL = '{channel}';{ISOLATED};listen()"),
-        }
-    }
-
-    pub fn install(&self, session: &Session) {
-        session.tell(EnableRuntime {});
-        session.tell(AddBinding { name: "reportPassword", execution_context_name: WORLD_NAME });
-        session.tell(AddScript { source: self.main.clone(), run_immediately: true, world_name: None });
-        session.tell(AddScript { source: self.isolated.clone(), run_immediately: true, world_name: Some(WORLD_NAME) });
-    }
-}
 
 /// What has been learnt about a document.
 #[derive(Default)]
@@ -62,7 +29,9 @@ pub(crate) struct Memory {
 
 pub(crate) struct World {
     pub session: Session,
+    /// Unique in its process only. The next process of the same session counts from 1 again.
     pub context: i64,
+    unique_context: String,
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,
@@ -81,14 +50,14 @@ pub(crate) fn value(value: impl serde::Serialize) -> Argument {
 }
 
 impl World {
-    pub fn new(session: Session, context: i64, frame_id: &str) -> Self {
+    pub fn new(session: Session, context: &ExecutionContext) -> Self {
         static DOCUMENTS: AtomicU64 = AtomicU64::new(1);
-        let document = DOCUMENTS.fetch_add(1, Ordering::Relaxed);
         Self {
             session,
-            context,
-            frame_id: frame_id.to_owned(),
-            document,
+            context: context.id,
+            unique_context: context.unique_id.clone(),
+            frame_id: context.aux_data.frame_id.clone(),
+            document: DOCUMENTS.fetch_add(1, Ordering::Relaxed),
             created: Instant::now(),
             memory: Mutex::default(),
         }
@@ -98,7 +67,7 @@ impl World {
         CallFunction {
             function_declaration: function.to_owned(),
             arguments,
-            execution_context_id: Some(self.context),
+            unique_context_id: Some(self.unique_context.clone()),
             await_promise: true,
             object_group: Some(HANDLES),
             ..CallFunction::default()

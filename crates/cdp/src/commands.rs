@@ -39,7 +39,8 @@ commands! {
 
     "Page.enable" EnablePage {} -> Empty;
     "Page.getFrameTree" GetFrameTree {} -> Frames;
-    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool; world_name: &'static str } -> Empty;
+    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String; world_name: &'static str } -> Empty;
+    "Page.createIsolatedWorld" CreateWorld { frame_id: String, world_name: &'static str } -> Empty;
     "Page.navigate" Navigate { url: String } -> Navigation;
     "Page.reload" Reload {} -> Empty;
     "Page.stopLoading" StopLoading {} -> Empty;
@@ -59,12 +60,12 @@ commands! {
     "Runtime.runIfWaitingForDebugger" Resume {} -> Empty;
     "Runtime.addBinding" AddBinding { name: &'static str, execution_context_name: &'static str } -> Empty;
     "Runtime.evaluate" Evaluate {
-        expression: String, await_promise: bool, repl_mode: bool, user_gesture: bool;
-        object_group: &'static str, context_id: i64
+        expression: String, await_promise: bool, repl_mode: bool;
+        object_group: &'static str, unique_context_id: String
     } -> Evaluated;
     "Runtime.callFunctionOn" CallFunction {
         function_declaration: String, arguments: Vec<Argument>, return_by_value: bool, await_promise: bool;
-        object_id: String, execution_context_id: i64, object_group: &'static str, serialization_options: Serialization
+        object_id: String, unique_context_id: String, object_group: &'static str, serialization_options: Serialization
     } -> Evaluated;
     "Runtime.releaseObjectGroup" ReleaseObjectGroup { object_group: &'static str } -> Empty;
     "Runtime.terminateExecution" TerminateExecution {} -> Empty;

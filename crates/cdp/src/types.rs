@@ -42,7 +42,7 @@ incoming! {
     Preview { overflow: bool, properties: Vec<PreviewProperty> }
     PreviewProperty { name: String, value: String }
     ExceptionDetails { text: String, exception: Option<RemoteObject> }
-    ExecutionContext { id: i64, name: String, origin: String, aux_data: ContextFrame }
+    ExecutionContext { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextFrame }
     ContextFrame { frame_id: String, is_default: bool }
     Request { url: String, method: String, headers: Headers, post_data: Option<String> }
     Response { status: u16, headers: Headers, mime_type: String }

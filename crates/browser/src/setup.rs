@@ -1,0 +1,80 @@
+//! Prepares a tab or a frame's process for Marlin: the events to send, and the scripts for each document.
+
+use crate::Tab;
+use marlin_cdp::commands::*;
+use marlin_cdp::{Error, Session};
+use std::sync::{Arc, LazyLock};
+
+pub(crate) const WORLD_NAME: &str = "marlin";
+
+const ISOLATED_FILES: &str = concat!(
+    include_str!("../page/tree.js"),
+    include_str!("../page/passwords.js"),
+    include_str!("../page/watch.js"),
+    include_str!("../page/pointer.js"),
+    include_str!("../page/fields.js"),
+    include_str!("../page/scroll.js"),
+);
+
+static CHANNEL: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system has randomness"));
+
+fn main_script() -> String {
+    format!("({})('c{:x}')", include_str!("../page/timers.js"), *CHANNEL)
+}
+
+/// A second run in the same world fails at its first line, which does no harm.
+fn isolated_script() -> String {
+    format!("const CHANNEL = 'c{:x}';{ISOLATED_FILES};listen()", *CHANNEL)
+}
+
+/// Targets wait for us before they run, so no script or request of theirs is missed. Workers are left alone.
+pub(crate) fn auto_attach(kind: &str) -> SetAutoAttach {
+    let filter = serde_json::json!([{ "type": kind }]);
+    SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
+}
+
+pub(crate) fn set_up(tab: Arc<Tab>, session: Session) {
+    let mut answer = send_setup(&session);
+    tokio::spawn(async move {
+        loop {
+            match answer.await {
+                Ok(frames) => return enter_existing_documents(&tab, &session, frames),
+                // A crash fails what was pending, at the moment when the tab gets a new process.
+                Err(Error::Refused { message, .. }) if message == "Target crashed" => answer = send_setup(&session),
+                Err(_) => return,
+            }
+        }
+    });
+}
+
+fn send_setup(session: &Session) -> impl Future<Output = Result<Frames, Error>> + use<> {
+    session.tell(EnablePage {});
+    session.tell(EnableRuntime {});
+    session.tell(AddBinding { name: "reportPassword", execution_context_name: WORLD_NAME });
+    // Not with `runImmediately`, which crashes the renderer if a navigation overtakes the command.
+    session.tell(AddScript { source: main_script(), world_name: None });
+    session.tell(AddScript { source: isolated_script(), world_name: Some(WORLD_NAME) });
+    session.tell(EnableLog {});
+    session.tell(EnableNetwork { max_total_buffer_size: 8 << 20, max_resource_buffer_size: 2 << 20, max_post_data_size: 16 << 10 });
+    session.tell(auto_attach("iframe"));
+    let frames = session.send(GetFrameTree {});
+    session.tell(Resume {});
+    frames
+}
+
+/// Documents that were there before the scripts get them now.
+fn enter_existing_documents(tab: &Tab, session: &Session, frames: Frames) {
+    tab.state.send_modify(|state| {
+        for frame_id in state.frames.adopt(frames.frame_tree) {
+            session.tell(CreateWorld { frame_id, world_name: WORLD_NAME });
+        }
+    });
+}
+
+/// Runs the scripts in a document whose world was made by hand.
+pub(crate) fn run_scripts(session: &Session, main_context: Option<String>, isolated_context: String) {
+    let contexts = main_context.map(|context| (context, main_script())).into_iter().chain([(isolated_context, isolated_script())]);
+    for (context, expression) in contexts {
+        session.tell(Evaluate { expression, unique_context_id: Some(context), ..Evaluate::default() });
+    }
+}
