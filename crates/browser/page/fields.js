@@ -17,8 +17,12 @@ function noteTyping(event) {
 /** The field that a node is, lies in, or wraps. @param {Node} node @returns {HTMLElement | null} */
 function fieldOf(node) {
   const element = elementOf(node);
-  const inner = [...(element.shadowRoot ?? element).querySelectorAll(FIELDS)].filter((field) => field.checkVisibility());
-  return element.closest(`${FIELDS},[role=slider]`) ?? /** @type {HTMLElement} */ (inner.length === 1 ? inner[0] : null);
+  const inner = [...(element.shadowRoot ?? element).querySelectorAll(FIELDS)].filter((field) =>
+    field.checkVisibility(),
+  );
+  return (
+    element.closest(`${FIELDS},[role=slider]`) ?? /** @type {HTMLElement} */ (inner.length === 1 ? inner[0] : null)
+  );
 }
 
 /** @param {HTMLElement} field */
@@ -51,7 +55,8 @@ async function enterField(node) {
   await breathe();
   // Some fields hand the focus to a twin that they create for it.
   const taker = /** @type {HTMLInputElement} */ (focused(rootOf(field)));
-  if (taker !== field && (!taker?.matches(FIELDS) || field.checkVisibility())) return { Err: cover ?? { kind: "unfocusable" } };
+  if (taker !== field && (!taker?.matches(FIELDS) || field.checkVisibility()))
+    return { Err: cover ?? { kind: "unfocusable" } };
   typedInto.clear();
   typedInto.add(taker);
   rootOf(taker).addEventListener("input", noteTyping, true);
@@ -121,7 +126,24 @@ function takesFiles(node) {
   return node instanceof HTMLInputElement && node.type === "file" ? { multiple: node.multiple } : null;
 }
 
-/** Whether a click is a fair way to look for a field. On a button or a link it would do something else. @param {Node} node */
+/** Whether a click is a fair way to look for a field. On anything else it could set something off. @param {Node} node */
 function mayOpenField(node) {
-  return !elementOf(node).closest(CONTROLS) || fieldOf(node) !== null;
+  const element = elementOf(node);
+  const looksEditable = getComputedStyle(element).cursor === "text" || element.querySelector(FIELDS) !== null;
+  const isField = fieldOf(node) !== null || element.matches("[role=textbox],[role=searchbox],[role=combobox]");
+  return isField || (looksEditable && !element.closest(CONTROLS));
+}
+
+/**
+ * Editors that keep their own document take several lines faithfully only as a paste. The real clipboard is left alone,
+ * since the owner and all agents share it. Returns whether the editor took the text.
+ * @param {string} text
+ */
+function offerAsPaste(text) {
+  const [field] = typedInto;
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  const before = contentOf(field);
+  const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
+  return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
 }

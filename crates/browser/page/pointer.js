@@ -1,6 +1,15 @@
 // Finds a point at which the pointer reaches an element, and stops a press that would land on another.
 
-const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const PRESS_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean } | null} */
@@ -48,7 +57,7 @@ function acceptsDrop() {
 
 /** The element, and the labels that pass a click on to it. @param {Element} element @returns {Element[]} */
 function surfacesOf(element) {
-  return [element, .../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+  return [element, .../** @type {HTMLInputElement} */ (element.labels ?? [])];
 }
 
 /** What takes a press at this point in place of the target, if anything does. @param {Node} target @param {Point} point */
@@ -66,7 +75,8 @@ function coverAt(target, { x, y }) {
     // A field inside a combobox or an option is a part of it, but a button in a card is something else.
     return inner && !(inner.matches("input") && element.matches("[role]:not([role=row])")) ? inner : null;
   }
-  const isSlottedText = root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
+  const isSlottedText =
+    root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
   const parent = element.parentElement;
   const isOwnDrawing =
     element.matches("input,select") &&
@@ -94,7 +104,9 @@ function spotsIn(box) {
   const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
   const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
   if (right - left < 1 || bottom - top < 1) return [];
-  return SPOTS.flatMap((down) => SPOTS.map((across) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })));
+  return SPOTS.flatMap((down) =>
+    SPOTS.map((across) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
+  );
 }
 
 /** Names the layer that an element belongs to. @param {Element} hit @param {Node} target @returns {Obstacle} */
@@ -143,7 +155,10 @@ async function aim(target, { scroll, press }) {
     if (press) expectPress(target);
     return { Ok: point };
   }
-  if (getComputedStyle(element).pointerEvents === "none" && lineage(element).includes(/** @type {Element} */ (coverAt(target, spots[0])))) {
+  if (
+    getComputedStyle(element).pointerEvents === "none" &&
+    lineage(element).includes(/** @type {Element} */ (coverAt(target, spots[0])))
+  ) {
     const cover = describeCover(document.documentElement, target);
     return { Err: cover.kind === "covered" && cover.role === "dialog" ? cover : { kind: "disabled" } };
   }
@@ -160,5 +175,13 @@ function aimThrough(owner, point, press) {
 
 function viewport() {
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  return { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, scrollWidth, scrollHeight, density: devicePixelRatio };
+  return {
+    x: scrollX,
+    y: scrollY,
+    width: innerWidth,
+    height: innerHeight,
+    scrollWidth,
+    scrollHeight,
+    density: devicePixelRatio,
+  };
 }

@@ -109,7 +109,8 @@ function watchTimers(channel) {
   }
 
   for (const name of /** @type {const} */ (["setTimeout", "setInterval", "requestAnimationFrame"])) watchSetter(name);
-  for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "cancelAnimationFrame"])) watchClearer(name);
+  for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "cancelAnimationFrame"]))
+    watchClearer(name);
   performance.addEventListener(channel, (event) => {
     const request = apply(detailOf, event, []);
     if (request === "begin" || request === "end") {

@@ -1,6 +1,7 @@
 // Follows what an action sets off in this document.
 
-const PAINT_ONLY = /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
+const PAINT_ONLY =
+  /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
 
 let changedSinceCapture = true;
 let changeCount = 0;
@@ -131,7 +132,7 @@ async function breathe() {
     const brief = askTimers("ask").timers.filter(({ delay, left }) => delay <= 60 && left > -100);
     if (brief.length === 0) break;
     waited = true;
-    await within(Math.max(...brief.map(({ left }) => left)), () => {});
+    await within(Math.max(...brief.map(({ left }) => left)) + 1, () => {});
     await nextFrames(brief.some(({ frame }) => frame) ? 1 : 0);
     if (brief.every(({ repeats }) => repeats)) break;
   }

@@ -3,10 +3,11 @@
 use crate::world::{World, value};
 use crate::{Error, Result, Tab};
 use futures_util::future::join_all;
-use marlin_cdp::commands::{GetAxNode, GetEventListeners};
+use marlin_cdp::commands::GetAxNode;
 use marlin_cdp::{Command, Session};
-use marlin_snapshot::{Capture, Declared, FrameFacts, NodeKey, STYLES, Scene};
+use marlin_snapshot::{Capture, Declared, FrameFacts, Listeners, NodeKey, STYLES, Scene};
 use serde::Serialize;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::timeout;
@@ -71,26 +72,17 @@ impl Tab {
     }
 
     async fn capture_process(&self, session: &Session, worlds: &[&Arc<World>]) -> Result<(Capture, Vec<FrameFacts>)> {
-        let documents: Vec<_> = worlds.iter().map(|world| world.document_object()).collect();
         let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
         let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
-        // The walk for listeners goes into frames, so it starts only from those with no parent in this process.
-        let mut listeners = Vec::new();
-        for (world, document) in worlds.iter().zip(documents) {
-            let parent = self.state.borrow().frames.parent_world(world);
-            if let (true, Ok(object_id)) = (parent.is_none_or(|parent| parent.session != *session), document.await) {
-                listeners.push(session.send(GetEventListeners { object_id, depth: -1, pierce: true }));
-            }
-        }
-        let capture = capture.await?;
-        let mut by_node = std::collections::HashMap::<_, marlin_snapshot::Listeners>::new();
-        for listener in join_all(listeners).await.into_iter().flatten().flat_map(|found| found.listeners) {
-            by_node.entry(listener.backend_node_id).or_default().add(&listener.r#type);
-        }
-        let listeners = Arc::new(by_node);
+        let (capture, listeners) = tokio::join!(capture, join_all(worlds.iter().map(|world| world.listeners())));
+        let capture = capture?;
 
         let mut frames = Vec::new();
-        for (world, probe) in worlds.iter().zip(probes) {
+        for ((world, probe), found) in worlds.iter().zip(probes).zip(listeners) {
+            let mut listeners = HashMap::<_, Listeners>::new();
+            for listener in found.unwrap_or_default() {
+                listeners.entry(listener.backend_node_id).or_default().add(&listener.r#type);
+            }
             let Ok(Ok([mixed, once_passwords])) = probe.await.map(<[Vec<i32>; 2]>::try_from) else { continue };
             let passwords = {
                 let known = &mut world.memory.lock().passwords;
@@ -103,7 +95,7 @@ impl Tab {
                 owner: self.foreign_owner(world).await,
                 passwords,
                 mixed: mixed.into_iter().collect(),
-                listeners: listeners.clone(),
+                listeners,
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });
         }
@@ -129,6 +121,12 @@ impl Tab {
         let changed =
             async { self.top_world().await.call::<()>("nextChange", vec![value(most.as_millis() as u64)]).await };
         drop(timeout(most * 2, changed).await);
+    }
+
+    /// The addresses of the frames that show something other than an error page.
+    pub fn frame_urls(&self) -> Vec<String> {
+        let urls = self.state.borrow().frames.iter().map(|frame| frame.url.clone()).collect::<Vec<_>>();
+        urls.into_iter().filter(|url| !url.is_empty() && !url.starts_with("chrome-error:")).collect()
     }
 
     /// The origins of the tab's frames. Those that have none share the text `://`.

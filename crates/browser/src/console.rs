@@ -5,6 +5,7 @@ use marlin_cdp::Session;
 use marlin_cdp::commands::ReleaseObjectGroup;
 use marlin_cdp::events::Event;
 use std::collections::VecDeque;
+use tokio::time::Instant;
 
 const LOG_LENGTH: usize = 200;
 const LONGEST_MESSAGE: usize = 4000;
@@ -21,6 +22,8 @@ pub struct Message {
 pub(crate) struct Console {
     log: VecDeque<Message>,
     count: u64,
+    /// The last error that nothing caught, and when.
+    pub uncaught: Option<(String, Instant)>,
 }
 
 impl Console {
@@ -29,7 +32,10 @@ impl Console {
             Event::ConsoleCalled(called) => {
                 (called.r#type.as_str(), called.args.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
             }
-            Event::ExceptionThrown(thrown) => ("error", format!("Uncaught {}", thrown.exception_details.message())),
+            Event::ExceptionThrown(thrown) => {
+                let message: String = thrown.exception_details.message().chars().take(LONGEST_MESSAGE).collect();
+                ("error", format!("Uncaught {}", self.uncaught.insert((message, Instant::now())).0))
+            }
             Event::Logged(logged) if logged.entry.level != "verbose" => (
                 logged.entry.level.as_str(),
                 format!("{} {}", logged.entry.text, logged.entry.url.as_deref().unwrap_or_default()),

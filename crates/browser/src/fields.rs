@@ -133,6 +133,10 @@ impl Tab {
                 breathe().await?;
             }
         }
+        let has_breaks = field.kind == Kind::Editor && text.contains('\n');
+        if has_breaks && world.call("offerAsPaste", vec![value(text)]).await? {
+            return Ok(());
+        }
         let pieces = pieces(text, field.kind);
         let is_code_box = (0..text.chars().count() as i64).contains(&field.room);
         let mut rest = pieces.as_slice();
@@ -141,7 +145,6 @@ impl Tab {
             try_join_all(self.send_piece(piece)).await?;
             rest = after;
             let is_slow = rest.is_empty() || world.call::<bool>("fieldIsSlow", Vec::new()).await?;
-            let has_breaks = field.kind == Kind::Editor && text.contains('\n');
             if !is_slow && !is_code_box && !has_breaks {
                 break;
             }

@@ -1,6 +1,6 @@
 //! The frames of a tab, across all of its processes: how they nest, how far each has loaded, and its world.
 
-use crate::setup::{WORLD_NAME, run_scripts};
+use crate::setup::WORLD_NAME;
 use crate::world::World;
 use marlin_cdp::events::Event;
 use marlin_cdp::types::FrameTree;
@@ -35,8 +35,6 @@ pub(crate) struct Frame {
     /// When `loading` began, or for a timed refresh, when it will.
     pub since: Option<Instant>,
     main_context: Option<String>,
-    /// Its world has been asked for by hand, and will come without the scripts.
-    needs_scripts: bool,
 }
 
 impl Frame {
@@ -100,16 +98,14 @@ impl Frames {
         self.all.entry(id.to_owned()).or_default()
     }
 
-    /// Takes in the frames that were there before we attached, and returns those that need a world.
-    pub fn adopt(&mut self, tree: FrameTree) -> Vec<String> {
+    /// Takes in the frames that were there before we attached.
+    pub fn adopt(&mut self, tree: FrameTree) {
         let frame = self.entry(&tree.frame.id);
         frame.parent = tree.frame.parent_id.or(frame.parent.take());
         if frame.url.is_empty() {
             frame.url = tree.frame.url;
         }
-        frame.needs_scripts = frame.world.is_none();
-        let own = frame.needs_scripts.then_some(tree.frame.id);
-        own.into_iter().chain(tree.child_frames.into_iter().flat_map(|child| self.adopt(child))).collect()
+        tree.child_frames.into_iter().for_each(|child| self.adopt(child));
     }
 
     pub fn forget_session(&mut self, id: Option<&SessionId>) {
@@ -159,7 +155,8 @@ impl Frames {
                 self.remove_children(&navigated.frame.id);
                 let frame = self.entry(&navigated.frame.id);
                 (frame.parent, frame.url) = (navigated.frame.parent_id.clone(), navigated.frame.url.clone());
-                frame.needs_scripts = false;
+                // A frame's first real document takes over the world of its blank one.
+                frame.world.iter().for_each(|world| world.memory.lock().document_object = None);
                 frame.set(Parsing);
             }
             Event::NavigatedWithinDocument(moved) => {
@@ -177,10 +174,7 @@ impl Frames {
                 if context.aux_data.is_default {
                     (frame.origin, frame.main_context) = (context.origin.clone(), Some(context.unique_id.clone()));
                 } else if context.name == WORLD_NAME {
-                    if std::mem::take(&mut frame.needs_scripts) {
-                        run_scripts(session, frame.main_context.take(), context.unique_id.clone());
-                    }
-                    frame.world = Some(Arc::new(World::new(session.clone(), context)));
+                    frame.world = Some(Arc::new(World::new(session.clone(), context, frame.main_context.clone())));
                 }
             }
             Event::ContextDestroyed(destroyed) => {

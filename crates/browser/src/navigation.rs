@@ -83,7 +83,7 @@ impl Tab {
     }
 
     /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment of a new one.
-    pub fn has_no_page(&self) -> bool {
+    fn has_no_page(&self) -> bool {
         let state = self.state.borrow();
         let top = state.frames.top();
         state.fate == Fate::Crashed || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
@@ -96,11 +96,12 @@ impl Tab {
         }
     }
 
-    /// Loads the page again, if the tab has none.
+    /// Loads the page again, if the tab has none. A new tab is waited for, because Chromium can crash it if a
+    /// navigation overtakes its setup.
     pub async fn revive(self: &Arc<Self>) -> Result<()> {
         let may_be_new = !self.has_crashed() && self.has_no_page();
         if may_be_new {
-            drop(timeout(Duration::from_millis(if self.is_blank() { 3000 } else { 300 }), self.top_world()).await);
+            drop(timeout(Duration::from_millis(if self.is_blank() { 10_000 } else { 300 }), self.top_world()).await);
         }
         if !self.has_no_page() {
             return Ok(());

@@ -34,8 +34,8 @@ pub struct Exchange {
     request_id: String,
     frame_id: String,
     loader_id: String,
-    /// The same for the same address asked for by the same code.
-    signature: u64,
+    /// The same for the same method and path.
+    endpoint: u64,
     began: Instant,
     /// The last sign of life, once the response has begun.
     heard: Option<Instant>,
@@ -56,18 +56,20 @@ pub(crate) struct Network {
     pub phase: Phase,
     log: VecDeque<Exchange>,
     count: u64,
-    /// Requests that the page makes when left alone.
+    /// Requests that the page makes when left alone, by endpoint and the code that made them.
     habits: HashSet<u64>,
+    /// The endpoints that were being waited on when the action began.
     long_polls: HashSet<u64>,
 }
 
 impl Network {
     pub fn begin_action(&mut self) {
         self.phase = Phase::Input;
+        self.long_polls.clear();
         for exchange in self.log.iter_mut() {
             exchange.is_caused = false;
             if !exchange.finished && exchange.began.elapsed() > LONG_POLL {
-                self.long_polls.insert(exchange.signature);
+                self.long_polls.insert(exchange.endpoint);
             }
         }
     }
@@ -150,6 +152,7 @@ impl Network {
     fn record(&mut self, sent: &RequestSent) {
         let mut hasher = DefaultHasher::new();
         (sent.request.url.split('?').next(), &sent.request.method).hash(&mut hasher);
+        let endpoint = hasher.finish();
         sent.initiator
             .stack
             .call_frames
@@ -159,13 +162,15 @@ impl Network {
         if self.phase == Phase::Rest && self.habits.len() < 1000 {
             self.habits.insert(signature);
         }
-        let is_routine = self.habits.contains(&signature) || self.long_polls.contains(&signature);
+        let is_open = |other: &Exchange| other.endpoint == endpoint && !other.finished;
+        let is_next_poll = self.long_polls.contains(&endpoint) && !self.log.iter().any(is_open);
+        let is_routine = is_next_poll || self.phase != Phase::Input && self.habits.contains(&signature);
         // A redirect keeps its request's id.
         let redirected = self.find(&sent.request_id).map(|earlier| {
             earlier.finished = true;
             earlier.is_caused
         });
-        let is_caused = redirected.unwrap_or(self.phase == Phase::Input || !is_routine);
+        let is_caused = redirected.unwrap_or(!is_routine);
         if self.log.len() == LOG_LENGTH {
             self.log.pop_front();
         }
@@ -184,7 +189,7 @@ impl Network {
             request_id: sent.request_id.clone(),
             frame_id: sent.frame_id.clone(),
             loader_id: sent.loader_id.clone(),
-            signature,
+            endpoint,
             began: Instant::now(),
             heard: None,
             // A worker's script has no loader, and its end is told to the worker alone.

@@ -147,6 +147,11 @@ impl Action {
         self.tab.popup_since(self.began)
     }
 
+    /// The error that the page's script threw during the action.
+    pub fn uncaught_error(&self) -> Option<String> {
+        self.tab.state.borrow().console.uncaught.clone().filter(|(_, at)| *at >= self.began).map(|(message, _)| message)
+    }
+
     pub fn opened_file_chooser(&self) -> bool {
         self.tab.state.borrow().chooser.is_some()
     }

@@ -38,7 +38,7 @@ pub(crate) fn set_up(tab: Arc<Tab>, session: Session) {
     tokio::spawn(async move {
         loop {
             match answer.await {
-                Ok(frames) => return enter_existing_documents(&tab, &session, frames),
+                Ok(frames) => return tab.state.send_modify(|state| state.frames.adopt(frames.frame_tree)),
                 // A crash fails what was pending, at the moment when the tab gets a new process.
                 Err(Error::Refused { message, .. }) if message == "Target crashed" => answer = send_setup(&session),
                 Err(_) => return,
@@ -51,30 +51,16 @@ fn send_setup(session: &Session) -> impl Future<Output = Result<Frames, Error>> 
     session.tell(EnablePage {});
     session.tell(EnableRuntime {});
     session.tell(AddBinding { name: "reportPassword", execution_context_name: WORLD_NAME });
-    // Not with `runImmediately`, which crashes the renderer if a navigation overtakes the command.
-    session.tell(AddScript { source: main_script(), world_name: None });
-    session.tell(AddScript { source: isolated_script(), world_name: Some(WORLD_NAME) });
+    session.tell(AddScript { source: main_script(), run_immediately: true, world_name: None });
+    session.tell(AddScript { source: isolated_script(), run_immediately: true, world_name: Some(WORLD_NAME) });
     session.tell(EnableLog {});
-    session.tell(EnableNetwork { max_total_buffer_size: 8 << 20, max_resource_buffer_size: 2 << 20, max_post_data_size: 16 << 10 });
+    session.tell(EnableNetwork {
+        max_total_buffer_size: 8 << 20,
+        max_resource_buffer_size: 2 << 20,
+        max_post_data_size: 16 << 10,
+    });
     session.tell(auto_attach("iframe"));
     let frames = session.send(GetFrameTree {});
     session.tell(Resume {});
     frames
-}
-
-/// Documents that were there before the scripts get them now.
-fn enter_existing_documents(tab: &Tab, session: &Session, frames: Frames) {
-    tab.state.send_modify(|state| {
-        for frame_id in state.frames.adopt(frames.frame_tree) {
-            session.tell(CreateWorld { frame_id, world_name: WORLD_NAME });
-        }
-    });
-}
-
-/// Runs the scripts in a document whose world was made by hand.
-pub(crate) fn run_scripts(session: &Session, main_context: Option<String>, isolated_context: String) {
-    let contexts = main_context.map(|context| (context, main_script())).into_iter().chain([(isolated_context, isolated_script())]);
-    for (context, expression) in contexts {
-        session.tell(Evaluate { expression, unique_context_id: Some(context), ..Evaluate::default() });
-    }
 }

@@ -56,13 +56,7 @@ impl Listener for Router {
 impl Router {
     pub fn new(options: &LaunchOptions, tabs: watch::Sender<Tabs>, hear: Box<dyn Fn(Event) + Send>) -> Self {
         let downloads = Downloads::new(options.downloads.clone());
-        Self {
-            tabs,
-            sessions: HashMap::new(),
-            next_tab: options.first_tab,
-            downloads,
-            hear,
-        }
+        Self { tabs, sessions: HashMap::new(), next_tab: options.first_tab, downloads, hear }
     }
 
     fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {

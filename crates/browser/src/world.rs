@@ -3,7 +3,7 @@
 use crate::{Error, Obstacle, Result, Tab};
 use marlin_cdp::Session;
 use marlin_cdp::commands::*;
-use marlin_cdp::types::{Argument, BackendNodeId, ExecutionContext, Serialization};
+use marlin_cdp::types::{Argument, BackendNodeId, EventListener, ExecutionContext, Serialization};
 use marlin_snapshot::{DocumentId, NodeKey};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -25,6 +25,8 @@ pub(crate) struct Memory {
     pub plain_elements: HashSet<BackendNodeId>,
     /// The element that holds this frame.
     pub owner: Option<BackendNodeId>,
+    /// The document, as the page's own world sees it.
+    pub document_object: Option<String>,
 }
 
 pub(crate) struct World {
@@ -32,6 +34,7 @@ pub(crate) struct World {
     /// Unique in its process only. The next process of the same session counts from 1 again.
     pub context: i64,
     unique_context: String,
+    main_context: Option<String>,
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,
@@ -50,12 +53,13 @@ pub(crate) fn value(value: impl serde::Serialize) -> Argument {
 }
 
 impl World {
-    pub fn new(session: Session, context: &ExecutionContext) -> Self {
+    pub fn new(session: Session, context: &ExecutionContext, main_context: Option<String>) -> Self {
         static DOCUMENTS: AtomicU64 = AtomicU64::new(1);
         Self {
             session,
             context: context.id,
             unique_context: context.unique_id.clone(),
+            main_context,
             frame_id: context.aux_data.frame_id.clone(),
             document: DOCUMENTS.fetch_add(1, Ordering::Relaxed),
             created: Instant::now(),
@@ -107,9 +111,25 @@ impl World {
         }
     }
 
-    pub fn document_object(&self) -> impl Future<Output = Result<String>> + use<> {
-        let called = self.session.send(self.invocation("() => document", Vec::new()));
-        async move { returned(called.await)?.object_id.ok_or(Error::DocumentReplaced) }
+    /// The page's own listeners in this document, outside shadow roots.
+    ///
+    /// Chromium can report those of all worlds (`pierce`), but then makes objects in the wrong world and may crash.
+    pub async fn listeners(&self) -> Result<Vec<EventListener>> {
+        let known = self.memory.lock().document_object.clone();
+        let object_id = match known {
+            Some(object_id) => object_id,
+            None => {
+                // With no object group, the listeners come without their source.
+                let find = Evaluate {
+                    expression: "document".into(),
+                    unique_context_id: self.main_context.clone(),
+                    ..Evaluate::default()
+                };
+                let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
+                self.memory.lock().document_object.insert(found).clone()
+            }
+        };
+        Ok(self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?.listeners)
     }
 
     pub async fn resolve(self: &Arc<Self>, node: BackendNodeId) -> Result<Handle> {

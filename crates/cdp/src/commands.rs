@@ -39,8 +39,7 @@ commands! {
 
     "Page.enable" EnablePage {} -> Empty;
     "Page.getFrameTree" GetFrameTree {} -> Frames;
-    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String; world_name: &'static str } -> Empty;
-    "Page.createIsolatedWorld" CreateWorld { frame_id: String, world_name: &'static str } -> Empty;
+    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool; world_name: &'static str } -> Empty;
     "Page.navigate" Navigate { url: String } -> Navigation;
     "Page.reload" Reload {} -> Empty;
     "Page.stopLoading" StopLoading {} -> Empty;

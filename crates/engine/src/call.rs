@@ -80,6 +80,7 @@ impl<'e> Call<'e> {
         if self.room() > self.budget / 2 {
             self.collect_events().await;
         }
+        self.engine.note_places(&self.browser);
         let (next_ref, next_tab) = self.engine.next_ids();
         self.engine.memory.lock().reserve(next_ref, next_tab)?;
         if !self.events.is_empty() {

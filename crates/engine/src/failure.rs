@@ -205,9 +205,13 @@ pub(crate) fn describe_dialog(dialog: &Dialog) -> String {
 
 fn browser_advice(error: &BrowserError) -> String {
     let advice = match error {
-        BrowserError::Spawn { .. } | BrowserError::NotStarted { .. } => {
-            "check the browser setting, MARLIN_BROWSER and display"
+        BrowserError::Spawn { .. } => {
+            return format!(
+                "{error}; correct the browser setting or MARLIN_BROWSER, or install one with {}",
+                marlin_os::INSTALL_ADVICE
+            );
         }
+        BrowserError::NotStarted { .. } => "check the browser and display settings",
         BrowserError::BrowserClosed => "the next call starts it again",
         BrowserError::Crashed => "the next call on it loads its page again",
         BrowserError::TabClosed => "tabs lists those that are open",

@@ -55,19 +55,25 @@ impl Engine {
         (!tab.is_asleep()).then(|| Instant::now() + idle_time)
     }
 
-    /// An address that holds a secret is not written down.
-    pub(crate) fn remember_places(&self, browser: &Browser) {
+    /// Notes the address of each agent's current tab, unless it holds a secret.
+    pub(crate) fn note_places(&self, browser: &Browser) {
         let scrubber = self.secrets.lock().scrubber();
-        let tabs = browser.tabs();
-        let places = {
-            let mut agents = self.agents.lock();
-            for agent in agents.all.values_mut() {
-                if let Some(tab) = tabs.iter().find(|tab| agent.current == Some(tab.id)) {
-                    agent.place = Some(tab.url()).filter(|url| url.len() <= 4000 && scrubber.scrub(url) == *url);
-                }
+        for agent in self.agents.lock().all.values_mut() {
+            if let Some(tab) = agent.current.and_then(|current| browser.tab(current)) {
+                agent.place = Some(tab.url()).filter(|url| url.len() <= 4000 && scrubber.scrub(url) == *url);
             }
-            agents.all.iter().filter_map(|(name, agent)| Some((name.clone(), agent.place.clone()?))).collect()
-        };
+        }
+    }
+
+    pub(crate) fn remember_places(&self, browser: &Browser) {
+        self.note_places(browser);
+        let places = self
+            .agents
+            .lock()
+            .all
+            .iter()
+            .filter_map(|(name, agent)| Some((name.clone(), agent.place.clone()?)))
+            .collect();
         self.memory
             .lock()
             .update(|record| record.places = places)

@@ -1,7 +1,6 @@
 //! Looks at a page for an agent, and words what is new to that agent.
 
 use crate::call::Call;
-use crate::pipeline::judged_url;
 use crate::refs::Ref;
 use crate::tool::Show;
 use crate::{Failure, Result};
@@ -27,7 +26,7 @@ impl Call<'_> {
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = None);
         let mut scene = tab.capture(|address| self.engine.may_read(address)).await?;
         tab.load_failure().map_or(Ok(()), Err)?;
-        self.engine.rules.check_address(&judged_url(&tab.url()))?;
+        self.engine.check_address(&tab.url())?;
         let scrubber = self.scrubber();
         scene.redact(|text| scrubber.scrub(text));
         self.agents().refs.sweep(tab.id, &scene);
@@ -214,10 +213,14 @@ impl Call<'_> {
             )
         });
         let later = unsettled.later.filter(|_| is_same_document);
+        let error = action.uncaught_error().filter(|_| is_same_document);
         let notes = [
             status.map(|status| format!("the server answered with HTTP {status}")),
             unsettled.is_loading.then(|| "the page is still loading; wait if you need the rest".into()),
             requests,
+            error.map(|error| {
+                format!("the page's script threw {}", self.quote(error.lines().next().unwrap_or_default(), 150))
+            }),
             later.map(|later| format!("a timer of the page is due in {:.1} s", later.as_secs_f64())),
             unsettled.is_downloading.then(|| "a download is running, and a later reply will give its path".into()),
             action.opened_file_chooser().then(|| "the page asked for a file; use upload on the same ref".into()),

@@ -102,13 +102,17 @@ impl Engine {
         reply.unwrap_or_else(|_| Failure::Fault.into())
     }
 
+    pub(crate) fn check_address(&self, address: &str) -> Result<()> {
+        Ok(self.rules.check_address(&judged_url(address))?)
+    }
+
     pub(crate) fn may_read(&self, address: &str) -> bool {
-        self.rules.check_address(&judged_url(address)).is_ok()
+        self.check_address(address).is_ok()
     }
 }
 
 /// An address as policy must see it. One that cannot be parsed gets a scheme that is not allowed.
-pub(crate) fn judged_url(address: &str) -> Url {
+fn judged_url(address: &str) -> Url {
     let url = Url::parse(address).unwrap_or_else(|_| Url::parse("unknown:").expect("a fixed address"));
     let real_file = || Url::from_file_path(marlin_os::resolve_links(&url.to_file_path().ok()?)).ok();
     (url.scheme() == "file").then(real_file).flatten().unwrap_or(url)
@@ -185,7 +189,8 @@ impl Passage<'_> {
         let (scope, began) = (self.request.scope, Instant::now());
         let turn = tab.take_turn().await;
         let mut is_lost = is_reloaded;
-        if matches!(self.intent, Intent::Visit(_)) && tab.has_no_page() {
+        // A page that crashed is not loaded again only to be left, since it may crash again.
+        if matches!(self.intent, Intent::Visit(_)) && tab.has_crashed() {
             call.touch(&tab);
             tab.forgive_crash();
         } else {

@@ -123,9 +123,14 @@ impl Answer {
 
 /// Reads a call's arguments. None at all are the same as `{}`.
 pub fn parse_arguments(json: &[u8]) -> Result<Value, DoorError> {
-    match json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii() {
+    match trim(json) {
         [] => Ok(Value::Null),
         json if json.len() > REQUEST_LIMIT => Err(DoorError::TooLarge),
         json => serde_json::from_slice(json).map_err(DoorError::BadJson),
     }
+}
+
+/// Without the space and the byte order mark that editors and shells put around JSON.
+pub fn trim(json: &[u8]) -> &[u8] {
+    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii()
 }

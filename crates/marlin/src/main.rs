@@ -9,6 +9,7 @@ mod http;
 mod launcher;
 mod mcp;
 mod state;
+mod stdio;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -25,7 +26,5 @@ fn main() -> ExitCode {
     let runtime = runtime.worker_threads(2).enable_all().build().expect("the system can run threads");
     let json = cli.json;
     let answer = runtime.block_on(commands::run(cli)).unwrap_or_else(|failure| failure);
-    // A read of standard input may still be blocking.
-    runtime.shutdown_background();
     answer.print(json)
 }

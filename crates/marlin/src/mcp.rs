@@ -3,12 +3,12 @@
 use crate::answer::{Answer, Outcome, REQUEST_LIMIT};
 use crate::client::Client;
 use crate::http::{DEFAULT_AGENT, Door, text_of};
+use crate::stdio::Stdio;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use marlin_engine::{Effect, INSTRUCTIONS, specs};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -104,10 +104,8 @@ pub fn http_service(door: Arc<Door>) -> StreamableHttpService<Server, LocalSessi
 
 /// Serves until the input closes.
 pub async fn serve_stdio(client: Arc<Client>) -> Outcome<()> {
-    let transport =
-        AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout()).with_max_line_length(REQUEST_LIMIT);
     let serving = async {
-        if let Ok(service) = Server::Stdio(client).serve(transport).await {
+        if let Ok(service) = Server::Stdio(client).serve(Stdio::open()).await {
             drop(service.waiting().await);
         }
     };

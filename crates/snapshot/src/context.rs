@@ -38,9 +38,13 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let beside = |ancestor: usize| {
             self.between(ancestor, control).iter().chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))
         };
-        let row = near().find(|&node| matches!(roles[node], "row" | "listitem"));
+        let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
+        let row = near().find(|&node| is_row(node));
         let holder = row.or_else(|| near().find(|&node| beside(node).next().is_some()));
-        (holder.map(|holder| self.excerpt(beside(holder))).unwrap_or_default(), row.is_some())
+        // A control beside a list is not defined by what the list holds at the moment.
+        let is_listed = |text: usize| dom.ancestors(text).take_while(|&node| Some(node) != holder).any(is_row);
+        let texts = holder.into_iter().flat_map(beside).filter(|&&text| !is_listed(text));
+        (self.excerpt(texts), row.is_some())
     }
 
     /// The first words in a container.

@@ -130,6 +130,7 @@ impl<'a> Reading<'a> {
             |index| listeners(index).count < DELEGATING && (listeners(index).press || dom.responds_to_clicks(index));
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
             || self.labelled.contains_key(&index)
+            || node.tag == "label" && dom.has(index, "for")
         {
             return None;
         }
@@ -143,7 +144,7 @@ impl<'a> Reading<'a> {
         } else if listeners(index).drop && listeners(index).count < DELEGATING {
             "dropzone"
         } else if cursor == Some(Cursor::Pointer)
-            || listens(index) && (inside.controls == 0 || dom.descendants(index).len() < 80)
+            || listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
             || is_small && listeners(index).hover && listeners(index).count < DELEGATING
         {

@@ -19,6 +19,8 @@ pub(crate) struct Node<'a> {
     pub bounds: Rect,
     pub style: Style,
     pub laid_out: bool,
+    /// Made by a style sheet.
+    pub is_generated: bool,
     pub is_marker: bool,
     /// The place in the capture's columns.
     row: usize,
@@ -27,6 +29,11 @@ pub(crate) struct Node<'a> {
 impl Node<'_> {
     pub fn is_text(&self) -> bool {
         self.tag == "#text"
+    }
+
+    /// A bullet, an arrow or the like, which says nothing when read.
+    pub fn is_ornament(&self) -> bool {
+        self.is_generated && !self.text.contains(char::is_alphanumeric)
     }
 }
 
@@ -263,6 +270,7 @@ fn arrange<'a>(document: &Document, captured: Vec<Node<'a>>) -> Vec<Node<'a>> {
         }
         if tag.starts_with("::") {
             generated_rows = node.row..node.row + 1;
+            node.is_generated = true;
             (node.tag, node.id, node.is_marker) = ("#text", nodes[node.parent].id, tag == "::marker");
             if let ("::after", Some((_, after))) = (tag, open.last_mut()) {
                 *after = Some(node);

@@ -150,7 +150,8 @@ impl Writer {
 
     fn piece(&mut self, reading: &Reading, index: usize) {
         let node = &reading.dom.nodes[index];
-        if node.is_marker {
+        if node.is_marker || node.is_ornament() {
+            self.space = true;
         } else if self.code_blocks > 0 {
             self.text.push_str(node.text);
         } else if node.style.keeps_line_breaks {

@@ -22,7 +22,10 @@ impl Reading<'_> {
     pub fn name(&self, node: usize, role: Role) -> String {
         let (dom, gathering) = (&self.dom, Gathering { subject: node, by_reference: false });
         let attribute = |name| dom.filled(node, name).map(clean);
-        let content = || Some(self.content(node, gathering)).filter(|_| role::is_named_by_content(role));
+        let content = || {
+            Some(self.content(node, gathering))
+                .filter(|_| role::is_named_by_content(role) && dom.nodes[node].tag != "input")
+        };
         (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(said))
             .or_else(|| self.stated_name(node, gathering))
             .or_else(|| content().and_then(said))
@@ -130,6 +133,10 @@ impl Reading<'_> {
     /// Something to tell a nameless control by: its address, or the words that its author chose for it.
     pub fn hint(&self, node: usize) -> Option<String> {
         let dom = &self.dom;
+        if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
+            let is_switch = matches!(self.roles[node], "checkbox" | "radio");
+            return dom.filled(node, "name").or(dom.filled(node, "id").filter(|_| !is_switch)).map(clean);
+        }
         let inner = |name| dom.descendants(node).take(8).find_map(|child| dom.filled(child, name));
         let own = |name| dom.filled(node, name).filter(|value| !matches!(*value, "#"));
         let file = || own("src").or(inner("src")).filter(|src| !src.starts_with("data:"))?.rsplit('/').next();

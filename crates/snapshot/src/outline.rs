@@ -103,9 +103,13 @@ impl<'w, 'a> Writer<'w, 'a> {
         let reading = self.reading;
         self.boundary(node, true);
         if let Some(control) = reading.controls[node] {
+            if reading.roles[node] == "heading" {
+                self.heading_line(node);
+            }
             self.control(node, control);
         } else if reading.roles[node] == "heading" && !self.in_named_control() {
-            self.heading(node);
+            let said = self.heading_line(node);
+            self.open.push(Open { node, line: None, said });
         } else if reading.roles[node] == "img" {
             self.image(node);
         } else if let Some((&field, Some(control))) =
@@ -159,7 +163,7 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn text(&mut self, index: usize) {
         let node = &self.reading.dom.nodes[index];
-        if node.is_marker && !node.text.contains(char::is_alphanumeric) || self.was_said(node.text) {
+        if node.is_ornament() || self.was_said(node.text) {
             return self.append(" ");
         }
         if !node.style.keeps_line_breaks {
@@ -238,14 +242,14 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    fn heading(&mut self, node: usize) {
-        let said = cut(&self.reading.name(node, "heading"), LONGEST_NAME).to_owned();
-        if !said.is_empty() {
+    fn heading_line(&mut self, node: usize) -> String {
+        let name = cut(&self.reading.name(node, "heading"), LONGEST_NAME).to_owned();
+        if !name.is_empty() {
             self.end_line();
             let kind = Kind::Heading(role::heading_level(&self.reading.dom, node));
-            self.lines.push(self.line_at(node, kind, "heading", said.clone()));
-            self.open.push(Open { node, line: None, said });
+            self.lines.push(self.line_at(node, kind, "heading", name.clone()));
         }
+        name
     }
 
     fn image(&mut self, node: usize) {

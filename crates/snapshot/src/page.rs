@@ -122,9 +122,9 @@ pub struct Page {
 }
 
 impl Page {
-    /// The lines that stand for a node. Only a long text has several.
+    /// The lines that stand for a node, the last first. A long text has several, and a clickable heading two.
     pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {
-        self.lines.iter().enumerate().filter(move |(_, line)| line.node == node)
+        self.lines.iter().enumerate().rev().filter(move |(_, line)| line.node == node)
     }
 
     /// A line with what belongs to it: a container's content, or a heading's section.

@@ -84,7 +84,7 @@ fn native_role(dom: &Dom, node: usize) -> Role {
     let element = &dom.nodes[node];
     match element.tag {
         "#text" => "",
-        "a" | "area" if dom.has(node, "href") || dom.has(node, "xlink:href") => "link",
+        "a" | "area" if dom.has(node, "href") || dom.has(node, "xlink:href") || dom.responds_to_clicks(node) => "link",
         "button" => "button",
         "summary" if dom.nodes[element.parent].tag == "details" => "button",
         "input" => input_role(dom, node),

@@ -6,7 +6,6 @@ use crate::style::Display;
 use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, markdown, outline, role};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 /// What a capture does not tell about a frame. Nodes are named by their backend ids.
 #[derive(Default)]
@@ -19,7 +18,7 @@ pub struct FrameFacts {
     pub passwords: HashSet<i32>,
     /// Checkboxes that are neither on nor off.
     pub mixed: HashSet<i32>,
-    pub listeners: Arc<HashMap<i32, Listeners>>,
+    pub listeners: HashMap<i32, Listeners>,
     pub declared: HashMap<i32, Declared>,
 }
 

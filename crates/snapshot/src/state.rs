@@ -94,7 +94,7 @@ impl Reading<'_> {
             ("current", is_set("aria-current")),
             ("expanded", expanded == Some(true)),
             ("collapsed", expanded == Some(false)),
-            ("multiple", is("multiple", "aria-multiselectable")),
+            ("multiple", role::is_widget(role) && is("multiple", "aria-multiselectable")),
             ("required", is("required", "aria-required")),
             ("readonly", is("readonly", "aria-readonly")),
             ("invalid", is_set("aria-invalid")),

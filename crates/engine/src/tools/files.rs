@@ -106,7 +106,9 @@ impl Tool for Pdf {
     }
 }
 
+/// A picture shows every frame, so each must be one that tools may read.
 fn save(grant: &Grant, kind: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
+    grant.tab().frame_urls().iter().try_for_each(|url| grant.call.engine.check_address(url))?;
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
     let path =
         unused_path(&grant.call.engine.desk.captures(), &format!("{kind}-{time}-{}.{extension}", grant.tab().id));

@@ -93,7 +93,7 @@ impl Tool for History {
             Move::Forward => (1, "forward"),
         };
         let visit = tab.history_entry(steps).await?.ok_or(Failure::NoHistory(direction))?;
-        grant.call.engine.rules.check_address(&crate::pipeline::judged_url(&visit.url))?;
+        grant.call.engine.check_address(&visit.url)?;
         tab.go_to(&visit).await?;
         Ok(Show::Changes)
     }

@@ -53,7 +53,7 @@ impl Tool for Network {
         let exchange = exchanges.iter().find(|exchange| exchange.number.to_string() == id.trim());
         let exchange = exchange
             .ok_or_else(|| Failure::argument("id is not in the log; network without an id lists those that are"))?;
-        call.engine.rules.check_address(&crate::pipeline::judged_url(&exchange.url))?;
+        call.engine.check_address(&exchange.url)?;
         call.touch(tab);
         call.collect_events().await;
         call.say(summary(call, exchange, 1000));

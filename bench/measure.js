@@ -1,0 +1,40 @@
+// What the benchmarks share.
+
+/** @param {number[]} values */
+export function median(values) {
+  return values.toSorted((one, other) => one - other)[values.length >> 1];
+}
+
+/** @param {() => Promise<unknown>} work */
+export async function timeOnce(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/**
+ * The median time in milliseconds, after one round to warm up.
+ * @param {number} rounds
+ * @param {(round: number) => Promise<unknown>} work
+ * @param {() => Promise<unknown>} [prepare] Runs before each round, untimed.
+ */
+export async function time(rounds, work, prepare) {
+  const times = [];
+  for (let round = 0; round <= rounds; round += 1) {
+    await prepare?.();
+    times.push(await timeOnce(() => work(round)));
+  }
+  return median(times.slice(1));
+}
+
+/** Prints a row of a Markdown table. @param {(string | number | undefined)[]} cells */
+export function row(...cells) {
+  const text = (/** @type {string | number | undefined} */ cell) =>
+    typeof cell === "number" ? cell.toLocaleString("en", { maximumFractionDigits: cell < 100 ? 1 : 0 }) : (cell ?? "");
+  console.log(`| ${cells.map(text).join(" | ")} |`);
+}
+
+/** @param {string[]} titles */
+export function heading(...titles) {
+  console.log(`\n| ${titles.join(" | ")} |\n|${"---|".repeat(titles.length)}`);
+}

@@ -1,0 +1,154 @@
+// A throwaway desk behind the real binary, and agents that reach it as users' agents do.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const BINARY = process.env.MARLIN_BINARY ?? join(ROOT, "target/release/marlin");
+
+export const OFFLINE = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+];
+
+/** @typedef {{ ok: boolean, text: string, image?: Buffer }} Reply */
+
+export class Agent {
+  /** Every reply so far. */
+  seen = "";
+
+  /** @param {Client} client @param {number | null} [pid] Of its `marlin mcp`. */
+  constructor(client, pid) {
+    this.client = client;
+    this.pid = pid;
+  }
+
+  /** @param {string} name @param {Record<string, unknown>} [args] @param {AbortSignal} [signal] @returns {Promise<Reply>} */
+  async call(name, args = {}, signal = undefined) {
+    const result = await this.client.callTool({ name, arguments: args }, undefined, { signal });
+    const [{ text }, image] = /** @type {{ text: string, data: string }[]} */ (result.content);
+    this.seen = `${this.seen.slice(-2e6)}\n${text}`;
+    return { ok: !result.isError, text, image: image && Buffer.from(image.data, "base64") };
+  }
+
+  /** The text of a call that must succeed. @param {string} name @param {Record<string, unknown>} [args] */
+  async do(name, args) {
+    const { ok, text } = await this.call(name, args);
+    assert(ok, `${name} failed: ${text}`);
+    return text;
+  }
+
+  /** The text of a call that must fail with a code. @param {string} code @param {string} name @param {Record<string, unknown>} [args] */
+  async fails(code, name, args) {
+    const { ok, text } = await this.call(name, args);
+    assert(!ok && text.startsWith(`${code}: `), `${name} should fail as ${code}: ${text}`);
+    return text;
+  }
+
+  /** The ref on the latest line that has this label. @param {string} label @param {string} [text] */
+  ref(label, text = this.seen) {
+    const lines = text.split("\n").map((line) => /^(?:[+~] )?\[(e\d+)\] (.*)/.exec(line));
+    const found = lines.findLast((match) => match?.[2].includes(label));
+    assert(found, `no ref for ${label} in:\n${text.slice(-3000)}`);
+    return found[1];
+  }
+
+  /** @param {string} label */
+  click(label) {
+    return this.do("click", { ref: this.ref(label) });
+  }
+
+  /** @param {string} label @param {string} text @param {Record<string, unknown>} [more] */
+  type(label, text, more) {
+    return this.do("type", { ref: this.ref(label), text, ...more });
+  }
+
+  /** A value from the page's own script. @param {string} expression */
+  async read(expression) {
+    const [first] = (await this.do("evaluate", { expression })).split("\n");
+    return first === "undefined" ? undefined : JSON.parse(first);
+  }
+}
+
+export class Desk {
+  root = realpathSync(mkdtempSync(join(tmpdir(), "marlin-test-")));
+  home = join(this.root, "home");
+  /** The agents' working folder. */
+  work = join(this.root, "work");
+  /** @type {Client[]} */
+  clients = [];
+
+  /** @param {Record<string, unknown>} [settings] */
+  constructor(settings = {}) {
+    mkdirSync(this.home);
+    mkdirSync(this.work);
+    const inherited = Object.entries(process.env).filter(([name]) => !/^MARLIN_(?!BROWSER)/.test(name));
+    this.env = /** @type {Record<string, string>} */ ({ ...Object.fromEntries(inherited), MARLIN_HOME: this.home });
+    this.configure(settings);
+  }
+
+  /** @param {Record<string, unknown>} settings @param {string} [folder] */
+  configure(settings, folder = this.home) {
+    const all = { display: process.env.MARLIN_DISPLAY ?? "headless", browserArgs: OFFLINE, ...settings };
+    const lines = Object.entries(all).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "config.toml"), lines.join(""));
+  }
+
+  /**
+   * @param {string[]} args
+   * @param {{ input?: string | Buffer, env?: Record<string, string>, program?: string }} [options]
+   * @returns {Promise<{ status: number | null, out: string, err: string }>}
+   */
+  run(args, { input, env, program = BINARY } = {}) {
+    const child = spawn(program, args, { env: { ...this.env, ...env }, cwd: this.work });
+    const output = { out: "", err: "" };
+    child.stdout.setEncoding("utf8").on("data", (text) => (output.out += text));
+    child.stderr.setEncoding("utf8").on("data", (text) => (output.err += text));
+    child.stdin.on("error", () => {}).end(input);
+    return new Promise((done, fail) => child.on("error", fail).on("close", (status) => done({ status, ...output })));
+  }
+
+  /** Connects an MCP client over standard input and output. @param {string[]} flags */
+  async agent(...flags) {
+    const client = new Client({ name: "marlin-tests", version: "1" });
+    const transport = new StdioClientTransport({
+      command: BINARY,
+      args: ["mcp", ...flags],
+      env: this.env,
+      cwd: this.work,
+    });
+    await client.connect(transport);
+    this.clients.push(client);
+    return new Agent(client, transport.pid);
+  }
+
+  /** @returns {{ port: number, token: string, pid: number }} */
+  state() {
+    return JSON.parse(readFileSync(join(this.home, "state.json"), "utf8"));
+  }
+
+  async status() {
+    return JSON.parse((await this.run(["status", "--json"])).out).data;
+  }
+
+  /** @param {string} path @param {RequestInit} [request] */
+  fetch(path, request = {}) {
+    const { port, token } = this.state();
+    const headers = { authorization: `Bearer ${token}`, ...request.headers };
+    return fetch(`http://127.0.0.1:${port}${path}`, { ...request, headers });
+  }
+
+  async close() {
+    await Promise.all(this.clients.map((client) => client.close()));
+    await this.run(["stop"]);
+    rmSync(this.root, { recursive: true, force: true });
+  }
+}

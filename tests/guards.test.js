@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, renameSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { PNG } from "pngjs";
+import { fixture, has, lacks, OUT, ownDesk } from "./support.js";
+
+const { desk, agent, site, open } = await fixture();
+const audit = () => readFileSync(join(desk.home, "audit.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
+const REVEAL = `<input type=password id=p aria-label=Key><button onclick="p.type = 'text'">Show</button>`;
+
+test("refused schemes open in no tool, however they are spelled", async () => {
+  const page = await open("<p>Here");
+  const addresses = [
+    "file:///etc/hostname",
+    " FILE:///etc/hostname",
+    "java\nscript:alert(1)",
+    `view-source:${site.url("/")}`,
+    "chrome://settings",
+  ];
+  for (const url of [
+    ...addresses,
+    "devtools://devtools/",
+    "about:version",
+    "chrome-extension://a/b",
+    "blob:chrome://a/b",
+  ]) {
+    await agent.fails("refused", "navigate", { url });
+    await agent.fails("refused", "new_tab", { url });
+  }
+  assert.equal(await agent.do("snapshot"), page);
+  assert.equal((await agent.do("tabs")).split("\n").length, 1);
+  assert.deepEqual(
+    { ...audit().at(-1), time: 0, agent: 0 },
+    { format: 1, time: 0, agent: 0, action: "new_tab", origin: "blob:", outcome: "refused" },
+  );
+});
+
+test("files open only in the folders that the owner lists, with links resolved", async (context) => {
+  const own = ownDesk(context);
+  own.configure({ fileFolders: [own.work] });
+  writeFileSync(join(own.root, "private.txt"), "private words");
+  writeFileSync(join(own.work, "page.html"), '<a href="../private.txt">Out</a><iframe src="../private.txt"></iframe>');
+  symlinkSync(join(own.root, "private.txt"), join(own.work, "link.txt"));
+  const reader = await own.agent();
+  await reader.fails("refused", "navigate", { url: `file://${own.work}/link.txt` });
+  await reader.do("navigate", { url: `file://${own.work}/page.html` });
+  await reader.fails("refused", "screenshot");
+  await reader.fails("refused", "click", { ref: reader.ref("Out") });
+  for (const tool of ["snapshot", "read_text", "screenshot", "pdf", "network"]) await reader.fails("refused", tool);
+  lacks(reader.seen, "private words");
+});
+
+test("a password that the page filled in is never shown, nor its length, also once revealed", async () => {
+  const page = await open(`${REVEAL}<button aria-labelledby=p>Named</button><script>p.value = "abc12"</script>`);
+  has(page, 'textbox "Key" password filled');
+  await agent.click("Show");
+  for (const tool of ["snapshot", "read_text"]) await agent.do(tool);
+  has(await agent.do("find", { text: "abc" }), "no match");
+  await agent.fails("refused", "evaluate", { expression: "p.value" });
+  await agent.fails("refused", "pdf");
+  lacks(agent.seen, "abc12", "•");
+});
+
+test("a typed password is scrubbed from wherever the page echoes it", async () => {
+  const secret = "c0rrect h&rse/9";
+  await open(`${REVEAL}<input aria-label=Other><button id=e>Echo</button>${OUT}<script>e.onclick = () => {
+    say("Yours is " + p.value + " or " + btoa(p.value)); document.title = p.value; console.log(JSON.stringify({ is: p.value }));
+    history.pushState(0, "", "?" + new URLSearchParams({ p: p.value })); fetch("/echo?" + encodeURIComponent(p.value)); confirm(p.value) }</script>`);
+  await agent.type("Key", secret);
+  await agent.click("Show");
+  await agent.click("Key");
+  for (const key of ["Control+a", "Control+c"]) await agent.do("press", { key });
+  await agent.click("Other");
+  has(await agent.do("press", { key: "Control+v" }), "nothing changed");
+  await agent.click("Echo");
+  has(await agent.do("handle_dialog", { accept: true }), "Yours is [hidden] or [hidden]");
+  for (const tool of ["snapshot", "read_text", "tabs", "console", "network"]) await agent.do(tool);
+  await agent.do("find", { text: "yours" });
+  await desk.run(["stop"]);
+  const written = ["audit.jsonl", "marlin.log", "desk.json"].map((name) => readFileSync(join(desk.home, name), "utf8"));
+  lacks([agent.seen, ...written].join(), "c0rrect", btoa(secret).slice(0, 12));
+});
+
+test("a password that is an ordinary word on the page does not garble it", async () => {
+  await open("<label>Password <input type=password></label><a href=#>Forgot your password?</a>");
+  await agent.type("Password", "password");
+  has(await agent.do("snapshot"), 'textbox "Password" password filled', "Forgot your password?");
+});
+
+test("a screenshot paints a password over", async () => {
+  await open(
+    `<input type=password id=p aria-label=Key style="position:fixed;inset:0;width:300px;height:40px;font-size:30px"><button style=margin:99px onclick="p.type = 'text'">Show</button>`,
+  );
+  await agent.type("Key", "WWWWWWW1");
+  await agent.click("Show");
+  const { data, width } = PNG.sync.read((await agent.call("screenshot")).image);
+  assert.equal(new Set(data.subarray(20 * width * 4, (20 * width + 300) * 4)).size, 2);
+});
+
+test("script is refused in every tab of a site while one of them holds a password", async () => {
+  const other = await desk.agent();
+  await other.do("navigate", { url: site.page("<p>Same site") });
+  await open(REVEAL);
+  await agent.type("Key", "another-one");
+  await other.fails("refused", "evaluate", { expression: "1" });
+  await agent.type("Key", "");
+  assert.equal(await other.read("1"), 1);
+});
+
+test("each action is audited without its text, and none happens if the line cannot be written", async () => {
+  await open(`<input aria-label=Note><button onclick="window.hit = true">Go</button>`);
+  await agent.type("Note", "my diary");
+  const { action, origin, outcome, time } = audit().at(-1);
+  assert.deepEqual([action, origin, outcome, Number.isNaN(Date.parse(time))], ["type", site.url(""), "allowed", false]);
+  lacks(JSON.stringify(audit()), "diary");
+  const path = join(desk.home, "audit.jsonl");
+  renameSync(path, `${path}.old`);
+  mkdirSync(path);
+  await agent.fails("file", "click", { ref: agent.ref("Go") });
+  rmdirSync(path);
+  assert.equal(await agent.read("window.hit"), undefined);
+});

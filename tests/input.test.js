@@ -1,0 +1,162 @@
+import assert from "node:assert/strict";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fixture, has, lacks, OUT } from "./support.js";
+
+const { desk, agent, site, open } = await fixture();
+
+test("typing loses nothing, in any script", async () => {
+  await open("<input id=a aria-label=Line value=old><textarea id=b aria-label=Lines>old</textarea>");
+  const text = "a.B-c_'\"<>&%$#@!(){}\\/ é ü ñ e\u0301 中文 한국어 👨‍👩‍👧 🇩🇪";
+  lacks(await agent.type('"Line"', text), "differs");
+  lacks(await agent.type('"Lines"', `${text}\n\tsecond`), "differs");
+  assert.deepEqual(await agent.read("[a.value, b.value]"), [text, `${text}\n\tsecond`]);
+  await agent.type('"Line"', "!", { clear: false });
+  await agent.type('"Lines"', "x".repeat(10_000));
+  assert.deepEqual(await agent.read("[a.value, b.value.length]"), [`${text}!`, 10_000]);
+  await agent.type('"Line"', "");
+  assert.equal(await agent.read("a.value"), "");
+});
+
+test("keys are trusted and come one by one, and shortcuts work", async () => {
+  await open(`<input id=a aria-label=One><input id=b aria-label=Two><script>var keys = [];
+    a.onkeydown = (event) => keys.push([event.isTrusted, event.key, event.code, event.keyCode].join())</script>`);
+  await agent.type("One", "a?");
+  assert.deepEqual(await agent.read("keys"), ["true,a,KeyA,65", "true,?,Slash,191"]);
+  for (const key of ["Control+a", "ctrl+X"]) await agent.do("press", { key });
+  has(await agent.do("press", { key: "Tab" }), "The focus is on", '"Two"');
+  has(await agent.do("press", { key: "Control+v" }), '"Two" value="a?"');
+  await agent.fails("bad_argument", "press", { key: "hello" });
+});
+
+test("a field that holds something else says so, and one that took nothing is not submitted", async () => {
+  await open(`<form onsubmit="window.sent = true; return false"><input aria-label=Short maxlength=3></form>
+    <form onsubmit="window.sent = true; return false"><input aria-label=Deaf onkeydown="return event.key === 'Enter'"></form>
+    <input aria-label=Fixed readonly><button>Button</button>`);
+  has(await agent.type("Short", "abcdef"), 'holds "abc", which differs');
+  await agent.fails("not_accepted", "type", { ref: agent.ref("Deaf"), text: "x", submit: true });
+  assert.equal(await agent.read("window.sent"), undefined);
+  await agent.fails("not_editable", "type", { ref: agent.ref("Fixed"), text: "x" });
+  await agent.fails("not_editable", "type", { ref: agent.ref("Button"), text: "x" });
+});
+
+test("a code goes into boxes that pass the focus on, at once or by timer", async () => {
+  for (const pass of ["next()", "setTimeout(next, 10)", "requestAnimationFrame(next)"]) {
+    await open(`${[1, 2, 3, 4].map((n) => `<input maxlength=1 aria-label="Digit ${n}">`).join("")}
+      <script>oninput = (event) => { const next = () => event.target.nextElementSibling.focus(); ${pass} }</script>`);
+    lacks(await agent.type("Digit 1", "4821"), "differs");
+    assert.equal(await agent.read("[...document.querySelectorAll('input')].map((box) => box.value).join()"), "4,8,2,1");
+  }
+});
+
+test("every native input type takes its value", async () => {
+  const values = {
+    text: "a",
+    email: "a@b.example",
+    url: "http://a.example",
+    tel: "+49 1",
+    search: "q",
+    number: "-1.5",
+    date: "2027-01-31",
+    time: "14:30",
+  };
+  Object.assign(values, {
+    "datetime-local": "2027-01-31T14:30",
+    month: "2027-01",
+    week: "2027-W05",
+    color: "#336699",
+    range: "70",
+  });
+  await open(
+    `<form id=f>${Object.keys(values)
+      .map((type) => `<input type=${type} step=any name=${type} aria-label="is ${type}.">`)
+      .join("")}</form>`,
+  );
+  const fields = Object.entries(values).map(([type, value]) => ({ ref: agent.ref(`is ${type}.`), value }));
+  lacks(await agent.do("fill_form", { fields }), "Field e");
+  assert.deepEqual(await agent.read("Object.fromEntries(new FormData(f))"), values);
+  has(await agent.fails("bad_argument", "type", { ref: agent.ref("is date."), text: "01/02/2027" }), "2027-01-31");
+  assert.equal(await agent.read("f.date.value"), "2027-01-31");
+});
+
+test("fill_form sets each kind of control, and the server gets them", async () => {
+  const action = site.route((request, response) => response.end(`Got ${new URL(request.url, "http://x").search}`));
+  await open(`<form action="${action}"><input name=n aria-label=Name><select name=s aria-label=Size><option>S<option value=l>Large</select>
+    <input type=checkbox name=a aria-label=On><input type=checkbox name=b aria-label=Off checked><input type=checkbox name=c aria-label=Kept checked>
+    <input type=radio name=r value=1 aria-label=First checked><input type=radio name=r value=2 aria-label=Second><button>Send</button></form>`);
+  const wanted = { Name: "Kit", Size: "large", On: true, Off: "false", Kept: "true", Second: "true" };
+  await agent.do("fill_form", {
+    fields: Object.entries(wanted).map(([label, value]) => ({ ref: agent.ref(`"${label}"`), value })),
+  });
+  const failing = [
+    { ref: agent.ref("Name"), value: "Kit" },
+    { ref: agent.ref("Size"), value: "Huge" },
+  ];
+  has(await agent.fails("no_option", "fill_form", { fields: failing }), "after 1 of 2 fields");
+  has(await agent.click("Send"), "Got ?n=Kit&s=l&a=on&c=on&r=2");
+});
+
+test("native lists are chosen in by label or value, also if opening fills them", async () => {
+  await open(`<select aria-label=One onchange="say(value)"><option>Red<option value=g>Green<option disabled>Blue</select>
+    <select id=m aria-label=Many multiple><option>A<option selected>B<option>C</select>
+    <select aria-label=Late onmousedown="length > 1 || add(new Option('Loaded'))" onchange="say(value)"><option>Pick</select>${OUT}`);
+  has(await agent.do("select_option", { ref: agent.ref("One"), value: "Green" }), "+ g");
+  has(await agent.fails("no_option", "select_option", { ref: agent.ref("One"), value: "Pink" }), '"Red", "Green"');
+  await agent.fails("disabled", "select_option", { ref: agent.ref("One"), value: "Blue" });
+  await agent.do("select_option", { ref: agent.ref("Many"), values: ["A", "c"] });
+  assert.equal(await agent.read("[...m.selectedOptions].map((option) => option.value).join()"), "A,C");
+  has(await agent.do("select_option", { ref: agent.ref("Late"), value: "Loaded" }), "+ Loaded");
+});
+
+test("a scripted dropdown with no roles, and options that come by fetch, is chosen in", async () => {
+  await open(`<div id=box style="cursor:pointer">Choose a port</div><div id=list></div>${OUT}<script>
+    box.onclick = async () => { list.innerHTML = (await (await fetch("${site.slow("Oslo,Porto", 80)}")).text()).split(",").map((name) => "<div>" + name + "</div>").join("") };
+    addEventListener("click", (event) => { if (list.contains(event.target)) { say("Bound for " + event.target.textContent); list.innerHTML = "" } });
+    onkeydown = () => list.innerHTML = ""</script>`);
+  has(
+    await agent.fails("no_option", "select_option", { ref: agent.ref("Choose a port"), value: "Lima" }),
+    '"Oslo", "Porto"',
+  );
+  has(await agent.do("select_option", { ref: agent.ref("Choose a port"), value: "porto" }), "Bound for Porto");
+});
+
+const BYTES = Buffer.from([0, 255, 13, 10, 128]);
+const SHOW = "async function show([file]) { say(file.name + ' ' + new Uint8Array(await file.arrayBuffer()).join()) }";
+const UPLOADS = {
+  "a plain field": `<input type=file aria-label=Give onchange="show(files)">`,
+  "a hidden field": `<input type=file id=f hidden onchange="show(files)"><button onclick="f.click()">Give</button>`,
+  "a detached field": `<button onclick="Object.assign(document.createElement('input'), { type: 'file', onchange() { show(this.files) } }).click()">Give</button>`,
+  "a drop zone": `<div aria-label=Give style="height:99px" ondragover="return false" ondrop="show(event.dataTransfer.files); return false">Drop</div>`,
+};
+
+for (const [kind, html] of Object.entries(UPLOADS)) {
+  test(`${kind} gets the same bytes`, async () => {
+    writeFileSync(join(desk.work, "报告.bin"), BYTES);
+    await open(`${html}${OUT}<script>${SHOW}</script>`);
+    await agent.do("upload", { ref: agent.ref("Give"), paths: ["报告.bin"] });
+    await agent.do("wait", { text: "报告.bin 0,255,13,10,128" });
+  });
+}
+
+test("upload gives nothing from the desk, from hidden places or from outside the working folder", async () => {
+  mkdirSync(join(desk.work, ".ssh"));
+  for (const path of [join(desk.work, ".ssh/key"), join(desk.root, "outside.txt")]) writeFileSync(path, "private");
+  symlinkSync(join(desk.home, "state.json"), join(desk.work, "state.txt"));
+  symlinkSync(join(desk.root, "outside.txt"), join(desk.work, "link.txt"));
+  await open("<input type=file id=f aria-label=Give>");
+  const upload = (code, path) => agent.fails(code, "upload", { ref: agent.ref("Give"), paths: [path] });
+  for (const path of [join(desk.home, "state.json"), "state.txt", join(desk.home, "downloads/../config.toml")])
+    await upload("refused", path);
+  for (const path of [".ssh/key", "../outside.txt", "link.txt"]) await upload("needs_owner", path);
+  for (const path of ["missing.txt", "."]) await upload("bad_argument", path);
+  const claimed = {
+    method: "POST",
+    headers: { "marlin-folder": desk.root },
+    body: JSON.stringify({ ref: agent.ref("Give"), paths: [join(desk.root, "outside.txt")] }),
+  };
+  assert.equal((await (await desk.fetch("/tools/upload", claimed)).json()).code, "needs_owner");
+  assert.equal(await agent.read("f.files.length"), 0);
+  const [capture] = (await agent.do("screenshot")).split("\n");
+  has(await agent.do("upload", { ref: agent.ref("Give"), paths: [capture] }), 'value="screenshot-');
+});
