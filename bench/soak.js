@@ -76,7 +76,8 @@ async function work(index) {
     if (totals.calls % 125 === 0) kill();
     if (totals.calls % 250 === 0) memory.push(megabytes(desk.state().pid));
     /** @type {[string, Record<string, unknown>?]} */
-    const [tool, args] = isLost ? ["navigate", { url }] : moves[random(moves.length)]();
+    const move = isLost ? ["navigate", { url }] : moves[random(moves.length)]();
+    const [tool, args] = move;
     const asked = performance.now();
     const { ok, text } = await agent.call(tool, args);
     totals.slowest = Math.max(totals.slowest, performance.now() - asked);

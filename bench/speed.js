@@ -65,8 +65,8 @@ report(
 );
 report("The same from the command line", await time(30, () => desk.run(["tool", "click", JSON.stringify({ ref })])));
 report("`marlin tool tabs`, whole process", await time(30, () => desk.run(["tool", "tabs"])));
-report("Type 20 characters", await time(20, () => agent.type("Field", "twenty characters ok")));
-report("Type 10,000 characters", await time(5, () => agent.type("Field", "x".repeat(10_000))));
+report("Type 20 characters", await time(20, (round) => agent.type("Field", `${round}`.padEnd(20, "a"))));
+report("Type 10,000 characters", await time(5, (round) => agent.type("Field", `${round}`.padEnd(10_000, "a"))));
 report(
   "Screenshot",
   await time(10, () => agent.do("screenshot")),

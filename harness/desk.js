@@ -96,7 +96,7 @@ export class Desk {
 
   /** @param {Record<string, unknown>} settings @param {string} [folder] */
   configure(settings, folder = this.home) {
-    const all = { display: process.env.MARLIN_DISPLAY ?? "headless", browserArgs: OFFLINE, ...settings };
+    const all = { display: process.env.MARLIN_DISPLAY ?? "hidden", browserArgs: OFFLINE, ...settings };
     const lines = Object.entries(all).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "config.toml"), lines.join(""));
@@ -114,6 +114,11 @@ export class Desk {
     child.stderr.setEncoding("utf8").on("data", (text) => (output.err += text));
     child.stdin.on("error", () => {}).end(input);
     return new Promise((done, fail) => child.on("error", fail).on("close", (status) => done({ status, ...output })));
+  }
+
+  /** Runs a command in a terminal, as the owner would. @param {string} words @param {string} [input] */
+  async inTerminal(words, input) {
+    return (await this.run(["-qec", `'${BINARY}' ${words}`, "/dev/null"], { program: "script", input })).out;
   }
 
   /** Connects an MCP client over standard input and output. @param {string[]} flags */

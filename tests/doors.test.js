@@ -189,7 +189,7 @@ test("a bad setting is named, and changing one takes a terminal", async (context
   has((await own.run(["start"], { env: { MARLIN_DISPLAY: "wide" } })).err, "MARLIN_DISPLAY");
   has((await own.run(["config", "port", "5000"])).err, "ask your human");
   assert.equal((await own.run(["config", "port"])).out, "47615\n");
-  await own.run(["-qec", `'${BINARY}' config port 5000`, "/dev/null"], { program: "script" });
+  await own.inTerminal("config port 5000");
   has((await own.run(["config"])).out, "port = 5000", "lowMemory = true");
 });
 

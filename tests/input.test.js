@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fixture, has, lacks, OUT } from "./support.js";
 
-const { desk, agent, site, open } = await fixture();
+const { desk, agent, site, open } = await fixture({ approvalTimeout: 1 });
 
 test("typing loses nothing, in any script", async () => {
   await open("<input id=a aria-label=Line value=old><textarea id=b aria-label=Lines>old</textarea>");
@@ -139,7 +139,7 @@ for (const [kind, html] of Object.entries(UPLOADS)) {
   });
 }
 
-test("upload gives nothing from the desk, from hidden places or from outside the working folder", async () => {
+test("upload gives nothing from the desk, and nothing hidden or from elsewhere unless the owner agrees", async () => {
   mkdirSync(join(desk.work, ".ssh"));
   for (const path of [join(desk.work, ".ssh/key"), join(desk.root, "outside.txt")]) writeFileSync(path, "private");
   symlinkSync(join(desk.home, "state.json"), join(desk.work, "state.txt"));
@@ -148,14 +148,14 @@ test("upload gives nothing from the desk, from hidden places or from outside the
   const upload = (code, path) => agent.fails(code, "upload", { ref: agent.ref("Give"), paths: [path] });
   for (const path of [join(desk.home, "state.json"), "state.txt", join(desk.home, "downloads/../config.toml")])
     await upload("refused", path);
-  for (const path of [".ssh/key", "../outside.txt", "link.txt"]) await upload("needs_owner", path);
+  for (const path of [".ssh/key", "../outside.txt", "link.txt"]) await upload("expired", path);
   for (const path of ["missing.txt", "."]) await upload("bad_argument", path);
   const claimed = {
     method: "POST",
     headers: { "marlin-folder": desk.root },
     body: JSON.stringify({ ref: agent.ref("Give"), paths: [join(desk.root, "outside.txt")] }),
   };
-  assert.equal((await (await desk.fetch("/tools/upload", claimed)).json()).code, "needs_owner");
+  assert.equal((await (await desk.fetch("/tools/upload", claimed)).json()).code, "expired");
   assert.equal(await agent.read("f.files.length"), 0);
   const [capture] = (await agent.do("screenshot")).split("\n");
   has(await agent.do("upload", { ref: agent.ref("Give"), paths: [capture] }), 'value="screenshot-');

@@ -147,3 +147,22 @@ function offerAsPaste(text) {
   const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
   return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
 }
+
+/** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */
+let openedList = null;
+
+/** Closes the menu of a native list that is open, and gives its options. */
+function takeOpenedList() {
+  const select = focused();
+  if (!(select instanceof HTMLSelectElement) || !select.matches(":open")) return null;
+  select.blur();
+  select.focus();
+  openedList = select;
+  return listOptions(select);
+}
+
+/** @param {number} index */
+async function chooseInOpenedList(index) {
+  if (openedList?.options[index]?.matches(":enabled")) await chooseOptions(openedList, [index]);
+  openedList = null;
+}

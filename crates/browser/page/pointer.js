@@ -57,7 +57,8 @@ function acceptsDrop() {
 
 /** The element, and the labels that pass a click on to it. @param {Element} element @returns {Element[]} */
 function surfacesOf(element) {
-  return [element, .../** @type {HTMLInputElement} */ (element.labels ?? [])];
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return [element, ...(labels ?? [])];
 }
 
 /** What takes a press at this point in place of the target, if anything does. @param {Node} target @param {Point} point */

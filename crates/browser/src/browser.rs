@@ -1,12 +1,12 @@
 //! One running browser and its list of tabs.
 
-use crate::launch::{last_words, prepare_profile};
+use crate::launch::last_words;
 use crate::setup::auto_attach;
 use crate::targets::Router;
-use crate::{Dialog, Error, LaunchOptions, Result, Tab, TabId};
+use crate::{Dialog, Error, LaunchOptions, Result, Screen, Tab, TabId};
 use marlin_cdp::commands::*;
 use marlin_cdp::{Connection, Session};
-use marlin_os::{Lock, ProcessTree};
+use marlin_os::{HiddenDesktop, Lock, ProcessTree};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -52,7 +52,10 @@ pub struct Browser {
     connection: Connection,
     root: Session,
     tabs: watch::Sender<Tabs>,
-    process: Mutex<Option<ProcessTree>>,
+    /// In this order, so that the desktop outlasts the browser.
+    process: Mutex<Option<(ProcessTree, Option<HiddenDesktop>)>>,
+    /// Why it runs headless, if it was to be hidden.
+    pub no_desktop: Option<String>,
     lock: PathBuf,
     product: String,
 }
@@ -65,15 +68,18 @@ impl Browser {
         // A browser that lost its daemon may still be saving the profile.
         let lock = timeout(EXIT_LIMIT, Lock::take(&options.lock)).await;
         let lock = lock.map_err(|_| not_started("another browser is still using the profile".into()))??;
-        prepare_profile(&options.profile)?;
-        let child = marlin_os::spawn_piped(options.command(), lock);
+        let folder = options.lock.parent().unwrap_or(&options.profile);
+        let desktop = (options.screen == Screen::Hidden).then(|| HiddenDesktop::create(folder)).transpose();
+        let (no_desktop, desktop) = (desktop.as_ref().err().map(ToString::to_string), desktop.unwrap_or_default());
+        let child = marlin_os::spawn_piped(options.driven_command(desktop.is_some())?, lock, desktop.as_ref());
         let child = child.map_err(|source| Error::Spawn { program: program.clone(), source })?;
         let words = last_words(child.errors);
 
         let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
         connection.listen(child.replies, Router::new(&options, tabs.clone(), Box::new(hear)));
-        let (root, process) = (connection.root(), Mutex::new(Some(child.tree)));
-        let mut browser = Browser { connection, root, tabs, process, lock: options.lock, product: String::new() };
+        let (root, process) = (connection.root(), Mutex::new(Some((child.tree, desktop))));
+        let mut browser =
+            Browser { connection, root, tabs, process, no_desktop, lock: options.lock, product: String::new() };
         match timeout(START_LIMIT, browser.greet(options.downloads)).await {
             Ok(Ok(product)) => browser.product = product,
             _ => {
@@ -101,7 +107,7 @@ impl Browser {
     }
 
     pub fn process_id(&self) -> Option<u32> {
-        self.process.lock().as_ref().map(ProcessTree::id)
+        self.process.lock().as_ref().map(|(process, _)| process.id())
     }
 
     pub fn has_exited(&self) -> bool {
@@ -164,7 +170,7 @@ impl Browser {
                 drop(self.close_tab(tab).await);
             }
             self.root.tell(CloseBrowser {});
-            process.exited().await;
+            process.0.exited().await;
         };
         if timeout(EXIT_LIMIT, orderly).await.is_err() {
             tracing::warn!("the browser did not exit in time and was killed");

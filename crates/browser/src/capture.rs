@@ -129,6 +129,18 @@ impl Tab {
         urls.into_iter().filter(|url| !url.is_empty() && !url.starts_with("chrome-error:")).collect()
     }
 
+    /// The address of the frame that holds a node.
+    pub fn url_of(&self, node: NodeKey) -> Option<String> {
+        let frames = &self.state.borrow().frames;
+        let frame = frames.get(&frames.world_of(node.document)?.frame_id)?;
+        // A blank frame belongs to whoever made it.
+        Some(if frame.url.starts_with("about:") && frame.origin != "://" {
+            frame.origin.clone()
+        } else {
+            frame.url.clone()
+        })
+    }
+
     /// The origins of the tab's frames. Those that have none share the text `://`.
     pub fn origins(&self) -> Vec<String> {
         self.state.borrow().frames.iter().map(|frame| frame.origin.clone()).collect()

@@ -2,8 +2,10 @@
 
 use crate::world::World;
 use crate::{Button, Obstacle, Point, Result, Tab};
+use futures_util::future::{BoxFuture, FutureExt, OptionFuture};
 use marlin_cdp::commands::{DragEvent, InterceptDrags, MouseEvent};
 use marlin_snapshot::NodeKey;
+use std::sync::Arc;
 
 /// Libraries begin a drag only after the pointer has moved some way, and follow it step by step.
 const STEPS: u8 = 8;
@@ -18,14 +20,15 @@ pub enum Destination {
 }
 
 /// A button that is down. Dropping this lets it go, so that a failed or cancelled drag leaves nothing held.
-struct Hold<'t> {
-    tab: &'t Tab,
+pub(crate) struct Hold {
+    tab: Arc<Tab>,
     at: Point,
     is_native: bool,
+    release: Option<MouseEvent>,
 }
 
 impl Tab {
-    pub async fn drag(&self, from: NodeKey, to: Destination) -> Result<()> {
+    pub async fn drag(self: &Arc<Self>, from: NodeKey, to: Destination) -> Result<()> {
         let source = self.resolve(from).await?;
         let target = match to {
             Destination::Node(node) => Some(self.resolve(node).await?),
@@ -41,10 +44,8 @@ impl Tab {
             Some(target) => self.aim_once(target, None, false).await.ok().map(|aim| aim.point),
             None => None,
         };
-        self.state.send_modify(|state| state.dragged = None);
-        self.session.send(InterceptDrags { enabled: true }).await?;
+        let mut hold = Hold::begin(self, start.point);
         self.session.tell(start.point.moved());
-        let mut hold = Hold { tab: self, at: start.point, is_native: false };
         self.session.send(start.point.pressed(Button::Left)).await?;
         if self.press_missed(&start).await {
             return Err(source.obstructed(Obstacle::Moving));
@@ -71,24 +72,37 @@ impl Tab {
         // Lists that animate a swap ignore the pointer until that is over.
         world.call::<()>("animationsEnd", Vec::new()).await?;
         hold.move_to(world, end).await?;
-        hold.release().await
+        hold.let_go(end.released(Button::Left)).await;
+        Ok(())
     }
 }
 
-impl Hold<'_> {
-    async fn move_to(&mut self, world: &World, point: Point) -> Result<()> {
+impl Hold {
+    /// The press itself is the caller's to send.
+    pub fn begin(tab: &Arc<Tab>, at: Point) -> Self {
+        tab.state.send_modify(|state| state.dragged = None);
+        tab.session.tell(InterceptDrags { enabled: true });
+        Self { tab: tab.clone(), at, is_native: false, release: Some(at.released(Button::Left)) }
+    }
+
+    /// Sends the move at once. The future ends when the page has had it.
+    pub fn drag_to(&mut self, point: Point, modifiers: u8) -> BoxFuture<'static, ()> {
+        let session = &self.tab.session;
         self.at = point;
         if self.tab.state.borrow().dragged.is_none() {
-            self.tab
-                .session
-                .send(MouseEvent { r#type: "mouseMoved", click_count: 0, ..point.pressed(Button::Left) })
-                .await?;
-        } else {
-            if !std::mem::replace(&mut self.is_native, true) {
-                self.tab.session.send(self.native("dragEnter")).await?;
-            }
-            self.tab.session.send(self.native("dragOver")).await?;
+            return session
+                .send(MouseEvent { r#type: "mouseMoved", click_count: 0, modifiers, ..point.pressed(Button::Left) })
+                .map(drop)
+                .boxed();
         }
+        if !std::mem::replace(&mut self.is_native, true) {
+            session.tell(self.native("dragEnter"));
+        }
+        session.send(self.native("dragOver")).map(drop).boxed()
+    }
+
+    async fn move_to(&mut self, world: &World, point: Point) -> Result<()> {
+        self.drag_to(point, 0).await;
         world.call::<bool>("breathe", Vec::new()).await.map(drop)
     }
 
@@ -101,22 +115,23 @@ impl Hold<'_> {
         }
     }
 
-    async fn release(mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_native) {
-            self.tab.session.send(self.native("drop")).await?;
-        }
-        let tab = self.tab;
-        drop(self);
-        tab.top_world().await.next_frames(1).await
+    /// Drops what is being dragged, and lets the button go with this event.
+    pub fn let_go(mut self, release: MouseEvent) -> BoxFuture<'static, ()> {
+        let dropped = std::mem::take(&mut self.is_native).then(|| self.tab.session.send(self.native("drop")));
+        let released = self.tab.session.send(release);
+        self.release = None;
+        async move { drop((OptionFuture::from(dropped).await, released.await)) }.boxed()
     }
 }
 
-impl Drop for Hold<'_> {
+impl Drop for Hold {
     fn drop(&mut self) {
         if self.is_native {
             self.tab.session.tell(self.native("dragCancel"));
         }
-        self.tab.session.tell(self.at.released(Button::Left));
+        if let Some(release) = self.release.take() {
+            self.tab.session.tell(MouseEvent { x: self.at.x, y: self.at.y, ..release });
+        }
         self.tab.session.tell(InterceptDrags { enabled: false });
     }
 }

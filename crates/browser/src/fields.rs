@@ -51,7 +51,7 @@ pub struct Choices {
     pub options: Vec<Choice>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, serde::Serialize)]
 pub struct Choice {
     pub label: String,
     pub value: String,

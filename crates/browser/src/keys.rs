@@ -123,21 +123,24 @@ impl FromStr for Chord {
         if held.iter().any(|&modifier| modifier != Modifier::Shift) {
             key.text.clear();
         }
-        // On macOS the menu bar does the editing shortcuts, and injected keys do not reach it.
-        if marlin_os::USES_COMMAND_KEY && held.contains(&SHORTCUT) {
-            let commands = [
-                ("a", "selectAll"),
-                ("c", "copy"),
-                ("x", "cut"),
-                ("v", "paste"),
-                ("z", "undo"),
-                ("Z", "redo"),
-                ("End", "moveToEndOfDocument"),
-            ];
-            key.commands.extend(commands.iter().filter(|(name, _)| *name == key.key).map(|(_, command)| *command));
-        }
+        key.commands = editing_commands(&key.key, Modifier::mask(&held));
         Ok(Self { held, key })
     }
+}
+
+/// On macOS the menu bar does the editing shortcuts, and injected keys do not reach it.
+pub(crate) fn editing_commands(key: &str, modifiers: u8) -> Vec<&'static str> {
+    let commands = [
+        ("a", "selectAll"),
+        ("c", "copy"),
+        ("x", "cut"),
+        ("v", "paste"),
+        ("z", "undo"),
+        ("Z", "redo"),
+        ("End", "moveToEndOfDocument"),
+    ];
+    let is_shortcut = marlin_os::USES_COMMAND_KEY && modifiers & SHORTCUT as u8 != 0;
+    commands.into_iter().filter(|(name, _)| is_shortcut && *name == key).map(|(_, command)| command).collect()
 }
 
 fn named(lower: &str) -> Option<KeyEvent> {

@@ -4,6 +4,14 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Screen {
+    /// A desktop of its own where the system has one, and otherwise headless.
+    Hidden,
+    Visible,
+    Headless,
+}
+
 pub struct LaunchOptions {
     pub program: PathBuf,
     pub arguments: Vec<String>,
@@ -13,23 +21,26 @@ pub struct LaunchOptions {
     pub lock: PathBuf,
     /// Chromium deletes every cookie if this differs from the last run, so the profile's owner records it.
     pub password_store: String,
-    pub headless: bool,
+    pub screen: Screen,
     pub low_memory: bool,
     /// Tab ids count on from here, so that none is used twice.
     pub first_tab: u64,
 }
 
-const FLAGS: [&str; 19] = [
+const PLAIN_FLAGS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
     "--disable-default-apps",
-    "--disable-infobars",
-    "--disable-breakpad",
     "--disable-sync",
     "--hide-crash-restore-bubble",
     // This is what keeps session cookies, as well as tabs.
     "--restore-last-session",
+];
+
+const DRIVEN_FLAGS: &[&str] = &[
+    "--disable-infobars",
+    "--disable-breakpad",
     // Agents work in tabs that are not in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -47,7 +58,7 @@ const FLAGS: [&str; 19] = [
     "--window-size=1280,807",
 ];
 
-const DISABLED_FEATURES: [&str; 12] = [
+const DISABLED_FEATURES: &[&str] = &[
     // It holds the page's reaction to input back for a frame.
     "DeferRendererTasksAfterInput",
     "PaintHolding",
@@ -76,36 +87,50 @@ const FIRST_PREFERENCES: &str = r#"{
 }"#;
 
 impl LaunchOptions {
-    pub(crate) fn command(&self) -> Command {
+    /// The browser on this profile, as a person would start it.
+    pub fn plain_command(&self) -> io::Result<Command> {
+        prepare_profile(&self.profile)?;
         let mut command = Command::new(&self.program);
+        let mut profile = std::ffi::OsString::from("--user-data-dir=");
+        profile.push(&self.profile);
+        command
+            .args(PLAIN_FLAGS)
+            .args(&self.arguments)
+            .arg(profile)
+            .arg(format!("--password-store={}", self.password_store));
+        if marlin_os::is_root() {
+            // The second flag spares every page a bar that warns of the first.
+            command.args(["--no-sandbox", "--test-type"]);
+        }
+        if self.screen == Screen::Visible {
+            marlin_os::join_owners_session(&mut command);
+        }
+        Ok(command)
+    }
+
+    pub(crate) fn driven_command(&self, has_desktop: bool) -> io::Result<Command> {
+        let mut command = self.plain_command()?;
         let mut disabled = DISABLED_FEATURES.to_vec();
-        command.args(FLAGS);
+        command.args(DRIVEN_FLAGS);
         if self.low_memory {
             command.arg("--disable-component-extensions-with-background-pages");
             disabled.extend(LEAN_DISABLED_FEATURES);
         }
-        if self.headless {
-            command.args(["--headless", "--screen-info={1920x1080}", "--mute-audio"]);
-        }
-        if marlin_os::is_root() {
-            command.arg("--no-sandbox");
+        if self.screen != Screen::Visible {
+            command.arg("--mute-audio").args(if has_desktop {
+                &[][..]
+            } else {
+                &["--headless", "--screen-info={1920x1080}"]
+            });
         }
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
-        for argument in &self.arguments {
-            match argument.strip_prefix("--disable-features=") {
-                Some(features) => disabled.push(features),
-                None => drop(command.arg(argument)),
-            }
-        }
-        let mut profile = std::ffi::OsString::from("--user-data-dir=");
-        profile.push(&self.profile);
-        command.arg(profile).arg(format!("--password-store={}", self.password_store));
+        disabled.extend(self.arguments.iter().filter_map(|argument| argument.strip_prefix("--disable-features=")));
         command.arg(format!("--disable-features={}", disabled.join(","))).arg("about:blank");
-        command
+        Ok(command)
     }
 }
 
-pub(crate) fn prepare_profile(profile: &Path) -> io::Result<()> {
+fn prepare_profile(profile: &Path) -> io::Result<()> {
     let preferences = profile.join("Default").join("Preferences");
     if !preferences.exists() {
         marlin_os::create_private_dir(&profile.join("Default"))?;

@@ -8,7 +8,8 @@ use marlin_cdp::commands::MouseEvent;
 use marlin_snapshot::NodeKey;
 use tokio::time::Instant;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Button {
     #[default]
     Left,

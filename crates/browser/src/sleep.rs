@@ -14,7 +14,7 @@ pub(crate) enum Rest {
 
 impl Tab {
     /// A background tab draws no frames and is slow to take input, unless it believes it has the focus and is being
-    /// filmed. The film is 16 pixels wide and keeps one frame in a thousand.
+    /// filmed.
     pub fn wake(&self) {
         match self.set_rest(Rest::Awake) {
             Rest::Awake => return,
@@ -22,13 +22,7 @@ impl Tab {
             Rest::Dozing => {}
         }
         self.session.tell(EmulateFocus { enabled: true });
-        self.session.tell(StartScreencast {
-            format: "jpeg",
-            quality: 1,
-            max_width: 16,
-            max_height: 16,
-            every_nth_frame: 1000,
-        });
+        self.restart_film();
     }
 
     pub fn is_asleep(&self) -> bool {
@@ -37,7 +31,7 @@ impl Tab {
 
     /// Makes it an ordinary background tab again: its script runs on, but it draws nothing.
     pub fn doze(&self) {
-        if self.state.borrow().rest == Rest::Awake {
+        if self.state.borrow().rest == Rest::Awake && !self.is_watched() {
             self.set_rest(Rest::Dozing);
             self.session.tell(StopScreencast {});
             self.session.tell(EmulateFocus { enabled: false });

@@ -5,12 +5,13 @@ use crate::frames::Frames;
 use crate::network::Network;
 use crate::settle::Expected;
 use crate::sleep::Rest;
-use crate::{Error, Result};
+use crate::{Error, Picture, Result};
 use marlin_cdp::Session;
 use marlin_cdp::commands::{Evaluate, HandleDialog};
 use marlin_cdp::events::FileChooserOpened;
 use marlin_cdp::types::TargetInfo;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
@@ -19,7 +20,7 @@ use tokio::time::{Instant, sleep, timeout};
 const STUCK_AFTER: Duration = Duration::from_secs(10);
 const PING_AFTER: Duration = Duration::from_millis(500);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TabId(pub u64);
 
 impl fmt::Display for TabId {
@@ -28,7 +29,7 @@ impl fmt::Display for TabId {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Dialog {
     /// `alert`, `confirm`, `prompt` or `beforeunload`.
     pub kind: String,
@@ -76,6 +77,8 @@ pub struct Tab {
     pub(crate) target_id: String,
     pub(crate) session: Session,
     pub(crate) state: watch::Sender<State>,
+    /// The newest frame, for whoever watches.
+    pub(crate) pictures: watch::Sender<Option<Arc<Picture>>>,
     turn: tokio::sync::Mutex<()>,
 }
 
@@ -89,6 +92,7 @@ impl Tab {
             target_id: info.target_id.clone(),
             session,
             state: watch::Sender::new(state),
+            pictures: watch::Sender::default(),
             turn: Default::default(),
         }
     }

@@ -38,6 +38,9 @@ impl Listener for Router {
                 }
             }
             Heard::DownloadProgress(progress) => self.downloads.progress(&progress, &self.hear),
+            Heard::ScreencastFrame(frame) => {
+                session.id().and_then(|id| self.sessions.get(id)).into_iter().for_each(|tab| tab.receive_frame(&frame))
+            }
             event => {
                 if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
                     self.update(tab, &session, event);

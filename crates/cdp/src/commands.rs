@@ -51,6 +51,7 @@ commands! {
     "Page.startScreencast" StartScreencast {
         format: &'static str, quality: u8, max_width: u32, max_height: u32, every_nth_frame: u32
     } -> Empty;
+    "Page.screencastFrameAck" AcknowledgeFrame { session_id: i64 } -> Empty;
     "Page.stopScreencast" StopScreencast {} -> Empty;
     "Page.setWebLifecycleState" SetLifecycleState { state: &'static str } -> Empty;
     "Page.setInterceptFileChooserDialog" InterceptFileChooser { enabled: bool } -> Empty;
@@ -97,6 +98,7 @@ commands! {
         location: u8, commands: Vec<&'static str>
     } -> Empty;
     "Input.insertText" InsertText { text: String } -> Empty;
+    "Input.imeSetComposition" Compose { text: String, selection_start: usize, selection_end: usize } -> Empty;
     "Input.setInterceptDrags" InterceptDrags { enabled: bool } -> Empty;
     "Input.dispatchDragEvent" DragEvent { r#type: &'static str, x: f64, y: f64, data: Value } -> Empty;
 }

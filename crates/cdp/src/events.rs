@@ -45,6 +45,8 @@ events! {
     "Page.javascriptDialogClosed" DialogClosed {}
     "Page.fileChooserOpened" FileChooserOpened { backend_node_id: BackendNodeId, mode: String }
 
+    "Page.screencastFrame" ScreencastFrame { data: String, metadata: FrameSize, session_id: i64 }
+
     "Runtime.executionContextCreated" ContextCreated { context: ExecutionContext }
     "Runtime.executionContextDestroyed" ContextDestroyed { execution_context_id: i64 }
     "Runtime.executionContextsCleared" ContextsCleared {}

@@ -52,6 +52,7 @@ incoming! {
     LogEntry { level: String, text: String, url: Option<String> }
     EventListener { r#type: String, backend_node_id: BackendNodeId }
     BoxModel { content: [f64; 8] }
+    FrameSize { device_width: f64, device_height: f64 }
     HistoryEntry { id: i64, url: String }
     AxValue { value: Value }
     AxProperty { name: String, value: AxValue }

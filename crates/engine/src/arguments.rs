@@ -116,7 +116,7 @@ mod tests {
             let is_unknown = key == "nonsense" && !value.is_null();
             match check_call(name, &json!({ key: value })) {
                 Ok(()) => prop_assert!(!is_unknown),
-                Err(reply) => prop_assert!(reply.text.starts_with("bad_argument: ") && reply.text.contains(name), "{}", reply.text),
+                Err(failure) => prop_assert!(failure.code() == "bad_argument" && failure.to_string().contains(name), "{failure}"),
             }
         }
     }

@@ -1,9 +1,12 @@
 //! One call in progress, and the reply that grows with it.
 
 use crate::agents::Agents;
-use crate::{Caller, Engine, Failure, Reply, Result};
+use crate::pipeline::Request;
+use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
+use marlin_policy::Question;
 use marlin_snapshot::text::{clean, length, quote_up_to};
+use marlin_snapshot::{Line, Rect};
 use marlin_vault::Scrubber;
 use parking_lot::MutexGuard;
 use serde_json::Value;
@@ -16,6 +19,14 @@ pub(crate) struct Call<'e> {
     pub engine: &'e Engine,
     pub caller: &'e Caller,
     pub browser: Arc<Browser>,
+    pub tool: &'static str,
+    pub only_reads: bool,
+    /// The site that the call is about, once policy has seen it.
+    pub origin: Option<String>,
+    /// What the owner has just allowed.
+    pub approved: Option<Question>,
+    /// The element that the call is aimed at, and the viewport that it was seen in.
+    pub target: Option<(Line, Rect)>,
     /// The tab that the call is aimed at.
     pub tab_id: Option<TabId>,
     pub budget: usize,
@@ -27,6 +38,27 @@ pub(crate) struct Call<'e> {
 }
 
 impl<'e> Call<'e> {
+    pub fn new(engine: &'e Engine, caller: &'e Caller, browser: Arc<Browser>, request: &Request) -> Self {
+        let (tool, only_reads, budget) = (request.name, request.effect == Effect::Reads, request.budget);
+        let (origin, approved, target, tab_id, text, events, data, picture) = Default::default();
+        Self {
+            engine,
+            caller,
+            browser,
+            tool,
+            only_reads,
+            origin,
+            approved,
+            target,
+            tab_id,
+            budget,
+            text,
+            events,
+            data,
+            picture,
+        }
+    }
+
     pub fn agent(&self) -> &'e str {
         &self.caller.agent
     }

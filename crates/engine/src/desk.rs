@@ -46,6 +46,18 @@ impl Desk {
         Ok(Self { name, home, folder })
     }
 
+    /// The default desk, and every named one that has a folder.
+    pub fn siblings(&self) -> Vec<Self> {
+        let folders = std::fs::read_dir(self.home.join("desks")).into_iter().flatten().flatten();
+        let mut names: Vec<_> = folders
+            .filter(|entry| entry.path().is_dir())
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
+        names.sort();
+        let names = [DEFAULT.to_owned()].into_iter().chain(names);
+        names.filter_map(|name| Self::within(self.home.clone(), Some(&name)).ok()).collect()
+    }
+
     pub fn create(&self) -> Result<()> {
         [self.downloads(), self.captures()]
             .iter()

@@ -1,18 +1,21 @@
 //! One desk at work: its browser, its agents, and what it remembers.
 
 use crate::agents::Agents;
+use crate::approvals::Approvals;
 use crate::events::Notice;
-use crate::memory::Memory;
+use crate::memory::{Memory, Record};
+use crate::owner::Presence;
+use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
 use crate::{Desk, Failure, Result};
-use marlin_browser::{Browser, Event, LaunchOptions};
+use marlin_browser::{Browser, Event, LaunchOptions, Screen};
 use marlin_policy::Rules;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 pub struct Engine {
@@ -22,6 +25,12 @@ pub struct Engine {
     pub(crate) agents: Mutex<Agents>,
     pub(crate) secrets: Mutex<Secrets>,
     pub(crate) memory: Mutex<Memory>,
+    pub(crate) approvals: Mutex<Approvals>,
+    /// Calls that answered `pending`.
+    pub(crate) parked: Mutex<Vec<Running>>,
+    pub(crate) presence: Mutex<Presence>,
+    /// Wakes the consoles, and calls that wait for the owner.
+    pub(crate) news: watch::Sender<()>,
     /// Wakes the housekeeping.
     pub(crate) activity: Notify,
     pub(crate) stopping: CancellationToken,
@@ -44,6 +53,7 @@ impl Engine {
     /// Starts the desk's browser. The caller sees to it that only one engine runs for a desk.
     pub async fn start(desk: Desk, settings: Settings) -> Result<Arc<Self>> {
         desk.create()?;
+        desk.check_not_browsed()?;
         let mut memory = Memory::open(&desk)?;
         let mut agents = Agents::new(memory.record.next_ref, memory.record.next_tab, &memory.record.places);
         if memory.record.running {
@@ -51,6 +61,7 @@ impl Engine {
         }
         let resolved = |path: &Path| marlin_os::resolve_links(path);
         let rules = Rules {
+            port: settings.port,
             home: resolved(&desk.home),
             outputs: vec![resolved(&desk.downloads()), resolved(&desk.captures())],
             file_folders: settings.file_folders.iter().map(|folder| resolved(folder)).collect(),
@@ -64,6 +75,10 @@ impl Engine {
             agents: Mutex::new(agents),
             secrets: Mutex::default(),
             memory: Mutex::new(memory),
+            approvals: Mutex::default(),
+            parked: Mutex::default(),
+            presence: Mutex::default(),
+            news: watch::Sender::default(),
             activity: Notify::new(),
             stopping: CancellationToken::new(),
             browser: Default::default(),
@@ -92,7 +107,8 @@ impl Engine {
         }
         let engine = self.this.clone();
         let hear = move |event| engine.upgrade().into_iter().next().map_or((), |engine| engine.hear(event));
-        let browser = Browser::launch(self.launch_options()?, hear).await?;
+        let options = launch_options(&self.desk, &self.settings, &self.memory.lock().record)?;
+        let browser = Browser::launch(LaunchOptions { first_tab: self.next_ids().1, ..options }, hear).await?;
         tracing::info!("started {}", browser.product());
         Ok(slot.insert(Arc::new(browser)).clone())
     }
@@ -101,50 +117,26 @@ impl Engine {
         self.browser.lock().await.clone().filter(|browser| !browser.has_exited())
     }
 
-    fn launch_options(&self) -> Result<LaunchOptions> {
-        let program = match self.settings.browser.as_str() {
-            "" => marlin_os::find_browser().ok_or(Failure::NoBrowser)?,
-            chosen => PathBuf::from(chosen),
-        };
-        Ok(LaunchOptions {
-            program,
-            arguments: self.settings.browser_args.clone(),
-            profile: self.desk.file("profile"),
-            downloads: self.desk.downloads(),
-            lock: self.desk.file("browser.lock"),
-            password_store: self.memory.lock().record.password_store.clone(),
-            headless: self.settings.display != Display::Visible,
-            low_memory: self.settings.low_memory,
-            first_tab: self.agents.lock().next_tab,
-        })
-    }
-
     fn hear(&self, event: Event) {
         match event {
             Event::PasswordTyped(content) => self.secrets.lock().learn(content),
             event => self.agents.lock().hear(event),
         }
         self.activity.notify_one();
-    }
-
-    /// Forgets an agent that has left. Its tabs stay open for the next.
-    pub fn release(&self, agent: &str) {
-        self.agents.lock().release(agent);
-        self.activity.notify_one();
+        self.tell_owner();
     }
 
     pub async fn status(&self) -> Status {
         let browser = self.running_browser().await;
-        let display = match self.settings.display {
-            Display::Visible => "visible",
-            Display::Headless => "headless",
-            Display::Hidden => "headless, in place of hidden",
+        let display = match (self.settings.display, browser.as_ref().and_then(|browser| browser.no_desktop.as_ref())) {
+            (_, Some(reason)) => format!("headless, because {reason}"),
+            (display, None) => format!("{display:?}").to_lowercase(),
         };
         let agents = self.agents.lock();
         Status {
             browser: browser.as_ref().map(|browser| browser.product().to_owned()),
             browser_pid: browser.and_then(|browser| browser.process_id()),
-            display: display.into(),
+            display,
             tabs: agents.tabs.len(),
             agents: agents.all.len(),
         }
@@ -170,4 +162,25 @@ impl Engine {
         let agents = self.agents.lock();
         (agents.refs.next, agents.next_tab)
     }
+}
+
+pub(crate) fn launch_options(desk: &Desk, settings: &Settings, record: &Record) -> Result<LaunchOptions> {
+    Ok(LaunchOptions {
+        program: match settings.browser.as_str() {
+            "" => marlin_os::find_browser().ok_or(Failure::NoBrowser)?,
+            chosen => PathBuf::from(chosen),
+        },
+        arguments: settings.browser_args.clone(),
+        profile: desk.file("profile"),
+        downloads: desk.downloads(),
+        lock: desk.file("browser.lock"),
+        password_store: record.password_store.clone(),
+        screen: match settings.display {
+            Display::Hidden => Screen::Hidden,
+            Display::Visible => Screen::Visible,
+            Display::Headless => Screen::Headless,
+        },
+        low_memory: settings.low_memory,
+        first_tab: record.next_tab,
+    })
 }

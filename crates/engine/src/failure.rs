@@ -31,8 +31,21 @@ pub enum Failure {
     NoBrowser,
     #[error(transparent)]
     Refused(#[from] Refusal),
-    #[error("{0}, which only the owner may allow; ask them to copy the file into the working folder")]
+    /// The pipeline turns this into a card, so no reply has it.
+    #[error("only the owner may allow this")]
     NeedsOwner(Question),
+    #[error("the owner has been asked and has not answered yet; go on with wait {{\"approval\": \"{0}\"}}")]
+    Pending(String),
+    #[error("the owner said no, and will not be asked this again; go on without it")]
+    Declined,
+    #[error("the owner did not answer in {0} s, so nothing was done; tell them what you need, then ask again")]
+    Expired(u64),
+    #[error("{0} requests are waiting for the owner already; wait for their answers")]
+    TooManyApprovals(usize),
+    #[error("the owner has taken over {0}, so nothing was done; try again, or work in another tab")]
+    OwnerHasTab(TabId),
+    #[error("the owner is using this desk's profile with `marlin browse`; try again when they have closed that window")]
+    OwnerIsBrowsing,
 
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]
     NoTab,
@@ -93,6 +106,10 @@ impl Failure {
             Self::NoBrowser => "no_browser",
             Self::Refused(_) | Self::PasswordInPdf => "refused",
             Self::NeedsOwner(_) => "needs_owner",
+            Self::Pending(_) => "pending",
+            Self::Declined => "declined",
+            Self::Expired(_) => "expired",
+            Self::TooManyApprovals(_) | Self::OwnerHasTab(_) | Self::OwnerIsBrowsing => "owner_busy",
             Self::NoTab | Self::UnknownTab(_) => "no_tab",
             Self::TooManyTabs(_) => "too_many_tabs",
             Self::Recovered => "recovered",

@@ -21,6 +21,7 @@ impl Engine {
                         next = next.into_iter().chain(self.rest_if_idle(&browser, &tab).await).min();
                     }
                 }
+                marlin_os::return_free_memory();
                 sleep(LEAST_INTERVAL).await;
                 match next {
                     Some(next) => drop(timeout_at(next, self.activity.notified()).await),
@@ -34,7 +35,7 @@ impl Engine {
     /// Returns when to look at the tab again.
     async fn rest_if_idle(&self, browser: &Browser, tab: &Tab) -> Option<Instant> {
         let idle_time = Duration::from_secs(self.settings.sleep_after.get().into());
-        let Some(_turn) = tab.try_turn() else { return Some(Instant::now() + idle_time) };
+        let Some(_turn) = tab.try_turn().filter(|_| !tab.is_watched()) else { return Some(Instant::now() + idle_time) };
         let is_needed = {
             let mut agents = self.agents.lock();
             let used = agents.tabs.get_mut(&tab.id)?;

@@ -58,14 +58,14 @@ impl Memory {
 
     /// Writes the file only if something changed.
     pub fn update(&mut self, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let mut record = self.record.clone();
-        change(&mut record);
-        if record != self.record {
-            let json = serde_json::to_vec_pretty(&record).expect("the record is plain data");
-            marlin_os::write_atomically(&self.path, &json).map_err(Failure::file(&self.path))?;
-            self.record = record;
-        }
-        Ok(())
+        let earlier = self.record.clone();
+        change(&mut self.record);
+        if self.record == earlier { Ok(()) } else { self.save().inspect_err(|_| self.record = earlier) }
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let json = serde_json::to_vec_pretty(&self.record).expect("the record is plain data");
+        marlin_os::write_atomically(&self.path, &json).map_err(Failure::file(&self.path))
     }
 
     /// Puts ids aside in blocks, before they are shown, so that not even a crash leads to one being used twice.

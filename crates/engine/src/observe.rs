@@ -64,7 +64,7 @@ impl Call<'_> {
 
     /// Shows a tab other than the one whose turn the call began with. `since` is when something was set off there.
     pub async fn visit(&mut self, tab: &Arc<Tab>, show: Show, since: Option<Instant>) -> Result<()> {
-        let _turn = tab.take_turn().await;
+        let _turn = self.take_turn(tab).await?;
         self.ready(tab).await?;
         let mut action = since.map(|since| tab.follow(since));
         let shown = tab.unless_blocked(self.show(tab, show, action.as_mut())).await;
@@ -86,7 +86,10 @@ impl Call<'_> {
                 }
             }
             // The action itself worked, and must not be repeated.
-            Err(failure) => Ok(self.say(format!("... {} cannot be shown: {}", popup.id, failure.sentence()))),
+            Err(failure) => {
+                self.say(format!("... {} cannot be shown: {}", popup.id, failure.sentence()));
+                Ok(())
+            }
             Ok(()) => Ok(()),
         }
     }

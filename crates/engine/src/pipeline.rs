@@ -1,21 +1,20 @@
-//! The path of every call: parse, take the tab's turn, plan, decide, audit, act, settle, observe, scrub.
+//! The path of every call: parse, take the tab's turn, plan, decide, ask the owner, check again, audit,
+//! act, settle, observe, scrub.
 
 use crate::call::{Call, DEFAULT_BUDGET};
 use crate::observe::Verified;
 use crate::placing::Placed;
 use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
-use crate::{Caller, Engine, Failure, Reply, Result, audit, catalog};
-use futures_util::future::{BoxFuture, FutureExt, join_all};
+use crate::{Caller, Engine, Failure, Reply, Result};
+use futures_util::future::{BoxFuture, FutureExt};
 use marlin_browser::{Action, Error as BrowserError, Tab, TabId};
-use marlin_policy::{Intent, PageFacts, Verdict, origin_of};
+use marlin_policy::Intent;
 use marlin_snapshot::{Line, NodeKey, Page};
-use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
-use tokio_util::sync::CancellationToken;
-use url::Url;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
 
 /// Leaves a second of the promised 45 for the door.
 const DEADLINE: Duration = Duration::from_secs(44);
@@ -56,11 +55,13 @@ impl<'g> Grant<'g, '_> {
 
 /// A parsed call. It hides the tool's type, so that the pipeline is compiled once.
 pub(crate) struct Request {
+    pub name: &'static str,
+    pub effect: Effect,
+    pub resumes: Option<(String, Option<Duration>)>,
     tool: Box<dyn AnyTool>,
-    effect: Effect,
     scope: Scope,
     refs: Vec<Ref>,
-    budget: usize,
+    pub budget: usize,
     tab: Option<TabId>,
 }
 
@@ -82,73 +83,52 @@ impl<T: Tool> AnyTool for T {
 impl Request {
     pub fn new<T: Tool>((tool, tab): (T, Option<TabId>)) -> Self {
         let (refs, budget) = (tool.refs(), tool.max_chars().unwrap_or(DEFAULT_BUDGET));
-        Self { tool: Box::new(tool), effect: T::EFFECT, scope: T::SCOPE, refs, budget, tab }
+        Self {
+            name: T::NAME,
+            resumes: tool.resumes(),
+            tool: Box::new(tool),
+            effect: T::EFFECT,
+            scope: T::SCOPE,
+            refs,
+            budget,
+            tab,
+        }
     }
 }
 
-impl Engine {
-    /// Runs a call in a task of the engine's own. Dropping the future cancels it.
-    pub async fn call(self: &Arc<Self>, caller: Caller, tool: &str, arguments: Value) -> Reply {
-        let entry = match catalog::find(tool) {
-            Ok(entry) => entry,
-            Err(failure) => return failure.into(),
+/// `announce` gets the id of any card that the call puts up.
+pub(crate) async fn run(
+    engine: &Engine,
+    caller: &Caller,
+    request: &Request,
+    announce: watch::Sender<Option<String>>,
+) -> Reply {
+    let running = async {
+        let mut intent = request.tool.intent(caller)?;
+        let mut call = Call::new(engine, caller, engine.browser().await?, request);
+        let ended = loop {
+            let passage = Passage { request, intent: &intent };
+            let question = match timeout(DEADLINE, passage.run(&mut call)).await {
+                Ok(Err(Failure::NeedsOwner(question))) => question,
+                ended => break ended.unwrap_or(Err(Failure::Deadline)),
+            };
+            // The tab is not held while the owner thinks, so the whole passage is made again afterwards.
+            let asking = engine
+                .ask_owner(call.agent(), call.tab_id, &question, |id| drop(announce.send_replace(Some(id.to_owned()))));
+            if let Err(failure) = asking.await {
+                break call.audit(failure.code()).and(Err(failure));
+            }
+            (call.approved, call.browser, intent) =
+                (Some(question), engine.browser().await?, request.tool.intent(caller)?);
         };
-        let (engine, cancelled): (_, CancellationToken) = (self.clone(), self.stopping.child_token());
-        let _cancel_on_drop = cancelled.clone().drop_guard();
-        let task =
-            tokio::spawn(async move { cancelled.run_until_cancelled((entry.run)(&engine, &caller, arguments)).await });
-        let reply = task.await.map(|reply| reply.unwrap_or_else(|| Failure::Cancelled.into()));
-        self.activity.notify_one();
-        reply.unwrap_or_else(|_| Failure::Fault.into())
-    }
-
-    pub(crate) fn check_address(&self, address: &str) -> Result<()> {
-        Ok(self.rules.check_address(&judged_url(address))?)
-    }
-
-    pub(crate) fn may_read(&self, address: &str) -> bool {
-        self.check_address(address).is_ok()
-    }
-}
-
-/// An address as policy must see it. One that cannot be parsed gets a scheme that is not allowed.
-fn judged_url(address: &str) -> Url {
-    let url = Url::parse(address).unwrap_or_else(|_| Url::parse("unknown:").expect("a fixed address"));
-    let real_file = || Url::from_file_path(marlin_os::resolve_links(&url.to_file_path().ok()?)).ok();
-    (url.scheme() == "file").then(real_file).flatten().unwrap_or(url)
-}
-
-pub(crate) fn run<'a>(
-    engine: &'a Engine,
-    caller: &'a Caller,
-    name: &'static str,
-    request: Result<Request>,
-) -> BoxFuture<'a, Reply> {
-    let running = async move {
-        let (request, deadline) = (request?, Instant::now() + DEADLINE);
-        let intent = request.tool.intent(caller)?;
-        let (text, events) = Default::default();
-        let mut call = Call {
-            engine,
-            caller,
-            browser: engine.browser().await?,
-            tab_id: None,
-            budget: request.budget,
-            text,
-            events,
-            data: None,
-            picture: None,
-        };
-        let passage = Passage { name, request: &request, intent: &intent };
-        let ended = timeout_at(deadline, passage.run(&mut call)).await.unwrap_or(Err(Failure::Deadline));
         let code = ended.unwrap_or_else(|failure| Some(call.fail(failure)));
+        call.report_deed(code);
         call.into_reply(code).await
     };
-    running.map(|reply| reply.unwrap_or_else(Reply::from)).boxed()
+    running.await.unwrap_or_else(Reply::from)
 }
 
 struct Passage<'p> {
-    name: &'static str,
     request: &'p Request,
     intent: &'p Intent,
 }
@@ -159,18 +139,23 @@ impl Passage<'_> {
         let Request { scope, refs, tab, .. } = self.request;
         // An address is judged before a tab is opened for it.
         if *scope == Scope::Desk || matches!(self.intent, Intent::Visit(_)) {
-            self.decide(call, None).await?;
+            self.permit(call, None, true).await?;
         }
         let (show, tab) = if *scope == Scope::Desk {
             (self.act(call, None, None, None).await?, None)
         } else {
-            let placed = call.place(*scope, *tab, refs).await?;
+            let placed =
+                call.place(*scope, tab.or(call.tab_id.filter(|&id| call.browser.tab(id).is_some())), refs).await?;
             let tab = placed.tab.clone();
             call.tab_id = Some(tab.id);
             if *scope != Scope::Aside {
                 return self.in_turn(call, placed).await;
             }
-            self.decide(call, Some(&tab)).await?;
+            // An owner who has the tab already is the very one to be asked.
+            if !matches!(self.intent, Intent::AskOwner(_)) {
+                call.wait_for_owner(&tab).await?;
+            }
+            self.permit(call, Some(&tab), true).await?;
             (self.act(call, Some(&tab), None, None).await?, Some(tab))
         };
         match (show, tab) {
@@ -186,8 +171,8 @@ impl Passage<'_> {
         call: &mut Call<'_>,
         Placed { tab, reopen, is_reloaded }: Placed,
     ) -> Result<Option<&'static str>> {
+        let turn = call.take_turn(&tab).await?;
         let (scope, began) = (self.request.scope, Instant::now());
-        let turn = tab.take_turn().await;
         let mut is_lost = is_reloaded;
         // A page that crashed is not loaded again only to be left, since it may crash again.
         if matches!(self.intent, Intent::Visit(_)) && tab.has_crashed() {
@@ -242,11 +227,10 @@ impl Passage<'_> {
             _ => Some(tab.unless_blocked(tab.begin_action().map(Result::Ok)).await?),
         };
         let acting = async {
-            if !matches!(self.intent, Intent::Visit(_)) {
-                self.decide(call, Some(tab)).await?;
-            }
-            let verified =
-                call.verify(tab, &self.request.refs, action.as_ref().is_none_or(|action| action.page_changed)).await?;
+            let verified = match self.intent {
+                Intent::Visit(_) => None,
+                _ => self.permit(call, Some(tab), action.as_ref().is_none_or(|action| action.page_changed)).await?,
+            };
             *acted = action.is_some();
             if *acted {
                 call.agents().tabs.entry(tab.id).and_modify(|used| used.actor = Some(call.agent().to_owned()));
@@ -274,35 +258,19 @@ impl Passage<'_> {
         self.request.tool.act(&mut Grant { call, intent: self.intent, tab, action, verified }).await
     }
 
-    /// Asks policy, and records its verdict before anything is done.
-    async fn decide(&self, call: &Call<'_>, tab: Option<&Tab>) -> Result<()> {
-        let mut facts = tab.map(|tab| PageFacts { url: judged_url(&tab.url()), near_password: true });
-        if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, self.intent) {
-            let (origins, tabs) = (tab.origins(), call.browser.tabs());
-            let asking = tabs.iter().map(|other| other.holds_password(&origins, other.id == tab.id));
-            facts.near_password = join_all(asking).await.contains(&true);
-        }
-        let (intent, url) = match self.intent {
-            Intent::Visit(url) => (&Intent::Visit(judged_url(url.as_str())), Some(url)),
-            other => (other, facts.as_ref().map(|facts| &facts.url)),
-        };
-        let decided = match call.engine.rules.decide(intent, facts.as_ref()) {
-            Verdict::Allow => Ok(()),
-            Verdict::Ask(question) => Err(Failure::NeedsOwner(question)),
-            Verdict::Refuse(refusal) => Err(refusal.into()),
-        };
-        if decided.is_err() || self.request.effect != Effect::Reads {
-            let origin = url.map(|url| call.scrubber().scrub(&origin_of(url)).into_owned());
-            let outcome = if decided.is_ok() { "allowed" } else { "refused" };
-            audit::record(
-                &call.engine.desk,
-                audit::Entry { agent: call.agent(), action: self.name, origin: origin.as_deref(), outcome },
-            )?;
-        }
-        decided?;
+    /// Ends the passage unless the call is allowed and its refs hold. The owner is not asked about a stale one.
+    async fn permit(&self, call: &mut Call<'_>, tab: Option<&Tab>, page_changed: bool) -> Result<Option<Verified>> {
+        let Request { refs, scope, .. } = self.request;
+        let target =
+            refs.first().and_then(|&reference| call.agents().refs.place_of(reference).ok()).map(|(_, node)| node);
+        let question = call.decide(self.intent, tab, target).await?;
         // The browser's error page is its own, with buttons that go round its warnings.
-        let failure =
-            tab.and_then(Tab::load_failure).filter(|_| matches!(self.request.scope, Scope::Look | Scope::Act));
-        Ok(failure.map_or(Ok(()), Err)?)
+        tab.and_then(Tab::load_failure).filter(|_| matches!(scope, Scope::Look | Scope::Act)).map_or(Ok(()), Err)?;
+        let verified = match tab {
+            Some(tab) => call.verify(tab, refs, page_changed).await?,
+            None => None,
+        };
+        call.target = verified.as_ref().map(|(page, places)| (page.lines[places[0].1].clone(), page.viewport));
+        question.map_or(Ok(verified), |question| Err(Failure::NeedsOwner(question)))
     }
 }

@@ -39,6 +39,8 @@ pub struct Settings {
     pub browser: String,
     pub browser_args: Vec<String>,
     pub display: Display,
+    /// Seconds.
+    pub approval_timeout: NonZero<u32>,
     pub port: u16,
     pub low_memory: bool,
     /// Seconds.
@@ -53,6 +55,7 @@ impl Default for Settings {
             browser: String::new(),
             browser_args: Vec::new(),
             display: Display::Hidden,
+            approval_timeout: NonZero::new(180).expect("not zero"),
             port: 47615,
             low_memory: true,
             sleep_after: NonZero::new(60).expect("not zero"),
@@ -61,7 +64,8 @@ impl Default for Settings {
     }
 }
 
-const OVERRIDES: [(&str, &str); 2] = [("MARLIN_BROWSER", "browser"), ("MARLIN_DISPLAY", "display")];
+const OVERRIDES: [(&str, &str); 3] =
+    [("MARLIN_APPROVAL_TIMEOUT", "approvalTimeout"), ("MARLIN_BROWSER", "browser"), ("MARLIN_DISPLAY", "display")];
 
 impl Settings {
     pub fn load(desk: &Desk) -> Result<Self> {

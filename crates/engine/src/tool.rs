@@ -9,6 +9,7 @@ use marlin_policy::Intent;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// What a tool can do to the world. MCP's annotations are drawn from this.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -50,6 +51,11 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 
     fn max_chars(&self) -> Option<usize> {
+        None
+    }
+
+    /// The pending call that this one takes up again, and how long to wait for it.
+    fn resumes(&self) -> Option<(String, Option<Duration>)> {
         None
     }
 

@@ -45,6 +45,8 @@ pub enum DoorError {
         "the desk's daemon ended during the call, which may or may not have taken effect; the next call starts it again"
     )]
     DaemonLost,
+    #[error("no browser could be opened; `marlin open --print` gives the console's address")]
+    NoOpener,
     #[error("{0}; see `marlin logs`")]
     Daemon(&'static str),
     #[error(transparent)]
@@ -61,7 +63,7 @@ impl From<DoorError> for Answer {
             DoorError::NoRoute => "not_found",
             DoorError::NeedsTerminal(_) => "needs_owner",
             DoorError::DaemonLost | DoorError::Daemon(_) => "daemon",
-            DoorError::System(_) => "system",
+            DoorError::System(_) | DoorError::NoOpener => "system",
         };
         Self { ok: false, text: format!("{code}: {error}"), code: Some(code.into()), data: None, picture: None }
     }

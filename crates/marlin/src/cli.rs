@@ -52,10 +52,34 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         value: Option<String>,
     },
+    /// Open the console, to watch the browser and take it over
+    Open {
+        /// Open its read-only form
+        #[arg(long)]
+        view: bool,
+        /// Print its address, which holds its key
+        #[arg(long)]
+        print: bool,
+    },
+    /// Use the desk's profile in a visible window with no automation, for sign-ins that refuse it
+    Browse { url: Option<String> },
+    /// Show and answer what agents are waiting for
+    Approvals,
+    /// List or remove desks
+    #[command(subcommand)]
+    Desk(DeskCommand),
     /// Work through a small built-in site on a throwaway desk
     Demo,
     /// Print the version
     Version,
     #[command(hide = true)]
     Daemon,
+}
+
+#[derive(Subcommand)]
+pub enum DeskCommand {
+    /// List the desks, and say which are running
+    List,
+    /// Stop a desk and delete it, with its sign-ins and downloads
+    Remove { name: String },
 }

@@ -11,6 +11,7 @@ use hyper::http::request::Builder;
 use hyper::{Request, header};
 use marlin_engine::Desk;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::net::Ipv4Addr;
 use std::sync::Mutex;
@@ -58,6 +59,12 @@ impl Link {
         let answer = timeout(CALL_LIMIT, self.exchange(request, body, usize::MAX)).await;
         let answer = answer.map_err(|_| DoorError::Daemon("the desk's daemon does not answer"))?;
         Ok(answer.and_then(|json| serde_json::from_slice(&json).ok()).ok_or(DoorError::DaemonLost)?)
+    }
+
+    /// The data of an answer to one of the owner's routes.
+    pub async fn fetch<T: DeserializeOwned>(&mut self, request: Builder, body: Vec<u8>) -> Outcome<T> {
+        let data = self.ask(request, body).await?.data.and_then(|data| serde_json::from_value(*data).ok());
+        Ok(data.ok_or(DoorError::Daemon("the desk's daemon is of another version, so run `marlin stop`"))?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The process that owns a desk's browser and serves its HTTP door.
 
 use crate::answer::{Answer, DoorError, Outcome};
+use crate::console::Keys;
 use crate::http::{self, Door};
 use crate::state::State;
 use axum::serve::ListenerExt;
@@ -58,13 +59,14 @@ async fn start(desk: Desk) -> Outcome<(Lock, TcpListener, Arc<Door>)> {
     std::env::set_current_dir(&desk.folder)?;
 
     let listener = listen(settings.port).await?;
-    let state = State::new(listener.local_addr()?.port());
+    settings.port = listener.local_addr()?.port();
+    let state = State::new(settings.port);
     let engine = Engine::start(desk.clone(), settings).await?;
     if let Err(failure) = state.publish(&desk) {
         engine.stop().await;
         return Err(failure.into());
     }
-    Ok((lock, listener, Arc::new(Door { desk, state, engine, stop: CancellationToken::new() })))
+    Ok((lock, listener, Arc::new(Door { desk, state, engine, keys: Keys::new(), stop: CancellationToken::new() })))
 }
 
 /// A port that is taken means the next free one.

@@ -1,6 +1,7 @@
 //! The HTTP door, on 127.0.0.1 only.
 
 use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
+use crate::console::{self, Keys};
 use crate::state::{self, same_secret};
 use crate::{VERSION, mcp};
 use axum::body::Body;
@@ -27,10 +28,11 @@ pub struct Door {
     pub desk: Desk,
     pub state: state::State,
     pub engine: Arc<Engine>,
+    pub keys: Keys,
     pub stop: CancellationToken,
 }
 
-type Shared = State<Arc<Door>>;
+pub type Shared = State<Arc<Door>>;
 
 pub fn router(door: Arc<Door>) -> Router {
     let for_agents = Router::new()
@@ -40,12 +42,16 @@ pub fn router(door: Arc<Door>) -> Router {
         .route_layer(from_fn_with_state(door.clone(), require_agent));
     let for_the_owner = Router::new()
         .route("/owner/status", get(async |door: Shared| Answer::success("").with_data(door.engine.status().await)))
+        .route("/owner/keys", get(async |door: Shared| Answer::success("").with_data(&door.keys)))
+        .route("/owner/approvals", get(async |door: Shared| Answer::success("").with_data(door.engine.cards())))
+        .route("/owner/approvals/{id}", post(answer_card))
         .route("/owner/stop", post(stop))
         .route("/owner/agents/{name}", delete(release))
         .route_layer(from_fn_with_state(door.clone(), require_owner));
     let no_route = async || Answer::from(DoorError::NoRoute);
     Router::new()
         .route("/health", get(health))
+        .merge(console::routes())
         .merge(for_agents)
         .merge(for_the_owner)
         .fallback(no_route)
@@ -166,4 +172,8 @@ async fn stop(door: Shared) -> Answer {
 async fn release(door: Shared, Path(name): Path<String>) -> Answer {
     door.engine.release(&name);
     Answer::success("")
+}
+
+async fn answer_card(door: Shared, Path(id): Path<String>, verdict: String) -> Answer {
+    Answer::success("").with_data(door.engine.answer_card(&id, verdict == "approve"))
 }

@@ -4,6 +4,7 @@ mod answer;
 mod cli;
 mod client;
 mod commands;
+mod console;
 mod daemon;
 mod http;
 mod launcher;

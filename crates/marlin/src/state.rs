@@ -1,4 +1,4 @@
-//! How clients find a running desk. Both files last as long as one run, and so do the tokens in them.
+//! How clients find a running desk. These files last as long as one run, and so do the tokens in them.
 
 use hmac::{Hmac, KeyInit, Mac};
 use marlin_engine::{Desk, Failure};
@@ -7,6 +7,8 @@ use subtle::ConstantTimeEq;
 
 const FORMAT: u32 = 1;
 const STATE_FILE: &str = "state.json";
+/// The page through which `marlin open` hands the console its key.
+pub const OPENER_FILE: &str = "open.html";
 const OWNER_FILE: &str = "owner.token";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,7 +51,7 @@ impl State {
     }
 
     pub fn withdraw(desk: &Desk) {
-        [STATE_FILE, OWNER_FILE].into_iter().for_each(|name| drop(std::fs::remove_file(desk.file(name))));
+        [STATE_FILE, OWNER_FILE, OPENER_FILE].into_iter().for_each(|name| drop(std::fs::remove_file(desk.file(name))));
     }
 
     /// Shows that whoever answers on this port knows the token, without giving the token away.

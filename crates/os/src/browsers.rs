@@ -30,3 +30,25 @@ fn candidates() -> Vec<PathBuf> {
     let others = ["chromium", "chromium-browser", "brave-browser", "brave"];
     chrome.into_iter().chain(edge).chain(others).map(PathBuf::from).collect()
 }
+
+/// The registry's App Paths name what is installed. Portable and older installs are only in the usual folders.
+#[cfg(windows)]
+fn candidates() -> Vec<PathBuf> {
+    use windows_registry::{CURRENT_USER, LOCAL_MACHINE};
+    let browsers = [
+        (Some("chrome.exe"), r"Google\Chrome\Application\chrome.exe"),
+        (Some("msedge.exe"), r"Microsoft\Edge\Application\msedge.exe"),
+        (None, r"Chromium\Application\chrome.exe"),
+        (Some("brave.exe"), r"BraveSoftware\Brave-Browser\Application\brave.exe"),
+    ];
+    let places = |(name, path): (Option<&str>, &str)| {
+        let registered = [CURRENT_USER, LOCAL_MACHINE].map(|root| {
+            let key = root.open(format!(r"Software\Microsoft\Windows\CurrentVersion\App Paths\{}", name?)).ok()?;
+            Some(PathBuf::from(key.get_string("").ok()?.trim_matches('"')))
+        });
+        let usual = ["LOCALAPPDATA", "ProgramFiles", "ProgramFiles(x86)"]
+            .map(|folder| Some(PathBuf::from(std::env::var_os(folder)?).join(path)));
+        registered.into_iter().chain(usual).flatten()
+    };
+    browsers.into_iter().flat_map(places).collect()
+}

@@ -1,17 +1,25 @@
-//! Everything that differs between operating systems: folders, private files, locks, processes and browsers.
+//! Everything that differs between operating systems: folders, private files, locks, processes and desktops.
 
 mod browsers;
 mod files;
+mod notify;
 mod process;
 
-#[cfg(unix)]
-#[path = "unix.rs"]
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+#[cfg_attr(target_os = "linux", path = "desktop/xvfb.rs")]
+#[cfg_attr(windows, path = "desktop/windows.rs")]
+#[cfg_attr(not(any(target_os = "linux", windows)), path = "desktop/none.rs")]
+mod desktop;
+
 pub use browsers::{INSTALL_ADVICE, find_browser};
+pub use desktop::HiddenDesktop;
 pub use files::{Lock, append_private, create_private_dir, data_dir, resolve_links, write_atomically};
+pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, own_program, spawn_piped};
-pub use system::{ProcessTree, is_root, spawn_detached, termination};
+pub use system::{ProcessTree, is_root, join_owners_session, return_free_memory, spawn_detached, termination};
 
 /// Whether shortcuts use the Command key where other systems use Control.
 pub const USES_COMMAND_KEY: bool = cfg!(target_os = "macos");

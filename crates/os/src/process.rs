@@ -1,9 +1,9 @@
 //! Runs a browser with its debugging pipe.
 
-use crate::{Lock, system};
+use crate::{HiddenDesktop, Lock, system};
 use std::io::{self, PipeReader, PipeWriter};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 pub struct PipedChild {
     pub commands: PipeWriter,
@@ -13,14 +13,34 @@ pub struct PipedChild {
     pub tree: system::ProcessTree,
 }
 
-/// The process and its helpers inherit `lock` and hold it until the last of them has exited.
-pub fn spawn_piped(mut command: Command, lock: Lock) -> io::Result<PipedChild> {
-    let (child_reads, commands) = io::pipe()?;
-    let (replies, child_writes) = io::pipe()?;
+pub(crate) struct ChildEnds {
+    pub reads: PipeReader,
+    pub writes: PipeWriter,
+    pub errors: PipeWriter,
+    pub lock: std::fs::File,
+}
+
+/// `lock` is held until the process and all its helpers have exited.
+pub fn spawn_piped(command: Command, lock: Lock, desktop: Option<&HiddenDesktop>) -> io::Result<PipedChild> {
+    let (reads, commands) = io::pipe()?;
+    let (replies, writes) = io::pipe()?;
     let (errors, child_errors) = io::pipe()?;
-    command.stdin(lock.0).stdout(Stdio::null()).stderr(child_errors);
-    let tree = system::spawn_with_debugging_pipe(command, child_reads, child_writes)?;
+    let tree = system::spawn_with_debugging_pipe(
+        command,
+        ChildEnds { reads, writes, errors: child_errors, lock: lock.0 },
+        desktop,
+    )?;
     Ok(PipedChild { commands, replies, errors, tree })
+}
+
+/// Runs a blocking wait on a thread of its own, which unlike a pooled one cannot hold up the program's end.
+pub(crate) fn when_done(wait: impl FnOnce() + Send + 'static) -> impl Future<Output = ()> {
+    let (done, ended) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        wait();
+        done.send(())
+    });
+    async move { ended.await.unwrap_or_default() }
 }
 
 /// This program's path, also after its file has been replaced by a newer one.

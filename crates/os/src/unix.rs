@@ -1,12 +1,15 @@
 //! Linux and macOS.
 
+use crate::HiddenDesktop;
+use crate::process::ChildEnds;
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use std::fs::{DirBuilder, OpenOptions};
-use std::io::{self, PipeReader, PipeWriter};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
 use tokio::signal::unix::{SignalKind, signal};
 
 pub fn is_root() -> bool {
@@ -43,20 +46,30 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
 pub struct ProcessTree(Child);
 
 impl ProcessTree {
+    pub(crate) fn spawn(mut command: Command) -> io::Result<Self> {
+        command.process_group(0).spawn().map(Self)
+    }
+
     pub fn id(&self) -> u32 {
         self.0.id()
     }
 
-    /// Ends when the first process has exited. It is not reaped, so its id stays ours until the drop.
+    /// Ends when the first process has exited.
     pub fn exited(&self) -> impl Future<Output = ()> + use<> {
         let pid = Pid::from_child(&self.0);
-        let (done, exited) = tokio::sync::oneshot::channel::<()>();
-        std::thread::spawn(move || {
-            let _done = done;
-            rustix::process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
-        });
-        async move { drop(exited.await) }
+        crate::process::when_done(move || wait_for(pid))
     }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn terminate(&self) {
+        let _ = rustix::process::kill_process(Pid::from_child(&self.0), Signal::TERM);
+        wait_for(Pid::from_child(&self.0));
+    }
+}
+
+/// The process is not reaped, so its id stays ours until the tree is dropped.
+fn wait_for(pid: Pid) {
+    let _ = rustix::process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
 }
 
 impl Drop for ProcessTree {
@@ -66,14 +79,46 @@ impl Drop for ProcessTree {
     }
 }
 
-/// Chromium reads commands from descriptor 3 and answers on 4.
-pub fn spawn_with_debugging_pipe(
+/// Chromium reads commands from descriptor 3 and answers on 4. Its helpers inherit the lock as their standard input.
+pub(crate) fn spawn_with_debugging_pipe(
     mut command: Command,
-    reads: PipeReader,
-    writes: PipeWriter,
+    ends: ChildEnds,
+    desktop: Option<&HiddenDesktop>,
 ) -> io::Result<ProcessTree> {
-    let pipes =
-        vec![FdMapping { parent_fd: reads.into(), child_fd: 3 }, FdMapping { parent_fd: writes.into(), child_fd: 4 }];
-    command.fd_mappings(pipes).map_err(io::Error::other)?;
-    command.arg("--remote-debugging-pipe").process_group(0).spawn().map(ProcessTree)
+    let pipes = [(ends.reads.into(), 3), (ends.writes.into(), 4)];
+    command
+        .fd_mappings(pipes.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
+        .map_err(io::Error::other)?;
+    command.arg("--remote-debugging-pipe").stdin(ends.lock).stdout(Stdio::null()).stderr(ends.errors);
+    desktop.into_iter().for_each(|desktop| desktop.receive(&mut command));
+    ProcessTree::spawn(command)
+}
+
+/// Some agent hosts strip the variables that lead to the user's screen and message bus. This puts back the usual ones.
+pub fn join_owners_session(command: &mut Command) {
+    let is_set = |name: &str| std::env::var_os(name).is_some();
+    let runtime = std::env::var_os("XDG_RUNTIME_DIR")
+        .map_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()).into(), PathBuf::from);
+    if runtime.exists() {
+        command.env("XDG_RUNTIME_DIR", &runtime);
+    }
+    if !is_set("DBUS_SESSION_BUS_ADDRESS") && runtime.join("bus").exists() {
+        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/bus", runtime.display()));
+    }
+    if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
+    } else if runtime.join("wayland-0").exists() {
+        command.env("WAYLAND_DISPLAY", "wayland-0").env("XDG_SESSION_TYPE", "wayland");
+    } else if cfg!(target_os = "linux") {
+        command.env("DISPLAY", ":0");
+    }
+}
+
+/// glibc keeps what a large page took, unless it is asked to give it back.
+pub fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code)]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }

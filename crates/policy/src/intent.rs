@@ -13,6 +13,8 @@ pub enum Intent {
     /// Send the page input, as a person could.
     Input,
     RunScript,
+    /// Hand the page to the owner, with a message.
+    AskOwner(String),
     /// Give local files to the page. Links in the paths are resolved.
     Upload {
         files: Vec<PathBuf>,
@@ -25,6 +27,8 @@ pub enum Intent {
 pub struct PageFacts {
     /// Links in a `file:` address are resolved.
     pub url: Url,
+    /// The frame that the call's input goes to.
+    pub frame: Url,
     /// A document that the page's script could reach holds a password, or could not be asked.
     pub near_password: bool,
 }

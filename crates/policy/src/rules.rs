@@ -1,8 +1,8 @@
 //! The verdict on an intent.
 
-use crate::{Intent, PageFacts};
+use crate::{Intent, PageFacts, origin_of};
 use std::path::{Path, PathBuf};
-use url::Url;
+use url::{Host, Url};
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -12,10 +12,26 @@ pub enum Verdict {
 }
 
 /// Something that only the owner may allow.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Question {
-    #[error("{0:?} is hidden or outside the caller's working folder")]
-    Upload(PathBuf),
+    /// Some of the files are hidden, or outside the caller's working folder.
+    Upload {
+        files: Vec<PathBuf>,
+        origin: String,
+    },
+    Help(String),
+}
+
+impl Question {
+    /// Whether declining this also answered the other: a file is not offered to a site again in other company.
+    pub fn settles(&self, other: &Question) -> bool {
+        match (self, other) {
+            (Self::Upload { files, origin }, Self::Upload { files: others, origin: same }) => {
+                origin == same && files.iter().all(|file| others.contains(file))
+            }
+            _ => self == other,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -24,6 +40,8 @@ pub enum Refusal {
     Scheme(String),
     #[error("tools open file: pages only in folders that the owner has listed in the fileFolders setting")]
     LocalFile,
+    #[error("tools cannot reach Marlin's console, which is the owner's")]
+    Console,
     #[error("script may not run on a site while one of its pages holds a password; submit or clear the field first")]
     ScriptNearPassword,
     #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
@@ -39,6 +57,8 @@ pub struct Rules {
     pub outputs: Vec<PathBuf>,
     /// Where the owner allows `file:` pages.
     pub file_folders: Vec<PathBuf>,
+    /// Where this desk serves its console.
+    pub port: u16,
 }
 
 impl Rules {
@@ -54,7 +74,8 @@ impl Rules {
         }
         match intent {
             Intent::RunScript if page.is_none_or(|page| page.near_password) => Err(Refusal::ScriptNearPassword),
-            Intent::Upload { files, working_folder } => self.weigh_upload(files, working_folder.as_deref()),
+            Intent::Upload { files, working_folder } => self.weigh_upload(files, working_folder.as_deref(), page),
+            Intent::AskOwner(message) => Ok(Verdict::Ask(Question::Help(message.clone()))),
             _ => Ok(Verdict::Allow),
         }
     }
@@ -62,6 +83,7 @@ impl Rules {
     /// Lists what is allowed, since browsers keep adding schemes of their own.
     pub fn check_address(&self, url: &Url) -> Result<(), Refusal> {
         match url.scheme() {
+            "http" if self.is_console(url) => Err(Refusal::Console),
             "http" | "https" | "data" => Ok(()),
             "about" if matches!(url.path(), "blank" | "srcdoc") => Ok(()),
             "blob" if url.path().starts_with("http") || url.path().starts_with("null/") => Ok(()),
@@ -73,7 +95,23 @@ impl Rules {
         }
     }
 
-    fn weigh_upload(&self, files: &[PathBuf], working_folder: Option<&Path>) -> Result<Verdict, Refusal> {
+    /// Anything on this desk's port, and the console's pages on any other, where another desk may be.
+    fn is_console(&self, url: &Url) -> bool {
+        let is_local = match url.host() {
+            Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            None => false,
+        };
+        is_local && (url.port_or_known_default() == Some(self.port) || matches!(url.path(), "/ctl" | "/view"))
+    }
+
+    fn weigh_upload(
+        &self,
+        files: &[PathBuf],
+        working_folder: Option<&Path>,
+        page: Option<&PageFacts>,
+    ) -> Result<Verdict, Refusal> {
         if let Some(file) = files.iter().find(|file| self.is_desk_file(file)) {
             return Err(Refusal::DeskFile(file.clone()));
         }
@@ -83,8 +121,13 @@ impl Rules {
             let below = working_folder.and_then(|folder| file.strip_prefix(folder).ok());
             below.is_some() && !file.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
         };
-        let doubtful = files.iter().find(|file| !within(file, &self.outputs) && !is_ordinary(file));
-        Ok(doubtful.map_or(Verdict::Allow, |file| Verdict::Ask(Question::Upload(file.clone()))))
+        if files.iter().all(|file| within(file, &self.outputs) || is_ordinary(file)) {
+            return Ok(Verdict::Allow);
+        }
+        Ok(Verdict::Ask(Question::Upload {
+            files: files.to_vec(),
+            origin: page.map(|page| origin_of(&page.frame)).unwrap_or_default(),
+        }))
     }
 
     fn is_desk_file(&self, path: &Path) -> bool {
@@ -107,6 +150,7 @@ mod tests {
             home: "/u/marlin".into(),
             outputs: vec!["/u/marlin/downloads".into()],
             file_folders: vec!["/u/site".into(), "/u/marlin".into()],
+            port: 47615,
         }
     }
 
@@ -131,10 +175,25 @@ mod tests {
 
     #[test]
     fn a_refused_page_cannot_be_read_but_can_be_left() {
-        let page = PageFacts { url: "chrome://settings".parse().unwrap(), near_password: false };
+        let url: Url = "chrome://settings".parse().unwrap();
+        let page = PageFacts { frame: url.clone(), url, near_password: false };
         assert_eq!(rules().decide(&Intent::Read, Some(&page)), Verdict::Refuse(Refusal::Scheme("chrome".into())));
         assert_eq!(rules().decide(&Intent::Visit("about:blank".parse().unwrap()), Some(&page)), Verdict::Allow);
         assert!(!allows("about:settings"));
+    }
+
+    #[test]
+    fn no_name_for_this_machine_opens_a_console() {
+        for host in
+            ["127.0.0.1", "LOCALHOST.", "a.localhost", "2130706433", "0x7f.1", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]"]
+        {
+            assert!(
+                !allows(&format!("http://{host}:47615/health")) && !allows(&format!("http://{host}:9/./ctl?x")),
+                "{host}"
+            );
+            assert!(allows(&format!("http://{host}:3000/")), "{host}");
+        }
+        assert!(allows("http://example.org:47615/ctl"));
     }
 
     #[test]

@@ -65,9 +65,9 @@ impl Writer {
                 self.fence(entering);
             }
             (tag, _) if self.code_blocks > 0 => {
-                if tag == "br" && entering || node.style.display == Display::Block && !self.text.ends_with('\n') {
-                    self.text.push('\n');
-                }
+                let ends_line =
+                    tag == "br" && entering || node.style.display == Display::Block && !self.text.ends_with('\n');
+                self.text.extend(ends_line.then_some('\n'));
             }
             (_, "heading") => {
                 self.one_line -= usize::from(!entering);

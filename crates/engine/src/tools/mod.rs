@@ -1,5 +1,6 @@
 //! The tools. Each is listed once, in `catalog`.
 
+mod ask;
 mod choose;
 mod files;
 mod go;
@@ -11,6 +12,7 @@ mod tabs;
 mod typing;
 mod wait;
 
+pub(crate) use ask::AskHuman;
 pub(crate) use choose::SelectOption;
 pub(crate) use files::{Pdf, Screenshot, Upload};
 pub(crate) use go::{History, Navigate, NewTab};

@@ -34,6 +34,7 @@ impl Tool for Tabs {
                 ("dialog", tab.dialog().is_some()),
                 ("crashed", tab.has_crashed()),
                 ("unresponsive", tab.is_stuck()),
+                ("taken-over", call.engine.owner_has(tab.id).is_some()),
                 ("asleep", tab.is_asleep()),
             ];
             let mut line = call.header(&tab, &tab.title());

@@ -23,6 +23,8 @@ pub(crate) struct Wait {
     text: Option<Text>,
     gone: Option<Text>,
     ms: Option<u64>,
+    /// The id from a pending reply
+    approval: Option<String>,
     timeout_ms: Option<u64>,
 }
 
@@ -31,12 +33,20 @@ impl Tool for Wait {
     const EFFECT: Effect = Effect::Reads;
     const SCOPE: Scope = Scope::Aside;
 
+    fn resumes(&self) -> Option<(String, Option<Duration>)> {
+        Some((self.approval.as_ref()?.trim().to_owned(), self.timeout_ms.map(Duration::from_millis)))
+    }
+
     fn intent(&self, _: &Caller) -> Result<Intent> {
         match (&self.text, &self.gone, self.ms) {
             (Some(text), None, None) => searchable("text", &text.0)?,
             (None, Some(gone), None) => searchable("gone", &gone.0)?,
             (None, None, Some(..=LONGEST_WAIT)) => {}
-            _ => return Err(Failure::argument(format!("wait takes one of text, gone, or ms up to {LONGEST_WAIT}"))),
+            _ => {
+                return Err(Failure::argument(format!(
+                    "wait takes one of text, gone, approval, or ms up to {LONGEST_WAIT}"
+                )));
+            }
         }
         Ok(Intent::Read)
     }
@@ -51,7 +61,7 @@ impl Tool for Wait {
         let (patience, began) = (patience(self.timeout_ms), Instant::now());
         loop {
             // The turn is given up between looks, since what is awaited may be another agent's doing.
-            let turn = tab.take_turn().await;
+            let turn = call.take_turn(tab).await?;
             call.ready(tab).await?;
             let looked = Instant::now();
             let is_shown = !tab.unless_blocked(call.look(tab)).await?.search(text).is_empty();

@@ -1,18 +1,16 @@
 //! `marlin config`.
 
-use crate::answer::{Answer, DoorError, Outcome};
+use super::owner::require_terminal;
+use crate::answer::{Answer, Outcome};
 use crate::client::Link;
 use marlin_engine::Desk;
 use marlin_engine::settings::Settings;
-use std::io::IsTerminal;
 
 pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Outcome {
     let key = key.map(|key| Settings::key(&key)).transpose()?;
     if let (Some(key), Some(value)) = (&key, value) {
         Settings::check(key, &value)?;
-        if !std::io::stdin().is_terminal() {
-            return Err(DoorError::NeedsTerminal("changing a setting").into());
-        }
+        require_terminal("changing a setting")?;
         Settings::store(desk, key, &value)?;
         let when = if Link::open(desk).await.is_some() { "; it takes effect after `marlin stop`" } else { "" };
         return Ok(Answer::success(format!("{key} is set{when}")));

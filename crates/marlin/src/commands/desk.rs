@@ -1,6 +1,7 @@
-//! `start`, `stop`, `status` and `logs`.
+//! `start`, `stop`, `status`, `logs` and `desk`.
 
-use crate::answer::{Answer, DoorError, Outcome};
+use super::owner::{prompt, require_terminal};
+use crate::answer::{Answer, Outcome};
 use crate::client::Link;
 use crate::launcher;
 use hyper::Request;
@@ -28,9 +29,7 @@ pub async fn status(desk: &Desk) -> Outcome {
 }
 
 async fn describe(desk: &Desk, mut link: Link) -> Outcome {
-    let mut data = *link.ask(Request::get("/owner/status"), Vec::new()).await?.data.ok_or(DoorError::DaemonLost)?;
-    let status: Status = serde_json::from_value(data.clone())
-        .map_err(|_| DoorError::Daemon("the daemon is of another version, so stop it"))?;
+    let status: Status = link.fetch(Request::get("/owner/status"), Vec::new()).await?;
     let text = format!(
         "Desk {} is running\nfolder   {}\naddress  http://127.0.0.1:{}\npid      {}\nbrowser  {}\ndisplay  {}\nin use   {}, {}",
         desk.name,
@@ -42,8 +41,8 @@ async fn describe(desk: &Desk, mut link: Link) -> Outcome {
         counted(status.tabs, "tab"),
         counted(status.agents, "agent"),
     );
-    let own = json!({ "running": true, "desk": desk.name, "folder": desk.folder, "port": link.state.port, "pid": link.state.pid });
-    own.as_object().into_iter().flatten().for_each(|(key, value)| data[key] = value.clone());
+    let mut data = json!({ "running": true, "desk": desk.name, "folder": desk.folder, "port": link.state.port, "pid": link.state.pid });
+    json!(status).as_object().into_iter().flatten().for_each(|(key, value)| data[key] = value.clone());
     Ok(Answer::success(text).with_data(data))
 }
 
@@ -55,4 +54,35 @@ pub fn logs(desk: &Desk, most: usize) -> Outcome {
     let log = String::from_utf8_lossy(&log);
     let lines: Vec<_> = log.lines().collect();
     Ok(Answer::success(lines[lines.len().saturating_sub(most)..].join("\n")))
+}
+
+pub async fn list(any: &Desk) -> Outcome {
+    let (mut lines, mut data) = (Vec::new(), Vec::new());
+    for desk in any.siblings() {
+        let port = Link::open(&desk).await.map(|link| link.state.port);
+        lines.push(format!(
+            "{:<16} {}",
+            desk.name,
+            port.map_or("stopped".into(), |port| format!("running on port {port}"))
+        ));
+        data.push(json!({ "desk": desk.name, "folder": desk.folder, "running": port.is_some(), "port": port }));
+    }
+    Ok(Answer::success(lines.join("\n")).with_data(data))
+}
+
+pub async fn remove(desk: &Desk) -> Outcome {
+    let refuse = |problem: &str| Err(Failure::BadArgument(format!("desk {} {problem}", desk.name)).into());
+    if desk.folder == desk.home {
+        return refuse("holds the others and cannot be removed");
+    } else if !desk.folder.exists() {
+        return refuse("does not exist; `marlin desk list` shows those that do");
+    }
+    require_terminal("removing a desk")?;
+    if prompt(&format!("Delete desk {} with its sign-ins and downloads? [y/N]", desk.name))? != Some(true) {
+        return Ok(Answer::success("Nothing was removed"));
+    }
+    desk.check_not_browsed()?;
+    launcher::stop(desk).await?;
+    std::fs::remove_dir_all(&desk.folder).map_err(Failure::file(&desk.folder))?;
+    Ok(Answer::success(format!("Desk {} has been removed", desk.name)))
 }

@@ -3,10 +3,11 @@
 mod config;
 mod demo;
 mod desk;
+mod owner;
 mod reference;
 
 use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, DeskCommand};
 use crate::client::Client;
 use crate::http::DEFAULT_AGENT;
 use crate::{VERSION, daemon, mcp};
@@ -32,6 +33,11 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Status => desk::status(&desk).await,
         Command::Logs { lines } => desk::logs(&desk, lines),
         Command::Config { key, value } => config::run(&desk, key, value).await,
+        Command::Open { view, print } => owner::open(&desk, view, print).await,
+        Command::Browse { url } => owner::browse(desk, url).await,
+        Command::Approvals => owner::approvals(&desk).await,
+        Command::Desk(DeskCommand::List) => desk::list(&desk).await,
+        Command::Desk(DeskCommand::Remove { name }) => desk::remove(&Desk::within(desk.home, Some(&name))?).await,
         Command::Demo => demo::run(&desk).await,
         Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
         Command::Daemon => daemon::run(desk).await,

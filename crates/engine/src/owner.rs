@@ -1,0 +1,223 @@
+//! What the owner sees of a desk and does in it. None of this can be reached through a tool.
+
+use crate::call::Call;
+use crate::{Card, Engine, Failure, Result};
+use marlin_browser::{Dialog, Tab, TabId};
+use marlin_snapshot::text::{clean, cut};
+use serde::Serialize;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::{Instant, timeout_at};
+
+const DEEDS_KEPT: usize = 60;
+/// An owner who types or clicks without taking the tab over has it for this long after each input.
+const HANDS_ON: Duration = Duration::from_secs(2);
+/// How long an agent's call waits for the owner to hand a tab back.
+const TURN_PATIENCE: Duration = Duration::from_secs(30);
+
+/// One call of an agent's. It holds no typed text.
+#[derive(Debug, Clone, Serialize)]
+pub struct Deed {
+    pub number: u64,
+    /// Unix time in seconds.
+    pub time: i64,
+    pub agent: String,
+    pub tool: &'static str,
+    pub tab: Option<TabId>,
+    /// The element's role and name, or else the site.
+    pub target: String,
+    /// Where the element is, as shares of the viewport's width and height.
+    pub at: Option<[f32; 2]>,
+    pub failure: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Hold {
+    /// Until it is handed back, or this console closes.
+    By(u64),
+    Until(Instant),
+}
+
+#[derive(Default)]
+pub(crate) struct Presence {
+    holds: HashMap<TabId, Hold>,
+    deeds: VecDeque<Deed>,
+}
+
+#[derive(Serialize)]
+pub struct Overview {
+    pub desk: String,
+    pub tabs: Vec<TabSummary>,
+    pub cards: Vec<Card>,
+    pub deeds: Vec<Deed>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TabSummary {
+    id: TabId,
+    title: String,
+    url: String,
+    agent: Option<String>,
+    taken_over: bool,
+    dialog: Option<Dialog>,
+}
+
+impl Engine {
+    pub(crate) fn tell_owner(&self) {
+        self.news.send_replace(());
+    }
+
+    /// Ends at the next change to what the owner sees, other than a title.
+    pub fn next_news(&self) -> impl Future<Output = ()> + use<> {
+        let mut news = self.news.subscribe();
+        async move { news.changed().await.unwrap_or_default() }
+    }
+
+    pub async fn overview(&self) -> Overview {
+        let mut tabs = Vec::new();
+        if let Some(browser) = self.running_browser().await {
+            drop(browser.refresh_titles().await);
+            tabs = browser.tabs();
+        }
+        let scrubber = self.secrets.lock().scrubber();
+        let shown = |text: &str| cut(&scrubber.scrub(text), 2000).to_owned();
+        let summarize = |tab: &Arc<Tab>| TabSummary {
+            id: tab.id,
+            title: clean(&shown(&tab.title())),
+            url: shown(&tab.url()),
+            agent: self.agents.lock().tabs.get(&tab.id).and_then(|used| used.owner.clone()),
+            taken_over: matches!(self.presence.lock().holds.get(&tab.id), Some(Hold::By(_))),
+            dialog: tab.dialog().map(|dialog| Dialog { message: shown(&dialog.message), ..dialog }),
+        };
+        let (tabs, cards) = (tabs.iter().map(summarize).collect(), self.cards());
+        Overview {
+            desk: self.desk.name.clone(),
+            tabs,
+            cards,
+            deeds: self.presence.lock().deeds.iter().cloned().collect(),
+        }
+    }
+
+    /// A tab with a page in it, for the owner to look at.
+    pub async fn tab_for_owner(self: Arc<Self>, id: TabId) -> Result<Arc<Tab>> {
+        let tab = self.browser().await?.tab(id).ok_or(Failure::UnknownTab(id))?;
+        if let Some(_turn) = tab.try_turn() {
+            tab.wake();
+            tab.revive().await?;
+        }
+        Ok(tab)
+    }
+
+    pub async fn open_tab_for_owner(&self) -> Result<TabId> {
+        Ok(self.browser().await?.new_tab().await?.id)
+    }
+
+    pub async fn close_tab_for_owner(&self, tab: &Tab) -> Result<()> {
+        Ok(self.browser().await?.close_tab(tab).await?)
+    }
+
+    /// The owner may go anywhere. Tools still refuse what they may not read.
+    pub async fn navigate_for_owner(&self, tab: &Tab, address: &str) -> Result<()> {
+        let url = marlin_policy::parse_address(address).map_err(|error| Failure::argument(error.to_string()))?;
+        tab.prepare_to_leave().await;
+        Ok(tab.navigate(url.as_str()).await?)
+    }
+
+    /// Agents' calls on the tab wait until it is handed back. `console` is any number that tells this console from others.
+    pub fn take_over(&self, tab: TabId, console: u64) {
+        self.presence.lock().holds.insert(tab, Hold::By(console));
+        self.tell_owner();
+    }
+
+    pub fn hand_back(&self, tab: TabId) {
+        self.presence.lock().holds.remove(&tab);
+        self.tell_owner();
+    }
+
+    pub fn console_closed(&self, console: u64) {
+        self.presence.lock().holds.retain(|_, hold| *hold != Hold::By(console));
+        self.tell_owner();
+        self.activity.notify_one();
+    }
+
+    /// Keeps agents from typing into the middle of the owner's input.
+    pub fn note_owner_input(&self, tab: TabId) {
+        let holds = &mut self.presence.lock().holds;
+        holds.retain(|&other, hold| !matches!(hold, Hold::Until(end) if other == tab || *end < Instant::now()));
+        holds.entry(tab).or_insert(Hold::Until(Instant::now() + HANDS_ON));
+    }
+
+    /// When to look again, if the owner has the tab.
+    pub(crate) fn owner_has(&self, tab: TabId) -> Option<Instant> {
+        match *self.presence.lock().holds.get(&tab)? {
+            Hold::By(_) => Some(Instant::now() + TURN_PATIENCE),
+            Hold::Until(end) => Some(end).filter(|&end| end > Instant::now()),
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Waits while the owner has the tab, and says so. Reading waits too, since the owner may be typing a password.
+    pub async fn wait_for_owner(&mut self, tab: &Tab) -> Result<()> {
+        let (began, mut waited) = (Instant::now(), false);
+        loop {
+            let news = self.engine.next_news();
+            let Some(until) = self.engine.owner_has(tab.id).filter(|_| self.browser.tab(tab.id).is_some()) else {
+                break;
+            };
+            if began.elapsed() >= TURN_PATIENCE {
+                return Err(Failure::OwnerHasTab(tab.id));
+            }
+            waited = true;
+            drop(timeout_at(until.min(began + TURN_PATIENCE), news).await);
+        }
+        if waited {
+            self.say(format!("Waited {:.1} s while the owner had {}", began.elapsed().as_secs_f64(), tab.id));
+        }
+        Ok(())
+    }
+
+    pub async fn take_turn<'t>(&mut self, tab: &'t Tab) -> Result<tokio::sync::MutexGuard<'t, ()>> {
+        loop {
+            self.wait_for_owner(tab).await?;
+            let turn = tab.take_turn().await;
+            if self.engine.owner_has(tab.id).is_none() || self.browser.tab(tab.id).is_none() {
+                return Ok(turn);
+            }
+        }
+    }
+
+    /// Adds the call to the owner's list of what agents do.
+    pub fn report_deed(&self, failure: Option<&'static str>) {
+        let latest = self.tab_id.and_then(|tab| self.agents().tabs.get(&tab)?.latest.clone());
+        let at = self.target.as_ref().and_then(|(line, viewport)| {
+            // The action may have scrolled to the element, or removed it.
+            let now = latest.as_ref().and_then(|page| Some((page.lines_of(line.node).next()?.1.bounds, page.viewport)));
+            let (bounds, viewport) = now.unwrap_or((line.bounds, *viewport));
+            let share = bounds.projected(viewport, marlin_snapshot::Rect::new(0.0, 0.0, 1.0, 1.0));
+            Some([share.left.midpoint(share.right), share.top.midpoint(share.bottom)])
+                .filter(|at| at.iter().all(|share| (0.0..=1.0).contains(share)))
+        });
+        let target =
+            self.target.as_ref().map(|(line, _)| line.meaning.to_string()).or(self.origin.clone()).unwrap_or_default();
+        let deeds = &mut self.engine.presence.lock().deeds;
+        let (number, time) = (deeds.back().map_or(1, |last| last.number + 1), jiff::Timestamp::now().as_second());
+        if deeds.len() == DEEDS_KEPT {
+            deeds.pop_front();
+        }
+        let target = cut(&target, 120).to_owned();
+        deeds.push_back(Deed {
+            number,
+            time,
+            agent: self.agent().to_owned(),
+            tool: self.tool,
+            tab: self.tab_id,
+            target,
+            at,
+            failure,
+        });
+        self.engine.tell_owner();
+    }
+}

@@ -1,0 +1,26 @@
+//! Handing a page to the owner.
+
+use super::prelude::*;
+
+/// Hand a CAPTCHA, a sign-in or a choice to the owner. Returns the page when they are done.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct AskHuman {
+    message: String,
+}
+
+impl Tool for AskHuman {
+    const NAME: &str = "ask_human";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Aside;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        super::read::searchable("message", &self.message).map(|()| Intent::AskOwner(self.message.clone()))
+    }
+
+    /// The pipeline has asked the owner by now.
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        grant.call.say("The owner is done");
+        Ok(Show::Page)
+    }
+}

@@ -1,0 +1,184 @@
+// Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
+
+import { badge, byId, make, reconcile } from "./dom.js";
+import { forwardInput } from "./input.js";
+import { connect, send } from "./link.js";
+import { showCards, showChoices, showDeeds, showSettings } from "./panels.js";
+import { mark, receiveFrame, watch } from "./screen.js";
+import { say, switchLanguage, translatePage } from "./words.js";
+
+const address = byId("address", HTMLInputElement);
+const promptText = byId("page-dialog-text", HTMLInputElement);
+
+/** @type {DeskState} */
+let state = { desk: "", tabs: [], cards: [], deeds: [] };
+/** @type {DeskSettings} */
+let settings = {};
+let connection = "reconnecting";
+/** @type {number | null} */
+let chosen = null;
+/** Until the owner picks a tab or uses one, the video follows the agents. */
+let follows = true;
+/** @type {number | null} */
+let justOpened = null;
+
+const current = () => state.tabs.find((tab) => tab.id === chosen);
+
+/** @param {Record<string, unknown>} action */
+function act(action) {
+  follows = false;
+  send({ do: "onTab", tab: chosen, action });
+}
+
+/** @param {number} tab */
+function pick(tab) {
+  follows = false;
+  choose(tab);
+  render();
+}
+
+/** @param {number | null} tab */
+function choose(tab) {
+  if (tab !== chosen) watch(tab);
+  chosen = tab;
+}
+
+/** @param {DeskState} next */
+function receiveState(next) {
+  const [deed, lastSeen] = [next.deeds.findLast(({ tab }) => tab !== null), state.deeds.at(-1)?.number ?? Infinity];
+  state = next;
+  const isOpen = (/** @type {number | null | undefined} */ id) => state.tabs.some((tab) => tab.id === id);
+  const followed = follows || !isOpen(chosen) ? deed?.tab : chosen;
+  const wanted = [justOpened, followed, chosen, state.tabs.at(-1)?.id].find(isOpen) ?? null;
+  if (wanted === justOpened) justOpened = null;
+  choose(wanted);
+  if (deed && deed.number > lastSeen) mark(deed);
+}
+
+/** @param {TabSummary} tab */
+function labelOf({ title, url, agent, takenOver, dialog }) {
+  const holder = takenOver ? say("you") : agent;
+  return [
+    make("span", { className: "title" }, `${dialog ? "⚠ " : ""}${title || url}`),
+    ...(holder ? [badge(holder)] : []),
+  ];
+}
+
+function renderTabs() {
+  const build = (/** @type {TabSummary} */ { id }) => make("button", { role: "tab", onclick: () => pick(id) });
+  for (const [index, button] of reconcile(byId("tabs"), state.tabs, ({ id }) => String(id), build).entries()) {
+    const tab = state.tabs[index];
+    Object.assign(button, {
+      ariaSelected: String(tab.id === chosen),
+      tabIndex: tab.id === chosen ? 0 : -1,
+      title: tab.url,
+    });
+    const label = labelOf(tab);
+    if (label.map((part) => part.textContent).join("") !== button.textContent) button.replaceChildren(...label);
+  }
+}
+
+/** @param {PageDialog | null | undefined} dialog */
+function renderDialog(dialog) {
+  const sheet = byId("page-dialog");
+  const isNew = dialog && sheet.dataset.key !== JSON.stringify(dialog);
+  Object.assign(sheet, { hidden: !dialog }).dataset.key = JSON.stringify(dialog);
+  if (!isNew) return;
+  byId("page-dialog-message").textContent = dialog.kind === "beforeunload" ? say("leavePage") : dialog.message;
+  byId("page-dialog-cancel").hidden = dialog.kind === "alert";
+  Object.assign(promptText, { hidden: dialog.kind !== "prompt", value: dialog.suggestion });
+  if (document.activeElement === byId("keyboard")) (promptText.hidden ? byId("page-dialog-ok") : promptText).focus();
+}
+
+function render() {
+  const [tab, mayControl] = [current(), connection === "live"];
+  document.title = `${state.cards.length > 0 ? `(${state.cards.length}) ` : ""}Marlin`;
+  document.body.classList.toggle("read-only", !mayControl);
+  document.querySelector("main")?.classList.toggle("taken", !!tab?.takenOver);
+  byId("connection").textContent = say(connection);
+  byId("connection").classList.toggle("live", ["live", "readOnly"].includes(connection));
+  byId("desk").textContent = state.desk;
+  byId("language").textContent = say("otherLanguage");
+  byId("take-over").textContent = say(tab?.takenOver ? "handBack" : "takeOver");
+  byId("hint").textContent = say(mayControl ? (tab?.takenOver ? "hintTaken" : "hintFree") : "hintView");
+  address.readOnly = !mayControl;
+  if (document.activeElement !== address) address.value = tab?.url ?? "";
+  renderTabs();
+  renderDialog(tab?.dialog);
+  showCards(state.cards, pick);
+  showDeeds(state.deeds);
+}
+
+/** @param {News} news */
+function receive(news) {
+  if (news.refused) connection = "refused";
+  if (news.mayControl !== undefined) connection = news.mayControl ? "live" : "readOnly";
+  if (news.mayControl) forwardInput();
+  if (news.settings) settings = news.settings;
+  if (news.saved) byId("settings-note").textContent = say("saved");
+  if (news.choices) showChoices(news.choices);
+  if (news.opened) [justOpened, follows] = [news.opened, false];
+  if (news.opened || news.state) receiveState(news.state ?? state);
+  if (news.problem) Object.assign(byId("problem"), { textContent: news.problem }).showPopover();
+  render();
+}
+
+byId("bar").onsubmit = (event) => {
+  event.preventDefault();
+  act({ kind: "go", address: address.value });
+  byId("keyboard").focus();
+};
+for (const button of byId("bar").querySelectorAll("button")) {
+  if (button.dataset.steps) button.onclick = () => act({ kind: "history", steps: Number(button.dataset.steps) });
+}
+address.onfocus = () => {
+  follows = false;
+  address.select();
+};
+byId("keyboard").onfocus = () => {
+  follows = false;
+};
+byId("take-over").onclick = () => act({ kind: current()?.takenOver ? "handBack" : "takeOver" });
+byId("close-tab").onclick = () => act({ kind: "close" });
+byId("new-tab").onclick = () => {
+  send({ do: "newTab" });
+  Object.assign(address, { value: "" }).focus();
+};
+byId("tabs").onkeydown = ({ key }) => {
+  const index =
+    state.tabs.findIndex((tab) => tab.id === chosen) + ({ ArrowRight: 1, ArrowLeft: -1 }[key] ?? Number.NaN);
+  if (!state.tabs[index]) return;
+  pick(state.tabs[index].id);
+  /** @type {HTMLElement} */ (byId("tabs").children[index]).focus();
+};
+byId("page-dialog").onsubmit = (event) => {
+  event.preventDefault();
+  act({ kind: "dialog", accept: true, text: promptText.value });
+  byId("keyboard").focus();
+};
+byId("page-dialog-cancel").onclick = () => act({ kind: "dialog", accept: false });
+byId("open-settings").onclick = () => showSettings(settings);
+byId("language").onclick = () => {
+  switchLanguage();
+  translatePage();
+  render();
+};
+byId("theme").onclick = () => {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+  localStorage.setItem("theme", dataset.theme);
+};
+
+document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+translatePage();
+render();
+connect({
+  news: receive,
+  frame: receiveFrame,
+  lost() {
+    connection = "reconnecting";
+    receiveState({ ...state, tabs: [], cards: [] });
+    render();
+  },
+});

@@ -1,0 +1,115 @@
+// The parts beside the video: approval cards, the list of actions, settings, and a page's native list.
+
+import { badge, byId, make, reconcile } from "./dom.js";
+import { sendInput } from "./input.js";
+import { send } from "./link.js";
+import { language, say } from "./words.js";
+
+/** A card's buttons wait this long after it moves, so that a click meant for another does not land on it. */
+const SETTLE_MS = 500;
+
+/** @param {Card} card */
+function factsOf(card) {
+  if (card.kind === "help") {
+    return [make("h2", {}, badge(card.agent), ` ${say("wantsHelp")}`), make("blockquote", {}, card.message)];
+  }
+  const files = card.files.map(({ path, bytes }) => {
+    const size = bytes === null ? say("missing") : `${bytes.toLocaleString(language)} ${say("bytes")}`;
+    return make("li", {}, make("code", {}, path), " ", make("small", {}, size));
+  });
+  return [make("h2", {}, badge(card.agent), ` ${say("wantsToUpload")} ${card.origin}`), make("ul", {}, ...files)];
+}
+
+/** @param {Card} card @param {(tab: number) => void} show */
+function buildCard(card, show) {
+  const answer = (/** @type {boolean} */ approve) => () => send({ do: "answer", id: card.id, approve });
+  const approve = make("button", { className: "primary control", onclick: answer(true), disabled: true });
+  approve.append(say(card.kind === "help" ? "done" : "allow"));
+  setTimeout(() => approve.removeAttribute("disabled"), SETTLE_MS);
+  const { tab } = card;
+  const actions = make(
+    "div",
+    { className: "actions" },
+    make("time", { dateTime: new Date(card.expires * 1000).toISOString() }),
+    tab !== null && make("button", { className: "quiet", onclick: () => show(tab) }, say("showTab")),
+    make("button", { className: "control", onclick: answer(false) }, say("decline")),
+    approve,
+  );
+  return make("article", { className: "card" }, ...factsOf(card), actions);
+}
+
+function showTimeLeft() {
+  for (const time of byId("cards").querySelectorAll("time")) {
+    const left = Math.max(0, Math.round((Date.parse(time.dateTime) - Date.now()) / 1000));
+    time.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  }
+}
+setInterval(showTimeLeft, 1000);
+
+/** @param {Card[]} cards @param {(tab: number) => void} show */
+export function showCards(cards, show) {
+  const keyOf = (/** @type {Card} */ card) => `${language} ${cards.indexOf(card)} ${card.id}`;
+  reconcile(byId("cards"), cards, keyOf, (card) => buildCard(card, show));
+  showTimeLeft();
+}
+
+/** @param {Deed[]} deeds */
+export function showDeeds(deeds) {
+  const build = (/** @type {Deed} */ { agent, tool, failure, time, target }) =>
+    make(
+      "li",
+      {},
+      badge(agent),
+      make("b", {}, tool),
+      failure && make("span", { className: "failure" }, failure),
+      make("time", {}, new Date(time * 1000).toLocaleTimeString(language, { hour12: false })),
+      target && make("span", { className: "target", title: target }, target),
+    );
+  byId("no-deeds").hidden = deeds.length > 0;
+  reconcile(byId("deeds"), deeds.toReversed(), ({ number }) => String(number), build);
+}
+
+/** @param {string} key @param {DeskSettings[string]} value */
+function buildSetting(key, value) {
+  const set = (/** @type {unknown} */ changed) => send({ do: "set", key, value: String(changed) });
+  if (key === "display") {
+    const options = ["hidden", "visible", "headless"].map((name) => new Option(name, name, false, name === value));
+    const list = make("select", { onchange: () => set(list.value) }, ...options);
+    return list;
+  }
+  const field = make("input", { spellcheck: false });
+  if (typeof value === "boolean")
+    return Object.assign(field, { type: "checkbox", checked: value, onchange: () => set(field.checked) });
+  return Object.assign(field, {
+    value: Array.isArray(value) ? JSON.stringify(value) : value,
+    onchange: () => set(field.value),
+  });
+}
+
+/** @param {DeskSettings} settings */
+export function showSettings(settings) {
+  const row = (/** @type {string} */ key) =>
+    make("label", {}, make("code", {}, key), make("small", {}, say(key)), buildSetting(key, settings[key]));
+  byId("setting-rows").replaceChildren(...Object.keys(settings).map(row));
+  byId("settings-note").textContent = "";
+  byId("settings", HTMLDialogElement).showModal();
+}
+
+/** @param {ListOption[]} options */
+export function showChoices(options) {
+  const dialog = byId("choices", HTMLDialogElement);
+  const buttons = options.map(({ label, selected, disabled }, index) => {
+    const onclick = () => {
+      sendInput({ kind: "choose", index });
+      dialog.close();
+    };
+    return make("button", { onclick, disabled, autofocus: selected, ariaCurrent: String(selected) }, label);
+  });
+  dialog.onkeydown = (event) => {
+    const enabled = buttons.filter((button) => !button.disabled);
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) enabled[enabled.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + step]?.focus();
+  };
+  dialog.replaceChildren(...buttons);
+  dialog.showModal();
+}

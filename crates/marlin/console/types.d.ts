@@ -1,0 +1,44 @@
+type PageDialog = { kind: string; message: string; suggestion: string };
+
+type TabSummary = {
+  id: number;
+  title: string;
+  url: string;
+  agent: string | null;
+  takenOver: boolean;
+  dialog: PageDialog | null;
+};
+
+type Card = { id: string; agent: string; tab: number | null; expires: number } & (
+  | { kind: "upload"; origin: string; files: { path: string; bytes: number | null }[] }
+  | { kind: "help"; message: string }
+);
+
+type Deed = {
+  number: number;
+  time: number;
+  agent: string;
+  tool: string;
+  tab: number | null;
+  target: string;
+  at: [number, number] | null;
+  failure: string | null;
+};
+
+type DeskState = { desk: string; tabs: TabSummary[]; cards: Card[]; deeds: Deed[] };
+
+type DeskSettings = Record<string, string | number | boolean | string[]>;
+
+type ListOption = { label: string; selected: boolean; disabled: boolean };
+
+/** One message from the daemon. */
+type News = {
+  refused?: true;
+  mayControl?: boolean;
+  settings?: DeskSettings | null;
+  saved?: string;
+  state?: DeskState;
+  choices?: ListOption[];
+  opened?: number;
+  problem?: string;
+};

@@ -1,0 +1,81 @@
+// Every text of the console, in English and in Chinese.
+
+const WORDS = {
+  otherLanguage: ["中文", "English"],
+  theme: ["Light or dark", "浅色或深色"],
+  live: ["Live", "实时"],
+  readOnly: ["Read-only", "只读"],
+  reconnecting: ["Not connected. Is the desk running?", "未连接，工作台是否在运行？"],
+  refused: ["This link has expired. Run: marlin open", "链接已失效，请运行：marlin open"],
+  tabs: ["Tabs", "标签页"],
+  newTab: ["New tab", "新建标签页"],
+  closeTab: ["Close tab", "关闭标签页"],
+  back: ["Back", "后退"],
+  forward: ["Forward", "前进"],
+  reload: ["Reload", "刷新"],
+  address: ["Address", "网址"],
+  takeOver: ["Take over", "接管"],
+  handBack: ["Hand back", "交还"],
+  you: ["you", "你"],
+  screen: ["The page. Keys go to it", "页面，按键会发送到页面"],
+  hintFree: [
+    "Click the page to use it. Shift+Esc gives the keyboard back.",
+    "点击页面即可操作，按 Shift+Esc 退出键盘输入。",
+  ],
+  hintTaken: [
+    "You have this tab, and agents wait for it. Shift+Esc gives the keyboard back.",
+    "你已接管此标签页，智能体正在等待。按 Shift+Esc 退出键盘输入。",
+  ],
+  hintView: ["You are watching. Nothing that you do here reaches the page.", "你正在观看，这里的操作不会影响页面。"],
+  pageSays: ["The page says", "页面提示"],
+  leavePage: ["Leave this page? Changes may not be saved.", "要离开此页面吗？更改可能不会保存。"],
+  answer: ["Your answer", "你的回答"],
+  ok: ["OK", "确定"],
+  cancel: ["Cancel", "取消"],
+  close: ["Close", "关闭"],
+  choose: ["Choose", "请选择"],
+  activity: ["Activity", "动态"],
+  noActivity: ["What agents do shows here as it happens.", "智能体的操作会实时显示在这里。"],
+  approvals: ["Waiting for you", "等待你处理"],
+  wantsToUpload: ["wants to give files to", "想把文件交给"],
+  wantsHelp: ["asks for your help", "请求你的帮助"],
+  missing: ["missing", "不存在"],
+  bytes: ["bytes", "字节"],
+  allow: ["Allow", "允许"],
+  done: ["Done", "完成"],
+  decline: ["Decline", "拒绝"],
+  showTab: ["Show", "查看"],
+  settings: ["Settings", "设置"],
+  saved: ["Saved. It takes effect after: marlin stop", "已保存，运行 marlin stop 后生效。"],
+  browser: ["The browser's path. Empty to search.", "浏览器路径，留空则自动查找。"],
+  browserArgs: ["More flags for the browser, as a list.", "浏览器的附加参数（列表）。"],
+  display: ["Where the browser draws.", "浏览器的显示方式。"],
+  approvalTimeout: ["Seconds until a request expires.", "请求在多少秒后过期。"],
+  port: ["A taken port means the next free one.", "端口被占用时改用下一个空闲端口。"],
+  lowMemory: ["Lean flags, and idle tabs sleep.", "精简运行，并让闲置的标签页休眠。"],
+  sleepAfter: ["Seconds until an idle tab rests.", "标签页闲置多少秒后休眠。"],
+  fileFolders: ["Folders whose files agents may open, as a list.", "允许智能体打开其中文件的文件夹（列表）。"],
+};
+
+export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
+
+/** @param {string} key */
+export function say(key) {
+  return WORDS[/** @type {keyof typeof WORDS} */ (key)]?.[Number(language !== "en")] ?? "";
+}
+
+export function switchLanguage() {
+  language = language === "en" ? "zh-CN" : "en";
+  localStorage.setItem("language", language);
+}
+
+/** Fills in the texts that the page's markup asks for. */
+export function translatePage() {
+  document.documentElement.lang = language;
+  for (const element of document.querySelectorAll("[data-text],[data-label]")) {
+    const { text, label } = /** @type {HTMLElement} */ (element).dataset;
+    if (text) element.textContent = say(text);
+    if (label) element.ariaLabel = say(label);
+    if (label && element instanceof HTMLButtonElement) element.title = say(label);
+  }
+}

@@ -1,0 +1,93 @@
+//! The owner's commands: `open`, `browse` and `approvals`.
+
+use crate::answer::{Answer, DoorError, Outcome};
+use crate::client::Link;
+use crate::console::Keys;
+use crate::launcher;
+use crate::state::OPENER_FILE;
+use hyper::Request;
+use marlin_engine::text::{count, quote};
+use marlin_engine::{Browsing, Card, Desk, Facts, Failure};
+use std::io::{self, IsTerminal, Write};
+
+/// An agent's shell has no terminal, so this keeps what loosens or destroys something with a person.
+pub fn require_terminal(what: &'static str) -> Result<(), DoorError> {
+    if io::stdin().is_terminal() && io::stderr().is_terminal() { Ok(()) } else { Err(DoorError::NeedsTerminal(what)) }
+}
+
+/// Yes, no, or neither.
+pub fn prompt(question: &str) -> io::Result<Option<bool>> {
+    write!(io::stderr(), "{question} ")?;
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    Ok(match line.trim().to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
+    })
+}
+
+pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
+    if print {
+        require_terminal("printing the console's address")?;
+    }
+    let mut link = launcher::connect_or_start(desk).await?;
+    let keys: Keys = link.fetch(Request::get("/owner/keys"), Vec::new()).await?;
+    let (path, key) = if view { ("view", keys.view) } else { ("ctl", keys.control) };
+    let address = format!("http://127.0.0.1:{}/{path}#{key}", link.state.port);
+    if print {
+        return Ok(Answer::success(address));
+    }
+    // Other users can read a command line, so the browser is given a private file that leads to the address.
+    let opener = desk.file(OPENER_FILE);
+    let page = format!("<!doctype html><title>Marlin</title><meta http-equiv=refresh content=\"0;url={address}\">");
+    marlin_os::write_atomically(&opener, page.as_bytes()).map_err(Failure::file(&opener))?;
+    marlin_os::open_in_browser(&opener).map_err(|_| DoorError::NoOpener)?;
+    Ok(Answer::success(
+        "The console is opening in your browser. If it does not, `marlin open --print` gives its address.",
+    ))
+}
+
+pub async fn browse(desk: Desk, address: Option<String>) -> Outcome {
+    let browsing = Browsing::prepare(desk.clone(), address.as_deref())?;
+    launcher::stop(&desk).await?;
+    writeln!(io::stderr(), "Agents cannot use desk {} until you quit the browser.", desk.name)?;
+    browsing.run()?;
+    Ok(Answer::success("The browser has closed. Agents have its sign-ins from their next call."))
+}
+
+pub async fn approvals(desk: &Desk) -> Outcome {
+    require_terminal("answering approvals")?;
+    let mut shown = Vec::new();
+    while let Some(mut link) = Link::open(desk).await {
+        let cards: Vec<Card> = link.fetch(Request::get("/owner/approvals"), Vec::new()).await?;
+        let Some(card) = cards.into_iter().find(|card| !shown.contains(&card.id)) else { break };
+        if let Some(approve) = prompt(&describe(&card))? {
+            let verdict = if approve { "approve" } else { "decline" };
+            let counted: bool =
+                link.fetch(Request::post(format!("/owner/approvals/{}", card.id)), verdict.into()).await?;
+            writeln!(
+                io::stderr(),
+                "{}",
+                if counted { "Answered." } else { "That request had expired or been withdrawn." }
+            )?;
+        }
+        shown.push(card.id);
+    }
+    Ok(Answer::success(if shown.is_empty() { "Nothing is waiting" } else { "Nothing else is waiting" }))
+}
+
+fn describe(card: &Card) -> String {
+    let request = match &card.facts {
+        Facts::Help { message } => {
+            format!("asks for your help, in its own words:\n  {}\nAre you done?", quote(message))
+        }
+        Facts::Upload { origin, files } => {
+            let size =
+                |bytes: Option<u64>| bytes.map_or("missing".into(), |bytes| format!("{} bytes", count(bytes as usize)));
+            let files: String = files.iter().map(|file| format!("\n  {} ({})", file.path, size(file.bytes))).collect();
+            format!("wants to give these files to {origin}:{files}\nAllow it?")
+        }
+    };
+    format!("\nAgent {} {request} [y/n, or Enter to skip]", card.agent)
+}
