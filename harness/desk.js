@@ -153,7 +153,8 @@ export class Desk {
 
   async close() {
     await Promise.all(this.clients.map((client) => client.close()));
-    await this.run(["stop"]);
+    const { data } = JSON.parse((await this.run(["desk", "list", "--json"])).out);
+    for (const { desk } of data) await this.run(["stop", "--desk", desk]);
     rmSync(this.root, { recursive: true, force: true });
   }
 }

@@ -57,5 +57,18 @@ need_test_tools() {
     echo "The tests need Node.js 20 or later, and this is $(node --version)." >&2
     exit 1
   fi
+  { has Xvfb && has xdotool && has script; } ||
+    install_packages "Xvfb and xdotool" "xvfb xdotool bsdutils" "xorg-x11-server-Xvfb xdotool util-linux-script" "xorg-server-xvfb xdotool" ""
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts
+}
+
+need_actionlint() {
+  PATH="$PATH:$PWD/target/tools/actionlint/bin"
+  has actionlint && return
+  if has micromamba; then
+    micromamba create -q -y -p "$PWD/target/tools/actionlint" -c conda-forge actionlint
+  else
+    has go || install_packages Go golang-go golang go go
+    GOBIN="$PWD/target/tools/actionlint/bin" go install github.com/rhysd/actionlint/cmd/actionlint@latest
+  fi
 }

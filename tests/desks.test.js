@@ -109,7 +109,6 @@ test("desks run side by side and share nothing", async (context) => {
   const desk = ownDesk(context);
   const folder = join(desk.home, "desks/work");
   desk.configure({}, folder);
-  context.after(() => desk.run(["stop", "--desk", "work"]));
   const [own, work] = [await desk.agent(), await desk.agent("--desk", "Work")];
   await own.do("navigate", { url: signIn });
   has(await work.do("navigate", { url: whoAmI }), "Cookie undefined");

@@ -11,7 +11,7 @@ const typedInto = new Set();
 /** @param {Event} event */
 function noteTyping(event) {
   const field = event.composedPath()[0];
-  if (field instanceof HTMLInputElement) typedInto.add(field);
+  if (event.isTrusted && field instanceof HTMLInputElement) typedInto.add(field);
 }
 
 /** The field that a node is, lies in, or wraps. @param {Node} node @returns {HTMLElement | null} */
@@ -61,7 +61,7 @@ async function enterField(node) {
   typedInto.add(taker);
   rootOf(taker).addEventListener("input", noteTyping, true);
   const native = PICKED_TYPES.includes(taker.type) ? "picked" : { input: "line", textarea: "lines" }[taker.localName];
-  const kind = taker.isContentEditable ? "editor" : (native ?? "slider");
+  const kind = taker.isContentEditable ? "editor" : (isRelay(taker) && "relay") || (native ?? "slider");
   return { Ok: { kind, isPassword: isPassword(taker), room: taker.maxLength ?? -1, content: contentOf(taker) } };
 }
 
@@ -145,7 +145,7 @@ function offerAsPaste(text) {
   clipboardData.setData("text/plain", text);
   const before = contentOf(field);
   const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
+  return !field.dispatchEvent(paste) && drain().then(() => isRelay(field) || contentOf(field) !== before);
 }
 
 /** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */

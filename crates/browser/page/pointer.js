@@ -14,6 +14,8 @@ const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean } | null} */
 let expectedPress = null;
+/** What came to lie under the pointer while that stood still. @type {Element | null} */
+let cameUnderPointer = null;
 /** @type {Event | null} */
 let lastDragOver = null;
 
@@ -21,7 +23,9 @@ let lastDragOver = null;
 function guardPress(event) {
   if (!expectedPress || !event.isTrusted || performance.now() > expectedPress.until) return;
   const { clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
-  expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }) !== null;
+  // The event knows best what it hit, but does not tell what that is inside a shadow root.
+  const hit = expectedPress.target?.getRootNode() === document ? /** @type {Element} */ (event.target) : undefined;
+  expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }, hit) !== null;
   if (expectedPress.missed) {
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -33,7 +37,19 @@ function noteDragOver(event) {
   lastDragOver = event;
 }
 
+/** @param {Event} event */
+function noteHover(event) {
+  cameUnderPointer = event.type === "mouseover" ? /** @type {Element} */ (event.target) : null;
+}
+
+/** A menu that opened under a resting pointer takes its first movement to be about the item there. @param {Element} element */
+function openedUnderPointer(element) {
+  const menu = element.closest("ul,ol,[role=listbox],[role=menu]");
+  return !!menu?.contains(cameUnderPointer) && !element.contains(cameUnderPointer);
+}
+
 function watchPointer() {
+  for (const type of ["mouseover", "mousemove"]) window.addEventListener(type, noteHover, true);
   for (const type of PRESS_EVENTS) window.addEventListener(type, guardPress, true);
   window.addEventListener("dragover", noteDragOver, true);
 }
@@ -55,38 +71,54 @@ function acceptsDrop() {
   return accepted;
 }
 
-/** The element, and the labels that pass a click on to it. @param {Element} element @returns {Element[]} */
-function surfacesOf(element) {
-  const { labels } = /** @type {HTMLInputElement} */ (element);
-  return [element, ...(labels ?? [])];
+/** An editor's unseen field, which only passes keys on to the text that the editor draws. @param {Element} element */
+function isRelay(element) {
+  return element.matches("textarea") && (element.clientHeight <= 2 || element.parentElement?.clientHeight === 0);
 }
 
-/** What takes a press at this point in place of the target, if anything does. @param {Node} target @param {Point} point */
-function coverAt(target, { x, y }) {
+/** The element, and what passes a click on to it. @param {Element} element @returns {Element[]} */
+function surfacesOf(element) {
+  if (isRelay(element)) return lineage(element).filter((box) => box !== element && box.clientHeight > 20).slice(0, 1);
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  // A text field's label only gives it the focus.
+  return [element, ...((!element.matches(FIELDS) && labels) || [])];
+}
+
+/** A control inside another is a part of it if it is its field or has all its text. @param {Element} inner @param {Element} outer */
+function isPartOf(inner, outer) {
+  if (!outer.matches("[role]:not([role=row])")) return false;
+  return inner.matches("input") || (!!inner.textContent?.trim() && inner.textContent.trim() === outer.textContent?.trim());
+}
+
+/** Widgets draw a field's value or box over the field itself. @param {Element} hit @param {Element} field */
+function isDrawingOf(hit, field) {
+  const frame = lineage(field).slice(1, 4).find((box) => lineage(hit).includes(box));
+  const isFixed = getComputedStyle(hit).position === "fixed";
+  return field.matches("input,select") && !!frame && frame.clientHeight <= 100 && !hit.closest(CONTROLS) && !isFixed;
+}
+
+/**
+ * What takes a press at this point in place of the target, if anything does.
+ * @param {Node} target
+ * @param {Point} point
+ * @param {Element} [knownHit]
+ */
+function coverAt(target, { x, y }, knownHit) {
   const element = elementOf(target);
   if (!element?.isConnected) return document.documentElement;
   const root = rootOf(element);
-  const hit = root.elementFromPoint(x, y) ?? document.documentElement;
+  const hit = knownHit ?? root.elementFromPoint(x, y) ?? document.documentElement;
   const path = lineage(hit);
   const slotted = [...element.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
   const surfaces = [...surfacesOf(element), ...slotted];
   const reached = path.findIndex((step) => surfaces.includes(step));
-  if (reached >= 0) {
-    const inner = path.slice(0, reached).find((step) => step.matches(CONTROLS));
-    // A field inside a combobox or an option is a part of it, but a button in a card is something else.
-    return inner && !(inner.matches("input") && element.matches("[role]:not([role=row])")) ? inner : null;
-  }
-  const isSlottedText =
-    root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
-  const parent = element.parentElement;
-  const isOwnDrawing =
-    element.matches("input,select") &&
-    parent?.contains(hit) &&
-    parent.querySelectorAll(CONTROLS).length === 1 &&
-    getComputedStyle(hit).position !== "fixed" &&
-    hit.getBoundingClientRect().height <= 80;
-  const passesThrough = getComputedStyle(element).pointerEvents === "none" && lineage(element).includes(hit);
-  return isSlottedText || isOwnDrawing || (passesThrough && !element.matches(CONTROLS)) ? null : hit;
+  if (reached >= 0) return path.slice(0, reached).find((step) => step.matches(CONTROLS) && !isPartOf(step, element)) ?? null;
+  const isSlottedText = root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
+  const isAncestor = lineage(element).includes(hit);
+  const { pointerEvents } = getComputedStyle(element);
+  const invitesPress = hit.closest(CONTROLS) !== null || getComputedStyle(hit).cursor === "pointer";
+  const passesThrough = isAncestor && pointerEvents === "none" && invitesPress && !element.matches(CONTROLS);
+  return isSlottedText || passesThrough || isDrawingOf(hit, element) ? null : hit;
 }
 
 /** @param {Node} target */
@@ -137,7 +169,7 @@ function isDisabled(element) {
 /**
  * @param {Node} target
  * @param {{ scroll?: ScrollLogicalPosition, press: boolean }} how
- * @returns {Promise<{ Ok: Point } | { Err: Obstacle }>}
+ * @returns {Promise<{ Ok: [Point, boolean] } | { Err: Obstacle }>}
  */
 async function aim(target, { scroll, press }) {
   if (!target.isConnected) return { Err: { kind: "gone" } };
@@ -154,7 +186,7 @@ async function aim(target, { scroll, press }) {
   const point = spots.find((spot) => coverAt(target, spot) === null);
   if (point) {
     if (press) expectPress(target);
-    return { Ok: point };
+    return { Ok: [point, openedUnderPointer(element)] };
   }
   if (
     getComputedStyle(element).pointerEvents === "none" &&

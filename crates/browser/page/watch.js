@@ -3,6 +3,8 @@
 const PAINT_ONLY =
   /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
 
+const MOST_ROOTS = 500;
+
 let changedSinceCapture = true;
 let changeCount = 0;
 let acting = false;
@@ -10,7 +12,7 @@ let downloadAsked = false;
 let wasAnimating = false;
 /** @type {WeakSet<Animation>} */
 let earlierAnimations = new WeakSet();
-/** The shadow roots that the action touched. @type {Set<ShadowRoot>} */
+/** The shadow roots that are watched in this action. @type {Set<ShadowRoot>} */
 const touchedRoots = new Set();
 /** @type {(() => void) | null} */
 let onChange = null;
@@ -40,12 +42,26 @@ function listen() {
   window.navigation?.addEventListener("navigate", noteDownload);
 }
 
+/** @param {ShadowRoot} root */
+function watchRoot(root) {
+  if (touchedRoots.has(root)) return;
+  touchedRoots.add(root);
+  for (const animation of root.getAnimations()) earlierAnimations.add(animation);
+  observe(root);
+  watchPasswords(root);
+}
+
 /** @param {Node} node */
 function touch(node) {
-  for (let root = rootOf(node); root instanceof ShadowRoot; root = rootOf(root.host)) {
-    touchedRoots.add(root);
-    observe(root);
-    watchPasswords(root);
+  for (let root = rootOf(node); root instanceof ShadowRoot; root = rootOf(root.host)) watchRoot(root);
+}
+
+/** @param {Document | ShadowRoot} root */
+function watchOpenRoots(root) {
+  for (const { shadowRoot } of root.querySelectorAll("*")) {
+    if (!shadowRoot || touchedRoots.size >= MOST_ROOTS) continue;
+    watchRoot(shadowRoot);
+    watchOpenRoots(shadowRoot);
   }
 }
 
@@ -66,8 +82,8 @@ function askTimers(request) {
   return { age: Number(age), timers };
 }
 
-/** Starts an action, and tells whether the document has changed since it was captured. */
-function begin() {
+/** Starts an action, and tells whether the document has changed since it was captured. @param {boolean} hasShadow */
+function begin(hasShadow) {
   listen();
   acting = true;
   downloadAsked = false;
@@ -75,6 +91,7 @@ function begin() {
   touchedRoots.clear();
   earlierAnimations = new WeakSet(document.getAnimations());
   observe(document);
+  if (hasShadow) watchOpenRoots(document);
   askTimers("begin");
   return changedSinceCapture;
 }

@@ -84,6 +84,7 @@ impl Tab {
                 listeners.entry(listener.backend_node_id).or_default().add(&listener.r#type);
             }
             let Ok(Ok([mixed, once_passwords])) = probe.await.map(<[Vec<i32>; 2]>::try_from) else { continue };
+            world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
             let passwords = {
                 let known = &mut world.memory.lock().passwords;
                 known.extend(once_passwords.into_iter().chain(capture.password_fields(&world.frame_id)));

@@ -19,6 +19,8 @@ enum Kind {
     Line,
     Lines,
     Editor,
+    /// An editor's unseen field. Its content is not the editor's.
+    Relay,
     /// A date, time, colour or range. Keys in those depend on the locale.
     Picked,
     Slider,
@@ -43,6 +45,8 @@ pub enum Typed {
     Ignored,
     /// The field went away, as when the last digit of a code submits it.
     FieldGone,
+    /// The editor draws its text itself, and only the page shows the result.
+    Unreadable,
 }
 
 #[derive(Debug, Deserialize)]
@@ -89,6 +93,7 @@ impl Tab {
         let squeeze =
             |text: &str| text.replace(|character: char| character.is_whitespace() || character == '\u{feff}', "");
         Ok(match field.kind {
+            Kind::Relay => Typed::Unreadable,
             _ if content == wanted => Typed::AsGiven,
             // Editors and pickers have their own ways with spaces and letter case.
             Kind::Editor if squeeze(&content) == squeeze(&wanted) => Typed::AsGiven,
@@ -127,13 +132,14 @@ impl Tab {
 
     async fn write(&self, world: &World, field: &Field, text: &str, replace: bool) -> Result<()> {
         let breathe = || world.call::<bool>("breathe", Vec::new());
-        if !field.content.is_empty() && (field.kind != Kind::Editor || !field.content.trim().is_empty()) {
+        let content = if field.kind == Kind::Editor { field.content.trim() } else { &field.content };
+        if !content.is_empty() || field.kind == Kind::Relay {
             for key in if replace { &["Mod+a", "Delete"][..] } else { &["Mod+End"] } {
                 self.press_named(key).await?;
                 breathe().await?;
             }
         }
-        let has_breaks = field.kind == Kind::Editor && text.contains('\n');
+        let has_breaks = matches!(field.kind, Kind::Editor | Kind::Relay) && text.contains('\n');
         if has_breaks && world.call("offerAsPaste", vec![value(text)]).await? {
             return Ok(());
         }

@@ -78,6 +78,7 @@ impl Tab {
 
     /// The events go out together, because waiting for the move alone would cost a frame.
     async fn send_click(&self, point: Point, click: &Click) -> Result<()> {
+        self.state.send_modify(|state| state.pointer = Some(point));
         let modifiers = Modifier::mask(&click.modifiers);
         let presses = (1..=1 + u8::from(click.double)).flat_map(|click_count| {
             [point.pressed(click.button), point.released(click.button)].map(|event| MouseEvent { click_count, ..event })
@@ -89,6 +90,7 @@ impl Tab {
 
     pub async fn hover(&self, node: NodeKey) -> Result<()> {
         let aim = self.aim(&self.resolve(node).await?, false).await?;
+        self.state.send_modify(|state| state.pointer = Some(aim.point));
         Ok(self.session.send(aim.point.moved()).await.map(drop)?)
     }
 }

@@ -42,6 +42,12 @@ pub struct Exchange {
     is_caused: bool,
 }
 
+impl Exchange {
+    pub(crate) fn is_image(&self) -> bool {
+        self.kind == "Image"
+    }
+}
+
 #[derive(Default, Clone, Copy, PartialEq)]
 pub(crate) enum Phase {
     #[default]
@@ -76,7 +82,7 @@ impl Network {
 
     /// The open requests that an action caused, and when to stop waiting for each.
     pub fn awaited(&self, since: Instant, patience: Duration) -> impl Iterator<Item = (&Exchange, Instant)> {
-        let is_content = |kind: &str| matches!(kind, "Fetch" | "XHR" | "Script" | "Stylesheet");
+        let is_content = |kind: &str| matches!(kind, "Fetch" | "XHR" | "Script" | "Stylesheet" | "Image");
         let open = self.log.iter().filter(move |exchange| !exchange.finished && exchange.began >= since);
         open.filter(move |exchange| exchange.is_caused && is_content(&exchange.kind)).map(move |exchange| {
             // A body that is never read never finishes if it may not be stored, and neither does an event stream.
@@ -84,7 +90,9 @@ impl Network {
                 |name: &str, word: &str| exchange.response_headers.get(name).is_some_and(|value| value.contains(word));
             let may_never_end = has("cache-control", "no-store") || has("content-type", "event-stream");
             let silence = Duration::from_millis(if may_never_end { 150 } else { 1000 });
-            (exchange, exchange.heard.map_or(exchange.began + patience, |heard| heard + silence))
+            let until = exchange.heard.map_or(exchange.began + patience, |heard| heard + silence);
+            // An icon has no size until it has come, but no reply is worth holding up for a photograph.
+            (exchange, if exchange.is_image() { exchange.began + Duration::from_millis(100) } else { until })
         })
     }
 

@@ -106,9 +106,13 @@ impl Tab {
     }
 
     pub(crate) async fn aim_once(&self, target: &Handle, scroll: Option<&str>, press: bool) -> Result<Aim> {
-        let found: std::result::Result<Point, Obstacle> =
+        let found: std::result::Result<(Point, bool), Obstacle> =
             target.call("aim", [value(json!({ "scroll": scroll, "press": press }))]).await?;
-        let local = found.map_err(|obstacle| target.obstructed(obstacle))?;
+        let (local, opened_under_pointer) = found.map_err(|obstacle| target.obstructed(obstacle))?;
+        let resting = self.state.borrow().pointer.filter(|_| opened_under_pointer);
+        if let Some(resting) = resting {
+            self.session.send(resting.moved()).await?;
+        }
 
         let mut worlds = vec![target.world.clone()];
         while let Some(parent) = worlds.last().and_then(|world| self.state.borrow().frames.parent_world(world)) {

@@ -34,7 +34,7 @@ struct Patience {
     request: Duration,
 }
 
-const AFTER_INPUT: Patience = Patience { timer: 1000.0, repetition: 800.0, animation: 1500.0, request: LIMIT };
+const AFTER_INPUT: Patience = Patience { timer: 1000.0, repetition: 1000.0, animation: 1500.0, request: LIMIT };
 const AFTER_LOAD: Patience = Patience { timer: 400.0, repetition: 0.0, animation: 500.0, request: ms(1000) };
 /// A timer up to this long may still bring the result, if the page looks unfinished.
 const LATEST_TIMER: f64 = 3000.0;
@@ -93,6 +93,7 @@ pub struct Action {
     waits_longer: bool,
     waits_for_later: bool,
     changes_seen: Option<u64>,
+    quiet_rounds: u32,
     download_noted: bool,
     /// A document has changed since it was last captured, or could not tell.
     pub page_changed: bool,
@@ -107,7 +108,7 @@ impl Tab {
         });
         if self.dialog().is_none() {
             self.sessions().iter().for_each(|session| session.tell(InterceptFileChooser { enabled: true }));
-            let answers = self.unless_leaving(self.ask_all(|world| world.call::<bool>("begin", Vec::new()))).await;
+            let answers = self.unless_leaving(self.ask_all(|world| world.call::<bool>("begin", vec![value(world.memory.lock().has_shadow)]))).await;
             action.page_changed =
                 answers.is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
         }
@@ -124,6 +125,7 @@ impl Tab {
             waits_longer: false,
             waits_for_later: false,
             changes_seen: None,
+            quiet_rounds: 0,
             download_noted: false,
             page_changed: true,
         }
@@ -238,7 +240,8 @@ impl Action {
     fn next_due(&mut self, documents: Vec<Work>) -> Due {
         let changes = documents.iter().map(|work| work.change_count).sum();
         // A loop that changes nothing in the document, such as a canvas animation, is not worth following.
-        let is_changing = self.changes_seen.replace(changes) != Some(changes);
+        self.quiet_rounds = if self.changes_seen.replace(changes) == Some(changes) { self.quiet_rounds + 1 } else { 0 };
+        let is_changing = self.quiet_rounds < 4;
         let mut due = Due::default();
         for work in documents {
             if work.download_asked && !std::mem::replace(&mut self.download_noted, true) {
@@ -310,7 +313,7 @@ impl Action {
             paused,
             changes: self.changes_seen,
             later,
-            requests: open.map(|(exchange, _)| exchange.clone()).collect(),
+            requests: open.filter(|(exchange, _)| !exchange.is_image()).map(|(exchange, _)| exchange.clone()).collect(),
             is_loading: state.frames.top().loading == Loading::Parsing,
             is_downloading: state.expected.downloads.values().any(|&since| since >= self.began),
         }

@@ -21,6 +21,7 @@ pub(crate) const HANDLES: &str = "marlin";
 pub(crate) struct Memory {
     pub passwords: HashSet<BackendNodeId>,
     pub password_typed: bool,
+    pub has_shadow: bool,
     /// Custom elements that turned out to declare no role.
     pub plain_elements: HashSet<BackendNodeId>,
     /// The element that holds this frame.

@@ -139,7 +139,8 @@ fn within(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| path.starts_with(folder))
 }
 
-#[cfg(test)]
+// The paths in these tests are absolute only on Unix.
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use crate::parse_address;

@@ -106,6 +106,10 @@ impl Capture {
         self.documents.iter().find(|document| self.string(document.frame_id) == frame_id)
     }
 
+    pub fn has_shadow(&self, frame_id: &str) -> bool {
+        self.document(frame_id).is_some_and(|document| !document.nodes.shadow_root_type.index.is_empty())
+    }
+
     /// The fields of a frame that take a password at this moment.
     pub fn password_fields(&self, frame_id: &str) -> Vec<i32> {
         self.select(frame_id, |nodes, node| {

@@ -1,7 +1,7 @@
 //! What differs between two views of one page.
 
 use crate::budget::{Printed, Refs, amount, cost};
-use crate::text::{counted, cut, length, plain_line};
+use crate::text::{counted, cut, length, plain_line, quote};
 use crate::{Line, Page};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use std::collections::{HashMap, HashSet};
@@ -17,8 +17,10 @@ enum Change {
     MoreRemoved(usize),
     /// A line of the later page, as are the rest.
     Added(usize),
-    /// A control that was there before, with another name, state or place.
+    /// A control that was there before, with another name, state or row.
     Altered(usize),
+    /// A control that is the same but for its place.
+    Moved(usize),
     /// An unchanged line that has scrolled into view.
     Revealed(usize),
 }
@@ -57,8 +59,11 @@ impl<'p> Changes<'p> {
 
             let Some(line) = after.lines.get(new) else { break };
             if diff.is_added(new as u32) {
-                let known = line.is_control() && earlier.contains_key(&line.node);
-                changes.push(if known { Change::Altered(new) } else { Change::Added(new) });
+                changes.push(match earlier.get(&line.node).filter(|_| line.is_control()) {
+                    Some(old) if identity(old) == identity(line) => Change::Moved(new),
+                    Some(_) => Change::Altered(new),
+                    None => Change::Added(new),
+                });
                 kept.push(None);
                 continue;
             }
@@ -104,7 +109,7 @@ impl<'p> Changes<'p> {
 
     fn later_line(&self, change: Change) -> Option<(usize, &'p Line)> {
         match change {
-            Change::Added(index) | Change::Altered(index) | Change::Revealed(index) => {
+            Change::Added(index) | Change::Altered(index) | Change::Moved(index) | Change::Revealed(index) => {
                 Some((index, &self.after.lines[index]))
             }
             Change::Removed(_) | Change::MoreRemoved(_) => None,
@@ -137,7 +142,7 @@ impl<'p> Changes<'p> {
         for (place, body) in chosen {
             let prefix = match self.changes[place] {
                 Change::Added(_) => "+ ",
-                Change::Altered(_) => "~ ",
+                Change::Altered(_) | Change::Moved(_) => "~ ",
                 Change::Revealed(_) => "",
                 Change::Removed(_) => "- ",
                 Change::MoreRemoved(_) => "... ",
@@ -158,6 +163,11 @@ impl<'p> Changes<'p> {
     fn body(&self, change: Change, known: &dyn Fn(&Line) -> Option<u64>) -> String {
         match change {
             Change::MoreRemoved(lines) => format!("and {} gone", counted(lines, "more line")),
+            Change::Moved(index) => {
+                let previous = self.after.lines[..index].iter().rev().take(8).find(|line| !line.meaning.name.is_empty());
+                let place = previous.map_or("to the top".into(), |line| format!("after {}", quote(cut(&line.meaning.name, 40))));
+                format!("{} moved {place}", self.after.lines[index].body(true))
+            }
             Change::Removed(index) => {
                 let line = &self.before.lines[index];
                 let mut meaning = line.meaning.clone();

@@ -6,6 +6,8 @@ use crate::text::{clean, cut};
 const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
 const LARGEST_ROW: usize = 400;
+/// The same goes for more texts than this, outside a table or list.
+const MOST_NEIGHBOURS: usize = 12;
 
 pub(crate) struct Contexts<'r, 'a> {
     reading: &'r Reading<'a>,
@@ -41,6 +43,7 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
         let row = near().find(|&node| is_row(node));
         let holder = row.or_else(|| near().find(|&node| beside(node).next().is_some()));
+        let holder = holder.filter(|&holder| row.is_some() || beside(holder).nth(MOST_NEIGHBOURS).is_none());
         // A control beside a list is not defined by what the list holds at the moment.
         let is_listed = |text: usize| dom.ancestors(text).take_while(|&node| Some(node) != holder).any(is_row);
         let texts = holder.into_iter().flat_map(beside).filter(|&&text| !is_listed(text));

@@ -1,9 +1,11 @@
 //! Decides which elements get a line and a ref of their own.
 
+use crate::Rect;
 use crate::dom::Dom;
 use crate::role::{self, Role};
 use crate::sight::{self, Sight};
 use crate::style::{Cursor, Position};
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 /// The most text that can serve as the name of an element that is not a real control.
@@ -39,6 +41,8 @@ pub(crate) struct Reading<'a> {
     pub labels: HashMap<usize, Vec<usize>>,
     /// The field of each label.
     pub labelled: HashMap<usize, usize>,
+    /// How many elements have each class.
+    pub class_counts: OnceCell<HashMap<String, usize>>,
 }
 
 impl<'a> Reading<'a> {
@@ -53,6 +57,7 @@ impl<'a> Reading<'a> {
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
+            class_counts: OnceCell::new(),
             dom,
         };
         reading.reveal_styled_fields();
@@ -71,8 +76,12 @@ impl<'a> Reading<'a> {
             let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.sights[label].visible);
             if let Some(&label) = label.filter(|_| works_by_label) {
                 self.sights[node] = self.sights[label];
+            } else if self.dom.has(node, "hidden") || self.dom.attribute(node, "tabindex") == Some("-1") {
+                continue;
             } else if self.sights[node].see_through {
                 self.sights[node].visible = true;
+            } else if let Some(editor) = self.editor_around(node) {
+                self.sights[node] = Sight { content: Rect::default(), ..self.sights[editor] };
             } else {
                 continue;
             }
@@ -80,6 +89,15 @@ impl<'a> Reading<'a> {
                 self.sights[ancestor].visible = true;
             }
         }
+    }
+
+    /// Code editors draw their text themselves, and take keys through a text area that cannot be seen.
+    fn editor_around(&self, node: usize) -> Option<usize> {
+        let field = &self.dom.nodes[node];
+        let holds_it = |&editor: &usize| self.sights[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0;
+        let editor = self.dom.ancestors(node).take(3).find(holds_it).filter(|&editor| self.dom.nodes[editor].tag == "div")?;
+        let area = self.dom.nodes[editor].bounds;
+        (field.tag == "textarea" && self.sights[node].rendered && (area.left..area.right).contains(&field.bounds.left)).then_some(editor)
     }
 
     fn choose_controls(&mut self) {
@@ -96,8 +114,10 @@ impl<'a> Reading<'a> {
                 let characters = node.text.trim().chars().count();
                 tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
             } else if !node.is_text() {
+                // A link that only lends its text to the tab or menu item around it.
+                let is_filler = in_widget[index] && matches!(self.dom.attribute(index, "role"), Some("presentation" | "none"));
                 let control =
-                    self.stated(index).or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
+                    self.stated(index).filter(|_| !is_filler).or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
                 self.controls[index] = control.or_else(|| self.region(index, tally));
             }
             if let Some(control) = self.controls[index] {
@@ -130,6 +150,7 @@ impl<'a> Reading<'a> {
             |index| listeners(index).count < DELEGATING && (listeners(index).press || dom.responds_to_clicks(index));
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
             || self.labelled.contains_key(&index)
+            || node.style.cursor == Cursor::Resize && inside.characters == 0
             || node.tag == "label" && dom.has(index, "for")
         {
             return None;

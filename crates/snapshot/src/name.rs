@@ -6,6 +6,8 @@ use crate::role::{self, Role};
 use crate::style::Display;
 use crate::text::clean;
 use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 /// Gathering stops here, since names are cut much shorter.
 const ENOUGH_BYTES: usize = 4000;
@@ -93,6 +95,9 @@ impl Reading<'_> {
         let dom = &self.dom;
         // A hidden element can be named as a label, and then its hidden content counts.
         let take_hidden = gathering.by_reference && !self.sights[root].rendered;
+        // Text for screen readers belongs in a real control's name, but not in what stands in for one.
+        let is_plain = !gathering.by_reference && self.roles[root].is_empty();
+        let is_field = self.roles[root] == "textbox";
         let replaced_until = Cell::new(0);
         let counts = |index: usize| {
             let node = &dom.nodes[index];
@@ -102,6 +107,8 @@ impl Reading<'_> {
                 || index >= replaced_until.get()
                     && index != gathering.subject
                     && !node.is_marker
+                    && (!is_plain || !node.is_text() || is_space || self.sights[index].visible)
+                    && !(is_field && node.is_generated)
                     && !matches!(node.tag, "script" | "style" | "option")
                     && (take_hidden || (self.sights[index].rendered || is_space) && !dom.is_true(index, "aria-hidden"))
                     && !is_sublist()
@@ -141,9 +148,22 @@ impl Reading<'_> {
         let own = |name| dom.filled(node, name).filter(|value| !matches!(*value, "#"));
         let file = || own("src").or(inner("src")).filter(|src| !src.starts_with("data:"))?.rsplit('/').next();
         let hint = (own("href").or_else(|| inner("data-icon")).or_else(|| inner("href")).or_else(file))
-            .or_else(|| ["data-testid", "name", "id"].into_iter().find_map(own))
-            .or_else(|| inner("class").or(own("class")));
+            .or_else(|| ["data-testid", "data-value", "name", "id"].into_iter().find_map(own))
+            .or_else(|| self.rarest_class(node));
         hint.map(clean)
+    }
+
+    /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their digits, come last.
+    fn rarest_class(&self, control: usize) -> Option<&str> {
+        let dom = &self.dom;
+        let classes = |node| dom.attribute(node, "class").unwrap_or_default().split_whitespace();
+        let counts = self.class_counts.get_or_init(|| {
+            let mut counts = HashMap::new();
+            (0..dom.nodes.len()).flat_map(classes).for_each(|class| *counts.entry(class.to_owned()).or_default() += 1);
+            counts
+        });
+        let candidates = (control..dom.nodes[control].end).take(8).flat_map(classes);
+        candidates.min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[*class], Reverse(class.len())))
     }
 }
 

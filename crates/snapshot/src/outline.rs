@@ -253,8 +253,9 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn image(&mut self, node: usize) {
-        let name = self.reading.name(node, "img");
-        if !name.is_empty() && !self.was_said(&name) && !self.reading.dom.is_true(node, "aria-hidden") {
+        let (dom, name) = (&self.reading.dom, self.reading.name(node, "img"));
+        let is_decoration = [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
+        if !name.is_empty() && !self.was_said(&name) && !is_decoration {
             self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
         }
     }

@@ -85,6 +85,7 @@ impl Reading<'_> {
             _ => dom.aria(node, "aria-expanded").map(|value| value == "true"),
         };
         [
+            ("multiline", element.tag == "textarea" || role::is_editor(dom, node)),
             ("password", dom.is_password(node)),
             ("filled", dom.is_password(node) && dom.has_value(node)),
             ("checked", checked && !mixed),

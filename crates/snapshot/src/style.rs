@@ -28,6 +28,7 @@ pub(crate) enum Cursor {
     Other,
     Pointer,
     Grab,
+    Resize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,6 +83,7 @@ impl Style {
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
                 "grab" | "move" => Cursor::Grab,
+                "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize" | "se-resize" | "sw-resize" => Cursor::Resize,
                 _ => Cursor::Other,
             },
             position: match position {

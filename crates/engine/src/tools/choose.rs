@@ -42,10 +42,12 @@ pub(super) async fn choose(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[
         return choose_native(grant, reference, wanted, choices).await;
     }
     let closed = grant.call.look(grant.tab()).await?;
+    let control = grant.line(reference);
+    let list = Scripted { reference, control: &control, closed: &closed };
     for Text(wanted) in wanted {
-        Scripted { reference, control: grant.line(reference), closed: &closed, wanted }.choose(grant).await?;
+        list.choose(grant, wanted).await?;
     }
-    Ok(())
+    list.finish(grant, wanted).await
 }
 
 /// The label itself, then in any letter case, then the only label that starts with those words.
@@ -109,19 +111,21 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
 /// A dropdown that the page draws. Its choices are whatever opening it brings up.
 struct Scripted<'s> {
     reference: Ref,
-    control: Line,
+    control: &'s Line,
     closed: &'s Page,
-    wanted: &'s str,
 }
 
 impl Scripted<'_> {
-    async fn choose(&self, grant: &mut Grant<'_, '_>) -> Result<()> {
+    fn is_open(&self, page: &Page) -> bool {
+        let Some((_, control)) = page.lines_of(self.control.node).next() else { return false };
+        control.is("expanded") || !control.is("collapsed") && self.candidates(page).into_iter().any(is_option)
+    }
+
+    async fn choose(&self, grant: &mut Grant<'_, '_>, wanted: &str) -> Result<()> {
         let tab = grant.tab();
         let mut page = grant.call.look(tab).await?;
-        let is_open = page
-            .lines_of(self.control.node)
-            .any(|(_, line)| line.is("expanded") || line.meaning.role == "listbox" && line.holds > 0);
-        if !is_open && self.candidates(&page).iter().all(|line| !is_option(line)) {
+        let is_open = self.is_open(&page);
+        if !is_open {
             tab.open_list(self.control.node).await?;
             grant.action().settle_step().await?;
             page = grant.call.look(tab).await?;
@@ -131,14 +135,14 @@ impl Scripted<'_> {
         for _ in 0..MOST_SCREENS {
             let candidates = self.candidates(&page);
             let labels = candidates.iter().map(|line| line.meaning.name.as_str());
-            if let Some(index) = pick(self.wanted, labels.clone(), true) {
+            if let Some(index) = pick(wanted, labels.clone(), true) {
                 return self.take(grant, candidates[index]).await;
             }
             let fresh: Vec<_> =
                 labels.clone().filter(|label| !seen.iter().any(|other| other == label)).map(str::to_owned).collect();
             seen.extend(fresh);
             if let Some(field) = self.search_field(&page).filter(|_| !std::mem::replace(&mut has_searched, true)) {
-                tab.type_text(field, self.wanted, true).await?;
+                tab.type_text(field, wanted, true).await?;
                 grant.action().settle_step().await?;
             } else if let Some(row) = candidates.last().filter(|_| is_in_pane(&page, &candidates)) {
                 // To the top first, and then down a screen at a time.
@@ -154,7 +158,7 @@ impl Scripted<'_> {
             page = grant.call.look(tab).await?;
         }
         let candidates = self.candidates(&page);
-        if let Some(index) = pick(self.wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
+        if let Some(index) = pick(wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
             return self.take(grant, candidates[index]).await;
         }
         if let Some(field) = self.search_field(&page).filter(|_| has_searched) {
@@ -164,11 +168,31 @@ impl Scripted<'_> {
         if !is_open && !seen.is_empty() {
             tab.press_named("Escape").await?;
         }
-        Err(Failure::NoOption { reference: self.reference, wanted: self.wanted.to_owned(), choices: seen })
+        Err(Failure::NoOption { reference: self.reference, wanted: wanted.to_owned(), choices: seen })
+    }
+
+    /// A list that stays open is one of several choices. Those that were not asked for are undone, as in a native list.
+    async fn finish(&self, grant: &mut Grant<'_, '_>, wanted: &[Text]) -> Result<()> {
+        let tab = grant.tab();
+        let page = grant.call.look(tab).await?;
+        let is_wanted = |line: &Line| wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some());
+        let options: Vec<_> = self.candidates(&page).into_iter().filter(|line| line.meaning.role == "option").collect();
+        let is_marked = options.iter().any(|line| line.is("selected") && is_wanted(line));
+        for unwanted in options.iter().filter(|line| is_marked && line.is("selected") && !is_wanted(line)) {
+            tab.click(unwanted.node, &Default::default()).await?;
+            grant.action().settle_step().await?;
+        }
+        let page = if is_marked { grant.call.look(tab).await? } else { page };
+        if !self.control.is("expanded") && page.lines_of(self.control.node).any(|(_, line)| line.is("expanded")) {
+            tab.press_named("Escape").await?;
+        }
+        Ok(())
     }
 
     async fn take(&self, grant: &mut Grant<'_, '_>, option: &Line) -> Result<()> {
-        let is_list = self.control.meaning.role == "listbox" || self.control.is("multiple");
+        let page = grant.call.look(grant.tab()).await?;
+        let is_holder = |index: usize| page.lines[page.part(index)].iter().any(|line| line.node == option.node);
+        let is_list = self.control.is("multiple") || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
         if !(option.is("checked") || is_list && option.is("selected")) {
             grant.tab().click(option.node, &Default::default()).await?;
@@ -176,7 +200,7 @@ impl Scripted<'_> {
         Ok(grant.action().settle_step().await?)
     }
 
-    /// The control's own options, else those that are new on the page, else anything that is new.
+    /// Options that are new on the page or inside the control, else those of an open list, else anything that is new.
     fn candidates<'p>(&self, page: &'p Page) -> Vec<&'p Line>
     where
         Self: 'p,
@@ -189,9 +213,8 @@ impl Scripted<'_> {
         let is_choice = |line: &&Line| {
             !line.meaning.name.is_empty() && line.holds == 0 && line.node != self.control.node && !line.takes_text
         };
-        let groups: [Vec<&Line>; 4] = [
-            inside.iter().filter(|line| is_option(line)).collect(),
-            new.iter().copied().filter(|line| is_option(line)).collect(),
+        let groups: [Vec<&Line>; 3] = [
+            new.iter().copied().chain(inside).filter(|line| is_option(line)).collect(),
             page.lines.iter().filter(|line| was_open && is_option(line)).collect(),
             new.into_iter().filter(is_choice).collect(),
         ];
@@ -203,7 +226,7 @@ impl Scripted<'_> {
         let is_field =
             |line: &&Line| line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "combobox");
         let is_new = |line: &&Line| self.closed.lines_of(line.node).next().is_none();
-        page.lines.iter().filter(is_field).find(is_new).or(Some(&self.control).filter(is_field)).map(|line| line.node)
+        page.lines.iter().filter(is_field).find(is_new).or(Some(self.control).filter(is_field)).map(|line| line.node)
     }
 }
 

@@ -52,6 +52,7 @@ async fn type_into(grant: &mut Grant<'_, '_>, reference: Ref, text: &str, replac
         }
         Typed::Differs(None) => "holds something that differs from what was typed".into(),
         Typed::Ignored => "does not hold what was typed: its content is as before".into(),
+        Typed::Unreadable => "passes its keys to an editor, so check the text on the page".into(),
         Typed::FieldGone => "went away during the typing, so it was not read back or submitted".into(),
     };
     grant.call.say(format!("Field {reference} {remark}"));
