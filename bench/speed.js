@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { launchBare } from "../harness/bare.js";
 import { Desk, ROOT } from "../harness/desk.js";
-import { megabytes } from "../harness/processes.js";
+import { openConsole } from "../harness/console.js";
+import { setTimeout } from "node:timers/promises";
+import { megabytes, processesOf, ticks } from "../harness/processes.js";
 import { rustDocs, Site } from "../harness/site.js";
 import { heading, median, row, time, timeOnce } from "./measure.js";
 
@@ -103,8 +105,44 @@ for (const path of ["book/ch03-02-data-types.html", "std/index.html", "std/vec/s
   tokens.push([`Whole page, ${elements}`, encode(await agent.do("snapshot", { maxChars: 5_000_000 })).length]);
 }
 
+await page.close();
+await agent.do("navigate", {
+  url: site.page(`<body style="background:red" onmousedown="this.style.background = (window.on = !window.on) ? 'blue' : 'red'">
+    <style>@keyframes slide { to { left: 900px } }</style><h1 id=mover style="position:fixed;left:0;top:0">Marlin</h1>`),
+});
+const owner = await openConsole(bare, desk);
+await owner.shows(600, 400, [255, 0, 0]);
+const spot = await owner.pointAt(600, 400);
+const press = async (/** @type {number} */ round) => {
+  await owner.page.mouse.click(...spot);
+  await owner.shows(600, 400, round % 2 ? [255, 0, 0] : [0, 0, 255]);
+};
+report("Console, from a click to its picture", await time(20, press));
+await agent.do("evaluate", { expression: "mover.style.animation = 'slide 2s linear infinite'" });
+const frames = await owner.page.evaluate(async () => {
+  const { drawImage } = CanvasRenderingContext2D.prototype;
+  let count = 0;
+  CanvasRenderingContext2D.prototype.drawImage = function (/** @type {unknown[]} */ ...values) {
+    count += 1;
+    Reflect.apply(drawImage, this, values);
+  };
+  await new Promise((done) => window.setTimeout(done, 4000));
+  return count / 4;
+});
+await owner.page.close();
+await agent.do("navigate", { url: "about:blank" });
+
 heading("Reply", "Tokens");
 for (const entry of tokens) row(...entry);
-console.log(`\nThe daemon holds ${megabytes(desk.state().pid).toFixed(0)} MB.`);
+const { pid } = desk.state();
+await setTimeout(2000);
+const ticksBefore = ticks(pid);
+await setTimeout(5000);
+const browser = processesOf(desk.home).filter((other) => other.pid !== pid);
+heading("Measure", "Result");
+row("Console video, frames a second", frames);
+row("Daemon at rest, MB resident", megabytes(pid));
+row("Daemon at rest, processor ticks in 5 s", ticks(pid) - ticksBefore);
+row("Browser and display with one blank tab, MB proportional", browser.reduce((sum, other) => sum + megabytes(other.pid, "Pss"), 0));
 await Promise.all([bare.close(), desk.close()]);
 site.close();

@@ -171,7 +171,7 @@ test("cards are answered in the console, and a password that the owner types sta
   await click(150, 120);
   await page.keyboard.type("owners-own-9");
   await page.getByRole("button", { name: "Done" }).click();
-  has(await asking, "The owner is done", "password filled", "Is [hidden]");
+  has(await asking, "owner: done", "password filled", "Is [hidden]");
   await page.locator(".card").waitFor({ state: "detached" });
 });
 

@@ -105,6 +105,8 @@ test("script is refused in every tab of a site while one of them holds a passwor
   await agent.type("Key", "another-one");
   await other.fails("refused", "evaluate", { expression: "1" });
   await agent.type("Key", "");
+  await agent.fails("refused", "evaluate", { expression: "document.execCommand('undo')" });
+  await agent.do("history", { action: "reload" });
   assert.equal(await other.read("1"), 1);
 });
 
@@ -120,4 +122,45 @@ test("each action is audited without its text, and none happens if the line cann
   await agent.fails("file", "click", { ref: agent.ref("Go") });
   rmdirSync(path);
   assert.equal(await agent.read("window.hit"), undefined);
+});
+
+test("a prefilled password gets out by no copy, middle click, swapped field or request, in a closed root either", async () => {
+  const sink = site.route((_, response) => response.end());
+  await open(`<div id=host></div><input aria-label=Other><script>const root = host.attachShadow({ mode: "closed" });
+    root.innerHTML = "<input type=password aria-label=Key><button>Show</button><button>Swap</button>";
+    const [field, show, swap] = root.children; field.value = "Prefilled9x"; show.onclick = () => field.type = "text";
+    swap.onclick = () => { field.replaceWith(Object.assign(document.createElement("input"), { value: field.value }));
+      fetch("${sink}", { method: "POST", body: [...field.value].join(" ") }) }</script>`);
+  await agent.click("Show");
+  await agent.click('"Key"');
+  for (const key of ["End", "Shift+Home", "Shift+ArrowRight", "Control+c"]) await agent.do("press", { key });
+  await agent.do("click", { ref: agent.ref("Other"), button: "middle" });
+  await agent.click("Other");
+  await agent.do("press", { key: "Control+v" });
+  has(await agent.click("Swap"), 'value="[hidden]"');
+  has(await agent.do("network", { id: /^\d+(?= POST)/m.exec(await agent.do("network"))[0] }), 'Request body "[hidden]"');
+  lacks(agent.seen, "efilled9x", "e f i l");
+});
+
+test("a further key does not make a password forgotten, and neither does a page that mirrors it early", async () => {
+  await open(`<input type=password aria-label=Key onbeforeinput="say(out.textContent + event.data)"><button onclick="document.title = out.textContent">Keep</button>${OUT}`);
+  await agent.type("Key", "Typed-net-44");
+  await agent.click("Keep");
+  await agent.click('"Key"');
+  await agent.do("press", { key: "x" });
+  await agent.do("snapshot");
+  lacks(agent.seen, "net-44");
+});
+
+test("a page cannot blot out the words of another", async () => {
+  await open(`<input type=password value=Checkout><input type=password id=p><button onclick="p.focus(); document.execCommand('insertText', false, 'Warning')">Go</button>`);
+  await agent.click("Go");
+  has(await agent.do("new_tab", { url: site.page("<p>Warning<button>Checkout</button>", "b.localhost") }), "Warning", 'button "Checkout"');
+});
+
+test("remarks do not take a reply over its limit", async () => {
+  await open(Array.from({ length: 60 }, (_, n) => `<input aria-label="F${n}." oninput="value = 'y'.repeat(250)">`).join(""));
+  const fields = Array.from({ length: 60 }, (_, n) => ({ ref: agent.ref(`F${n}.`), value: "x" }));
+  const reply = await agent.do("fill_form", { fields });
+  assert(reply.length <= 8000 && reply.includes("did not fit"), reply);
 });

@@ -67,9 +67,12 @@ describe("approvals", { concurrency: 2 }, () => {
     await desk.inTerminal("approvals", "n\n");
     has((await second.reply).text, "declined: ");
     await agent.fails("declined", "upload", { ref: agent.ref("File"), paths: ["../two.txt", "../work/../one.txt"] });
+    await desk.run(["stop"]);
+    await agent.do("snapshot");
+    await agent.fails("declined", "upload", { ref: agent.ref("File"), paths: ["../one.txt"] });
     assert.equal(notices().length, 2);
     const outcomes = readFileSync(join(desk.home, "audit.jsonl"), "utf8").match(/(?<="upload".*"outcome":")\w+/g);
-    assert.deepEqual(outcomes, ["approved", "declined", "declined"]);
+    assert.deepEqual(outcomes, ["approved", "declined", "declined", "declined"]);
   });
 
   test("what changed while the owner was asked is not covered by the answer", async (context) => {
@@ -98,6 +101,21 @@ describe("approvals", { concurrency: 2 }, () => {
     await eventually(async () => (await desk.inTerminal("approvals", "\n")).includes("Nothing is waiting"));
     lacks(readFileSync(join(desk.home, "audit.jsonl"), "utf8").split("\n").at(-2), "upload");
     assert.equal(await given(), "");
+  });
+
+  test("the owner is warned of an agent's script in the page, until it is reloaded", async (context) => {
+    const { desk, agent, asked, given } = await uploader(context);
+    const warned = async () => {
+      const { reply } = await asked("ask_human", { message: "Sign in \x1b[2J" });
+      const shown = await desk.inTerminal("approvals", "y\n");
+      has((await reply).text, "owner: done");
+      lacks(shown, "\x1b");
+      return shown.includes("has run script");
+    };
+    await given();
+    assert(await warned());
+    await agent.do("history", { action: "reload" });
+    assert(!(await warned()));
   });
 
   test("open gives the key to the owner's browser through a private file, and prints it only on a terminal", async (context) => {

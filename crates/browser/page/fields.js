@@ -145,7 +145,7 @@ function offerAsPaste(text) {
   clipboardData.setData("text/plain", text);
   const before = contentOf(field);
   const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  return !field.dispatchEvent(paste) && drain().then(() => isRelay(field) || contentOf(field) !== before);
+  return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
 }
 
 /** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */

@@ -2,6 +2,11 @@
 
 /** @type {Set<HTMLInputElement>} */
 const passwordFields = new Set();
+/** The page's text from before each field was first typed into. @type {WeakMap<HTMLInputElement, string>} */
+const textBeforeTyping = new WeakMap();
+/** The field that real input is about to change. A page's own editing commands give no such notice. @type {unknown} */
+let aboutToChange = null;
+let middleButtonIsDown = false;
 
 const typeChanges = new MutationObserver((records) => {
   for (const { target, oldValue } of records) {
@@ -17,22 +22,37 @@ function isPassword(field) {
 }
 
 /** @param {Event} event */
+function stop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** @param {Event} event */
 function guardPassword(event) {
   const field = event.composedPath()[0];
-  if (!isPassword(field)) return;
-  if (event.type !== "input") {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  } else if (event.isTrusted) {
+  if (!isPassword(field) || !event.isTrusted) return;
+  if (event.type === "beforeinput") {
+    aboutToChange = field;
+    if (!textBeforeTyping.has(field)) textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
+  } else if (event.type !== "input") {
+    stop(event);
+  } else if (field === aboutToChange) {
+    aboutToChange = null;
     // Masking a word that the page shows anyway would garble the page and point at the password.
-    const isPublic = `password ${document.body?.textContent}`.toLowerCase().includes(field.value.toLowerCase());
-    reportPassword(isPublic ? "" : field.value);
+    reportPassword(textBeforeTyping.get(field)?.includes(field.value.toLowerCase()) ? "" : field.value);
   }
+}
+
+/** On Linux a middle click pastes whatever was last selected, with no copy that could be stopped. @param {Event} event */
+function guardSelectionPaste(event) {
+  if (event.type !== "paste") middleButtonIsDown = event instanceof MouseEvent && event.button === 1;
+  else if (acting && middleButtonIsDown) stop(event);
 }
 
 /** @param {Window | ShadowRoot} root */
 function watchPasswords(root) {
-  for (const type of ["input", "copy", "cut", "dragstart"]) root.addEventListener(type, guardPassword, true);
+  for (const type of ["beforeinput", "input", "copy", "cut", "dragstart"]) root.addEventListener(type, guardPassword, true);
+  for (const type of ["pointerdown", "keydown", "paste"]) window.addEventListener(type, guardSelectionPaste, true);
   typeChanges.observe(root instanceof ShadowRoot ? root : document, {
     subtree: true,
     attributeFilter: ["type"],
@@ -40,8 +60,13 @@ function watchPasswords(root) {
   });
 }
 
-/** @param {...Node} known Password fields that a capture found, perhaps in closed shadow roots. */
-function holdsPassword(...known) {
-  const fields = [...known, ...document.querySelectorAll("input")].filter(isPassword);
-  return [...fields, ...passwordFields].some((field) => field.isConnected && field.value !== "");
+/** Takes in a password field that a capture found, perhaps in a closed shadow root. @param {HTMLInputElement} field */
+function adoptPassword(field) {
+  passwordFields.add(field);
+  const root = rootOf(field);
+  if (root instanceof ShadowRoot) watchPasswords(root);
+}
+
+function holdsPassword() {
+  return [...document.querySelectorAll("input"), ...passwordFields].some((field) => isPassword(field) && field.value !== "");
 }

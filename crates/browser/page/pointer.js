@@ -26,10 +26,7 @@ function guardPress(event) {
   // The event knows best what it hit, but does not tell what that is inside a shadow root.
   const hit = expectedPress.target?.getRootNode() === document ? /** @type {Element} */ (event.target) : undefined;
   expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }, hit) !== null;
-  if (expectedPress.missed) {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  }
+  if (expectedPress.missed) stop(event);
 }
 
 /** @param {Event} event */

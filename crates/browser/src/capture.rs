@@ -85,11 +85,7 @@ impl Tab {
             }
             let Ok(Ok([mixed, once_passwords])) = probe.await.map(<[Vec<i32>; 2]>::try_from) else { continue };
             world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
-            let passwords = {
-                let known = &mut world.memory.lock().passwords;
-                known.extend(once_passwords.into_iter().chain(capture.password_fields(&world.frame_id)));
-                known.clone()
-            };
+            let passwords = world.learn_passwords(once_passwords, &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
                 document: world.document,
@@ -140,29 +136,6 @@ impl Tab {
         } else {
             frame.url.clone()
         })
-    }
-
-    /// The origins of the tab's frames. Those that have none share the text `://`.
-    pub fn origins(&self) -> Vec<String> {
-        self.state.borrow().frames.iter().map(|frame| frame.origin.clone()).collect()
-    }
-
-    /// Whether a document of one of these origins has a password in a field. One that cannot be asked counts as having it.
-    /// Unless `thorough`, only documents in which one was typed are asked.
-    pub async fn holds_password(&self, origins: &[String], thorough: bool) -> bool {
-        let worlds: Vec<_> = {
-            let frames = &self.state.borrow().frames;
-            let related =
-                frames.iter().filter(|frame| origins.contains(&frame.origin)).filter_map(|frame| frame.world.clone());
-            related.filter(|world| thorough || world.memory.lock().password_typed).collect()
-        };
-        let asking = worlds.iter().map(async |world| {
-            let known: Vec<_> = world.memory.lock().passwords.iter().copied().collect();
-            let fields = join_all(known.into_iter().map(|node| world.resolve(node))).await;
-            let answer = world.call("holdsPassword", fields.iter().flatten().map(|field| field.argument()).collect());
-            !matches!(answer.await, Ok(false) | Err(Error::DocumentReplaced))
-        });
-        timeout(FRAME_LIMIT, join_all(asking)).await.map_or(true, |answers| answers.contains(&true))
     }
 
     /// Asks every frame at once. The answer is `None` for a frame that has gone or does not answer.

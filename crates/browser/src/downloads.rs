@@ -44,7 +44,8 @@ impl Downloads {
 /// A path directly in `folder` that nothing has yet, from a name that a page chose.
 pub fn unused_path(folder: &Path, name: &str) -> PathBuf {
     let options = sanitize_filename::Options { windows: true, truncate: false, replacement: "_" };
-    let name = sanitize_filename::sanitize_with_options(marlin_snapshot::text::clean(name), options);
+    let name =
+        sanitize_filename::sanitize_with_options(marlin_snapshot::text::clean(name).replace("[e", "(e"), options);
     let name = name.trim_start_matches(['.', '-', ' ']);
     let (stem, extension) =
         name.rfind('.').filter(|&dot| name.len() - dot <= 16).map_or((name, ""), |dot| name.split_at(dot));

@@ -139,7 +139,7 @@ impl Tab {
                 breathe().await?;
             }
         }
-        let has_breaks = matches!(field.kind, Kind::Editor | Kind::Relay) && text.contains('\n');
+        let has_breaks = field.kind == Kind::Editor && text.contains('\n');
         if has_breaks && world.call("offerAsPaste", vec![value(text)]).await? {
             return Ok(());
         }
@@ -244,7 +244,9 @@ fn pieces(text: &str, kind: Kind) -> Vec<Piece<'_>> {
         Ok(character) if !character.is_control() && character.len_utf16() == 1 => Piece::Key(character),
         _ => Piece::Text(grapheme),
     };
-    if kind == Kind::Editor && text.contains('\n') {
+    if kind == Kind::Relay && text.chars().count() > 1 {
+        return vec![Piece::Text(text)];
+    } else if kind == Kind::Editor && text.contains('\n') {
         // Whole lines, because editors close brackets and indent as keys come.
         let lines = text.split('\n').flat_map(|line| [Piece::Break, Piece::Text(line)]).skip(1);
         return lines.filter(|piece| *piece != Piece::Text("")).collect();

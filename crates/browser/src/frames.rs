@@ -186,7 +186,7 @@ impl Frames {
             Event::BindingCalled(called) => {
                 let is_caller =
                     |world: &&Arc<World>| world.session == *session && world.context == called.execution_context_id;
-                self.worlds().filter(is_caller).for_each(|world| world.memory.lock().password_typed = true);
+                self.worlds().filter(is_caller).for_each(|world| world.memory.lock().had_password = true);
             }
             _ => {}
         }

@@ -11,6 +11,7 @@ mod drag;
 mod emulate;
 mod error;
 mod evaluate;
+mod exposure;
 mod fields;
 mod film;
 mod frames;

@@ -211,7 +211,7 @@ fn without_credentials(headers: &Headers) -> Headers {
     let screen = |(name, value): (&String, &String)| {
         let name = name.to_ascii_lowercase();
         let is_credential =
-            ["cookie", "authorization", "token", "api-key", "secret"].iter().any(|word| name.contains(word));
+            ["cookie", "auth", "token", "key", "secret", "session", "password"].iter().any(|word| name.contains(word));
         (name, if is_credential { "[hidden]".into() } else { value.chars().take(LONGEST_TEXT).collect() })
     };
     headers.iter().map(screen).collect()

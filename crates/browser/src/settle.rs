@@ -108,7 +108,11 @@ impl Tab {
         });
         if self.dialog().is_none() {
             self.sessions().iter().for_each(|session| session.tell(InterceptFileChooser { enabled: true }));
-            let answers = self.unless_leaving(self.ask_all(|world| world.call::<bool>("begin", vec![value(world.memory.lock().has_shadow)]))).await;
+            let answers = self
+                .unless_leaving(
+                    self.ask_all(|world| world.call::<bool>("begin", vec![value(world.memory.lock().has_shadow)])),
+                )
+                .await;
             action.page_changed =
                 answers.is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
         }

@@ -130,6 +130,11 @@ impl Tab {
         self.state.borrow().popup.filter(|(_, at)| *at >= since).map(|(id, _)| id)
     }
 
+    /// Itself, its opener and its popups, whose scripts can reach each other.
+    pub fn is_linked_to(&self, other: &Tab) -> bool {
+        other.id == self.id || other.opener == Some(self.id) || self.opener == Some(other.id)
+    }
+
     pub fn is_stuck(&self) -> bool {
         self.state.borrow().stuck
     }

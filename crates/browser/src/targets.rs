@@ -43,7 +43,17 @@ impl Listener for Router {
             }
             event => {
                 if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
+                    // Script in a living document can reach into a new one of its origin.
+                    let origins = match &event {
+                        Heard::ContextCreated(created) if !created.context.aux_data.is_default => {
+                            tab.origin_of(&created.context.aux_data.frame_id)
+                        }
+                        _ => None,
+                    };
                     self.update(tab, &session, event);
+                    if origins.is_some() && self.tab_where(|other| other.is_scripted(origins.as_slice())).is_some() {
+                        tab.mark_scripted(origins.as_slice());
+                    }
                 }
             }
         }
@@ -127,6 +137,13 @@ impl Router {
         }
         tab.state.send_modify(|state| {
             state.frames.hear(session, &event);
+            let mut event = event;
+            // What a page sends after it has had a password may hold that in any form.
+            if let Heard::RequestSent(sent) = &mut event
+                && state.frames.worlds().any(|world| world.memory.lock().had_password)
+            {
+                sent.request.post_data.iter_mut().for_each(|body| *body = "[hidden]".into());
+            }
             state.network.hear(&event, &mut state.expected);
             state.console.hear(session, &event);
             match event {

@@ -20,7 +20,10 @@ pub(crate) const HANDLES: &str = "marlin";
 #[derive(Default)]
 pub(crate) struct Memory {
     pub passwords: HashSet<BackendNodeId>,
-    pub password_typed: bool,
+    /// A password has been in one of its fields. The page's script or its undo history may keep that for good.
+    pub had_password: bool,
+    /// An agent's script ran here, or in a document of the same origin that lived at the same time.
+    pub had_script: bool,
     pub has_shadow: bool,
     /// Custom elements that turned out to declare no role.
     pub plain_elements: HashSet<BackendNodeId>,

@@ -124,7 +124,7 @@ impl Agents {
             Event::Closed { tab, opener } => self.close(tab, opener),
             Event::Crashed(tab) => self.tell_about(tab, Notice::Crashed(tab)),
             Event::Dialog(tab, dialog) => self.tell_about(tab, Notice::Dialog(tab, dialog)),
-            Event::Downloaded { tab, name, path } => self.tell_about(tab, Notice::Downloaded { name, path }),
+            Event::Downloaded { tab, name, path } => self.tell_about(tab, Notice::Downloaded { tab, name, path }),
             Event::Exited => {
                 std::mem::take(&mut self.tabs).into_keys().for_each(|tab| self.refs.forget_tab(tab));
                 for agent in self.all.values_mut() {

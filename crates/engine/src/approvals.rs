@@ -5,12 +5,12 @@ use marlin_browser::TabId;
 use marlin_policy::Question;
 use marlin_snapshot::text::clean;
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
 use std::time::Duration;
 use tokio::sync::oneshot;
 
 const MOST_OPEN: usize = 20;
-const MOST_DECLINED: usize = 1000;
+/// How long a "no" stands, in seconds. It outlasts a restart, which any agent can cause.
+const NO_STANDS_FOR: i64 = 24 * 60 * 60;
 
 /// What the owner sees. Every text in it is one printable line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub enum Facts {
     /// In the agent's own words.
     Help {
         message: String,
+        /// Script of an agent's may live in the page, and would see what the owner types.
+        scripted: bool,
     },
 }
 
@@ -44,16 +46,9 @@ pub struct FileFacts {
     pub bytes: Option<u64>,
 }
 
-struct Open {
+pub(crate) struct Open {
     card: Card,
-    question: Question,
     answer: oneshot::Sender<bool>,
-}
-
-#[derive(Default)]
-pub(crate) struct Approvals {
-    open: Vec<Open>,
-    declined: VecDeque<Question>,
 }
 
 /// Takes a card away when its call ends, however that happens.
@@ -61,7 +56,7 @@ struct Withdrawal<'e>(&'e Engine, String);
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        self.0.approvals.lock().open.retain(|open| open.card.id != self.1);
+        self.0.approvals.lock().retain(|open| open.card.id != self.1);
         self.0.tell_owner();
     }
 }
@@ -78,16 +73,20 @@ impl Engine {
         let patience = Duration::from_secs(self.settings.approval_timeout.get().into());
         let id = format!("a{:08x}", getrandom::u32().expect("the system has randomness"));
         let expires = (jiff::Timestamp::now() + patience).as_second();
-        let card = Card { id: id.clone(), agent: agent.to_owned(), tab, expires, facts: self.facts_of(question) };
+        let card =
+            Card { id: id.clone(), agent: agent.to_owned(), tab, expires, facts: self.facts_of(question, tab).await };
         let (answer, answered) = oneshot::channel();
+        let (scrubber, now) = (self.secrets.lock().scrubber(None), jiff::Timestamp::now().as_second());
+        let subjects: Vec<_> = question.subjects().iter().map(|subject| scrubber.scrub(subject).into_owned()).collect();
+        if subjects
+            .iter()
+            .any(|subject| self.memory.lock().record.declined.get(subject).is_some_and(|&until| until > now))
         {
-            let mut approvals = self.approvals.lock();
-            if approvals.declined.iter().any(|declined| declined.settles(question)) {
-                return Err(Failure::Declined);
-            } else if approvals.open.len() >= MOST_OPEN {
-                return Err(Failure::TooManyApprovals(MOST_OPEN));
-            }
-            approvals.open.push(Open { card, question: question.clone(), answer });
+            return Err(Failure::Declined);
+        }
+        match &mut *self.approvals.lock() {
+            open if open.len() >= MOST_OPEN => return Err(Failure::TooManyApprovals(MOST_OPEN)),
+            open => open.push(Open { card, answer }),
         }
         let _withdrawal = Withdrawal(self, id.clone());
         announce(&id);
@@ -99,15 +98,23 @@ impl Engine {
         }
         match tokio::time::timeout(patience, answered).await {
             Ok(Ok(true)) => Ok(()),
-            Ok(_) => Err(Failure::Declined),
+            Ok(_) => {
+                self.memory.lock().update(|record| {
+                    record.declined.retain(|_, until| *until > now);
+                    record.declined.extend(subjects.into_iter().map(|subject| (subject, now + NO_STANDS_FOR)));
+                })?;
+                Err(Failure::Declined)
+            }
             Err(_) => Err(Failure::Expired(patience.as_secs())),
         }
     }
 
-    fn facts_of(&self, question: &Question) -> Facts {
-        let scrubber = self.secrets.lock().scrubber();
+    async fn facts_of(&self, question: &Question, tab: Option<TabId>) -> Facts {
+        let tab = self.running_browser().await.zip(tab).and_then(|(browser, tab)| browser.tab(tab));
+        let scripted = tab.is_some_and(|tab| tab.is_scripted(&tab.origins()));
+        let scrubber = self.secrets.lock().scrubber(None);
         match question {
-            Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)) },
+            Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)), scripted },
             Question::Upload { files, origin } => {
                 // Escaped, not cleaned, so that two paths never look alike.
                 let describe = |path: &std::path::PathBuf| FileFacts {
@@ -120,19 +127,12 @@ impl Engine {
     }
 
     pub fn cards(&self) -> Vec<Card> {
-        self.approvals.lock().open.iter().map(|open| open.card.clone()).collect()
+        self.approvals.lock().iter().map(|open| open.card.clone()).collect()
     }
 
     /// Returns false if the card has been answered, withdrawn or has expired.
     pub fn answer_card(&self, id: &str, approve: bool) -> bool {
-        let mut approvals = self.approvals.lock();
-        let Some(open) = approvals.open.extract_if(.., |open| open.card.id == id).next() else { return false };
-        if !approve {
-            if approvals.declined.len() == MOST_DECLINED {
-                approvals.declined.pop_front();
-            }
-            approvals.declined.push_back(open.question);
-        }
+        let Some(open) = self.approvals.lock().extract_if(.., |open| open.card.id == id).next() else { return false };
         // The owner who has helped with a page is done with it.
         if let (Facts::Help { .. }, Some(tab)) = (&open.card.facts, open.card.tab) {
             self.hand_back(tab);

@@ -5,7 +5,7 @@ use crate::pipeline::Request;
 use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
 use marlin_policy::Question;
-use marlin_snapshot::text::{clean, length, quote_up_to};
+use marlin_snapshot::text::{clean, counted, cut, length, quote_up_to};
 use marlin_snapshot::{Line, Rect};
 use marlin_vault::Scrubber;
 use parking_lot::MutexGuard;
@@ -14,6 +14,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) const DEFAULT_BUDGET: usize = 8000;
+
+const EVENTS_HEADING: &str = "\nBrowser events\n";
 
 pub(crate) struct Call<'e> {
     pub engine: &'e Engine,
@@ -68,7 +70,7 @@ impl<'e> Call<'e> {
     }
 
     pub fn scrubber(&self) -> Arc<Scrubber> {
-        self.engine.secrets.lock().scrubber()
+        self.engine.secrets.lock().scrubber(self.tab_id)
     }
 
     /// Text from a page, scrubbed before it is cut.
@@ -82,12 +84,15 @@ impl<'e> Call<'e> {
 
     /// The characters that the reply can still take.
     pub fn room(&self) -> usize {
-        self.budget.saturating_sub(length(&self.text) + length(&self.events) + "\nBrowser events\n".len())
+        self.budget.saturating_sub(length(&self.text) + length(&self.events) + EVENTS_HEADING.len())
     }
 
     /// `t2 "Checkout" https://shop.example/pay`
     pub fn header(&self, tab: &Tab, title: &str) -> String {
-        let url = self.scrubber().scrub(&tab.url()).into_owned();
+        if !self.engine.may_read(&tab.url()) {
+            return format!("{}, which tools cannot use", tab.id);
+        }
+        let url = self.engine.secrets.lock().scrubber(Some(tab.id)).scrub(&tab.url()).into_owned();
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
         format!("{} {} {}", tab.id, self.quote(&clean(title), 150), if is_plain { url } else { quote_up_to(&url, 200) })
     }
@@ -115,8 +120,20 @@ impl<'e> Call<'e> {
         self.engine.note_places(&self.browser);
         let (next_ref, next_tab) = self.engine.next_ids();
         self.engine.memory.lock().reserve(next_ref, next_tab)?;
+        // Tools fit their own output. This holds the limit against their remarks as well.
+        let excess =
+            (length(self.text.trim_end()) + length(&self.events) + EVENTS_HEADING.len()).saturating_sub(self.budget);
+        if excess > 0 {
+            let whole = self.scrubber().scrub(&self.text).into_owned();
+            let kept = cut(&whole, length(&self.text).saturating_sub(excess + 80));
+            let kept = kept.rfind('\n').map_or(kept, |end| &kept[..end]);
+            self.text = format!(
+                "{kept}\n... {} did not fit: see snapshot\n",
+                counted(length(&whole[kept.len()..]), "more character")
+            );
+        }
         if !self.events.is_empty() {
-            self.text.extend(["\nBrowser events\n", &self.events]);
+            self.text.extend([EVENTS_HEADING, &self.events]);
         }
         let reply = Reply::scrubbed(&self.scrubber(), self.text.trim_start_matches('\n'), code, self.data);
         Ok(Reply { picture: self.picture, ..reply })

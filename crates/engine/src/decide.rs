@@ -39,7 +39,8 @@ impl Call<'_> {
         });
         if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, intent) {
             let (origins, tabs) = (tab.origins(), self.browser.tabs());
-            let asking = tabs.iter().map(|other| other.holds_password(&origins, other.id == tab.id));
+            let is_linked = |other: &Tab| tab.is_linked_to(other) && !other.is_asleep() && other.dialog().is_none();
+            let asking = tabs.iter().map(|other| other.holds_password(&origins, is_linked(other)));
             facts.near_password = join_all(asking).await.contains(&true);
         }
         let (intent, url) = match intent {
@@ -55,7 +56,7 @@ impl Call<'_> {
                 self.audit("approved").map(|()| None)
             }
             Verdict::Ask(question) => Ok(Some(question)),
-            Verdict::Refuse(refusal) => self.audit("refused").and(Err(refusal.into())),
+            Verdict::Refuse(refusal) => Err(refusal.into()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! One desk at work: its browser, its agents, and what it remembers.
 
 use crate::agents::Agents;
-use crate::approvals::Approvals;
+use crate::approvals::Open;
 use crate::events::Notice;
 use crate::memory::{Memory, Record};
 use crate::owner::Presence;
@@ -25,7 +25,7 @@ pub struct Engine {
     pub(crate) agents: Mutex<Agents>,
     pub(crate) secrets: Mutex<Secrets>,
     pub(crate) memory: Mutex<Memory>,
-    pub(crate) approvals: Mutex<Approvals>,
+    pub(crate) approvals: Mutex<Vec<Open>>,
     /// Calls that answered `pending`.
     pub(crate) parked: Mutex<Vec<Running>>,
     pub(crate) presence: Mutex<Presence>,
@@ -63,6 +63,7 @@ impl Engine {
         let rules = Rules {
             port: settings.port,
             home: resolved(&desk.home),
+            user_home: resolved(&std::env::home_dir().unwrap_or("/".into())),
             outputs: vec![resolved(&desk.downloads()), resolved(&desk.captures())],
             file_folders: settings.file_folders.iter().map(|folder| resolved(folder)).collect(),
         };
@@ -118,8 +119,11 @@ impl Engine {
     }
 
     fn hear(&self, event: Event) {
+        if let Event::Closed { tab, .. } = event {
+            self.secrets.lock().forget_tab(tab);
+        }
         match event {
-            Event::PasswordTyped(content) => self.secrets.lock().learn(content),
+            Event::PasswordTyped(content) => self.secrets.lock().typed(content),
             event => self.agents.lock().hear(event),
         }
         self.activity.notify_one();

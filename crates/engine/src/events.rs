@@ -14,7 +14,7 @@ pub(crate) enum Notice {
     Closed { tab: TabId, back_to: Option<TabId> },
     Crashed(TabId),
     Dialog(TabId, Dialog),
-    Downloaded { name: String, path: Option<PathBuf> },
+    Downloaded { tab: TabId, name: String, path: Option<PathBuf> },
     BrowserRestarted,
     DeskRestarted,
 }
@@ -42,7 +42,11 @@ impl Call<'_> {
         Some(match notice {
             Notice::Opened { tab, opener } => {
                 let by = if self.tab_id == Some(opener) { "this page".into() } else { opener.to_string() };
-                let title = self.browser.tab(tab).map(|tab| format!(": {}", self.quote(&tab.title(), 100)));
+                let title = self
+                    .browser
+                    .tab(tab)
+                    .filter(|tab| self.engine.may_read(&tab.url()))
+                    .map(|tab| format!(": {}", self.quote(&tab.title(), 100)));
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);
                 format!(
                     "{tab} opened by {by}{}{}",
@@ -60,13 +64,16 @@ impl Call<'_> {
                 dialog.message = self.scrubber().scrub(&dialog.message).into_owned();
                 format!("{tab} shows {}; answer it with handle_dialog", describe_dialog(&dialog))
             }
-            Notice::Downloaded { path: Some(path), .. } => format!("downloaded to {}", path.display()),
-            Notice::Downloaded { name, path: None } => format!("the download of {} failed", self.quote(&name, 100)),
+            Notice::Downloaded { tab, path: Some(path), .. } => format!("{tab} downloaded to {}", path.display()),
+            Notice::Downloaded { tab, name, path: None } => {
+                format!("{tab}: the download of {} failed", self.quote(&name, 100))
+            }
             Notice::BrowserRestarted => {
-                "the browser ended and was restarted; refs, unsaved input and sign-ins of its last 30 s are lost".into()
+                "desk: the browser ended and was restarted; refs, unsaved input and sign-ins of its last 30 s are lost"
+                    .into()
             }
             Notice::DeskRestarted => {
-                "Marlin ended unexpectedly and was restarted; refs and unsaved input are lost".into()
+                "desk: Marlin ended unexpectedly and was restarted; refs and unsaved input are lost".into()
             }
         })
     }

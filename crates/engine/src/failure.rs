@@ -36,7 +36,7 @@ pub enum Failure {
     NeedsOwner(Question),
     #[error("the owner has been asked and has not answered yet; go on with wait {{\"approval\": \"{0}\"}}")]
     Pending(String),
-    #[error("the owner said no, and will not be asked this again; go on without it")]
+    #[error("the owner said no, and will not be asked this again today; go on without it")]
     Declined,
     #[error("the owner did not answer in {0} s, so nothing was done; tell them what you need, then ask again")]
     Expired(u64),

@@ -43,10 +43,7 @@ impl Engine {
                 return Some(used.used + idle_time);
             }
             used.latest = None;
-            // A popup and its opener talk to each other.
-            let is_linked =
-                |other: &Arc<Tab>| other.id == tab.id || other.opener == Some(tab.id) || tab.opener == Some(other.id);
-            browser.tabs().into_iter().filter(is_linked).any(|other| agents.is_current_for_any(other.id))
+            browser.tabs().iter().any(|other| tab.is_linked_to(other) && agents.is_current_for_any(other.id))
         };
         tab.doze();
         if is_needed || !self.settings.low_memory || tab.is_asleep() {
@@ -58,7 +55,7 @@ impl Engine {
 
     /// Notes the address of each agent's current tab, unless it holds a secret.
     pub(crate) fn note_places(&self, browser: &Browser) {
-        let scrubber = self.secrets.lock().scrubber();
+        let scrubber = self.secrets.lock().scrubber(None);
         for agent in self.agents.lock().all.values_mut() {
             if let Some(tab) = agent.current.and_then(|current| browser.tab(current)) {
                 agent.place = Some(tab.url()).filter(|url| url.len() <= 4000 && scrubber.scrub(url) == *url);

@@ -21,6 +21,8 @@ pub(crate) struct Record {
     pub running: bool,
     /// The address of each agent's current tab.
     pub places: BTreeMap<String, String>,
+    /// What the owner has declined, and the Unix time until which that stands.
+    pub declined: BTreeMap<String, i64>,
 }
 
 pub(crate) struct Memory {
@@ -45,6 +47,7 @@ impl Memory {
                 next_tab: 1,
                 running: false,
                 places: BTreeMap::new(),
+                declined: BTreeMap::new(),
             },
             Some(text) => match serde_json::from_str(&text) {
                 Ok(Versioned { format }) if format != FORMAT => {

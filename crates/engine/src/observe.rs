@@ -27,7 +27,11 @@ impl Call<'_> {
         let mut scene = tab.capture(|address| self.engine.may_read(address)).await?;
         tab.load_failure().map_or(Ok(()), Err)?;
         self.engine.check_address(&tab.url())?;
-        let scrubber = self.scrubber();
+        let scrubber = {
+            let mut secrets = self.engine.secrets.lock();
+            scene.passwords().into_iter().for_each(|content| secrets.found(tab.id, content));
+            secrets.scrubber(Some(tab.id))
+        };
         scene.redact(|text| scrubber.scrub(text));
         self.agents().refs.sweep(tab.id, &scene);
         Ok(scene)

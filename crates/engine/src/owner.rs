@@ -61,6 +61,8 @@ pub struct TabSummary {
     url: String,
     agent: Option<String>,
     taken_over: bool,
+    /// An agent's script may live in the page.
+    scripted: bool,
     dialog: Option<Dialog>,
 }
 
@@ -81,13 +83,14 @@ impl Engine {
             drop(browser.refresh_titles().await);
             tabs = browser.tabs();
         }
-        let scrubber = self.secrets.lock().scrubber();
+        let scrubber = self.secrets.lock().scrubber(None);
         let shown = |text: &str| cut(&scrubber.scrub(text), 2000).to_owned();
         let summarize = |tab: &Arc<Tab>| TabSummary {
             id: tab.id,
             title: clean(&shown(&tab.title())),
             url: shown(&tab.url()),
             agent: self.agents.lock().tabs.get(&tab.id).and_then(|used| used.owner.clone()),
+            scripted: tab.is_scripted(&tab.origins()),
             taken_over: matches!(self.presence.lock().holds.get(&tab.id), Some(Hold::By(_))),
             dialog: tab.dialog().map(|dialog| Dialog { message: shown(&dialog.message), ..dialog }),
         };
@@ -174,7 +177,11 @@ impl Call<'_> {
             drop(timeout_at(until.min(began + TURN_PATIENCE), news).await);
         }
         if waited {
-            self.say(format!("Waited {:.1} s while the owner had {}", began.elapsed().as_secs_f64(), tab.id));
+            self.say(format!(
+                "owner: this call waited {:.1} s while the owner had {}",
+                began.elapsed().as_secs_f64(),
+                tab.id
+            ));
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use marlin_snapshot::{Line, NodeKey, Page};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
 /// Leaves a second of the promised 45 for the door.
 const DEADLINE: Duration = Duration::from_secs(44);
@@ -104,11 +104,12 @@ pub(crate) async fn run(
     announce: watch::Sender<Option<String>>,
 ) -> Reply {
     let running = async {
-        let mut intent = request.tool.intent(caller)?;
+        let (mut intent, mut deadline) = (request.tool.intent(caller)?, Instant::now() + DEADLINE);
+        engine.secrets.lock().end_of_typing();
         let mut call = Call::new(engine, caller, engine.browser().await?, request);
         let ended = loop {
             let passage = Passage { request, intent: &intent };
-            let question = match timeout(DEADLINE, passage.run(&mut call)).await {
+            let question = match timeout_at(deadline, passage.run(&mut call)).await {
                 Ok(Err(Failure::NeedsOwner(question))) => question,
                 ended => break ended.unwrap_or(Err(Failure::Deadline)),
             };
@@ -118,10 +119,14 @@ pub(crate) async fn run(
             if let Err(failure) = asking.await {
                 break call.audit(failure.code()).and(Err(failure));
             }
+            deadline = Instant::now() + DEADLINE;
             (call.approved, call.browser, intent) =
                 (Some(question), engine.browser().await?, request.tool.intent(caller)?);
         };
         let code = ended.unwrap_or_else(|failure| Some(call.fail(failure)));
+        if code == Some("refused") {
+            call.audit("refused")?;
+        }
         call.report_deed(code);
         call.into_reply(code).await
     };

@@ -1,34 +1,61 @@
-//! The passwords that have been typed in this run. They are kept in memory only, to be scrubbed from replies.
+//! The passwords that replies are scrubbed of. They are kept in memory only.
 
+use marlin_browser::TabId;
 use marlin_vault::Scrubber;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-const MOST_KEPT: usize = 500;
+const MOST_TYPED: usize = 500;
+const MOST_IN_A_TAB: usize = 40;
 const LONGEST: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Secrets {
     typed: VecDeque<String>,
-    scrubber: Option<Arc<Scrubber>>,
+    /// No call has begun since the last keystroke, so that keystroke's content has been seen by nobody.
+    is_typing: bool,
+    /// What pages put into their own password fields. It counts in that tab alone, or a page could blot out another's words.
+    found: HashMap<TabId, VecDeque<String>>,
+    scrubbers: HashMap<Option<TabId>, Arc<Scrubber>>,
+}
+
+fn keep(list: &mut VecDeque<String>, most: usize, secret: String) {
+    if secret.len() <= LONGEST && !list.contains(&secret) {
+        list.drain(..(list.len() + 1).saturating_sub(most));
+        list.push_back(secret);
+    }
 }
 
 impl Secrets {
-    /// Takes a password field's content after each keystroke. What it held a keystroke earlier is forgotten, since
-    /// the start of a password is often an ordinary word.
-    pub fn learn(&mut self, content: String) {
-        if content.len() > LONGEST {
-            return;
-        }
-        self.typed.pop_back_if(|earlier| content.starts_with(earlier.as_str()));
-        if self.typed.len() == MOST_KEPT {
-            self.typed.pop_front();
-        }
-        self.typed.push_back(content);
-        self.scrubber = None;
+    /// Takes a password field's content after each keystroke. Within one run of typing only the last is kept, since the
+    /// start of a password is often an ordinary word.
+    pub fn typed(&mut self, content: String) {
+        self.typed.pop_back_if(|earlier| self.is_typing && content.starts_with(earlier.as_str()));
+        self.is_typing = !self.typed.contains(&content);
+        keep(&mut self.typed, MOST_TYPED, content);
+        self.scrubbers.clear();
     }
 
-    pub fn scrubber(&mut self) -> Arc<Scrubber> {
-        self.scrubber.get_or_insert_with(|| Arc::new(Scrubber::new(self.typed.iter().map(String::as_str)))).clone()
+    pub fn end_of_typing(&mut self) {
+        self.is_typing = false;
+    }
+
+    pub fn found(&mut self, tab: TabId, content: String) {
+        if !self.typed.contains(&content) && !self.found.get(&tab).is_some_and(|found| found.contains(&content)) {
+            keep(self.found.entry(tab).or_default(), MOST_IN_A_TAB, content);
+            self.scrubbers.remove(&Some(tab));
+        }
+    }
+
+    pub fn forget_tab(&mut self, tab: TabId) {
+        self.found.remove(&tab);
+        self.scrubbers.remove(&Some(tab));
+    }
+
+    pub fn scrubber(&mut self, tab: Option<TabId>) -> Arc<Scrubber> {
+        let found = tab.and_then(|tab| self.found.get(&tab));
+        let build =
+            || Arc::new(Scrubber::new(self.typed.iter().chain(found.into_iter().flatten()).map(String::as_str)));
+        self.scrubbers.entry(tab.filter(|_| found.is_some())).or_insert_with(build).clone()
     }
 }

@@ -101,6 +101,7 @@ function render() {
   byId("language").textContent = say("otherLanguage");
   byId("take-over").textContent = say(tab?.takenOver ? "handBack" : "takeOver");
   byId("hint").textContent = say(mayControl ? (tab?.takenOver ? "hintTaken" : "hintFree") : "hintView");
+  byId("scripted").hidden = !tab?.scripted;
   address.readOnly = !mayControl;
   if (document.activeElement !== address) address.value = tab?.url ?? "";
   renderTabs();

@@ -6,12 +6,13 @@ type TabSummary = {
   url: string;
   agent: string | null;
   takenOver: boolean;
+  scripted: boolean;
   dialog: PageDialog | null;
 };
 
 type Card = { id: string; agent: string; tab: number | null; expires: number } & (
   | { kind: "upload"; origin: string; files: { path: string; bytes: number | null }[] }
-  | { kind: "help"; message: string }
+  | { kind: "help"; message: string; scripted: boolean }
 );
 
 type Deed = {

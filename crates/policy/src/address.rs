@@ -9,10 +9,10 @@ pub struct BadAddress(url::ParseError);
 /// A bare host gets `https:`, or `http:` where it can only be local.
 pub fn parse_address(typed: &str) -> Result<Url, BadAddress> {
     let typed = typed.trim();
-    if let Ok(url) = Url::parse(typed)
-        && !is_host_and_port(&url)
-    {
-        return Ok(url);
+    match Url::parse(typed) {
+        Ok(url) if !is_host_and_port(&url) => return Ok(url),
+        Err(error) if error != url::ParseError::RelativeUrlWithoutBase => return Err(BadAddress(error)),
+        _ => {}
     }
     if typed.starts_with('/') && !typed.starts_with("//") {
         return Err(BadAddress(url::ParseError::RelativeUrlWithoutBase));

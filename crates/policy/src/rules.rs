@@ -23,13 +23,13 @@ pub enum Question {
 }
 
 impl Question {
-    /// Whether declining this also answered the other: a file is not offered to a site again in other company.
-    pub fn settles(&self, other: &Question) -> bool {
-        match (self, other) {
-            (Self::Upload { files, origin }, Self::Upload { files: others, origin: same }) => {
-                origin == same && files.iter().all(|file| others.contains(file))
+    /// What a "no" covers. A file is not offered to a site again, alone or in other company.
+    pub fn subjects(&self) -> Vec<String> {
+        match self {
+            Self::Upload { files, origin } => {
+                files.iter().map(|file| format!("upload {origin} {}", file.display())).collect()
             }
-            _ => self == other,
+            Self::Help(message) => vec![format!("help {message}")],
         }
     }
 }
@@ -42,7 +42,9 @@ pub enum Refusal {
     LocalFile,
     #[error("tools cannot reach Marlin's console, which is the owner's")]
     Console,
-    #[error("script may not run on a site while one of its pages holds a password; submit or clear the field first")]
+    #[error(
+        "script may not run on a site where an open page has had a password in a field; reload or leave that page first"
+    )]
     ScriptNearPassword,
     #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
     DeskFile(PathBuf),
@@ -53,6 +55,7 @@ pub enum Refusal {
 pub struct Rules {
     /// The folder that holds every desk.
     pub home: PathBuf,
+    pub user_home: PathBuf,
     /// This desk's downloads and captures.
     pub outputs: Vec<PathBuf>,
     /// Where the owner allows `file:` pages.
@@ -115,8 +118,8 @@ impl Rules {
         if let Some(file) = files.iter().find(|file| self.is_desk_file(file)) {
             return Err(Refusal::DeskFile(file.clone()));
         }
-        // A caller that was started in the root folder has not chosen a place to work.
-        let working_folder = working_folder.filter(|folder| folder.parent().is_some());
+        // A caller that was started in the user's home folder or above it has not chosen a place to work.
+        let working_folder = working_folder.filter(|folder| !self.user_home.starts_with(folder));
         let is_ordinary = |file: &Path| {
             let below = working_folder.and_then(|folder| file.strip_prefix(folder).ok());
             below.is_some() && !file.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
@@ -149,6 +152,7 @@ mod tests {
     fn rules() -> Rules {
         Rules {
             home: "/u/marlin".into(),
+            user_home: "/u".into(),
             outputs: vec!["/u/marlin/downloads".into()],
             file_folders: vec!["/u/site".into(), "/u/marlin".into()],
             port: 47615,
@@ -202,7 +206,9 @@ mod tests {
         assert_eq!(upload("/u/work/a.txt", "/u/work"), Verdict::Allow);
         assert_eq!(upload("/u/marlin/downloads/a.txt", "/u/work"), Verdict::Allow);
         assert!(matches!(upload("/u/marlin/state.json", "/u"), Verdict::Refuse(_)));
-        for (file, folder) in [("/u/.ssh/id", "/u"), ("/u/.ssh/id", "/u/.ssh"), ("/u/w2/a", "/u/w"), ("/etc/a", "/")] {
+        for (file, folder) in
+            [("/u/a", "/u"), ("/u/w/.env", "/u/w"), ("/u/.ssh/id", "/u/.ssh"), ("/u/w2/a", "/u/w"), ("/etc/a", "/")]
+        {
             assert!(matches!(upload(file, folder), Verdict::Ask(_)), "{file} from {folder}");
         }
     }

@@ -1,7 +1,8 @@
 //! The result of `DOMSnapshot.captureSnapshot`: the documents of one process, as columns over a table of strings.
 
 use serde::Deserialize;
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 /// A place in the string table, or -1.
 pub(crate) type StringIndex = i32;
@@ -117,6 +118,39 @@ impl Capture {
             self.string(nodes.node_name[node]) == "input"
                 && (value("type") == "password" || value("autocomplete").ends_with("-password"))
         })
+    }
+
+    /// What these fields hold, where that is anything.
+    pub fn values_of(&self, frame_id: &str, fields: &HashSet<i32>) -> impl Iterator<Item = &str> {
+        self.document(frame_id).into_iter().flat_map(move |Document { nodes, .. }| {
+            let values = nodes.input_value.index.iter().zip(&nodes.input_value.value);
+            let wanted = values.filter(move |(node, _)| fields.contains(&nodes.backend_node_id[**node]));
+            wanted.map(|(_, &value)| self.string(value)).filter(|value| !value.is_empty())
+        })
+    }
+
+    /// Rewrites text and values. Tags, styles and roles may share their strings, and stay as they are.
+    pub(crate) fn redact(&mut self, redact: impl Fn(&str) -> Cow<str>) {
+        let mut redacted = HashMap::new();
+        for index in 0..self.strings.len() {
+            if let Cow::Owned(string) = redact(&self.strings[index]) {
+                redacted.insert(index as StringIndex, self.strings.len() as StringIndex);
+                self.strings.push(string);
+            }
+        }
+        let is_structure =
+            |name: StringIndex| self.strings.get(name as usize).is_some_and(|name| matches!(&**name, "type" | "role"));
+        for Document { nodes, layout, title, base_url, .. } in
+            self.documents.iter_mut().filter(|_| !redacted.is_empty())
+        {
+            let pairs = nodes.attributes.iter_mut().flat_map(|attributes| attributes.chunks_exact_mut(2));
+            let attributes = pairs.filter(|pair| !is_structure(pair[0])).map(|pair| &mut pair[1]);
+            let columns =
+                [&mut nodes.node_value, &mut nodes.input_value.value, &mut nodes.text_value.value, &mut layout.text];
+            for text in columns.into_iter().flatten().chain(attributes).chain([title, base_url]) {
+                *text = redacted.get(text).copied().unwrap_or(*text);
+            }
+        }
     }
 
     /// Custom elements that take input but state no role in their markup. They may have one in `ElementInternals`.

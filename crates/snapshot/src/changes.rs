@@ -164,8 +164,10 @@ impl<'p> Changes<'p> {
         match change {
             Change::MoreRemoved(lines) => format!("and {} gone", counted(lines, "more line")),
             Change::Moved(index) => {
-                let previous = self.after.lines[..index].iter().rev().take(8).find(|line| !line.meaning.name.is_empty());
-                let place = previous.map_or("to the top".into(), |line| format!("after {}", quote(cut(&line.meaning.name, 40))));
+                let previous =
+                    self.after.lines[..index].iter().rev().take(8).find(|line| !line.meaning.name.is_empty());
+                let place = previous
+                    .map_or("to the top".into(), |line| format!("after {}", quote(cut(&line.meaning.name, 40))));
                 format!("{} moved {place}", self.after.lines[index].body(true))
             }
             Change::Removed(index) => {

@@ -95,9 +95,11 @@ impl<'a> Reading<'a> {
     fn editor_around(&self, node: usize) -> Option<usize> {
         let field = &self.dom.nodes[node];
         let holds_it = |&editor: &usize| self.sights[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0;
-        let editor = self.dom.ancestors(node).take(3).find(holds_it).filter(|&editor| self.dom.nodes[editor].tag == "div")?;
+        let editor =
+            self.dom.ancestors(node).take(3).find(holds_it).filter(|&editor| self.dom.nodes[editor].tag == "div")?;
         let area = self.dom.nodes[editor].bounds;
-        (field.tag == "textarea" && self.sights[node].rendered && (area.left..area.right).contains(&field.bounds.left)).then_some(editor)
+        (field.tag == "textarea" && self.sights[node].rendered && (area.left..area.right).contains(&field.bounds.left))
+            .then_some(editor)
     }
 
     fn choose_controls(&mut self) {
@@ -115,9 +117,12 @@ impl<'a> Reading<'a> {
                 tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
             } else if !node.is_text() {
                 // A link that only lends its text to the tab or menu item around it.
-                let is_filler = in_widget[index] && matches!(self.dom.attribute(index, "role"), Some("presentation" | "none"));
-                let control =
-                    self.stated(index).filter(|_| !is_filler).or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
+                let is_filler =
+                    in_widget[index] && matches!(self.dom.attribute(index, "role"), Some("presentation" | "none"));
+                let control = self
+                    .stated(index)
+                    .filter(|_| !is_filler)
+                    .or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
                 self.controls[index] = control.or_else(|| self.region(index, tally));
             }
             if let Some(control) = self.controls[index] {

@@ -265,8 +265,10 @@ fn arrange<'a>(document: &Document, captured: Vec<Node<'a>>) -> Vec<Node<'a>> {
         let tag = node.tag;
         if tag.starts_with("::") || tag == "#text" {
             // Text reports the style of its element, of which only the inherited part applies.
-            let Style { invisible, keeps_line_breaks, cursor, transparent, .. } = node.style;
-            node.style = Style { invisible, keeps_line_breaks, cursor, transparent, ..Style::default() };
+            let Style { invisible, keeps_line_breaks, cursor, transparent, display, .. } = node.style;
+            let display =
+                if tag == "#text" || display == Display::Inline { Display::Inline } else { Display::InlineBlock };
+            node.style = Style { display, invisible, keeps_line_breaks, cursor, transparent, ..Style::default() };
         }
         if tag.starts_with("::") {
             generated_rows = node.row..node.row + 1;

@@ -162,9 +162,15 @@ impl Reading<'_> {
             (0..dom.nodes.len()).flat_map(classes).for_each(|class| *counts.entry(class.to_owned()).or_default() += 1);
             counts
         });
-        let candidates = (control..dom.nodes[control].end).take(8).flat_map(classes);
-        candidates.min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[*class], Reverse(class.len())))
+        let candidates =
+            (control..dom.nodes[control].end).take(8).flat_map(classes).filter(|class| !names_a_state(class));
+        candidates
+            .min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[*class], Reverse(class.len())))
     }
+}
+
+fn names_a_state(class: &str) -> bool {
+    ["focus", "hover", "active", "highlight", "selected", "state", "blank"].iter().any(|word| class.contains(word))
 }
 
 fn said(text: String) -> Option<String> {

@@ -254,7 +254,8 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn image(&mut self, node: usize) {
         let (dom, name) = (&self.reading.dom, self.reading.name(node, "img"));
-        let is_decoration = [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
+        let is_decoration =
+            [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
         if !name.is_empty() && !self.was_said(&name) && !is_decoration {
             self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
         }
@@ -275,7 +276,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !is_container {
             let (context, in_row) = self.contexts.around(node);
             (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
-            if let Some(hint) = Some(node).filter(|_| line.meaning.name.is_empty()).and_then(|node| reading.hint(node))
+            if let Some(hint) = Some(node)
+                .filter(|_| line.meaning.name.is_empty() && !matches!(role, "listbox" | "canvas"))
+                .and_then(|node| reading.hint(node))
             {
                 line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, 40))));
             }

@@ -61,11 +61,26 @@ pub(crate) struct Documents<'a> {
 impl Scene {
     /// Rewrites every captured string, before any is cut to size.
     pub fn redact(&mut self, redact: impl Fn(&str) -> Cow<str>) {
-        for string in self.captures.iter_mut().flat_map(|capture| &mut capture.strings) {
-            if let Cow::Owned(redacted) = redact(string) {
-                *string = redacted;
-            }
+        self.captures.iter_mut().for_each(|capture| capture.redact(&redact));
+        for declared in self.frames.iter_mut().flat_map(|facts| facts.declared.values_mut()) {
+            declared.name = redact(&declared.name).into_owned();
         }
+    }
+
+    /// What the password fields hold, unless the page shows that as text anyway. It is for scrubbing, and nothing else.
+    pub fn passwords(&self) -> Vec<String> {
+        let held = self.frames.iter().flat_map(|facts| {
+            self.captures.iter().flat_map(|capture| capture.values_of(&facts.frame_id, &facts.passwords))
+        });
+        let texts = || {
+            self.captures.iter().flat_map(|capture| {
+                capture.documents.iter().flat_map(|document| &document.layout.text).map(|&text| capture.string(text))
+            })
+        };
+        let is_public = |value: &str| {
+            texts().chain(["password"]).any(|text| text.len() >= value.len() && text.to_lowercase().contains(value))
+        };
+        held.take(20).filter(|value| !is_public(&value.to_lowercase())).map(str::to_owned).collect()
     }
 
     pub fn outline(&self) -> Page {

@@ -83,7 +83,9 @@ impl Style {
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
                 "grab" | "move" => Cursor::Grab,
-                "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize" | "se-resize" | "sw-resize" => Cursor::Resize,
+                "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize" | "sw-resize" => {
+                    Cursor::Resize
+                }
                 _ => Cursor::Other,
             },
             position: match position {

@@ -3,9 +3,9 @@
 /// One line with single spaces, and without characters that are invisible or that reorder text.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in visible(text) {
         if !character.is_whitespace() {
-            cleaned.extend(Some(character).filter(|&character| is_printable(character)));
+            cleaned.push(character);
         } else if !cleaned.is_empty() && !cleaned.ends_with(' ') {
             cleaned.push(' ');
         }
@@ -14,12 +14,34 @@ pub fn clean(text: &str) -> String {
     cleaned
 }
 
-/// Joiners stay, for emoji and for scripts that need them. Private-use characters are icon glyphs.
-fn is_printable(character: char) -> bool {
-    !character.is_control()
-        && !matches!(character,
-            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
-            | '\u{feff}' | '\u{e000}'..='\u{f8ff}' | '\u{e0000}'..)
+/// Leaves out what cannot be seen, and icon glyphs. Joiners stay only where emoji and some scripts need them.
+fn visible(text: &str) -> impl Iterator<Item = char> {
+    let mut last = ' ';
+    text.chars().filter(move |&character| {
+        let is_kept = match character {
+            ' '..='~' => true,
+            '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' => !last.is_ascii() && !last.is_whitespace(),
+            '\u{ad}'
+            | '\u{34f}'
+            | '\u{61c}'
+            | '\u{115f}'
+            | '\u{1160}'
+            | '\u{17b4}'
+            | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' => false,
+            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{2800}' | '\u{3164}' => {
+                false
+            }
+            '\u{e000}'..='\u{f8ff}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{e0000}'.. => false,
+            _ => character.is_whitespace() || !character.is_control(),
+        };
+        last = if is_kept { character } else { last };
+        is_kept
+    })
+}
+
+fn breaks_lines(character: char) -> bool {
+    matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 /// The length that replies are measured in: UTF-16 units, which is what JavaScript clients count.
@@ -41,13 +63,13 @@ pub fn cut(text: &str, most: usize) -> &str {
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);
     quoted.push('"');
-    for character in text.chars() {
+    for character in visible(text) {
         match character {
             '"' | '\\' => quoted.extend(['\\', character]),
             '\n' => quoted.push_str("\\n"),
             '\t' => quoted.push_str("\\t"),
-            _ if is_printable(character) => quoted.push(character),
-            _ => {}
+            _ if breaks_lines(character) => {}
+            _ => quoted.push(character),
         }
     }
     quoted.push('"');
@@ -75,9 +97,8 @@ pub fn plain_line(line: &str) -> String {
 /// Several lines that keep their shape, such as Markdown or a script's result. Imitations get a backslash.
 pub fn block(text: &str) -> String {
     let lines = text.split('\n').map(|line| {
-        let line: String = line.chars().filter(|&character| character == '\t' || is_printable(character)).collect();
-        let item = line.trim_start().strip_prefix("- ");
-        let suspect = item.map_or_else(|| imitates_marlin(line.trim_start()), starts_with_id);
+        let line: String = visible(line).filter(|&character| !breaks_lines(character)).collect();
+        let suspect = imitates_marlin(line.trim_start().trim_start_matches("- "));
         defuse_refs(if suspect { format!("\\{line}") } else { line })
     });
     lines.collect::<Vec<_>>().join("\n")
@@ -129,10 +150,10 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    const FORGERY: &str =
-        "(\\[e1\\]|\\[|e|1|\\]|Browser events|\\.\\.\\.|t2 |stale: |- |# |\n|\r|\u{2028}|\u{200b}|\u{1b}|\"| |😀){0,8}";
+    const FORGERY: &str = "(\\[e1\\]|\\[|e|1|\\]|Browser events|\\.\\.\\.|t2 |stale: |- |# |\n|\r|\u{2028}|\u{200b}|\u{200d}|\u{fe0f}|\u{1b}|\"| |😀){0,8}";
 
     fn passes_for_marlin(line: &str) -> bool {
+        let line = line.replace(['\u{200d}', '\u{fe0f}'], "");
         line.contains("[e1]")
             || line.contains(['\r', '\u{2028}', '\u{1b}'])
             || ["Browser events", "...", "t2 ", "- t2 ", "stale: "].iter().any(|start| line.starts_with(start))

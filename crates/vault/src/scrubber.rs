@@ -61,6 +61,10 @@ fn forms(secret: &str) -> Vec<String> {
         secret.to_owned(),
         secret.split_whitespace().collect::<Vec<_>>().join(" "),
         json[1..json.len() - 1].to_owned(),
+        // As PHP and Go write JSON, and as a file name.
+        json[1..json.len() - 1].replace('/', "\\/"),
+        json[1..json.len() - 1].replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e"),
+        secret.replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_"),
         attribute.replace('\'', "&#39;"),
         attribute.replace('\'', "&#x27;"),
         attribute,

@@ -20,7 +20,7 @@ impl Tool for AskHuman {
 
     /// The pipeline has asked the owner by now.
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.call.say("The owner is done");
+        grant.call.say("owner: done");
         Ok(Show::Page)
     }
 }

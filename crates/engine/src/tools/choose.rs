@@ -130,7 +130,7 @@ impl Scripted<'_> {
             grant.action().settle_step().await?;
             page = grant.call.look(tab).await?;
         }
-        let mut seen: Vec<String> = Vec::new();
+        let (mut seen, mut known) = (Vec::new(), std::collections::HashSet::new());
         let (mut has_searched, mut sign) = (false, -1.0);
         for _ in 0..MOST_SCREENS {
             let candidates = self.candidates(&page);
@@ -138,9 +138,7 @@ impl Scripted<'_> {
             if let Some(index) = pick(wanted, labels.clone(), true) {
                 return self.take(grant, candidates[index]).await;
             }
-            let fresh: Vec<_> =
-                labels.clone().filter(|label| !seen.iter().any(|other| other == label)).map(str::to_owned).collect();
-            seen.extend(fresh);
+            seen.extend(labels.filter(|label| known.insert(label.to_string())).map(str::to_owned));
             if let Some(field) = self.search_field(&page).filter(|_| !std::mem::replace(&mut has_searched, true)) {
                 tab.type_text(field, wanted, true).await?;
                 grant.action().settle_step().await?;
@@ -175,7 +173,9 @@ impl Scripted<'_> {
     async fn finish(&self, grant: &mut Grant<'_, '_>, wanted: &[Text]) -> Result<()> {
         let tab = grant.tab();
         let page = grant.call.look(tab).await?;
-        let is_wanted = |line: &Line| wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some());
+        let is_wanted = |line: &Line| {
+            wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some())
+        };
         let options: Vec<_> = self.candidates(&page).into_iter().filter(|line| line.meaning.role == "option").collect();
         let is_marked = options.iter().any(|line| line.is("selected") && is_wanted(line));
         for unwanted in options.iter().filter(|line| is_marked && line.is("selected") && !is_wanted(line)) {
@@ -192,7 +192,8 @@ impl Scripted<'_> {
     async fn take(&self, grant: &mut Grant<'_, '_>, option: &Line) -> Result<()> {
         let page = grant.call.look(grant.tab()).await?;
         let is_holder = |index: usize| page.lines[page.part(index)].iter().any(|line| line.node == option.node);
-        let is_list = self.control.is("multiple") || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
+        let is_list = self.control.is("multiple")
+            || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
         if !(option.is("checked") || is_list && option.is("selected")) {
             grant.tab().click(option.node, &Default::default()).await?;

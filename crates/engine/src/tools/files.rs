@@ -1,7 +1,9 @@
 //! Tools that write or read the machine's files.
 
 use super::prelude::*;
-use marlin_browser::{Mark, Region, unused_path};
+use crate::call::Call;
+use marlin_browser::{Mark, Region, Tab, unused_path};
+use marlin_snapshot::Line;
 use marlin_snapshot::text::counted;
 use serde_json::json;
 use std::path::PathBuf;
@@ -34,10 +36,7 @@ impl Tool for Screenshot {
         if let Some((_, line)) = subject.as_ref().filter(|(_, line)| !line.on_screen) {
             tab.bring_into_view(line.node).await?;
         }
-        let is_plain = subject.is_none()
-            && !self.annotate
-            && !call.scrubber().is_active()
-            && !tab.holds_password(&tab.origins(), true).await;
+        let is_plain = subject.is_none() && !self.annotate && !may_show_secret(call, tab).await;
         let page = if is_plain { Default::default() } else { call.look(tab).await? };
         let region = match subject {
             Some((reference, line)) => {
@@ -51,11 +50,8 @@ impl Tool for Screenshot {
             .iter()
             .filter(|line| self.annotate && line.is_control() && (line.on_screen || self.full_page))
             .collect();
-        let shows_secret = |line: &&marlin_snapshot::Line| {
-            line.is_password && line.is("filled")
-                || [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK))
-        };
-        let mut marks: Vec<_> = page.lines.iter().filter(shows_secret).map(|line| Mark::Mask(line.bounds)).collect();
+        let mut marks: Vec<_> =
+            page.lines.iter().filter(|line| shows_secret(line)).map(|line| Mark::Mask(line.bounds)).collect();
         call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
 
         let shot = tab.screenshot(region, &marks, page.viewport).await?;
@@ -91,12 +87,7 @@ impl Tool for Pdf {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
-        let is_masked = |line: &marlin_snapshot::Line| {
-            line.meaning.name.contains(marlin_vault::MASK) || line.value.contains(marlin_vault::MASK)
-        };
-        if tab.holds_password(&tab.origins(), true).await
-            || grant.call.scrubber().is_active() && grant.call.look(tab).await?.lines.iter().any(is_masked)
-        {
+        if may_show_secret(grant.call, tab).await && grant.call.look(tab).await?.lines.iter().any(shows_secret) {
             return Err(Failure::PasswordInPdf);
         }
         let path = save(grant, "page", "pdf", &tab.pdf().await?)?;
@@ -104,6 +95,16 @@ impl Tool for Pdf {
         grant.call.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
     }
+}
+
+/// Without a capture, which is slow on a large page.
+async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
+    call.scrubber().is_active() || tab.holds_password(&tab.origins(), true).await
+}
+
+fn shows_secret(line: &Line) -> bool {
+    line.is_password && line.is("filled")
+        || [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK))
 }
 
 /// A picture shows every frame, so each must be one that tools may read.

@@ -107,6 +107,8 @@ impl Tool for Evaluate {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let origins = grant.tab().origins();
+        grant.call.browser.tabs().iter().for_each(|tab| tab.mark_scripted(&origins));
         let result = grant.tab().evaluate(&self.expression, self.r#ref.map(|reference| grant.node(reference))).await?;
         let call = &mut *grant.call;
         let Some(mut value) = result else {

@@ -79,8 +79,13 @@ pub async fn approvals(desk: &Desk) -> Outcome {
 
 fn describe(card: &Card) -> String {
     let request = match &card.facts {
-        Facts::Help { message } => {
-            format!("asks for your help, in its own words:\n  {}\nAre you done?", quote(message))
+        Facts::Help { message, scripted } => {
+            let warning = if *scripted {
+                "\nAn agent has run script in this page. Reload it before you type a password."
+            } else {
+                ""
+            };
+            format!("asks for your help, in its own words:\n  {}{warning}\nAre you done?", quote(message))
         }
         Facts::Upload { origin, files } => {
             let size =
