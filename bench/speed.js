@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { launchBare } from "../harness/bare.js";
-import { Desk, ROOT } from "../harness/desk.js";
 import { openConsole } from "../harness/console.js";
-import { setTimeout } from "node:timers/promises";
+import { Desk, ROOT } from "../harness/desk.js";
 import { megabytes, processesOf, ticks } from "../harness/processes.js";
 import { rustDocs, Site } from "../harness/site.js";
 import { heading, median, row, time, timeOnce } from "./measure.js";
@@ -107,7 +107,7 @@ for (const path of ["book/ch03-02-data-types.html", "std/index.html", "std/vec/s
 
 await page.close();
 await agent.do("navigate", {
-  url: site.page(`<body style="background:red" onmousedown="this.style.background = (window.on = !window.on) ? 'blue' : 'red'">
+  url: site.page(`<body style="background:red;height:700px" onmousedown="this.style.background = (window.on = !window.on) ? 'blue' : 'red'">
     <style>@keyframes slide { to { left: 900px } }</style><h1 id=mover style="position:fixed;left:0;top:0">Marlin</h1>`),
 });
 const owner = await openConsole(bare, desk);
@@ -143,6 +143,9 @@ heading("Measure", "Result");
 row("Console video, frames a second", frames);
 row("Daemon at rest, MB resident", megabytes(pid));
 row("Daemon at rest, processor ticks in 5 s", ticks(pid) - ticksBefore);
-row("Browser and display with one blank tab, MB proportional", browser.reduce((sum, other) => sum + megabytes(other.pid, "Pss"), 0));
+row(
+  "Browser and display with one blank tab, MB proportional",
+  browser.reduce((sum, other) => sum + megabytes(other.pid, "Pss"), 0),
+);
 await Promise.all([bare.close(), desk.close()]);
 site.close();

@@ -4,13 +4,13 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const BINARY = process.env.MARLIN_BINARY ?? join(ROOT, "target/release/marlin");
+export const BINARY = resolve(ROOT, process.env.MARLIN_BINARY ?? "target/release/marlin");
 
 export const OFFLINE = [
   "--disable-background-networking",

@@ -138,12 +138,17 @@ test("a prefilled password gets out by no copy, middle click, swapped field or r
   await agent.click("Other");
   await agent.do("press", { key: "Control+v" });
   has(await agent.click("Swap"), 'value="[hidden]"');
-  has(await agent.do("network", { id: /^\d+(?= POST)/m.exec(await agent.do("network"))[0] }), 'Request body "[hidden]"');
+  has(
+    await agent.do("network", { id: /^\d+(?= POST)/m.exec(await agent.do("network"))[0] }),
+    'Request body "[hidden]"',
+  );
   lacks(agent.seen, "efilled9x", "e f i l");
 });
 
 test("a further key does not make a password forgotten, and neither does a page that mirrors it early", async () => {
-  await open(`<input type=password aria-label=Key onbeforeinput="say(out.textContent + event.data)"><button onclick="document.title = out.textContent">Keep</button>${OUT}`);
+  await open(
+    `<input type=password aria-label=Key onbeforeinput="say(out.textContent + event.data)"><button onclick="document.title = out.textContent">Keep</button>${OUT}`,
+  );
   await agent.type("Key", "Typed-net-44");
   await agent.click("Keep");
   await agent.click('"Key"');
@@ -153,13 +158,21 @@ test("a further key does not make a password forgotten, and neither does a page 
 });
 
 test("a page cannot blot out the words of another", async () => {
-  await open(`<input type=password value=Checkout><input type=password id=p><button onclick="p.focus(); document.execCommand('insertText', false, 'Warning')">Go</button>`);
+  await open(
+    `<input type=password value=Checkout><input type=password id=p><button onclick="p.focus(); document.execCommand('insertText', false, 'Warning')">Go</button>`,
+  );
   await agent.click("Go");
-  has(await agent.do("new_tab", { url: site.page("<p>Warning<button>Checkout</button>", "b.localhost") }), "Warning", 'button "Checkout"');
+  has(
+    await agent.do("new_tab", { url: site.page("<p>Warning<button>Checkout</button>", "b.localhost") }),
+    "Warning",
+    'button "Checkout"',
+  );
 });
 
 test("remarks do not take a reply over its limit", async () => {
-  await open(Array.from({ length: 60 }, (_, n) => `<input aria-label="F${n}." oninput="value = 'y'.repeat(250)">`).join(""));
+  await open(
+    Array.from({ length: 60 }, (_, n) => `<input aria-label="F${n}." oninput="value = 'y'.repeat(250)">`).join(""),
+  );
   const fields = Array.from({ length: 60 }, (_, n) => ({ ref: agent.ref(`F${n}.`), value: "x" }));
   const reply = await agent.do("fill_form", { fields });
   assert(reply.length <= 8000 && reply.includes("did not fit"), reply);

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { OFFLINE } from "../harness/desk.js";
 import { processesOf } from "../harness/processes.js";
 import { Site } from "../harness/site.js";
 import { eventually, has, lacks, ownDesk, tabOf } from "./support.js";
@@ -98,6 +99,46 @@ test("a crashed tab and one in an endless loop hold up nothing else, and recover
   await again;
   has(await other.fails("timeout", "evaluate", { expression: "for (;;);" }), "did not finish");
   has(await other.do("snapshot"), "Unbothered");
+});
+
+test("a tab that the browser discarded is listed, and comes back when it is used", async (context) => {
+  const desk = ownDesk(context);
+  const extension = join(desk.root, "discarder");
+  let order;
+  const ordered = new Promise((done) => (order = done));
+  const [signal, report] = [site.route((_, response) => ordered.then(() => response.end())), []];
+  const done = site.route((request, response) => response.end(String(report.push(request.url))));
+  const manifest = {
+    manifest_version: 3,
+    name: "Discarder",
+    version: "1",
+    permissions: ["tabs"],
+    host_permissions: ["http://*/*"],
+  };
+  mkdirSync(extension);
+  writeFileSync(
+    join(extension, "manifest.json"),
+    JSON.stringify({ ...manifest, background: { service_worker: "worker.js" } }),
+  );
+  writeFileSync(
+    join(extension, "worker.js"),
+    `fetch("${signal}").then(() => chrome.tabs.query({ title: "Idle" }))
+    .then(([tab]) => chrome.tabs.discard(tab.id)).then((tab) => fetch("${done}?" + tab.discarded))`,
+  );
+  desk.configure({
+    browserArgs: [...OFFLINE, `--load-extension=${extension}`, `--disable-extensions-except=${extension}`],
+  });
+  const agent = await desk.agent();
+  await agent.do("navigate", { url: site.page("<p>Front") });
+  await agent.do("new_tab", {
+    url: site.page("<title>Idle</title><button onclick=\"textContent = 'Hit'\">Go</button>"),
+  });
+  order();
+  has(await eventually(() => report[0]), "true");
+  has(await agent.do("tabs"), '"Idle"');
+  has(await agent.do("snapshot"), 'button "Go"');
+  has(await agent.click("Go"), "Hit");
+  has(await agent.do("close_tab"), "Closed");
 });
 
 test("eight agents type at once and lose no key, on their own connections or on one", async (context) => {

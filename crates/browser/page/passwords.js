@@ -33,7 +33,8 @@ function guardPassword(event) {
   if (!isPassword(field) || !event.isTrusted) return;
   if (event.type === "beforeinput") {
     aboutToChange = field;
-    if (!textBeforeTyping.has(field)) textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
+    if (!textBeforeTyping.has(field))
+      textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
   } else if (event.type !== "input") {
     stop(event);
   } else if (field === aboutToChange) {
@@ -51,7 +52,8 @@ function guardSelectionPaste(event) {
 
 /** @param {Window | ShadowRoot} root */
 function watchPasswords(root) {
-  for (const type of ["beforeinput", "input", "copy", "cut", "dragstart"]) root.addEventListener(type, guardPassword, true);
+  for (const type of ["beforeinput", "input", "copy", "cut", "dragstart"])
+    root.addEventListener(type, guardPassword, true);
   for (const type of ["pointerdown", "keydown", "paste"]) window.addEventListener(type, guardSelectionPaste, true);
   typeChanges.observe(root instanceof ShadowRoot ? root : document, {
     subtree: true,
@@ -68,5 +70,7 @@ function adoptPassword(field) {
 }
 
 function holdsPassword() {
-  return [...document.querySelectorAll("input"), ...passwordFields].some((field) => isPassword(field) && field.value !== "");
+  return [...document.querySelectorAll("input"), ...passwordFields].some(
+    (field) => isPassword(field) && field.value !== "",
+  );
 }

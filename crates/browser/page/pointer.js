@@ -75,7 +75,10 @@ function isRelay(element) {
 
 /** The element, and what passes a click on to it. @param {Element} element @returns {Element[]} */
 function surfacesOf(element) {
-  if (isRelay(element)) return lineage(element).filter((box) => box !== element && box.clientHeight > 20).slice(0, 1);
+  if (isRelay(element))
+    return lineage(element)
+      .filter((box) => box !== element && box.clientHeight > 20)
+      .slice(0, 1);
   const { labels } = /** @type {HTMLInputElement} */ (element);
   // A text field's label only gives it the focus.
   return [element, ...((!element.matches(FIELDS) && labels) || [])];
@@ -84,12 +87,16 @@ function surfacesOf(element) {
 /** A control inside another is a part of it if it is its field or has all its text. @param {Element} inner @param {Element} outer */
 function isPartOf(inner, outer) {
   if (!outer.matches("[role]:not([role=row])")) return false;
-  return inner.matches("input") || (!!inner.textContent?.trim() && inner.textContent.trim() === outer.textContent?.trim());
+  return (
+    inner.matches("input") || (!!inner.textContent?.trim() && inner.textContent.trim() === outer.textContent?.trim())
+  );
 }
 
 /** Widgets draw a field's value or box over the field itself. @param {Element} hit @param {Element} field */
 function isDrawingOf(hit, field) {
-  const frame = lineage(field).slice(1, 4).find((box) => lineage(hit).includes(box));
+  const frame = lineage(field)
+    .slice(1, 4)
+    .find((box) => lineage(hit).includes(box));
   const isFixed = getComputedStyle(hit).position === "fixed";
   return field.matches("input,select") && !!frame && frame.clientHeight <= 100 && !hit.closest(CONTROLS) && !isFixed;
 }
@@ -109,8 +116,10 @@ function coverAt(target, { x, y }, knownHit) {
   const slotted = [...element.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
   const surfaces = [...surfacesOf(element), ...slotted];
   const reached = path.findIndex((step) => surfaces.includes(step));
-  if (reached >= 0) return path.slice(0, reached).find((step) => step.matches(CONTROLS) && !isPartOf(step, element)) ?? null;
-  const isSlottedText = root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
+  if (reached >= 0)
+    return path.slice(0, reached).find((step) => step.matches(CONTROLS) && !isPartOf(step, element)) ?? null;
+  const isSlottedText =
+    root instanceof ShadowRoot && hit === root.host && root.elementsFromPoint(x, y).includes(element);
   const isAncestor = lineage(element).includes(hit);
   const { pointerEvents } = getComputedStyle(element);
   const invitesPress = hit.closest(CONTROLS) !== null || getComputedStyle(hit).cursor === "pointer";

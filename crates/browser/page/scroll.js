@@ -7,7 +7,8 @@ function scrolls(element, across) {
   const overflowOf = (/** @type {Element} */ box) => getComputedStyle(box)[across ? "overflowX" : "overflowY"];
   if (isRoot) return spare > 1 && ![element, document.body].some((box) => box && overflowOf(box) === "hidden");
   // A tall box that hides much of its content is a pane with a scroll bar of the page's own making.
-  const isScripted = !across && overflowOf(element) === "hidden" && element.clientHeight >= 120 && spare > element.clientHeight / 2;
+  const isScripted =
+    !across && overflowOf(element) === "hidden" && element.clientHeight >= 120 && spare > element.clientHeight / 2;
   return spare > 1 && (isScripted || /auto|scroll/.test(overflowOf(element))) && element !== document.body;
 }
 

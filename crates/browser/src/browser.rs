@@ -29,6 +29,11 @@ pub enum Event {
         tab: TabId,
         opener: Option<TabId>,
     },
+    /// The browser discarded a tab, and this empty one stands in its place. `Closed` follows.
+    Replaced {
+        tab: TabId,
+        by: TabId,
+    },
     Crashed(TabId),
     Dialog(TabId, Dialog),
     /// The path is `None` if the transfer broke off.

@@ -15,6 +15,8 @@ pub(crate) struct Router {
     tabs: watch::Sender<Tabs>,
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
+    /// The last tab that came with an address and a title already, and when.
+    stand_in: Option<(Arc<Tab>, Instant)>,
     downloads: Downloads,
     hear: Box<dyn Fn(Event) + Send>,
 }
@@ -69,7 +71,7 @@ impl Listener for Router {
 impl Router {
     pub fn new(options: &LaunchOptions, tabs: watch::Sender<Tabs>, hear: Box<dyn Fn(Event) + Send>) -> Self {
         let downloads = Downloads::new(options.downloads.clone());
-        Self { tabs, sessions: HashMap::new(), next_tab: options.first_tab, downloads, hear }
+        Self { tabs, sessions: HashMap::new(), next_tab: options.first_tab, stand_in: None, downloads, hear }
     }
 
     fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
@@ -97,6 +99,7 @@ impl Router {
             tab.wake();
         }
         if is_tab {
+            self.stand_in = (opener.is_none() && !tab.is_blank()).then(|| (tab.clone(), Instant::now()));
             (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
             if let Some(opener) = opener {
@@ -114,6 +117,12 @@ impl Router {
             return tab.state.send_modify(|state| state.frames.forget_session(Some(session_id)));
         }
         self.sessions.retain(|_, other| other.id != tab.id);
+        let replaces = |(other, came): &mut (Arc<Tab>, Instant)| {
+            other.id != tab.id && other.url() == tab.url() && came.elapsed().as_millis() < 200
+        };
+        if let Some((other, _)) = self.stand_in.take_if(replaces) {
+            (self.hear)(Event::Replaced { tab: tab.id, by: other.id });
+        }
         (self.hear)(Event::Closed { tab: tab.id, opener: tab.opener });
         self.tabs.send_modify(|tabs| drop(tabs.open.remove(&tab.id)));
         tab.state.send_modify(|state| state.fate = Fate::Closed);

@@ -50,6 +50,8 @@ pub(crate) struct TabUse {
     /// The agent that last acted in it. What the page does next is that agent's news.
     pub actor: Option<String>,
     pub used: Instant,
+    /// Its page was lost, and no call has been told so yet.
+    pub is_reloaded: bool,
     pub latest: Option<Arc<Page>>,
     pub views: HashMap<String, Arc<View>>,
 }
@@ -116,12 +118,28 @@ impl Agents {
                 let owner = opener.and_then(|opener| self.audience(opener));
                 self.tabs.insert(
                     tab,
-                    TabUse { owner, actor: None, used: Instant::now(), latest: None, views: HashMap::new() },
+                    TabUse {
+                        owner,
+                        actor: None,
+                        used: Instant::now(),
+                        is_reloaded: false,
+                        latest: None,
+                        views: HashMap::new(),
+                    },
                 );
                 self.next_tab = tab.0 + 1;
                 opener.into_iter().for_each(|opener| self.tell_about(tab, Notice::Opened { tab, opener }));
             }
             Event::Closed { tab, opener } => self.close(tab, opener),
+            Event::Replaced { tab, by } => {
+                self.tell_about(tab, Notice::Discarded { tab, by });
+                let owner = self.tabs.remove(&tab).and_then(|used| used.owner);
+                self.tabs.entry(by).and_modify(|used| (used.owner, used.is_reloaded) = (owner, true));
+                self.all
+                    .values_mut()
+                    .filter(|agent| agent.current == Some(tab))
+                    .for_each(|agent| agent.current = Some(by));
+            }
             Event::Crashed(tab) => self.tell_about(tab, Notice::Crashed(tab)),
             Event::Dialog(tab, dialog) => self.tell_about(tab, Notice::Dialog(tab, dialog)),
             Event::Downloaded { tab, name, path } => self.tell_about(tab, Notice::Downloaded { tab, name, path }),

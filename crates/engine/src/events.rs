@@ -12,6 +12,7 @@ const ROOM: usize = 2000;
 pub(crate) enum Notice {
     Opened { tab: TabId, opener: TabId },
     Closed { tab: TabId, back_to: Option<TabId> },
+    Discarded { tab: TabId, by: TabId },
     Crashed(TabId),
     Dialog(TabId, Dialog),
     Downloaded { tab: TabId, name: String, path: Option<PathBuf> },
@@ -56,6 +57,9 @@ impl Call<'_> {
             }
             Notice::Closed { tab, back_to: Some(current) } => format!("{tab} closed; your tab is {current} now"),
             Notice::Closed { tab, back_to: None } => format!("{tab} closed"),
+            Notice::Discarded { tab, by } => {
+                format!("{tab} was discarded by the browser; its page is in {by} now, loaded anew")
+            }
             Notice::Crashed(tab) => {
                 format!("{tab} crashed and lost its unsaved input; a call on it loads its page again")
             }

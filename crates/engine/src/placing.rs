@@ -79,12 +79,13 @@ impl Call<'_> {
         }
     }
 
-    /// Wakes a tab whose turn the call holds. Returns whether it had crashed.
+    /// Wakes a tab whose turn the call holds. Returns whether it had lost its page.
     pub async fn ready(&self, tab: &Arc<Tab>) -> Result<bool> {
-        let has_crashed = tab.has_crashed();
+        let is_reloaded = self.agents().tabs.get_mut(&tab.id).is_some_and(|used| std::mem::take(&mut used.is_reloaded));
+        let is_lost = is_reloaded || tab.has_crashed();
         self.touch(tab);
         tab.revive().await?;
-        Ok(has_crashed)
+        Ok(is_lost)
     }
 
     pub fn touch(&self, tab: &Tab) {

@@ -11,7 +11,11 @@ const SETTLE_MS = 500;
 /** @param {Card} card */
 function factsOf(card) {
   if (card.kind === "help") {
-    return [make("h2", {}, badge(card.agent), ` ${say("wantsHelp")}`), make("blockquote", {}, card.message), card.scripted && make("p", { className: "warning" }, say("scripted"))];
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsHelp")}`),
+      make("blockquote", {}, card.message),
+      card.scripted && make("p", { className: "warning" }, say("scripted")),
+    ];
   }
   const files = card.files.map(({ path, bytes }) => {
     const size = bytes === null ? say("missing") : `${bytes.toLocaleString(language)} ${say("bytes")}`;

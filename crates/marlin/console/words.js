@@ -27,7 +27,10 @@ const WORDS = {
     "你已接管此标签页，智能体正在等待。按 Shift+Esc 退出键盘输入。",
   ],
   hintView: ["You are watching. Nothing that you do here reaches the page.", "你正在观看，这里的操作不会影响页面。"],
-  scripted: ["An agent has run script in this page. Reload it before you type a password.", "智能体曾在此页面运行脚本，输入密码前请先刷新。"],
+  scripted: [
+    "An agent has run script in this page. Reload it before you type a password.",
+    "智能体曾在此页面运行脚本，输入密码前请先刷新。",
+  ],
   pageSays: ["The page says", "页面提示"],
   leavePage: ["Leave this page? Changes may not be saved.", "要离开此页面吗？更改可能不会保存。"],
   answer: ["Your answer", "你的回答"],
