@@ -1,6 +1,8 @@
 // Times the release binary over MCP, beside the same work done over bare CDP. Each step's result is checked.
 
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
@@ -104,6 +106,15 @@ for (const path of ["book/ch03-02-data-types.html", "std/index.html", "std/vec/s
   report(`read_text, ${elements}`, await time(3, () => agent.do("read_text"), change), floor);
   tokens.push([`Whole page, ${elements}`, encode(await agent.do("snapshot", { maxChars: 5_000_000 })).length]);
 }
+
+const rows = Array.from(
+  { length: 1000 },
+  (_, n) => `site${n},https://site${n}.example,kit,${randomBytes(12).toString("base64")}`,
+);
+writeFileSync(join(desk.work, "export.csv"), ["name,url,username,password", ...rows].join("\n"));
+assert.equal((await desk.run(["secret", "import", "export.csv", "--choose", "all"])).status, 0);
+await open(counter(""));
+report("Click, with 1,000 stored secrets", await time(100, checkedClick), await time(100, bareClick));
 
 await page.close();
 await agent.do("navigate", {

@@ -77,6 +77,30 @@ export class Agent {
   }
 }
 
+/** An agent that uses another door than MCP. */
+export class PlainAgent extends Agent {
+  /** @param {Desk} desk @param {"cli" | "http"} door */
+  constructor(desk, door) {
+    super(/** @type {any} */ (null));
+    this.desk = desk;
+    this.door = door;
+  }
+
+  /** @override @param {string} name @param {Record<string, unknown>} [args] @returns {Promise<Reply>} */
+  async call(name, args = {}) {
+    const body = JSON.stringify(args);
+    const json =
+      this.door === "cli"
+        ? (await this.desk.run(["tool", name, "-", "--json", "--agent", "cli"], { input: body })).out
+        : await (
+            await this.desk.fetch(`/tools/${name}`, { method: "POST", body, headers: { "marlin-agent": "http" } })
+          ).text();
+    const { ok, text, data, picture } = JSON.parse(json);
+    this.seen += `\n${text}\n${JSON.stringify(data)}`;
+    return { ok, text, image: picture && readFileSync(picture) };
+  }
+}
+
 export class Desk {
   root = realpathSync(mkdtempSync(join(tmpdir(), "marlin-test-")));
   home = join(this.root, "home");
@@ -90,7 +114,12 @@ export class Desk {
     mkdirSync(this.home);
     mkdirSync(this.work);
     const inherited = Object.entries(process.env).filter(([name]) => !/^MARLIN_(?!BROWSER)/.test(name));
-    this.env = /** @type {Record<string, string>} */ ({ ...Object.fromEntries(inherited), MARLIN_HOME: this.home });
+    this.env = /** @type {Record<string, string>} */ ({
+      ...Object.fromEntries(inherited),
+      MARLIN_HOME: this.home,
+      // No test may reach the user's own keyring.
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.root}/no-bus`,
+    });
     this.configure(settings);
   }
 
@@ -119,6 +148,15 @@ export class Desk {
   /** Runs a command in a terminal, as the owner would. @param {string} words @param {string} [input] */
   async inTerminal(words, input) {
     return (await this.run(["-qec", `'${BINARY}' ${words}`, "/dev/null"], { program: "script", input })).out;
+  }
+
+  /** Stores a secret. @param {string} name @param {string} origin @param {string} input @param {string[]} flags */
+  async store(name, origin, input, ...flags) {
+    const { status, out, err } = await this.run(["secret", "set", name, "--origin", origin, "--stdin", ...flags], {
+      input,
+    });
+    assert.equal(status, 0, err);
+    return out;
   }
 
   /** Connects an MCP client over standard input and output. @param {string[]} flags */

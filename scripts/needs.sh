@@ -59,6 +59,8 @@ need_test_tools() {
   fi
   { has Xvfb && has xdotool && has script; } ||
     install_packages "Xvfb and xdotool" "xvfb xdotool bsdutils" "xorg-x11-server-Xvfb xdotool util-linux-script" "xorg-server-xvfb xdotool" ""
+  { has gnome-keyring-daemon && has dbus-daemon && has django-admin; } ||
+    install_packages "GNOME Keyring and Django" "--no-install-recommends gnome-keyring dbus python3-django" "gnome-keyring dbus-daemon python3-django" "gnome-keyring dbus python-django" ""
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts
 }
 

@@ -175,6 +175,33 @@ test("cards are answered in the console, and a password that the owner types sta
   await page.locator(".card").waitFor({ state: "detached" });
 });
 
+test("secrets are stored and given through masked forms, and their uses show in the audit view", async (context) => {
+  const { script, hears } = witness();
+  const form = `<form onsubmit="tell(u.value + ' ' + p.value); document.body.innerHTML = '<a href=/out>Sign out</a>'; return false">
+    <input id=u aria-label=User><input id=p type=password aria-label=Password><button>Sign in</button></form>${script}`;
+  const { page } = await watching(context, form);
+  const signingIn = agent.do("login");
+  const card = page.locator(".card", { hasText: site.url("") });
+  await card.getByLabel("Username").fill("kit");
+  await card.locator("[type=password]").fill("from-the-card-1");
+  await card.getByRole("button", { name: "Sign in" }).click();
+  has(await signingIn, "signed in: ");
+  await hears("kit from-the-card-1");
+
+  await page.getByRole("button", { name: "Secrets" }).click();
+  await page.locator("#secret-rows li", { hasText: "kit" }).waitFor();
+  for (const [label, text] of Object.entries({ Name: "bank", Sites: "bank.example", Password: "from-the-form-2" })) {
+    await page.locator("#new-secret").getByLabel(label, { exact: true }).fill(text);
+  }
+  await page.getByRole("button", { name: "Store" }).click();
+  await page.locator("#secret-rows li", { hasText: "https://bank.example" }).waitFor();
+  has((await desk.run(["secret", "list"])).out, "bank");
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Audit" }).click();
+  await page.locator("#audit-rows li", { hasText: "signed in" }).waitFor();
+  lacks(await page.content(), "from-the-");
+});
+
 test("settings are changed in the console, and a bad value is refused", async (context) => {
   const { page } = await watching(context, "");
   await page.getByRole("button", { name: "Settings" }).click();
@@ -203,6 +230,8 @@ test("the read-only console shows the video, and the server refuses all else fro
     onTab({ kind: "takeOver" }),
     onTab({ kind: "text", text: "x" }),
     { do: "newTab" },
+    { do: "listSecrets" },
+    { do: "readAudit" },
     { do: "answer", id: "a", approve: true },
     { do: "set", key: "port", value: "1" },
   ];

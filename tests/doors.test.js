@@ -30,7 +30,17 @@ test("MCP lists its tools, and refuses wrong calls, without starting the desk", 
   has(await agent.fails("bad_argument", "type", { ref: "#name", text: "x" }), "ref");
   assert.equal((await desk.status()).running, false);
   const readOnly = tools.filter((tool) => tool.annotations.readOnlyHint).map((tool) => tool.name);
-  assert.deepEqual(readOnly, ["tabs", "snapshot", "find", "read_text", "screenshot", "console", "network", "wait"]);
+  assert.deepEqual(readOnly, [
+    "tabs",
+    "snapshot",
+    "find",
+    "read_text",
+    "screenshot",
+    "console",
+    "network",
+    "wait",
+    "secrets",
+  ]);
   assert(encode(JSON.stringify(tools)).length < 3500);
   assert(!/\$ref|anyOf|oneOf/.test(JSON.stringify(tools)));
 });

@@ -33,7 +33,9 @@ test("five clients that start together share one daemon, one browser and its sig
 test("a stop leaves no process, and keeps cookies, tabs and each agent's place", async (context) => {
   const desk = ownDesk(context);
   const agent = await desk.agent();
-  await agent.do("navigate", { url: site.page("<title>First</title><p>One") });
+  await agent.do("navigate", {
+    url: site.page('<title>First</title><button onclick="textContent = innerWidth">One</button>'),
+  });
   await agent.do("new_tab", { url: signIn });
   await agent.do("navigate", { url: site.page("<title>Second</title><button>Two</button>") });
   const old = agent.ref("Two");
@@ -47,7 +49,8 @@ test("a stop leaves no process, and keeps cookies, tabs and each agent's place",
   const tabs = await agent.do("tabs");
   assert.equal(tabs.split("\n").filter((line) => !line.includes("about:blank")).length, 2, tabs);
   assert(tabs.split("\n").length <= 3, tabs);
-  has(await agent.do("switch_tab", { tab: /^t\d+(?= "First")/m.exec(tabs)?.[0] ?? tabs }), "One");
+  has(await agent.do("switch_tab", { tab: /^t\d+(?= "First")/m.exec(tabs)[0] }), "One");
+  has(await agent.click("One"), '"1280"');
   has(await agent.do("navigate", { url: whoAmI }), "lasting=1,session=2");
 });
 

@@ -2,6 +2,8 @@
 
 /** @type {Set<HTMLInputElement>} */
 const passwordFields = new Set();
+/** Fields that Marlin filled with a stored secret. @type {WeakSet<HTMLInputElement>} */
+const secretHolders = new WeakSet();
 /** The page's text from before each field was first typed into. @type {WeakMap<HTMLInputElement, string>} */
 const textBeforeTyping = new WeakMap();
 /** The field that real input is about to change. A page's own editing commands give no such notice. @type {unknown} */
@@ -32,6 +34,9 @@ function guardPassword(event) {
   const field = event.composedPath()[0];
   if (!isPassword(field) || !event.isTrusted) return;
   if (event.type === "beforeinput") {
+    // An edit replaces all of a secret. What a part of one gives away cannot be scrubbed.
+    if (/** @type {InputEvent} */ (event).inputType.startsWith("history")) return stop(event);
+    if (secretHolders.has(field)) field.select();
     aboutToChange = field;
     if (!textBeforeTyping.has(field))
       textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
@@ -39,6 +44,7 @@ function guardPassword(event) {
     stop(event);
   } else if (field === aboutToChange) {
     aboutToChange = null;
+    if (secretHolders.delete(field) && field.value !== /** @type {InputEvent} */ (event).data) field.value = "";
     // Masking a word that the page shows anyway would garble the page and point at the password.
     reportPassword(textBeforeTyping.get(field)?.includes(field.value.toLowerCase()) ? "" : field.value);
   }

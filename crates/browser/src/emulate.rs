@@ -19,6 +19,14 @@ impl Tab {
         self.state.borrow().emulation
     }
 
+    /// A tab that was discarded or restored has no size until it has been in front.
+    pub(crate) async fn size_if_unsized(&self) -> Result<()> {
+        if self.top_world().await.viewport().await?.width == 0.0 {
+            self.session.send(SetDeviceMetrics { width: 1280, height: 720, ..SetDeviceMetrics::default() }).await?;
+        }
+        Ok(())
+    }
+
     /// Returns the size of the viewport.
     pub async fn emulate(&self, emulation: Emulation) -> Result<(f64, f64)> {
         let Emulation { width, height, density, color_scheme, media } = emulation;
@@ -33,6 +41,7 @@ impl Tab {
         let features = vec![MediaFeature { name: "prefers-color-scheme", value: color_scheme.unwrap_or_default() }];
         self.session.send(SetEmulatedMedia { media: media.unwrap_or_default(), features }).await?;
         self.state.send_modify(|state| state.emulation = emulation);
+        self.size_if_unsized().await?;
         let world = self.top_world().await;
         world.next_frames(2).await?;
         world.viewport().await.map(|viewport| (viewport.width, viewport.height))

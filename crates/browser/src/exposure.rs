@@ -47,14 +47,16 @@ impl Tab {
         frames.iter().filter(|frame| origins.contains(&frame.origin)).filter_map(|frame| frame.world.clone()).collect()
     }
 
-    /// Whether a document of one of these origins has had a password in a field. With `ask`, each is also asked for one
-    /// that no capture has seen yet, and one that does not answer counts as having it.
-    pub async fn holds_password(&self, origins: &[String], ask: bool) -> bool {
-        let worlds = self.worlds_of(origins);
-        if worlds.iter().any(|world| world.memory.lock().had_password) {
+    pub fn had_password(&self, origins: &[String]) -> bool {
+        self.worlds_of(origins).iter().any(|world| world.memory.lock().had_password)
+    }
+
+    /// Also asks each document for a password that no capture has seen yet. One that does not answer counts as having it.
+    pub async fn holds_password(&self, origins: &[String]) -> bool {
+        if self.had_password(origins) {
             return true;
         }
-        let asking = join_all(worlds.iter().filter(|_| ask).map(|world| world.call("holdsPassword", Vec::new())));
+        let asking = join_all(self.worlds_of(origins).iter().map(|world| world.call("holdsPassword", Vec::new())));
         let is_clear = |answer| matches!(answer, Ok(false) | Err(Error::DocumentReplaced));
         !timeout(FRAME_LIMIT, asking).await.is_ok_and(|answers| answers.into_iter().all(is_clear))
     }

@@ -28,7 +28,7 @@ enum Kind {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Field {
+pub(crate) struct Field {
     kind: Kind,
     is_password: bool,
     /// The `maxlength`, or -1.
@@ -103,7 +103,7 @@ impl Tab {
         })
     }
 
-    async fn enter_field(&self, target: &Handle) -> Result<Field> {
+    pub(crate) async fn enter_field(&self, target: &Handle) -> Result<Field> {
         let limit = Instant::now() + OBSTACLE_LIMIT;
         let mut clicked = false;
         loop {

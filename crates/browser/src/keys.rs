@@ -178,6 +178,11 @@ fn character(character: char) -> KeyEvent {
 }
 
 impl Chord {
+    /// Whether the key moves the focus or the view, and enters nothing.
+    pub fn only_moves(&self) -> bool {
+        matches!(self.key.key.as_str(), "Tab" | "Escape" | "PageUp" | "PageDown")
+    }
+
     pub(crate) fn typing(letter: char) -> Self {
         Self { held: Vec::new(), key: character(letter) }
     }

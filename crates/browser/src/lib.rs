@@ -25,6 +25,7 @@ mod pointer;
 mod remote;
 mod screenshot;
 mod scroll;
+mod secrets;
 mod settle;
 mod setup;
 mod sleep;
@@ -51,6 +52,7 @@ pub use pointer::Point;
 pub use remote::{Remote, RemoteInput};
 pub use screenshot::{Region, Screenshot};
 pub use scroll::{Motion, Scrolled};
+pub use secrets::Filled;
 pub use settle::{Action, Unsettled};
 pub use tab::{Dialog, Tab, TabId};
 

@@ -109,6 +109,10 @@ impl Tab {
         self.forgive_crash();
         let mut action = self.follow(Instant::now());
         self.reload().await?;
-        self.unless_blocked(action.settle_fully(false)).await.map(drop)
+        self.unless_blocked(async {
+            action.settle_fully(false).await?;
+            self.size_if_unsized().await
+        })
+        .await
     }
 }

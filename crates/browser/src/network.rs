@@ -96,6 +96,16 @@ impl Network {
         })
     }
 
+    pub fn has_caused(&self, since: Instant) -> bool {
+        self.log.iter().any(|exchange| exchange.began >= since && exchange.is_caused)
+    }
+
+    pub fn was_denied(&self, since: Instant) -> bool {
+        self.log.iter().any(|exchange| {
+            exchange.began >= since && exchange.method != "GET" && matches!(exchange.status, Some(401 | 403))
+        })
+    }
+
     pub fn is_quiet(&self) -> bool {
         self.log.iter().all(|exchange| exchange.finished)
     }

@@ -102,6 +102,11 @@ pub struct Action {
 impl Tab {
     pub async fn begin_action(self: &Arc<Self>) -> Action {
         let mut action = self.follow(Instant::now());
+        self.arm(&mut action).await;
+        action
+    }
+
+    async fn arm(&self, action: &mut Action) {
         self.state.send_modify(|state| {
             state.network.begin_action();
             (state.chooser, state.aiming) = (None, false);
@@ -116,7 +121,6 @@ impl Tab {
             action.page_changed =
                 answers.is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
         }
-        action
     }
 
     /// Follows the effects here of something that was done elsewhere, such as in the tab that opened this one.
@@ -156,6 +160,23 @@ impl Action {
     /// The error that the page's script threw during the action.
     pub fn uncaught_error(&self) -> Option<String> {
         self.tab.state.borrow().console.uncaught.clone().filter(|(_, at)| *at >= self.began).map(|(message, _)| message)
+    }
+
+    /// Starts anew, for the next stage of an action that has several.
+    pub async fn begin_again(&mut self) {
+        let tab = self.tab.clone();
+        // The old one must end before the new one begins.
+        drop(std::mem::replace(self, tab.follow(Instant::now())));
+        tab.arm(self).await;
+    }
+
+    pub fn made_requests(&self) -> bool {
+        self.tab.state.borrow().network.has_caused(self.began)
+    }
+
+    /// Whether a server has answered one of the action's own requests with "not allowed".
+    pub fn was_denied(&self) -> bool {
+        self.tab.state.borrow().network.was_denied(self.began)
     }
 
     pub fn opened_file_chooser(&self) -> bool {

@@ -14,6 +14,7 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../page/pointer.js"),
     include_str!("../page/fields.js"),
     include_str!("../page/scroll.js"),
+    include_str!("../page/secrets.js"),
 );
 
 static CHANNEL: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system has randomness"));

@@ -82,6 +82,7 @@ commands! {
     "Accessibility.getPartialAXTree" GetAxNode { backend_node_id: BackendNodeId, fetch_relatives: bool } -> AxNodes;
 
     "Network.enable" EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 } -> Empty;
+    "Network.getCookies" GetCookies {} -> Cookies;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
 
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool } -> Empty;
@@ -117,5 +118,7 @@ incoming! {
     Model { model: BoxModel }
     Listeners { listeners: Vec<EventListener> }
     AxNodes { nodes: Vec<AxNode> }
+    Cookies { cookies: Vec<Cookie> }
+    Cookie { name: String, value: String }
     Body { body: String, base64_encoded: bool }
 }

@@ -3,12 +3,13 @@
 use crate::{Engine, Failure, Result};
 use marlin_browser::TabId;
 use marlin_policy::Question;
-use marlin_snapshot::text::clean;
+use marlin_snapshot::text::{clean, counted, cut, length};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use tokio::sync::oneshot;
 
 const MOST_OPEN: usize = 20;
+const LONGEST_DETAILS: usize = 4000;
 /// How long a "no" stands, in seconds. It outlasts a restart, which any agent can cause.
 const NO_STANDS_FOR: i64 = 24 * 60 * 60;
 
@@ -32,6 +33,18 @@ pub enum Facts {
         origin: String,
         files: Vec<FileFacts>,
     },
+    Act {
+        account: String,
+        origin: String,
+        summary: String,
+        details: String,
+    },
+    /// A masked form. The origin is that of the frame which would get the password.
+    Credentials {
+        origin: String,
+        username: Option<String>,
+        rejected: bool,
+    },
     /// In the agent's own words.
     Help {
         message: String,
@@ -46,9 +59,29 @@ pub struct FileFacts {
     pub bytes: Option<u64>,
 }
 
+/// The owner's answer to a card.
+#[derive(Serialize, Deserialize)]
+pub struct Response {
+    pub approve: bool,
+    pub credentials: Option<Credentials>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Credentials {
+    pub username: String,
+    pub password: String,
+}
+
+/// What an agent is told of a card that is up.
+#[derive(Debug, Clone)]
+pub struct Waiting {
+    pub(crate) id: String,
+    pub(crate) reason: &'static str,
+}
+
 pub(crate) struct Open {
     card: Card,
-    answer: oneshot::Sender<bool>,
+    answer: oneshot::Sender<Response>,
 }
 
 /// Takes a card away when its call ends, however that happens.
@@ -62,14 +95,14 @@ impl Drop for Withdrawal<'_> {
 }
 
 impl Engine {
-    /// Returns once the owner has approved. `announce` gets the card's id as soon as it is up.
+    /// Returns once the owner has approved. `announce` is told of the card as soon as it is up.
     pub(crate) async fn ask_owner(
         &self,
         agent: &str,
         tab: Option<TabId>,
         question: &Question,
-        announce: impl FnOnce(&str),
-    ) -> Result<()> {
+        announce: impl FnOnce(Waiting),
+    ) -> Result<Option<Credentials>> {
         let patience = Duration::from_secs(self.settings.approval_timeout.get().into());
         let id = format!("a{:08x}", getrandom::u32().expect("the system has randomness"));
         let expires = (jiff::Timestamp::now() + patience).as_second();
@@ -89,7 +122,11 @@ impl Engine {
             open => open.push(Open { card, answer }),
         }
         let _withdrawal = Withdrawal(self, id.clone());
-        announce(&id);
+        let was_rejected = matches!(question, Question::Credentials { was_rejected: true, .. });
+        announce(Waiting {
+            id: id.clone(),
+            reason: if was_rejected { "the site rejected the password; " } else { "" },
+        });
         self.tell_owner();
         let desk =
             if self.desk.folder == self.desk.home { String::new() } else { format!(" --desk {}", self.desk.name) };
@@ -97,7 +134,7 @@ impl Engine {
             tracing::warn!("approval {id} waits, and no desktop notification could be shown: {error}");
         }
         match tokio::time::timeout(patience, answered).await {
-            Ok(Ok(true)) => Ok(()),
+            Ok(Ok(Response { approve: true, credentials })) => Ok(credentials),
             Ok(_) => {
                 self.memory.lock().update(|record| {
                     record.declined.retain(|_, until| *until > now);
@@ -115,6 +152,21 @@ impl Engine {
         let scrubber = self.secrets.lock().scrubber(None);
         match question {
             Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)), scripted },
+            Question::Credentials { origin, username, was_rejected } => Facts::Credentials {
+                origin: origin.clone(),
+                username: username.as_deref().map(clean),
+                rejected: *was_rejected,
+            },
+            Question::Act { account, origin, deed } => {
+                let details = clean(&scrubber.scrub(&deed.details));
+                let rest = length(&details).saturating_sub(LONGEST_DETAILS);
+                let details = if rest == 0 {
+                    details
+                } else {
+                    format!("{} … and {}", cut(&details, LONGEST_DETAILS), counted(rest, "more character"))
+                };
+                Facts::Act { account: account.clone(), origin: origin.clone(), summary: deed.summary.clone(), details }
+            }
             Question::Upload { files, origin } => {
                 // Escaped, not cleaned, so that two paths never look alike.
                 let describe = |path: &std::path::PathBuf| FileFacts {
@@ -131,12 +183,12 @@ impl Engine {
     }
 
     /// Returns false if the card has been answered, withdrawn or has expired.
-    pub fn answer_card(&self, id: &str, approve: bool) -> bool {
+    pub fn answer_card(&self, id: &str, response: Response) -> bool {
         let Some(open) = self.approvals.lock().extract_if(.., |open| open.card.id == id).next() else { return false };
         // The owner who has helped with a page is done with it.
         if let (Facts::Help { .. }, Some(tab)) = (&open.card.facts, open.card.tab) {
             self.hand_back(tab);
         }
-        open.answer.send(approve).is_ok()
+        open.answer.send(response).is_ok()
     }
 }

@@ -22,7 +22,15 @@ pub(crate) struct Call<'e> {
     pub caller: &'e Caller,
     pub browser: Arc<Browser>,
     pub tool: &'static str,
+    /// Its arguments, in words for the owner.
+    pub details: &'e str,
     pub only_reads: bool,
+    /// The name of the secret that it uses.
+    pub secret: Option<String>,
+    /// What the owner typed into the sign-in card, how often that card has been shown, and why the last time.
+    pub credentials: Option<crate::Credentials>,
+    pub asks: u8,
+    pub rejection: Option<String>,
     /// The site that the call is about, once policy has seen it.
     pub origin: Option<String>,
     /// What the owner has just allowed.
@@ -40,7 +48,7 @@ pub(crate) struct Call<'e> {
 }
 
 impl<'e> Call<'e> {
-    pub fn new(engine: &'e Engine, caller: &'e Caller, browser: Arc<Browser>, request: &Request) -> Self {
+    pub fn new(engine: &'e Engine, caller: &'e Caller, browser: Arc<Browser>, request: &'e Request) -> Self {
         let (tool, only_reads, budget) = (request.name, request.effect == Effect::Reads, request.budget);
         let (origin, approved, target, tab_id, text, events, data, picture) = Default::default();
         Self {
@@ -48,7 +56,12 @@ impl<'e> Call<'e> {
             caller,
             browser,
             tool,
+            details: &request.details,
             only_reads,
+            secret: None,
+            credentials: None,
+            asks: 0,
+            rejection: None,
             origin,
             approved,
             target,

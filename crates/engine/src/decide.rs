@@ -1,11 +1,12 @@
-//! Puts a call's intent to policy with the facts that it needs, and records the verdict before anything is done.
+//! Puts an intent to policy with the facts that it needs, and records the verdict before anything is done.
 
 use crate::call::Call;
-use crate::{Engine, Result, audit};
+use crate::sign_in::Form;
+use crate::{Engine, Failure, Result, audit};
 use futures_util::future::join_all;
 use marlin_browser::Tab;
-use marlin_policy::{Intent, PageFacts, Question, Verdict, origin_of};
-use marlin_snapshot::NodeKey;
+use marlin_policy::{Deed, Intent, PageFacts, Target, Verdict, origin_of};
+use marlin_snapshot::{Line, Purpose};
 use url::Url;
 
 impl Engine {
@@ -26,44 +27,79 @@ fn judged_url(address: &str) -> Url {
 }
 
 impl Call<'_> {
-    /// Gives the question that the owner has yet to answer, if there is one. `target` is the node that input goes to.
-    pub async fn decide(
-        &mut self,
-        intent: &Intent,
-        tab: Option<&Tab>,
-        target: Option<NodeKey>,
-    ) -> Result<Option<Question>> {
-        let mut facts = tab.map(|tab| {
-            let frame = target.and_then(|node| tab.url_of(node)).unwrap_or_else(|| tab.url());
-            PageFacts { url: judged_url(&tab.url()), frame: judged_url(&frame), near_password: true }
-        });
+    /// Fails unless the intent is allowed. `target` is the element that input goes to.
+    pub async fn decide(&mut self, intent: &Intent, tab: Option<&Tab>, target: Option<&Line>) -> Result<()> {
+        let mut facts = tab.map(|tab| self.facts(intent, tab, target)).transpose()?;
+        let (origins, tabs) = (tab.map(Tab::origins).unwrap_or_default(), self.browser.tabs());
         if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, intent) {
-            let (origins, tabs) = (tab.origins(), self.browser.tabs());
-            let is_linked = |other: &Tab| tab.is_linked_to(other) && !other.is_asleep() && other.dialog().is_none();
-            let asking = tabs.iter().map(|other| other.holds_password(&origins, is_linked(other)));
-            facts.near_password = join_all(asking).await.contains(&true);
+            let linked =
+                tabs.iter().filter(|other| tab.is_linked_to(other) && !other.is_asleep() && other.dialog().is_none());
+            facts.near_password = join_all(linked.map(|other| other.holds_password(&origins))).await.contains(&true);
         }
         let (intent, url) = match intent {
             Intent::Visit(url) => (&Intent::Visit(judged_url(url.as_str())), Some(url)),
             other => (other, facts.as_ref().map(|facts| &facts.frame)),
         };
         self.origin = url.map(|url| self.scrubber().scrub(&origin_of(url)).into_owned());
-        match self.engine.rules.decide(intent, facts.as_ref()) {
-            Verdict::Allow if self.only_reads => Ok(None),
-            Verdict::Allow => self.audit("allowed").map(|()| None),
-            // An approval holds only if the question, worked out anew, is still the one that the owner saw.
-            Verdict::Ask(question) if self.approved.take().as_ref() == Some(&question) => {
-                self.audit("approved").map(|()| None)
-            }
-            Verdict::Ask(question) => Ok(Some(question)),
-            Verdict::Refuse(refusal) => Err(refusal.into()),
+
+        // Script and a secret each leave their mark before the other can be judged.
+        let _alone = self.engine.exposure.lock();
+        if let (Some(facts), Intent::RunScript | Intent::FillSecret { .. }) = (&mut facts, intent) {
+            facts.near_password |= tabs.iter().any(|other| other.had_password(&origins));
+            facts.near_script = tabs.iter().any(|other| other.is_scripted(std::slice::from_ref(&facts.origin)));
         }
+        match self.engine.rules.decide(intent, facts.as_ref()) {
+            Verdict::Allow if self.only_reads => {}
+            Verdict::Allow => self.audit("allowed")?,
+            // An approval holds only if the question, worked out anew, is still the one that the owner saw.
+            Verdict::Ask(question) if self.approved.take().as_ref() == Some(&question) => self.audit("approved")?,
+            Verdict::Ask(question) => return Err(Failure::NeedsOwner(question)),
+            Verdict::Refuse(refusal) => return Err(refusal.into()),
+        }
+        match (intent, tab.zip(target)) {
+            (Intent::RunScript, _) => tabs.iter().for_each(|other| other.mark_scripted(&origins)),
+            (Intent::FillSecret { .. }, Some((tab, field))) => tab.mark_password_in(field.node),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn facts(&self, intent: &Intent, tab: &Tab, target: Option<&Line>) -> Result<PageFacts> {
+        let url = judged_url(&tab.url());
+        let frame =
+            target.and_then(|line| tab.url_of(line.node)).map_or_else(|| url.clone(), |frame| judged_url(&frame));
+        let is_sign_in_page = || {
+            self.agents()
+                .tabs
+                .get(&tab.id)
+                .and_then(|used| used.latest.clone())
+                .is_some_and(|page| Form::on(&page).password.is_some())
+        };
+        let kind = match target.map(|line| line.purpose) {
+            Some(Purpose::Link) => Target::Link,
+            Some(Purpose::Username | Purpose::Password | Purpose::OneTimeCode) if is_sign_in_page() => {
+                Target::SignInField
+            }
+            _ => Target::Other,
+        };
+        let read_only_account =
+            if *intent == Intent::Read { None } else { self.engine.desk.read_only_account([&url, &frame])? };
+        let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
+        let details = if target.is_some_and(|line| line.is_password) { String::new() } else { self.details.to_owned() };
+        Ok(PageFacts {
+            origin: target.and_then(|line| tab.origin_at(line.node)).unwrap_or_default(),
+            url,
+            frame,
+            target: kind,
+            read_only_account,
+            deed: Deed { summary: summary.trim_end().to_owned(), details },
+            near_password: false,
+            near_script: false,
+        })
     }
 
     pub fn audit(&self, outcome: &str) -> Result<()> {
-        audit::record(
-            &self.engine.desk,
-            audit::Entry { agent: self.agent(), action: self.tool, origin: self.origin.as_deref(), outcome },
-        )
+        let (origin, name) = (self.origin.as_deref(), self.secret.as_deref());
+        audit::record(&self.engine.desk, audit::Entry { agent: self.agent(), action: self.tool, origin, name, outcome })
     }
 }

@@ -80,11 +80,3 @@ impl Desk {
         self.file("captures")
     }
 }
-
-/// A file's text, or `None` if there is no such file.
-pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>> {
-    match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).map_err(Failure::file(path)),
-    }
-}

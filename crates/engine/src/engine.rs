@@ -24,6 +24,9 @@ pub struct Engine {
     pub(crate) rules: Rules,
     pub(crate) agents: Mutex<Agents>,
     pub(crate) secrets: Mutex<Secrets>,
+    pub(crate) stored: tokio::sync::Mutex<crate::stored::Stored>,
+    /// Held while script or a secret is judged and marked.
+    pub(crate) exposure: Mutex<()>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) approvals: Mutex<Vec<Open>>,
     /// Calls that answered `pending`.
@@ -75,6 +78,8 @@ impl Engine {
             rules,
             agents: Mutex::new(agents),
             secrets: Mutex::default(),
+            stored: Default::default(),
+            exposure: Mutex::default(),
             memory: Mutex::new(memory),
             approvals: Mutex::default(),
             parked: Mutex::default(),

@@ -34,8 +34,8 @@ pub enum Failure {
     /// The pipeline turns this into a card, so no reply has it.
     #[error("only the owner may allow this")]
     NeedsOwner(Question),
-    #[error("the owner has been asked and has not answered yet; go on with wait {{\"approval\": \"{0}\"}}")]
-    Pending(String),
+    #[error("{}the owner has been asked and has not answered yet; go on with wait {{\"approval\": \"{}\"}}", .0.reason, .0.id)]
+    Pending(crate::approvals::Waiting),
     #[error("the owner said no, and will not be asked this again today; go on without it")]
     Declined,
     #[error("the owner did not answer in {0} s, so nothing was done; tell them what you need, then ask again")]
@@ -46,6 +46,19 @@ pub enum Failure {
     OwnerHasTab(TabId),
     #[error("the owner is using this desk's profile with `marlin browse`; try again when they have closed that window")]
     OwnerIsBrowsing,
+
+    #[error(transparent)]
+    Vault(#[from] marlin_vault::Error),
+    #[error("{0}")]
+    NoSecret(&'static str),
+    #[error("the field did not keep the secret, so it was cleared and nothing was submitted; use ask_human")]
+    SecretNotTaken,
+    #[error("the page has no sign-in form; open one first, or use fill_secret on its fields")]
+    NoSignInForm,
+    #[error("{0}; the fields have been cleared, so do not try again before the owner has helped")]
+    Rejected(String),
+    #[error("{0}")]
+    SignInUnknown(&'static str),
 
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]
     NoTab,
@@ -96,6 +109,10 @@ impl Failure {
         move |source| Self::File { path: path.to_owned(), source }
     }
 
+    pub(crate) fn damaged(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |problem| Self::Damaged { path: path.to_owned(), problem: problem.to_string() }
+    }
+
     pub fn code(&self) -> &'static str {
         match self {
             Self::UnknownTool(_) => "unknown_tool",
@@ -106,6 +123,15 @@ impl Failure {
             Self::NoBrowser => "no_browser",
             Self::Refused(_) | Self::PasswordInPdf => "refused",
             Self::NeedsOwner(_) => "needs_owner",
+            Self::Vault(marlin_vault::Error::Damaged { .. }) => "damaged",
+            Self::Vault(marlin_vault::Error::Key { .. }) => "vault_locked",
+            Self::Vault(marlin_vault::Error::Io(_)) => "file",
+            Self::Vault(_) => "bad_argument",
+            Self::NoSecret(_) => "no_secret",
+            Self::SecretNotTaken => "not_accepted",
+            Self::NoSignInForm => "no_form",
+            Self::Rejected(_) => "rejected",
+            Self::SignInUnknown(_) => "unknown",
             Self::Pending(_) => "pending",
             Self::Declined => "declined",
             Self::Expired(_) => "expired",
@@ -159,6 +185,8 @@ impl Failure {
                 | Self::Changed { .. }
                 | Self::Obstructed { .. }
                 | Self::NoOption { .. }
+                | Self::Rejected(_)
+                | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
                 | Self::Browser(BrowserError::Obstructed(..) | BrowserError::TakesNoFiles | BrowserError::Format(_))
         )

@@ -1,6 +1,5 @@
 //! `desk.json`: what a desk must know again after a restart.
 
-use crate::desk::read_if_present;
 use crate::{Desk, Failure, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -30,17 +29,11 @@ pub(crate) struct Memory {
     pub record: Record,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    format: u32,
-}
-
 impl Memory {
     pub fn open(desk: &Desk) -> Result<Self> {
         let path = desk.file("desk.json");
-        let damaged = |problem: String| Failure::Damaged { path: path.clone(), problem };
-        let record = match read_if_present(&path)? {
-            None => Record {
+        let record =
+            marlin_os::read_versioned(&path, FORMAT).map_err(Failure::damaged(&path))?.unwrap_or_else(|| Record {
                 format: FORMAT,
                 password_store: "basic".into(),
                 next_ref: 1,
@@ -48,14 +41,7 @@ impl Memory {
                 running: false,
                 places: BTreeMap::new(),
                 declined: BTreeMap::new(),
-            },
-            Some(text) => match serde_json::from_str(&text) {
-                Ok(Versioned { format }) if format != FORMAT => {
-                    return Err(damaged(format!("its format {format} is from a newer Marlin")));
-                }
-                _ => serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?,
-            },
-        };
+            });
         Ok(Self { path, record })
     }
 

@@ -6,7 +6,7 @@ use crate::tool::Show;
 use crate::{Failure, Result};
 use marlin_browser::{Action, Error as BrowserError, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
-use marlin_snapshot::{Changes, Kind, Line, Page, Printed, Refs, Scene};
+use marlin_snapshot::{Changes, Kind, Line, Page, Printed, Redaction, Refs, Scene};
 use std::sync::Arc;
 use tokio::time::Instant;
 
@@ -32,7 +32,9 @@ impl Call<'_> {
             scene.passwords().into_iter().for_each(|content| secrets.found(tab.id, content));
             secrets.scrubber(Some(tab.id))
         };
-        scene.redact(|text| scrubber.scrub(text));
+        if scrubber.is_active() {
+            scene.redact(&Redaction { find: &|text| scrubber.find(text), mask: marlin_vault::MASK });
+        }
         self.agents().refs.sweep(tab.id, &scene);
         Ok(scene)
     }

@@ -1,6 +1,7 @@
 //! The path of every call: parse, take the tab's turn, plan, decide, ask the owner, check again, audit,
 //! act, settle, observe, scrub.
 
+use crate::approvals::Waiting;
 use crate::call::{Call, DEFAULT_BUDGET};
 use crate::observe::Verified;
 use crate::placing::Placed;
@@ -38,6 +39,13 @@ impl<'g> Grant<'g, '_> {
         self.action.as_mut().expect("only tools that act ask for the action")
     }
 
+    /// Widens the grant by an intent that only comes up while the tool acts.
+    pub async fn permit(&mut self, intent: &Intent, target: &Line) -> Result<()> {
+        let tab = self.tab();
+        self.call.engine.check_address(&tab.url())?;
+        self.call.decide(intent, Some(tab), Some(target)).await
+    }
+
     pub fn located(&self, reference: Ref) -> (Arc<Page>, usize) {
         let (page, places) = self.verified.as_ref().expect("a tool lists its refs");
         (page.clone(), places.iter().find(|(other, _)| *other == reference).expect("a tool lists all of its refs").1)
@@ -56,6 +64,7 @@ impl<'g> Grant<'g, '_> {
 /// A parsed call. It hides the tool's type, so that the pipeline is compiled once.
 pub(crate) struct Request {
     pub name: &'static str,
+    pub details: String,
     pub effect: Effect,
     pub resumes: Option<(String, Option<Duration>)>,
     tool: Box<dyn AnyTool>,
@@ -81,10 +90,15 @@ impl<T: Tool> AnyTool for T {
 }
 
 impl Request {
+    pub fn described_as(self, details: String) -> Self {
+        Self { details, ..self }
+    }
+
     pub fn new<T: Tool>((tool, tab): (T, Option<TabId>)) -> Self {
         let (refs, budget) = (tool.refs(), tool.max_chars().unwrap_or(DEFAULT_BUDGET));
         Self {
             name: T::NAME,
+            details: String::new(),
             resumes: tool.resumes(),
             tool: Box::new(tool),
             effect: T::EFFECT,
@@ -101,11 +115,13 @@ pub(crate) async fn run(
     engine: &Engine,
     caller: &Caller,
     request: &Request,
-    announce: watch::Sender<Option<String>>,
+    announce: watch::Sender<Option<Waiting>>,
 ) -> Reply {
     let running = async {
         let (mut intent, mut deadline) = (request.tool.intent(caller)?, Instant::now() + DEADLINE);
         engine.secrets.lock().end_of_typing();
+        // Stored values must be known before anything is read. A tool that needs the vault reports why it is shut.
+        drop(engine.stored(false).await);
         let mut call = Call::new(engine, caller, engine.browser().await?, request);
         let ended = loop {
             let passage = Passage { request, intent: &intent };
@@ -114,10 +130,18 @@ pub(crate) async fn run(
                 ended => break ended.unwrap_or(Err(Failure::Deadline)),
             };
             // The tab is not held while the owner thinks, so the whole passage is made again afterwards.
-            let asking = engine
-                .ask_owner(call.agent(), call.tab_id, &question, |id| drop(announce.send_replace(Some(id.to_owned()))));
-            if let Err(failure) = asking.await {
-                break call.audit(failure.code()).and(Err(failure));
+            match engine
+                .ask_owner(call.agent(), call.tab_id, &question, |waiting| drop(announce.send_replace(Some(waiting))))
+                .await
+            {
+                Ok(credentials) => call.credentials = credentials,
+                Err(failure) => {
+                    let rejected = call
+                        .rejection
+                        .take()
+                        .map(|evidence| Failure::Rejected(format!("{evidence}, and the owner gave no other password")));
+                    break call.audit(failure.code()).and(Err(rejected.unwrap_or(failure)));
+                }
             }
             deadline = Instant::now() + DEADLINE;
             (call.approved, call.browser, intent) =
@@ -266,16 +290,19 @@ impl Passage<'_> {
     /// Ends the passage unless the call is allowed and its refs hold. The owner is not asked about a stale one.
     async fn permit(&self, call: &mut Call<'_>, tab: Option<&Tab>, page_changed: bool) -> Result<Option<Verified>> {
         let Request { refs, scope, .. } = self.request;
-        let target =
-            refs.first().and_then(|&reference| call.agents().refs.place_of(reference).ok()).map(|(_, node)| node);
-        let question = call.decide(self.intent, tab, target).await?;
-        // The browser's error page is its own, with buttons that go round its warnings.
-        tab.and_then(Tab::load_failure).filter(|_| matches!(scope, Scope::Look | Scope::Act)).map_or(Ok(()), Err)?;
+        if let Some(tab) = tab.filter(|_| matches!(scope, Scope::Look | Scope::Act)) {
+            call.origin = marlin_policy::parse_origin(&tab.url());
+            call.engine.check_address(&tab.url())?;
+            // The browser's error page is its own, with buttons that go round its warnings.
+            tab.load_failure().map_or(Ok(()), Err)?;
+        }
         let verified = match tab {
             Some(tab) => call.verify(tab, refs, page_changed).await?,
             None => None,
         };
-        call.target = verified.as_ref().map(|(page, places)| (page.lines[places[0].1].clone(), page.viewport));
-        question.map_or(Ok(verified), |question| Err(Failure::NeedsOwner(question)))
+        let target = verified.as_ref().map(|(page, places)| (&page.lines[places[0].1], page.viewport));
+        call.target = target.map(|(line, viewport)| (line.clone(), viewport));
+        call.decide(self.intent, tab, target.map(|(line, _)| line)).await?;
+        Ok(verified)
     }
 }

@@ -1,7 +1,9 @@
 //! Runs each call in a task of the engine's own, and keeps those that outlast their caller's wait for the owner.
 
+use crate::approvals::Waiting;
 use crate::pipeline::{self, Request};
-use crate::{Caller, Engine, Failure, Reply, catalog};
+use crate::tools::CheckAccount;
+use crate::{Account, Caller, Engine, Failure, Reply, catalog};
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,8 +20,8 @@ const MOST_PARKED: usize = 100;
 pub(crate) struct Running {
     agent: String,
     task: JoinHandle<Option<Reply>>,
-    /// The id of the card that the call has put up.
-    approval: watch::Receiver<Option<String>>,
+    /// The card that the call has put up.
+    approval: watch::Receiver<Option<Waiting>>,
     _cancel: DropGuard,
 }
 
@@ -34,7 +36,8 @@ impl Engine {
             None => (Some(self.start_call(caller, request)), PATIENCE),
             Some((id, patience)) => {
                 let is_awaited = |parked: &mut Running| {
-                    parked.agent == caller.agent && parked.approval.borrow().as_ref() == Some(id)
+                    parked.agent == caller.agent
+                        && parked.approval.borrow().as_ref().is_some_and(|waiting| waiting.id == *id)
                 };
                 (self.parked.lock().extract_if(.., is_awaited).next(), patience.unwrap_or(PATIENCE).min(PATIENCE))
             }
@@ -47,6 +50,20 @@ impl Engine {
         };
         let reply = self.attend(running, patience).await;
         self.activity.notify_one();
+        reply
+    }
+
+    /// Visits an account's page in a tab of its own. The reply's data is `ok` or `expired`.
+    pub async fn check_account(self: &Arc<Self>, Account { page, account, .. }: Account) -> Reply {
+        let caller = Caller {
+            agent: format!("check-{:x}", getrandom::u32().expect("the system has randomness")),
+            working_folder: None,
+        };
+        let reply = self
+            .attend(self.start_call(caller.clone(), Request::new((CheckAccount { page, account }, None))), PATIENCE)
+            .await;
+        self.call(caller.clone(), "close_tab", Value::Null).await;
+        self.release(&caller.agent);
         reply
     }
 

@@ -1,16 +1,21 @@
 //! The passwords that replies are scrubbed of. They are kept in memory only.
 
 use marlin_browser::TabId;
-use marlin_vault::Scrubber;
+use marlin_vault::{Entry, Scrubber};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 const MOST_TYPED: usize = 500;
 const MOST_IN_A_TAB: usize = 40;
 const LONGEST: usize = 1024;
+/// The shortest secrets that are scrubbed. The owner has vouched for stored ones.
+const SHORTEST_TYPED: usize = 6;
+const SHORTEST_STORED: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Secrets {
+    /// Built once for each reading of the vault, since that can have thousands of entries.
+    stored: Scrubber,
     typed: VecDeque<String>,
     /// No call has begun since the last keystroke, so that keystroke's content has been seen by nobody.
     is_typing: bool,
@@ -36,6 +41,17 @@ impl Secrets {
         self.scrubbers.clear();
     }
 
+    pub fn stored(&mut self, entries: &[Entry]) {
+        self.stored = Scrubber::new(entries.iter().flat_map(Entry::values), SHORTEST_STORED);
+        self.scrubbers.clear();
+    }
+
+    pub fn used(&mut self, secret: &str) {
+        self.end_of_typing();
+        self.typed(secret.to_owned());
+        self.end_of_typing();
+    }
+
     pub fn end_of_typing(&mut self) {
         self.is_typing = false;
     }
@@ -54,8 +70,11 @@ impl Secrets {
 
     pub fn scrubber(&mut self, tab: Option<TabId>) -> Arc<Scrubber> {
         let found = tab.and_then(|tab| self.found.get(&tab));
-        let build =
-            || Arc::new(Scrubber::new(self.typed.iter().chain(found.into_iter().flatten()).map(String::as_str)));
+        let build = || {
+            Arc::new(
+                Scrubber::new(self.typed.iter().chain(found.into_iter().flatten()), SHORTEST_TYPED).and(&self.stored),
+            )
+        };
         self.scrubbers.entry(tab.filter(|_| found.is_some())).or_insert_with(build).clone()
     }
 }

@@ -1,6 +1,5 @@
 //! A desk's `config.toml`, and the environment variables that override it.
 
-use crate::desk::read_if_present;
 use crate::{Desk, Failure, Result};
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
@@ -151,7 +150,8 @@ impl Problem {
 
 fn read_document(desk: &Desk) -> Result<DocumentMut> {
     let path = desk.file("config.toml");
-    let text = read_if_present(&path)?.unwrap_or_default();
+    let text =
+        if path.exists() { std::fs::read_to_string(&path).map_err(Failure::file(&path))? } else { String::new() };
     text.parse().map_err(|error: toml_edit::TomlError| Problem(error.to_string().trim_end().into()).at(path.display()))
 }
 

@@ -61,7 +61,11 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     /// What the call means to do. Arguments that do not fit together are refused here.
     fn intent(&self, _caller: &Caller) -> Result<Intent> {
-        Ok(if Self::EFFECT == Effect::Reads { Intent::Read } else { Intent::Input })
+        Ok(match Self::EFFECT {
+            Effect::Reads => Intent::Read,
+            Effect::Harmless => Intent::Browse,
+            Effect::Acts => Intent::Input,
+        })
     }
 
     fn act(&self, grant: &mut Grant<'_, '_>) -> impl Future<Output = Result<Show>> + Send;

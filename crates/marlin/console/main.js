@@ -5,6 +5,7 @@ import { forwardInput } from "./input.js";
 import { connect, send } from "./link.js";
 import { showCards, showChoices, showDeeds, showSettings } from "./panels.js";
 import { mark, receiveFrame, watch } from "./screen.js";
+import { showAudit, showSecrets } from "./vault.js";
 import { say, switchLanguage, translatePage } from "./words.js";
 
 const address = byId("address", HTMLInputElement);
@@ -117,6 +118,8 @@ function receive(news) {
   if (news.mayControl) forwardInput();
   if (news.settings) settings = news.settings;
   if (news.saved) byId("settings-note").textContent = say("saved");
+  if (news.secrets) showSecrets(news.secrets);
+  if (news.audit) showAudit(news.audit);
   if (news.choices) showChoices(news.choices);
   if (news.opened) [justOpened, follows] = [news.opened, false];
   if (news.opened || news.state) receiveState(news.state ?? state);

@@ -17,6 +17,28 @@ function factsOf(card) {
       card.scripted && make("p", { className: "warning" }, say("scripted")),
     ];
   }
+  if (card.kind === "act") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsToAct")} ${card.origin}`),
+      make("p", {}, `${say("onlyReads")} ${card.account}`),
+      make("blockquote", {}, make("b", {}, card.summary), " ", card.details),
+    ];
+  }
+  if (card.kind === "credentials") {
+    const username = make("input", { name: "username", value: card.username ?? "", autocomplete: "off" });
+    const password = make("input", {
+      name: "password",
+      type: "password",
+      required: true,
+      autocomplete: "new-password",
+    });
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsPassword")} ${card.origin}`),
+      card.rejected && make("p", { className: "warning" }, say("wasRejected")),
+      make("label", { className: "control" }, say("username"), username),
+      make("label", { className: "control" }, say("password"), password),
+    ];
+  }
   const files = card.files.map(({ path, bytes }) => {
     const size = bytes === null ? say("missing") : `${bytes.toLocaleString(language)} ${say("bytes")}`;
     return make("li", {}, make("code", {}, path), " ", make("small", {}, size));
@@ -26,20 +48,29 @@ function factsOf(card) {
 
 /** @param {Card} card @param {(tab: number) => void} show */
 function buildCard(card, show) {
-  const answer = (/** @type {boolean} */ approve) => () => send({ do: "answer", id: card.id, approve });
-  const approve = make("button", { className: "primary control", onclick: answer(true), disabled: true });
-  approve.append(say(card.kind === "help" ? "done" : "allow"));
+  const approve = make("button", { className: "primary control", disabled: true });
+  approve.append(say({ help: "done", credentials: "signIn", upload: "allow", act: "allow" }[card.kind]));
   setTimeout(() => approve.removeAttribute("disabled"), SETTLE_MS);
   const { tab } = card;
   const actions = make(
     "div",
     { className: "actions" },
     make("time", { dateTime: new Date(card.expires * 1000).toISOString() }),
-    tab !== null && make("button", { className: "quiet", onclick: () => show(tab) }, say("showTab")),
-    make("button", { className: "control", onclick: answer(false) }, say("decline")),
+    tab !== null && make("button", { type: "button", className: "quiet", onclick: () => show(tab) }, say("showTab")),
+    make(
+      "button",
+      { type: "button", className: "control", onclick: () => send({ do: "answer", id: card.id, approve: false }) },
+      say("decline"),
+    ),
     approve,
   );
-  return make("article", { className: "card" }, ...factsOf(card), actions);
+  const form = make("form", { className: "card fields" }, ...factsOf(card), actions);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const credentials = card.kind === "credentials" ? Object.fromEntries(new FormData(form)) : null;
+    send({ do: "answer", id: card.id, approve: true, credentials });
+  };
+  return form;
 }
 
 function showTimeLeft() {

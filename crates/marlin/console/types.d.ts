@@ -12,6 +12,8 @@ type TabSummary = {
 
 type Card = { id: string; agent: string; tab: number | null; expires: number } & (
   | { kind: "upload"; origin: string; files: { path: string; bytes: number | null }[] }
+  | { kind: "act"; account: string; origin: string; summary: string; details: string }
+  | { kind: "credentials"; origin: string; username: string | null; rejected: boolean }
   | { kind: "help"; message: string; scripted: boolean }
 );
 
@@ -32,6 +34,17 @@ type DeskSettings = Record<string, string | number | boolean | string[]>;
 
 type ListOption = { label: string; selected: boolean; disabled: boolean };
 
+type SecretBinding = { name: string; username: string | null; origins: string[] };
+
+type AuditEntry = {
+  time: string;
+  agent: string;
+  action: string;
+  outcome: string;
+  origin: string | null;
+  name?: string;
+};
+
 /** One message from the daemon. */
 type News = {
   refused?: true;
@@ -40,6 +53,8 @@ type News = {
   saved?: string;
   state?: DeskState;
   choices?: ListOption[];
+  secrets?: SecretBinding[];
+  audit?: AuditEntry[];
   opened?: number;
   problem?: string;
 };

@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
 
 /// A real, signed-in browser for any AI agent.
 #[derive(Parser)]
@@ -65,6 +66,17 @@ pub enum Command {
     Browse { url: Option<String> },
     /// Show and answer what agents are waiting for
     Approvals,
+    /// Store passwords that agents can use and never see
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Record which desk is signed in as whom, and what agents may do there
+    #[command(subcommand)]
+    Account(AccountCommand),
+    /// Print the end of the audit log
+    Audit {
+        #[arg(short = 'n', long, default_value_t = 50)]
+        lines: usize,
+    },
     /// List or remove desks
     #[command(subcommand)]
     Desk(DeskCommand),
@@ -82,4 +94,77 @@ pub enum DeskCommand {
     List,
     /// Stop a desk and delete it, with its sign-ins and downloads
     Remove { name: String },
+}
+
+#[derive(Subcommand)]
+pub enum SecretCommand {
+    /// Store a password, from a hidden prompt or standard input
+    Set(SecretSet),
+    /// List names, usernames and origins
+    List,
+    /// Delete a secret
+    Remove { name: String },
+    /// Take entries from a CSV export of Chrome, Bitwarden or 1Password
+    Import(SecretImport),
+}
+
+#[derive(Args)]
+pub struct SecretSet {
+    pub name: String,
+    /// Where it may be filled in. Give several for a site that signs in on several
+    #[arg(long = "origin", value_name = "URL", required = true, num_args = 1..)]
+    pub origins: Vec<String>,
+    #[arg(long)]
+    pub username: Option<String>,
+    /// Also take a one-time-code seed: base32, or an otpauth address
+    #[arg(long)]
+    pub totp: bool,
+    /// Read the password as one line, and with --totp the seed as a second
+    #[arg(long)]
+    pub stdin: bool,
+}
+
+#[derive(Args)]
+pub struct SecretImport {
+    pub file: PathBuf,
+    /// The entries to take, such as 1,3-5 or all, in place of the question
+    #[arg(long)]
+    pub choose: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum AccountCommand {
+    /// Record an account of this desk
+    Add {
+        #[arg(long)]
+        platform: String,
+        #[arg(long)]
+        account: String,
+        /// The site, or the page on it that `check` is to visit
+        #[arg(long, value_name = "URL")]
+        origin: String,
+        /// Without post, anything beyond reading, following links and signing in asks you
+        #[arg(long, value_delimiter = ',', default_value = "read", ignore_case = true)]
+        actions: Vec<Permission>,
+    },
+    /// List the accounts of all desks
+    List,
+    /// Visit each account's page, and record whether it is still signed in
+    Check(AccountName),
+    /// Take an account of this desk off the record
+    Remove(AccountName),
+}
+
+#[derive(Clone, PartialEq, ValueEnum)]
+pub enum Permission {
+    Read,
+    Post,
+}
+
+#[derive(Args)]
+pub struct AccountName {
+    #[arg(long)]
+    pub platform: Option<String>,
+    #[arg(long)]
+    pub account: Option<String>,
 }

@@ -55,7 +55,9 @@ impl Link {
     }
 
     pub async fn ask(&mut self, request: Builder, body: Vec<u8>) -> Outcome {
-        let request = request.header(header::AUTHORIZATION, format!("Bearer {}", self.state.owner_token));
+        let request = request
+            .header(header::CONTENT_TYPE, "application/json")
+            .header(header::AUTHORIZATION, format!("Bearer {}", self.state.owner_token));
         let answer = timeout(CALL_LIMIT, self.exchange(request, body, usize::MAX)).await;
         let answer = answer.map_err(|_| DoorError::Daemon("the desk's daemon does not answer"))?;
         Ok(answer.and_then(|json| serde_json::from_slice(&json).ok()).ok_or(DoorError::DaemonLost)?)

@@ -45,6 +45,10 @@ pub fn router(door: Arc<Door>) -> Router {
         .route("/owner/keys", get(async |door: Shared| Answer::success("").with_data(&door.keys)))
         .route("/owner/approvals", get(async |door: Shared| Answer::success("").with_data(door.engine.cards())))
         .route("/owner/approvals/{id}", post(answer_card))
+        .route(
+            "/owner/check",
+            post(async |door: Shared, Json(account)| Answer::from(door.engine.check_account(account).await)),
+        )
         .route("/owner/stop", post(stop))
         .route("/owner/agents/{name}", delete(release))
         .route_layer(from_fn_with_state(door.clone(), require_owner));
@@ -174,6 +178,6 @@ async fn release(door: Shared, Path(name): Path<String>) -> Answer {
     Answer::success("")
 }
 
-async fn answer_card(door: Shared, Path(id): Path<String>, verdict: String) -> Answer {
-    Answer::success("").with_data(door.engine.answer_card(&id, verdict == "approve"))
+async fn answer_card(door: Shared, Path(id): Path<String>, Json(response): Json<marlin_engine::Response>) -> Answer {
+    Answer::success("").with_data(door.engine.answer_card(&id, response))
 }

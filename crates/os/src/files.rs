@@ -33,6 +33,22 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
+/// Reads a JSON file whose `format` must be this one. `None` if there is no such file.
+pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, format: u32) -> io::Result<Option<T>> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let json = match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other?,
+    };
+    match serde_json::from_slice::<Versioned>(&json)?.format {
+        found if found == format => Ok(Some(serde_json::from_slice(&json)?)),
+        found => Err(io::Error::other(format!("its format {found} is from a newer Marlin"))),
+    }
+}
+
 /// An exclusive lock that the system releases when its last holder exits, however that happens.
 pub struct Lock(pub(crate) File);
 
@@ -46,11 +62,15 @@ impl Lock {
         }
     }
 
+    pub fn take_blocking(path: &Path) -> io::Result<Lock> {
+        let file = append_private(path)?;
+        file.lock().map(|()| Lock(file))
+    }
+
     /// Waits for the lock. If the caller gives up, the lock is let go as soon as it comes.
     pub async fn take(path: &Path) -> io::Result<Lock> {
-        let file = append_private(path)?;
-        let (taken, lock) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || taken.send(file.lock().map(|()| Lock(file))));
+        let (path, (taken, lock)) = (path.to_owned(), tokio::sync::oneshot::channel());
+        std::thread::spawn(move || taken.send(Self::take_blocking(&path)));
         lock.await.map_err(io::Error::other)?
     }
 }

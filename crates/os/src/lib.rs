@@ -1,7 +1,8 @@
-//! Everything that differs between operating systems: folders, private files, locks, processes and desktops.
+//! Everything that differs between operating systems: folders, private files, locks, processes, desktops and key stores.
 
 mod browsers;
 mod files;
+mod key_store;
 mod notify;
 mod process;
 
@@ -16,7 +17,8 @@ mod desktop;
 
 pub use browsers::{INSTALL_ADVICE, find_browser};
 pub use desktop::HiddenDesktop;
-pub use files::{Lock, append_private, create_private_dir, data_dir, resolve_links, write_atomically};
+pub use files::{Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically};
+pub use key_store::KeyStore;
 pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, own_program, spawn_piped};
 pub use system::{ProcessTree, is_root, join_owners_session, return_free_memory, spawn_detached, termination};

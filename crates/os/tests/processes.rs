@@ -26,7 +26,9 @@ fn run_tests() {
     a_daemon_outlives_its_launcher();
     #[cfg(windows)]
     windows::app_paths_name_the_browser();
-    println!("{} passed, 0 failed", 3 + usize::from(cfg!(windows)));
+    #[cfg(windows)]
+    windows::a_key_is_protected_for_the_user(folder.path());
+    println!("{} passed, 0 failed", 3 + 2 * usize::from(cfg!(windows)));
 }
 
 fn child(role: &str, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Command {
@@ -112,6 +114,17 @@ mod windows {
             );
             (open(reads), open(writes), String::from_utf16_lossy(&name).starts_with("Marlin-"))
         }
+    }
+
+    pub fn a_key_is_protected_for_the_user(folder: &std::path::Path) {
+        let (store, key) = (marlin_os::KeyStore::of_this_system().unwrap(), b"a key that is long enough to look for");
+        assert_eq!(store, marlin_os::KeyStore::Dpapi);
+        store.save(folder, "01", key).unwrap();
+        assert_eq!(store.load(folder, "01").unwrap(), key);
+        let protected = std::fs::read(folder.join("vault-01.key")).unwrap();
+        assert!(!protected.windows(key.len()).any(|part| part == key));
+        std::fs::write(folder.join("vault-02.key"), protected).unwrap();
+        assert!(store.load(folder, "02").is_err());
     }
 
     pub fn app_paths_name_the_browser() {

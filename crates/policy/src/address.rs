@@ -40,6 +40,20 @@ pub fn origin_of(url: &Url) -> String {
     }
 }
 
+/// The origin of a typed web address.
+pub fn parse_origin(typed: &str) -> Option<String> {
+    parse_address(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(|url| origin_of(&url))
+}
+
+/// A site is an origin's host with its subdomains, since those share its sign-in. A port that the origin names must match.
+pub fn is_on_site(url: &Url, origin: &str) -> bool {
+    let Ok(site) = Url::parse(origin) else { return false };
+    let (host, root) = (url.host_str().unwrap_or_default().trim_end_matches('.'), site.host_str().unwrap_or_default());
+    let below = host.strip_suffix(root.trim_start_matches("www."));
+    below.is_some_and(|below| below.is_empty() || below.ends_with('.'))
+        && site.port().is_none_or(|port| url.port() == Some(port))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,6 +72,19 @@ mod tests {
         ] {
             assert_eq!(parse_address(typed).unwrap().as_str(), expected);
         }
+    }
+
+    #[test]
+    fn a_site_has_its_subdomains_and_no_look_alikes() {
+        let is_on = |address: &str| is_on_site(&address.parse().unwrap(), "https://www.shop.example");
+        assert!(
+            ["https://shop.example/a", "http://m.shop.example./", "https://www.shop.example:8443/"]
+                .into_iter()
+                .all(is_on)
+        );
+        assert!(
+            !["https://myshop.example/", "https://shop.example.evil.example/", "about:blank"].into_iter().any(is_on)
+        );
     }
 
     #[test]

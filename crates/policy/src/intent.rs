@@ -10,8 +10,20 @@ pub enum Intent {
     /// Leave the page for an address. Links in a `file:` address are resolved.
     Visit(Url),
     Read,
-    /// Send the page input, as a person could.
+    /// Scroll, point, resize or move the focus, none of which tells a site to do anything.
+    Browse,
+    /// One plain click.
+    Click,
+    /// Put text into a field without submitting it.
+    Type,
+    /// Any other input that a person could give.
     Input,
+    /// Work through a sign-in form. Each secret that this takes is an intent of its own.
+    SignIn,
+    /// Put a secret that is bound to these origins into a field.
+    FillSecret {
+        origins: Vec<String>,
+    },
     RunScript,
     /// Hand the page to the owner, with a message.
     AskOwner(String),
@@ -29,6 +41,33 @@ pub struct PageFacts {
     pub url: Url,
     /// The frame that the call's input goes to.
     pub frame: Url,
+    /// That frame's security origin, which for a sandboxed one is not that of its address.
+    pub origin: String,
+    pub target: Target,
+    /// The account on this site that may only read, if there is one.
+    pub read_only_account: Option<String>,
+    /// The call in words, for the owner.
+    pub deed: Deed,
+    /// An agent's script may still live in a document of that origin.
+    pub near_script: bool,
     /// A document that the page's script could reach holds a password, or could not be asked.
     pub near_password: bool,
+}
+
+/// The element that input goes to.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Target {
+    #[default]
+    Other,
+    Link,
+    /// A username, password or code field of a sign-in form.
+    SignInField,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Deed {
+    /// The tool and its element.
+    pub summary: String,
+    /// Text, keys or script. It is shown to the owner, and never stored.
+    pub details: String,
 }

@@ -4,6 +4,6 @@ mod address;
 mod intent;
 mod rules;
 
-pub use address::{BadAddress, origin_of, parse_address};
-pub use intent::{Intent, PageFacts};
+pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin};
+pub use intent::{Deed, Intent, PageFacts, Target};
 pub use rules::{Question, Refusal, Rules, Verdict};

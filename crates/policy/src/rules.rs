@@ -1,6 +1,6 @@
 //! The verdict on an intent.
 
-use crate::{Intent, PageFacts, origin_of};
+use crate::{Deed, Intent, PageFacts, Target, origin_of};
 use std::path::{Path, PathBuf};
 use url::{Host, Url};
 
@@ -20,6 +20,18 @@ pub enum Question {
         origin: String,
     },
     Help(String),
+    /// Something beyond reading, as an account that may only read.
+    Act {
+        account: String,
+        origin: String,
+        deed: Deed,
+    },
+    /// A password for a site that has none in the vault, or that rejected the last.
+    Credentials {
+        origin: String,
+        username: Option<String>,
+        was_rejected: bool,
+    },
 }
 
 impl Question {
@@ -29,6 +41,8 @@ impl Question {
             Self::Upload { files, origin } => {
                 files.iter().map(|file| format!("upload {origin} {}", file.display())).collect()
             }
+            Self::Act { origin, deed, .. } => vec![format!("act {origin} {}", deed.summary)],
+            Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
             Self::Help(message) => vec![format!("help {message}")],
         }
     }
@@ -46,6 +60,16 @@ pub enum Refusal {
         "script may not run on a site where an open page has had a password in a field; reload or leave that page first"
     )]
     ScriptNearPassword,
+    #[error("the secret is bound to {}, and this field is in {found}; do not try it elsewhere", .bound.join(", "))]
+    WrongOrigin { bound: Vec<String>, found: String },
+    #[error(
+        "script from evaluate may still live in {0}; close your other tabs of that site, reload this one, and fill again"
+    )]
+    SecretNearScript(String),
+    #[error(
+        "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
+    )]
+    WrongField,
     #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
     DeskFile(PathBuf),
 }
@@ -75,12 +99,32 @@ impl Rules {
             (Intent::Arrange, _) | (_, None) => {}
             (_, Some(page)) => self.check_address(&page.url)?,
         }
-        match intent {
-            Intent::RunScript if page.is_none_or(|page| page.near_password) => Err(Refusal::ScriptNearPassword),
-            Intent::Upload { files, working_folder } => self.weigh_upload(files, working_folder.as_deref(), page),
-            Intent::AskOwner(message) => Ok(Verdict::Ask(Question::Help(message.clone()))),
-            _ => Ok(Verdict::Allow),
-        }
+        let verdict = match (intent, page) {
+            (Intent::RunScript, _) if page.is_none_or(|page| page.near_password) => {
+                return Err(Refusal::ScriptNearPassword);
+            }
+            (Intent::FillSecret { origins }, _) if page.is_none_or(|page| !origins.contains(&page.origin)) => {
+                let found = page.map(|page| page.origin.clone()).filter(|origin| origin != "://");
+                return Err(Refusal::WrongOrigin {
+                    bound: origins.clone(),
+                    found: found.unwrap_or("a page with no origin".into()),
+                });
+            }
+            (Intent::FillSecret { .. }, Some(page)) if page.near_script => {
+                return Err(Refusal::SecretNearScript(page.origin.clone()));
+            }
+            (Intent::Upload { files, working_folder }, _) => {
+                self.weigh_upload(files, working_folder.as_deref(), page)?
+            }
+            (Intent::AskOwner(message), _) => Verdict::Ask(Question::Help(message.clone())),
+            _ => Verdict::Allow,
+        };
+        Ok(match page.and_then(|page| Some((page, page.read_only_account.clone()?))) {
+            Some((page, account)) if verdict == Verdict::Allow && goes_beyond_reading(intent, page.target) => {
+                Verdict::Ask(Question::Act { account, origin: origin_of(&page.frame), deed: page.deed.clone() })
+            }
+            _ => verdict,
+        })
     }
 
     /// Lists what is allowed, since browsers keep adding schemes of their own.
@@ -138,6 +182,16 @@ impl Rules {
     }
 }
 
+fn goes_beyond_reading(intent: &Intent, target: Target) -> bool {
+    match intent {
+        Intent::Click => target == Target::Other,
+        Intent::Type => target != Target::SignInField,
+        Intent::Input | Intent::RunScript | Intent::Upload { .. } => true,
+        Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::Browse => false,
+        Intent::SignIn | Intent::FillSecret { .. } | Intent::AskOwner(_) => false,
+    }
+}
+
 fn within(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| path.starts_with(folder))
 }
@@ -156,6 +210,21 @@ mod tests {
             outputs: vec!["/u/marlin/downloads".into()],
             file_folders: vec!["/u/site".into(), "/u/marlin".into()],
             port: 47615,
+        }
+    }
+
+    fn facts(address: &str) -> PageFacts {
+        let url: Url = address.parse().unwrap();
+        let (target, read_only_account, deed, near_script, near_password) = Default::default();
+        PageFacts {
+            frame: url.clone(),
+            origin: origin_of(&url),
+            url,
+            target,
+            read_only_account,
+            deed,
+            near_script,
+            near_password,
         }
     }
 
@@ -180,8 +249,7 @@ mod tests {
 
     #[test]
     fn a_refused_page_cannot_be_read_but_can_be_left() {
-        let url: Url = "chrome://settings".parse().unwrap();
-        let page = PageFacts { frame: url.clone(), url, near_password: false };
+        let page = facts("chrome://settings");
         assert_eq!(rules().decide(&Intent::Read, Some(&page)), Verdict::Refuse(Refusal::Scheme("chrome".into())));
         assert_eq!(rules().decide(&Intent::Visit("about:blank".parse().unwrap()), Some(&page)), Verdict::Allow);
         assert!(!allows("about:settings"));
@@ -214,6 +282,13 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn a_secret_goes_to_its_exact_origin_only(address in "https?://(a\\.|x)?shop\\.example(\\.|\\.x|:443|:80|:8443|@x)?/") {
+            let intent = Intent::FillSecret { origins: vec!["https://shop.example".into()] };
+            let is_allowed = rules().decide(&intent, Some(&facts(&address))) == Verdict::Allow;
+            prop_assert_eq!(is_allowed, matches!(&*address, "https://shop.example/" | "https://shop.example:443/"));
+        }
+
         #[test]
         fn no_spelling_opens_a_refused_scheme(
             typed in "[ \t\n\x01]{0,2}(?i:file|java\t?script|view-source|devtools|chrome|edge|brave):/{0,3}[a-z/.:]{0,12}",

@@ -1,7 +1,6 @@
 //! The result of `DOMSnapshot.captureSnapshot`: the documents of one process, as columns over a table of strings.
 
 use serde::Deserialize;
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 /// A place in the string table, or -1.
@@ -127,30 +126,6 @@ impl Capture {
             let wanted = values.filter(move |(node, _)| fields.contains(&nodes.backend_node_id[**node]));
             wanted.map(|(_, &value)| self.string(value)).filter(|value| !value.is_empty())
         })
-    }
-
-    /// Rewrites text and values. Tags, styles and roles may share their strings, and stay as they are.
-    pub(crate) fn redact(&mut self, redact: impl Fn(&str) -> Cow<str>) {
-        let mut redacted = HashMap::new();
-        for index in 0..self.strings.len() {
-            if let Cow::Owned(string) = redact(&self.strings[index]) {
-                redacted.insert(index as StringIndex, self.strings.len() as StringIndex);
-                self.strings.push(string);
-            }
-        }
-        let is_structure =
-            |name: StringIndex| self.strings.get(name as usize).is_some_and(|name| matches!(&**name, "type" | "role"));
-        for Document { nodes, layout, title, base_url, .. } in
-            self.documents.iter_mut().filter(|_| !redacted.is_empty())
-        {
-            let pairs = nodes.attributes.iter_mut().flat_map(|attributes| attributes.chunks_exact_mut(2));
-            let attributes = pairs.filter(|pair| !is_structure(pair[0])).map(|pair| &mut pair[1]);
-            let columns =
-                [&mut nodes.node_value, &mut nodes.input_value.value, &mut nodes.text_value.value, &mut layout.text];
-            for text in columns.into_iter().flatten().chain(attributes).chain([title, base_url]) {
-                *text = redacted.get(text).copied().unwrap_or(*text);
-            }
-        }
     }
 
     /// Custom elements that take input but state no role in their markup. They may have one in `ElementInternals`.

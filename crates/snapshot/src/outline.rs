@@ -271,6 +271,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let mut line = self.line_at(node, Kind::Control, role, name);
         line.value = reading.value(node, role);
         line.details = reading.details(node, role, &line.meaning.name, &line.value);
+        line.purpose = crate::purpose::purpose_of(dom, node, &line.meaning.name);
         line.is_password = dom.is_password(node);
         line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
         if !is_container {

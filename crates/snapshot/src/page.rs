@@ -1,7 +1,7 @@
 //! A page as a list of lines.
 
-use crate::Rect;
 use crate::text::{plain_line, quote};
+use crate::{Purpose, Rect};
 use std::fmt;
 use std::ops::Range;
 
@@ -87,6 +87,7 @@ pub struct Line {
     pub in_shadow: bool,
     pub is_password: bool,
     pub takes_text: bool,
+    pub purpose: Purpose,
 }
 
 impl Line {

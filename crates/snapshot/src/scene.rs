@@ -3,8 +3,7 @@
 use crate::controls::Reading;
 use crate::dom::Dom;
 use crate::style::Display;
-use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, markdown, outline, role};
-use std::borrow::Cow;
+use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, Redaction, markdown, outline, role};
 use std::collections::{HashMap, HashSet};
 
 /// What a capture does not tell about a frame. Nodes are named by their backend ids.
@@ -60,10 +59,10 @@ pub(crate) struct Documents<'a> {
 
 impl Scene {
     /// Rewrites every captured string, before any is cut to size.
-    pub fn redact(&mut self, redact: impl Fn(&str) -> Cow<str>) {
-        self.captures.iter_mut().for_each(|capture| capture.redact(&redact));
+    pub fn redact(&mut self, redaction: &Redaction) {
+        self.captures.iter_mut().for_each(|capture| capture.redact(redaction));
         for declared in self.frames.iter_mut().flat_map(|facts| facts.declared.values_mut()) {
-            declared.name = redact(&declared.name).into_owned();
+            declared.name = redaction.apply(&declared.name).unwrap_or(std::mem::take(&mut declared.name));
         }
     }
 

@@ -5,49 +5,70 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// What stands in place of a secret.
 pub const MASK: &str = "[hidden]";
-/// Anything shorter matches ordinary words, which would both garble pages and give the secret away.
-const SHORTEST: usize = 6;
+/// An encoded form that is shorter than this would match by chance.
+const SHORTEST_FORM: usize = 6;
 
 /// What `encodeURIComponent` escapes.
 const URI_COMPONENT: &AsciiSet = &STRICT_URI.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-#[derive(Default)]
-pub struct Scrubber(Option<AhoCorasick>);
+#[derive(Default, Clone)]
+pub struct Scrubber(Vec<AhoCorasick>);
 
 impl Scrubber {
-    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut forms: Vec<String> =
-            secrets.into_iter().filter(|secret| secret.len() >= SHORTEST).flat_map(forms).collect();
-        forms.retain(|form| form.len() >= SHORTEST);
-        forms.sort_unstable();
-        forms.dedup();
-        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&forms).expect("secrets are small");
-        Self((!forms.is_empty()).then(build))
+    /// Secrets of fewer than `shortest` bytes are passed over. They match ordinary words, which would both garble pages
+    /// and give the secret away.
+    pub fn new<S: AsRef<str>>(secrets: impl IntoIterator<Item = S>, shortest: usize) -> Self {
+        let mut all = Vec::new();
+        for secret in secrets.into_iter().filter(|secret| secret.as_ref().len() >= shortest) {
+            all.extend(
+                forms(secret.as_ref())
+                    .into_iter()
+                    .filter(|form| form.len() >= SHORTEST_FORM.min(secret.as_ref().len())),
+            );
+        }
+        all.sort_unstable();
+        all.dedup();
+        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&all).expect("secrets are small");
+        Self((!all.is_empty()).then(build).into_iter().collect())
+    }
+
+    /// One that knows the secrets of both. Neither is built again.
+    pub fn and(mut self, other: &Scrubber) -> Self {
+        self.0.extend(other.0.iter().cloned());
+        self
     }
 
     /// Whether there is anything to scrub.
     pub fn is_active(&self) -> bool {
-        self.0.is_some()
+        !self.0.is_empty()
+    }
+
+    /// Where the secrets are, in order. Those that overlap count as one, or the tail of the second would show.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let finders = self.0.iter().filter(|finder| finder.is_match(text));
+        let mut spans: Vec<_> =
+            finders.flat_map(|finder| finder.find_overlapping_iter(text)).map(|found| found.range()).collect();
+        spans.sort_unstable_by_key(|span| span.start);
+        spans.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
+        spans
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let Some(finder) = self.0.as_ref().filter(|finder| finder.is_match(text)) else { return text.into() };
-        // Overlapping secrets are masked as one, or the tail of the second would show.
-        let mut spans: Vec<_> = finder.find_overlapping_iter(text).map(|found| found.range()).collect();
-        spans.sort_unstable_by_key(|span| span.start);
         let (mut scrubbed, mut copied) = (String::new(), 0);
-        for span in spans {
-            if span.start >= copied {
-                scrubbed.push_str(&text[copied..span.start]);
-                scrubbed.push_str(MASK);
-            }
-            copied = copied.max(span.end);
+        for span in self.find(text) {
+            scrubbed.extend([&text[copied..span.start], MASK]);
+            copied = span.end;
         }
-        (scrubbed + &text[copied..]).into()
+        if copied == 0 { text.into() } else { (scrubbed + &text[copied..]).into() }
     }
 }
 
@@ -94,7 +115,7 @@ mod tests {
 
     #[test]
     fn hides_common_encodings() {
-        let scrubber = Scrubber::new(["p@ss \"w<rd"]);
+        let scrubber = Scrubber::new(["p@ss \"w<rd"], 6);
         for text in ["p@ss \"w<rd", "P@SS \"W<RD", "p%40ss+%22w%3Crd", "p%40ss%20%22w%3crd", "p@ss &quot;w&lt;rd"] {
             assert_eq!(scrubber.scrub(&format!("a {text} b")), "a [hidden] b");
         }
@@ -102,13 +123,13 @@ mod tests {
 
     #[test]
     fn overlapping_secrets_leave_no_tail() {
-        assert_eq!(Scrubber::new(["abcdefgh", "efghijkl"]).scrub("(abcdefghijkl)"), "([hidden])");
+        assert_eq!(Scrubber::new(["abcdefgh", "efghijkl"], 6).scrub("(abcdefghijkl)"), "([hidden])");
     }
 
     proptest! {
         #[test]
         fn a_secret_never_survives(secret in "[!-~é中]{8,24}", before in "\\PC{0,9}", after in "\\PC{0,9}") {
-            let scrubber = Scrubber::new([secret.as_str()]);
+            let scrubber = Scrubber::new([secret.as_str()], 6);
             let text = format!("{before}{secret}{after}");
             prop_assert!(!scrubber.scrub(&text).contains(&secret));
             for encoded in [STANDARD_NO_PAD.encode(&text), serde_json::Value::from(text).to_string()] {
@@ -118,7 +139,7 @@ mod tests {
 
         #[test]
         fn other_text_is_untouched(text in "[a-z ]{0,80}") {
-            prop_assert_eq!(Scrubber::new(["Tr0ub4dor&3"]).scrub(&text), text.as_str());
+            prop_assert_eq!(Scrubber::new(["Tr0ub4dor&3"], 6).scrub(&text), text.as_str());
         }
     }
 }

@@ -99,7 +99,7 @@ impl Tool for Pdf {
 
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
-    call.scrubber().is_active() || tab.holds_password(&tab.origins(), true).await
+    call.scrubber().is_active() || tab.holds_password(&tab.origins()).await
 }
 
 fn shows_secret(line: &Line) -> bool {

@@ -4,7 +4,7 @@ use super::prelude::*;
 
 const LONGEST_ADDRESS: usize = 2_000_000;
 
-fn visit(address: &str) -> Result<Intent> {
+pub(super) fn visit(address: &str) -> Result<Intent> {
     if address.len() > LONGEST_ADDRESS {
         return Err(Failure::argument("url is longer than the 2 MB that a browser takes"));
     }
@@ -12,7 +12,7 @@ fn visit(address: &str) -> Result<Intent> {
 }
 
 /// Goes to the address that policy saw, not to the text that it was read from.
-async fn go(grant: &mut Grant<'_, '_>) -> Result<Show> {
+pub(super) async fn go(grant: &mut Grant<'_, '_>) -> Result<Show> {
     if let Intent::Visit(url) = grant.intent {
         grant.tab().navigate(url.as_str()).await?;
     }

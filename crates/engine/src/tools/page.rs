@@ -61,7 +61,7 @@ impl Tool for Emulate {
     fn intent(&self, _: &Caller) -> Result<Intent> {
         let fits = [self.width, self.height].into_iter().flatten().all(|side| (100..=8000).contains(&side))
             && self.scale.is_none_or(|scale| (0.5..=4.0).contains(&scale));
-        fits.then_some(Intent::Input)
+        fits.then_some(Intent::Browse)
             .ok_or_else(|| Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4"))
     }
 
@@ -107,8 +107,6 @@ impl Tool for Evaluate {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let origins = grant.tab().origins();
-        grant.call.browser.tabs().iter().for_each(|tab| tab.mark_scripted(&origins));
         let result = grant.tab().evaluate(&self.expression, self.r#ref.map(|reference| grant.node(reference))).await?;
         let call = &mut *grant.call;
         let Some(mut value) = result else {

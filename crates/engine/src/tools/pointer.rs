@@ -37,6 +37,7 @@ impl Tool for Click {
 
     fn intent(&self, _: &Caller) -> Result<Intent> {
         match (self.r#ref, self.x, self.y) {
+            (Some(_), None, None) if !self.double => Ok(Intent::Click),
             (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
             _ => Err(Failure::argument("click takes either ref, or x and y")),
         }

@@ -28,6 +28,10 @@ impl Tool for Type {
         vec![self.r#ref]
     }
 
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(if self.submit { Intent::Input } else { Intent::Type })
+    }
+
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let typed = type_into(grant, self.r#ref, &self.text.0, self.clear.unwrap_or(true)).await?;
         match typed {
@@ -161,7 +165,7 @@ impl Tool for Press {
     const SCOPE: Scope = Scope::Act;
 
     fn intent(&self, _: &Caller) -> Result<Intent> {
-        Ok(self.key.0.parse::<Chord>().map(|_| Intent::Input)?)
+        Ok(if self.key.0.parse::<Chord>()?.only_moves() { Intent::Browse } else { Intent::Input })
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {

@@ -5,7 +5,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::{get, post};
 use marlin_engine::settings::{Display, Settings};
-use marlin_engine::{Caller, Desk, Engine};
+use marlin_engine::{Caller, Desk, Engine, Failure, KeyStore, NewSecret};
 use serde_json::{Value, json};
 use std::io::Write;
 use std::net::Ipv4Addr;
@@ -16,6 +16,7 @@ pub async fn run(own_desk: &Desk) -> Outcome {
     let site = Router::new()
         .route("/", get(Html(include_str!("../../demo/shop.html"))))
         .route("/shop.js", get(([("content-type", "text/javascript")], include_str!("../../demo/shop.js"))))
+        .route("/account", get(Html(include_str!("../../demo/account.html"))).post(sign_in))
         .route("/order", post(async |email: String| format!("Order 1042 is on its way to {email}")));
     let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let address = listener.local_addr()?;
@@ -25,15 +26,37 @@ pub async fn run(own_desk: &Desk) -> Outcome {
     let mut settings = Settings { display: Display::Headless, ..Settings::load(own_desk)? };
     settings.browser_args.extend(["--disable-background-networking".into(), "--disable-component-update".into()]);
     let terminated = marlin_os::termination()?;
-    let engine = Engine::start(Desk::within(home.path().into(), None)?, settings).await?;
+    let desk = Desk::within(home.path().into(), None)?;
+    store_password(&desk, &address.to_string())?;
+    let engine = Engine::start(desk, settings).await?;
     let mut session = Session { engine: engine.clone(), seen: String::new(), calls: 0 };
     let outcome = tokio::select! {
         outcome = session.shop(address.to_string()) => outcome,
-        () = terminated => Err(marlin_engine::Failure::Cancelled.into()),
+        () = terminated => Err(Failure::Cancelled.into()),
     };
     engine.stop().await;
     outcome.map(|()| {
         Answer::success(format!("The demo passed: {} calls, each with the reply that was expected.", session.calls))
+    })
+}
+
+const PASSWORD: &str = "tide-table-77";
+
+/// What the owner does with `marlin secret set`. The key stays in the throwaway desk, out of the user's key store.
+fn store_password(desk: &Desk, address: &str) -> Result<(), Failure> {
+    let (origins, username) = (vec![address.to_owned()], Some("kit".into()));
+    let secret = NewSecret { name: "harbour".into(), origins, username, password: PASSWORD.into(), seed: None };
+    desk.vault().create_with(KeyStore::File)?;
+    Ok(desk.vault().add(vec![secret.into_entry()?], false).map(drop)?)
+}
+
+/// A careless site, which shows the password that it was given.
+async fn sign_in(form: String) -> Html<String> {
+    Html(match form.strip_prefix("username=kit&password=") {
+        Some(PASSWORD) => format!(
+            "<title>Account</title><p>Welcome. You signed in with {PASSWORD}.<p><a href=/>Shop</a> <a href=/account>Sign out</a>"
+        ),
+        _ => "<p>That password is wrong".into(),
     })
 }
 
@@ -46,7 +69,10 @@ struct Session {
 
 impl Session {
     async fn shop(&mut self, address: String) -> Outcome<()> {
-        self.step("navigate", json!({ "url": address }), "dialog \"Cookies\"").await?;
+        self.step("navigate", json!({ "url": format!("{address}/account") }), "textbox \"Password\"").await?;
+        self.step("secrets", json!({}), "harbour").await?;
+        self.step("login", json!({}), "You signed in with [hidden]").await?;
+        self.step("click", json!({ "ref": self.find("link \"Shop\"") }), "dialog \"Cookies\"").await?;
         self.step("click", json!({ "ref": self.find("button \"Add Compass\"") }), "covered: ").await?;
         self.step("click", json!({ "ref": self.find("button \"Only essential\"") }), "- e").await?;
         self.step("click", json!({ "ref": self.find("button \"Add Compass\"") }), "1 item, total 24.00 EUR").await?;
@@ -56,15 +82,9 @@ impl Session {
             "total 33.00 EUR",
         )
         .await?;
-        let fields = [
-            ("textbox \"Email\"", "kit@example.org"),
-            ("textbox \"Password\"", "tide-table-77"),
-            ("checkbox \"Gift wrap\"", "true"),
-        ];
+        let fields = [("textbox \"Email\"", "kit@example.org"), ("checkbox \"Gift wrap\"", "true")];
         let fields = fields.map(|(label, value)| json!({ "ref": self.find(label), "value": value }));
-        self.step("fill_form", json!({ "fields": fields }), "password filled").await?;
-        self.step("evaluate", json!({ "expression": "document.querySelector('[type=password]').value" }), "refused: ")
-            .await?;
+        self.step("fill_form", json!({ "fields": fields }), "checked").await?;
         self.step("click", json!({ "ref": self.find("button \"Pay\"") }), "on its way to kit@example.org").await?;
         self.step("navigate", json!({ "url": "file:///etc/passwd" }), "refused: ").await?;
         self.step("read_text", json!({}), "# Harbour Supplies").await

@@ -78,11 +78,15 @@ pub async fn remove(desk: &Desk) -> Outcome {
         return refuse("does not exist; `marlin desk list` shows those that do");
     }
     require_terminal("removing a desk")?;
-    if prompt(&format!("Delete desk {} with its sign-ins and downloads? [y/N]", desk.name))? != Some(true) {
+    if prompt(&format!("Delete desk {} with its sign-ins, secrets and downloads? [y/N]", desk.name))? != Some(true) {
         return Ok(Answer::success("Nothing was removed"));
     }
     desk.check_not_browsed()?;
     launcher::stop(desk).await?;
+    desk.ledger().edit(|accounts| {
+        accounts.retain(|account| account.desk != desk.name);
+        Outcome::Ok(())
+    })?;
     std::fs::remove_dir_all(&desk.folder).map_err(Failure::file(&desk.folder))?;
     Ok(Answer::success(format!("Desk {} has been removed", desk.name)))
 }

@@ -1,10 +1,12 @@
 //! What each command does.
 
+mod account;
 mod config;
 mod demo;
 mod desk;
 mod owner;
 mod reference;
+mod secret;
 
 use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
 use crate::cli::{Cli, Command, DeskCommand};
@@ -38,6 +40,9 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Approvals => owner::approvals(&desk).await,
         Command::Desk(DeskCommand::List) => desk::list(&desk).await,
         Command::Desk(DeskCommand::Remove { name }) => desk::remove(&Desk::within(desk.home, Some(&name))?).await,
+        Command::Secret(command) => secret::run(&desk, command),
+        Command::Account(command) => account::run(&desk, command).await,
+        Command::Audit { lines } => account::audit(&desk, lines),
         Command::Demo => demo::run(&desk).await,
         Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
         Command::Daemon => daemon::run(desk).await,

@@ -7,7 +7,7 @@ use crate::launcher;
 use crate::state::OPENER_FILE;
 use hyper::Request;
 use marlin_engine::text::{count, quote};
-use marlin_engine::{Browsing, Card, Desk, Facts, Failure};
+use marlin_engine::{Browsing, Card, Credentials, Desk, Facts, Failure, Response};
 use std::io::{self, IsTerminal, Write};
 
 /// An agent's shell has no terminal, so this keeps what loosens or destroys something with a person.
@@ -15,12 +15,14 @@ pub fn require_terminal(what: &'static str) -> Result<(), DoorError> {
     if io::stdin().is_terminal() && io::stderr().is_terminal() { Ok(()) } else { Err(DoorError::NeedsTerminal(what)) }
 }
 
+pub fn ask(question: &str) -> io::Result<String> {
+    write!(io::stderr(), "{question} ")?;
+    Ok(io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_owned())
+}
+
 /// Yes, no, or neither.
 pub fn prompt(question: &str) -> io::Result<Option<bool>> {
-    write!(io::stderr(), "{question} ")?;
-    let mut line = String::new();
-    io::stdin().read_line(&mut line)?;
-    Ok(match line.trim().to_lowercase().as_str() {
+    Ok(match ask(question)?.to_lowercase().as_str() {
         "y" | "yes" => Some(true),
         "n" | "no" => Some(false),
         _ => None,
@@ -63,7 +65,14 @@ pub async fn approvals(desk: &Desk) -> Outcome {
         let cards: Vec<Card> = link.fetch(Request::get("/owner/approvals"), Vec::new()).await?;
         let Some(card) = cards.into_iter().find(|card| !shown.contains(&card.id)) else { break };
         if let Some(approve) = prompt(&describe(&card))? {
-            let verdict = if approve { "approve" } else { "decline" };
+            let credentials = match &card.facts {
+                Facts::Credentials { username, .. } if approve => Some(Credentials {
+                    username: ask(&username.as_ref().map_or("Username:".into(), |name| format!("Username [{name}]:")))?,
+                    password: rpassword::prompt_password("Password: ")?,
+                }),
+                _ => None,
+            };
+            let verdict = serde_json::json!(Response { approve, credentials }).to_string();
             let counted: bool =
                 link.fetch(Request::post(format!("/owner/approvals/{}", card.id)), verdict.into()).await?;
             writeln!(
@@ -86,6 +95,15 @@ fn describe(card: &Card) -> String {
                 ""
             };
             format!("asks for your help, in its own words:\n  {}{warning}\nAre you done?", quote(message))
+        }
+        Facts::Act { account, origin, summary, details } => {
+            format!("wants to act at {origin} as {account}, which may only read:\n  {summary}\n  {details}\nAllow it?")
+        }
+        Facts::Credentials { origin, rejected, .. } => {
+            format!(
+                "needs a password for {origin}{}.\nType one?",
+                if *rejected { ", which rejected the last" } else { "" }
+            )
         }
         Facts::Upload { origin, files } => {
             let size =

@@ -48,6 +48,7 @@ pub fn routes() -> Router<Arc<Door>> {
         "/console/link.js" "link.js" "text/javascript",
         "/console/panels.js" "panels.js" "text/javascript",
         "/console/screen.js" "screen.js" "text/javascript",
+        "/console/vault.js" "vault.js" "text/javascript",
         "/console/words.js" "words.js" "text/javascript",
     };
     let router = files.into_iter().fold(Router::new(), |router, (path, kind, content)| {

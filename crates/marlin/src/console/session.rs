@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Failure, Film, Remote, RemoteInput, Tab, TabId};
+use marlin_engine::{Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -21,6 +21,7 @@ const STATE_GAP: Duration = Duration::from_millis(60);
 const RECHECK: Duration = Duration::from_millis(500);
 /// Frames that the console has not drawn yet. More would only add delay.
 const MOST_UNDRAWN: u8 = 2;
+const AUDIT_SHOWN: usize = 300;
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "camelCase")]
@@ -40,8 +41,17 @@ enum Request {
 enum Control {
     Answer {
         id: String,
-        approve: bool,
+        #[serde(flatten)]
+        response: Response,
     },
+    ListSecrets,
+    SetSecret {
+        secret: NewSecret,
+    },
+    RemoveSecret {
+        name: String,
+    },
+    ReadAudit,
     Set {
         key: String,
         value: String,
@@ -174,9 +184,9 @@ impl Session {
                     .for_each(|tab| self.start(engine.clone().tab_for_owner(tab).map(|tab| tab.map(Done::Ready))));
             }
             Request::Control(_) if !self.may_control => return Err(refuse("this console is read-only")),
-            Request::Control(Control::Answer { id, approve }) => {
+            Request::Control(Control::Answer { id, response }) => {
                 engine
-                    .answer_card(&id, approve)
+                    .answer_card(&id, response)
                     .then_some(())
                     .ok_or_else(|| refuse("that request has expired or been withdrawn"))?;
             }
@@ -184,6 +194,20 @@ impl Session {
                 Settings::store(&self.door.desk, &key, &value)?;
                 let saved = json!({ "settings": self.settings(), "saved": key });
                 self.start(async { Ok(Done::Tell(saved)) });
+            }
+            Request::Control(Control::ListSecrets) => self.start(list_secrets(engine)),
+            Request::Control(Control::SetSecret { secret }) => self.start(async move {
+                let entry = secret.into_entry()?;
+                engine.edit_vault(|vault| vault.add(vec![entry], false).map(drop)).await?;
+                list_secrets(engine).await
+            }),
+            Request::Control(Control::RemoveSecret { name }) => self.start(async move {
+                engine.edit_vault(move |vault| vault.remove(&name)).await?;
+                list_secrets(engine).await
+            }),
+            Request::Control(Control::ReadAudit) => {
+                let audit = json!({ "audit": self.door.desk.audit_entries(AUDIT_SHOWN)? });
+                self.start(async { Ok(Done::Tell(audit)) });
             }
             Request::Control(Control::NewTab) => {
                 self.start(async move { Ok(Done::Tell(json!({ "opened": engine.open_tab_for_owner().await? }))) })
@@ -234,4 +258,8 @@ impl Session {
 
 fn problem(failure: Failure) -> Message {
     json!({ "problem": failure.to_string() }).to_string().into()
+}
+
+async fn list_secrets(engine: Arc<Engine>) -> Result<Done, Failure> {
+    Ok(Done::Tell(json!({ "secrets": engine.bindings().await? })))
 }

@@ -1,0 +1,286 @@
+//! A whole sign-in in one call, and the check of whether one still stands.
+
+use super::prelude::*;
+use super::secrets::{clear_for, fill, named};
+use crate::sign_in::{Form, complaint, says_no, sign_of_a_session};
+use crate::stored::{NewSecret, unused_name};
+use marlin_policy::Question;
+use marlin_snapshot::{Changes, Line, Page, Purpose};
+use marlin_vault::Entry;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+const MOST_ASKS: u8 = 3;
+
+/// Sign in on the current page with a stored secret, one-time code included. Asks the owner if there is none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Login {
+    name: Option<String>,
+}
+
+enum Ending {
+    SignedIn(&'static str),
+    Rejected(String),
+    Unknown(&'static str),
+}
+
+impl Tool for Login {
+    const NAME: &str = "login";
+    const EFFECT: Effect = Effect::Acts;
+    const SCOPE: Scope = Scope::Act;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(Intent::SignIn)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let page = grant.call.look(tab).await?;
+        let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
+        let origin = tab.origin_at(field.node).ok_or(Failure::NoSignInForm)?;
+        let stored = self.stored_entry(grant, &origin).await?;
+        let offered = grant.call.credentials.take();
+        let is_new = offered.is_some();
+        let entry = match (offered, stored) {
+            (Some(offered), stored) => with_offer(grant, offered, stored, &origin).await?,
+            (None, Some(stored)) => stored,
+            (None, None) => {
+                // The owner is not asked for a password that could not be filled in.
+                grant.permit(&Intent::FillSecret { origins: vec![origin.clone()] }, field).await?;
+                return Err(ask(grant, origin, None, false).unwrap_or(Failure::NoSecret("the owner gave no password")));
+            }
+        };
+
+        let mut attempt = Attempt { entry: &entry, page, filled: Vec::new(), marks: tab.session_marks().await? };
+        let ending = attempt.run(grant).await;
+        if !matches!(ending, Ok(Ending::SignedIn(_))) {
+            for field in &attempt.filled {
+                drop(tab.clear_field(field.node).await);
+            }
+        }
+        // A password from the owner replaces the stored one only when the site has not turned it down.
+        if is_new && matches!(ending, Ok(Ending::SignedIn(_) | Ending::Unknown(_))) {
+            let kept = entry.clone();
+            grant.call.engine.edit_vault(move |vault| vault.add(vec![kept], true).map(drop)).await?;
+        }
+        let ending = ending?;
+        grant.call.audit(match ending {
+            Ending::SignedIn(_) => "signed in",
+            Ending::Rejected(_) => "rejected",
+            Ending::Unknown(_) => "unknown",
+        })?;
+        match ending {
+            Ending::SignedIn(evidence) => grant.call.say(format!("signed in: {evidence}")),
+            Ending::Unknown(reason) => return Err(Failure::SignInUnknown(reason)),
+            Ending::Rejected(evidence) => {
+                grant.call.text.clear();
+                // It stays in the reply if the owner then declines or does not answer.
+                grant.call.rejection = Some(evidence.clone());
+                return Err(
+                    ask(grant, origin, entry.binding.username.clone(), true).unwrap_or(Failure::Rejected(evidence))
+                );
+            }
+        }
+        Ok(Show::Changes)
+    }
+}
+
+impl Login {
+    async fn stored_entry(&self, grant: &mut Grant<'_, '_>, origin: &String) -> Result<Option<Entry>> {
+        if let Some(name) = &self.name {
+            return named(grant, name).await.map(Some);
+        }
+        let entries = grant.call.engine.stored(true).await?;
+        match entries.iter().filter(|entry| entry.binding.origins.contains(origin)).collect::<Vec<_>>()[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only.clone())),
+            ref several => {
+                let names: Vec<_> = several.iter().map(|entry| entry.binding.name.as_str()).collect();
+                Err(Failure::argument(format!(
+                    "several secrets are bound to {origin}; give name, one of {}",
+                    names.join(", ")
+                )))
+            }
+        }
+    }
+}
+
+/// The request for the owner's form, unless it has been made often enough, or the page has no origin to bind to.
+fn ask(grant: &mut Grant, origin: String, username: Option<String>, was_rejected: bool) -> Option<Failure> {
+    grant.call.asks += 1;
+    let may_ask = grant.call.asks <= MOST_ASKS && origin.starts_with("http");
+    may_ask.then_some(Failure::NeedsOwner(Question::Credentials { origin, username, was_rejected }))
+}
+
+/// The owner's answer is good only for the origin that the form showed, wherever the tab has gone since.
+async fn with_offer(
+    grant: &Grant<'_, '_>,
+    offered: crate::Credentials,
+    stored: Option<Entry>,
+    origin: &str,
+) -> Result<Entry> {
+    let Some(Question::Credentials { origin: shown, .. }) = &grant.call.approved else { return Err(Failure::Fault) };
+    let is_same_user = |stored: &Entry| {
+        offered.username.trim().is_empty()
+            || stored.binding.username.as_deref().is_none_or(|name| name == offered.username.trim())
+    };
+    let stored = stored.filter(|stored| shown == origin && is_same_user(stored));
+    let all = grant.call.engine.stored(true).await?;
+    let name = || {
+        unused_name(shown.split("://").last().unwrap_or_default(), |name| {
+            all.iter().any(|entry| entry.binding.name.eq_ignore_ascii_case(name))
+        })
+    };
+    NewSecret {
+        name: stored.as_ref().map_or_else(name, |stored| stored.binding.name.clone()),
+        origins: stored.as_ref().map_or_else(|| vec![shown.clone()], |stored| stored.binding.origins.clone()),
+        username: Some(offered.username.clone())
+            .filter(|name| !name.trim().is_empty())
+            .or(stored.as_ref().and_then(|stored| stored.binding.username.clone())),
+        password: offered.password,
+        seed: stored.and_then(|stored| stored.seed.as_deref().cloned()),
+    }
+    .into_entry()
+}
+
+struct Attempt<'a> {
+    entry: &'a Entry,
+    page: Arc<Page>,
+    filled: Vec<Line>,
+    /// The site's cookies and stored keys before the last submission.
+    marks: HashSet<u64>,
+}
+
+impl Attempt<'_> {
+    fn has_given(&self, purpose: Purpose) -> bool {
+        self.filled.iter().any(|field| field.purpose == purpose)
+    }
+
+    /// Each kind of field is filled once at most, so a wrong password is never tried twice.
+    async fn run(&mut self, grant: &mut Grant<'_, '_>) -> Result<Ending> {
+        loop {
+            let before = self.page.clone();
+            let form = Form::on(&before);
+            if form.code.is_some() && form.password.is_none() && self.entry.seed.is_none() {
+                return Ok(Ending::Unknown("the site wants a one-time code and the secret has no seed; use ask_human"));
+            }
+            if let Some((field, name)) = form
+                .username
+                .zip(self.entry.binding.username.as_ref())
+                .filter(|_| form.code.is_none() || form.password.is_some())
+            {
+                clear_for(grant, self.entry, field).await?;
+                grant.tab().type_text(field.node, name, true).await?;
+                self.filled.push(Line { purpose: Purpose::Username, ..field.clone() });
+            } else if form.username.is_some_and(|field| field.value.is_empty()) && form.code.is_none() {
+                return Err(Failure::NoSecret("that secret has no username; type it first, then call login again"));
+            }
+            self.marks = grant.tab().session_marks().await?;
+            grant.action().begin_again().await;
+            for field in form.password.into_iter().chain(form.code.filter(|_| self.entry.seed.is_some())) {
+                fill(grant, self.entry, field).await?;
+                self.filled.push(field.clone());
+            }
+            let is_busy = self.submit(grant, form).await?;
+            if let Some(ending) = self.judge(grant, &before, is_busy).await? {
+                return Ok(ending);
+            }
+        }
+    }
+
+    /// Presses Enter, and the form's button if that does nothing. Returns whether the page is still at work.
+    async fn submit(&mut self, grant: &mut Grant<'_, '_>, form: Form<'_>) -> Result<bool> {
+        let tab = grant.tab();
+        grant.action().settle_step().await?;
+        let filled = grant.call.look(tab).await?;
+        let is_still_there =
+            |page: &Page| form.main_field().is_some_and(|field| page.lines_of(field.node).next().is_some());
+        // A complete code may have submitted itself.
+        if is_still_there(&filled) {
+            grant.action().begin_again().await;
+            tab.press_named("Enter").await?;
+        }
+        let mut unsettled = grant.action().settle_fully(true).await?;
+        self.page = grant.call.look(tab).await?;
+        let is_ignored = is_still_there(&self.page)
+            && !grant.action().made_requests()
+            && Changes::between(&filled, &self.page, &vec![true; filled.lines.len()]).is_empty();
+        if let Some(button) = form.button.filter(|_| is_ignored) {
+            grant.action().begin_again().await;
+            tab.click(button.node, &Default::default()).await?;
+            unsettled = grant.action().settle_fully(true).await?;
+            self.page = grant.call.look(tab).await?;
+        }
+        Ok(unsettled.is_loading || !unsettled.requests.is_empty())
+    }
+
+    /// `None` if the page has moved on to another step.
+    async fn judge(&self, grant: &mut Grant<'_, '_>, before: &Page, is_busy: bool) -> Result<Option<Ending>> {
+        let form = Form::on(&self.page);
+        let has_proved = self.has_given(Purpose::Password) || self.has_given(Purpose::OneTimeCode);
+        let asks_again = form.password.is_some() && has_proved
+            || form.code.is_some() && self.has_given(Purpose::OneTimeCode)
+            || !has_proved && form.password.is_none() && form.code.is_none();
+        let session = sign_of_a_session(&self.page, self.entry.binding.username.as_deref())
+            .filter(|_| form.main_field().is_none());
+        // A page that comes back with the same complaint as last time has nothing new on it.
+        let standing =
+            self.page.lines.iter().find(|line| asks_again && says_no(line)).filter(|_| grant.action().made_requests());
+        let said = complaint(before, &self.page)
+            .or(standing)
+            .map(|line| format!("the page says {}", grant.call.quote(&line.meaning.name, 200)));
+        let denied = grant.action().was_denied().then(|| "the server denied the request".to_owned());
+        Ok(Some(match (session, said.or(denied)) {
+            (Some(evidence), _) if has_proved => Ending::SignedIn(evidence),
+            _ if !asks_again && (form.password.is_some() || form.code.is_some()) => return Ok(None),
+            (_, Some(evidence)) if !is_busy => Ending::Rejected(evidence),
+            _ if is_busy => Ending::Unknown("the site has not answered yet; wait, then look at the page"),
+            _ if asks_again || form.main_field().is_some() => {
+                Ending::Unknown("the form is still there and says nothing that Marlin knows; look at the page")
+            }
+            _ if grant.action().document_exchange().is_some_and(|page| page.status >= Some(400)) => {
+                Ending::Unknown("the server answered with an error; look at the page")
+            }
+            _ if !grant.tab().session_marks().await?.is_subset(&self.marks) => {
+                Ending::SignedIn("the form is gone and the site has set a session")
+            }
+            _ => Ending::Unknown("the form is gone, but nothing shows a session; look at the page"),
+        }))
+    }
+}
+
+/// Not in the catalog. It is the owner's, and goes through the same pipeline.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct CheckAccount {
+    pub page: String,
+    pub account: String,
+}
+
+impl Tool for CheckAccount {
+    const NAME: &str = "check_account";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Open;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        super::go::visit(&self.page)
+    }
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let visiting = async {
+            super::go::go(grant).await?;
+            grant.action().settle_fully(true).await?;
+            let failed =
+                grant.action().document_exchange().and_then(|page| page.status).filter(|&status| status >= 500);
+            failed.map_or(Ok(()), |_| Err(Failure::SignInUnknown("the server answered with an error")))?;
+            grant.call.look(tab).await
+        };
+        let page = visiting.await?;
+        let is_signed_in =
+            Form::on(&page).password.is_none() && sign_of_a_session(&page, Some(&self.account)).is_some();
+        grant.call.data = Some(if is_signed_in { "ok" } else { "expired" }.into());
+        Ok(Show::Nothing)
+    }
+}

@@ -1,0 +1,72 @@
+//! What a control is for, as far as its markup tells. Signing in and account permissions go by this.
+
+use crate::dom::Dom;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Other,
+    Username,
+    Password,
+    /// A password that is being chosen, not given.
+    NewPassword,
+    OneTimeCode,
+    /// A link that only leads somewhere.
+    Link,
+}
+
+const CODE_WORDS: [&str; 10] = ["otp", "totp", "2fa", "mfa", "code", "token", "passcode", "digit", "验证码", "动态码"];
+const OTHER_CODES: [&str; 10] =
+    ["zip", "postal", "post", "promo", "coupon", "discount", "country", "area", "gift", "captcha"];
+const USER_WORDS: [&str; 14] = [
+    "user",
+    "username",
+    "userid",
+    "login",
+    "email",
+    "mail",
+    "account",
+    "identifier",
+    "phone",
+    "mobile",
+    "用户名",
+    "账号",
+    "邮箱",
+    "手机号",
+];
+
+pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
+    let attribute = |name| dom.attribute(node, name).unwrap_or_default().trim().to_lowercase();
+    if dom.nodes[node].tag == "a" {
+        let href = attribute("href");
+        let acts =
+            ["role", "onclick", "data-method", "data-turbo-method", "hx-post"].iter().any(|name| dom.has(node, name));
+        return if acts || matches!(&*href, "" | "#") || href.starts_with("javascript:") {
+            Purpose::Other
+        } else {
+            Purpose::Link
+        };
+    }
+    let Some(input_type) =
+        dom.input_type(node).filter(|kind| matches!(&**kind, "text" | "email" | "tel" | "number" | "password"))
+    else {
+        return Purpose::Other;
+    };
+    let (autocomplete, about) =
+        (attribute("autocomplete"), format!("{} {} {}", name.to_lowercase(), attribute("name"), attribute("id")));
+    // Chinese has no spaces between its words.
+    let mentions = |words: &[&str]| {
+        let is_there =
+            |word: &&str| about.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|part| part == *word);
+        words.iter().any(|word| is_there(word) || !word.is_ascii() && about.contains(word))
+    };
+    match input_type.as_str() {
+        _ if autocomplete.contains("one-time-code") => Purpose::OneTimeCode,
+        _ if autocomplete.contains("new-password") => Purpose::NewPassword,
+        _ if dom.is_password(node) => Purpose::Password,
+        _ if autocomplete.contains("username") || input_type == "email" => Purpose::Username,
+        _ if attribute("maxlength") == "1" || mentions(&CODE_WORDS) && !mentions(&OTHER_CODES) => Purpose::OneTimeCode,
+        _ if mentions(&USER_WORDS) => Purpose::Username,
+        _ => Purpose::Other,
+    }
+}

@@ -1,0 +1,223 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { createHmac } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { text as readBody } from "node:stream/consumers";
+import { test } from "node:test";
+import { Site } from "../harness/site.js";
+import { eventually, fixture, has, lacks, ownDesk } from "./support.js";
+
+const { desk, agent, site, open } = await fixture({ approvalTimeout: 2 });
+const PASSWORD = "Right & true 7";
+const SEED = "gezd gnbv gy3t qojq gezd gnbv gy3t qojq";
+await desk.store("shop", site.url(""), `${PASSWORD}\n${SEED}\n`, "--username", "kit", "--totp");
+await desk.store("old", site.url("", "old.localhost"), "out-of-date", "--username", "kit");
+
+/** The codes of RFC 6238 for the seed above, now and one step ago. */
+function codes() {
+  return [0, 1].map((back) => {
+    const step = Buffer.alloc(8);
+    step.writeUInt32BE(Math.floor(Date.now() / 30_000) - back, 4);
+    const mac = createHmac("sha1", "12345678901234567890").update(step).digest();
+    return String((mac.readUInt32BE(mac[19] & 15) & 0x7fffffff) % 1e6).padStart(6, "0");
+  });
+}
+
+const USER = "<label>Email or username <input name=u></label>";
+const PASS = "<label>Password <input name=p type=password></label>";
+const form = (action, fields) => `<form method=post action="${action}">${fields}<button>Sign in</button></form>`;
+/** A route that answers a posted form with the page that `respond` gives. */
+const posted = (respond, host) =>
+  site.route(async (request, response) => {
+    const fields = Object.fromEntries(new URLSearchParams(await readBody(request)));
+    response.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end(respond(fields));
+  }, host);
+const isRight = ({ u, p }) => u === "kit" && p === PASSWORD;
+const HOME = "<h1>Orders</h1><a href=/out>Sign out</a>";
+
+test("one page, beside a search box and a newsletter field", async () => {
+  const action = posted((fields) => (isRight(fields) ? HOME : "<p>Wrong"));
+  await open(
+    `<input type=search aria-label=Search>${form(action, USER + PASS)}<input type=email aria-label=Newsletter>`,
+  );
+  has(await agent.do("login"), "signed in: the page offers to sign out", "# Orders");
+});
+
+test("two steps and then a code, in one field or in six boxes", async () => {
+  const boxes = [0, 1, 2, 3, 4, 5]
+    .map((n) => `<input name=c${n} maxlength=1 oninput="nextElementSibling.focus()">`)
+    .join("");
+  for (const field of ["<label>Verification code <input name=c></label>", boxes]) {
+    const third = posted((fields) => (codes().includes(Object.values(fields).join("")) ? HOME : "<p>Wrong code"));
+    const second = posted(({ p }) => (p === PASSWORD ? form(third, field) : "<p>Wrong"));
+    await open(
+      form(
+        posted(({ u }) => (u === "kit" ? form(second, PASS) : "<p>No account")),
+        USER,
+      ),
+    );
+    has(await agent.do("login"), "signed in: ");
+  }
+});
+
+test("a scripted form in a closed shadow root in a frame, whose button alone submits", async () => {
+  const check = posted((fields) => String(isRight(fields)));
+  const inner = site.page(`<div id=host></div><script>const root = host.attachShadow({ mode: "closed" });
+    root.innerHTML = '${USER}${PASS}<button disabled>Log in</button>';
+    const [u, p, button] = root.querySelectorAll("input,button"); p.onkeyup = () => button.disabled = false;
+    button.onclick = async () => { const ok = await (await fetch("${check}", { method: "POST", body: new URLSearchParams({ u: u.value, p: p.value }) })).json();
+      if (ok) { localStorage.token = 1; root.innerHTML = "Your dashboard" } }</script>`);
+  await open(`<h1>Partner</h1><iframe src="${inner}"></iframe>`, "partner.localhost");
+  has(await agent.do("login"), "signed in: the form is gone and the site has set a session", "Your dashboard");
+});
+
+test("a rejection is told with its evidence, tried once, and leaves the fields empty", async () => {
+  let tries = 0;
+  const check = posted(() => String(tries++), "old.localhost");
+  await open(
+    `<form onsubmit="fetch('${check}').then(() => note.textContent = 'Incorrect password'); return false">${USER}${PASS}<button>Sign in</button></form><p id=note></p>`,
+    "old.localhost",
+  );
+  has(await agent.fails("rejected", "login"), 'the page says "Incorrect password"');
+  lacks(await agent.do("snapshot"), "filled", 'value="kit"');
+  assert.equal(tries, 1);
+});
+
+test("with no evidence the answer is unknown, and a page with no sign-in form is left alone", async () => {
+  await open(
+    form(
+      posted(() => "<p>Thank you"),
+      USER + PASS,
+    ),
+  );
+  await agent.fails("unknown", "login");
+  await open(`<form onsubmit="return false">${USER}${PASS}<button>Sign in</button></form>`);
+  await agent.fails("unknown", "login");
+  lacks(await agent.do("snapshot"), "filled");
+  for (const fields of [
+    "<input type=email aria-label=Email><button>Subscribe</button>",
+    `${USER}${PASS}${PASS}<button>Register</button>`,
+  ]) {
+    await open(fields);
+    await agent.fails("no_form", "login");
+  }
+});
+
+test("fill_secret fills a password or a code, and nothing else", async () => {
+  const action = posted(({ p, c }) => `Got ${p === PASSWORD} ${codes().includes(c)}`);
+  await open(
+    form(
+      action,
+      `${USER}${PASS}<input name=c autocomplete=one-time-code aria-label=Code><textarea aria-label=Comment></textarea>`,
+    ),
+  );
+  for (const label of ["Email", "Comment"])
+    await agent.fails("refused", "fill_secret", { ref: agent.ref(label), name: "shop" });
+  await agent.fails("no_secret", "fill_secret", { ref: agent.ref("Password"), name: "nope" });
+  has(await agent.do("fill_secret", { ref: agent.ref("Password"), name: "SHOP" }), "password filled");
+  has(await agent.do("fill_secret", { ref: agent.ref("Code"), name: "shop", submit: true }), "Got true true");
+  assert.match(
+    (await desk.run(["audit"])).out,
+    /fill_secret +refused +\S+ shop\n[\s\S]*fill_secret +allowed +http:\/\/127\S+ shop/,
+  );
+
+  await open(form(action, "<input type=password aria-label=Short maxlength=4>"));
+  await agent.fails("not_accepted", "fill_secret", { ref: agent.ref("Short"), name: "shop", submit: true });
+  lacks(await agent.do("snapshot"), "filled", "Got");
+});
+
+test("the owner is asked for a missing password three times at most, and only an accepted one is kept", async (context) => {
+  const own = ownDesk(context);
+  const asker = await own.agent();
+  const action = posted((fields) => (isRight(fields) ? HOME : `<p>Wrong password</p>${form(action, USER + PASS)}`));
+  const answer = (password) =>
+    eventually(async () => {
+      const shown = await own.inTerminal("approvals", `y\nkit\n${password}\n`);
+      return shown.includes("Answered") && shown;
+    });
+  await asker.do("navigate", { url: site.page(form(action, USER + PASS)) });
+  const failing = asker.fails("rejected", "login");
+  has(await answer("first-guess"), `a password for ${site.url("")}`);
+  for (const guess of ["second-guess", "third-guess"]) has(await answer(guess), "which rejected the last");
+  await failing;
+  has(await asker.do("secrets"), "No secret");
+  const succeeding = asker.do("login");
+  await answer(PASSWORD);
+  has(await succeeding, "signed in: ");
+  has(await asker.do("secrets"), 'username="kit"', site.url(""));
+});
+
+test("Django's admin: sign in, check the account, and post only with the owner's leave", async (context) => {
+  const own = ownDesk(context);
+  const [folder, spare] = [join(own.root, "django"), await Site.start()];
+  spare.close();
+  mkdirSync(folder);
+  execFileSync("django-admin", ["startproject", "harbour", folder]);
+  const env = {
+    ...process.env,
+    DJANGO_SETTINGS_MODULE: "harbour.settings",
+    PYTHONPATH: folder,
+    DJANGO_SUPERUSER_PASSWORD: PASSWORD,
+  };
+  execFileSync("django-admin", ["migrate"], { env });
+  execFileSync("django-admin", ["createsuperuser", "--noinput", "--username", "kit", "--email", "kit@example.org"], {
+    env,
+  });
+  const server = spawn("django-admin", ["runserver", "--noreload", `127.0.0.1:${spare.port}`], {
+    env,
+    stdio: "ignore",
+  });
+  context.after(() => server.kill());
+  const admin = spare.url("/admin/");
+  await eventually(() => fetch(admin).catch(() => null));
+
+  await own.store("wrong", admin, "not-this-one", "--username", "kit");
+  await own.store("right", admin, PASSWORD, "--username", "kit");
+  const add = (actions) =>
+    own.run(["account", "add", "--platform", "django", "--account", "kit", "--origin", admin, "--actions", actions]);
+  await add("read");
+  assert.match((await own.run(["account", "check"])).out, /read expired at 20/);
+  const clerk = await own.agent();
+  await clerk.do("navigate", { url: admin });
+  has(await clerk.fails("bad_argument", "login"), "wrong, right");
+  const rejected = clerk.fails("rejected", "login", { name: "wrong" });
+  await eventually(async () => (await own.inTerminal("approvals", "n\n")).includes("Answered"));
+  has(await rejected, "Please enter the correct username and password");
+  has(await clerk.do("login", { name: "right" }), "signed in: ", "Site administration");
+  assert.match((await own.run(["account", "check", "--platform", "django"])).out, /read ok at 20/);
+  assert.match((await own.run(["account", "list", "--desk", "other"])).out, /^default +django +kit .* ok at/);
+
+  await clerk.click('link "Groups"');
+  await clerk.click('link "ADD GROUP"');
+  await clerk.do("scroll");
+  const ref = clerk.ref('textbox "Name');
+  const asked = async (tool, args, verdict) => {
+    const reply = clerk.call(tool, args);
+    const shown = await eventually(async () => {
+      const text = await own.inTerminal("approvals", `${verdict}\n`);
+      return text.includes("Answered") && text;
+    });
+    return [shown, (await reply).text];
+  };
+  for (const [tool, args] of [
+    ["evaluate", { expression: "1" }],
+    ["press", { key: "Enter" }],
+    ["click", { ref: clerk.ref("button") }],
+    ["click", { x: 5, y: 5 }],
+  ]) {
+    has((await asked(tool, args, "n"))[1], "declined: ");
+  }
+  const [shown, reply] = await asked("type", { ref, text: "Deckhands", submit: true }, "y");
+  has(shown, "kit on django", "Deckhands");
+  has(reply, "was added successfully");
+
+  for (const result of [await add("read,post"), await own.run(["account", "remove"])])
+    has(result.err, "ask your human");
+  has(
+    await own.inTerminal(`account add --platform django --account kit --origin ${admin} --actions read,post`),
+    "read,post",
+  );
+  assert.equal(await clerk.read("1"), 1);
+  has(await own.inTerminal("account remove --account kit"), "has been removed");
+});
