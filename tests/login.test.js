@@ -221,3 +221,32 @@ test("Django's admin: sign in, check the account, and post only with the owner's
   assert.equal(await clerk.read("1"), 1);
   has(await own.inTerminal("account remove --account kit"), "has been removed");
 });
+
+test("a secret that the page copies into a second field cannot be edited into view", async () => {
+  await open(`<input type=password id=p aria-label=Password>
+    <button onclick="n = document.createElement('input'); n.ariaLabel = 'Shown'; n.value = p.value; p.replaceWith(n)">Reveal</button>`);
+  await agent.do("fill_secret", { ref: agent.ref("Password"), name: "shop" });
+  await agent.click("Reveal");
+  await agent.click("Shown");
+  for (const key of ["Home", "ArrowRight", "-"]) lacks(await agent.do("press", { key }), "& true");
+  lacks(await agent.do("snapshot"), "& true");
+});
+
+test("a read-only account is not acted on through a frame or a password form", async (context) => {
+  const own = ownDesk(context);
+  const home = site.page(`${HOME}<form>${PASS}<button>Delete my account</button></form>`, "club.localhost");
+  await own.store("club", home, PASSWORD, "--username", "kit");
+  await own.run(["account", "add", "--platform", "club", "--account", "kit", "--origin", home, "--actions", "read"]);
+  const member = await own.agent();
+  const decline = async (tool, args) => {
+    const reply = member.fails("declined", tool, args);
+    await eventually(async () => (await own.inTerminal("approvals", "n\n")).includes("Answered"));
+    await reply;
+  };
+  await member.do("navigate", { url: home });
+  await decline("login");
+  await decline("fill_secret", { ref: member.ref("Password"), name: "club", submit: true });
+  await member.do("navigate", { url: site.page(`<iframe src="${home}"></iframe>`) });
+  await decline("click", { x: 25, y: 20 });
+  await decline("press", { key: "Enter" });
+});

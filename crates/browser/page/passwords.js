@@ -4,6 +4,8 @@
 const passwordFields = new Set();
 /** Fields that Marlin filled with a stored secret. @type {WeakSet<HTMLInputElement>} */
 const secretHolders = new WeakSet();
+/** What Marlin filled in, to know it again in another field. @type {Set<string>} */
+const filledSecrets = new Set();
 /** The page's text from before each field was first typed into. @type {WeakMap<HTMLInputElement, string>} */
 const textBeforeTyping = new WeakMap();
 /** The field that real input is about to change. A page's own editing commands give no such notice. @type {unknown} */
@@ -23,6 +25,13 @@ function isPassword(field) {
   return passwordFields.has(field);
 }
 
+/** "Show password" may copy a secret into a second field. @param {unknown} field */
+function adoptCopy(field) {
+  if (!(field instanceof HTMLInputElement) || !filledSecrets.has(field.value)) return;
+  passwordFields.add(field);
+  secretHolders.add(field);
+}
+
 /** @param {Event} event */
 function stop(event) {
   event.preventDefault();
@@ -32,6 +41,8 @@ function stop(event) {
 /** @param {Event} event */
 function guardPassword(event) {
   const field = event.composedPath()[0];
+  // After input, the value is the typist's own.
+  if (event.type !== "input") adoptCopy(field);
   if (!isPassword(field) || !event.isTrusted) return;
   if (event.type === "beforeinput") {
     // An edit replaces all of a secret. What a part of one gives away cannot be scrubbed.

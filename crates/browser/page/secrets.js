@@ -15,6 +15,7 @@ async function fillPassword(field, password) {
   adoptPassword(field);
   const isInserted = insertInto(field, password);
   secretHolders.add(field);
+  filledSecrets.add(password);
   await breathe();
   if (isInserted && field.value === password) return "filled";
   clearField(field);

@@ -107,6 +107,7 @@ function beforeCapture() {
   changes.takeRecords();
   changedSinceCapture = false;
   observe(document);
+  if (filledSecrets.size > 0) document.querySelectorAll("input").forEach(adoptCopy);
   for (const field of passwordFields) if (!field.isConnected && !field.value) passwordFields.delete(field);
   return [[...document.querySelectorAll("input[type=checkbox]:indeterminate")], [...passwordFields]];
 }

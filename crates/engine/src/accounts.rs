@@ -70,7 +70,7 @@ impl Desk {
     }
 
     /// Of several accounts on a site, one that may only read decides.
-    pub(crate) fn read_only_account(&self, pages: [&Url; 2]) -> Result<Option<String>> {
+    pub(crate) fn read_only_account(&self, pages: &[Url]) -> Result<Option<String>> {
         let is_here = |account: &Account| {
             account.desk == self.name && pages.iter().any(|page| marlin_policy::is_on_site(page, &account.origin))
         };

@@ -82,8 +82,13 @@ impl Call<'_> {
             }
             _ => Target::Other,
         };
+        let mut reached = vec![url.clone(), frame.clone()];
+        // Keys and clicks at a point may land in any frame.
+        if target.is_none_or(|line| line.meaning.role == "iframe") {
+            reached.extend(tab.frame_urls().iter().map(|frame| judged_url(frame)));
+        }
         let read_only_account =
-            if *intent == Intent::Read { None } else { self.engine.desk.read_only_account([&url, &frame])? };
+            if *intent == Intent::Read { None } else { self.engine.desk.read_only_account(&reached)? };
         let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
         let details = if target.is_some_and(|line| line.is_password) { String::new() } else { self.details.to_owned() };
         Ok(PageFacts {

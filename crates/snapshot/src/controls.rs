@@ -76,7 +76,9 @@ impl<'a> Reading<'a> {
             let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.sights[label].visible);
             if let Some(&label) = label.filter(|_| works_by_label) {
                 self.sights[node] = self.sights[label];
-            } else if self.dom.has(node, "hidden") || self.dom.attribute(node, "tabindex") == Some("-1") {
+            } else if self.dom.has(node, "hidden")
+                || !works_by_label && self.dom.attribute(node, "tabindex") == Some("-1")
+            {
                 continue;
             } else if self.sights[node].see_through {
                 self.sights[node].visible = true;

@@ -39,6 +39,10 @@ impl Tool for Login {
         let page = grant.call.look(tab).await?;
         let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
         let origin = tab.origin_at(field.node).ok_or(Failure::NoSignInForm)?;
+        // Someone is signed in already, so this form confirms something else, such as deleting the account.
+        if sign_of_a_session(&page, None).is_some() {
+            grant.permit(&Intent::Input, field).await?;
+        }
         let stored = self.stored_entry(grant, &origin).await?;
         let offered = grant.call.credentials.take();
         let is_new = offered.is_some();

@@ -66,7 +66,7 @@ impl Tool for FillSecret {
     }
 
     fn intent(&self, _: &Caller) -> Result<Intent> {
-        Ok(Intent::SignIn)
+        Ok(if self.submit { Intent::Input } else { Intent::SignIn })
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
