@@ -86,7 +86,9 @@ for (const url of [...PAGES.map((page) => `${docs}/${page}`), `${todomvc}/jquery
     await agent.do("navigate", { url });
     const snapshot = await agent.do("snapshot", { maxChars: 5_000_000 });
     const page = await oracle.newPage();
-    await page.goto(url, { waitUntil: "networkidle" });
+    // The network can fall idle while a busy machine is still parsing the page, so both are awaited.
+    await page.goto(url, { waitUntil: "load" });
+    await page.waitForLoadState("networkidle");
     const session = await page.context().newCDPSession(page);
     const { nodes } = await session.send("Accessibility.getFullAXTree");
     const byId = new Map(nodes.map((node) => [node.nodeId, node]));
