@@ -111,6 +111,10 @@ impl Browser {
         &self.product
     }
 
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
     pub fn process_id(&self) -> Option<u32> {
         self.process.lock().as_ref().map(|(process, _)| process.id())
     }

@@ -53,6 +53,7 @@ static TOOLS: &[Entry] = &[
     entry::<Emulate>(),
     entry::<Evaluate>(),
     entry::<Wait>(),
+    entry::<crate::tasks::Batch>(),
     entry::<AskHuman>(),
     entry::<Secrets>(),
     entry::<FillSecret>(),

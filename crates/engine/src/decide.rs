@@ -100,6 +100,7 @@ impl Call<'_> {
             deed: Deed { summary: summary.trim_end().to_owned(), details },
             near_password: false,
             near_script: false,
+            near_raw_client: self.engine.raw_clients.load(std::sync::atomic::Ordering::SeqCst) > 0,
         })
     }
 

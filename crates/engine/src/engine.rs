@@ -14,6 +14,7 @@ use marlin_policy::Rules;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
@@ -31,6 +32,9 @@ pub struct Engine {
     pub(crate) approvals: Mutex<Vec<Open>>,
     /// Calls that answered `pending`.
     pub(crate) parked: Mutex<Vec<Running>>,
+    pub(crate) journal: Mutex<crate::tasks::Journal>,
+    /// How many raw DevTools clients are attached.
+    pub(crate) raw_clients: AtomicUsize,
     pub(crate) presence: Mutex<Presence>,
     /// Wakes the consoles, and calls that wait for the owner.
     pub(crate) news: watch::Sender<()>,
@@ -83,6 +87,8 @@ impl Engine {
             memory: Mutex::new(memory),
             approvals: Mutex::default(),
             parked: Mutex::default(),
+            journal: Mutex::default(),
+            raw_clients: AtomicUsize::new(0),
             presence: Mutex::default(),
             news: watch::Sender::default(),
             activity: Notify::new(),

@@ -88,6 +88,8 @@ pub enum Failure {
     #[error("the page holds a password, which would show in the PDF; submit or clear the field first")]
     PasswordInPdf,
 
+    #[error(transparent)]
+    Task(#[from] crate::tasks::Problem),
     #[error("{0}; look at the page, or wait again")]
     WaitedInVain(String),
     #[error("the call did not finish in 45 s; see with snapshot how far it came")]
@@ -155,6 +157,7 @@ impl Failure {
             Self::NoOption { .. } => "no_option",
             Self::NotAccepted { .. } | Self::Browser(BrowserError::TakesNoFiles) => "not_accepted",
             Self::WaitedInVain(_) | Self::Deadline => "timeout",
+            Self::Task(problem) => problem.code(),
             Self::Fault => "fault",
             Self::Cancelled => "cancelled",
             Self::Browser(error) => match error {

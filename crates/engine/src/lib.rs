@@ -19,6 +19,7 @@ mod observe;
 mod owner;
 mod pipeline;
 mod placing;
+pub mod raw_cdp;
 mod refs;
 mod reply;
 mod running;
@@ -26,6 +27,7 @@ mod secrets;
 pub mod settings;
 mod sign_in;
 mod stored;
+pub mod tasks;
 mod tool;
 mod tools;
 

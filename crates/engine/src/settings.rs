@@ -1,7 +1,9 @@
 //! A desk's `config.toml`, and the environment variables that override it.
 
 use crate::{Desk, Failure, Result};
-use serde::{Deserialize, Serialize};
+use marlin_policy::{ExtensionPolicy, SignPolicy};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 use std::num::NonZero;
 use std::path::PathBuf;
 use toml_edit::{DocumentMut, Item, Value};
@@ -9,24 +11,16 @@ use toml_edit::{DocumentMut, Item, Value};
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", try_from = "String")]
+#[serde(rename_all = "lowercase")]
 pub enum Display {
     Hidden,
     Visible,
     Headless,
 }
 
-impl TryFrom<String> for Display {
-    type Error = String;
-
-    fn try_from(text: String) -> std::result::Result<Self, String> {
-        match text.trim().to_ascii_lowercase().as_str() {
-            "hidden" => Ok(Self::Hidden),
-            "visible" => Ok(Self::Visible),
-            "headless" => Ok(Self::Headless),
-            _ => Err(format!("{text:?} is not one of hidden, visible, headless")),
-        }
-    }
+/// Reads one of an enum's names, in any letter case.
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(text: D) -> std::result::Result<T, D::Error> {
+    T::deserialize(String::deserialize(text)?.trim().to_ascii_lowercase().into_deserializer())
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,10 +31,19 @@ pub struct Settings {
     /// Empty to search the system.
     pub browser: String,
     pub browser_args: Vec<String>,
+    #[serde(deserialize_with = "in_any_case")]
     pub display: Display,
+    #[serde(deserialize_with = "in_any_case")]
+    pub sign_policy: SignPolicy,
+    #[serde(deserialize_with = "in_any_case")]
+    pub extension_policy: ExtensionPolicy,
+    /// The update service that packages come from.
+    pub extension_store: String,
     /// Seconds.
     pub approval_timeout: NonZero<u32>,
     pub port: u16,
+    pub cdp: bool,
+    pub cdp_port: u16,
     pub low_memory: bool,
     /// Seconds.
     pub sleep_after: NonZero<u32>,
@@ -54,8 +57,13 @@ impl Default for Settings {
             browser: String::new(),
             browser_args: Vec::new(),
             display: Display::Hidden,
+            sign_policy: SignPolicy::Smart,
+            extension_policy: ExtensionPolicy::Ask,
+            extension_store: "https://clients2.google.com/service/update2/crx".into(),
             approval_timeout: NonZero::new(180).expect("not zero"),
             port: 47615,
+            cdp: false,
+            cdp_port: 47616,
             low_memory: true,
             sleep_after: NonZero::new(60).expect("not zero"),
             file_folders: Vec::new(),

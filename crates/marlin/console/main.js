@@ -5,6 +5,7 @@ import { forwardInput } from "./input.js";
 import { connect, send } from "./link.js";
 import { showCards, showChoices, showDeeds, showSettings } from "./panels.js";
 import { mark, receiveFrame, watch } from "./screen.js";
+import "./update.js";
 import { showAudit, showSecrets } from "./vault.js";
 import { say, switchLanguage, translatePage } from "./words.js";
 

@@ -15,6 +15,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | { kind: "act"; account: string; origin: string; summary: string; details: string }
   | { kind: "credentials"; origin: string; username: string | null; rejected: boolean }
   | { kind: "help"; message: string; scripted: boolean }
+  | WalletFacts
 );
 
 type Deed = {

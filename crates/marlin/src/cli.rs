@@ -80,6 +80,10 @@ pub enum Command {
     /// List or remove desks
     #[command(subcommand)]
     Desk(DeskCommand),
+    #[command(flatten)]
+    Tasks(crate::tasks::Command),
+    #[command(flatten)]
+    Install(crate::install::Command),
     /// Work through a small built-in site on a throwaway desk
     Demo,
     /// Print the version

@@ -51,6 +51,8 @@ pub fn router(door: Arc<Door>) -> Router {
         )
         .route("/owner/stop", post(stop))
         .route("/owner/agents/{name}", delete(release))
+        .merge(crate::tasks::owner_routes())
+        .merge(crate::install::owner_routes())
         .route_layer(from_fn_with_state(door.clone(), require_owner));
     let no_route = async || Answer::from(DoorError::NoRoute);
     Router::new()

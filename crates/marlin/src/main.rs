@@ -7,10 +7,12 @@ mod commands;
 mod console;
 mod daemon;
 mod http;
+mod install;
 mod launcher;
 mod mcp;
 mod state;
 mod stdio;
+mod tasks;
 
 use clap::Parser;
 use std::process::ExitCode;

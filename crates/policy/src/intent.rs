@@ -52,6 +52,8 @@ pub struct PageFacts {
     pub near_script: bool,
     /// A document that the page's script could reach holds a password, or could not be asked.
     pub near_password: bool,
+    /// A raw DevTools client is attached, and sees all that any page does.
+    pub near_raw_client: bool,
 }
 
 /// The element that input goes to.

@@ -6,4 +6,4 @@ mod rules;
 
 pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin};
 pub use intent::{Deed, Intent, PageFacts, Target};
-pub use rules::{Question, Refusal, Rules, Verdict};
+pub use rules::{ExtensionPolicy, Question, Refusal, Rules, SignPolicy, Verdict};

@@ -1,8 +1,28 @@
 //! The verdict on an intent.
 
 use crate::{Deed, Intent, PageFacts, Target, origin_of};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use url::{Host, Url};
+
+/// What an agent may confirm in a wallet by itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SignPolicy {
+    #[default]
+    Smart,
+    Ask,
+    Allow,
+}
+
+/// Whether the owner is asked before an extension with reach is installed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExtensionPolicy {
+    #[default]
+    Ask,
+    Allow,
+}
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -70,6 +90,8 @@ pub enum Refusal {
         "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
     )]
     WrongField,
+    #[error("no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it")]
+    RawClient,
     #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
     DeskFile(PathBuf),
 }
@@ -110,6 +132,7 @@ impl Rules {
                     found: found.unwrap_or("a page with no origin".into()),
                 });
             }
+            (Intent::FillSecret { .. }, Some(page)) if page.near_raw_client => return Err(Refusal::RawClient),
             (Intent::FillSecret { .. }, Some(page)) if page.near_script => {
                 return Err(Refusal::SecretNearScript(page.origin.clone()));
             }
@@ -225,6 +248,7 @@ mod tests {
             deed,
             near_script,
             near_password,
+            near_raw_client: false,
         }
     }
 

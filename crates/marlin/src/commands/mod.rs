@@ -3,8 +3,8 @@
 mod account;
 mod config;
 mod demo;
-mod desk;
-mod owner;
+pub mod desk;
+pub mod owner;
 mod reference;
 mod secret;
 
@@ -43,6 +43,8 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Secret(command) => secret::run(&desk, command),
         Command::Account(command) => account::run(&desk, command).await,
         Command::Audit { lines } => account::audit(&desk, lines),
+        Command::Tasks(command) => crate::tasks::run(command, desk, agent, cli.json).await,
+        Command::Install(command) => crate::install::run(command, desk, agent, cli.json).await,
         Command::Demo => demo::run(&desk).await,
         Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
         Command::Daemon => daemon::run(desk).await,

@@ -49,6 +49,8 @@ pub fn routes() -> Router<Arc<Door>> {
         "/console/panels.js" "panels.js" "text/javascript",
         "/console/screen.js" "screen.js" "text/javascript",
         "/console/vault.js" "vault.js" "text/javascript",
+        "/console/update.js" "update.js" "text/javascript",
+        "/console/wallet.js" "wallet.js" "text/javascript",
         "/console/words.js" "words.js" "text/javascript",
     };
     let router = files.into_iter().fold(Router::new(), |router, (path, kind, content)| {

@@ -1,0 +1,1 @@
+//! Raw DevTools clients, which go round every guard.

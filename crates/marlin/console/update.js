@@ -1,0 +1,1 @@
+// The banner that tells of a new release.
