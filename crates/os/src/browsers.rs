@@ -1,18 +1,50 @@
 //! Finds a Chromium-based browser on this machine.
 
-use std::path::PathBuf;
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
 
 pub const INSTALL_ADVICE: &str = if cfg!(target_os = "macos") {
-    "`brew install --cask google-chrome`"
+    "`marlin browser install` or `brew install --cask google-chrome`"
 } else if cfg!(windows) {
-    "`winget install Google.Chrome`"
+    "`marlin browser install` or `winget install Google.Chrome`"
 } else {
-    "`sudo apt install chromium`"
+    "`marlin browser install` or `sudo apt install chromium`"
 };
 
 /// Chrome, Edge, Chromium or Brave: the first that is installed.
 pub fn find_browser() -> Option<PathBuf> {
     candidates().into_iter().find_map(|candidate| which::which(candidate).ok())
+}
+
+/// This machine in the words of Chrome for Testing's list of downloads.
+pub fn testing_platform() -> &'static str {
+    match (OS, ARCH) {
+        ("macos", "aarch64") => "mac-arm64",
+        ("macos", _) => "mac-x64",
+        ("windows", "x86") => "win32",
+        ("windows", _) => "win64",
+        (_, "x86_64") => "linux64",
+        (_, "aarch64") => "linux-arm64",
+        _ => ARCH,
+    }
+}
+
+/// The program in a folder into which Chrome for Testing's archive was unpacked.
+pub fn testing_program(unpacked: &Path) -> PathBuf {
+    unpacked.join(format!("chrome-{}", testing_platform())).join(match OS {
+        "macos" => "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
+        "windows" => "chrome.exe",
+        _ => "chrome",
+    })
+}
+
+/// The newest Chrome for Testing in `folder`, where each is in a folder named for its version.
+pub fn find_fetched_browser(folder: &Path) -> Option<PathBuf> {
+    let versions = std::fs::read_dir(folder).ok()?.flatten().filter_map(|entry| {
+        let version: Result<Vec<u32>, _> = entry.file_name().to_str()?.split('.').map(str::parse).collect();
+        Some((version.ok()?, testing_program(&entry.path())))
+    });
+    versions.filter(|(_, program)| program.is_file()).max().map(|(_, program)| program)
 }
 
 #[cfg(target_os = "macos")]

@@ -15,7 +15,7 @@ mod system;
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "desktop/none.rs")]
 mod desktop;
 
-pub use browsers::{INSTALL_ADVICE, find_browser};
+pub use browsers::{INSTALL_ADVICE, find_browser, find_fetched_browser, testing_platform, testing_program};
 pub use desktop::HiddenDesktop;
 pub use files::{Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically};
 pub use key_store::KeyStore;
