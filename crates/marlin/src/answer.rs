@@ -45,6 +45,12 @@ pub enum DoorError {
         "the desk's daemon ended during the call, which may or may not have taken effect; the next call starts it again"
     )]
     DaemonLost,
+    #[error(
+        "the desk still runs Marlin {0}, and this is {now}; run `marlin stop` on it, and the next call starts it again \
+        with its sign-ins and tabs",
+        now = crate::VERSION
+    )]
+    OldDaemon(semver::Version),
     #[error("no browser could be opened; `marlin open --print` gives the console's address")]
     NoOpener,
     #[error("{0}; see `marlin logs`")]
@@ -63,9 +69,10 @@ impl From<DoorError> for Answer {
             DoorError::NoRoute => "not_found",
             DoorError::NeedsTerminal(_) => "needs_owner",
             DoorError::DaemonLost | DoorError::Daemon(_) => "daemon",
+            DoorError::OldDaemon(_) => "outdated",
             DoorError::System(_) | DoorError::NoOpener => "system",
         };
-        Self { ok: false, text: format!("{code}: {error}"), code: Some(code.into()), data: None, picture: None }
+        Self::failure(code, error)
     }
 }
 
@@ -96,6 +103,10 @@ impl From<Failure> for Answer {
 impl Answer {
     pub fn success(text: impl Into<String>) -> Self {
         Self { ok: true, text: text.into(), code: None, data: None, picture: None }
+    }
+
+    pub fn failure(code: &str, cause: impl std::fmt::Display) -> Self {
+        Self { ok: false, code: Some(code.into()), ..Self::success(format!("{code}: {cause}")) }
     }
 
     pub fn with_data(self, data: impl Serialize) -> Self {

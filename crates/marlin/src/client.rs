@@ -5,7 +5,7 @@ use crate::http::{AGENT_HEADER, FOLDER_HEADER};
 use crate::launcher;
 use crate::state::{State, random_token, same_secret};
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::Bytes;
+use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::http::request::Builder;
 use hyper::{Request, header};
@@ -27,6 +27,11 @@ const CALL_LIMIT: Duration = Duration::from_secs(50);
 pub struct Link {
     sender: SendRequest<Full<Bytes>>,
     pub state: State,
+    version: Option<semver::Version>,
+}
+
+async fn read_json<T: DeserializeOwned>(body: Incoming, limit: usize) -> Option<T> {
+    serde_json::from_slice(&Limited::new(body, limit).collect().await.ok()?.to_bytes()).ok()
 }
 
 impl Link {
@@ -38,34 +43,50 @@ impl Link {
             stream.set_nodelay(true).ok()?;
             let (sender, connection) = handshake(hyper_util::rt::TokioIo::new(stream)).await.ok()?;
             tokio::spawn(connection);
-            let (mut link, challenge) = (Self { sender, state }, random_token());
-            let health =
-                link.exchange(Request::get(format!("/health?challenge={challenge}")), Vec::new(), 4096).await?;
-            let health: Value = serde_json::from_slice(&health).ok()?;
+            let (mut link, challenge) = (Self { sender, state, version: None }, random_token());
+            let health = link.send(Request::get(format!("/health?challenge={challenge}")), Vec::new()).await?;
+            let health: Value = read_json(health, 4096).await?;
+            link.version = health["version"].as_str()?.parse().ok();
             same_secret(health["proof"].as_str()?, &link.state.proof(&challenge)).then_some(link)
         };
         timeout(GREETING_LIMIT, greeting).await.ok().flatten()
     }
 
-    async fn exchange(&mut self, request: Builder, body: Vec<u8>, limit: usize) -> Option<Bytes> {
+    async fn send(&mut self, request: Builder, body: Vec<u8>) -> Option<Incoming> {
         let request = request.header(header::HOST, format!("127.0.0.1:{}", self.state.port)).body(body.into()).ok()?;
         self.sender.ready().await.ok()?;
-        let response = self.sender.send_request(request).await.ok()?;
-        Some(Limited::new(response.into_body(), limit).collect().await.ok()?.to_bytes())
+        Some(self.sender.send_request(request).await.ok()?.into_body())
     }
 
-    pub async fn ask(&mut self, request: Builder, body: Vec<u8>) -> Outcome {
+    /// An answer that comes piece by piece, for as long as the work takes. Dropping it cancels the work.
+    pub async fn stream(&mut self, request: Builder, body: Vec<u8>) -> Outcome<Incoming> {
         let request = request
             .header(header::CONTENT_TYPE, "application/json")
             .header(header::AUTHORIZATION, format!("Bearer {}", self.state.owner_token));
-        let answer = timeout(CALL_LIMIT, self.exchange(request, body, usize::MAX)).await;
-        let answer = answer.map_err(|_| DoorError::Daemon("the desk's daemon does not answer"))?;
-        Ok(answer.and_then(|json| serde_json::from_slice(&json).ok()).ok_or(DoorError::DaemonLost)?)
+        Ok(self.send(request, body).await.ok_or(DoorError::DaemonLost)?)
+    }
+
+    pub async fn ask(&mut self, request: Builder, body: Vec<u8>) -> Outcome {
+        let asking = async { read_json(self.stream(request, body).await.ok()?, usize::MAX).await };
+        let answer = timeout(CALL_LIMIT, asking).await;
+        Ok(answer.map_err(|_| DoorError::Daemon("the desk's daemon does not answer"))?.ok_or(DoorError::DaemonLost)?)
+    }
+
+    /// An older daemon lacks tools and guards that this program promises. A newer one serves older clients.
+    pub fn require_current(&self) -> Result<(), DoorError> {
+        match self.version.clone() {
+            Some(version) if version < crate::install::own_version() => Err(DoorError::OldDaemon(version)),
+            _ => Ok(()),
+        }
     }
 
     /// The data of an answer to one of the owner's routes.
     pub async fn fetch<T: DeserializeOwned>(&mut self, request: Builder, body: Vec<u8>) -> Outcome<T> {
-        let data = self.ask(request, body).await?.data.and_then(|data| serde_json::from_value(*data).ok());
+        let answer = self.ask(request, body).await?;
+        if !answer.ok && answer.code.as_deref() != Some("not_found") {
+            return Err(answer);
+        }
+        let data = answer.data.and_then(|data| serde_json::from_value(*data).ok());
         Ok(data.ok_or(DoorError::Daemon("the desk's daemon is of another version, so run `marlin stop`"))?)
     }
 }

@@ -23,6 +23,12 @@ async fn take_turn(desk: &Desk) -> Outcome<Lock> {
 }
 
 pub async fn connect_or_start(desk: &Desk) -> Outcome<Link> {
+    let link = reach(desk).await?;
+    link.require_current()?;
+    Ok(link)
+}
+
+async fn reach(desk: &Desk) -> Outcome<Link> {
     if let Some(link) = Link::open(desk).await {
         return Ok(link);
     }

@@ -105,10 +105,6 @@ impl Session {
         if reply.text.contains(expected) {
             return Ok(());
         }
-        Err(Answer {
-            ok: false,
-            code: Some("demo".into()),
-            ..Answer::success(format!("demo: the last reply lacks {expected:?}"))
-        })
+        Err(Answer::failure("demo", format!("the last reply lacks {expected:?}")))
     }
 }

@@ -29,6 +29,7 @@ pub async fn status(desk: &Desk) -> Outcome {
 }
 
 async fn describe(desk: &Desk, mut link: Link) -> Outcome {
+    link.require_current()?;
     let status: Status = link.fetch(Request::get("/owner/status"), Vec::new()).await?;
     let text = format!(
         "Desk {} is running\nfolder   {}\naddress  http://127.0.0.1:{}\npid      {}\nbrowser  {}\ndisplay  {}\nin use   {}, {}",

@@ -5,6 +5,10 @@ use crate::http::Door;
 use marlin_engine::Desk;
 use std::sync::Arc;
 
+pub fn own_version() -> semver::Version {
+    crate::VERSION.parse().expect("Cargo has checked it")
+}
+
 #[derive(clap::Subcommand)]
 pub enum Command {}
 
