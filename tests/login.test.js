@@ -104,6 +104,48 @@ test("with no evidence the answer is unknown, and a page with no sign-in form is
   }
 });
 
+test("only the sign-in form's own fields and button are used", async () => {
+  let strays = 0;
+  const stray = posted(() => String(strays++));
+  const action = posted((fields) => (isRight(fields) && !fields.company ? HOME : "<p>Wrong"));
+  const google = `<button formaction="${stray}">Continue with Google</button>`;
+  for (const html of [
+    `<form method=post action="${stray}">${USER}${PASS}<button>Create account</button></form>${form(action, USER + PASS)}`,
+    form(action, `${USER}<label>Company <input name=company></label>${PASS}`),
+    form(action, USER + PASS + google),
+    form(action, USER + PASS.replace("type=", "autocomplete=new-password type=")),
+    `<input aria-label=Find oninput="fetch('${stray}')">${form(action, `<input type=hidden name=u value=kit>${PASS}`)}`,
+  ]) {
+    await open(html);
+    has(await agent.do("login"), "signed in: ");
+  }
+  await open(`<form method=post action="${stray}">${USER}<button>Subscribe</button></form><button>Log in</button>`);
+  await agent.fails("no_form", "login");
+  assert.equal(strays, 0);
+});
+
+test("a cookie is no session behind a challenge, and a failure elsewhere is no rejection", async () => {
+  let count = 0;
+  const answer = (status, html, cookie = "session") =>
+    site.route((_, response) => {
+      const headers = { "content-type": "text/html; charset=utf-8", "set-cookie": `${cookie}=${count++}` };
+      response.writeHead(status, headers).end(html);
+    });
+  const denied = answer(403, "");
+  for (const [verdict, action] of [
+    ["unknown", answer(200, "<p>Prove that you are not a robot, kit")],
+    ["unknown", answer(200, "<p>kit, approve this on your phone")],
+    ["unknown", answer(200, "<p>Thank you", "theme")],
+    ["unknown", answer(503, `<p>Sign-in failed${form("", USER + PASS)}`)],
+    ["rejected", answer(200, "<p>Falsches Passwort")],
+    ["signed in", answer(200, "<h1>Builds</h1><p>2 builds failed")],
+    ["signed in", answer(200, `<h1>Builds</h1><script>fetch("${denied}", { method: "POST" })</script>`)],
+  ]) {
+    await open(form(action, USER + PASS));
+    assert.match((await agent.call("login")).text, new RegExp(`^${verdict}: `));
+  }
+});
+
 test("fill_secret fills a password or a code, and nothing else", async () => {
   const action = posted(({ p, c }) => `Got ${p === PASSWORD} ${codes().includes(c)}`);
   await open(
@@ -249,4 +291,22 @@ test("a read-only account is not acted on through a frame or a password form", a
   await member.do("navigate", { url: site.page(`<iframe src="${home}"></iframe>`) });
   await decline("click", { x: 25, y: 20 });
   await decline("press", { key: "Enter" });
+
+  const bare = site.page(
+    `<form>${USER}${PASS.replace("Password", "Old")}<button>Change address</button></form>`,
+    "club.localhost",
+  );
+  await member.do("navigate", { url: bare });
+  await decline("type", { ref: member.ref("Email"), text: "thief@example.org" });
+  await decline("login");
+
+  let posts = 0;
+  const action = posted(() => String(posts++), "club.localhost");
+  const foreign = `<form method=post action="${action}"><button>Send</button></form>`;
+  for (const url of [`data:text/html,${foreign}`, site.page(foreign)]) {
+    await member.do("navigate", { url });
+    await member.read(`fetch("${action}", { method: "POST", mode: "no-cors" }).then(() => 0, () => 1)`);
+    has((await member.call("click", { ref: member.ref("Send") })).text, "may only read");
+  }
+  assert.equal(posts, 0);
 });

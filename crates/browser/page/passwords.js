@@ -27,7 +27,8 @@ function isPassword(field) {
 
 /** "Show password" may copy a secret into a second field. @param {unknown} field */
 function adoptCopy(field) {
-  if (!(field instanceof HTMLInputElement) || !filledSecrets.has(field.value)) return;
+  if (!(field instanceof HTMLInputElement) || ![...filledSecrets].some((secret) => field.value.includes(secret)))
+    return;
   passwordFields.add(field);
   secretHolders.add(field);
 }

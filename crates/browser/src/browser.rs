@@ -3,7 +3,7 @@
 use crate::launch::last_words;
 use crate::setup::auto_attach;
 use crate::targets::Router;
-use crate::{Dialog, Error, LaunchOptions, Result, Screen, Tab, TabId};
+use crate::{Dialog, Error, LaunchOptions, Post, Result, Screen, Tab, TabId};
 use marlin_cdp::commands::*;
 use marlin_cdp::{Connection, Session};
 use marlin_os::{HiddenDesktop, Lock, ProcessTree};
@@ -19,7 +19,6 @@ const START_LIMIT: Duration = Duration::from_secs(25);
 const EXIT_LIMIT: Duration = Duration::from_secs(8);
 
 /// Something that happened without being asked for.
-#[derive(Debug, Clone)]
 pub enum Event {
     Opened {
         tab: TabId,
@@ -44,6 +43,7 @@ pub enum Event {
     },
     /// The content of a password field after a keystroke, whoever made it.
     PasswordTyped(String),
+    Posting(Post),
     Exited,
 }
 
@@ -55,7 +55,8 @@ pub(crate) struct Tabs {
 
 pub struct Browser {
     connection: Connection,
-    root: Session,
+    pub(crate) root: Session,
+    pub(crate) held_hosts: tokio::sync::Mutex<Vec<String>>,
     tabs: watch::Sender<Tabs>,
     /// In this order, so that the desktop outlasts the browser.
     process: Mutex<Option<(ProcessTree, Option<HiddenDesktop>)>>,
@@ -83,8 +84,16 @@ impl Browser {
         let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
         connection.listen(child.replies, Router::new(&options, tabs.clone(), Box::new(hear)));
         let (root, process) = (connection.root(), Mutex::new(Some((child.tree, desktop))));
-        let mut browser =
-            Browser { connection, root, tabs, process, no_desktop, lock: options.lock, product: String::new() };
+        let mut browser = Browser {
+            connection,
+            root,
+            held_hosts: Default::default(),
+            tabs,
+            process,
+            no_desktop,
+            lock: options.lock,
+            product: String::new(),
+        };
         match timeout(START_LIMIT, browser.greet(options.downloads)).await {
             Ok(Ok(product)) => browser.product = product,
             _ => {

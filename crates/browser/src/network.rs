@@ -100,10 +100,9 @@ impl Network {
         self.log.iter().any(|exchange| exchange.began >= since && exchange.is_caused)
     }
 
-    pub fn was_denied(&self, since: Instant) -> bool {
-        self.log.iter().any(|exchange| {
-            exchange.began >= since && exchange.method != "GET" && matches!(exchange.status, Some(401 | 403))
-        })
+    pub fn statuses_of_posts(&self, since: Instant) -> Vec<u16> {
+        let posts = self.log.iter().filter(|exchange| exchange.began >= since && exchange.is_caused);
+        posts.filter(|exchange| exchange.method != "GET").filter_map(|exchange| exchange.status).collect()
     }
 
     pub fn is_quiet(&self) -> bool {

@@ -46,16 +46,25 @@ impl Tab {
         self.resolve(node).await?.call("clearField", []).await
     }
 
-    /// A number for each cookie and each stored key of the page. None of them leaves here.
+    /// A number for each cookie and stored key of the page that is named like a session's. None of them leaves here.
     pub async fn session_marks(&self) -> Result<HashSet<u64>> {
-        let cookies =
-            self.session.send(GetCookies {}).await?.cookies.into_iter().map(|cookie| cookie.name + &cookie.value);
+        let cookies = self.session.send(GetCookies {}).await?.cookies;
+        let cookies = cookies.into_iter().filter(|cookie| names_a_session(&cookie.name));
+        let cookies = cookies.map(|cookie| cookie.name + &cookie.value);
         let keys = self
             .ask_all(|world| {
                 world.call::<Vec<String>>("() => [localStorage, sessionStorage].flatMap(Object.keys)", Vec::new())
             })
             .await;
-        let marks = cookies.chain(keys.into_iter().flat_map(|(_, keys)| keys.unwrap_or_default()));
+        let marks = cookies
+            .chain(keys.into_iter().flat_map(|(_, keys)| keys.unwrap_or_default()).filter(|key| names_a_session(key)));
         Ok(marks.map(|mark| BuildHasherDefault::<DefaultHasher>::default().hash_one(mark)).collect())
     }
+}
+
+fn names_a_session(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    has(&["sess", "sid", "auth", "token", "jwt", "login", "logged", "user"])
+        && !has(&["csrf", "xsrf", "fail", "attempt"])
 }

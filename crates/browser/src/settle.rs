@@ -174,9 +174,9 @@ impl Action {
         self.tab.state.borrow().network.has_caused(self.began)
     }
 
-    /// Whether a server has answered one of the action's own requests with "not allowed".
-    pub fn was_denied(&self) -> bool {
-        self.tab.state.borrow().network.was_denied(self.began)
+    /// How servers have answered what the action sent them.
+    pub fn statuses_of_posts(&self) -> Vec<u16> {
+        self.tab.state.borrow().network.statuses_of_posts(self.began)
     }
 
     pub fn opened_file_chooser(&self) -> bool {

@@ -3,7 +3,7 @@
 use crate::browser::Tabs;
 use crate::downloads::Downloads;
 use crate::tab::Fate;
-use crate::{Dialog, Event, LaunchOptions, Tab, TabId, setup};
+use crate::{Dialog, Event, LaunchOptions, Post, Tab, TabId, setup};
 use marlin_cdp::events::{Attached, Event as Heard};
 use marlin_cdp::{Listener, Session, SessionId};
 use std::collections::HashMap;
@@ -37,6 +37,12 @@ impl Listener for Router {
                     let opener =
                         tab.opener.filter(|_| tab.is_blank()).and_then(|id| self.tab_where(|tab| tab.id == id));
                     self.downloads.begin(opener.unwrap_or(tab), *began);
+                }
+            }
+            Heard::RequestPaused(paused) => {
+                let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&paused.frame_id));
+                if let Some(post) = Post::held(session, *paused, tab.map(|tab| tab.id)) {
+                    (self.hear)(Event::Posting(post));
                 }
             }
             Heard::DownloadProgress(progress) => self.downloads.progress(&progress, &self.hear),

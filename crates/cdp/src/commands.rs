@@ -85,6 +85,11 @@ commands! {
     "Network.getCookies" GetCookies {} -> Cookies;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
 
+    "Fetch.enable" EnableFetch { patterns: Vec<Value> } -> Empty;
+    "Fetch.disable" DisableFetch {} -> Empty;
+    "Fetch.continueRequest" ContinueRequest { request_id: String } -> Empty;
+    "Fetch.failRequest" FailRequest { request_id: String, error_reason: &'static str } -> Empty;
+
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool } -> Empty;
     "Emulation.setDeviceMetricsOverride" SetDeviceMetrics { width: u32, height: u32, device_scale_factor: f64, mobile: bool } -> Empty;
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {} -> Empty;

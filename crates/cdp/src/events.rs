@@ -65,5 +65,7 @@ events! {
     "Network.webSocketFrameSent" SocketSent {}
     "Network.webSocketFrameReceived" SocketReceived {}
 
+    "Fetch.requestPaused" RequestPaused { request_id: String, frame_id: String, request: Request }
+
     "Input.dragIntercepted" DragIntercepted { data: Value }
 }

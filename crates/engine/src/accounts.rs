@@ -69,12 +69,19 @@ impl Desk {
         Ledger(self.home.join("accounts.json"))
     }
 
+    pub(crate) fn read_only_accounts(&self) -> Result<Vec<Account>> {
+        Ok(self
+            .ledger()
+            .accounts()?
+            .into_iter()
+            .filter(|account| account.desk == self.name && !account.may_post)
+            .collect())
+    }
+
     /// Of several accounts on a site, one that may only read decides.
     pub(crate) fn read_only_account(&self, pages: &[Url]) -> Result<Option<String>> {
-        let is_here = |account: &Account| {
-            account.desk == self.name && pages.iter().any(|page| marlin_policy::is_on_site(page, &account.origin))
-        };
-        let account = self.ledger().accounts()?.into_iter().find(|account| !account.may_post && is_here(account));
+        let is_here = |account: &Account| pages.iter().any(|page| marlin_policy::is_on_site(page, &account.origin));
+        let account = self.read_only_accounts()?.into_iter().find(is_here);
         Ok(account.map(|account| format!("{} on {}", account.account, account.platform)))
     }
 }

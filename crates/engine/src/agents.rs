@@ -49,6 +49,8 @@ pub(crate) struct TabUse {
     pub owner: Option<String>,
     /// The agent that last acted in it. What the page does next is that agent's news.
     pub actor: Option<String>,
+    /// Where a secret was last filled in, until an agent runs script in the tab.
+    pub signing_in_at: Option<String>,
     pub used: Instant,
     /// Its page was lost, and no call has been told so yet.
     pub is_reloaded: bool,
@@ -121,6 +123,7 @@ impl Agents {
                     TabUse {
                         owner,
                         actor: None,
+                        signing_in_at: None,
                         used: Instant::now(),
                         is_reloaded: false,
                         latest: None,
@@ -151,7 +154,7 @@ impl Agents {
                     agent.tell(Notice::BrowserRestarted);
                 }
             }
-            Event::PasswordTyped(_) => {}
+            Event::PasswordTyped(_) | Event::Posting(_) => {}
         }
     }
 

@@ -1,6 +1,7 @@
 //! Puts an intent to policy with the facts that it needs, and records the verdict before anything is done.
 
 use crate::call::Call;
+use crate::evidence::offers_sign_out;
 use crate::sign_in::Form;
 use crate::{Engine, Failure, Result, audit};
 use futures_util::future::join_all;
@@ -29,6 +30,9 @@ fn judged_url(address: &str) -> Url {
 impl Call<'_> {
     /// Fails unless the intent is allowed. `target` is the element that input goes to.
     pub async fn decide(&mut self, intent: &Intent, tab: Option<&Tab>, target: Option<&Line>) -> Result<()> {
+        if *intent != Intent::Read {
+            self.engine.watch_posts(&self.browser).await?;
+        }
         let mut facts = tab.map(|tab| self.facts(intent, tab, target)).transpose()?;
         let (origins, tabs) = (tab.map(Tab::origins).unwrap_or_default(), self.browser.tabs());
         if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, intent) {
@@ -56,6 +60,10 @@ impl Call<'_> {
             Verdict::Ask(question) => return Err(Failure::NeedsOwner(question)),
             Verdict::Refuse(refusal) => return Err(refusal.into()),
         }
+        if let (Some(tab), Intent::RunScript | Intent::FillSecret { .. }) = (tab, intent) {
+            let origin = facts.map(|facts| facts.origin).filter(|_| *intent != Intent::RunScript);
+            self.agents().tabs.entry(tab.id).and_modify(|used| used.signing_in_at = origin);
+        }
         match (intent, tab.zip(target)) {
             (Intent::RunScript, _) => tabs.iter().for_each(|other| other.mark_scripted(&origins)),
             (Intent::FillSecret { .. }, Some((tab, field))) => tab.mark_password_in(field.node),
@@ -68,27 +76,25 @@ impl Call<'_> {
         let url = judged_url(&tab.url());
         let frame =
             target.and_then(|line| tab.url_of(line.node)).map_or_else(|| url.clone(), |frame| judged_url(&frame));
-        let is_sign_in_page = || {
-            self.agents()
-                .tabs
-                .get(&tab.id)
-                .and_then(|used| used.latest.clone())
-                .is_some_and(|page| Form::on(&page).password.is_some())
-        };
-        let kind = match target.map(|line| line.purpose) {
-            Some(Purpose::Link) => Target::Link,
-            Some(Purpose::Username | Purpose::Password | Purpose::OneTimeCode) if is_sign_in_page() => {
-                Target::SignInField
-            }
-            _ => Target::Other,
-        };
         let mut reached = vec![url.clone(), frame.clone()];
         // Keys and clicks at a point may land in any frame.
-        if target.is_none_or(|line| line.meaning.role == "iframe") {
+        if *intent != Intent::Read && target.is_none_or(|line| line.meaning.role == "iframe") {
             reached.extend(tab.frame_urls().iter().map(|frame| judged_url(frame)));
         }
         let read_only_account =
             if *intent == Intent::Read { None } else { self.engine.desk.read_only_account(&reached)? };
+        let is_for_signing_in = |field: &Line| {
+            let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
+            page.is_some_and(|page| {
+                Some(Form::on(&page)).is_some_and(|form| form.has_field(field) && form.says_it_signs_in())
+                    && !offers_sign_out(&page)
+            })
+        };
+        let kind = match target {
+            Some(line) if line.purpose == Purpose::Link => Target::Link,
+            Some(line) if read_only_account.is_some() && is_for_signing_in(line) => Target::SignInField,
+            _ => Target::Other,
+        };
         let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
         let details = if target.is_some_and(|line| line.is_password) { String::new() } else { self.details.to_owned() };
         Ok(PageFacts {

@@ -28,6 +28,7 @@ pub struct Engine {
     pub(crate) stored: tokio::sync::Mutex<crate::stored::Stored>,
     /// Held while script or a secret is judged and marked.
     pub(crate) exposure: Mutex<()>,
+    pub(crate) read_only_sites: Mutex<Vec<String>>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) approvals: Mutex<Vec<Open>>,
     /// Calls that answered `pending`.
@@ -84,6 +85,7 @@ impl Engine {
             secrets: Mutex::default(),
             stored: Default::default(),
             exposure: Mutex::default(),
+            read_only_sites: Mutex::default(),
             memory: Mutex::new(memory),
             approvals: Mutex::default(),
             parked: Mutex::default(),
@@ -135,6 +137,7 @@ impl Engine {
         }
         match event {
             Event::PasswordTyped(content) => self.secrets.lock().typed(content),
+            Event::Posting(post) => return self.judge_post(post),
             event => self.agents.lock().hear(event),
         }
         self.activity.notify_one();

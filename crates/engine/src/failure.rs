@@ -53,7 +53,9 @@ pub enum Failure {
     NoSecret(&'static str),
     #[error("the field did not keep the secret, so it was cleared and nothing was submitted; use ask_human")]
     SecretNotTaken,
-    #[error("the page has no sign-in form; open one first, or use fill_secret on its fields")]
+    #[error(
+        "no sign-in form was found; open one, or type the username, go on to the password and call login again, or use fill_secret"
+    )]
     NoSignInForm,
     #[error("{0}; the fields have been cleared, so do not try again before the owner has helped")]
     Rejected(String),
@@ -303,6 +305,7 @@ fn network_advice(reason: &str) -> &'static str {
         "CONNECTION_REFUSED" => "nothing listens there, so check the host and port",
         "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which the owner must give",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
+        "BLOCKED_BY_CLIENT" => "an extension blocked it, or it posts to an account that may only read",
         "UNSAFE_PORT" => "browsers refuse that port",
         "ABORTED" => "the server sent no page, or the page was not left",
         name if name.starts_with("CERT_") => "the site's certificate is not trusted",

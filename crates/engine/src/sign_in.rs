@@ -1,32 +1,32 @@
-//! Reads a page for a sign-in form, and for evidence of how a sign-in went. Words are English and Chinese.
+//! Finds the sign-in form on a page.
 
-use marlin_snapshot::{Changes, Line, Page, Purpose};
+use marlin_snapshot::{Line, Page, Purpose};
 
-const SIGN_IN_WORDS: [&str; 8] = ["sign in", "signin", "log in", "login", "next", "continue", "登录", "下一步"];
-const SIGN_OUT_WORDS: [&str; 8] = ["sign out", "signout", "log out", "logout", "log off", "退出", "注销", "登出"];
-const REJECTION_WORDS: [&str; 17] = [
-    "incorrect",
-    "invalid",
-    "wrong",
-    "failed",
-    "not match",
-    "n't match",
-    "not correct",
-    "enter the correct",
-    "not recogni",
-    "not found",
-    "no account",
-    "try again",
-    "denied",
-    "locked",
-    "错误",
-    "不正确",
-    "失败",
+pub(crate) const SIGN_IN_WORDS: [&str; 14] = [
+    "sign in",
+    "signin",
+    "log in",
+    "login",
+    "log on",
+    "登录",
+    "登入",
+    "ログイン",
+    "anmelden",
+    "connecter",
+    "connexion",
+    "iniciar sesión",
+    "entrar",
+    "войти",
 ];
-/// How many lines from a field its form's other parts may be.
+const STEP_WORDS: [&str; 8] = ["next", "continue", "verify", "下一步", "验证", "weiter", "suivant", "siguiente"];
+const NEUTRAL_WORDS: [&str; 2] = ["submit", "confirm"];
+const SIGN_UP_WORDS: [&str; 6] = ["sign up", "signup", "regist", "create", "join", "注册"];
+/// "Continue with Google" leads away from the form.
+const DETOUR_WORDS: [&str; 5] = [" with ", " using ", " via ", "sso", "passkey"];
+/// How many lines apart the parts of a form may be, where no `form` element holds them.
 const NEAR: usize = 8;
 
-fn mentions(text: &str, words: &[&str]) -> bool {
+pub(crate) fn mentions(text: &str, words: &[&str]) -> bool {
     let text = text.to_lowercase();
     words.iter().any(|word| text.contains(word))
 }
@@ -38,98 +38,95 @@ pub(crate) struct Form<'p> {
     pub password: Option<&'p Line>,
     pub code: Option<&'p Line>,
     pub button: Option<&'p Line>,
+    /// Enter would press some other button than `button`.
+    pub enter_misses: bool,
 }
 
 impl<'p> Form<'p> {
-    /// A form in a dialog goes before one behind it.
+    /// A password step goes before any other, a form in a dialog before one behind it, and one that says what it is
+    /// before one that does not.
     pub fn on(page: &'p Page) -> Self {
-        let lines = &page.lines;
-        let is = |index: usize, purpose| {
-            lines[index].purpose == purpose && lines[index].takes_text && !lines[index].is("disabled")
+        let fields = page.lines.iter().enumerate().filter(|(_, line)| is_field(line) && line.purpose != Purpose::Other);
+        let forms = fields.take(200).filter_map(|(index, field)| Self::around(field, &belonging_with(page, index)));
+        let rank = |form: &Self| {
+            let in_overlay = form.main_field().is_some_and(|field| field.in_overlay);
+            (!in_overlay, form.password.is_none(), form.code.is_none(), !form.says_it_signs_in())
         };
-        let near = |index: usize| {
-            (index.saturating_sub(NEAR)..lines.len().min(index + NEAR))
-                .filter(move |&other| lines[other].node.document == lines[index].node.document)
+        forms.min_by_key(rank).unwrap_or_default()
+    }
+
+    /// The step that has this field as its main one, if its neighbours make it a sign-in.
+    fn around(field: &'p Line, parts: &[&'p Line]) -> Option<Self> {
+        let place = parts.iter().position(|part| std::ptr::eq(*part, field))?;
+        let (before, after) = (&parts[..place], &parts[place + 1..]);
+        let fields = |parts: &[&'p Line]| parts.iter().copied().filter(|part| is_field(part)).collect::<Vec<_>>();
+        let (earlier, later) = (fields(before), fields(after));
+        let buttons: Vec<_> = after.iter().copied().filter(|part| part.meaning.role == "button").collect();
+        let named = |words: &[&str]| {
+            let fits = |name: &str| mentions(name, words) && !mentions(name, &DETOUR_WORDS);
+            buttons.iter().copied().find(|button| fits(&button.meaning.name))
         };
-        let first = |wanted: &dyn Fn(usize) -> bool| {
-            (0..lines.len()).filter(|&index| wanted(index)).min_by_key(|&index| !lines[index].in_overlay)
-        };
-        // Two password fields together change a password or make an account.
-        let has_twin = |index: usize| {
-            let next = near(index)
-                .filter(|&other| other != index && lines[other].takes_text)
-                .min_by_key(|other| other.abs_diff(index) * 2 + usize::from(*other < index));
-            next.is_some_and(|next| is(next, Purpose::Password) || is(next, Purpose::NewPassword))
-        };
-        let password = first(&|index| is(index, Purpose::Password) && !has_twin(index));
-        let username = match password {
-            Some(password) => near(password).rfind(|&other| {
-                other < password && lines[other].takes_text && lines[other].meaning.role != "searchbox"
-            }),
+        let default = parts.iter().find(|part| part.purpose == Purpose::Submit);
+        let button = named(&SIGN_IN_WORDS).or_else(|| named(&STEP_WORDS)).or_else(|| named(&NEUTRAL_WORDS));
+        let enter_misses = button.zip(default).is_some_and(|(button, default)| button.node != default.node);
+        let form = Self { button, enter_misses, ..Self::default() };
+        let is_password = |line: &&Line| matches!(line.purpose, Purpose::Password | Purpose::NewPassword);
+        let has_password = earlier.iter().chain(&later).any(is_password);
+        match field.purpose {
+            Purpose::Password | Purpose::NewPassword => {
+                // Two password fields together change a password or make an account.
+                let has_twin = earlier.last().into_iter().chain(later.first()).any(is_password);
+                let is_for_choosing = field.purpose == Purpose::NewPassword || named(&SIGN_UP_WORDS).is_some();
+                let username = earlier.iter().rfind(|other| other.purpose == Purpose::Username).or(earlier.last());
+                let code = later.iter().find(|other| other.purpose == Purpose::OneTimeCode);
+                (!has_twin && (!is_for_choosing || named(&SIGN_IN_WORDS).is_some())).then_some(Self {
+                    username: username.copied().filter(|other| !is_password(other)),
+                    password: Some(field),
+                    code: code.copied(),
+                    ..form
+                })
+            }
+            Purpose::OneTimeCode if !has_password => Some(Self { code: Some(field), ..form }),
             // An address field alone may as well be for a newsletter.
-            None => first(&|index| {
-                let invites = near(index).any(|other| {
-                    lines[other].meaning.role == "button"
-                        && other > index
-                        && mentions(&lines[other].meaning.name, &SIGN_IN_WORDS)
-                });
-                is(index, Purpose::Username)
-                    && invites
-                    && near(index).all(|other| {
-                        other == index || !lines[other].takes_text || lines[other].meaning.role == "searchbox"
-                    })
-            }),
-        };
-        let code = first(&|index| {
-            is(index, Purpose::OneTimeCode)
-                && password.is_none_or(|password| near(password).any(|other| other == index) && index > password)
-        });
-        let last = password.into_iter().chain(username).chain(code).max();
-        let submits = |&index: &usize| {
-            lines[index].meaning.role == "button"
-                && mentions(
-                    &lines[index].meaning.name,
-                    &[&SIGN_IN_WORDS[..], &["verify", "submit", "confirm", "验证"]].concat(),
-                )
-        };
-        let button = last.and_then(|last| (last..lines.len()).take(2 * NEAR).find(submits));
-        let [username, password, code, button] =
-            [username, password, code, button].map(|index| index.map(|index| &lines[index]));
-        Self { username, password, code, button }
+            Purpose::Username if earlier.is_empty() && later.is_empty() && form.says_it_signs_in() => {
+                let first = buttons.iter().find(|button| !mentions(&button.meaning.name, &DETOUR_WORDS));
+                (first.map(|first| first.node) == button.map(|button| button.node))
+                    .then_some(Self { username: Some(field), ..form })
+            }
+            _ => None,
+        }
     }
 
     /// The field whose frame a secret must be bound to.
     pub fn main_field(&self) -> Option<&'p Line> {
         self.password.or(self.username).or(self.code)
     }
-}
 
-/// The new line in which a page says no.
-pub(crate) fn complaint<'p>(before: &'p Page, after: &'p Page) -> Option<&'p Line> {
-    let changes = Changes::between(before, after, &vec![true; before.lines.len()]);
-    changes.added().find(|line| says_no(line) || line.purpose != Purpose::Other && line.is("invalid"))
-}
-
-pub(crate) fn says_no(line: &Line) -> bool {
-    !line.is_control() && line.meaning.name.len() < 400 && mentions(&line.meaning.name, &REJECTION_WORDS)
-}
-
-/// What shows that someone is signed in, on a page with no sign-in form.
-pub(crate) fn sign_of_a_session(page: &Page, username: Option<&str>) -> Option<&'static str> {
-    if page.lines.iter().any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_OUT_WORDS)) {
-        return Some("the page offers to sign out");
+    /// A form that asks for the password before it deletes the account has some other button.
+    pub fn says_it_signs_in(&self) -> bool {
+        let says = |words: &[&str]| self.button.is_some_and(|button| mentions(&button.meaning.name, words));
+        says(&SIGN_IN_WORDS) || says(&STEP_WORDS)
     }
-    let offers_sign_in =
-        page.lines.iter().any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_IN_WORDS[..4]));
-    let name = username
-        .map(|name| name.trim_start_matches('@').to_lowercase())
-        .filter(|name| name.len() >= 3 && !offers_sign_in)?;
-    let names_it = |line: &Line| {
-        line.meaning
-            .name
-            .to_lowercase()
-            .split([' ', ',', '!', '(', ')'])
-            .any(|word| word.trim_matches(['@', '.']) == name)
-    };
-    page.lines.iter().any(|line| names_it(line) && !says_no(line)).then_some("the page shows the username")
+
+    pub fn has_field(&self, line: &Line) -> bool {
+        [self.username, self.password, self.code].iter().flatten().any(|field| field.node == line.node)
+    }
+}
+
+fn is_field(line: &Line) -> bool {
+    let is_search = line.meaning.role == "searchbox" || mentions(&line.meaning.name, &["search", "搜索"]);
+    line.takes_text
+        && matches!(line.meaning.role, "textbox" | "combobox" | "spinbutton")
+        && !is_search
+        && !line.is("disabled")
+}
+
+/// The controls of the same `form` element, or without one, those nearby that have none either.
+fn belonging_with(page: &Page, index: usize) -> Vec<&Line> {
+    let field = &page.lines[index];
+    let reach = if field.form.is_some() { 10 * NEAR } else { NEAR };
+    let near = &page.lines[index.saturating_sub(reach)..page.lines.len().min(index + 2 * reach)];
+    near.iter()
+        .filter(|line| line.is_control() && line.node.document == field.node.document && line.form == field.form)
+        .collect()
 }

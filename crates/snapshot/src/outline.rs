@@ -272,6 +272,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         line.value = reading.value(node, role);
         line.details = reading.details(node, role, &line.meaning.name, &line.value);
         line.purpose = crate::purpose::purpose_of(dom, node, &line.meaning.name);
+        line.form = crate::purpose::form_of(dom, node).filter(|_| role != "link");
         line.is_password = dom.is_password(node);
         line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
         if !is_container {

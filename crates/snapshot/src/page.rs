@@ -88,6 +88,8 @@ pub struct Line {
     pub is_password: bool,
     pub takes_text: bool,
     pub purpose: Purpose,
+    /// The `form` element that a field or button belongs to.
+    pub form: Option<i32>,
 }
 
 impl Line {

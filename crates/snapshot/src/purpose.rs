@@ -13,6 +13,8 @@ pub enum Purpose {
     OneTimeCode,
     /// A link that only leads somewhere.
     Link,
+    /// A button that submits its form.
+    Submit,
 }
 
 const CODE_WORDS: [&str; 10] = ["otp", "totp", "2fa", "mfa", "code", "token", "passcode", "digit", "验证码", "动态码"];
@@ -35,6 +37,11 @@ const USER_WORDS: [&str; 14] = [
     "手机号",
 ];
 
+pub(crate) fn form_of(dom: &Dom, node: usize) -> Option<i32> {
+    let named = dom.attribute(node, "form").and_then(|id| dom.by_id(id, node));
+    named.or_else(|| dom.ancestors(node).find(|&above| dom.nodes[above].tag == "form")).map(|form| dom.nodes[form].id)
+}
+
 pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
     let attribute = |name| dom.attribute(node, name).unwrap_or_default().trim().to_lowercase();
     if dom.nodes[node].tag == "a" {
@@ -46,6 +53,9 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
         } else {
             Purpose::Link
         };
+    }
+    if matches!((dom.nodes[node].tag, &*attribute("type")), ("button", "" | "submit") | ("input", "submit" | "image")) {
+        return if form_of(dom, node).is_some() { Purpose::Submit } else { Purpose::Other };
     }
     let Some(input_type) =
         dom.input_type(node).filter(|kind| matches!(&**kind, "text" | "email" | "tel" | "number" | "password"))

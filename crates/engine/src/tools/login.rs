@@ -2,7 +2,8 @@
 
 use super::prelude::*;
 use super::secrets::{clear_for, fill, named};
-use crate::sign_in::{Form, complaint, says_no, sign_of_a_session};
+use crate::evidence::{complaint, is_about_passwords, may_want_more, says_no, sign_of_a_session};
+use crate::sign_in::Form;
 use crate::stored::{NewSecret, unused_name};
 use marlin_policy::Question;
 use marlin_snapshot::{Changes, Line, Page, Purpose};
@@ -39,10 +40,8 @@ impl Tool for Login {
         let page = grant.call.look(tab).await?;
         let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
         let origin = tab.origin_at(field.node).ok_or(Failure::NoSignInForm)?;
-        // Someone is signed in already, so this form confirms something else, such as deleting the account.
-        if sign_of_a_session(&page, None).is_some() {
-            grant.permit(&Intent::Input, field).await?;
-        }
+        // A form that does not plainly sign in may confirm something else, such as deleting the account.
+        grant.permit(&Intent::Type, field).await?;
         let stored = self.stored_entry(grant, &origin).await?;
         let offered = grant.call.credentials.take();
         let is_new = offered.is_some();
@@ -169,6 +168,9 @@ impl Attempt<'_> {
             if form.code.is_some() && form.password.is_none() && self.entry.seed.is_none() {
                 return Ok(Ending::Unknown("the site wants a one-time code and the secret has no seed; use ask_human"));
             }
+            if let Some(field) = form.password.filter(|_| !self.filled.is_empty()) {
+                grant.permit(&Intent::Type, field).await?;
+            }
             if let Some((field, name)) = form
                 .username
                 .zip(self.entry.binding.username.as_ref())
@@ -203,14 +205,17 @@ impl Attempt<'_> {
         // A complete code may have submitted itself.
         if is_still_there(&filled) {
             grant.action().begin_again().await;
-            tab.press_named("Enter").await?;
+            match form.button.filter(|_| form.enter_misses) {
+                Some(button) => tab.click(button.node, &Default::default()).await?,
+                None => tab.press_named("Enter").await?,
+            }
         }
         let mut unsettled = grant.action().settle_fully(true).await?;
         self.page = grant.call.look(tab).await?;
         let is_ignored = is_still_there(&self.page)
             && !grant.action().made_requests()
             && Changes::between(&filled, &self.page, &vec![true; filled.lines.len()]).is_empty();
-        if let Some(button) = form.button.filter(|_| is_ignored) {
+        if let Some(button) = form.button.filter(|_| is_ignored && !form.enter_misses) {
             grant.action().begin_again().await;
             tab.click(button.node, &Default::default()).await?;
             unsettled = grant.action().settle_fully(true).await?;
@@ -222,7 +227,7 @@ impl Attempt<'_> {
     /// `None` if the page has moved on to another step.
     async fn judge(&self, grant: &mut Grant<'_, '_>, before: &Page, is_busy: bool) -> Result<Option<Ending>> {
         let form = Form::on(&self.page);
-        let has_proved = self.has_given(Purpose::Password) || self.has_given(Purpose::OneTimeCode);
+        let has_proved = self.filled.iter().any(|field| field.purpose != Purpose::Username);
         let asks_again = form.password.is_some() && has_proved
             || form.code.is_some() && self.has_given(Purpose::OneTimeCode)
             || !has_proved && form.password.is_none() && form.code.is_none();
@@ -231,20 +236,30 @@ impl Attempt<'_> {
         // A page that comes back with the same complaint as last time has nothing new on it.
         let standing =
             self.page.lines.iter().find(|line| asks_again && says_no(line)).filter(|_| grant.action().made_requests());
+        // Once the form has gone, "2 builds failed" is no complaint about the password.
+        let is_back = form.main_field().is_some();
         let said = complaint(before, &self.page)
             .or(standing)
-            .map(|line| format!("the page says {}", grant.call.quote(&line.meaning.name, 200)));
-        let denied = grant.action().was_denied().then(|| "the server denied the request".to_owned());
+            .filter(|line| is_back || is_about_passwords(line) || !has_proved);
+        let said = said.map(|line| format!("the page says {}", grant.call.quote(&line.meaning.name, 200)));
+        let page_status = grant.action().document_exchange().and_then(|page| page.status);
+        let posts = if is_back { grant.action().statuses_of_posts() } else { Vec::new() };
+        let answered = |wanted: fn(u16) -> bool| posts.iter().copied().chain(page_status).any(wanted);
+        let denied = answered(|status| matches!(status, 401 | 403)).then(|| "the server denied the request".to_owned());
         Ok(Some(match (session, said.or(denied)) {
             (Some(evidence), _) if has_proved => Ending::SignedIn(evidence),
             _ if !asks_again && (form.password.is_some() || form.code.is_some()) => return Ok(None),
-            (_, Some(evidence)) if !is_busy => Ending::Rejected(evidence),
             _ if is_busy => Ending::Unknown("the site has not answered yet; wait, then look at the page"),
-            _ if asks_again || form.main_field().is_some() => {
+            _ if answered(|status| status == 429 || status >= 500) => {
+                Ending::Unknown("the server is busy or failed; try again later")
+            }
+            (_, Some(evidence)) => Ending::Rejected(evidence),
+            _ if is_back => {
                 Ending::Unknown("the form is still there and says nothing that Marlin knows; look at the page")
             }
-            _ if grant.action().document_exchange().is_some_and(|page| page.status >= Some(400)) => {
-                Ending::Unknown("the server answered with an error; look at the page")
+            _ if page_status >= Some(400) => Ending::Unknown("the server answered with an error; look at the page"),
+            _ if !has_proved || may_want_more(&self.page) => {
+                Ending::Unknown("the form is gone, but the site may want more; look at the page, or use ask_human")
             }
             _ if !grant.tab().session_marks().await?.is_subset(&self.marks) => {
                 Ending::SignedIn("the form is gone and the site has set a session")
