@@ -6,6 +6,7 @@
 mod browser;
 mod capture;
 mod console;
+mod count;
 mod downloads;
 mod drag;
 mod emulate;

@@ -25,6 +25,8 @@ pub(crate) struct Call<'e> {
     /// Its arguments, in words for the owner.
     pub details: &'e str,
     pub only_reads: bool,
+    /// The tool has been given leave to act.
+    pub has_begun: bool,
     /// The name of the secret that it uses.
     pub secret: Option<String>,
     /// What the owner typed into the sign-in card, how often that card has been shown, and why the last time.
@@ -58,6 +60,7 @@ impl<'e> Call<'e> {
             tool,
             details: &request.details,
             only_reads,
+            has_begun: false,
             secret: None,
             credentials: None,
             asks: 0,
@@ -149,6 +152,6 @@ impl<'e> Call<'e> {
             self.text.extend([EVENTS_HEADING, &self.events]);
         }
         let reply = Reply::scrubbed(&self.scrubber(), self.text.trim_start_matches('\n'), code, self.data);
-        Ok(Reply { picture: self.picture, ..reply })
+        Ok(Reply { picture: self.picture, did_nothing: !self.has_begun, ..reply })
     }
 }

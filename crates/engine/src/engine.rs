@@ -34,6 +34,7 @@ pub struct Engine {
     /// Calls that answered `pending`.
     pub(crate) parked: Mutex<Vec<Running>>,
     pub(crate) journal: Mutex<crate::tasks::Journal>,
+    pub(crate) chats: crate::tasks::Chats,
     /// How many raw DevTools clients are attached.
     pub(crate) raw_clients: AtomicUsize,
     pub(crate) presence: Mutex<Presence>,
@@ -90,6 +91,7 @@ impl Engine {
             approvals: Mutex::default(),
             parked: Mutex::default(),
             journal: Mutex::default(),
+            chats: Default::default(),
             raw_clients: AtomicUsize::new(0),
             presence: Mutex::default(),
             news: watch::Sender::default(),

@@ -15,7 +15,7 @@ pub(crate) type Verified = (Arc<Page>, Vec<(Ref, usize)>);
 
 /// A page as one agent last saw it.
 pub(crate) struct View {
-    page: Arc<Page>,
+    pub page: Arc<Page>,
     header: String,
     printed: Vec<bool>,
 }

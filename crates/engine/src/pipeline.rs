@@ -69,9 +69,9 @@ pub(crate) struct Request {
     pub resumes: Option<(String, Option<Duration>)>,
     tool: Box<dyn AnyTool>,
     scope: Scope,
-    refs: Vec<Ref>,
+    pub refs: Vec<Ref>,
     pub budget: usize,
-    tab: Option<TabId>,
+    pub tab: Option<TabId>,
 }
 
 trait AnyTool: Send + Sync {
@@ -90,6 +90,11 @@ impl<T: Tool> AnyTool for T {
 }
 
 impl Request {
+    /// Refuses arguments that do not fit together, and does nothing.
+    pub fn check(&self, caller: &Caller) -> Result<()> {
+        self.tool.intent(caller).map(drop)
+    }
+
     pub fn described_as(self, details: String) -> Self {
         Self { details, ..self }
     }
@@ -284,6 +289,7 @@ impl Passage<'_> {
         action: Option<&mut Action>,
         verified: Option<Verified>,
     ) -> Result<Show> {
+        call.has_begun = true;
         self.request.tool.act(&mut Grant { call, intent: self.intent, tab, action, verified }).await
     }
 

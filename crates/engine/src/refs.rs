@@ -80,6 +80,11 @@ impl RefBook {
         reference
     }
 
+    /// What an element meant when the agent last saw it.
+    pub fn seen(&self, agent: &str, reference: Ref) -> Option<Meaning> {
+        Some(self.entries.get(&reference)?.reader(agent)?.saw.clone())
+    }
+
     pub fn known(&self, tab: TabId, node: NodeKey) -> Option<Ref> {
         self.tabs.get(&tab)?.by_node.get(&node).copied()
     }

@@ -15,6 +15,8 @@ pub struct Reply {
     pub data: Option<Value>,
     /// A screenshot's file.
     pub picture: Option<PathBuf>,
+    /// The call is known to have ended before its tool began.
+    pub(crate) did_nothing: bool,
 }
 
 impl Reply {
@@ -25,7 +27,7 @@ impl Reply {
         mut data: Option<Value>,
     ) -> Self {
         data.iter_mut().for_each(|data| scrub_json(scrubber, data));
-        Self { text: scrubber.scrub(text.trim_end()).into_owned(), code, data, picture: None }
+        Self { text: scrubber.scrub(text.trim_end()).into_owned(), code, data, picture: None, did_nothing: false }
     }
 }
 

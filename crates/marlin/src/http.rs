@@ -94,9 +94,10 @@ async fn require_own_site(door: Shared, request: Request, next: Next) -> Outcome
     };
     if !text_of(request.headers(), "host").is_some_and(is_own) {
         return Err(DoorError::Forbidden("Host").into());
-    } else if !text_of(request.headers(), "origin")
-        .is_none_or(|origin| origin.strip_prefix("http://").is_some_and(is_own))
-    {
+    } else if !text_of(request.headers(), "origin").is_none_or(|origin| {
+        origin.strip_prefix("http://").is_some_and(is_own)
+            || console::panel::admits(&door, origin, request.uri().path())
+    }) {
         return Err(DoorError::Forbidden("Origin").into());
     }
     Ok(next.run(request).await)

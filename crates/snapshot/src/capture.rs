@@ -110,6 +110,16 @@ impl Capture {
         self.document(frame_id).is_some_and(|document| !document.nodes.shadow_root_type.index.is_empty())
     }
 
+    /// Some elements of a frame, among which is at least one of each closed shadow root.
+    pub fn in_closed_roots(&self, frame_id: &str) -> Vec<i32> {
+        let mut parents = HashSet::new();
+        self.select(frame_id, |nodes, node| {
+            nodes.shadow_root_type.get(node).is_some_and(|kind| self.string(kind) == "closed")
+                && !self.string(nodes.node_name[node]).starts_with(['#', ':'])
+                && parents.insert(nodes.parent_index[node])
+        })
+    }
+
     /// The fields of a frame that take a password at this moment.
     pub fn password_fields(&self, frame_id: &str) -> Vec<i32> {
         self.select(frame_id, |nodes, node| {
@@ -140,7 +150,7 @@ impl Capture {
         })
     }
 
-    fn select(&self, frame_id: &str, wanted: impl Fn(&Nodes, usize) -> bool) -> Vec<i32> {
+    fn select(&self, frame_id: &str, mut wanted: impl FnMut(&Nodes, usize) -> bool) -> Vec<i32> {
         let Some(Document { nodes, .. }) = self.document(frame_id) else { return Vec::new() };
         (0..nodes.node_name.len()).filter(|&node| wanted(nodes, node)).map(|node| nodes.backend_node_id[node]).collect()
     }

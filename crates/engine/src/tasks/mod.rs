@@ -6,6 +6,9 @@ use crate::tool::{Effect, Scope, Show, Tool};
 #[derive(Default)]
 pub(crate) struct Journal {}
 
+#[derive(Default)]
+pub(crate) struct Chats {}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {}
 

@@ -1,5 +1,6 @@
 //! The owner's console. Its files are public and hold nothing; all that it shows comes over a socket that wants a key.
 
+pub mod panel;
 mod session;
 
 use crate::http::{Door, Shared};
