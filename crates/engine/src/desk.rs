@@ -68,6 +68,16 @@ impl Desk {
         self.folder.join(name)
     }
 
+    /// Where `marlin browser install` puts Chrome for Testing, for every desk.
+    pub fn fetched_browsers(&self) -> PathBuf {
+        self.home.join("browser")
+    }
+
+    /// The system's browser, or else the one that Marlin fetched.
+    pub fn find_browser(&self) -> Option<PathBuf> {
+        marlin_os::find_browser().or_else(|| marlin_os::find_fetched_browser(&self.fetched_browsers()))
+    }
+
     pub fn log(&self) -> PathBuf {
         self.file("marlin.log")
     }

@@ -37,6 +37,7 @@ pub struct Engine {
     pub(crate) chats: crate::tasks::Chats,
     /// How many raw DevTools clients are attached.
     pub(crate) raw_clients: AtomicUsize,
+    pub(crate) calls: Mutex<crate::work::Calls>,
     pub(crate) presence: Mutex<Presence>,
     /// Wakes the consoles, and calls that wait for the owner.
     pub(crate) news: watch::Sender<()>,
@@ -93,6 +94,7 @@ impl Engine {
             journal: Mutex::default(),
             chats: Default::default(),
             raw_clients: AtomicUsize::new(0),
+            calls: Mutex::default(),
             presence: Mutex::default(),
             news: watch::Sender::default(),
             activity: Notify::new(),
@@ -187,7 +189,7 @@ impl Engine {
 pub(crate) fn launch_options(desk: &Desk, settings: &Settings, record: &Record) -> Result<LaunchOptions> {
     Ok(LaunchOptions {
         program: match settings.browser.as_str() {
-            "" => marlin_os::find_browser().ok_or(Failure::NoBrowser)?,
+            "" => desk.find_browser().ok_or(Failure::NoBrowser)?,
             chosen => PathBuf::from(chosen),
         },
         arguments: settings.browser_args.clone(),

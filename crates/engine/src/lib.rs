@@ -32,6 +32,7 @@ mod stored;
 pub mod tasks;
 mod tool;
 mod tools;
+mod work;
 
 pub use accounts::Account;
 pub use agents::Caller;
@@ -48,5 +49,6 @@ pub use marlin_vault::{Entry, KeyStore, read_export};
 pub use reply::Reply;
 pub use stored::{NewSecret, unused_name};
 pub use tool::Effect;
+pub use work::Work;
 
 type Result<T> = std::result::Result<T, Failure>;

@@ -122,6 +122,7 @@ pub(crate) async fn run(
     request: &Request,
     announce: watch::Sender<Option<Waiting>>,
 ) -> Reply {
+    let _counted = engine.count_call();
     let running = async {
         let (mut intent, mut deadline) = (request.tool.intent(caller)?, Instant::now() + DEADLINE);
         engine.secrets.lock().end_of_typing();

@@ -45,6 +45,8 @@ pub struct Settings {
     pub cdp: bool,
     pub cdp_port: u16,
     pub low_memory: bool,
+    /// Whether an open console looks for a new release.
+    pub update_check: bool,
     /// Seconds.
     pub sleep_after: NonZero<u32>,
     pub file_folders: Vec<PathBuf>,
@@ -65,6 +67,7 @@ impl Default for Settings {
             cdp: false,
             cdp_port: 47616,
             low_memory: true,
+            update_check: true,
             sleep_after: NonZero::new(60).expect("not zero"),
             file_folders: Vec::new(),
         }

@@ -76,6 +76,7 @@ const WORDS = {
   approvalTimeout: ["Seconds until a request expires.", "请求在多少秒后过期。"],
   port: ["A taken port means the next free one.", "端口被占用时改用下一个空闲端口。"],
   lowMemory: ["Lean flags, and idle tabs sleep.", "精简运行，并让闲置的标签页休眠。"],
+  updateCheck: ["Look for a new release while the console is open.", "控制台打开时检查新版本。"],
   sleepAfter: ["Seconds until an idle tab rests.", "标签页闲置多少秒后休眠。"],
   fileFolders: ["Folders whose files agents may open, as a list.", "允许智能体打开其中文件的文件夹（列表）。"],
 };

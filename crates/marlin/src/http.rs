@@ -58,11 +58,12 @@ pub fn router(door: Arc<Door>) -> Router {
     Router::new()
         .route("/health", get(health))
         .merge(console::routes())
+        .merge(crate::install::open_routes())
         .merge(for_agents)
         .merge(for_the_owner)
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
-        .layer(from_fn_with_state(door.clone(), require_own_site))
+        .layer(from_fn_with_state(door.state.port, require_own_site))
         .with_state(door)
 }
 
@@ -86,11 +87,9 @@ pub fn text_of<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
 }
 
 /// A page whose name resolves to this machine sends a foreign Host, and any other page a foreign Origin.
-async fn require_own_site(door: Shared, request: Request, next: Next) -> Outcome<Response> {
+pub async fn require_own_site(State(port): State<u16>, request: Request, next: Next) -> Outcome<Response> {
     let is_own = |authority: &str| {
-        ["127.0.0.1", "localhost"]
-            .iter()
-            .any(|host| authority.eq_ignore_ascii_case(&format!("{host}:{}", door.state.port)))
+        ["127.0.0.1", "localhost"].iter().any(|host| authority.eq_ignore_ascii_case(&format!("{host}:{port}")))
     };
     if !text_of(request.headers(), "host").is_some_and(is_own) {
         return Err(DoorError::Forbidden("Host").into());

@@ -20,3 +20,8 @@ pub async fn run(command: Command, _desk: Desk, _agent: Option<String>, _json: b
 pub fn owner_routes() -> axum::Router<Arc<Door>> {
     axum::Router::new()
 }
+
+/// These need no token.
+pub fn open_routes() -> axum::Router<Arc<Door>> {
+    axum::Router::new()
+}
