@@ -63,7 +63,7 @@ pub fn router(door: Arc<Door>) -> Router {
         .merge(for_the_owner)
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
-        .layer(from_fn_with_state(door.state.port, require_own_site))
+        .layer(from_fn_with_state((door.clone(), door.state.port), require_own_site))
         .with_state(door)
 }
 
@@ -87,7 +87,11 @@ pub fn text_of<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
 }
 
 /// A page whose name resolves to this machine sends a foreign Host, and any other page a foreign Origin.
-pub async fn require_own_site(State(port): State<u16>, request: Request, next: Next) -> Outcome<Response> {
+pub async fn require_own_site(
+    State((door, port)): State<(Arc<Door>, u16)>,
+    request: Request,
+    next: Next,
+) -> Outcome<Response> {
     let is_own = |authority: &str| {
         ["127.0.0.1", "localhost"].iter().any(|host| authority.eq_ignore_ascii_case(&format!("{host}:{port}")))
     };
