@@ -34,8 +34,29 @@ async function uploader(context, settings) {
   return { desk, agent, notices, asked, upload, given };
 }
 
-// The first test spends 40 s waiting, so the others run beside it.
-describe("approvals", { concurrency: 2 }, () => {
+// The first two tests spend 40 s waiting, so the others run beside them.
+describe("approvals", { concurrency: 3 }, () => {
+  test("a batch that outlasts its call is pending, for its own sake or the owner's, and goes on", async (context) => {
+    const { desk, agent, notices } = await uploader(context);
+    let answer = "";
+    const gate = site.route((_, response) => response.end(answer));
+    const poll = `setInterval(async () => { out.textContent = await (await fetch("${gate}")).text() }, 300)`;
+    await agent.do("navigate", { url: site.page(`<p id=out></p><script>${poll}</script>`) });
+    const tab = { do: { action: "press", key: "Tab" } };
+    const slow = { ...tab, check: [{ type: "text", value: "Opened" }], timeout_ms: 200_000 };
+    const steps = [tab, slow, { do: { action: "ask_human", message: "Look" } }, tab];
+    const idIn = (reply) => /"approval": "(\w+)"/.exec(reply)[1];
+    const first = await agent.fails("pending", "batch", { steps });
+    has(first, "still running", "Step 2 of 4 is under way", '1. press "Tab": ok');
+
+    answer = "Opened";
+    await eventually(() => notices().length > 0);
+    const second = await agent.fails("pending", "wait", { approval: idIn(first), timeoutMs: 1 });
+    has(second, "the owner has been asked", "Step 3 of 4");
+    await desk.inTerminal("approvals", "y\n");
+    has(await agent.do("wait", { approval: idIn(second) }), "Ran 4 steps", "owner: done");
+  });
+
   test("a call that outlasts its wait answers pending, and wait takes it up for its own agent alone", async (context) => {
     const { desk, agent, upload } = await uploader(context);
     const { text } = await (await upload("../one.txt")).reply;

@@ -6,7 +6,7 @@ use crate::{Failure, Result, catalog};
 use marlin_browser::TabId;
 use marlin_snapshot::text::{clean, cut};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::Error;
+use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use std::borrow::Cow;
@@ -19,7 +19,7 @@ pub(crate) fn takes_tab<T: Tool>() -> bool {
 
 pub(crate) fn parse<T: Tool>(arguments: Value) -> Result<(T, Option<TabId>)> {
     let refuse =
-        |problem: String| Failure::argument(format!("{}; use {}", cut(&clean(&problem), 300), catalog::usage(T::NAME)));
+        |problem: String| Failure::argument(format!("{}; use {}", cut(&clean(&problem), 800), catalog::usage(T::NAME)));
     let mut members = match arguments {
         Value::Object(members) => members,
         Value::Null => Default::default(),
@@ -34,6 +34,11 @@ pub(crate) fn parse<T: Tool>(arguments: Value) -> Result<(T, Option<TabId>)> {
         return Err(refuse(format!("maxChars must be from {} to {}", BUDGETS.start(), BUDGETS.end())));
     }
     Ok((tool, tab.map(|name| name.0)))
+}
+
+/// Reads one of an enum's names, in any letter case.
+pub(crate) fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(text: D) -> std::result::Result<T, D::Error> {
+    T::deserialize(String::deserialize(text)?.trim().to_ascii_lowercase().into_deserializer())
 }
 
 /// Reads `e12` or `t2`, also as `[e12]`, `@e12`, `E12` or `12`.

@@ -1,9 +1,10 @@
 //! Runs each call in a task of the engine's own, and keeps those that outlast their caller's wait for the owner.
 
 use crate::approvals::Waiting;
-use crate::pipeline::{self, Request};
+use crate::pipeline::Request;
+use crate::tasks::{Problem, Runner, Work};
 use crate::tools::CheckAccount;
-use crate::{Account, Caller, Engine, Failure, Reply, catalog};
+use crate::{Account, Caller, Engine, Failure, Reply};
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,25 +23,23 @@ pub(crate) struct Running {
     task: JoinHandle<Option<Reply>>,
     /// The card that the call has put up.
     approval: watch::Receiver<Option<Waiting>>,
+    /// What a batch has done so far. A single call has its own deadline, and leaves this empty.
+    progress: watch::Receiver<String>,
+    /// Those that `pending` replies have given for it.
+    ids: Vec<String>,
     _cancel: DropGuard,
 }
 
 impl Engine {
     /// Dropping the future cancels the call.
     pub async fn call(self: &Arc<Self>, caller: Caller, tool: &str, arguments: Value) -> Reply {
-        let request = match catalog::parse_call(tool, arguments) {
-            Ok(request) => request,
+        let (running, patience) = match Work::parse(tool, arguments) {
             Err(failure) => return failure.into(),
-        };
-        let (running, patience) = match &request.resumes {
-            None => (Some(self.start_call(caller, request)), PATIENCE),
-            Some((id, patience)) => {
-                let is_awaited = |parked: &mut Running| {
-                    parked.agent == caller.agent
-                        && parked.approval.borrow().as_ref().is_some_and(|waiting| waiting.id == *id)
-                };
+            Ok(Work::Single(Request { resumes: Some((id, patience)), .. }, _)) => {
+                let is_awaited = |parked: &mut Running| parked.agent == caller.agent && parked.ids.contains(&id);
                 (self.parked.lock().extract_if(.., is_awaited).next(), patience.unwrap_or(PATIENCE).min(PATIENCE))
             }
+            Ok(work) => (Some(self.start_call(Runner::new(self.clone(), caller), work)), PATIENCE),
         };
         let Some(running) = running else {
             return Failure::argument(
@@ -48,9 +47,7 @@ impl Engine {
             )
             .into();
         };
-        let reply = self.attend(running, patience).await;
-        self.activity.notify_one();
-        reply
+        self.attend(running, patience).await
     }
 
     /// Visits an account's page in a tab of its own. The reply's data is `ok` or `expired`.
@@ -59,39 +56,48 @@ impl Engine {
             agent: format!("check-{:x}", getrandom::u32().expect("the system has randomness")),
             working_folder: None,
         };
-        let reply = self
-            .attend(self.start_call(caller.clone(), Request::new((CheckAccount { page, account }, None))), PATIENCE)
-            .await;
-        self.call(caller.clone(), "close_tab", Value::Null).await;
+        let start = |work| self.start_call(Runner::new(self.clone(), caller.clone()).off_the_record(), work);
+        let visit = Work::Single(Request::new((CheckAccount { page, account }, None)), Value::Null);
+        let reply = self.attend(start(visit), PATIENCE).await;
+        self.attend(start(Work::parse("close_tab", Value::Null).expect("a fixed call")), PATIENCE).await;
         self.release(&caller.agent);
         reply
     }
 
-    fn start_call(self: &Arc<Self>, caller: Caller, request: Request) -> Running {
-        let (engine, agent, cancelled) = (self.clone(), caller.agent.clone(), self.stopping.child_token());
-        let (_cancel, (announce, approval)) = (cancelled.clone().drop_guard(), watch::channel(None));
-        let task = tokio::spawn(async move {
-            cancelled.run_until_cancelled(pipeline::run(&engine, &caller, &request, announce)).await
-        });
-        Running { agent, task, approval, _cancel }
+    fn start_call(&self, runner: Runner, work: Work) -> Running {
+        let (agent, cancelled) = (runner.caller.agent.clone(), self.stopping.child_token());
+        let (approval, progress) = (runner.approval.subscribe(), runner.progress.subscribe());
+        let _cancel = cancelled.clone().drop_guard();
+        let task = tokio::spawn(async move { cancelled.run_until_cancelled(runner.work(work)).await });
+        Running { agent, task, approval, progress, ids: Vec::new(), _cancel }
     }
 
     async fn attend(&self, mut running: Running, patience: Duration) -> Reply {
         let is_pending = async {
             tokio::time::sleep(patience).await;
-            running.approval.wait_for(Option::is_some).await.ok()?.clone()
+            // A batch may take any time, so it is parked whether or not it waits for the owner.
+            let is_batch = !running.progress.borrow().is_empty();
+            running.approval.wait_for(|card| is_batch || card.is_some()).await.ok().map(|card| card.clone())
         };
-        let id = tokio::select! {
+        let card = tokio::select! {
             biased;
             ended = &mut running.task => return ended.map_or(Err(Failure::Fault), |reply| reply.ok_or(Failure::Cancelled)).unwrap_or_else(Reply::from),
-            Some(id) = is_pending => id,
+            Some(card) = is_pending => card,
         };
+        let id = card.as_ref().map(|card| card.id.clone()).or(running.ids.last().cloned());
+        let id = id.unwrap_or_else(|| format!("b{:08x}", getrandom::u32().expect("the system has randomness")));
+        let failure = card.map_or_else(|| Problem::StillRunning(id.clone()).into(), Failure::Pending);
+        let text = format!("{}\n{}", failure.sentence(), *running.progress.borrow());
+        if running.ids.last() != Some(&id) {
+            running.ids.push(id);
+        }
         let mut parked = self.parked.lock();
         if parked.len() == MOST_PARKED {
             parked.remove(0);
         }
         parked.push(running);
-        Failure::Pending(id).into()
+        drop(parked);
+        Reply::scrubbed(&self.secrets.lock().scrubber(None), &text, Some(failure.code()), None)
     }
 
     /// Forgets an agent that has left, and cancels what it was waiting for. Its tabs stay open for the next.

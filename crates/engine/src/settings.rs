@@ -1,9 +1,9 @@
 //! A desk's `config.toml`, and the environment variables that override it.
 
+use crate::arguments::in_any_case;
 use crate::{Desk, Failure, Result};
 use marlin_policy::{ExtensionPolicy, SignPolicy};
-use serde::de::IntoDeserializer;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 use std::path::PathBuf;
 use toml_edit::{DocumentMut, Item, Value};
@@ -16,11 +16,6 @@ pub enum Display {
     Hidden,
     Visible,
     Headless,
-}
-
-/// Reads one of an enum's names, in any letter case.
-fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(text: D) -> std::result::Result<T, D::Error> {
-    T::deserialize(String::deserialize(text)?.trim().to_ascii_lowercase().into_deserializer())
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,6 +45,11 @@ pub struct Settings {
     /// Seconds.
     pub sleep_after: NonZero<u32>,
     pub file_folders: Vec<PathBuf>,
+    /// The built-in agent's OpenAI-compatible server, up to `/chat/completions`.
+    pub chat_url: String,
+    pub chat_model: String,
+    /// How many tool calls it may make for one message.
+    pub chat_steps: NonZero<u32>,
 }
 
 impl Default for Settings {
@@ -70,6 +70,9 @@ impl Default for Settings {
             update_check: true,
             sleep_after: NonZero::new(60).expect("not zero"),
             file_folders: Vec::new(),
+            chat_url: "https://openrouter.ai/api/v1".into(),
+            chat_model: "openrouter/auto".into(),
+            chat_steps: NonZero::new(40).expect("not zero"),
         }
     }
 }
@@ -144,6 +147,8 @@ impl Settings {
             Err(Problem(format!("browserArgs: {argument:?} would open the browser to others or lose its sign-ins")))
         } else if let Some(folder) = settings.file_folders.iter().find(|folder| !folder.is_absolute()) {
             Err(Problem(format!("fileFolders: {folder:?} is not a full path")))
+        } else if !url::Url::parse(&settings.chat_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+            Err(Problem(format!("chatUrl: {:?} is not an http or https address", settings.chat_url)))
         } else {
             Ok(settings)
         }

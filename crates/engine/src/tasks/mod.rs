@@ -1,33 +1,77 @@
-//! Checked tasks, batches and recordings.
+//! Checked tasks, batches, recordings and the built-in agent. All of them act through one [`runner::Runner`].
 
-use crate::pipeline::Grant;
-use crate::tool::{Effect, Scope, Show, Tool};
+mod action;
+mod batch;
+mod chat;
+mod check;
+mod format;
+mod journal;
+mod probe;
+mod propose;
+mod run;
+mod runner;
+mod schema;
+mod target;
 
-#[derive(Default)]
-pub(crate) struct Journal {}
-
-#[derive(Default)]
-pub(crate) struct Chats {}
+pub(crate) use batch::Batch;
+pub(crate) use chat::Chats;
+pub use chat::{Remark, Transcript};
+pub use check::Verdict;
+pub use format::{LARGEST_FILE, Task};
+pub(crate) use journal::Journal;
+pub use journal::Recording;
+pub use run::{Ending, Event, StepReport};
+pub(crate) use runner::{Runner, Work};
+pub use schema::schema;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Problem {}
+pub enum Problem {
+    #[error("{place}: {problem}")]
+    Invalid { place: String, problem: String },
+    #[error("the task does not allow {0}; do without it")]
+    Forbidden(&'static str),
+    #[error("the page has no {target}{}", listed("; it has", .near))]
+    NoMatch { target: String, near: Vec<String> },
+    #[error("{target} fits {count} elements, so add role, in or nth{}", listed(":", .candidates))]
+    Ambiguous { target: String, count: usize, candidates: Vec<String> },
+    #[error("{}", .0.join("; "))]
+    Unmet(Vec<String>),
+    #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
+    NotAsExpected { expected: Option<String>, outcome: String },
+    #[error("a selector may not test attribute values on a page that holds a secret; use a value or text check")]
+    PryingSelector,
+    #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
+    StillRunning(String),
+    #[error("there is no step of {0} to record; steps are kept until the desk stops")]
+    NothingRecorded(String),
+    #[error("the built-in agent has no key for {0}; store one with: marlin secret set chat --origin {0}")]
+    NoKey(String),
+    #[error("the model's server {0}")]
+    Model(String),
+    #[error("the built-in agent stopped at its limit of {0} steps")]
+    StepLimit(u32),
+    #[error("the built-in agent is still at work; wait for it, or stop it")]
+    Busy,
+}
+
+fn listed(opening: &str, items: &[String]) -> String {
+    if items.is_empty() { String::new() } else { format!("{opening} {}", items.join(", ")) }
+}
 
 impl Problem {
     pub(crate) fn code(&self) -> &'static str {
-        match *self {}
-    }
-}
-
-/// Run several steps in one call.
-#[derive(serde::Deserialize, schemars::JsonSchema)]
-pub(crate) struct Batch {}
-
-impl Tool for Batch {
-    const NAME: &str = "batch";
-    const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Desk;
-
-    async fn act(&self, _: &mut Grant<'_, '_>) -> crate::Result<Show> {
-        Err(crate::Failure::Fault)
+        match self {
+            Self::Invalid { .. } => "bad_argument",
+            Self::Forbidden(_) | Self::PryingSelector => "refused",
+            Self::NoMatch { .. } => "no_match",
+            Self::Ambiguous { .. } => "ambiguous",
+            Self::Unmet(_) | Self::NotAsExpected { .. } => "check_failed",
+            Self::StillRunning(_) => "pending",
+            Self::NothingRecorded(_) => "no_steps",
+            Self::NoKey(_) => "no_key",
+            Self::Model(_) => "model",
+            Self::StepLimit(_) => "step_limit",
+            Self::Busy => "busy",
+        }
     }
 }

@@ -1,0 +1,201 @@
+//! The runner's own two tools. They are in no catalog, but take the pipeline, so they see only what an agent may.
+
+use super::Problem;
+use super::check::{Check, Subject, Verdict};
+use super::target::Target;
+use crate::call::Call;
+use crate::pipeline::Grant;
+use crate::refs::Ref;
+use crate::tool::{Effect, Scope, Show, Tool};
+use crate::{Failure, Result};
+use marlin_browser::{Error as BrowserError, Tab};
+use marlin_snapshot::{Line, Page, Scene};
+use parking_lot::Mutex;
+use regex_lite::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// Frames, shadow roots and styles change without a sign, so they are looked at this often.
+const RECHECK: Duration = Duration::from_millis(100);
+
+/// Waits for the page to change, unless time is up. A large page is left time for its own work.
+async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
+    let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return false };
+    let pause = RECHECK.max(4 * looked.elapsed()).min(left);
+    if tab.dialog().is_some() {
+        tokio::time::sleep(pause).await
+    } else {
+        tab.next_change(pause).await
+    }
+    true
+}
+
+/// Gives named elements their refs.
+#[derive(Default, Deserialize, JsonSchema)]
+pub(super) struct Locate {
+    #[serde(skip)]
+    pub targets: Vec<Target>,
+    #[serde(skip)]
+    pub may_be_text: bool,
+    #[serde(skip)]
+    pub until: Option<Instant>,
+    #[serde(skip)]
+    pub found: Arc<Mutex<Vec<Ref>>>,
+}
+
+impl Tool for Locate {
+    const NAME: &str = "locate";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Look;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (tab, call) = (grant.tab(), &*grant.call);
+        loop {
+            let looked = Instant::now();
+            let page = call.look(tab).await?;
+            let lines = self.targets.iter().map(|target| target.find(&page, self.may_be_text));
+            match lines.collect::<std::result::Result<Vec<_>, _>>() {
+                Ok(lines) => {
+                    *self.found.lock() = call.with_refs(tab, |refs| lines.iter().map(|line| Ref(refs(line))).collect());
+                    return Ok(Show::Nothing);
+                }
+                Err(Problem::NoMatch { .. }) if looks_again(tab, looked, self.until).await => {}
+                Err(problem) => return Err(problem.into()),
+            }
+        }
+    }
+}
+
+/// Polls checks until all hold at once. It runs no script of the caller's.
+#[derive(Default, Deserialize, JsonSchema)]
+pub(super) struct Probe {
+    #[serde(skip)]
+    pub checks: Vec<Check>,
+    #[serde(skip)]
+    pub until: Option<Instant>,
+    #[serde(skip)]
+    pub verdicts: Arc<Mutex<Vec<Verdict>>>,
+}
+
+type Found = std::result::Result<Value, String>;
+
+impl Tool for Probe {
+    const NAME: &str = "check";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Aside;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let (tab, call) = (grant.tab(), &mut *grant.call);
+        loop {
+            // The turn is given up between looks, since what is awaited may be another's doing.
+            let turn = call.take_turn(tab).await?;
+            call.ready(tab).await?;
+            let looked = Instant::now();
+            let verdicts = self.judge(call, tab).await;
+            tab.release_handles();
+            drop(turn);
+            let verdicts = verdicts?;
+            if verdicts.iter().all(|verdict| verdict.holds) || !looks_again(tab, looked, self.until).await {
+                *self.verdicts.lock() = verdicts;
+                return Ok(Show::Nothing);
+            }
+        }
+    }
+}
+
+impl Probe {
+    async fn judge(&self, call: &Call<'_>, tab: &Tab) -> Result<Vec<Verdict>> {
+        // The capture has had its secrets taken out, so no check can guess at one.
+        let seen = match tab.unless_blocked(call.capture(tab)).await {
+            Ok(scene) => Ok((scene.outline(), scene)),
+            Err(Failure::Browser(BrowserError::Dialog(_))) => Err("a dialog blocks the page"),
+            Err(Failure::Browser(BrowserError::DocumentReplaced)) => Err("the page is still loading"),
+            Err(failure) => return Err(failure),
+        };
+        call.engine.check_address(&tab.url())?;
+        let scrubber = call.scrubber();
+        let scrub = |text: &str| scrubber.scrub(text).into_owned();
+        let mut verdicts = Vec::new();
+        for check in &self.checks {
+            let found = match (&check.subject, &seen) {
+                (Subject::Url, _) => Ok(json!(scrub(&tab.url()))),
+                (Subject::Dialog, _) => {
+                    tab.dialog().map(|open| json!(scrub(&open.message))).ok_or("none is open".into())
+                }
+                (_, Err(reason)) => Err((*reason).into()),
+                (Subject::Title, Ok((page, _))) => Ok(json!(page.title)),
+                (Subject::Text(text), Ok((page, _))) => Ok(json!(!prose(page).search(text).is_empty())),
+                (Subject::Value(target), Ok((page, _))) => {
+                    target.find(page, false).map(value_of).map_err(|problem| problem.to_string())
+                }
+                (Subject::Count(selector), Ok((_, scene))) => count(call, tab, scene, selector).await?,
+                (Subject::Eval(_), _) => unreachable!("script goes through evaluate"),
+            };
+            verdicts.push(check.judge(found, &scrub));
+        }
+        Ok(verdicts)
+    }
+}
+
+/// The page without what is in its text fields, or text that was typed and never taken would pass for shown.
+pub(super) fn prose(page: &Page) -> Page {
+    let emptied = |line: &Line| Line { value: if line.takes_text { "" } else { &line.value }.into(), ..line.clone() };
+    Page { lines: page.lines.iter().map(emptied).collect(), ..Page::default() }
+}
+
+pub(super) fn is_switch(line: &Line) -> bool {
+    matches!(line.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
+}
+
+pub(super) fn value_of(line: &Line) -> Value {
+    match line {
+        _ if is_switch(line) => json!(line.is("checked")),
+        Line { is_password: true, .. } if line.is("filled") => json!(marlin_vault::MASK),
+        _ => json!(line.value),
+    }
+}
+
+async fn count(call: &Call<'_>, tab: &Tab, scene: &Scene, selector: &str) -> Result<Found> {
+    let pries = could_pry(selector);
+    let frames = match tab.unless_blocked(tab.count(scene, selector, pries)).await {
+        Err(BrowserError::Script(_)) => return Err(Failure::argument("a count's value must be a CSS selector")),
+        Err(error @ (BrowserError::DocumentReplaced | BrowserError::Dialog(_))) => return Ok(Err(error.to_string())),
+        frames => frames?,
+    };
+    // The refusal depends on the page alone, and so tells nothing about a guess.
+    let has_secret = frames.iter().any(|frame| !call.scrubber().find(&frame.attributes).is_empty());
+    if pries && (has_secret || tab.holds_password(&tab.origins()).await) {
+        return Err(Problem::PryingSelector.into());
+    }
+    Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))
+}
+
+/// Pages copy passwords into attributes, where a selector such as `[value^=a]` could spell them out.
+fn could_pry(selector: &str) -> bool {
+    static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\[ *(type|role|name|id|data-testid|aria-(busy|checked|current|expanded|invalid|selected)) *=")
+            .expect("a fixed pattern")
+    });
+    HARMLESS.replace_all(selector, "").contains('=')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::could_pry;
+    use proptest::prelude::*;
+
+    proptest! {
+        #[test]
+        fn any_test_of_a_value_pries(
+            before in "(input|\\[type=a\\]|:not\\(|/\\*\\[id=\\*/){0,3}",
+            test in "(value|VALUE|\\\\76 alue|\\*\\|value|data-x) ?[\\^$*~|]?|(type|name|id) ?[\\^$*~|]",
+        ) {
+            let selector = format!("{before}[{test}=a]");
+            prop_assert!(could_pry(&selector) && !could_pry(&before));
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Turns one call that worked into a step: its refs become names, and what changed becomes its checks.
+
+use super::action::{RENAMED, ref_places, tool_named};
+use super::probe::{is_switch, prose, value_of};
+use super::target::Target;
+use crate::Effect;
+use crate::arguments::Text;
+use crate::refs::Ref;
+use marlin_browser::TabId;
+use marlin_snapshot::text::cut;
+use marlin_snapshot::{Kind, Line, Page};
+use marlin_vault::{MASK, Scrubber};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+const LONGEST_TEXT: usize = 60;
+const LARGEST_STEP: usize = 64 << 10;
+/// Each candidate for a text check costs a search of both pages.
+const MOST_CANDIDATES: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Sight {
+    pub tab: Option<TabId>,
+    pub page: Option<Arc<Page>>,
+    pub url: Option<String>,
+}
+
+pub(super) struct Scene {
+    pub tool: &'static str,
+    pub arguments: Value,
+    pub elements: HashMap<Ref, Line>,
+    pub before: Sight,
+    pub after: Sight,
+    pub dialog: Option<String>,
+    pub scrubber: Arc<Scrubber>,
+}
+
+#[derive(Clone)]
+pub(super) struct Proposal {
+    pub action: Value,
+    pub checks: Vec<Value>,
+    pub warning: Option<&'static str>,
+    /// The tab and address at which the step began, and those at which it ended.
+    pub from: (Option<TabId>, Option<String>),
+    pub to: (Option<TabId>, Option<String>),
+}
+
+/// `None` for a call that a replay can do without.
+pub(super) fn propose(scene: Scene) -> Option<Proposal> {
+    let (spec, empty) = (tool_named(scene.tool).ok()?, Arc::default());
+    let [before, after] = [&scene.before, &scene.after].map(|sight| sight.page.as_ref().unwrap_or(&empty));
+    let [from, to] = [&scene.before, &scene.after]
+        .map(|sight| (sight.tab, sight.url.as_ref().map(|url| scene.scrubber.scrub(url).into_owned())));
+    let (mut action, mut checks, mut warning) = (json!({ "action": scene.tool }), Vec::new(), None);
+    for (name, value) in scene.arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+        let renamed = RENAMED.iter().find(|(tool, argument, _)| *tool == scene.tool && argument == name);
+        if name != "tab" {
+            action[renamed.map_or(name.as_str(), |(.., in_a_step)| in_a_step)] = value.clone();
+        }
+    }
+    let mut has_password = action["key"].as_str().is_some_and(|key| key.chars().count() == 1)
+        && after.lines.iter().any(|line| line.is_password && line.is("filled"));
+    if has_password {
+        action["key"] = MASK.into();
+    }
+    for place in ref_places(spec, &scene.arguments) {
+        let Some(reference) = action.pointer(&place).and_then(|given| Ref::deserialize(given).ok()) else { continue };
+        let element = scene.elements.get(&reference)?;
+        let [was, now] = [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
+        let members = name_of(element, before);
+        match place.strip_suffix("/ref").and_then(|holder| action.pointer_mut(holder)?.as_object_mut()) {
+            Some(holder) => {
+                holder.shift_remove("ref");
+                let may_be_password = was.or(now).is_none_or(|line| line.is_password);
+                for (_, typed) in
+                    holder.iter_mut().filter(|(key, _)| may_be_password && ["text", "value"].contains(&key.as_str()))
+                {
+                    (*typed, has_password) = (MASK.into(), true);
+                }
+                let at = usize::from(holder.contains_key("action"));
+                members.into_iter().rev().for_each(|(key, value)| drop(holder.shift_insert(at, key, value)));
+            }
+            None => *action.pointer_mut(&place)? = members.into(),
+        }
+        let is_set = matches!(scene.tool, "type" | "fill_form" | "select_option" | "fill_secret");
+        let was_set = |now: &&Line| {
+            was.is_some_and(|was| value_of(was) != value_of(now)) || is_set && (is_switch(now) || value_of(now) != "")
+        };
+        if let Some(now) = now.filter(was_set).filter(|now| now.value.len() < 1000 && scene.dialog.is_none()) {
+            let mut check = Map::from_iter([("type".into(), json!("value"))]);
+            check.extend(name_of(now, after).into_iter().chain([("expect".into(), value_of(now))]));
+            checks.push(check.into());
+        }
+    }
+
+    let is_visit = matches!(scene.tool, "navigate" | "new_tab" | "wait_for_tab" | "history");
+    let [old_place, place] = [&from.1, &to.1].map(|url| url.as_deref().map(url_check));
+    checks.extend(place.clone().filter(|_| is_visit || old_place != place));
+    if let Some(message) = &scene.dialog {
+        checks.push(
+            json!({ "type": "dialog", "value": steady_part(&scene.scrubber.scrub(message)).unwrap_or_default() }),
+        );
+    } else if let Some(text) = action["text"].as_str().filter(|_| scene.tool == "wait") {
+        checks.push(json!({ "type": "text", "value": text }));
+    } else if let Some(text) = action["gone"].as_str() {
+        checks.push(json!({ "type": "text", "value": text, "state": "absent" }));
+    } else if checks.iter().all(|check| check["type"] != "value") || action["submit"] == true {
+        let appeared = telling_text(after, before).map(|text| json!({ "type": "text", "value": text }));
+        let went =
+            || telling_text(before, after).map(|text| json!({ "type": "text", "value": text, "state": "absent" }));
+        checks.extend(appeared.or_else(went));
+    }
+    if checks.is_empty() {
+        if spec.effect != Effect::Acts && !matches!(scene.tool, "emulate" | "ask_human") || scene.tool == "evaluate" {
+            return None;
+        }
+        warning = Some("nothing was seen to change, so its check proves little");
+        checks.push(place.unwrap_or_else(|| json!({ "type": "url", "op": "!=", "value": "" })));
+    }
+    if action.get("x").is_some() {
+        warning = Some("it clicks a point, which depends on the layout");
+    }
+    scrub_texts(&scene.scrubber, &mut action);
+    if action.to_string().len() > LARGEST_STEP {
+        (action, warning) = (json!({ "action": scene.tool }), Some("its arguments were too large to keep; add them"));
+    } else if has_password || action.to_string().contains(MASK) {
+        warning = Some("a password was left out; store it with `marlin secret set`, and use fill_secret or login");
+    }
+    Some(Proposal { action, checks, warning, from, to })
+}
+
+/// Leaves keys alone, so that a password such as "name" cannot break the file.
+pub(super) fn scrub_texts(scrubber: &Scrubber, value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| scrub_texts(scrubber, item)),
+        Value::Object(members) => members.values_mut().for_each(|member| scrub_texts(scrubber, member)),
+        plain => crate::reply::scrub_json(scrubber, plain),
+    }
+}
+
+/// The fewest words that single an element out.
+fn name_of(element: &Line, page: &Page) -> Map<String, Value> {
+    let meaning = &element.meaning;
+    let mut target =
+        Target { role: Some(meaning.role.into()), name: Some(Text(meaning.name.clone())), ..Target::default() };
+    let mut members = Map::from_iter([("role".into(), json!(meaning.role)), ("name".into(), json!(meaning.name))]);
+    // The other rows may come later, so a namesake's row is named even while it is alone.
+    if !meaning.context.is_empty() && (meaning.needs_context || target.fitting(page, true).len() > 1) {
+        target.within = Some(Text(meaning.context.clone()));
+        members.insert("in".into(), json!(meaning.context));
+    }
+    let fitting = target.fitting(page, true);
+    if let Some(at) = fitting.iter().position(|line| line.node == element.node).filter(|_| fitting.len() > 1) {
+        members.insert("nth".into(), json!(at + 1));
+    }
+    members
+}
+
+/// Queries, and parts of a path that have digits, tend to differ from one visit to the next.
+pub(super) fn url_check(address: &str) -> Value {
+    let Some(url) = url::Url::parse(address).ok().filter(url::Url::has_host) else {
+        return json!({ "type": "url", "op": "contains", "value": cut(address, LONGEST_TEXT) });
+    };
+    let origin = &url[..url::Position::BeforePath];
+    let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next()).filter(|route| !route.is_empty());
+    let is_id = |part: &str| part.contains(MASK) || part.bytes().filter(u8::is_ascii_digit).count() >= 3;
+    let pattern = |path: &str| {
+        let parts = path.split('/').map(|part| if is_id(part) { "[^/]+".into() } else { regex_lite::escape(part) });
+        parts.collect::<Vec<_>>().join("/")
+    };
+    if route.is_none() && !url.path().split('/').any(is_id) {
+        return json!({ "type": "url", "op": "contains", "value": format!("{origin}{}", url.path()) });
+    }
+    let route = route.map(|route| format!(".*#{}", pattern(route))).unwrap_or_default();
+    json!({ "type": "url", "op": "~=", "value": format!("{}{}{route}", regex_lite::escape(origin), pattern(url.path())) })
+}
+
+/// The longest run of words without a number or a secret in it.
+fn steady_part(text: &str) -> Option<String> {
+    let words: Vec<_> = text.split(' ').collect();
+    let runs = words.split(|word| word.contains(char::is_numeric) || word.contains(MASK)).map(|run| run.join(" "));
+    let longest = runs.max_by_key(String::len)?;
+    Some(cut(&longest, LONGEST_TEXT).trim().to_owned()).filter(|part| part.chars().any(char::is_alphabetic))
+}
+
+/// A text that one page shows and the other does not. Headings are best, and order numbers or times worst.
+fn telling_text(page: &Page, other: &Page) -> Option<String> {
+    let known: HashSet<_> = other.lines.iter().map(|line| &line.meaning.name).collect();
+    let is_news = |line: &&Line| {
+        !known.contains(&line.meaning.name)
+            && !line.meaning.name.ends_with(['…'])
+            && !line.meaning.name.ends_with("...")
+    };
+    let mut lines: Vec<_> = page.lines.iter().filter(is_news).filter(|line| !line.meaning.name.is_empty()).collect();
+    lines.sort_by_key(|line| (!line.on_screen, !matches!(line.kind, Kind::Heading(_)), line.is_control()));
+    lines.truncate(MOST_CANDIDATES);
+    let steady = lines.iter().filter_map(|line| steady_part(&line.meaning.name));
+    let whole = lines.iter().map(|line| cut(&line.meaning.name, LONGEST_TEXT).to_owned());
+    let other = (!lines.is_empty()).then(|| prose(other))?;
+    steady.chain(whole.filter(|text| !text.contains(MASK))).find(|text| other.search(text).is_empty())
+}

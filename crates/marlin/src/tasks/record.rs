@@ -1,0 +1,43 @@
+//! `marlin record`.
+
+use super::wire::Excerpt;
+use crate::answer::{Answer, Outcome};
+use crate::client::Link;
+use hyper::Request;
+use marlin_engine::tasks::{Problem, Recording};
+use marlin_engine::text::counted;
+use marlin_engine::{Desk, Failure, unused_name};
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::PathBuf;
+
+pub async fn run(desk: &Desk, excerpt: Excerpt, out: Option<PathBuf>, goal: Option<String>) -> Outcome {
+    if let Some(path) = out.as_ref().filter(|path| path.exists()) {
+        return Err(Failure::BadArgument(format!("{path:?} exists already; remove it, or choose another name")).into());
+    }
+    let mut link = Link::open(desk).await.ok_or(Failure::from(Problem::NothingRecorded("any agent".into())))?;
+    let answer = link.ask(Request::post("/owner/record"), json!(excerpt).to_string().into()).await?;
+    let Some(Ok(Recording { agent, mut task, warnings })) =
+        answer.data.clone().map(|data| serde_json::from_value(*data))
+    else {
+        return Err(answer);
+    };
+    warnings.iter().try_for_each(|warning| writeln!(std::io::stderr(), "Look at {warning}"))?;
+    goal.into_iter().for_each(|goal| task["goal"] = goal.into());
+    let Some(path) = out else { return Ok(Answer::success(layout(&task)).with_data(task)) };
+    task["id"] = unused_name(&path.file_stem().unwrap_or_default().to_string_lossy(), |_| false).into();
+    let content = layout(&task) + "\n";
+    marlin_os::write_atomically(&std::path::absolute(&path)?, content.as_bytes()).map_err(Failure::file(&path))?;
+    let steps = counted(task["steps"].as_array().map_or(0, Vec::len), "step");
+    Ok(Answer::success(format!("{} has {steps} of agent {agent}", path.display())).with_data(task))
+}
+
+/// One action or list of checks a line, which is easier to read and to edit than one member a line.
+fn layout(task: &Value) -> String {
+    let step = |step: &Value| format!("    {{\"do\": {},\n     \"check\": {}}}", step["do"], step["check"]);
+    let member = |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "steps") {
+        Some(steps) => format!("  \"steps\": [\n{}\n  ]", steps.iter().map(step).collect::<Vec<_>>().join(",\n")),
+        None => format!("  {}: {value}", json!(key)),
+    };
+    format!("{{\n{}\n}}", task.as_object().into_iter().flatten().map(member).collect::<Vec<_>>().join(",\n"))
+}

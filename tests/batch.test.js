@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fixture, has, lacks, OUT } from "./support.js";
+import { click, text } from "./task-support.js";
+
+const { desk, site, agent, open } = await fixture();
+const stepsOf = (steps) => ({ steps: steps.map((step) => (step.do ? step : { do: step })) });
+const batch = (...steps) => agent.do("batch", stepsOf(steps));
+const fails = (code, ...steps) => agent.fails(code, "batch", stepsOf(steps));
+const FILLER = "<p>A line that never changes, and so is never sent again.".repeat(8);
+
+test("a batch gives one reply: its steps, what they read, and what changed in all", async () => {
+  await open(`${OUT}<label>Email: <input></label><label><input type=checkbox> Wrap</label>${FILLER}
+    <button onclick="say('Saving')">Save</button><button onclick="say('Paid')">Pay</button><button>Idle</button>`);
+  const reply = await batch(
+    {
+      action: "fill_form",
+      fields: [
+        { name: "email", value: "kit" },
+        { ref: agent.ref("Wrap"), value: true },
+      ],
+    },
+    click("Save"),
+    click("Idle"),
+    { action: "evaluate", expression: "6 * 7" },
+    { do: click("Pay"), check: [text("Paid"), { type: "value", name: "Wrap", expect: true }] },
+  );
+  has(reply, "Ran 5 steps", '3. click "Idle": ok, nothing changed', "4. evaluate: ok\n42\n", '5. click "Pay": checked');
+  has(reply, "+ Paid", 'value="kit"');
+  lacks(reply, "Saving", "never changes");
+});
+
+test("it stops at the first failure, and says which steps ran", async () => {
+  await open(`${OUT}<button>Dead</button><button onclick="say('Too far')">Next</button>`);
+  const dead = { do: click("Dead"), check: [text("Alive")], timeout_ms: 100 };
+  const reply = await fails("check_failed", { action: "hover", name: "Dead" }, dead, click("Next"), click("Next"));
+  has(reply, "step 2 of 4", "Steps 3 to 4 did not run", '2. click "Dead": was done, and failed');
+  has(await fails("bad_argument", click("Next"), { action: "type", name: "Dead" }), "steps[1].do", "text");
+  await fails("bad_argument", { action: "batch", steps: [] });
+  lacks(await agent.do("snapshot"), "Too far");
+});
+
+test("a name must fit one element, and the candidates are listed", async () => {
+  const row = (name) => `<li>${name} <button onclick="say('Gone: ${name}')">Delete</button>`;
+  await open(`${OUT}<ul>${["Row 1", "Row 12", "Row 2"].map(row).join("")}</ul><button>Save all</button>`);
+  has(await fails("ambiguous", click("Delete")), 'button "Delete" in "Row 12"', "3 elements");
+  has(await fails("no_match", { do: click("Save"), timeout_ms: 0 }), 'button "Save all"');
+  await batch(
+    {
+      do: click("Delete", { in: "Row 1" }),
+      check: [{ type: "eval", value: "out.textContent", expect: "Gone: Row 1" }],
+    },
+    { do: click("Delete", { nth: 3 }), check: [text("Gone: Row 2")] },
+  );
+});
+
+test("a ref that an earlier step has changed is stale", async () => {
+  await open(
+    `${OUT}<button onclick="b.textContent = 'Delete all'">Swap</button><button id=b onclick="say('Hit')">Keep</button>`,
+  );
+  const reply = await fails("stale", click("Swap"), { action: "click", ref: agent.ref("Keep") });
+  has(reply, "Delete all");
+  lacks(reply, "Hit");
+});
+
+test("dialogs, popups and history are steps like any other", async () => {
+  const popup = site.page("<title>Help</title><h1>Help desk</h1>");
+  await open(
+    `${OUT}<button onclick="say(confirm('Sure?') && 'Confirmed')">Ask</button><a href="${popup}" target=_blank>Help</a>`,
+  );
+  const reply = await batch(
+    { do: click("Ask"), check: [{ type: "dialog", value: "Sure" }] },
+    { do: { action: "handle_dialog", accept: true }, check: [text("Confirmed")] },
+    { do: click("Help"), check: [text("Help desk")] },
+    { action: "navigate", url: site.page("Elsewhere") },
+    { action: "history", go: "back" },
+  );
+  has(reply, "# Help desk", "Browser events\n- t", "opened by");
+  lacks(reply, "answer it with handle_dialog");
+  has(await batch({ action: "close_tab" }, click("Ask")), "waiting on a confirm dialog");
+  await agent.do("handle_dialog", { accept: false });
+});
+
+test("a hundred steps with long outputs fit one reply", async () => {
+  await open(FILLER.repeat(20));
+  const reply = await batch(...Array(99).fill({ action: "find", text: "never" }), { action: "snapshot" });
+  assert(reply.length <= 8000, String(reply.length));
+  has(reply, "100. snapshot: ok", "A line that never changes");
+});
+
+test("steps and checks pass the guards, and no check spells out a secret", async () => {
+  await desk.store("shop", site.url("", "localhost"), "tide-table-77\n");
+  const form = `${OUT}<a href=/cart>Cart</a><label>Password
+    <input type=password oninput="setAttribute('value', value); say(value); history.replaceState(0, '', '?p=' + value)"></label>`;
+  const fill = { action: "fill_secret", name: "Password", secret: "shop" };
+  const checking = (check) => ({ do: { action: "hover", name: "Cart" }, check: [check], timeout_ms: 0 });
+  await open(form);
+  await fails("refused", fill);
+  await fails("refused", { action: "navigate", url: "chrome://version" });
+  await open(form, "localhost");
+  await batch(checking({ type: "count", value: "a[href*=car]" }), fill);
+  await batch(checking({ type: "count", value: "input[type=password]", expect: 1 }));
+  await fails("refused", checking({ type: "eval", value: "true" }));
+  for (const guess of ["tide", "wave"]) {
+    await fails("refused", checking({ type: "count", value: `input[value^=${guess}]` }));
+    await fails("check_failed", checking(text(guess)));
+    await fails("check_failed", checking({ type: "url", value: `p=${guess}` }));
+    await fails("check_failed", checking({ type: "value", name: "Password", op: "contains", expect: guess }));
+  }
+  await open("<a href=/cart data-echo=tide-table-77>Cart</a>");
+  await fails("refused", checking({ type: "count", value: "[data-echo^=t]" }));
+  lacks(agent.seen, "tide-table");
+  has(readFileSync(join(desk.home, "audit.jsonl"), "utf8"), '"action":"fill_secret"', '"outcome":"refused"');
+});

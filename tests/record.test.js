@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT } from "../harness/desk.js";
+import { fixture, has, lacks, OUT } from "./support.js";
+import { click, runTask } from "./task-support.js";
+
+const { desk, site, agent } = await fixture();
+
+async function record(...flags) {
+  const { status, out, err } = await desk.run(["record", ...flags]);
+  assert.equal(status, 0, err);
+  return { content: out, task: JSON.parse(out), warnings: err };
+}
+
+async function replay(content) {
+  const { status, err } = await runTask(desk, content);
+  assert.equal(status, 0, `${err}\n${content}`);
+}
+
+test("a session is recorded by role and name, and replays after a restart", async () => {
+  has((await desk.run(["record"])).err, "no_steps: ");
+  await desk.store("shop", site.url(""), "tide-table-77\n");
+  let order = 1041;
+  let isBroken = false;
+  const placed = site.route((_, response) => {
+    site.routes.set(`/orders/${++order}`, (_, page) =>
+      page.end(`<!doctype html><h1>Order ${order} is on its way</h1>`),
+    );
+    response.writeHead(isBroken ? 204 : 303, { location: `/orders/${order}` }).end();
+  });
+  const row = (name) => `<li>${name} <button onclick="say('${name} is in the basket')">Add</button>`;
+  const shop = `${OUT}<ul>${row("Compass")}${row("Rope")}</ul><form action="${placed}" method=post onsubmit="return confirm('Pay 17 EUR now?')">
+    <label>Email <input></label><label>Password <input type=password></label><label><input type=checkbox> Wrap</label>
+    <label>Delivery <select><option>Standard<option>Express</select></label><button>Pay</button></form>`;
+  await agent.do("navigate", { url: site.page(shop) });
+  await agent.do("find", { text: "Rope" });
+  await agent.click('"Add"');
+  await agent.fails("no_option", "select_option", { ref: agent.ref("Delivery"), value: "Pigeon" });
+  await agent.type("Email", "kit@example.org");
+  await agent.do("fill_secret", { ref: agent.ref("Password"), name: "shop" });
+  await agent.do("batch", {
+    steps: [{ do: click("Wrap") }, { do: { action: "select_option", name: "Delivery", value: "Express" } }],
+  });
+  await agent.click("Pay");
+  await agent.do("handle_dialog", { accept: true });
+
+  has((await desk.run(["record", "--out", "buy.json"])).out, "7 steps");
+  assert.equal((await desk.run(["record", "--out", "buy.json"])).status, 2);
+  const content = readFileSync(join(desk.work, "buy.json"), "utf8");
+  const { id, steps } = JSON.parse(content);
+  assert.equal(id, "buy");
+  assert.deepEqual(steps[0], {
+    do: { action: "click", role: "button", name: "Add", in: "Rope" },
+    check: [{ type: "text", value: "Rope is in the basket" }],
+  });
+  assert.deepEqual(steps[2].do, { action: "fill_secret", role: "textbox", name: "Password", secret: "shop" });
+  lacks(content, '"ref"', "tide-table", "Pigeon", "1042");
+
+  await desk.run(["stop"]);
+  await replay(content);
+  assert.equal(order, 1043);
+  isBroken = true;
+  const broken = await runTask(desk, {
+    ...JSON.parse(content),
+    steps: [...steps.slice(0, 6), { ...steps[6], timeout_ms: 300 }],
+  });
+  assert.deepEqual([broken.status, broken.result.failed_step], [1, 7]);
+});
+
+test("typed passwords are left out, and weak checks are pointed out", async () => {
+  const other = await desk.agent("--agent", "typist");
+  await other.do("navigate", { url: site.page("<label>PIN <input type=password></label><button>Idle</button>") });
+  await other.type("PIN", "q7z");
+  await other.do("press", { key: "§" });
+  await other.click("Idle");
+  const { content, warnings } = await record("--agent", "typist");
+  lacks(content, "q7z", "§");
+  has(warnings, "step 1: a password was left out", "step 3: nothing was seen to change");
+  const { task } = await record("--last", "1");
+  assert.deepEqual([task.steps.length, task.start.startsWith(site.url("/"))], [1, true]);
+});
+
+test("a change of tab replays without the tabs' ids", async () => {
+  const other = await desk.agent("--agent", "hopper");
+  const popup = site.page(`${OUT}<button onclick="say('Agreed')">Agree</button>`);
+  await other.do("navigate", {
+    url: site.page(`${OUT}<a href="${popup}" target=_blank>Terms</a><button onclick="say('Sent off')">Send</button>`),
+  });
+  await other.click("Terms");
+  await other.click("Agree");
+  await other.click("Send");
+  await replay((await record("--agent", "hopper")).content);
+});
+
+test("a session in a real application replays", async () => {
+  const other = await desk.agent("--agent", "lister");
+  const apps = site.folder(join(ROOT, "node_modules/todomvc/examples")).replace("127.0.0.1", "todo.localhost");
+  await other.do("navigate", { url: `${apps}/react/index.html` });
+  for (const todo of ["Buy milk", "Walk the dog"]) await other.type("textbox", todo, { submit: true });
+  await other.click("checkbox");
+  await other.click('link "Active"');
+  const { content } = await record("--agent", "lister");
+  await other.read("localStorage.clear()");
+  await replay(content);
+});
