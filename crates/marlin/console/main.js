@@ -1,5 +1,6 @@
 // Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
 
+import { showChat, startChat } from "./chat.js";
 import { badge, byId, make, reconcile } from "./dom.js";
 import { forwardInput } from "./input.js";
 import { connect, send } from "./link.js";
@@ -121,6 +122,7 @@ function receive(news) {
   if (news.saved) byId("settings-note").textContent = say("saved");
   if (news.secrets) showSecrets(news.secrets);
   if (news.audit) showAudit(news.audit);
+  if (news.chat) showChat(news.chat);
   if (news.choices) showChoices(news.choices);
   if (news.opened) [justOpened, follows] = [news.opened, false];
   if (news.opened || news.state) receiveState(news.state ?? state);
@@ -176,6 +178,7 @@ byId("theme").onclick = () => {
 };
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+startChat(() => chosen);
 translatePage();
 render();
 connect({

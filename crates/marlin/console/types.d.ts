@@ -46,6 +46,10 @@ type AuditEntry = {
   name?: string;
 };
 
+type Remark = { kind: "owner" | "text" | "call" | "result" | "notice" | "failure"; text: string; ok?: boolean };
+
+type Transcript = { remarks: Remark[]; busy: boolean };
+
 /** One message from the daemon. */
 type News = {
   refused?: true;
@@ -56,6 +60,7 @@ type News = {
   choices?: ListOption[];
   secrets?: SecretBinding[];
   audit?: AuditEntry[];
+  chat?: Transcript;
   opened?: number;
   problem?: string;
 };

@@ -40,6 +40,15 @@ const WORDS = {
   choose: ["Choose", "请选择"],
   activity: ["Activity", "动态"],
   noActivity: ["What agents do shows here as it happens.", "智能体的操作会实时显示在这里。"],
+  chat: ["Chat", "对话"],
+  chatHint: [
+    "Ask the built-in agent to do something in the browser. It needs a key: under Secrets, store one named chat for the site https://openrouter.ai, or for your own chatUrl.",
+    "让内置智能体在浏览器中替你做事。它需要密钥：在密码库中保存名为 chat 的条目，网站填 https://openrouter.ai 或你自己的 chatUrl。",
+  ],
+  message: ["Your message", "你的消息"],
+  send: ["Send", "发送"],
+  stop: ["Stop", "停止"],
+  newChat: ["New chat", "新对话"],
   approvals: ["Waiting for you", "等待你处理"],
   wantsToUpload: ["wants to give files to", "想把文件交给"],
   wantsHelp: ["asks for your help", "请求你的帮助"],
@@ -78,6 +87,9 @@ const WORDS = {
   lowMemory: ["Lean flags, and idle tabs sleep.", "精简运行，并让闲置的标签页休眠。"],
   updateCheck: ["Look for a new release while the console is open.", "控制台打开时检查新版本。"],
   sleepAfter: ["Seconds until an idle tab rests.", "标签页闲置多少秒后休眠。"],
+  chatUrl: ["The built-in agent's OpenAI-compatible server.", "内置智能体使用的 OpenAI 兼容服务地址。"],
+  chatModel: ["The model that it asks for.", "内置智能体使用的模型。"],
+  chatSteps: ["The most tool calls for one message.", "每条消息最多调用工具的次数。"],
   fileFolders: ["Folders whose files agents may open, as a list.", "允许智能体打开其中文件的文件夹（列表）。"],
 };
 

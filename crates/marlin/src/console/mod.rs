@@ -44,6 +44,7 @@ pub fn routes() -> Router<Arc<Door>> {
         "/console/style.css" "style.css" "text/css",
         "/console/icon.svg" "icon.svg" "image/svg+xml",
         "/console/main.js" "main.js" "text/javascript",
+        "/console/chat.js" "chat.js" "text/javascript",
         "/console/dom.js" "dom.js" "text/javascript",
         "/console/input.js" "input.js" "text/javascript",
         "/console/link.js" "link.js" "text/javascript",

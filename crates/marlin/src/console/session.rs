@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId};
+use marlin_engine::{Caller, Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -21,6 +21,8 @@ const STATE_GAP: Duration = Duration::from_millis(60);
 const RECHECK: Duration = Duration::from_millis(500);
 /// Frames that the console has not drawn yet. More would only add delay.
 const MOST_UNDRAWN: u8 = 2;
+/// All consoles of a desk share one conversation.
+const CHAT_AGENT: &str = "chat";
 const AUDIT_SHOWN: usize = 300;
 
 #[derive(Deserialize)]
@@ -57,6 +59,13 @@ enum Control {
         value: String,
     },
     NewTab,
+    Chat {
+        message: String,
+        tab: Option<TabId>,
+    },
+    StopChat {
+        forget: bool,
+    },
     /// The tab must be the one whose video this console is getting.
     OnTab {
         tab: TabId,
@@ -156,7 +165,8 @@ impl Session {
                     None
                 }
                 () = sleep_until(due) => {
-                    let state = json!({ "state": engine.overview().await }).to_string();
+                    let chat = self.may_control.then(|| engine.transcript(CHAT_AGENT));
+                    let state = json!({ "state": engine.overview().await, "chat": chat }).to_string();
                     (sent_at, due) = (Instant::now(), Instant::now() + RECHECK);
                     (std::mem::replace(&mut sent_state, state) != sent_state).then(|| sent_state.as_str().into())
                 }
@@ -208,6 +218,14 @@ impl Session {
             Request::Control(Control::ReadAudit) => {
                 let audit = json!({ "audit": self.door.desk.audit_entries(AUDIT_SHOWN)? });
                 self.start(async { Ok(Done::Tell(audit)) });
+            }
+            Request::Control(Control::Chat { message, tab }) => {
+                // It goes on when this console closes, and the transcript tells how it ended.
+                let caller = Caller { agent: CHAT_AGENT.into(), working_folder: None };
+                tokio::spawn(engine.chat(caller, message, tab, self.door.stop.child_token(), drop));
+            }
+            Request::Control(Control::StopChat { forget }) => {
+                self.start(async move { engine.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await })
             }
             Request::Control(Control::NewTab) => {
                 self.start(async move { Ok(Done::Tell(json!({ "opened": engine.open_tab_for_owner().await? }))) })
