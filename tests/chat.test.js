@@ -59,6 +59,7 @@ test("it streams, and Ctrl+C ends the request", async () => {
   let live = "";
   child.stdout.on("data", (piece) => (live += piece));
   await eventually(() => live.includes("Let me think"));
+  has((await chat("Me too")).err, "busy: ");
   const ended = Promise.all([once(child, "close"), model.closed]);
   child.kill("SIGINT");
   assert.equal((await ended)[0][0], 1);

@@ -15,7 +15,7 @@ mod target;
 
 pub(crate) use batch::Batch;
 pub(crate) use chat::Chats;
-pub use chat::{Remark, Transcript};
+pub use chat::{Message, Remark, Transcript};
 pub use check::Verdict;
 pub use format::{LARGEST_FILE, Task};
 pub(crate) use journal::Journal;
@@ -38,6 +38,8 @@ pub enum Problem {
     Unmet(Vec<String>),
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected { expected: Option<String>, outcome: String },
+    #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
+    PageLost,
     #[error("a selector may not test attribute values on a page that holds a secret; use a value or text check")]
     PryingSelector,
     #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
@@ -66,6 +68,7 @@ impl Problem {
             Self::NoMatch { .. } => "no_match",
             Self::Ambiguous { .. } => "ambiguous",
             Self::Unmet(_) | Self::NotAsExpected { .. } => "check_failed",
+            Self::PageLost => "recovered",
             Self::StillRunning(_) => "pending",
             Self::NothingRecorded(_) => "no_steps",
             Self::NoKey(_) => "no_key",

@@ -93,7 +93,10 @@ impl Tool for Probe {
         loop {
             // The turn is given up between looks, since what is awaited may be another's doing.
             let turn = call.take_turn(tab).await?;
-            call.ready(tab).await?;
+            // A page that was loaded again has lost what earlier steps put into it.
+            if call.ready(tab).await? {
+                return Err(Problem::PageLost.into());
+            }
             let looked = Instant::now();
             let verdicts = self.judge(call, tab).await;
             tab.release_handles();

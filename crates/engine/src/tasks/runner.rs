@@ -193,7 +193,7 @@ impl Runner {
             let reply = self.set_events_aside(self.perform(&request, arguments).await);
             let is_untouched = match reply.code {
                 // A ref that has come to mean something else is for the caller to judge.
-                Some("stale" | "recovered") => reply.did_nothing && action.refs.is_empty() && !refs.is_empty(),
+                Some("stale") => reply.did_nothing && action.refs.is_empty() && !refs.is_empty(),
                 // These two find their obstacle while they aim. Other tools may be halfway.
                 Some("covered" | "hidden" | "disabled" | "moving") => matches!(action.tool, "click" | "hover"),
                 _ => false,

@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Caller, Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId};
+use marlin_engine::{Caller, Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId, tasks};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -222,7 +222,8 @@ impl Session {
             Request::Control(Control::Chat { message, tab }) => {
                 // It goes on when this console closes, and the transcript tells how it ended.
                 let caller = Caller { agent: CHAT_AGENT.into(), working_folder: None };
-                tokio::spawn(engine.chat(caller, message, tab, self.door.stop.child_token(), drop));
+                let message = tasks::Message { text: message, tab, is_new: false };
+                tokio::spawn(engine.chat(caller, message, self.door.stop.child_token(), drop));
             }
             Request::Control(Control::StopChat { forget }) => {
                 self.start(async move { engine.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await })

@@ -9,7 +9,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use http_body_util::BodyExt;
 use hyper::Request;
-use marlin_engine::tasks::{Event, Task};
+use marlin_engine::tasks::{Event, Message, Task};
 use marlin_engine::{Caller, Desk, check_name};
 use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
@@ -64,9 +64,9 @@ async fn run(door: Shared, Json(order): Json<Order>) -> Outcome<Body> {
 
 async fn chat(door: Shared, Json(order): Json<Order>) -> Outcome<Body> {
     let caller = order.caller()?;
-    door.engine.stop_chat(&caller.agent, order.is_new).await;
+    let message = Message { text: order.text, tab: None, is_new: order.is_new };
     Ok(stream(move |cancel, hear| async move {
-        let failure = door.engine.clone().chat(caller, order.text, None, cancel, hear).await;
+        let failure = door.engine.clone().chat(caller, message, cancel, hear).await;
         failure.map_or(Answer::success(""), Answer::from)
     }))
 }

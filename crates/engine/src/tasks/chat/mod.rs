@@ -9,16 +9,28 @@ pub(super) use agent::Agent;
 pub(super) use conversation::Conversation;
 
 use super::{Event, Problem, Runner};
-use crate::{Caller, Engine, Failure, Reply};
+use crate::{Caller, Engine, Failure, Reply, TabId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 const REMARKS_KEPT: usize = 200;
 const MOST_CHATS: usize = 32;
 const LONGEST_MESSAGE: usize = 32_000;
+/// Work whose client has just gone may take this long to end.
+const STOPPING_TIME: Duration = Duration::from_secs(1);
+
+pub struct Message {
+    pub text: String,
+    /// The tab that the owner is looking at.
+    pub tab: Option<TabId>,
+    /// Whether it begins a conversation.
+    pub is_new: bool,
+}
 
 /// One thing that was said or done. It is scrubbed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,6 +89,11 @@ impl Remark {
 }
 
 impl Chat {
+    fn forget(&self, conversation: &mut Conversation) {
+        *conversation = Conversation::default();
+        self.remarks.lock().clear();
+    }
+
     fn note(&self, remark: Remark) {
         let mut remarks = self.remarks.lock();
         remark.add_to(&mut remarks);
@@ -95,20 +112,21 @@ impl Engine {
         chats.entry(agent.to_owned()).or_default().clone()
     }
 
-    /// Works on one message until the model has no more calls to make. `tab` is the one that the owner is looking at.
-    /// Gives the failure, if there is one.
+    /// Works on one message until the model has no more calls to make. Gives the failure, if there is one.
     pub async fn chat(
         self: Arc<Self>,
         caller: Caller,
-        message: String,
-        tab: Option<crate::TabId>,
+        Message { text: message, tab, is_new }: Message,
         cancel: CancellationToken,
         hear: impl Fn(Event) + Sync,
     ) -> Option<Reply> {
         let chat = self.chat_of(&caller.agent);
-        let Ok(mut conversation) = chat.conversation.try_lock() else {
+        let Ok(mut conversation) = timeout(STOPPING_TIME, chat.conversation.lock()).await else {
             return Some(Failure::from(Problem::Busy).into());
         };
+        if is_new {
+            chat.forget(&mut conversation);
+        }
         *chat.cancel.lock() = Some(cancel.clone());
         let hear = |event: Event| {
             if let Event::Agent(remark) = &event {
@@ -143,8 +161,7 @@ impl Engine {
         chat.cancel.lock().iter().for_each(CancellationToken::cancel);
         let mut conversation = chat.conversation.lock().await;
         if forget {
-            *conversation = Conversation::default();
-            chat.remarks.lock().clear();
+            chat.forget(&mut conversation);
         }
         self.tell_owner();
     }
