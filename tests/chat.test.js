@@ -65,6 +65,15 @@ test("it streams, and Ctrl+C ends the request", async () => {
   assert.equal((await ended)[0][0], 1);
 });
 
+test("at a terminal it goes on after a failure, and /new starts afresh", async () => {
+  model.will(refuses(402, "No credit"), says("Second"), says("Third"));
+  has(await desk.inTerminal("chat", "One\nTwo\n/new\nThree\n\u0004"), "you: ", "No credit", "Second", "Third");
+  assert.deepEqual(
+    model.requests.map(({ messages }) => messages.length),
+    [2, 3, 2],
+  );
+});
+
 test("it outlasts a rate limit and a broken stream, and gives up on a refused key", async () => {
   const halfACall = (response) =>
     begin(response).end(chunk({ tool_calls: [{ index: 0, id: "a", function: { name: "tabs", arguments: "{}" } }] }));

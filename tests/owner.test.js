@@ -47,7 +47,7 @@ describe("approvals", { concurrency: 3 }, () => {
     const steps = [tab, slow, { do: { action: "ask_human", message: "Look" } }, tab];
     const idIn = (reply) => /"approval": "(\w+)"/.exec(reply)[1];
     const first = await agent.fails("pending", "batch", { steps });
-    has(first, "still running", "Step 2 of 4 is under way", '1. press "Tab": ok');
+    has(first, "still running", "Step 2 of 4 is under way", 'ok: 1. press "Tab"');
 
     answer = "Opened";
     await eventually(() => notices().length > 0);

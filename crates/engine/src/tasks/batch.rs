@@ -152,14 +152,15 @@ impl Runner {
 
     fn entry(&self, number: usize, step: &Step, outcome: &Outcome, is_shown_last: bool) -> Entry {
         let Outcome { reply, failure, retried, verdicts, .. } = outcome;
-        let state = match (failure, &step.expect_fail) {
-            (Some(_), _) if reply.code.is_none() => "was done, and failed",
-            (Some(_), _) => "failed",
-            (None, Expectation::Fails(false)) if verdicts.is_empty() => "ok",
-            (None, Expectation::Fails(false)) => "checked",
-            (None, _) => "failed as expected",
+        let (state, remark) = match (failure, &step.expect_fail) {
+            (Some(_), _) if reply.code.is_none() => ("failed", ", after it was done"),
+            (Some(_), _) => ("failed", ""),
+            (None, Expectation::Fails(false)) if verdicts.is_empty() => ("ok", ""),
+            (None, Expectation::Fails(false)) => ("checked", ""),
+            (None, _) => ("ok", ", which failed as expected"),
         };
-        let mut line = format!("{number}. {}: {state}", step.action.describe(&|text| self.scrub(text)));
+        // It starts as a failure's code does, which no text from a page can.
+        let mut line = format!("{state}: {number}. {}{remark}", step.action.describe(&|text| self.scrub(text)));
         if !retried.is_empty() {
             line.push_str(&format!(", in {} attempts", retried.len() + 1));
         }
@@ -192,11 +193,9 @@ fn is_header(line: &str) -> bool {
 /// The outputs share what room the lines leave.
 fn list(entries: &[Entry]) -> String {
     let most = LIST_ROOM * 2 / 3 / entries.len().max(1);
-    let brief = |line: &str| match line.rsplit_once(": ") {
-        Some((action, state)) if length(line) > most => {
-            format!("{}: {state}", action.splitn(3, ' ').take(2).collect::<Vec<_>>().join(" "))
-        }
-        _ => line.to_owned(),
+    let brief = |line: &str| {
+        let words = if length(line) > most { 3 } else { usize::MAX };
+        line.split(' ').take(words).collect::<Vec<_>>().join(" ")
     };
     let lines: Vec<_> = entries.iter().map(|entry| brief(&entry.line)).collect();
     let mut room = LIST_ROOM.saturating_sub(lines.iter().map(|line| length(line) + 1).sum());

@@ -40,7 +40,7 @@ pub enum Problem {
     NotAsExpected { expected: Option<String>, outcome: String },
     #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
     PageLost,
-    #[error("a selector may not test attribute values on a page that holds a secret; use a value or text check")]
+    #[error("a selector may not test attribute values on a page that may hold a secret; use a value or text check")]
     PryingSelector,
     #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
     StillRunning(String),

@@ -9,7 +9,7 @@ use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
 use crate::{Failure, Result};
 use marlin_browser::{Error as BrowserError, Tab};
-use marlin_snapshot::{Line, Page, Scene};
+use marlin_snapshot::{Line, Page};
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -112,9 +112,9 @@ impl Tool for Probe {
 
 impl Probe {
     async fn judge(&self, call: &Call<'_>, tab: &Tab) -> Result<Vec<Verdict>> {
-        // The capture has had its secrets taken out, so no check can guess at one.
-        let seen = match tab.unless_blocked(call.capture(tab)).await {
-            Ok(scene) => Ok((scene.outline(), scene)),
+        // The page has had its secrets taken out, so no check can guess at one.
+        let seen = match tab.unless_blocked(call.look(tab)).await {
+            Ok(page) => Ok(page),
             Err(Failure::Browser(BrowserError::Dialog(_))) => Err("a dialog blocks the page"),
             Err(Failure::Browser(BrowserError::DocumentReplaced)) => Err("the page is still loading"),
             Err(failure) => return Err(failure),
@@ -130,12 +130,12 @@ impl Probe {
                     tab.dialog().map(|open| json!(scrub(&open.message))).ok_or("none is open".into())
                 }
                 (_, Err(reason)) => Err((*reason).into()),
-                (Subject::Title, Ok((page, _))) => Ok(json!(page.title)),
-                (Subject::Text(text), Ok((page, _))) => Ok(json!(!prose(page).search(text).is_empty())),
-                (Subject::Value(target), Ok((page, _))) => {
+                (Subject::Title, Ok(page)) => Ok(json!(page.title)),
+                (Subject::Text(text), Ok(page)) => Ok(json!(!prose(page).search(text).is_empty())),
+                (Subject::Value(target), Ok(page)) => {
                     target.find(page, false).map(value_of).map_err(|problem| problem.to_string())
                 }
-                (Subject::Count(selector), Ok((_, scene))) => count(call, tab, scene, selector).await?,
+                (Subject::Count(selector), Ok(_)) => count(call, tab, selector).await?,
                 (Subject::Eval(_), _) => unreachable!("script goes through evaluate"),
             };
             verdicts.push(check.judge(found, &scrub));
@@ -162,16 +162,23 @@ pub(super) fn value_of(line: &Line) -> Value {
     }
 }
 
-async fn count(call: &Call<'_>, tab: &Tab, scene: &Scene, selector: &str) -> Result<Found> {
+async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     let pries = could_pry(selector);
-    let frames = match tab.unless_blocked(tab.count(scene, selector, pries)).await {
-        Err(BrowserError::Script(_)) => return Err(Failure::argument("a count's value must be a CSS selector")),
-        Err(error @ (BrowserError::DocumentReplaced | BrowserError::Dialog(_))) => return Ok(Err(error.to_string())),
+    let counting = async { Result::Ok(tab.count(&call.capture(tab).await?, selector, pries).await?) };
+    let frames = match tab.unless_blocked(counting).await {
+        Err(Failure::Browser(BrowserError::Script(_))) => {
+            return Err(Failure::argument("a count's value must be a CSS selector"));
+        }
+        Err(Failure::Browser(error @ (BrowserError::DocumentReplaced | BrowserError::Dialog(_)))) => {
+            return Ok(Err(error.to_string()));
+        }
         frames => frames?,
     };
     // The refusal depends on the page alone, and so tells nothing about a guess.
     let has_secret = frames.iter().any(|frame| !call.scrubber().find(&frame.attributes).is_empty());
-    if pries && (has_secret || tab.holds_password(&tab.origins()).await) {
+    // An extension may hold keys that no scrubber knows.
+    let has_extension = tab.frame_urls().iter().any(|url| url.starts_with("chrome-extension:"));
+    if pries && (has_secret || has_extension || tab.holds_password(&tab.origins()).await) {
         return Err(Problem::PryingSelector.into());
     }
     Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))

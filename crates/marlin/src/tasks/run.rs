@@ -62,9 +62,10 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
         Event::Started { goal, .. } if !goal.is_empty() => printer.line(&clean(goal)),
         Event::StepStarted { step: 0, action } => printer.begin(&format!("start {action} ")),
         Event::StepStarted { step, action } => printer.begin(&format!("{step}/{steps} {action} ")),
-        Event::StepEnded(StepReport { ok, retried, ms, .. }) => {
+        Event::StepEnded(StepReport { ok, retried, ms, reply, .. }) => {
             let attempts = if retried.is_empty() { String::new() } else { format!(", {} attempts", retried.len() + 1) };
-            printer.write(&format!("... {} ({ms} ms{attempts})\n", if *ok { "ok" } else { "FAILED" }))
+            let idle = if reply.ends_with(": nothing changed") { ", nothing changed" } else { "" };
+            printer.write(&format!("... {} ({ms} ms{attempts}{idle})\n", if *ok { "ok" } else { "FAILED" }))
         }
         Event::Ended(Ending { done_when, .. }) => done_when.iter().for_each(|verdict| {
             printer.line(&format!("done_when {} ... {}", verdict.check, if verdict.holds { "ok" } else { "FAILED" }))
