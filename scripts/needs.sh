@@ -74,3 +74,14 @@ need_actionlint() {
     GOBIN="$PWD/target/tools/actionlint/bin" go install github.com/rhysd/actionlint/cmd/actionlint@latest
   fi
 }
+
+need_minisign() {
+  has minisign || install_packages minisign minisign minisign minisign minisign
+}
+
+need_dist() {
+  PATH="$PATH:$PWD/target/tools/dist/bin"
+  has dist && return
+  version=$(sed -n 's/^cargo-dist-version = "\([0-9.]*\)".*/\1/p' dist-workspace.toml)
+  cargo install --locked --root target/tools/dist "cargo-dist@$version"
+}

@@ -2,7 +2,8 @@
 
 use crate::events::Event;
 use crate::framing::read_message;
-use parking_lot::Mutex;
+use crate::relay::Routes;
+use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -46,11 +47,31 @@ struct Waiter {
     reply: oneshot::Sender<Vec<u8>>,
 }
 
-struct Outbox {
+pub(crate) struct Outbox {
     last_id: u64,
     waiters: HashMap<u64, Waiter>,
     /// `None` once the connection is closed.
     pipe: Option<mpsc::Sender<Vec<u8>>>,
+    pub routes: Routes,
+}
+
+impl Outbox {
+    pub fn is_open(&self) -> bool {
+        self.pipe.is_some()
+    }
+
+    /// Chromium takes ids as positive 32-bit integers.
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id = self.last_id % i32::MAX as u64 + 1;
+        self.last_id
+    }
+
+    /// Returns whether the pipe took it.
+    pub fn write(&self, command: &impl Serialize) -> bool {
+        let mut message = serde_json::to_vec(command).expect("commands are plain data");
+        message.push(0);
+        self.pipe.as_ref().is_some_and(|pipe| pipe.send(message).is_ok())
+    }
 }
 
 #[derive(Clone)]
@@ -92,7 +113,12 @@ impl Connection {
     pub fn new(mut commands: impl Write + Send + 'static) -> Self {
         let (pipe, queue) = mpsc::channel::<Vec<u8>>();
         std::thread::spawn(move || queue.iter().try_for_each(|message| commands.write_all(&message)));
-        Self(Arc::new(Mutex::new(Outbox { last_id: 0, waiters: HashMap::new(), pipe: Some(pipe) })))
+        Self(Arc::new(Mutex::new(Outbox {
+            last_id: 0,
+            waiters: HashMap::new(),
+            pipe: Some(pipe),
+            routes: Routes::default(),
+        })))
     }
 
     /// Reads from the browser until it closes the pipe.
@@ -117,6 +143,11 @@ impl Connection {
         let mut outbox = self.0.lock();
         outbox.pipe = None;
         outbox.waiters.clear();
+        outbox.routes = Routes::default();
+    }
+
+    pub(crate) fn outbox(&self) -> MutexGuard<'_, Outbox> {
+        self.0.lock()
     }
 
     /// The session of the browser itself.
@@ -126,7 +157,9 @@ impl Connection {
 
     fn receive(&self, message: Vec<u8>, listener: &mut impl Listener) -> serde_json::Result<()> {
         let envelope: Envelope = serde_json::from_slice(&message)?;
-        if let Some(id) = envelope.id {
+        if self.0.lock().routes.is_for_a_client(envelope.id, envelope.session_id) {
+            self.0.lock().routes.deliver(&message)?;
+        } else if let Some(id) = envelope.id {
             if let Some(waiter) = self.0.lock().waiters.remove(&id) {
                 let _ = waiter.reply.send(message);
             }
@@ -135,11 +168,15 @@ impl Connection {
         {
             let detached = match &event {
                 Event::Detached(detached) => Some(detached.session_id.clone()),
+                // That is a relay's first session.
+                Event::Attached(attached) if attached.target_info.r#type == "browser" => return Ok(()),
                 _ => None,
             };
             listener.event(Session { connection: self.clone(), id: envelope.session_id.map(Arc::from) }, event);
-            if detached.is_some() {
-                self.0.lock().waiters.retain(|_, waiter| waiter.session != detached);
+            if let Some(ended) = &detached {
+                let mut outbox = self.0.lock();
+                outbox.waiters.retain(|_, waiter| waiter.session != detached);
+                outbox.routes.forget(ended);
             }
         }
         Ok(())
@@ -189,13 +226,8 @@ impl Session {
 
     fn write<C: Command>(&self, params: &C, reply: Option<oneshot::Sender<Vec<u8>>>) -> u64 {
         let mut outbox = self.connection.0.lock();
-        // Chromium takes ids as positive 32-bit integers.
-        let id = outbox.last_id % i32::MAX as u64 + 1;
-        outbox.last_id = id;
-        let request = Request { id, method: C::METHOD, params, session_id: self.id.as_deref() };
-        let mut message = serde_json::to_vec(&request).expect("commands are plain data");
-        message.push(0);
-        if outbox.pipe.as_ref().is_some_and(|pipe| pipe.send(message).is_ok())
+        let id = outbox.next_id();
+        if outbox.write(&Request { id, method: C::METHOD, params, session_id: self.id.as_deref() })
             && let Some(reply) = reply
         {
             outbox.waiters.insert(id, Waiter { session: self.id.clone(), reply });
@@ -212,7 +244,7 @@ struct Pending {
 
 impl Pending {
     fn why_unanswered(&self) -> Error {
-        if self.connection.0.lock().pipe.is_some() { Error::Detached } else { Error::Closed }
+        if self.connection.0.lock().is_open() { Error::Detached } else { Error::Closed }
     }
 }
 

@@ -4,6 +4,8 @@ pub mod commands;
 mod connection;
 pub mod events;
 mod framing;
+mod relay;
 pub mod types;
 
 pub use connection::{Command, Connection, Error, Listener, Session, SessionId};
+pub use relay::Relay;

@@ -36,6 +36,7 @@ pub async fn run(desk: Desk) -> Outcome {
     let server =
         axum::serve(listener, http::router(door.clone())).with_graceful_shutdown(door.stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
+    crate::console::panel::offer(&door).await;
     door.stop.run_until_cancelled(terminated).await;
     State::withdraw(&door.desk);
     door.stop.cancel();
@@ -70,7 +71,7 @@ async fn start(desk: Desk) -> Outcome<(Lock, TcpListener, Arc<Door>)> {
 }
 
 /// A port that is taken means the next free one.
-async fn listen(first: u16) -> io::Result<TcpListener> {
+pub async fn listen(first: u16) -> io::Result<TcpListener> {
     for port in (first..=u16::MAX).take(100) {
         if let Ok(listener) = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
             return Ok(listener);

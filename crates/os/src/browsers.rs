@@ -11,6 +11,16 @@ pub const INSTALL_ADVICE: &str = if cfg!(target_os = "macos") {
     "`marlin browser install` or `sudo apt install chromium`"
 };
 
+/// Who has a profile, by Chromium's own lock on it.
+pub enum ProfileHolder {
+    Process(u32),
+    /// Chromium cannot tell whether that one still runs, and so never takes the profile over.
+    OtherMachine {
+        host: String,
+        lock: PathBuf,
+    },
+}
+
 /// Chrome, Edge, Chromium or Brave: the first that is installed.
 pub fn find_browser() -> Option<PathBuf> {
     candidates().into_iter().find_map(|candidate| which::which(candidate).ok())

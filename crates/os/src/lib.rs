@@ -15,13 +15,26 @@ mod system;
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "desktop/none.rs")]
 mod desktop;
 
-pub use browsers::{INSTALL_ADVICE, find_browser, find_fetched_browser, testing_platform, testing_program};
+pub use browsers::{
+    INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform, testing_program,
+};
 pub use desktop::HiddenDesktop;
 pub use files::{Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically};
 pub use key_store::KeyStore;
 pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, own_program, spawn_piped};
-pub use system::{ProcessTree, is_root, join_owners_session, return_free_memory, spawn_detached, termination};
+pub use system::{
+    ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached, termination,
+};
 
 /// Whether shortcuts use the Command key where other systems use Control.
 pub const USES_COMMAND_KEY: bool = cfg!(target_os = "macos");
+
+/// What brings a hidden desktop back, on a system that can have one.
+pub const DESKTOP_ADVICE: Option<&str> = if cfg!(target_os = "linux") {
+    Some("install Xvfb, as with `sudo apt install xvfb`")
+} else if cfg!(windows) {
+    Some("start the desk from an ordinary desktop session")
+} else {
+    None
+};

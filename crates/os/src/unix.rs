@@ -1,14 +1,14 @@
 //! Linux and macOS.
 
-use crate::HiddenDesktop;
 use crate::process::ChildEnds;
+use crate::{HiddenDesktop, ProfileHolder};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -111,6 +111,18 @@ pub fn join_owners_session(command: &mut Command) {
     } else if cfg!(target_os = "linux") {
         command.env("DISPLAY", ":0");
     }
+}
+
+/// Chromium's lock is a link to `HOST-PID`.
+pub fn profile_holder(profile: &Path) -> Option<ProfileHolder> {
+    let lock = profile.join("SingletonLock");
+    let target = std::fs::read_link(&lock).ok()?;
+    let (host, pid) = target.to_str()?.rsplit_once('-')?;
+    if host.as_bytes() != rustix::system::uname().nodename().to_bytes() {
+        return Some(ProfileHolder::OtherMachine { host: host.into(), lock });
+    }
+    let pid: u32 = pid.parse().ok()?;
+    rustix::process::test_kill_process(Pid::from_raw(pid.try_into().ok()?)?).ok().map(|()| ProfileHolder::Process(pid))
 }
 
 /// glibc keeps what a large page took, unless it is asked to give it back.

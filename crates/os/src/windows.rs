@@ -199,3 +199,8 @@ fn command_line<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<u16> {
     line.push(0);
     line
 }
+
+/// Chromium's lock here is an open file, which names nobody and ends with its holder.
+pub fn profile_holder(_profile: &std::path::Path) -> Option<crate::ProfileHolder> {
+    None
+}

@@ -2,7 +2,11 @@
 
 pub use reqwest;
 
-use std::io::Write;
+use reqwest::StatusCode;
+use reqwest::header::RANGE;
+use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
+use std::path::Path;
 use std::time::Duration;
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
@@ -46,4 +50,34 @@ pub async fn receive(
         progress(received, total);
     }
     Ok(())
+}
+
+/// A whole body of at most `limit` bytes.
+pub async fn get(address: &str, limit: u64, progress: impl FnMut(u64, Option<u64>)) -> Result<Vec<u8>, Error> {
+    let mut body = Vec::new();
+    receive(client()?.get(address).send().await?, limit, &mut body, progress).await?;
+    Ok(body)
+}
+
+/// Completes a file that holds the start of a body, or nothing. A broken connection is made again for as long as each
+/// brings the file further. What is at the address must never change.
+pub async fn resume(address: &str, path: &Path, limit: u64, progress: impl Fn(u64, Option<u64>)) -> Result<(), Error> {
+    let (client, mut file) = (client()?, File::options().create(true).write(true).truncate(false).open(path)?);
+    loop {
+        let had = file.metadata()?.len();
+        let response = client.get(address).header(RANGE, format!("bytes={had}-")).send().await?;
+        let start = match response.status() {
+            StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
+            // The server takes no ranges.
+            StatusCode::OK => 0,
+            _ => had,
+        };
+        file.set_len(start)?;
+        file.seek(SeekFrom::Start(start))?;
+        let in_all = |received, total: Option<u64>| progress(start + received, total.map(|total| start + total));
+        match receive(response, limit.saturating_sub(start), &mut file, in_all).await {
+            Err(Error::Http(_)) if file.metadata()?.len() > had => {}
+            ended => return ended,
+        }
+    }
 }

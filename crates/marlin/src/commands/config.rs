@@ -3,8 +3,8 @@
 use super::owner::require_terminal;
 use crate::answer::{Answer, Outcome};
 use crate::client::Link;
-use marlin_engine::Desk;
 use marlin_engine::settings::Settings;
+use marlin_engine::{Desk, raw_cdp};
 
 pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Outcome {
     let key = key.map(|key| Settings::key(&key)).transpose()?;
@@ -12,6 +12,12 @@ pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Out
         Settings::check(key, &value)?;
         require_terminal("changing a setting")?;
         Settings::store(desk, key, &value)?;
+        if key == "cdp" && Settings::load(desk).is_ok_and(|settings| settings.cdp) {
+            return Ok(Answer::success(format!(
+                "cdp is set, and `marlin cdp` prints the endpoint.\n{}",
+                raw_cdp::WARNING
+            )));
+        }
         let when = if Link::open(desk).await.is_some() { "; it takes effect after `marlin stop`" } else { "" };
         return Ok(Answer::success(format!("{key} is set{when}")));
     }

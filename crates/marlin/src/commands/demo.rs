@@ -1,6 +1,7 @@
 //! `marlin demo`: an agent's session on a built-in shop, with each reply checked.
 
 use crate::answer::{Answer, Outcome};
+use crate::install::Throwaway;
 use axum::Router;
 use axum::response::Html;
 use axum::routing::{get, post};
@@ -22,13 +23,10 @@ pub async fn run(own_desk: &Desk) -> Outcome {
     let address = listener.local_addr()?;
     tokio::spawn(axum::serve(listener, site).into_future());
 
-    let home = tempfile::Builder::new().prefix("marlin-demo").tempdir()?;
-    let mut settings = Settings { display: Display::Headless, ..Settings::load(own_desk)? };
-    settings.browser_args.extend(["--disable-background-networking".into(), "--disable-component-update".into()]);
     let terminated = marlin_os::termination()?;
-    let desk = Desk::within(home.path().into(), None)?;
-    store_password(&desk, &address.to_string())?;
-    let engine = Engine::start(desk, settings).await?;
+    let throwaway = Throwaway::like(own_desk, Settings { display: Display::Headless, ..Settings::load(own_desk)? })?;
+    store_password(&throwaway.desk, &address.to_string())?;
+    let engine = throwaway.start().await?;
     let mut session = Session { engine: engine.clone(), seen: String::new(), calls: 0 };
     let outcome = tokio::select! {
         outcome = session.shop(address.to_string()) => outcome,

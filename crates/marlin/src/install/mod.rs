@@ -1,7 +1,20 @@
-//! Commands and routes.
+//! Getting Marlin onto a machine, connected to other programs, and up to date.
 
-use crate::answer::Outcome;
-use crate::http::Door;
+mod browser;
+mod cdp;
+mod doctor;
+mod progress;
+mod setup;
+mod throwaway;
+mod update;
+
+pub use throwaway::Throwaway;
+
+use crate::answer::{Answer, Outcome};
+use crate::http::{Door, Shared};
+use axum::Router;
+use axum::routing::{get, post};
+use clap::CommandFactory;
 use marlin_engine::Desk;
 use std::sync::Arc;
 
@@ -10,18 +23,72 @@ pub fn own_version() -> semver::Version {
 }
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Connect agents: give each an MCP entry and the skill
+    Setup {
+        /// With none, those found on this machine
+        #[arg(ignore_case = true)]
+        clients: Vec<setup::Client>,
+        /// Show what would be written, and change nothing
+        #[arg(long)]
+        print: bool,
+    },
+    /// Check the browser, the desk and the agents' entries, and say how to fix what is wrong
+    Doctor,
+    /// Get a browser for a machine that has none
+    #[command(subcommand)]
+    Browser(BrowserCommand),
+    /// Print the raw DevTools endpoint, for Playwright, Puppeteer and the like
+    Cdp,
+    /// Look for a new release
+    Update {
+        /// Verify it, replace this program, and restart the desks that are running
+        #[arg(long)]
+        install: bool,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
 
-pub async fn run(command: Command, _desk: Desk, _agent: Option<String>, _json: bool) -> Outcome {
-    match command {}
+#[derive(clap::Subcommand)]
+pub enum BrowserCommand {
+    /// Fetch the stable Chrome for Testing. An interrupted download goes on where it stopped
+    Install {
+        /// A mirror's list of downloads
+        #[arg(long, value_name = "URL", default_value = browser::LIST, hide_default_value = true)]
+        from: marlin_web::reqwest::Url,
+    },
+}
+
+pub async fn run(command: Command, desk: Desk, agent: Option<String>, _json: bool) -> Outcome {
+    match command {
+        Command::Setup { clients, print } => setup::run(&desk, agent, clients, print),
+        Command::Doctor => doctor::run(&desk).await,
+        Command::Browser(BrowserCommand::Install { from }) => browser::install(&desk, from).await,
+        Command::Cdp => cdp::print_endpoint(&desk).await,
+        Command::Update { install } => update::run(&desk, install).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut crate::cli::Cli::command(), "marlin", &mut script);
+            Ok(Answer::success(String::from_utf8_lossy(&script).trim_end()))
+        }
+    }
 }
 
 /// These need the owner's token.
-pub fn owner_routes() -> axum::Router<Arc<Door>> {
-    axum::Router::new()
+pub fn owner_routes() -> Router<Arc<Door>> {
+    let endpoint = Arc::new(cdp::Endpoint::default());
+    Router::new().route("/owner/cdp", post(async move |door: Shared| endpoint.open(door.0).await)).route(
+        "/owner/work",
+        get(async |door: Shared| Answer::success("").with_data(Vec::from_iter(door.engine.work().await))),
+    )
 }
 
 /// These need no token.
-pub fn open_routes() -> axum::Router<Arc<Door>> {
-    axum::Router::new()
+pub fn open_routes() -> Router<Arc<Door>> {
+    let lookout = Arc::new(update::Lookout::default());
+    Router::new().route("/console/release", get(async move |door: Shared| lookout.news(&door.desk).await))
 }
