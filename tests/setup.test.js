@@ -9,7 +9,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { BINARY, ROOT } from "../harness/desk.js";
 import { Site } from "../harness/site.js";
-import { has, lacks, ownDesk } from "./support.js";
+import { has, ownDesk } from "./support.js";
 
 const CLIENTS = ["claude", "codex", "cursor", "hermes"];
 
@@ -196,7 +196,8 @@ test("completions complete commands and their words", async (context) => {
     return execFileSync("bash", { input: `${out}\n${call}`, encoding: "utf8" }).trim();
   };
   assert.equal(complete("marlin doc"), "doctor");
+  assert.equal(complete("marlin dae"), "");
   assert.equal(complete("marlin setup her"), "hermes");
   for (const shell of ["zsh", "fish", "PowerShell"]) has((await desk.run(["completions", shell])).out, "doctor");
-  lacks((await desk.run(["completions", "dos"])).out, "doctor");
+  assert.equal((await desk.run(["completions", "dos"])).status, 2);
 });

@@ -25,6 +25,7 @@ pub fn own_version() -> semver::Version {
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Connect agents: give each an MCP entry and the skill
+    #[command(display_order = 0)]
     Setup {
         /// With none, those found on this machine
         #[arg(ignore_case = true)]
@@ -70,12 +71,17 @@ pub async fn run(command: Command, desk: Desk, agent: Option<String>, _json: boo
         Command::Browser(BrowserCommand::Install { from }) => browser::install(&desk, from).await,
         Command::Cdp => cdp::print_endpoint(&desk).await,
         Command::Update { install } => update::run(&desk, install).await,
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut crate::cli::Cli::command(), "marlin", &mut script);
-            Ok(Answer::success(String::from_utf8_lossy(&script).trim_end()))
-        }
+        Command::Completions { shell } => Ok(Answer::success(completions(shell))),
     }
+}
+
+/// The generator would offer hidden commands too.
+fn completions(shell: clap_complete::Shell) -> String {
+    let (all, mut script) = (crate::cli::Cli::command(), Vec::new());
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
+    let mut grammar = clap::Command::new("marlin").version(crate::VERSION).args(all.get_arguments()).subcommands(shown);
+    clap_complete::generate(shell, &mut grammar, "marlin", &mut script);
+    String::from_utf8_lossy(&script).trim_end().into()
 }
 
 /// These need the owner's token.

@@ -57,7 +57,8 @@ pub async fn port(desk: &Desk, wanted: u16, in_use: Option<u16>) -> Finding {
             }
         },
     };
-    if port == wanted || wanted == 0 {
+    let is_a_desks = desk.siblings().iter().filter_map(State::read).any(|state| state.port == wanted);
+    if port == wanted || wanted == 0 || is_a_desks {
         return ok(format!("{port} {}", if in_use.is_some() { "is this desk's" } else { "is free" }));
     }
     warn(
