@@ -97,6 +97,7 @@ function begin(hasShadow) {
 }
 
 function end() {
+  gate = null;
   acting = false;
   askTimers("end");
 }
@@ -136,10 +137,7 @@ async function nextFrames(count) {
 
 /** @param {number} most */
 async function nextChange(most) {
-  if (changedSinceCapture) return nextFrames(1);
-  await within(most, (done) => {
-    onChange = done;
-  });
+  await (changedSinceCapture ? nextFrames(1) : nextMutation(most));
 }
 
 /** Waits for the brief timers with which a field reacts to a key, and tells whether there were any. */

@@ -33,6 +33,8 @@ pub enum Event {
         tab: TabId,
         by: TabId,
     },
+    /// An extension's page has been found, or has gone to another address.
+    ExtensionPage(TabId),
     Crashed(TabId),
     Dialog(TabId, Dialog),
     /// The path is `None` if the transfer broke off.
@@ -142,7 +144,7 @@ impl Browser {
 
     /// Titles change without an event. This asks no page, so a stuck one cannot hold it up.
     pub async fn refresh_titles(&self) -> Result<()> {
-        let targets = self.root.send(GetTargets {}).await?.target_infos;
+        let targets = self.root.send(GetTargets::default()).await?.target_infos;
         for tab in self.tabs() {
             targets.iter().filter(|info| info.target_id == tab.target_id).for_each(|info| tab.describe(info));
         }
@@ -155,7 +157,7 @@ impl Browser {
         async move { drop(tabs.changed().await) }
     }
 
-    async fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Result<Arc<Tab>> {
+    pub(crate) async fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Result<Arc<Tab>> {
         let find = |tabs: &Tabs| tabs.open.values().find(|tab| wanted(tab)).cloned();
         let mut tabs = self.tabs.subscribe();
         let tabs = tabs.wait_for(|tabs| tabs.exited || find(tabs).is_some()).await;
@@ -164,7 +166,8 @@ impl Browser {
 
     /// Opens a blank tab behind the others, so that it takes nobody's focus.
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
-        let created = self.root.send(CreateTarget { url: "about:blank".into(), background: true }).await?;
+        let created =
+            self.root.send(CreateTarget { url: "about:blank".into(), background: true, hidden: None }).await?;
         self.tab_where(|tab| tab.target_id == created.target_id).await
     }
 

@@ -57,7 +57,7 @@ impl Tab {
             }
             Ok(timeout(FRAME_LIMIT, capturing).await.ok().and_then(Result::ok))
         });
-        let mut scene = Scene { captures: Vec::new(), frames: Vec::new() };
+        let mut scene = Scene::default();
         for process in join_all(processes).await {
             if let Some((capture, frames)) = process? {
                 scene.captures.push(capture);

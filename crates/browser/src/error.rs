@@ -66,6 +66,8 @@ pub enum Error {
     TakesNoFiles,
     #[error("the point is outside the viewport of {width}x{height}")]
     OutsideViewport { width: f64, height: f64 },
+    #[error("the browser refused the extension: {0}")]
+    Extension(String),
     #[error("the picture could not be read: {0}")]
     Image(#[from] image::ImageError),
     #[error(transparent)]

@@ -183,6 +183,11 @@ impl Chord {
         matches!(self.key.key.as_str(), "Tab" | "Escape" | "PageUp" | "PageDown")
     }
 
+    /// It presses the focused control.
+    pub fn activates(&self) -> bool {
+        self.held.is_empty() && matches!(self.key.key.as_str(), "Enter" | " ")
+    }
+
     pub(crate) fn typing(letter: char) -> Self {
         Self { held: Vec::new(), key: character(letter) }
     }

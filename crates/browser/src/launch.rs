@@ -41,6 +41,8 @@ const PLAIN_FLAGS: &[&str] = &[
 const DRIVEN_FLAGS: &[&str] = &[
     "--disable-infobars",
     "--disable-breakpad",
+    // Older browsers load extensions over the pipe only with this.
+    "--enable-unsafe-extension-debugging",
     // Agents work in tabs that are not in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

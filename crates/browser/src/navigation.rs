@@ -107,12 +107,13 @@ impl Tab {
             return Ok(());
         }
         self.forgive_crash();
+        self.load(self.reload()).await?;
+        self.unless_blocked(self.size_if_unsized()).await
+    }
+
+    /// Starts a navigation, and waits for all of the page.
+    pub async fn load(self: &Arc<Self>, start: impl Future<Output = Result<()>>) -> Result<()> {
         let mut action = self.follow(Instant::now());
-        self.reload().await?;
-        self.unless_blocked(async {
-            action.settle_fully(false).await?;
-            self.size_if_unsized().await
-        })
-        .await
+        self.unless_blocked(async { start.await.and(action.settle_fully(false).await.map(drop)) }).await
     }
 }

@@ -15,6 +15,7 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../page/fields.js"),
     include_str!("../page/scroll.js"),
     include_str!("../page/secrets.js"),
+    include_str!("../page/wallet.js"),
 );
 
 static CHANNEL: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system has randomness"));

@@ -54,6 +54,7 @@ pub(crate) struct State {
     pub title: String,
     pub fate: Fate,
     pub stuck: bool,
+    pub is_embedded: bool,
     /// Where an agent left the pointer.
     pub pointer: Option<crate::Point>,
     /// An element is being looked for, and the input for it has not been sent yet.

@@ -3,10 +3,12 @@
 use crate::browser::Tabs;
 use crate::downloads::Downloads;
 use crate::tab::Fate;
-use crate::{Dialog, Event, LaunchOptions, Post, Tab, TabId, setup};
+use crate::{Dialog, EXTENSION_SCHEME, Event, LaunchOptions, Post, Tab, TabId, setup};
+use marlin_cdp::commands::AttachToTarget;
 use marlin_cdp::events::{Attached, Event as Heard};
+use marlin_cdp::types::TargetInfo;
 use marlin_cdp::{Listener, Session, SessionId};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -17,6 +19,8 @@ pub(crate) struct Router {
     next_tab: u64,
     /// The last tab that came with an address and a title already, and when.
     stand_in: Option<(Arc<Tab>, Instant)>,
+    /// The popups and side panels that we have asked to attach to.
+    embedded: HashSet<String>,
     downloads: Downloads,
     hear: Box<dyn Fn(Event) + Send>,
 }
@@ -30,6 +34,8 @@ impl Listener for Router {
                 if let Some(tab) = self.tab_where(|tab| tab.target_id == changed.target_info.target_id) {
                     tab.describe(&changed.target_info);
                     self.tabs.send_modify(|_| {});
+                } else {
+                    self.adopt_embedded(&session, changed.target_info);
                 }
             }
             Heard::DownloadBegan(began) => {
@@ -58,7 +64,11 @@ impl Listener for Router {
                         }
                         _ => None,
                     };
+                    let may_have_moved = matches!(event, Heard::ContextCreated(_) | Heard::NavigatedWithinDocument(_));
                     self.update(tab, &session, event);
+                    if may_have_moved && tab.extension().is_some() {
+                        (self.hear)(Event::ExtensionPage(tab.id));
+                    }
                     if origins.is_some() && self.tab_where(|other| other.is_scripted(origins.as_slice())).is_some() {
                         tab.mark_scripted(origins.as_slice());
                     }
@@ -77,16 +87,35 @@ impl Listener for Router {
 impl Router {
     pub fn new(options: &LaunchOptions, tabs: watch::Sender<Tabs>, hear: Box<dyn Fn(Event) + Send>) -> Self {
         let downloads = Downloads::new(options.downloads.clone());
-        Self { tabs, sessions: HashMap::new(), next_tab: options.first_tab, stand_in: None, downloads, hear }
+        Self {
+            tabs,
+            sessions: HashMap::new(),
+            next_tab: options.first_tab,
+            stand_in: None,
+            embedded: HashSet::new(),
+            downloads,
+            hear,
+        }
     }
 
     fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
         self.sessions.values().find(|tab| wanted(tab)).cloned()
     }
 
+    /// A popup or a side panel becomes a page only after it has opened, so the browser does not attach us to it.
+    fn adopt_embedded(&mut self, session: &Session, info: TargetInfo) {
+        let is_ours = session.id().is_none() && info.r#type == "page" && info.url.starts_with(EXTENSION_SCHEME);
+        if is_ours && !info.attached && self.embedded.insert(info.target_id.clone()) {
+            session.tell(AttachToTarget { target_id: info.target_id, flatten: true });
+        }
+    }
+
     fn attach(&mut self, parent: &Session, Attached { session_id, target_info }: Attached) {
         let session = parent.attached(session_id.clone());
         let holder = parent.id().and_then(|id| self.sessions.get(id)).cloned();
+        if holder.is_none() && target_info.r#type != "page" {
+            return;
+        }
         let opener = self.tab_where(|tab| Some(&tab.target_id) == target_info.opener_id.as_ref());
         let is_tab = holder.is_none();
         let tab = holder.unwrap_or_else(|| {
@@ -105,6 +134,8 @@ impl Router {
             tab.wake();
         }
         if is_tab {
+            let is_embedded = self.embedded.remove(&tab.target_id);
+            tab.state.send_modify(|state| state.is_embedded = is_embedded);
             self.stand_in = (opener.is_none() && !tab.is_blank()).then(|| (tab.clone(), Instant::now()));
             (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));

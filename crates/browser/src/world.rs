@@ -165,7 +165,9 @@ impl World {
 }
 
 /// Chromium refuses a call into our world only when that world has gone.
-fn returned(reply: std::result::Result<Evaluated, marlin_cdp::Error>) -> Result<marlin_cdp::types::RemoteObject> {
+pub(crate) fn returned(
+    reply: std::result::Result<Evaluated, marlin_cdp::Error>,
+) -> Result<marlin_cdp::types::RemoteObject> {
     match reply {
         Ok(Evaluated { exception_details: Some(details), .. }) => Err(Error::Script(details.message())),
         Ok(Evaluated { result, .. }) => Ok(result),

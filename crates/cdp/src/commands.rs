@@ -33,9 +33,16 @@ commands! {
 
     "Target.setAutoAttach" SetAutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool, flatten: bool, filter: Value } -> Empty;
     "Target.setDiscoverTargets" SetDiscoverTargets { discover: bool } -> Empty;
-    "Target.getTargets" GetTargets {} -> Targets;
-    "Target.createTarget" CreateTarget { url: String, background: bool } -> CreatedTarget;
+    "Target.getTargets" GetTargets {; filter: Value } -> Targets;
+    "Target.createTarget" CreateTarget { url: String, background: bool; hidden: bool } -> CreatedTarget;
+    "Target.attachToTarget" AttachToTarget { target_id: String, flatten: bool } -> AttachedSession;
+    "Target.activateTarget" ActivateTarget { target_id: String } -> Empty;
     "Target.closeTarget" CloseTarget { target_id: String } -> Empty;
+
+    "Extensions.getExtensions" GetExtensions {} -> Extensions;
+    "Extensions.loadUnpacked" LoadUnpacked { path: String } -> Extension;
+    "Extensions.uninstall" UninstallExtension { id: String } -> Empty;
+    "Extensions.triggerAction" TriggerAction { id: String, target_id: String } -> Empty;
 
     "Page.enable" EnablePage {} -> Empty;
     "Page.getFrameTree" GetFrameTree {} -> Frames;
@@ -60,7 +67,7 @@ commands! {
     "Runtime.runIfWaitingForDebugger" Resume {} -> Empty;
     "Runtime.addBinding" AddBinding { name: &'static str, execution_context_name: &'static str } -> Empty;
     "Runtime.evaluate" Evaluate {
-        expression: String, await_promise: bool, repl_mode: bool;
+        expression: String, await_promise: bool, repl_mode: bool, return_by_value: bool, user_gesture: bool;
         object_group: &'static str, unique_context_id: String
     } -> Evaluated;
     "Runtime.callFunctionOn" CallFunction {
@@ -113,6 +120,9 @@ incoming! {
     Version { product: String }
     Targets { target_infos: Vec<TargetInfo> }
     CreatedTarget { target_id: String }
+    AttachedSession { session_id: crate::SessionId }
+    Extensions { extensions: Vec<Extension> }
+    Extension { id: String }
     Frames { frame_tree: FrameTree }
     Navigation { error_text: Option<String>, is_download: bool }
     History { current_index: usize, entries: Vec<HistoryEntry> }

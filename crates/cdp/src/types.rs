@@ -19,7 +19,7 @@ pub type BackendNodeId = i32;
 
 incoming! {
     Empty {}
-    TargetInfo { target_id: String, r#type: String, title: String, url: String, opener_id: Option<String> }
+    TargetInfo { target_id: String, r#type: String, title: String, url: String, attached: bool, opener_id: Option<String> }
     Frame {
         id: String,
         parent_id: Option<String>,

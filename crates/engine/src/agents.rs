@@ -154,7 +154,7 @@ impl Agents {
                     agent.tell(Notice::BrowserRestarted);
                 }
             }
-            Event::PasswordTyped(_) | Event::Posting(_) => {}
+            Event::PasswordTyped(_) | Event::Posting(_) | Event::ExtensionPage(_) => {}
         }
     }
 

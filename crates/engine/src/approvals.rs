@@ -3,6 +3,7 @@
 use crate::{Engine, Failure, Result};
 use marlin_browser::TabId;
 use marlin_policy::Question;
+use marlin_policy::wallet::Meaning;
 use marlin_snapshot::text::{clean, counted, cut, length};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -29,6 +30,26 @@ pub struct Card {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Facts {
+    Sign {
+        wallet: String,
+        #[serde(flatten)]
+        meaning: Meaning,
+    },
+    Install {
+        name: String,
+        version: String,
+        extension: String,
+        /// A path, or nothing for the store.
+        source: Option<String>,
+        signed: bool,
+        /// It would get the data of an installed extension.
+        replaces: bool,
+        permissions: Vec<String>,
+    },
+    RemoveWallet {
+        name: String,
+        extension: String,
+    },
     Upload {
         origin: String,
         files: Vec<FileFacts>,
@@ -151,6 +172,23 @@ impl Engine {
         let scripted = tab.is_some_and(|tab| tab.is_scripted(&tab.origins()));
         let scrubber = self.secrets.lock().scrubber(None);
         match question {
+            Question::Sign { wallet, meaning, .. } => {
+                let rows =
+                    meaning.rows.iter().map(|(label, value)| (label.clone(), scrubber.scrub(value).into_owned()));
+                let mut meaning = meaning.clone();
+                meaning.rows = rows.collect();
+                Facts::Sign { wallet: wallet.clone(), meaning }
+            }
+            Question::Install(new) => Facts::Install {
+                name: new.name.clone(),
+                version: new.version.clone(),
+                extension: new.id.clone(),
+                source: new.path.as_deref().map(escaped),
+                signed: new.is_signed,
+                replaces: new.replaces.is_some(),
+                permissions: new.reach.clone(),
+            },
+            Question::RemoveWallet { id, name } => Facts::RemoveWallet { name: name.clone(), extension: id.clone() },
             Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)), scripted },
             Question::Credentials { origin, username, was_rejected } => Facts::Credentials {
                 origin: origin.clone(),
@@ -168,9 +206,8 @@ impl Engine {
                 Facts::Act { account: account.clone(), origin: origin.clone(), summary: deed.summary.clone(), details }
             }
             Question::Upload { files, origin } => {
-                // Escaped, not cleaned, so that two paths never look alike.
                 let describe = |path: &std::path::PathBuf| FileFacts {
-                    path: format!("{path:?}").trim_matches('"').replace("\\\\", "\\"),
+                    path: escaped(path),
                     bytes: path.metadata().ok().map(|file| file.len()),
                 };
                 Facts::Upload { origin: origin.clone(), files: files.iter().map(describe).collect() }
@@ -191,4 +228,9 @@ impl Engine {
         }
         open.answer.send(response).is_ok()
     }
+}
+
+/// Escaped, not cleaned, so that two paths never look alike.
+fn escaped(path: &std::path::Path) -> String {
+    format!("{path:?}").trim_matches('"').replace("\\\\", "\\")
 }

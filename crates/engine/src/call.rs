@@ -1,7 +1,9 @@
 //! One call in progress, and the reply that grows with it.
 
 use crate::agents::Agents;
+use crate::extensions::Staged;
 use crate::pipeline::Request;
+use crate::wallets::{Move, Reach};
 use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
 use marlin_policy::Question;
@@ -27,7 +29,7 @@ pub(crate) struct Call<'e> {
     pub only_reads: bool,
     /// The tool has been given leave to act.
     pub has_begun: bool,
-    /// The name of the secret that it uses.
+    /// The name of the secret, extension or wallet request that it uses.
     pub secret: Option<String>,
     /// What the owner typed into the sign-in card, how often that card has been shown, and why the last time.
     pub credentials: Option<crate::Credentials>,
@@ -37,6 +39,15 @@ pub(crate) struct Call<'e> {
     pub origin: Option<String>,
     /// What the owner has just allowed.
     pub approved: Option<Question>,
+    /// The last verdict rested on that.
+    pub was_approved: bool,
+    /// Where its input goes, unless it leaves the page, and what is to be done about that on a wallet's page.
+    pub reach: Option<Reach>,
+    pub wallet_move: Option<Move>,
+    /// It has loaded a wallet's home page itself, so a lone password field there unlocks.
+    pub is_unlocking: bool,
+    /// The package that the owner is being asked about.
+    pub staged: Option<Staged>,
     /// The element that the call is aimed at, and the viewport that it was seen in.
     pub target: Option<(Line, Rect)>,
     /// The tab that the call is aimed at.
@@ -64,6 +75,11 @@ impl<'e> Call<'e> {
             secret: None,
             credentials: None,
             asks: 0,
+            was_approved: false,
+            reach: None,
+            wallet_move: None,
+            is_unlocking: false,
+            staged: None,
             rejection: None,
             origin,
             approved,

@@ -55,9 +55,15 @@ static TOOLS: &[Entry] = &[
     entry::<Wait>(),
     entry::<crate::tasks::Batch>(),
     entry::<AskHuman>(),
+    entry::<Extensions>(),
+    entry::<InstallExtension>(),
+    entry::<OpenExtension>(),
+    entry::<EnableExtension>(),
+    entry::<UninstallExtension>(),
     entry::<Secrets>(),
     entry::<FillSecret>(),
     entry::<Login>(),
+    entry::<UnlockExtension>(),
 ];
 
 pub struct Spec {

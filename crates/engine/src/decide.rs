@@ -3,16 +3,33 @@
 use crate::call::Call;
 use crate::evidence::offers_sign_out;
 use crate::sign_in::Form;
+use crate::wallets::Move;
 use crate::{Engine, Failure, Result, audit};
 use futures_util::future::join_all;
-use marlin_browser::Tab;
-use marlin_policy::{Deed, Intent, PageFacts, Target, Verdict, origin_of};
+use marlin_browser::{EXTENSION_SCHEME, Tab};
+use marlin_policy::{Deed, Intent, PageFacts, Refusal, Target, Verdict, origin_of};
+use marlin_snapshot::text::cut;
 use marlin_snapshot::{Line, Purpose};
 use url::Url;
 
 impl Engine {
     pub(crate) fn check_address(&self, address: &str) -> Result<()> {
-        Ok(self.rules.check_address(&judged_url(address))?)
+        Ok(self.rules.read().check_address(&judged_url(address))?)
+    }
+
+    /// A wallet's guards go by a tab's top page, so its frames in other pages are out of bounds.
+    pub(crate) fn is_closed_frame(&self, tab: &Tab, address: &str) -> bool {
+        let id = address.strip_prefix(EXTENSION_SCHEME).and_then(|rest| rest.split('/').next());
+        id.is_some_and(|id| {
+            tab.extension().as_deref() != Some(id) && (self.wallet(id).is_some() || !self.may_read(address))
+        })
+    }
+
+    fn check_wallet_address(&self, url: &Url) -> Result<()> {
+        let id = url.host_str().filter(|_| url.as_str().starts_with(EXTENSION_SCHEME));
+        let Some((id, wallet)) = id.and_then(|id| Some((id, self.wallet(id)?))) else { return Ok(()) };
+        let manifest = self.desk.manifest_of(&self.extension(id)?)?;
+        if wallet.profile.may_open(url, &manifest.pages()) { Ok(()) } else { Err(Refusal::WalletAddress.into()) }
     }
 
     pub(crate) fn may_read(&self, address: &str) -> bool {
@@ -30,10 +47,16 @@ fn judged_url(address: &str) -> Url {
 impl Call<'_> {
     /// Fails unless the intent is allowed. `target` is the element that input goes to.
     pub async fn decide(&mut self, intent: &Intent, tab: Option<&Tab>, target: Option<&Line>) -> Result<()> {
-        if *intent != Intent::Read {
+        if !intent.only_reads() {
             self.engine.watch_posts(&self.browser).await?;
         }
         let mut facts = tab.map(|tab| self.facts(intent, tab, target)).transpose()?;
+        if let Some((facts, tab)) = facts.as_mut().zip(tab) {
+            facts.wallet = self.judged_wallet(intent, tab, target).await?;
+        }
+        if let Intent::Visit(url) = intent {
+            self.engine.check_wallet_address(url)?;
+        }
         let (origins, tabs) = (tab.map(Tab::origins).unwrap_or_default(), self.browser.tabs());
         if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, intent) {
             let linked =
@@ -46,13 +69,20 @@ impl Call<'_> {
         };
         self.origin = url.map(|url| self.scrubber().scrub(&origin_of(url)).into_owned());
 
+        if let Some(Move::Confirm(wallet, request)) = &self.wallet_move {
+            self.origin = Some(cut(&request.origin, 200).to_owned());
+            self.secret = Some(format!("{}: {}", wallet.name, request.meaning().action));
+        }
+
         // Script and a secret each leave their mark before the other can be judged.
         let _alone = self.engine.exposure.lock();
         if let (Some(facts), Intent::RunScript | Intent::FillSecret { .. }) = (&mut facts, intent) {
             facts.near_password |= tabs.iter().any(|other| other.had_password(&origins));
             facts.near_script = tabs.iter().any(|other| other.is_scripted(std::slice::from_ref(&facts.origin)));
         }
-        match self.engine.rules.decide(intent, facts.as_ref()) {
+        let verdict = self.engine.rules.read().decide(intent, facts.as_ref());
+        self.was_approved = matches!(verdict, Verdict::Ask(_));
+        match verdict {
             Verdict::Allow if self.only_reads => {}
             Verdict::Allow => self.audit("allowed")?,
             // An approval holds only if the question, worked out anew, is still the one that the owner saw.
@@ -78,11 +108,11 @@ impl Call<'_> {
             target.and_then(|line| tab.url_of(line.node)).map_or_else(|| url.clone(), |frame| judged_url(&frame));
         let mut reached = vec![url.clone(), frame.clone()];
         // Keys and clicks at a point may land in any frame.
-        if *intent != Intent::Read && target.is_none_or(|line| line.meaning.role == "iframe") {
+        if !intent.only_reads() && target.is_none_or(|line| line.meaning.role == "iframe") {
             reached.extend(tab.frame_urls().iter().map(|frame| judged_url(frame)));
         }
         let read_only_account =
-            if *intent == Intent::Read { None } else { self.engine.desk.read_only_account(&reached)? };
+            if intent.only_reads() { None } else { self.engine.desk.read_only_account(&reached)? };
         let is_for_signing_in = |field: &Line| {
             let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
             page.is_some_and(|page| {
@@ -98,7 +128,12 @@ impl Call<'_> {
         let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
         let details = if target.is_some_and(|line| line.is_password) { String::new() } else { self.details.to_owned() };
         Ok(PageFacts {
-            origin: target.and_then(|line| tab.origin_at(line.node)).unwrap_or_default(),
+            origin: target
+                .map_or_else(|| tab.origins().into_iter().next(), |line| tab.origin_at(line.node))
+                .unwrap_or_default(),
+            wallet: None,
+            near_wallet_frame: *intent != Intent::RunScript
+                && reached.iter().any(|frame| self.engine.is_closed_frame(tab, frame.as_str())),
             url,
             frame,
             target: kind,

@@ -3,15 +3,17 @@
 use crate::agents::Agents;
 use crate::approvals::Open;
 use crate::events::Notice;
+use crate::extensions::Extensions;
 use crate::memory::{Memory, Record};
 use crate::owner::Presence;
 use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
+use crate::wallets::Requests;
 use crate::{Desk, Failure, Result};
 use marlin_browser::{Browser, Event, LaunchOptions, Screen};
 use marlin_policy::Rules;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
@@ -22,7 +24,11 @@ use tokio_util::sync::CancellationToken;
 pub struct Engine {
     pub(crate) desk: Desk,
     pub(crate) settings: Settings,
-    pub(crate) rules: Rules,
+    pub(crate) rules: RwLock<Rules>,
+    pub(crate) extensions: Mutex<Extensions>,
+    /// Held while the extensions are changed.
+    pub(crate) installing: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) requests: Mutex<Requests>,
     pub(crate) agents: Mutex<Agents>,
     pub(crate) secrets: Mutex<Secrets>,
     pub(crate) stored: tokio::sync::Mutex<crate::stored::Stored>,
@@ -70,7 +76,11 @@ impl Engine {
             agents.all.values_mut().for_each(|agent| agent.tell(Notice::DeskRestarted));
         }
         let resolved = |path: &Path| marlin_os::resolve_links(path);
+        let extensions = Extensions::open(&desk)?;
         let rules = Rules {
+            extensions: extensions.installed.iter().map(|extension| extension.id.clone()).collect(),
+            sign_policy: settings.sign_policy,
+            extension_policy: settings.extension_policy,
             port: settings.port,
             home: resolved(&desk.home),
             user_home: resolved(&std::env::home_dir().unwrap_or("/".into())),
@@ -82,7 +92,10 @@ impl Engine {
         let engine = Arc::new_cyclic(|this| Self {
             desk,
             settings,
-            rules,
+            rules: RwLock::new(rules),
+            extensions: Mutex::new(extensions),
+            installing: Arc::default(),
+            requests: Mutex::default(),
             agents: Mutex::new(agents),
             secrets: Mutex::default(),
             stored: Default::default(),
@@ -128,6 +141,7 @@ impl Engine {
         let options = launch_options(&self.desk, &self.settings, &self.memory.lock().record)?;
         let browser = Browser::launch(LaunchOptions { first_tab: self.next_ids().1, ..options }, hear).await?;
         tracing::info!("started {}", browser.product());
+        self.load_extensions(&browser).await;
         Ok(slot.insert(Arc::new(browser)).clone())
     }
 
@@ -138,9 +152,13 @@ impl Engine {
     fn hear(&self, event: Event) {
         if let Event::Closed { tab, .. } = event {
             self.secrets.lock().forget_tab(tab);
+            self.requests.lock().forget_tab(tab);
         }
         match event {
             Event::PasswordTyped(content) => self.secrets.lock().typed(content),
+            Event::ExtensionPage(tab) => {
+                drop(self.this.upgrade().map(|engine| tokio::spawn(engine.look_for_request(tab))))
+            }
             Event::Posting(post) => return self.judge_post(post),
             event => self.agents.lock().hear(event),
         }
@@ -178,6 +196,14 @@ impl Engine {
             .lock()
             .update(|record| (record.running, record.next_ref, record.next_tab) = (false, next_ref, next_tab));
         saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
+    }
+
+    /// Runs work that must not be cut short when its call is cancelled.
+    pub(crate) async fn to_the_end<T: Send + 'static, F>(&self, work: impl FnOnce(Arc<Self>) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        tokio::spawn(work(self.this.upgrade().ok_or(Failure::Cancelled)?)).await.map_err(|_| Failure::Fault)?
     }
 
     pub(crate) fn next_ids(&self) -> (u64, u64) {

@@ -16,6 +16,7 @@ pub(crate) enum Notice {
     Crashed(TabId),
     Dialog(TabId, Dialog),
     Downloaded { tab: TabId, name: String, path: Option<PathBuf> },
+    Wallet { tab: TabId, news: String },
     BrowserRestarted,
     DeskRestarted,
 }
@@ -71,6 +72,10 @@ impl Call<'_> {
             Notice::Downloaded { tab, path: Some(path), .. } => format!("{tab} downloaded to {}", path.display()),
             Notice::Downloaded { tab, name, path: None } => {
                 format!("{tab}: the download of {} failed", self.quote(&name, 100))
+            }
+            Notice::Wallet { tab, news } => {
+                let is_current = self.agents().agent(self.agent()).current == Some(tab);
+                format!("{tab} {news}{}", if is_current { "; it is your tab now" } else { "" })
             }
             Notice::BrowserRestarted => {
                 "desk: the browser ended and was restarted; refs, unsaved input and sign-ins of its last 30 s are lost"

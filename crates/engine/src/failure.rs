@@ -62,6 +62,17 @@ pub enum Failure {
     #[error("{0}")]
     SignInUnknown(&'static str),
 
+    #[error("the extension cannot be installed: {0}")]
+    Package(#[from] marlin_package::Error),
+    #[error("no installed extension matches {0}; extensions lists them")]
+    NoExtension(String),
+    #[error("{0} is switched off; use enable_extension")]
+    ExtensionOff(String),
+    #[error("the wallet's request is no longer the one that was judged, so nothing was signed; look at it again")]
+    RequestChanged,
+    #[error("the wallet did not enable its confirming button, so nothing was signed; read its page for the reason")]
+    WalletNotReady,
+
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]
     NoTab,
     #[error("{0} is not open; tabs lists those that are")]
@@ -131,6 +142,11 @@ impl Failure {
             Self::Vault(marlin_vault::Error::Key { .. }) => "vault_locked",
             Self::Vault(marlin_vault::Error::Io(_)) => "file",
             Self::Vault(_) => "bad_argument",
+            Self::Package(marlin_package::Error::Web(_) | marlin_package::Error::StoreAnswer) => "no_store",
+            Self::Package(_) | Self::Browser(BrowserError::Extension(_)) => "bad_extension",
+            Self::NoExtension(_) | Self::ExtensionOff(_) => "no_extension",
+            Self::RequestChanged => "stale",
+            Self::WalletNotReady => "disabled",
             Self::NoSecret(_) => "no_secret",
             Self::SecretNotTaken => "not_accepted",
             Self::NoSignInForm => "no_form",
@@ -191,6 +207,8 @@ impl Failure {
                 | Self::Obstructed { .. }
                 | Self::NoOption { .. }
                 | Self::Rejected(_)
+                | Self::RequestChanged
+                | Self::WalletNotReady
                 | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
                 | Self::Browser(BrowserError::Obstructed(..) | BrowserError::TakesNoFiles | BrowserError::Format(_))
@@ -288,6 +306,9 @@ fn browser_advice(error: &BrowserError) -> String {
         BrowserError::OutsideViewport { .. } => "scroll first, or click a ref",
         BrowserError::Dialog(dialog) => {
             return format!("the page is waiting on {}; answer it with handle_dialog", describe_dialog(dialog));
+        }
+        BrowserError::Extension(message) => {
+            return format!("the browser refused the extension: {}", quote_up_to(message, 400));
         }
         BrowserError::Script(message) => return format!("the script threw {}", quote_up_to(message, 1000)),
         BrowserError::NavigationFailed { url, reason } => {

@@ -47,7 +47,8 @@ impl Engine {
             browser.tabs().iter().any(|other| tab.is_linked_to(other) && agents.is_current_for_any(other.id))
         };
         tab.doze();
-        if is_needed || !self.settings.low_memory || tab.is_asleep() {
+        // A wallet shows its requests in whichever of its pages is open.
+        if is_needed || tab.extension().is_some() || !self.settings.low_memory || tab.is_asleep() {
             return None;
         }
         drop(timeout(Duration::from_secs(1), tab.sleep(self.settings.display == Display::Visible)).await);

@@ -1,6 +1,7 @@
 //! Looks at a page for an agent, and words what is new to that agent.
 
 use crate::call::Call;
+use crate::events::Notice;
 use crate::refs::Ref;
 use crate::tool::Show;
 use crate::{Failure, Result};
@@ -8,7 +9,11 @@ use marlin_browser::{Action, Error as BrowserError, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed, Redaction, Refs, Scene};
 use std::sync::Arc;
+use std::time::Duration;
 use tokio::time::Instant;
+
+/// How long the answer to a message within the browser may take. Nothing shows that one is on its way.
+const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
 /// The page in which a call's refs were verified, and the place of each in it.
 pub(crate) type Verified = (Arc<Page>, Vec<(Ref, usize)>);
@@ -24,16 +29,27 @@ impl Call<'_> {
     /// Every capture passes policy, because the page may have gone elsewhere since the call was allowed.
     pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = None);
-        let mut scene = tab.capture(|address| self.engine.may_read(address)).await?;
+        let address = tab.url();
+        let mut scene =
+            tab.capture(|address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address)).await?;
         tab.load_failure().map_or(Ok(()), Err)?;
         self.engine.check_address(&tab.url())?;
+        if let Some(wallet) = self.engine.wallet_in(tab) {
+            wallet.hide_keys(tab, &address, &mut scene).await?;
+        } else if self.engine.is_closed_frame(tab, &address) {
+            return Err(BrowserError::DocumentReplaced.into());
+        }
         let scrubber = {
             let mut secrets = self.engine.secrets.lock();
             scene.passwords().into_iter().for_each(|content| secrets.found(tab.id, content));
             secrets.scrubber(Some(tab.id))
         };
         if scrubber.is_active() {
-            scene.redact(&Redaction { find: &|text| scrubber.find(text), mask: marlin_vault::MASK });
+            scene.redact(&Redaction {
+                find: &|text| scrubber.find(text),
+                mask: marlin_vault::MASK,
+                across_pieces: true,
+            });
         }
         self.agents().refs.sweep(tab.id, &scene);
         Ok(scene)
@@ -100,6 +116,19 @@ impl Call<'_> {
         }
     }
 
+    /// Shows the site whose request a wallet's window has answered.
+    pub async fn return_to(&mut self, site: &Arc<Tab>, since: Instant) -> Result<()> {
+        self.agents().move_to(self.agent(), site.id);
+        for notice in &mut self.agents().agent(self.agent()).notices {
+            if let Notice::Closed { back_to: Some(current), .. } = notice {
+                *current = site.id;
+            }
+        }
+        site.wake();
+        site.next_change(MESSAGE_TIME).await;
+        self.visit(site, Show::Changes, Some(since)).await
+    }
+
     /// Settles the action, if there is one, and adds the page or its changes to the reply.
     pub async fn show(&mut self, tab: &Tab, show: Show, mut action: Option<&mut Action>) -> Result<()> {
         if matches!(show, Show::Nothing) {
@@ -110,6 +139,12 @@ impl Call<'_> {
             Some(action) => action.settle(0).await?,
             None => Unsettled::default(),
         };
+        if tab.extension().is_some() {
+            tab.until_quiet(if action.is_some() { MESSAGE_TIME } else { Duration::ZERO }).await;
+        }
+        if let Some(wallet) = self.engine.wallet_in(tab) {
+            self.engine.announce(&self.browser, &wallet, tab).await;
+        }
         let mut page = self.look(tab).await?;
         let earlier = |page: &Page| view.as_ref().filter(|view| view.page.document == page.document);
         let mut passing = Vec::new();
@@ -165,7 +200,9 @@ impl Call<'_> {
         let printed =
             self.with_refs(tab, |refs| page.print(0..page.lines.len(), room.saturating_sub(length(&header) + 1), refs));
         self.say(&header);
-        if page.lines.is_empty() {
+        if page.is_veiled {
+            self.say("... this screen shows a recovery phrase or a key, so the rest of it is hidden");
+        } else if page.lines.is_empty() {
             self.say("... the page shows no text or controls");
         }
         self.keep(tab, View { printed: vec![false; page.lines.len()], page, header }, printed);
@@ -181,7 +218,7 @@ impl Call<'_> {
         says_if_none: bool,
     ) {
         let changes = Changes::between(&view.page, &page, &view.printed);
-        if changes.outweigh_the_page() {
+        if changes.outweigh_the_page() || page.is_veiled {
             return self.print_page(tab, page.clone(), room);
         }
         let header = self.header(tab, &page.title);

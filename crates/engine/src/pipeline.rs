@@ -7,6 +7,7 @@ use crate::observe::Verified;
 use crate::placing::Placed;
 use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
+use crate::wallets::{Move, Reach};
 use crate::{Caller, Engine, Failure, Reply, Result};
 use futures_util::future::{BoxFuture, FutureExt};
 use marlin_browser::{Action, Error as BrowserError, Tab, TabId};
@@ -69,6 +70,7 @@ pub(crate) struct Request {
     pub resumes: Option<(String, Option<Duration>)>,
     tool: Box<dyn AnyTool>,
     scope: Scope,
+    reach: Reach,
     pub refs: Vec<Ref>,
     pub budget: usize,
     pub tab: Option<TabId>,
@@ -105,6 +107,7 @@ impl Request {
             name: T::NAME,
             details: String::new(),
             resumes: tool.resumes(),
+            reach: tool.reach(),
             tool: Box::new(tool),
             effect: T::EFFECT,
             scope: T::SCOPE,
@@ -171,7 +174,8 @@ struct Passage<'p> {
 impl Passage<'_> {
     /// Gives the code of a failure that is already in the reply.
     async fn run(&self, call: &mut Call<'_>) -> Result<Option<&'static str>> {
-        let Request { scope, refs, tab, .. } = self.request;
+        let Request { scope, refs, tab, reach, .. } = self.request;
+        (call.reach, call.wallet_move) = (Some(*reach).filter(|_| !matches!(scope, Scope::Leave | Scope::Open)), None);
         // An address is judged before a tab is opened for it.
         if *scope == Scope::Desk || matches!(self.intent, Intent::Visit(_)) {
             self.permit(call, None, true).await?;
@@ -179,8 +183,14 @@ impl Passage<'_> {
         let (show, tab) = if *scope == Scope::Desk {
             (self.act(call, None, None, None).await?, None)
         } else {
-            let placed =
-                call.place(*scope, tab.or(call.tab_id.filter(|&id| call.browser.tab(id).is_some())), refs).await?;
+            let placed = call
+                .place(
+                    *scope,
+                    tab.or(call.tab_id.filter(|&id| call.browser.tab(id).is_some())),
+                    refs,
+                    matches!(self.intent, Intent::Visit(_)),
+                )
+                .await?;
             let tab = placed.tab.clone();
             call.tab_id = Some(tab.id);
             if *scope != Scope::Aside {
@@ -194,6 +204,10 @@ impl Passage<'_> {
             (self.act(call, Some(&tab), None, None).await?, Some(tab))
         };
         match (show, tab) {
+            (Show::Then(request), _) => {
+                let intent = request.tool.intent(call.caller)?;
+                return Box::pin(Passage { request: &request, intent: &intent }.run(call)).await;
+            }
             (Show::PageOf(tab), _) => call.visit(&tab, Show::Page, None).await?,
             (Show::Nothing, _) | (_, None) => {}
             (show, Some(tab)) => call.visit(&tab, show, None).await?,
@@ -217,8 +231,7 @@ impl Passage<'_> {
             is_lost |= call.ready(&tab).await?;
         }
         if let Some(address) = reopen {
-            let mut loading = tab.follow(began);
-            tab.unless_blocked(async { tab.navigate(&address).await.and(loading.settle_fully(false).await) }).await?;
+            tab.load(tab.navigate(&address)).await?;
         }
         match scope {
             Scope::Leave | Scope::Open => tab.prepare_to_leave().await,
@@ -230,7 +243,7 @@ impl Passage<'_> {
             _ => tab.unless_blocked(tab.committed()).await?,
         }
 
-        let mut acted = false;
+        let (mut acted, requester) = (false, call.engine.requests.lock().requester(tab.id));
         let outcome = self.on_page(call, &tab, &mut acted).await;
         tab.release_handles();
         drop(turn);
@@ -240,7 +253,9 @@ impl Passage<'_> {
                 call.say(format!("{} is waiting on a dialog", tab.id));
             }
             Err(Failure::Browser(BrowserError::TabClosed)) if acted => {
-                if let Some(opener) = tab.opener.and_then(|opener| call.browser.tab(opener)) {
+                if let Some(site) = requester.and_then(|site| call.browser.tab(site)) {
+                    call.return_to(&site, began).await?;
+                } else if let Some(opener) = tab.opener.and_then(|opener| call.browser.tab(opener)) {
                     call.visit(&opener, Show::Changes, Some(began)).await?;
                 }
             }
@@ -262,6 +277,10 @@ impl Passage<'_> {
             _ => Some(tab.unless_blocked(tab.begin_action().map(Result::Ok)).await?),
         };
         let acting = async {
+            let _wallets_turn = match call.engine.wallet_in(tab).filter(|_| scope != Scope::Look) {
+                Some(wallet) => Some(wallet.turn.lock_owned().await),
+                None => None,
+            };
             let verified = match self.intent {
                 Intent::Visit(_) => None,
                 _ => self.permit(call, Some(tab), action.as_ref().is_none_or(|action| action.page_changed)).await?,
@@ -291,6 +310,17 @@ impl Passage<'_> {
         verified: Option<Verified>,
     ) -> Result<Show> {
         call.has_begun = true;
+        match call.wallet_move.take().zip(tab) {
+            Some((Move::Confirm(wallet, request), tab)) => {
+                return call.confirm(&wallet, tab, &request).await.map(|()| Show::Changes);
+            }
+            Some((Move::Close, tab)) => {
+                call.say("Closed the wallet's page in place of that button; closing a request's window rejects it");
+                return Ok(call.browser.close_tab(tab).await.map(|()| Show::Nothing)?);
+            }
+            Some((Move::Gated(gate), tab)) => tab.arm_gate(&gate).await?,
+            None => {}
+        }
         self.request.tool.act(&mut Grant { call, intent: self.intent, tab, action, verified }).await
     }
 

@@ -23,7 +23,7 @@ impl Call<'_> {
         self.browser.tab(id).ok_or(Failure::UnknownTab(id))
     }
 
-    pub async fn place(&self, scope: Scope, named: Option<TabId>, refs: &[Ref]) -> Result<Placed> {
+    pub async fn place(&self, scope: Scope, named: Option<TabId>, refs: &[Ref], is_visit: bool) -> Result<Placed> {
         let mut chosen = named;
         for &reference in refs {
             let (home, _) = self.agents().refs.place_of(reference)?;
@@ -37,6 +37,11 @@ impl Call<'_> {
             (agent.current, agent.place.clone())
         };
         let placed = |tab| Placed { tab, reopen: None, is_reloaded: false };
+        // A popup or a request's window is no place for a site.
+        let is_for_sites = |id: &TabId| {
+            self.browser.tab(*id).is_none_or(|tab| !tab.is_embedded()) && !self.engine.requests.lock().is_waiting(*id)
+        };
+        let current = current.filter(|id| !is_visit || is_for_sites(id));
         if let Some(id) = chosen.or(current).filter(|_| scope != Scope::Open) {
             let tab = self.tab(id)?;
             if current.is_none() && self.agents().tabs.get(&id).is_some_and(|used| used.owner.is_none()) {
@@ -67,7 +72,12 @@ impl Call<'_> {
         Some(tab)
     }
 
-    async fn blank_tab(&self) -> Result<Arc<Tab>> {
+    /// The caller's own, or nobody's.
+    pub fn is_free(&self, tab: TabId) -> bool {
+        self.agents().tabs.get(&tab).is_some_and(|used| used.owner.as_deref().is_none_or(|owner| owner == self.agent()))
+    }
+
+    pub async fn blank_tab(&self) -> Result<Arc<Tab>> {
         loop {
             // Another agent may take the new tab first, and will then leave its own for us.
             if let Some(tab) = self.claim(|tab| tab.is_blank() && tab.opener.is_none()) {

@@ -1,6 +1,7 @@
 //! The daemon's copy of the vault. It is read again whenever the file changes, since the owner's commands write that directly.
 
 use crate::{Desk, Engine, Failure, Result, check_name};
+use marlin_browser::EXTENSION_SCHEME;
 use marlin_vault::{Binding, Entry, Vault};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -18,7 +19,11 @@ pub struct NewSecret {
 impl NewSecret {
     pub fn into_entry(self) -> Result<Entry> {
         let origin = |typed: &String| {
-            marlin_policy::parse_origin(typed)
+            let extension = typed
+                .trim()
+                .strip_prefix(EXTENSION_SCHEME)
+                .and_then(|id| marlin_package::id_in(id.trim_end_matches('/')));
+            (extension.map(|id| format!("{EXTENSION_SCHEME}{id}")).or_else(|| marlin_policy::parse_origin(typed)))
                 .ok_or_else(|| Failure::argument(format!("{typed:?} is not an origin such as https://example.org")))
         };
         let mut origins = self.origins.iter().map(origin).collect::<Result<Vec<_>>>()?;

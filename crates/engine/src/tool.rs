@@ -2,8 +2,9 @@
 
 use crate::Caller;
 use crate::Result;
-use crate::pipeline::Grant;
+use crate::pipeline::{Grant, Request};
 use crate::refs::Ref;
+use crate::wallets::Reach;
 use marlin_browser::Tab;
 use marlin_policy::Intent;
 use schemars::JsonSchema;
@@ -50,6 +51,11 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Vec::new()
     }
 
+    /// Where the input goes if no ref says so, and whether it is one plain press.
+    fn reach(&self) -> Reach {
+        Reach::default()
+    }
+
     fn max_chars(&self) -> Option<usize> {
         None
     }
@@ -79,4 +85,6 @@ pub(crate) enum Show {
     /// Changes, after an action that is not expected to make any.
     ChangesIfAny,
     PageOf(Arc<Tab>),
+    /// Whatever this second part of the call shows.
+    Then(Box<Request>),
 }

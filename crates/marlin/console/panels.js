@@ -3,6 +3,7 @@
 import { badge, byId, make, reconcile } from "./dom.js";
 import { sendInput } from "./input.js";
 import { send } from "./link.js";
+import { walletFactsOf } from "./wallet.js";
 import { language, say } from "./words.js";
 
 /** A card's buttons wait this long after it moves, so that a click meant for another does not land on it. */
@@ -39,6 +40,7 @@ function factsOf(card) {
       make("label", { className: "control" }, say("password"), password),
     ];
   }
+  if (card.kind !== "upload") return walletFactsOf(card);
   const files = card.files.map(({ path, bytes }) => {
     const size = bytes === null ? say("missing") : `${bytes.toLocaleString(language)} ${say("bytes")}`;
     return make("li", {}, make("code", {}, path), " ", make("small", {}, size));
@@ -49,7 +51,7 @@ function factsOf(card) {
 /** @param {Card} card @param {(tab: number) => void} show */
 function buildCard(card, show) {
   const approve = make("button", { className: "primary control", disabled: true });
-  approve.append(say({ help: "done", credentials: "signIn", upload: "allow", act: "allow" }[card.kind]));
+  approve.append(say(card.kind === "help" ? "done" : card.kind === "credentials" ? "signIn" : "allow"));
   setTimeout(() => approve.removeAttribute("disabled"), SETTLE_MS);
   const { tab } = card;
   const actions = make(

@@ -69,6 +69,9 @@ pub enum Command {
     /// Store passwords that agents can use and never see
     #[command(subcommand)]
     Secret(SecretCommand),
+    /// Install, list, update or remove extensions and wallets
+    #[command(subcommand)]
+    Extension(ExtensionCommand),
     /// Record which desk is signed in as whom, and what agents may do there
     #[command(subcommand)]
     Account(AccountCommand),
@@ -100,6 +103,23 @@ pub enum DeskCommand {
     Remove { name: String },
 }
 
+#[derive(Subcommand, serde::Serialize, serde::Deserialize)]
+pub enum ExtensionCommand {
+    /// Install from a Web Store ID or URL, a known wallet's name, a folder, a .crx or a .zip
+    Install {
+        source: String,
+        /// Treat it as this wallet: a profile's name, generic, or none. SOURCE may then be an installed extension
+        #[arg(long, value_name = "KIND")]
+        wallet: Option<String>,
+    },
+    /// List the extensions
+    List,
+    /// Install newer versions from where each came, keeping their data
+    Update { extension: Option<String> },
+    /// Remove an extension and erase its data
+    Remove { extension: String },
+}
+
 #[derive(Subcommand)]
 pub enum SecretCommand {
     /// Store a password, from a hidden prompt or standard input
@@ -116,8 +136,11 @@ pub enum SecretCommand {
 pub struct SecretSet {
     pub name: String,
     /// Where it may be filled in. Give several for a site that signs in on several
-    #[arg(long = "origin", value_name = "URL", required = true, num_args = 1..)]
+    #[arg(long = "origin", value_name = "URL", num_args = 1..)]
     pub origins: Vec<String>,
+    /// The extension that it unlocks. A secret that has a known wallet's name needs no flag
+    #[arg(long, value_name = "NAME", conflicts_with = "origins")]
+    pub extension: Option<String>,
     #[arg(long)]
     pub username: Option<String>,
     /// Also take a one-time-code seed: base32, or an otpauth address

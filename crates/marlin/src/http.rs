@@ -49,6 +49,7 @@ pub fn router(door: Arc<Door>) -> Router {
             "/owner/check",
             post(async |door: Shared, Json(account)| Answer::from(door.engine.check_account(account).await)),
         )
+        .route("/owner/extensions", post(crate::commands::extension::serve))
         .route("/owner/stop", post(stop))
         .route("/owner/agents/{name}", delete(release))
         .merge(crate::tasks::owner_routes())

@@ -9,6 +9,7 @@ mod daemon;
 mod http;
 mod install;
 mod launcher;
+mod lines;
 mod mcp;
 mod state;
 mod stdio;

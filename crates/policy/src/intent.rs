@@ -1,5 +1,7 @@
 //! What a call means to do, whichever tool it came through.
 
+use crate::Candidate;
+use crate::wallet::WalletFacts;
 use std::path::PathBuf;
 use url::Url;
 
@@ -10,6 +12,8 @@ pub enum Intent {
     /// Leave the page for an address. Links in a `file:` address are resolved.
     Visit(Url),
     Read,
+    /// Read what a page logs and sends, which it does not show.
+    Inspect,
     /// Scroll, point, resize or move the focus, none of which tells a site to do anything.
     Browse,
     /// One plain click.
@@ -32,6 +36,18 @@ pub enum Intent {
         files: Vec<PathBuf>,
         working_folder: Option<PathBuf>,
     },
+    Install(Box<Candidate>),
+    Uninstall {
+        id: String,
+        name: String,
+        is_wallet: bool,
+    },
+}
+
+impl Intent {
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Read | Self::Inspect)
+    }
 }
 
 /// What is known of the page that the call is aimed at.
@@ -44,6 +60,10 @@ pub struct PageFacts {
     /// That frame's security origin, which for a sandboxed one is not that of its address.
     pub origin: String,
     pub target: Target,
+    /// If the page is a wallet's, and the call does more than look at it or leave it.
+    pub wallet: Option<WalletFacts>,
+    /// The call may reach a frame of a wallet, or of an extension that tools do not know, inside some other page.
+    pub near_wallet_frame: bool,
     /// The account on this site that may only read, if there is one.
     pub read_only_account: Option<String>,
     /// The call in words, for the owner.

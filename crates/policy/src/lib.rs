@@ -1,9 +1,12 @@
 //! Decides what an agent may do. It judges intents, never tool names, and has no I/O and no clock.
 
 mod address;
+mod extensions;
 mod intent;
 mod rules;
+pub mod wallet;
 
 pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin};
+pub use extensions::{Candidate, Replaced};
 pub use intent::{Deed, Intent, PageFacts, Target};
 pub use rules::{ExtensionPolicy, Question, Refusal, Rules, SignPolicy, Verdict};

@@ -1,6 +1,7 @@
 //! The verdict on an intent.
 
-use crate::{Deed, Intent, PageFacts, Target, origin_of};
+use crate::wallet::{self, Meaning};
+use crate::{Candidate, Deed, Intent, PageFacts, Target, origin_of};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use url::{Host, Url};
@@ -52,6 +53,19 @@ pub enum Question {
         username: Option<String>,
         was_rejected: bool,
     },
+    Sign {
+        wallet: String,
+        meaning: Meaning,
+        /// The same if the same is asked again.
+        subject: String,
+        /// Of this one request or screen.
+        fingerprint: String,
+    },
+    Install(Box<Candidate>),
+    RemoveWallet {
+        id: String,
+        name: String,
+    },
 }
 
 impl Question {
@@ -63,6 +77,9 @@ impl Question {
             }
             Self::Act { origin, deed, .. } => vec![format!("act {origin} {}", deed.summary)],
             Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
+            Self::Sign { subject, .. } => vec![format!("sign {subject}")],
+            Self::Install(new) => vec![format!("install {} {}", new.id, new.version)],
+            Self::RemoveWallet { id, .. } => vec![format!("remove {id}")],
             Self::Help(message) => vec![format!("help {message}")],
         }
     }
@@ -92,8 +109,26 @@ pub enum Refusal {
     WrongField,
     #[error("no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it")]
     RawClient,
-    #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be uploaded")]
+    #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be used")]
     DeskFile(PathBuf),
+    #[error("tools work only on extensions that were installed through Marlin; extensions lists them")]
+    UnknownExtension,
+    #[error("script does not run on an extension's page; use the other tools")]
+    ScriptInExtension,
+    #[error("a wallet's script, console and requests are closed to tools; use its page")]
+    WalletInternals,
+    #[error("tools open only a wallet's own pages and their harmless screens; use open_extension with no page")]
+    WalletAddress,
+    #[error("a wallet's password goes only into its unlock and create-password fields; use unlock_extension")]
+    WalletPassword,
+    #[error("this screen shows a recovery phrase or a key, which is for the owner alone; leave it, or use ask_human")]
+    WalletKeys,
+    #[error("on a wallet's request, only its confirming and rejecting buttons work; click one of them")]
+    WalletRequest,
+    #[error("this page holds a wallet's frame, which takes no input from tools; use a ref outside it")]
+    WalletFrame,
+    #[error("only a current package from the Web Store, or the owner, can install under a wallet's ID")]
+    WalletId,
 }
 
 /// All paths are absolute, with links resolved.
@@ -108,6 +143,10 @@ pub struct Rules {
     pub file_folders: Vec<PathBuf>,
     /// Where this desk serves its console.
     pub port: u16,
+    /// The IDs of the extensions whose pages tools may use.
+    pub extensions: Vec<String>,
+    pub sign_policy: SignPolicy,
+    pub extension_policy: ExtensionPolicy,
 }
 
 impl Rules {
@@ -121,7 +160,25 @@ impl Rules {
             (Intent::Arrange, _) | (_, None) => {}
             (_, Some(page)) => self.check_address(&page.url)?,
         }
+        if let Some(PageFacts { wallet: Some(wallet), deed, .. }) = page
+            && let question @ Verdict::Ask(_) = wallet::weigh(intent, wallet, deed, self.sign_policy)?
+        {
+            // No card for a screen says which files would go.
+            return if matches!(intent, Intent::Upload { .. }) { Err(Refusal::WalletRequest) } else { Ok(question) };
+        }
         let verdict = match (intent, page) {
+            (_, Some(page)) if page.near_wallet_frame && goes_beyond_reading(intent, Target::Other) => {
+                return Err(Refusal::WalletFrame);
+            }
+            (Intent::RunScript, Some(page))
+                if page.wallet.is_none() && page.origin.starts_with("chrome-extension:") =>
+            {
+                return Err(Refusal::ScriptInExtension);
+            }
+            (Intent::Install(new), _) => self.weigh_install(new)?,
+            (Intent::Uninstall { id, name, is_wallet: true }, _) => {
+                Verdict::Ask(Question::RemoveWallet { id: id.clone(), name: name.clone() })
+            }
             (Intent::RunScript, _) if page.is_none_or(|page| page.near_password) => {
                 return Err(Refusal::ScriptNearPassword);
             }
@@ -157,6 +214,8 @@ impl Rules {
             "http" | "https" | "data" => Ok(()),
             "about" if matches!(url.path(), "blank" | "srcdoc") => Ok(()),
             "blob" if url.path().starts_with("http") || url.path().starts_with("null/") => Ok(()),
+            "chrome-extension" if self.extensions.iter().any(|id| url.host_str() == Some(id)) => Ok(()),
+            "chrome-extension" => Err(Refusal::UnknownExtension),
             "file" => match url.to_file_path() {
                 Ok(path) if within(&path, &self.file_folders) && !self.is_desk_file(&path) => Ok(()),
                 _ => Err(Refusal::LocalFile),
@@ -182,22 +241,26 @@ impl Rules {
         working_folder: Option<&Path>,
         page: Option<&PageFacts>,
     ) -> Result<Verdict, Refusal> {
-        if let Some(file) = files.iter().find(|file| self.is_desk_file(file)) {
-            return Err(Refusal::DeskFile(file.clone()));
-        }
-        // A caller that was started in the user's home folder or above it has not chosen a place to work.
-        let working_folder = working_folder.filter(|folder| !self.user_home.starts_with(folder));
-        let is_ordinary = |file: &Path| {
-            let below = working_folder.and_then(|folder| file.strip_prefix(folder).ok());
-            below.is_some() && !file.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
-        };
-        if files.iter().all(|file| within(file, &self.outputs) || is_ordinary(file)) {
+        files.iter().try_for_each(|file| self.check_source(file))?;
+        if files.iter().all(|file| self.is_at_hand(file, working_folder)) {
             return Ok(Verdict::Allow);
         }
         Ok(Verdict::Ask(Question::Upload {
             files: files.to_vec(),
             origin: page.map(|page| origin_of(&page.frame)).unwrap_or_default(),
         }))
+    }
+
+    pub fn check_source(&self, path: &Path) -> Result<(), Refusal> {
+        if self.is_desk_file(path) { Err(Refusal::DeskFile(path.to_owned())) } else { Ok(()) }
+    }
+
+    /// Whether a caller may use a file without asking.
+    pub(crate) fn is_at_hand(&self, file: &Path, working_folder: Option<&Path>) -> bool {
+        // A caller that was started in the user's home folder or above it has not chosen a place to work.
+        let is_in_work =
+            working_folder.is_some_and(|folder| !self.user_home.starts_with(folder) && file.starts_with(folder));
+        within(file, &self.outputs) || is_in_work && !file.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
     }
 
     fn is_desk_file(&self, path: &Path) -> bool {
@@ -210,7 +273,8 @@ fn goes_beyond_reading(intent: &Intent, target: Target) -> bool {
         Intent::Click => target == Target::Other,
         Intent::Type => target != Target::SignInField,
         Intent::Input | Intent::RunScript | Intent::Upload { .. } => true,
-        Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::Browse => false,
+        Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::Inspect | Intent::Browse => false,
+        Intent::Install(_) | Intent::Uninstall { .. } => false,
         Intent::SignIn | Intent::FillSecret { .. } | Intent::AskOwner(_) => false,
     }
 }
@@ -233,6 +297,7 @@ mod tests {
             outputs: vec!["/u/marlin/downloads".into()],
             file_folders: vec!["/u/site".into(), "/u/marlin".into()],
             port: 47615,
+            ..Rules::default()
         }
     }
 
@@ -249,6 +314,8 @@ mod tests {
             near_script,
             near_password,
             near_raw_client: false,
+            wallet: None,
+            near_wallet_frame: false,
         }
     }
 

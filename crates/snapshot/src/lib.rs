@@ -23,6 +23,7 @@ mod sight;
 mod state;
 mod style;
 pub mod text;
+mod veil;
 
 pub use budget::{Printed, Refs};
 pub use capture::Capture;

@@ -21,7 +21,7 @@ pub(crate) fn build(documents: &Documents, top: &Reading) -> Page {
     let mut lines = Vec::new();
     Writer::new(documents, top, &mut lines, Placement { frame: viewport, screen: viewport, in_overlay: false }).write();
     mark_namesakes(&mut lines);
-    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines }
+    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, is_veiled: false }
 }
 
 fn mark_namesakes(lines: &mut [Line]) {

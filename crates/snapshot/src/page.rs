@@ -122,6 +122,7 @@ pub struct Page {
     pub document: DocumentId,
     pub viewport: Rect,
     pub lines: Vec<Line>,
+    pub is_veiled: bool,
 }
 
 impl Page {

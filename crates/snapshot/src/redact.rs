@@ -8,6 +8,8 @@ pub struct Redaction<'r> {
     /// Where the secrets are in a text, in order and apart.
     pub find: &'r dyn Fn(&str) -> Vec<Range<usize>>,
     pub mask: &'r str,
+    /// Whether to look in neighbouring pieces of text as one, too.
+    pub across_pieces: bool,
 }
 
 impl Redaction<'_> {
@@ -55,7 +57,9 @@ impl Capture {
             {
                 *text = redacted.get(text).copied().unwrap_or(*text);
             }
-            redact_across(&mut layout.text, &mut self.strings, redaction);
+            if redaction.across_pieces {
+                redact_across(&mut layout.text, &mut self.strings, redaction);
+            }
         }
     }
 }

@@ -46,7 +46,10 @@ impl Listeners {
     }
 }
 
+#[derive(Default)]
 pub struct Scene {
+    /// Nearly all of the page has been taken out.
+    pub is_veiled: bool,
     pub captures: Vec<Capture>,
     /// The top frame comes first.
     pub frames: Vec<FrameFacts>,
@@ -84,7 +87,8 @@ impl Scene {
 
     pub fn outline(&self) -> Page {
         let documents = self.documents();
-        documents.readings.first().map_or_else(Page::default, |top| outline::build(&documents, top))
+        let page = documents.readings.first().map_or_else(Page::default, |top| outline::build(&documents, top));
+        Page { is_veiled: self.is_veiled, ..page }
     }
 
     pub fn title(&self) -> &str {

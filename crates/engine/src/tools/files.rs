@@ -3,8 +3,9 @@
 use super::prelude::*;
 use crate::call::Call;
 use marlin_browser::{Mark, Region, Tab, unused_path};
-use marlin_snapshot::Line;
+use marlin_policy::Refusal;
 use marlin_snapshot::text::counted;
+use marlin_snapshot::{Line, Page};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -55,7 +56,7 @@ impl Tool for Screenshot {
         call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
 
         let shot = tab.screenshot(region, &marks, page.viewport).await?;
-        let path = save(grant, "screenshot", "png", &shot.png)?;
+        let path = save(grant, "screenshot", "png", &shot.png, &page).await?;
         let call = &mut *grant.call;
         call.say(format!(
             "{}\n{}x{} px, scale {}",
@@ -67,7 +68,7 @@ impl Tool for Screenshot {
         call.data = Some(json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }));
         call.picture = Some(path);
         if self.annotate {
-            let legend = marlin_snapshot::Page { lines: labelled.into_iter().cloned().collect(), ..Default::default() };
+            let legend = Page { lines: labelled.into_iter().cloned().collect(), ..Default::default() };
             let printed = call.with_refs(tab, |refs| legend.print(0..legend.lines.len(), call.room(), refs));
             call.text.push_str(&printed.text);
         }
@@ -87,10 +88,12 @@ impl Tool for Pdf {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
-        if may_show_secret(grant.call, tab).await && grant.call.look(tab).await?.lines.iter().any(shows_secret) {
+        let page =
+            if may_show_secret(grant.call, tab).await { grant.call.look(tab).await? } else { Default::default() };
+        if page.lines.iter().any(shows_secret) {
             return Err(Failure::PasswordInPdf);
         }
-        let path = save(grant, "page", "pdf", &tab.pdf().await?)?;
+        let path = save(grant, "page", "pdf", &tab.pdf().await?, &page).await?;
         grant.call.say(path.display().to_string());
         grant.call.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
@@ -99,7 +102,7 @@ impl Tool for Pdf {
 
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
-    call.scrubber().is_active() || tab.holds_password(&tab.origins()).await
+    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password(&tab.origins()).await
 }
 
 fn shows_secret(line: &Line) -> bool {
@@ -108,8 +111,22 @@ fn shows_secret(line: &Line) -> bool {
 }
 
 /// A picture shows every frame, so each must be one that tools may read.
-fn save(grant: &Grant, kind: &str, extension: &str, content: &[u8]) -> Result<PathBuf> {
-    grant.tab().frame_urls().iter().try_for_each(|url| grant.call.engine.check_address(url))?;
+async fn save(grant: &Grant<'_, '_>, kind: &str, extension: &str, content: &[u8], before: &Page) -> Result<PathBuf> {
+    let (tab, engine) = (grant.tab(), grant.call.engine);
+    for url in tab.frame_urls() {
+        engine.check_address(&url)?;
+        if engine.is_closed_frame(tab, &url) {
+            return Err(Refusal::WalletFrame.into());
+        }
+    }
+    // A wallet's keys may have come on screen, or left it, while the picture was taken.
+    if engine.wallet_in(tab).is_some() {
+        let after = grant.call.look(tab).await?;
+        let hidden = |page: &Page| page.lines.iter().filter(|line| shows_secret(line)).count();
+        if before.is_veiled || after.is_veiled || hidden(&after) > hidden(before) {
+            return Err(Refusal::WalletKeys.into());
+        }
+    }
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
     let path =
         unused_path(&grant.call.engine.desk.captures(), &format!("{kind}-{time}-{}.{extension}", grant.tab().id));

@@ -1,7 +1,7 @@
 //! A whole sign-in in one call, and the check of whether one still stands.
 
 use super::prelude::*;
-use super::secrets::{clear_for, fill, named};
+use super::secrets::{bound_to, clear_for, fill};
 use crate::evidence::{complaint, is_about_passwords, may_want_more, says_no, sign_of_a_session};
 use crate::sign_in::Form;
 use crate::stored::{NewSecret, unused_name};
@@ -42,7 +42,7 @@ impl Tool for Login {
         let origin = tab.origin_at(field.node).ok_or(Failure::NoSignInForm)?;
         // A form that does not plainly sign in may confirm something else, such as deleting the account.
         grant.permit(&Intent::Type, field).await?;
-        let stored = self.stored_entry(grant, &origin).await?;
+        let stored = bound_to(grant, self.name.as_deref(), &origin).await?;
         let offered = grant.call.credentials.take();
         let is_new = offered.is_some();
         let entry = match (offered, stored) {
@@ -86,26 +86,6 @@ impl Tool for Login {
             }
         }
         Ok(Show::Changes)
-    }
-}
-
-impl Login {
-    async fn stored_entry(&self, grant: &mut Grant<'_, '_>, origin: &String) -> Result<Option<Entry>> {
-        if let Some(name) = &self.name {
-            return named(grant, name).await.map(Some);
-        }
-        let entries = grant.call.engine.stored(true).await?;
-        match entries.iter().filter(|entry| entry.binding.origins.contains(origin)).collect::<Vec<_>>()[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(only.clone())),
-            ref several => {
-                let names: Vec<_> = several.iter().map(|entry| entry.binding.name.as_str()).collect();
-                Err(Failure::argument(format!(
-                    "several secrets are bound to {origin}; give name, one of {}",
-                    names.join(", ")
-                )))
-            }
-        }
     }
 }
 

@@ -17,6 +17,10 @@ impl Tool for Console {
     const EFFECT: Effect = Effect::Reads;
     const SCOPE: Scope = Scope::Aside;
 
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(Intent::Inspect)
+    }
+
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let (messages, call) = (grant.tab().console_messages(), &mut *grant.call);
         let lines = messages.iter().map(|message| {
@@ -40,6 +44,10 @@ impl Tool for Network {
     const NAME: &str = "network";
     const EFFECT: Effect = Effect::Reads;
     const SCOPE: Scope = Scope::Aside;
+
+    fn intent(&self, _: &Caller) -> Result<Intent> {
+        Ok(Intent::Inspect)
+    }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let (tab, call) = (grant.tab(), &mut *grant.call);

@@ -2,6 +2,7 @@
 
 mod ask;
 mod choose;
+mod extensions;
 mod files;
 mod go;
 mod login;
@@ -12,10 +13,12 @@ mod read;
 mod secrets;
 mod tabs;
 mod typing;
+mod unlock;
 mod wait;
 
 pub(crate) use ask::AskHuman;
 pub(crate) use choose::SelectOption;
+pub(crate) use extensions::{EnableExtension, Extensions, InstallExtension, OpenExtension, UninstallExtension};
 pub(crate) use files::{Pdf, Screenshot, Upload};
 pub(crate) use go::{History, Navigate, NewTab};
 pub(crate) use login::{CheckAccount, Login};
@@ -26,6 +29,7 @@ pub(crate) use read::{Find, ReadText, Snapshot};
 pub(crate) use secrets::{FillSecret, Secrets};
 pub(crate) use tabs::{CloseTab, SwitchTab, Tabs};
 pub(crate) use typing::{FillForm, Press, Type};
+pub(crate) use unlock::UnlockExtension;
 pub(crate) use wait::{Wait, WaitForTab};
 
 /// What every tool's file needs.

@@ -1,7 +1,8 @@
 //! The mouse and its wheel.
 
 use super::prelude::*;
-use marlin_browser::{Button, Destination, Motion, Point, Scrolled};
+use crate::wallets::Reach;
+use marlin_browser::{Aimed, Button, Destination, Motion, Point, Scrolled};
 
 /// Click a ref, or the point x,y of the viewport.
 #[derive(Deserialize, JsonSchema)]
@@ -41,6 +42,12 @@ impl Tool for Click {
             (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
             _ => Err(Failure::argument("click takes either ref, or x and y")),
         }
+    }
+
+    fn reach(&self) -> Reach {
+        let is_plain =
+            matches!(self.button, None | Some(ButtonName::Left)) && !self.double && self.modifiers.is_empty();
+        Reach { aimed: self.x.zip(self.y).map(|(x, y)| Aimed::Point(Point { x, y })), is_press: is_plain }
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {

@@ -80,7 +80,23 @@ impl Tool for FillSecret {
     }
 }
 
-pub(super) async fn named(grant: &mut Grant<'_, '_>, name: &str) -> Result<Entry> {
+/// The named secret, or else the only one for an origin.
+pub(super) async fn bound_to(grant: &mut Grant<'_, '_>, name: Option<&str>, origin: &String) -> Result<Option<Entry>> {
+    if let Some(name) = name {
+        return named(grant, name).await.map(Some);
+    }
+    let entries = grant.call.engine.stored(true).await?;
+    match entries.iter().filter(|entry| entry.binding.origins.contains(origin)).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only.clone())),
+        ref several => {
+            let names: Vec<_> = several.iter().map(|entry| entry.binding.name.as_str()).collect();
+            Err(Failure::argument(format!("several secrets are bound to {origin}; name one of {}", names.join(", "))))
+        }
+    }
+}
+
+async fn named(grant: &mut Grant<'_, '_>, name: &str) -> Result<Entry> {
     let entries = grant.call.engine.stored(true).await?;
     let entry = entries.iter().find(|entry| entry.binding.name.eq_ignore_ascii_case(name.trim()));
     entry.cloned().ok_or_else(|| Failure::NoSecret("no secret has that name; secrets lists them"))

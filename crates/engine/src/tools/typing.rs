@@ -2,7 +2,8 @@
 
 use super::choose::choose;
 use super::prelude::*;
-use marlin_browser::{Chord, Typed};
+use crate::wallets::Reach;
+use marlin_browser::{Aimed, Chord, Typed};
 
 const MOST_FIELDS: usize = 200;
 
@@ -166,6 +167,10 @@ impl Tool for Press {
 
     fn intent(&self, _: &Caller) -> Result<Intent> {
         Ok(if self.key.0.parse::<Chord>()?.only_moves() { Intent::Browse } else { Intent::Input })
+    }
+
+    fn reach(&self) -> Reach {
+        Reach { aimed: Some(Aimed::Focus), is_press: self.key.0.parse::<Chord>().is_ok_and(|chord| chord.activates()) }
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {

@@ -2,6 +2,10 @@
 
 use super::prelude::*;
 use super::read::searchable;
+use crate::call::Call;
+use crate::extensions::Extension;
+use crate::wallets::Profile;
+use marlin_browser::Tab;
 use marlin_snapshot::text::quote_up_to;
 use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
@@ -11,6 +15,7 @@ const DEFAULT_WAIT: u64 = 10_000;
 const LONGEST_WAIT: u64 = 40_000;
 /// Titles, frames, shadow roots and styles change without a sign, so they are looked at this often.
 const RECHECK: Duration = Duration::from_millis(100);
+const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 fn patience(timeout_ms: Option<u64>) -> Duration {
     Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_WAIT).min(LONGEST_WAIT))
@@ -82,7 +87,7 @@ impl Tool for Wait {
     }
 }
 
-/// Wait for a tab whose title or address contains match, and switch to it.
+/// Wait for a tab whose title or address contains match, or for the wallet of that name, and switch to it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct WaitForTab {
@@ -105,26 +110,28 @@ impl Tool for WaitForTab {
         loop {
             let changed = call.browser.tabs_changed();
             call.browser.refresh_titles().await?;
-            let scrubber = call.scrubber();
-            let mut tabs = call.browser.tabs();
-            tabs.retain(|tab| {
-                call.engine.may_read(&tab.url())
-                    && [tab.title(), tab.url()].iter().any(|text| scrubber.scrub(text).to_lowercase().contains(&wanted))
-            });
-            let found = {
-                let mut agents = call.agents();
-                let current = agents.agent(call.agent()).current;
-                let is_free = |id| {
-                    agents
-                        .tabs
-                        .get(&id)
-                        .is_some_and(|used| used.owner.as_deref().is_none_or(|owner| owner == call.agent()))
-                };
-                // The newest, and the current one only if there is no other.
-                let found =
-                    tabs.into_iter().filter(|tab| is_free(tab.id)).max_by_key(|tab| (Some(tab.id) != current, tab.id));
-                found.inspect(|tab| agents.move_to(call.agent(), tab.id))
+            let (scrubber, wallet) = (call.scrubber(), wallet_named(call, &wanted));
+            let is_waiting = |tab: &Tab| call.engine.requests.lock().is_waiting(tab.id);
+            let fits = |tab: &Tab| match &wallet {
+                // A request that is about to open goes before a page that was open anyway.
+                Some(id) => {
+                    id.is_some()
+                        && tab.extension() == *id
+                        && (is_waiting(tab) || began.elapsed() >= REQUEST_TIME.min(patience))
+                }
+                None => {
+                    [tab.title(), tab.url()].iter().any(|text| scrubber.scrub(text).to_lowercase().contains(&wanted))
+                }
             };
+            let current = call.agents().agent(call.agent()).current;
+            let tabs = call
+                .browser
+                .tabs()
+                .into_iter()
+                .filter(|tab| call.engine.may_read(&tab.url()) && call.is_free(tab.id) && fits(tab));
+            // The newest, and the current one only if there is no other.
+            let found = tabs.max_by_key(|tab| (is_waiting(tab), Some(tab.id) != current, tab.id));
+            found.iter().for_each(|tab| call.agents().move_to(call.agent(), tab.id));
             match (found, patience.checked_sub(began.elapsed())) {
                 (Some(tab), _) => return Ok(Show::PageOf(tab)),
                 (None, Some(left)) => drop(timeout(left.min(RECHECK), changed).await),
@@ -138,4 +145,12 @@ impl Tool for WaitForTab {
             }
         }
     }
+}
+
+/// If the words name a wallet, its ID if it is installed. Any site can put that name in its title.
+fn wallet_named(call: &Call, words: &str) -> Option<Option<String>> {
+    let known = words.split(' ').find_map(Profile::named);
+    let found = call.engine.extension(known.map_or(words, |profile| &profile.name)).ok().filter(Extension::is_wallet);
+    let found = found.filter(|wallet| known.is_some() || wallet.name.to_lowercase().starts_with(words));
+    (known.is_some() || found.is_some()).then(|| found.map(|wallet| wallet.id))
 }

@@ -4,6 +4,7 @@ mod account;
 mod config;
 mod demo;
 pub mod desk;
+pub mod extension;
 pub mod owner;
 mod reference;
 mod secret;
@@ -41,6 +42,7 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Desk(DeskCommand::List) => desk::list(&desk).await,
         Command::Desk(DeskCommand::Remove { name }) => desk::remove(&Desk::within(desk.home, Some(&name))?).await,
         Command::Secret(command) => secret::run(&desk, command),
+        Command::Extension(command) => extension::run(&desk, command).await,
         Command::Account(command) => account::run(&desk, command).await,
         Command::Audit { lines } => account::audit(&desk, lines),
         Command::Tasks(command) => crate::tasks::run(command, desk, agent, cli.json).await,

@@ -88,6 +88,27 @@ pub async fn approvals(desk: &Desk) -> Outcome {
 
 fn describe(card: &Card) -> String {
     let request = match &card.facts {
+        Facts::Sign { wallet, meaning } => {
+            let rows = meaning.rows.iter().map(|(label, value)| format!("\n  {label:<12} {value}"));
+            let warnings = meaning.warnings.iter().map(|warning| format!("\n  WARNING: {warning}"));
+            format!("wants to use {wallet}: {}{}\nAllow it?", meaning.action, rows.chain(warnings).collect::<String>())
+        }
+        Facts::Install { name, version, extension, source, signed, replaces, permissions } => {
+            let notes = [
+                (!signed).then_some("nobody has signed it"),
+                replaces.then_some("it gets the data of the one that it replaces"),
+            ];
+            let lines = permissions.iter().map(|permission| format!("\n  asks for {permission}"));
+            let lines: String = lines.chain(notes.iter().flatten().map(|note| format!("\n  {note}"))).collect();
+            format!(
+                "wants to install {} {version} ({extension}) from {}:{lines}\nAllow it?",
+                quote(name),
+                source.as_deref().unwrap_or("the store")
+            )
+        }
+        Facts::RemoveWallet { name, extension } => {
+            format!("wants to remove the wallet {} ({extension}), which erases its keys.\nAllow it?", quote(name))
+        }
         Facts::Help { message, scripted } => {
             let warning = if *scripted {
                 "\nAn agent has run script in this page. Reload it before you type a password."

@@ -35,7 +35,13 @@ fn add(desk: &Desk, entries: Vec<Entry>, may_replace: bool, done: String) -> Out
     Ok(Answer::success(format!("{done}\n{note}")))
 }
 
-fn set(desk: &Desk, SecretSet { name, origins, username, totp, stdin }: SecretSet) -> Outcome {
+fn set(desk: &Desk, SecretSet { name, mut origins, extension, username, totp, stdin }: SecretSet) -> Outcome {
+    if origins.is_empty() {
+        let extension = extension.as_ref().or(Some(&name).filter(|name| Desk::is_wallet_name(name)));
+        let extension =
+            extension.ok_or_else(|| Failure::BadArgument("give --origin URL or --extension NAME".into()))?;
+        origins.push(desk.extension_origin(extension)?);
+    }
     let secret = |password, seed| {
         NewSecret { name: name.clone(), origins: origins.clone(), username: username.clone(), password, seed }
             .into_entry()

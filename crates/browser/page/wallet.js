@@ -1,0 +1,77 @@
+// Holds an agent's input to what was judged, and confirms a request in its place. It acts on wallets' pages only.
+
+/** @typedef {{ address: string, only: string, never: string }} Gate */
+
+const GATED_EVENTS =
+  "pointerdown pointerup mousedown mouseup click auxclick dblclick keydown keypress keyup beforeinput dragstart drop";
+
+/** It stands until the action ends. @type {Gate | null} */
+let gate = null;
+
+/** @param {unknown} node @param {string} selector */
+function isWithin(node, selector) {
+  return selector !== "" && node instanceof Node && lineage(elementOf(node)).some((above) => above.matches(selector));
+}
+
+/** A request can take over the screen between the verdict and the input. @param {Event} event */
+function guardWallet(event) {
+  if (!gate || !event.isTrusted) return;
+  const target = event.composedPath()[0];
+  if (location.href !== gate.address || isWithin(target, gate.never) || (gate.only && !isWithin(target, gate.only)))
+    stop(event);
+}
+
+/** @param {Gate} wanted */
+function armGate(wanted) {
+  gate = wanted;
+  for (const type of GATED_EVENTS.split(" ")) window.addEventListener(type, guardWallet, true);
+}
+
+/** @param {string} selector */
+function shownBy(selector) {
+  const all = selector ? [...document.querySelectorAll(selector)] : [];
+  return all.filter((element) => element.checkVisibility({ visibilityProperty: true }));
+}
+
+/** Which selectors the input's element is within, and which show at all. @param {Node | Point | "focus" | null} aim @param {string[]} selectors */
+function surveyWallet(aim, selectors) {
+  const atPoint = (/** @type {Point} */ { x, y }) => document.elementFromPoint(x, y);
+  const target = aim === null || aim instanceof Node ? aim : aim === "focus" ? focused() : atPoint(aim);
+  return {
+    address: location.href,
+    within: selectors.map((selector) => isWithin(target, selector)),
+    shown: selectors.map((selector) => shownBy(selector).length > 0),
+  };
+}
+
+/**
+ * Presses the furthest step that is ready, unless the screen is no longer the one that was judged.
+ * @param {string} address @param {string[]} steps @param {string} alarm @param {boolean} wasAlarmed
+ * @returns {"differs" | "none" | "step" | "last"}
+ */
+function pressNextStep(address, steps, alarm, wasAlarmed) {
+  if (location.href !== address || (!wasAlarmed && shownBy(alarm).length > 0)) return "differs";
+  const ready = steps.map((step) => shownBy(step).find((element) => !element.matches(":disabled,:checked")));
+  const index = ready.findLastIndex(Boolean);
+  /** @type {HTMLElement | undefined} */ (ready[index])?.click();
+  return index < 0 ? "none" : index === steps.length - 1 ? "last" : "step";
+}
+
+/** @param {number} most Milliseconds. */
+function nextMutation(most) {
+  observe(document);
+  return within(most, (done) => {
+    onChange = done;
+  });
+}
+
+/** An extension's pages work by messages, which cannot be seen. @param {number} first How long to wait for a first change. */
+async function untilQuiet(first) {
+  while (performance.now() < 10_000 && !document.body?.innerText.trim() && !shownBy("input,button").length)
+    await nextMutation(100);
+  const began = performance.now();
+  for (let seen = -1; changeCount > seen && performance.now() - began < 1000; ) {
+    seen = changeCount;
+    await nextMutation(seen > 0 ? 120 : first);
+  }
+}

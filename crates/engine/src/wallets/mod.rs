@@ -1,0 +1,44 @@
+//! Wallets: their profiles, the facts that policy needs of their pages, and confirming and announcing their requests.
+
+mod confirm;
+mod keys;
+mod profile;
+mod requests;
+mod screen;
+
+pub(crate) use profile::{GENERIC, Profile, profiles};
+pub(crate) use requests::Requests;
+pub(crate) use screen::{Move, Reach};
+
+use marlin_browser::Tab;
+use marlin_policy::wallet::Request;
+use serde::Deserialize;
+use std::sync::Arc;
+use std::time::Duration;
+
+const READ_LIMIT: Duration = Duration::from_secs(5);
+
+/// An installed extension that is treated as a wallet.
+#[derive(Clone)]
+pub(crate) struct Wallet {
+    pub name: String,
+    pub profile: &'static Profile,
+    /// Held from the verdict on an input until that input has been made.
+    pub turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct State {
+    pub is_new: bool,
+    pub is_locked: bool,
+    pub is_busy: bool,
+    pub request: Option<Request>,
+}
+
+impl Wallet {
+    /// `None` if the profile has no reader, or the wallet no longer fits it.
+    pub async fn state(&self, tab: &Tab) -> Option<State> {
+        tokio::time::timeout(READ_LIMIT, tab.read_state(self.profile.reader.clone()?)).await.ok()?.ok()
+    }
+}

@@ -1,0 +1,132 @@
+//! What Marlin knows of each wallet. A profile is one file in `wallets/`, whose members `profile.d.ts` explains.
+
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+const FILES: [&str; 7] = [
+    include_str!("../../wallets/metamask.js"),
+    include_str!("../../wallets/rabby.js"),
+    include_str!("../../wallets/phantom.js"),
+    include_str!("../../wallets/coinbase.js"),
+    include_str!("../../wallets/okx.js"),
+    include_str!("../../wallets/keplr.js"),
+    include_str!("../../wallets/backpack.js"),
+];
+
+/// For a wallet of which nothing is known.
+pub(crate) static GENERIC: LazyLock<Profile> =
+    LazyLock::new(|| Profile { name: "generic".into(), ..Profile::default() });
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub(crate) struct Profile {
+    pub name: String,
+    pub id: String,
+    pub pages: Vec<String>,
+    browsing: Vec<String>,
+    onboarding: Vec<String>,
+    keys: Vec<String>,
+    pub password: String,
+    unlock_route: String,
+    pub new_password: String,
+    pub harmless: String,
+    pub past_keys: String,
+    pub confirm: Vec<String>,
+    pub alarm: String,
+    pub never: String,
+    /// An expression that gives the wallet's state.
+    #[serde(skip)]
+    pub reader: Option<String>,
+}
+
+pub(crate) fn profiles() -> &'static [Profile] {
+    static PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(|| FILES.into_iter().map(Profile::parse).collect());
+    &PROFILES
+}
+
+fn route_of(address: &str) -> String {
+    let fragment = address.split_once('#').unwrap_or_default().1;
+    format!("/{}", fragment.split('?').next().unwrap_or_default().trim_matches('/'))
+}
+
+fn is_listed(routes: &[String], route: &str) -> bool {
+    routes.iter().any(|listed| listed.strip_suffix('*').map_or(route == listed, |prefix| route.starts_with(prefix)))
+}
+
+impl Profile {
+    fn parse(file: &str) -> Self {
+        let parts = file.split_once("export const profile =").and_then(|(_, rest)| rest.split_once("\n};"));
+        let (members, functions) = parts.expect("a profile starts with its members");
+        let profile = jsonc_parser::parse_to_serde_value(&format!("{members}}}"), &Default::default());
+        let reader = functions.split_once("export ").map(|(_, read)| format!("({read})()"));
+        Self { reader, ..profile.expect("a profile's members are plain data") }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let name = name.trim().to_lowercase();
+        profiles().iter().find(|profile| name.trim_end_matches(" wallet") == profile.name.to_lowercase())
+    }
+
+    pub fn with_id(id: &str) -> Option<&'static Self> {
+        profiles().iter().find(|profile| profile.id == id)
+    }
+
+    /// A router may resolve dots and escapes to some other route.
+    pub fn is_harmless(&self, address: &str, is_new: bool) -> bool {
+        let route = route_of(address);
+        let is_listed = is_listed(&self.browsing, &route) || is_new && is_listed(&self.onboarding, &route);
+        is_listed && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
+    }
+
+    pub fn shows_keys(&self, address: &str) -> bool {
+        is_listed(&self.keys, &route_of(address).to_lowercase())
+    }
+
+    pub fn unlocks_at(&self, address: &str) -> bool {
+        self.unlock_route.is_empty() || route_of(address) == self.unlock_route
+    }
+
+    /// Tools open no second view of a request, and no screen that the wallet's own pages would guard.
+    pub fn may_open(&self, address: &url::Url, own_pages: &[&str]) -> bool {
+        let page = address.path().trim_start_matches('/');
+        if self.pages.is_empty() {
+            return own_pages.contains(&address[url::Position::BeforePath..].trim_start_matches('/'));
+        }
+        let is_own = self.pages.iter().any(|own| own == page);
+        is_own
+            && address.query().is_none()
+            && (route_of(address.as_str()) == "/" || self.is_harmless(address.as_str(), true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_profile_is_found_by_name_and_by_id() {
+        for profile in profiles() {
+            assert_eq!(marlin_package::id_in(&profile.id).as_ref(), Some(&profile.id));
+            assert!(
+                Profile::named(&format!("{} Wallet", profile.name.to_uppercase()))
+                    .is_some_and(|found| found.id == profile.id)
+            );
+            assert_eq!(profile.reader.is_some(), !profile.confirm.is_empty());
+        }
+    }
+
+    #[test]
+    fn only_plain_spellings_of_a_route_are_harmless() {
+        let rabby = Profile::named("rabby").unwrap();
+        assert!(rabby.is_harmless("x#/dashboard?a=1", false) && rabby.is_harmless("x#/new-user/guide", true));
+        assert!(!rabby.is_harmless("x#/new-user/guide", false));
+        for route in [
+            "/send-token",
+            "/new-user/../send-token",
+            "/new-user/%62ackup-seed-phrase",
+            "/new-user/Backup-Seed-Phrase/",
+        ] {
+            assert!(!rabby.is_harmless(&format!("x#{route}"), true), "{route}");
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Works out what a wallet's page is showing, and what an input there would press.
+
+use super::{State, Wallet};
+use crate::Result;
+use crate::call::Call;
+use marlin_browser::{Aimed, Gate, Tab};
+use marlin_policy::Intent;
+use marlin_policy::wallet::{Control, Request, Screen, WalletFacts};
+use marlin_snapshot::{Line, Page};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// How long a wallet may take over its own check of a request. After that, the request counts as flagged.
+const CHECK_LIMIT: Duration = Duration::from_secs(4);
+const REJECTING: [&str; 6] = ["reject", "cancel", "deny", "decline", "拒绝", "取消"];
+
+/// What is done in place of an allowed input, or around it.
+pub(crate) enum Move {
+    Confirm(Wallet, Box<Request>),
+    /// A label proves nothing, so a button that only says it rejects is not pressed. Closing the page rejects too.
+    Close,
+    Gated(Gate),
+}
+
+/// Where a call's input goes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reach {
+    pub aimed: Option<Aimed>,
+    pub is_press: bool,
+}
+
+impl Wallet {
+    async fn settled_state(&self, tab: &Tab) -> Option<State> {
+        let limit = Instant::now() + CHECK_LIMIT;
+        loop {
+            match self.state(tab).await? {
+                state if state.is_busy && state.request.is_some() && Instant::now() < limit => {
+                    tab.until_quiet(Duration::from_millis(100)).await;
+                }
+                state => return Some(state),
+            }
+        }
+    }
+}
+
+impl Call<'_> {
+    /// `None` unless the call does something to a wallet's page.
+    pub async fn judged_wallet(
+        &mut self,
+        intent: &Intent,
+        tab: &Tab,
+        target: Option<&Line>,
+    ) -> Result<Option<WalletFacts>> {
+        let only_looks = matches!(intent, Intent::Read | Intent::Arrange | Intent::Visit(_) | Intent::AskOwner(_));
+        let Some((wallet, reach)) = self.engine.wallet_in(tab).zip(self.reach).filter(|_| !only_looks) else {
+            return Ok(None);
+        };
+        if let Some(dialog) = tab.dialog() {
+            let screen = Screen::Unknown {
+                address: self.quote(&dialog.message, 400),
+                fingerprint: fingerprint(&dialog.message, &Page::default()),
+            };
+            return Ok(Some(WalletFacts { name: wallet.name, screen, control: Control::Other, is_press: false }));
+        }
+        let reach = Reach { aimed: target.map(|line| Aimed::Node(line.node)).or(reach.aimed), ..reach };
+        let (facts, next) = self.wallet_facts(&wallet, tab, reach).await?;
+        self.wallet_move =
+            Some(next).filter(|_| !matches!(intent, Intent::Browse | Intent::Inspect | Intent::RunScript));
+        Ok(Some(facts))
+    }
+
+    async fn wallet_facts(&self, wallet: &Wallet, tab: &Tab, reach: Reach) -> Result<(WalletFacts, Move)> {
+        let (profile, steps) = (wallet.profile, wallet.profile.confirm.join(","));
+        let (state, page) = (wallet.settled_state(tab).await, self.look(tab).await?);
+        let selectors = [
+            &profile.password,
+            &profile.new_password,
+            &profile.harmless,
+            &profile.past_keys,
+            &steps,
+            &profile.alarm,
+            &profile.never,
+        ];
+        let survey = tab.survey(reach.aimed, &selectors.map(String::as_str)).await?;
+        let [in_password, in_new_password, in_harmless, in_past_keys, in_step, _, in_never] = survey.within[..] else {
+            unreachable!("there is an answer for each selector")
+        };
+        let [.., has_steps, has_alarm, has_never] = survey.shown[..] else { unreachable!("as above") };
+        let (address, is_new) = (survey.address, state.as_ref().is_some_and(|state| state.is_new));
+        let is_harmless = state.is_some() && profile.is_harmless(&address, is_new);
+        let screen = match state.and_then(|state| state.request) {
+            _ if page.is_veiled => Screen::Keys,
+            Some(request) if has_steps => {
+                Screen::Request(Request { is_flagged: request.is_flagged || has_alarm, ..request }.into())
+            }
+            _ if is_harmless && !in_step && !in_never && !(has_steps && has_never) => Screen::Harmless,
+            _ => Screen::Unknown {
+                fingerprint: fingerprint(&address, &page),
+                address: self.scrubber().scrub(&address).into(),
+            },
+        };
+
+        let gated = |only: &[&String], never: &[&String]| {
+            let join = |selectors: &[&String]| {
+                selectors.iter().map(|one| one.as_str()).filter(|one| !one.is_empty()).collect::<Vec<_>>().join(",")
+            };
+            Move::Gated(Gate { address: address.clone(), only: join(only), never: join(never) })
+        };
+        let says_it_rejects =
+            self.target.as_ref().is_some_and(|(line, _)| REJECTING.contains(&&*line.meaning.name.to_lowercase()));
+        let (control, next) = match &screen {
+            Screen::Keys if in_past_keys && is_new => (Control::Harmless, gated(&[&profile.past_keys], &[])),
+            Screen::Keys => (Control::Other, gated(&[], &[])),
+            Screen::Harmless if in_new_password && is_new => (Control::Password, gated(&[], &[&steps, &profile.never])),
+            _ if self.is_unlocking || in_password && profile.unlocks_at(&address) => {
+                (Control::Password, gated(&[&profile.password, &profile.harmless], &[]))
+            }
+            Screen::Request(request) if in_step && reach.is_press => {
+                (Control::Confirm, Move::Confirm(wallet.clone(), request.clone()))
+            }
+            _ if in_harmless && reach.is_press => (Control::Harmless, gated(&[&profile.harmless], &[&steps])),
+            Screen::Harmless => (Control::Other, gated(&[], &[&steps, &profile.never])),
+            _ if says_it_rejects && reach.is_press => (Control::Harmless, Move::Close),
+            _ => (Control::Other, gated(&[], &[])),
+        };
+        Ok((WalletFacts { name: wallet.name.clone(), screen, control, is_press: reach.is_press }, next))
+    }
+}
+
+/// Keyed, so that no site can make two screens with the same one.
+fn fingerprint(address: &str, page: &Page) -> String {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    let lines: Vec<_> = page.lines.iter().map(|line| (&line.meaning.name, &line.value)).collect();
+    format!("{:x}", KEY.hash_one((address, lines)))
+}

@@ -1,0 +1,5 @@
+/** @type {WalletProfile} */
+export const profile = {
+  name: "Backpack",
+  id: "aflkmfhebedbjioipglgcbcmnbpgliof",
+};

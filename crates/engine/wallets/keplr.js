@@ -1,0 +1,8 @@
+/** @type {WalletProfile} */
+export const profile = {
+  name: "Keplr",
+  id: "dmkamcknogkgcdfhhbddcghachkejeap",
+  keys: ["/wallet/show-sensitive*"],
+  password: "input[type=password]",
+  unlockRoute: "/unlock",
+};

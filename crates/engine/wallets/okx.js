@@ -1,0 +1,5 @@
+/** @type {WalletProfile} */
+export const profile = {
+  name: "OKX",
+  id: "mcohilncbfahbmgdjkbpemcciiolgcge",
+};

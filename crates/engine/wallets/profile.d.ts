@@ -1,0 +1,55 @@
+/** Routes are what follows `#` in a wallet's address. One that ends in `*` is a prefix. The rest are CSS selectors. */
+type WalletProfile = {
+  name: string;
+  /** In the Chrome Web Store. */
+  id: string;
+  /** The pages that tools may open. The first is the one for a tab. The default is the manifest's. */
+  pages?: string[];
+  /** Routes on which no input can sign, spend, or change how the wallet is guarded. */
+  browsing?: string[];
+  /** Routes that are as harmless while the wallet is new. */
+  onboarding?: string[];
+  /** Routes that show a recovery phrase or a private key. */
+  keys?: string[];
+  /** The field that unlocks it, and the route that has it, if it is always the same. */
+  password?: string;
+  unlockRoute?: string;
+  /** The fields for a new wallet's password. */
+  newPassword?: string;
+  /** Controls that unlock or reject. */
+  harmless?: string;
+  /** The controls that lead past a recovery phrase. Nothing else of such a screen is shown. */
+  pastKeys?: string;
+  /** The steps of agreeing to a request. The furthest that is ready is pressed, and the last one signs. */
+  confirm?: string[];
+  /** Shows when the wallet warns of the request. */
+  alarm?: string;
+  /** What may appear on a harmless route and is not harmless, besides the steps. */
+  never?: string;
+};
+
+/** What a profile's `read` gives. It runs in the wallet's own page, and throws if the wallet is not as it expects. */
+type WalletState = {
+  isNew: boolean;
+  isLocked: boolean;
+  /** It is still checking a request, or sending one off. */
+  isBusy: boolean;
+  /** The request that this page would confirm. */
+  request: WalletRequest | null;
+};
+
+type WalletRequest = {
+  id: string;
+  origin: string;
+  account?: string;
+  chainId?: unknown;
+  /** `connect`, or a JSON-RPC method. */
+  method: string;
+  /** The names of the permissions, or the method's message, typed data, transaction or network. */
+  content: unknown;
+  isFlagged?: boolean;
+  knownChains?: { id: unknown; rpcs: string[] }[];
+};
+
+declare const chrome: any;
+declare const stateHooks: { getCleanAppState(): Promise<any> };
