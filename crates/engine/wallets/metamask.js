@@ -28,7 +28,7 @@ export const profile = {
 
 /** @returns {Promise<WalletState>} */
 export async function read() {
-  const { metamask } = await stateHooks.getCleanAppState();
+  const { metamask } = await /** @type {any} */ (globalThis).stateHooks.getCleanAppState();
   // Some releases give the state controller by controller.
   const all = metamask.pendingApprovals ? metamask : Object.assign({}, ...Object.values(metamask));
   /** @type {any[]} */

@@ -50,6 +50,3 @@ type WalletRequest = {
   isFlagged?: boolean;
   knownChains?: { id: unknown; rpcs: string[] }[];
 };
-
-declare const chrome: any;
-declare const stateHooks: { getCleanAppState(): Promise<any> };

@@ -34,6 +34,7 @@ export const profile = {
 
 /** @returns {Promise<WalletState>} */
 export async function read() {
+  const { chrome } = /** @type {any} */ (globalThis);
   const port = chrome.runtime.connect({ name: "tab" });
   /** @param {string} method @param {unknown[]} params @returns {Promise<any>} */
   const ask = (method, ...params) =>
