@@ -150,6 +150,15 @@ export class Desk {
     return (await this.run(["-qec", `'${BINARY}' ${words}`, "/dev/null"], { program: "script", input })).out;
   }
 
+  /** Waits for a card, answers it in a terminal, and gives what was shown. @param {string} words Empty to only look. */
+  async answer(words) {
+    for (const limit = Date.now() + 60_000; Date.now() < limit; ) {
+      const shown = await this.inTerminal("approvals", `${words}\n`);
+      if (shown.includes(words ? "Answered" : "[y/n")) return shown;
+    }
+    assert.fail("no card came");
+  }
+
   /** Stores a secret. @param {string} name @param {string} origin @param {string} input @param {string[]} flags */
   async store(name, origin, input, ...flags) {
     const { status, out, err } = await this.run(["secret", "set", name, "--origin", origin, "--stdin", ...flags], {

@@ -2,6 +2,7 @@
 
 use crate::browser::Tabs;
 use crate::downloads::Downloads;
+use crate::network::Phase;
 use crate::tab::Fate;
 use crate::{Dialog, EXTENSION_SCHEME, Event, LaunchOptions, Post, Tab, TabId, setup};
 use marlin_cdp::commands::AttachToTarget;
@@ -117,6 +118,13 @@ impl Router {
             return;
         }
         let opener = self.tab_where(|tab| Some(&tab.target_id) == target_info.opener_id.as_ref());
+        // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
+        let is_maker = |tab: &Tab| {
+            tab.extension().is_some_and(|id| target_info.url.starts_with(&format!("{EXTENSION_SCHEME}{id}/")))
+                && tab.state.borrow().network.phase != Phase::Rest
+        };
+        let opener =
+            opener.or_else(|| self.tab_where(is_maker).filter(|_| !self.embedded.contains(&target_info.target_id)));
         let is_tab = holder.is_none();
         let tab = holder.unwrap_or_else(|| {
             self.next_tab += 1;

@@ -7,6 +7,7 @@ use marlin_snapshot::NodeKey;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
+use tokio::time::Instant;
 
 /// Where input goes.
 #[derive(Debug, Clone, Copy)]
@@ -89,7 +90,11 @@ impl Tab {
 
     /// Ends once the document has changed and then stood still, or has not changed for `first`.
     pub async fn until_quiet(&self, first: Duration) {
-        self.wait_in_page("untilQuiet", first).await;
+        let began = Instant::now();
+        tokio::select! {
+            () = self.wait_in_page("untilQuiet", first) => {}
+            () = self.until(|state| state.popup.filter(|(_, at)| *at >= began).map(drop)) => {}
+        }
     }
 
     async fn wait_in_page(&self, function: &str, time: Duration) {

@@ -52,11 +52,11 @@ impl Engine {
         self.wallet(&tab.extension()?)
     }
 
-    /// Loads a folder now and at each start of the browser.
-    pub async fn load_own_extension(&self, folder: PathBuf) -> Result<()> {
+    /// Loads a folder now and at each start of the browser. Gives its ID.
+    pub async fn load_own_extension(&self, folder: PathBuf) -> Result<String> {
         let id = self.browser().await?.load_extension(&folder).await?;
-        self.extensions.lock().own.insert(id, folder);
-        Ok(())
+        self.extensions.lock().own.insert(id.clone(), folder);
+        Ok(id)
     }
 
     /// The browser keeps most by itself. One that fails to load must not keep the desk from starting.

@@ -6,6 +6,8 @@ use crate::extensions::Extension;
 use marlin_browser::Tab;
 use marlin_snapshot::text::length;
 use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::Instant;
 
 /// List the installed extensions.
 #[derive(Deserialize, JsonSchema)]
@@ -173,7 +175,18 @@ impl Call<'_> {
             if is_there && anew {
                 tab.navigate("about:blank").await?;
             }
-            tab.load(tab.navigate(address.as_str())).await?;
+            let began = Instant::now();
+            let loading = async {
+                tab.navigate(address.as_str()).await?;
+                tab.until_quiet(Duration::ZERO).await;
+                Ok(())
+            };
+            tab.load(loading).await?;
+            // A new wallet's home page hands over to its onboarding.
+            if let Some(next) = tab.popup_since(began).and_then(|next| self.browser.tab(next)) {
+                self.agents().move_to(self.agent(), next.id);
+                return Ok(next);
+            }
         }
         Ok(tab)
     }
