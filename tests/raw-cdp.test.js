@@ -1,7 +1,8 @@
 // The raw DevTools endpoint, with the real Playwright and Puppeteer.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { chromium } from "playwright-core";
 import puppeteer from "puppeteer-core";
@@ -20,6 +21,13 @@ const signIn = site.route((_, response) =>
 const whoAmI = site.route((request, response) =>
   response.writeHead(200, { "content-type": "text/html" }).end(`<title>Mine</title>${request.headers.cookie}`),
 );
+
+const folder = join(desk.root, "stamp");
+const manifest = { name: "Stamp", version: "1", content_scripts: [{ matches: ["http://*/*"], js: ["stamp.js"] }] };
+mkdirSync(folder);
+writeFileSync(join(folder, "manifest.json"), JSON.stringify({ manifest_version: 3, ...manifest }));
+writeFileSync(join(folder, "stamp.js"), "document.documentElement.dataset.stamp = chrome.runtime.id");
+const [extension] = /[a-p]{32}/.exec(await desk.inTerminal(`extension install ${folder}`));
 
 test("it is off until the owner turns it on, and is told what that gives up", async (context) => {
   const own = ownDesk(context);
@@ -57,7 +65,7 @@ const CLIENTS = {
 };
 
 for (const [name, connect] of Object.entries(CLIENTS)) {
-  test(`${name} has the same tabs and sign-ins, while tools keep working`, async () => {
+  test(`${name} has the same tabs, sign-ins and extensions, while tools keep working`, async () => {
     const url = `${signIn}?${name}`;
     const tab = tabOf(await agent.do("new_tab", { url }));
     const { browser, context } = await connect();
@@ -70,7 +78,10 @@ for (const [name, connect] of Object.entries(CLIENTS)) {
     const second = await context.newPage();
     await second.goto(whoAmI);
     has(await second.content(), "session=kit");
+    await second.waitForSelector(`[data-stamp=${extension}]`);
     has(await agent.do("tabs"), '"Mine"');
+    await second.goto(`chrome-extension://${extension}/manifest.json`);
+    assert.equal(await second.evaluate("chrome.runtime.id"), extension);
     await second.close();
 
     const framed = site.page(`<iframe src="${site.page(COUNTER, "other.localhost")}"></iframe>`);

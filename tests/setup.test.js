@@ -141,7 +141,7 @@ async function examine(desk, env) {
 }
 
 test("doctor passes a sound machine without starting the desk, and describes a running one", async (context) => {
-  const { desk } = newUser(context, { port: 0 });
+  const { desk, at, write } = newUser(context, { port: 0 });
   await desk.run(["setup", "cursor"]);
   const idle = await examine(desk);
   assert.equal(idle.status, 0);
@@ -151,11 +151,19 @@ test("doctor passes a sound machine without starting the desk, and describes a r
   assert.deepEqual(fs.readdirSync(desk.home), ["config.toml"]);
 
   await desk.store("shop", "shop.example", "tide-table-77");
-  await desk.run(["start"]);
+  write("notes/manifest.json", '{"manifest_version": 3, "name": "Notes", "version": "1"}');
+  const [id] = /[a-p]{32}/.exec(await desk.inTerminal(`extension install ${at("notes")}`));
   const running = await examine(desk);
   has(running.port, `ok: ${desk.state().port} is this desk's`);
   has(running["key store"], "has 1 secret");
   has(running.profile, "ok: in use");
+  has(running.extensions, `ok: "Notes" 1 ${id}`);
+
+  await desk.run(["stop"]);
+  fs.rmSync(join(desk.home, "extensions", id), { recursive: true });
+  has((await examine(desk)).extensions, "fail: ", "marlin extension install");
+  await desk.inTerminal(`extension install ${at("notes")}`);
+  has((await examine(desk)).extensions, `ok: "Notes" 1 ${id}`);
 });
 
 test("doctor names each fault with its fix", async (context) => {

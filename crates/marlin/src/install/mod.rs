@@ -3,7 +3,7 @@
 mod browser;
 mod cdp;
 mod doctor;
-mod progress;
+pub mod progress;
 mod setup;
 mod throwaway;
 mod update;

@@ -1,4 +1,4 @@
-//! A desk's daemon, key store, ports and profile.
+//! A desk's daemon, key store, ports, profile and extensions.
 
 use super::{Finding, fail, ok, warn};
 use crate::client::Link;
@@ -6,7 +6,7 @@ use crate::daemon::{self, DAEMON_LOCK};
 use crate::state::State;
 use marlin_engine::settings::Settings;
 use marlin_engine::text::counted;
-use marlin_engine::{Desk, Failure, KeyStore};
+use marlin_engine::{Desk, Extension, Failure, KeyStore};
 use marlin_os::{Lock, ProfileHolder};
 
 fn is_held(desk: &Desk, lock: &str) -> bool {
@@ -100,5 +100,20 @@ pub fn profile(desk: &Desk, is_running: bool) -> Finding {
             fail("a browser from an earlier run still has it", "wait a few seconds, then end that browser's processes")
         }
         None => ok("not locked"),
+    }
+}
+
+pub fn extensions(desk: &Desk) -> Vec<Finding> {
+    let check = |extension: &Extension| match marlin_package::Manifest::read(&desk.extension_folder(&extension.id)) {
+        Ok(_) => ok(extension.to_string()),
+        Err(problem) => fail(
+            format!("{extension} cannot be loaded: {problem}"),
+            "install it again with `marlin extension install`, which keeps its data",
+        ),
+    };
+    match desk.extensions() {
+        Ok(all) if all.is_empty() => vec![ok("none installed")],
+        Ok(all) => all.iter().map(check).collect(),
+        Err(failure) => vec![fail(failure.to_string(), "if you move it away, install the extensions again")],
     }
 }

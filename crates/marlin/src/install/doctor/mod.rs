@@ -64,6 +64,7 @@ pub async fn run(desk: &Desk) -> Outcome {
         ("raw CDP", desk::raw_cdp(&settings)),
         ("profile", desk::profile(desk, link.is_some())),
     ]);
+    findings.extend(desk::extensions(desk).into_iter().map(|finding| ("extensions", finding)));
     findings.extend(clients::check(desk));
     Ok(report(findings.into_iter().map(|(check, finding)| Check { check, finding }).collect()))
 }
