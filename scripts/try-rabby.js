@@ -51,7 +51,7 @@ try {
   const account = await step("connect", async () => {
     await dapp.open();
     const asked = await dapp.ask(["eth_requestAccounts"]);
-    assert.match(await agent.do("click", { ref: await button("Connect") }), /Signed without asking: Connect/);
+    assert.match(await agent.do("click", { ref: await button("Connect") }), /Signed without asking: Rabby: Connect/);
     return (await dapp.answer(asked))[0];
   });
   await step("add the network", async () => {
@@ -64,7 +64,7 @@ try {
   await step("sign in", async () => {
     const message = dapp.signIn(account);
     const asked = await dapp.ask(personalSign(message, account));
-    assert.match(await agent.do("click", { ref: await button("Sign") }), /Signed without asking: Sign in/);
+    assert.match(await agent.do("click", { ref: await button("Sign") }), /Signed without asking: Rabby: Sign in/);
     assert.equal((await recoverMessageAddress({ message, signature: await dapp.answer(asked) })).toLowerCase(), account);
   });
   await step("a transaction is held, approved and mined", async () => {

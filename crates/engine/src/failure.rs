@@ -72,6 +72,10 @@ pub enum Failure {
     RequestChanged,
     #[error("the wallet did not enable its confirming button, so nothing was signed; read its page for the reason")]
     WalletNotReady,
+    #[error(
+        "the wallet's confirming button was pressed, but the request is still open; read its page before you try again"
+    )]
+    WalletUnfinished,
 
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]
     NoTab,
@@ -147,6 +151,7 @@ impl Failure {
             Self::NoExtension(_) | Self::ExtensionOff(_) => "no_extension",
             Self::RequestChanged => "stale",
             Self::WalletNotReady => "disabled",
+            Self::WalletUnfinished => "unknown",
             Self::NoSecret(_) => "no_secret",
             Self::SecretNotTaken => "not_accepted",
             Self::NoSignInForm => "no_form",
@@ -209,6 +214,7 @@ impl Failure {
                 | Self::Rejected(_)
                 | Self::RequestChanged
                 | Self::WalletNotReady
+                | Self::WalletUnfinished
                 | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
                 | Self::Browser(BrowserError::Obstructed(..) | BrowserError::TakesNoFiles | BrowserError::Format(_))

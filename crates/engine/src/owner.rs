@@ -82,6 +82,7 @@ impl Engine {
         if let Some(browser) = self.running_browser().await {
             drop(browser.refresh_titles().await);
             tabs = browser.tabs();
+            tabs.retain(|tab| !self.is_own_page(tab));
         }
         let scrubber = self.secrets.lock().scrubber(None);
         let shown = |text: &str| cut(&scrubber.scrub(text), 2000).to_owned();

@@ -20,7 +20,7 @@ pub(crate) struct Placed {
 
 impl Call<'_> {
     pub fn tab(&self, id: TabId) -> Result<Arc<Tab>> {
-        self.browser.tab(id).ok_or(Failure::UnknownTab(id))
+        self.browser.tab(id).filter(|tab| !self.engine.is_own_page(tab)).ok_or(Failure::UnknownTab(id))
     }
 
     pub async fn place(&self, scope: Scope, named: Option<TabId>, refs: &[Ref], is_visit: bool) -> Result<Placed> {
@@ -64,7 +64,8 @@ impl Call<'_> {
 
     /// Takes the last used of the fitting tabs that belong to nobody.
     fn claim(&self, fits: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
-        let fitting: Vec<_> = self.browser.tabs().into_iter().filter(|tab| fits(tab)).collect();
+        let fitting: Vec<_> =
+            self.browser.tabs().into_iter().filter(|tab| fits(tab) && !self.engine.is_own_page(tab)).collect();
         let mut agents = self.agents();
         let free = |tab: Arc<Tab>| Some((agents.tabs.get(&tab.id).filter(|used| used.owner.is_none())?.used, tab));
         let (_, tab) = fitting.into_iter().filter_map(free).max_by_key(|(used, _)| *used)?;

@@ -251,8 +251,13 @@ impl Rules {
         }))
     }
 
+    /// A folder that holds the desks is as much Marlin's as one inside them.
     pub fn check_source(&self, path: &Path) -> Result<(), Refusal> {
-        if self.is_desk_file(path) { Err(Refusal::DeskFile(path.to_owned())) } else { Ok(()) }
+        if self.is_desk_file(path) || self.home.starts_with(path) {
+            Err(Refusal::DeskFile(path.to_owned()))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a caller may use a file without asking.

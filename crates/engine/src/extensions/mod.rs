@@ -52,6 +52,11 @@ impl Engine {
         self.wallet(&tab.extension()?)
     }
 
+    /// The side panel, which no tool may close or lead elsewhere, and which is no tab to the owner.
+    pub(crate) fn is_own_page(&self, tab: &Tab) -> bool {
+        tab.extension().is_some_and(|id| self.extensions.lock().own.contains_key(&id))
+    }
+
     /// Loads a folder now and at each start of the browser. Gives its ID.
     pub async fn load_own_extension(&self, folder: PathBuf) -> Result<String> {
         let id = self.browser().await?.load_extension(&folder).await?;

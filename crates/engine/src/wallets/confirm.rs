@@ -44,14 +44,25 @@ impl Call<'_> {
                 _ => tab.next_mutation(RECHECK).await,
             }
         }
+        // The window may close at any moment from here on, which ends the call.
         let how = if self.was_approved { "Signed with the owner's approval" } else { "Signed without asking" };
-        let line = format!("- {how}: {}\n", summary(&wallet.name, &judged.meaning()));
-        self.events.push_str(&line);
-        self.audit("signed")?;
+        let news = format!("- {how}: {}\n", summary(&wallet.name, &judged.meaning()));
+        self.events.push_str(&news);
+        self.audit("confirmed")?;
 
         let limit = Instant::now() + PATIENCE;
-        let is_at_work = |state: super::State| state.request.map_or(state.is_busy, |request| request.id == judged.id);
-        while Instant::now() < limit && wallet.state(tab).await.is_some_and(is_at_work) {
+        while let Some(state) = wallet.state(tab).await {
+            let is_pending = state.request.as_ref().is_some_and(|request| request.id == judged.id);
+            let is_sending = state.is_busy && state.request.is_none();
+            if is_pending && Instant::now() >= limit {
+                self.events = self.events.replace(&news, "");
+                return Err(Failure::WalletUnfinished);
+            } else if is_sending && Instant::now() >= limit {
+                self.say("... the wallet is still at work on it");
+                break;
+            } else if !is_pending && !is_sending {
+                break;
+            }
             tab.next_mutation(RECHECK).await;
         }
         Ok(())

@@ -52,7 +52,7 @@ pub(super) fn summary(wallet: &str, meaning: &Meaning) -> String {
         .take(8)
         .map(|(label, value)| format!(" {}={}", label.to_lowercase().replace(' ', "-"), quote_up_to(value, 120)));
     let warnings = meaning.warnings.iter().map(|warning| format!(". {warning}"));
-    format!("{} in {wallet},{}", meaning.action, rows.chain(warnings).collect::<String>())
+    format!("{wallet}: {},{}", meaning.action, rows.chain(warnings).collect::<String>())
 }
 
 impl Engine {
@@ -69,7 +69,9 @@ impl Engine {
         let is_unclaimed = self.agents.lock().tabs.get(&tab.id).is_some_and(|used| used.owner.is_none());
         let request = state.and_then(|state| state.request).filter(|_| !is_locked);
         let (subject, news) = match &request {
-            Some(request) => (request.id.clone(), format!("asks: {}", summary(&wallet.name, &request.meaning()))),
+            Some(request) => {
+                (request.id.clone(), format!("is a request in {}", summary(&wallet.name, &request.meaning())))
+            }
             None if is_locked && is_unclaimed => {
                 ("locked".into(), format!("is {}, which is locked; use unlock_extension", wallet.name))
             }

@@ -69,8 +69,11 @@ impl Meaning {
 
     pub fn add(&mut self, label: &str, value: impl ToString) {
         let value = value.to_string();
-        let shown =
-            |letter: char| if is_printable(letter) { letter.into() } else { letter.escape_default().to_string() };
+        let shown = |letter: char| match letter {
+            '\n' => " ↵ ".into(),
+            _ if is_printable(letter) => letter.into(),
+            _ => letter.escape_default().to_string(),
+        };
         let mut line: String = value.chars().take(LONGEST_VALUE).map(shown).collect();
         if let rest @ 1.. = value.chars().count().saturating_sub(LONGEST_VALUE) {
             line.push_str(&format!(" … and {rest} more characters"));
