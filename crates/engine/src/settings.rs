@@ -61,7 +61,7 @@ impl Default for Settings {
             display: Display::Hidden,
             sign_policy: SignPolicy::Smart,
             extension_policy: ExtensionPolicy::Ask,
-            extension_store: "https://clients2.google.com/service/update2/crx".into(),
+            extension_store: marlin_package::WEB_STORE.into(),
             approval_timeout: NonZero::new(180).expect("not zero"),
             port: 47615,
             cdp: false,

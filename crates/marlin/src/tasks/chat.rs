@@ -2,6 +2,7 @@
 
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
+use crate::lines;
 use marlin_engine::tasks::{Event, Remark};
 use marlin_engine::{Desk, Failure};
 use std::io::{self, IsTerminal, Write};
@@ -80,7 +81,7 @@ pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues:
             Ok(())
         };
         let followed = tokio::select! {
-            followed = order.follow(desk, "/owner/chat", hear) => followed,
+            followed = lines::follow(desk, "/owner/chat", &order, hear) => followed.map(drop),
             _ = ctrl_c() => Err(Failure::Cancelled.into()),
         };
         printer.begin("");

@@ -5,6 +5,7 @@ use super::files::Files;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
 use crate::http::DEFAULT_AGENT;
+use crate::lines;
 use marlin_engine::tasks::{Ending, Event, LARGEST_FILE, StepReport, Task};
 use marlin_engine::text::clean;
 use marlin_engine::{Desk, Failure, unused_name};
@@ -46,7 +47,7 @@ impl TaskFile {
             Ok(())
         };
         let followed = tokio::select! {
-            followed = order.follow(desk, "/owner/run", hear) => followed,
+            followed = lines::follow(desk, "/owner/run", &order, hear) => followed.map(drop),
             () = interrupted => Err(Failure::Cancelled.into()),
         };
         if let Err(Answer { code, text, .. }) = followed {
