@@ -164,7 +164,14 @@ pub(super) fn value_of(line: &Line) -> Value {
 
 async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     let pries = could_pry(selector);
-    let counting = async { Result::Ok(tab.count(&call.capture(tab).await?, selector, pries).await?) };
+    let counting = async {
+        let scene = call.capture(tab).await?;
+        // Even the number of elements may say something of a wallet's keys.
+        if scene.is_veiled || call.engine.wallet_in(tab).is_some() {
+            return Err(Failure::from(marlin_policy::Refusal::WalletInternals));
+        }
+        Ok(tab.count(&scene, selector, pries).await?)
+    };
     let frames = match tab.unless_blocked(counting).await {
         Err(Failure::Browser(BrowserError::Script(_))) => {
             return Err(Failure::argument("a count's value must be a CSS selector"));
@@ -176,9 +183,8 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     };
     // The refusal depends on the page alone, and so tells nothing about a guess.
     let has_secret = frames.iter().any(|frame| !call.scrubber().find(&frame.attributes).is_empty());
-    // An extension may hold keys that no scrubber knows.
-    let has_extension = tab.frame_urls().iter().any(|url| url.starts_with("chrome-extension:"));
-    if pries && (has_secret || has_extension || tab.holds_password(&tab.origins()).await) {
+    // An extension may hold secrets that no scrubber knows.
+    if pries && (has_secret || tab.extension().is_some() || tab.holds_password(&tab.origins()).await) {
         return Err(Problem::PryingSelector.into());
     }
     Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))
