@@ -1,27 +1,17 @@
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { processesOf } from "../harness/processes.js";
 import { Site } from "../harness/site.js";
+import { ownersScreen } from "./screen.js";
 import { eventually, has, lacks, ownDesk } from "./support.js";
 
 const site = await Site.start();
 after(() => site.close());
 const signIn = site.route((_, response) => response.writeHead(200, { "set-cookie": "who=kit" }).end("Signed in"));
 const whoAmI = site.route((request, response) => response.end(`Cookie ${request.headers.cookie}`));
-
-/** A screen that stands for the owner's. */
-async function ownersScreen(context) {
-  const server = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1600x1000x24"]);
-  context.after(() => server.kill());
-  const DISPLAY = `:${String((await once(server.stdout, "data"))[0]).trim()}`;
-  const xdotool = (...args) =>
-    spawnSync("xdotool", args, { env: { ...process.env, DISPLAY }, encoding: "utf8" }).stdout.trim();
-  return { DISPLAY, xdotool, windows: (name) => xdotool("search", "--onlyvisible", "--name", name) };
-}
 
 test("hidden is a headed browser on an X server of its own, which wants a cookie and ends with the desk", async (context) => {
   const desk = ownDesk(context, { display: "hidden" });

@@ -50,5 +50,4 @@ export function startChat(tabInView) {
     showPane(true);
     message.focus();
   };
-  showPane(false);
 }

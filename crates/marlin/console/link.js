@@ -1,5 +1,7 @@
 // The socket to the daemon.
 
+export const inPanel = location.protocol === "chrome-extension:";
+
 const RETRY_MS = 1000;
 const KEY_NAME = `key${location.pathname}`;
 
@@ -13,15 +15,21 @@ function takeKey() {
   return sessionStorage.getItem(KEY_NAME) ?? "";
 }
 
+/** The side panel has its key in a file of its own, which is there only while the desk runs. */
+async function findDesk() {
+  if (!inPanel) return { host: location.host, key: takeKey() };
+  return /** @type {{ host: string, key: string }} */ (await (await fetch("/link.json")).json());
+}
+
 /** @param {Record<string, unknown>} request */
 export function send(request) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
 }
 
 /** @param {{ news: (news: News) => void, frame: (frame: ArrayBuffer) => void, lost: () => void }} hear */
-export function connect(hear) {
-  const key = takeKey();
-  const opened = Object.assign(new WebSocket(`ws://${location.host}/console/socket`), { binaryType: "arraybuffer" });
+export async function connect(hear) {
+  const { host, key } = await findDesk();
+  const opened = Object.assign(new WebSocket(`ws://${host}/console/socket`), { binaryType: "arraybuffer" });
   socket = opened;
   opened.onopen = () => opened.send(key);
   opened.onclose = () => {

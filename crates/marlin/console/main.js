@@ -1,11 +1,12 @@
 // Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
 
-import { showChat, startChat } from "./chat.js";
+import { showChat, showPane, startChat } from "./chat.js";
 import { badge, byId, make, reconcile } from "./dom.js";
 import { forwardInput } from "./input.js";
-import { connect, send } from "./link.js";
+import { connect, inPanel, send } from "./link.js";
 import { showCards, showChoices, showDeeds, showSettings } from "./panels.js";
 import { mark, receiveFrame, watch } from "./screen.js";
+import { besideUrl, bringForward, showInstalled, startPanel } from "./side-panel.js";
 import "./update.js";
 import { showAudit, showSecrets } from "./vault.js";
 import { say, switchLanguage, translatePage } from "./words.js";
@@ -35,6 +36,7 @@ function act(action) {
 
 /** @param {number} tab */
 function pick(tab) {
+  if (inPanel) bringForward(state.tabs.find(({ id }) => id === tab)?.url);
   follows = false;
   choose(tab);
   render();
@@ -42,7 +44,7 @@ function pick(tab) {
 
 /** @param {number | null} tab */
 function choose(tab) {
-  if (tab !== chosen) watch(tab);
+  if (tab !== chosen && !inPanel) watch(tab);
   chosen = tab;
 }
 
@@ -123,6 +125,7 @@ function receive(news) {
   if (news.secrets) showSecrets(news.secrets);
   if (news.audit) showAudit(news.audit);
   if (news.chat) showChat(news.chat);
+  if (news.installed) showInstalled(news.installed);
   if (news.choices) showChoices(news.choices);
   if (news.opened) [justOpened, follows] = [news.opened, false];
   if (news.opened || news.state) receiveState(news.state ?? state);
@@ -178,7 +181,9 @@ byId("theme").onclick = () => {
 };
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
-startChat(() => chosen);
+startChat(() => (inPanel ? (state.tabs.findLast(({ url }) => url === besideUrl)?.id ?? null) : chosen));
+showPane(inPanel);
+if (inPanel) startPanel();
 translatePage();
 render();
 connect({

@@ -61,6 +61,17 @@ type News = {
   secrets?: SecretBinding[];
   audit?: AuditEntry[];
   chat?: Transcript;
+  installed?: string;
   opened?: number;
   problem?: string;
+};
+
+/** The part of the extension API that the side panel uses. */
+declare const chrome: {
+  tabs: {
+    query(filter: object): Promise<{ id: number; url?: string; title?: string }[]>;
+    update(id: number, change: object): Promise<unknown>;
+    onActivated: { addListener(hear: () => void): void };
+    onUpdated: { addListener(hear: () => void): void };
+  };
 };

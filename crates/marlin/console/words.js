@@ -49,6 +49,7 @@ const WORDS = {
   send: ["Send", "发送"],
   stop: ["Stop", "停止"],
   newChat: ["New chat", "新对话"],
+  addToMarlin: ["Add to Marlin", "添加到 Marlin"],
   approvals: ["Waiting for you", "等待你处理"],
   wantsToUpload: ["wants to give files to", "想把文件交给"],
   wantsHelp: ["asks for your help", "请求你的帮助"],

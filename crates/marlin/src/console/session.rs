@@ -58,6 +58,10 @@ enum Control {
         key: String,
         value: String,
     },
+    /// From the Web Store.
+    Install {
+        id: String,
+    },
     NewTab,
     Chat {
         message: String,
@@ -113,9 +117,9 @@ struct Session {
 }
 
 /// The first message is the key, and it alone decides what this console may do.
-pub async fn serve(door: Arc<Door>, mut socket: WebSocket) {
+pub async fn serve(door: Arc<Door>, origin: String, mut socket: WebSocket) {
     let Ok(Some(Ok(Message::Text(key)))) = timeout(GREETING_LIMIT, socket.recv()).await else { return };
-    let may_control = same_secret(&key, &door.keys.control);
+    let may_control = same_secret(&key, &door.keys.control) || super::panel::is_panel(&door, &origin, &key);
     if !may_control && !same_secret(&key, &door.keys.view) {
         return drop(socket.send(json!({ "refused": true }).to_string().into()).await);
     }
@@ -228,6 +232,11 @@ impl Session {
             Request::Control(Control::StopChat { forget }) => {
                 self.start(async move { engine.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await })
             }
+            Request::Control(Control::Install { id }) => self.start(async move {
+                let outcome = engine.install_for_owner(&id, None, |_, _| {}).await;
+                let note = outcome.map_or_else(|failure| failure.to_string(), |added| format!("✓ {added}"));
+                Ok(Done::Tell(json!({ "installed": note })))
+            }),
             Request::Control(Control::NewTab) => {
                 self.start(async move { Ok(Done::Tell(json!({ "opened": engine.open_tab_for_owner().await? }))) })
             }
