@@ -27,7 +27,10 @@ export async function startChain() {
     client: createPublicClient({ transport: http(url), cacheTime: 0 }),
     /** @param {`0x${string}`} account */
     fund: (account) =>
-      createTestClient({ mode: "anvil", transport: http(url) }).setBalance({ address: account, value: parseEther("10") }),
+      createTestClient({ mode: "anvil", transport: http(url) }).setBalance({
+        address: account,
+        value: parseEther("10"),
+      }),
     stop: () => anvil.kill(),
   };
 }

@@ -65,11 +65,17 @@ try {
     const message = dapp.signIn(account);
     const asked = await dapp.ask(personalSign(message, account));
     assert.match(await agent.do("click", { ref: await button("Sign") }), /Signed without asking: Rabby: Sign in/);
-    assert.equal((await recoverMessageAddress({ message, signature: await dapp.answer(asked) })).toLowerCase(), account);
+    assert.equal(
+      (await recoverMessageAddress({ message, signature: await dapp.answer(asked) })).toLowerCase(),
+      account,
+    );
   });
   await step("a transaction is held, approved and mined", async () => {
     await chain.fund(account);
-    const asked = await dapp.ask(["eth_sendTransaction", [{ from: account, to: STRANGER, value: toHex(parseEther("1.5")) }]]);
+    const asked = await dapp.ask([
+      "eth_sendTransaction",
+      [{ from: account, to: STRANGER, value: toHex(parseEther("1.5")) }],
+    ]);
     const signing = agent.do("click", { ref: await button("Sign") });
     assert.match(await desk.answer(""), new RegExp(`Recipient +${STRANGER}\\s+Amount +1.5 `));
     assert.equal(await chain.client.getBalance({ address: STRANGER }), 0n);

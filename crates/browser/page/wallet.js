@@ -67,7 +67,11 @@ function nextMutation(most) {
 
 /** An extension's pages work by messages, which cannot be seen. @param {number} first How long to wait for a first change. */
 async function untilQuiet(first) {
-  while (performance.now() < 20_000 && !document.body?.innerText.trim() && !shownBy("input,button,canvas,iframe").length)
+  while (
+    performance.now() < 20_000 &&
+    !document.body?.innerText.trim() &&
+    !shownBy("input,button,canvas,iframe").length
+  )
     await nextMutation(100);
   const began = performance.now();
   for (let seen = -1; changeCount > seen && performance.now() - began < 1000; ) {

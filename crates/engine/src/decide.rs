@@ -87,7 +87,7 @@ impl Call<'_> {
             Verdict::Allow => self.audit("allowed")?,
             // An approval holds only if the question, worked out anew, is still the one that the owner saw.
             Verdict::Ask(question) if self.approved.take().as_ref() == Some(&question) => self.audit("approved")?,
-            Verdict::Ask(question) => return Err(Failure::NeedsOwner(question)),
+            Verdict::Ask(question) => return Err(Failure::NeedsOwner(question.into())),
             Verdict::Refuse(refusal) => return Err(refusal.into()),
         }
         if let (Some(tab), Intent::RunScript | Intent::FillSecret { .. }) = (tab, intent) {

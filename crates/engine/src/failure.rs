@@ -33,7 +33,7 @@ pub enum Failure {
     Refused(#[from] Refusal),
     /// The pipeline turns this into a card, so no reply has it.
     #[error("only the owner may allow this")]
-    NeedsOwner(Question),
+    NeedsOwner(Box<Question>),
     #[error("{}the owner has been asked and has not answered yet; go on with wait {{\"approval\": \"{}\"}}", .0.reason, .0.id)]
     Pending(crate::approvals::Waiting),
     #[error("the owner said no, and will not be asked this again today; go on without it")]
@@ -72,9 +72,7 @@ pub enum Failure {
     RequestChanged,
     #[error("the wallet did not enable its confirming button, so nothing was signed; read its page for the reason")]
     WalletNotReady,
-    #[error(
-        "the wallet's confirming button was pressed, but the request is still open; read its page before you try again"
-    )]
+    #[error("Marlin began to confirm, but cannot tell that the wallet has signed; read its page before you try again")]
     WalletUnfinished,
 
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]

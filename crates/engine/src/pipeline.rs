@@ -135,7 +135,7 @@ pub(crate) async fn run(
         let ended = loop {
             let passage = Passage { request, intent: &intent };
             let question = match timeout_at(deadline, passage.run(&mut call)).await {
-                Ok(Err(Failure::NeedsOwner(question))) => question,
+                Ok(Err(Failure::NeedsOwner(question))) => *question,
                 ended => break ended.unwrap_or(Err(Failure::Deadline)),
             };
             // The tab is not held while the owner thinks, so the whole passage is made again afterwards.

@@ -25,8 +25,8 @@ export const profile = {
   pastKeys: "button.ant-btn-primary",
   confirm: [
     ".approval .security-tip .underline, .approval .security-level-tip .underline",
-    ".approval footer button.ant-btn-primary",
-    ".approval footer .bg-blue-light > button:first-child, .approval .ant-btn-primary:not(footer *, .rabby-btn-ghost, .ant-btn-background-ghost)",
+    ".approval div:has(> .ant-btn-ghost) .ant-btn-primary",
+    ".approval .bg-blue-light > button:first-child, .approval .action-buttons > .ant-btn-primary:not(.rabby-btn-ghost, .ant-btn-background-ghost), .approval .rabby-btn-ghost + .ant-btn-primary",
   ],
   alarm: ".security-tip:not(.warning), .security-level-tip:has(> .icon-level)",
   never: ".approval, .ant-drawer footer",

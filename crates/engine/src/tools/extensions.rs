@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::call::Call;
+use crate::events::Notice;
 use crate::extensions::Extension;
 use marlin_browser::Tab;
 use marlin_snapshot::text::length;
@@ -139,7 +140,7 @@ impl Call<'_> {
         self.browser.tabs().into_iter().rfind(is_ours)
     }
 
-    /// A tab that shows the page, which is its home if none is given. With `anew` it is loaded even if it is there.
+    /// A tab that shows the page, which is its home if none is given. With `anew` none is used again.
     pub(super) async fn extension_tab(
         &mut self,
         extension: &Extension,
@@ -160,7 +161,14 @@ impl Call<'_> {
         self.decide(&Intent::Visit(address.clone()), None, None).await?;
 
         let file = format!("{}{}", extension.origin(), address.path());
-        let reusable = self.own_tab_of(extension, |tab| !tab.is_embedded() && tab.url().starts_with(&file));
+        let mut reusable = self.own_tab_of(extension, |tab| !tab.is_embedded() && tab.url().starts_with(&file));
+        if let Some(old) = reusable.take_if(|_| anew) {
+            self.browser.close_tab(&old).await?;
+            self.agents()
+                .agent(self.agent())
+                .notices
+                .retain(|notice| !matches!(notice, Notice::Closed { tab, .. } if *tab == old.id));
+        }
         let (is_there, tab) = (
             reusable.is_some(),
             match reusable {
@@ -169,12 +177,9 @@ impl Call<'_> {
             },
         );
         self.agents().move_to(self.agent(), tab.id);
-        if !is_there || anew || page.is_some() && tab.url() != address.as_str() {
+        if !is_there || page.is_some() && tab.url() != address.as_str() {
             let _turn = self.take_turn(&tab).await?;
             self.ready(&tab).await?;
-            if is_there && anew {
-                tab.navigate("about:blank").await?;
-            }
             let began = Instant::now();
             let loading = async {
                 tab.navigate(address.as_str()).await?;

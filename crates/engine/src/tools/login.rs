@@ -93,7 +93,7 @@ impl Tool for Login {
 fn ask(grant: &mut Grant, origin: String, username: Option<String>, was_rejected: bool) -> Option<Failure> {
     grant.call.asks += 1;
     let may_ask = grant.call.asks <= MOST_ASKS && origin.starts_with("http");
-    may_ask.then_some(Failure::NeedsOwner(Question::Credentials { origin, username, was_rejected }))
+    may_ask.then_some(Failure::NeedsOwner(Question::Credentials { origin, username, was_rejected }.into()))
 }
 
 /// The owner's answer is good only for the origin that the form showed, wherever the tab has gone since.

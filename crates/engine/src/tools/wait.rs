@@ -3,7 +3,6 @@
 use super::prelude::*;
 use super::read::searchable;
 use crate::call::Call;
-use crate::extensions::Extension;
 use crate::wallets::Profile;
 use marlin_browser::Tab;
 use marlin_snapshot::text::quote_up_to;
@@ -149,8 +148,13 @@ impl Tool for WaitForTab {
 
 /// If the words name a wallet, its ID if it is installed. Any site can put that name in its title.
 fn wallet_named(call: &Call, words: &str) -> Option<Option<String>> {
-    let known = words.split(' ').find_map(Profile::named);
-    let found = call.engine.extension(known.map_or(words, |profile| &profile.name)).ok().filter(Extension::is_wallet);
-    let found = found.filter(|wallet| known.is_some() || wallet.name.to_lowercase().starts_with(words));
-    (known.is_some() || found.is_some()).then(|| found.map(|wallet| wallet.id))
+    let installed = call
+        .engine
+        .extension(words)
+        .ok()
+        .filter(|found| found.is_wallet() && found.name.to_lowercase().starts_with(words));
+    match (installed, words.split(' ').find_map(Profile::named)) {
+        (Some(wallet), _) => Some(Some(wallet.id)),
+        (None, known) => known.map(|profile| call.engine.extension(&profile.name).ok().map(|wallet| wallet.id)),
+    }
 }

@@ -23,6 +23,7 @@ impl Call<'_> {
             tab.load(tab.reload()).await?;
         }
         let (profile, limit) = (wallet.profile, Instant::now() + PATIENCE);
+        let mut has_pressed = false;
         loop {
             let is_judged = |now: Request| {
                 // The alarm on the screen is checked along with the press.
@@ -30,6 +31,7 @@ impl Call<'_> {
                     && Request { is_flagged: judged.is_flagged, ..now }.fingerprint() == judged.fingerprint()
             };
             let pressed = match wallet.state(tab).await.map(|state| state.request.is_some_and(is_judged)) {
+                Some(false) if has_pressed => return Err(Failure::WalletUnfinished),
                 Some(false) => return Err(Failure::RequestChanged),
                 Some(true) if tab.url() == address => {
                     tab.press_next_step(&address, &profile.confirm, &profile.alarm, judged.is_flagged).await?
@@ -37,6 +39,7 @@ impl Call<'_> {
                 // It is loading.
                 _ => Pressed::None,
             };
+            has_pressed |= pressed == Pressed::Step;
             match pressed {
                 Pressed::Last => break,
                 Pressed::Differs => return Err(Failure::RequestChanged),

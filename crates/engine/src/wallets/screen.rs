@@ -87,7 +87,7 @@ impl Call<'_> {
         let [in_password, in_new_password, in_harmless, in_past_keys, in_step, _, in_never] = survey.within[..] else {
             unreachable!("there is an answer for each selector")
         };
-        let [.., has_steps, has_alarm, has_never] = survey.shown[..] else { unreachable!("as above") };
+        let [.., has_steps, has_alarm, _] = survey.shown[..] else { unreachable!("as above") };
         let (address, is_new) = (survey.address, state.as_ref().is_some_and(|state| state.is_new));
         let is_harmless = state.is_some() && profile.is_harmless(&address, is_new);
         let screen = match state.and_then(|state| state.request) {
@@ -95,7 +95,7 @@ impl Call<'_> {
             Some(request) if has_steps => {
                 Screen::Request(Request { is_flagged: request.is_flagged || has_alarm, ..request }.into())
             }
-            _ if is_harmless && !in_step && !in_never && !(has_steps && has_never) => Screen::Harmless,
+            _ if is_harmless && !in_step && !in_never => Screen::Harmless,
             _ => Screen::Unknown {
                 fingerprint: fingerprint(&address, &page),
                 address: self.scrubber().scrub(&address).into(),

@@ -34,7 +34,7 @@ pub async fn run(desk: &Desk, mut command: ExtensionCommand) -> Outcome {
             }
         }
     }
-    let bar = |_: u64, _: Option<u64>| {};
+    let bar = crate::install::progress::bar("Downloading".into());
     let show = |(received, total)| {
         bar(received, total);
         Ok(())

@@ -111,7 +111,7 @@ mod tests {
             is_press: bool,
             policy in select(vec![SignPolicy::Smart, SignPolicy::Ask]),
         ) {
-            prop_assert!(!verdict(&intent, request("eth_sendTransaction", json!({})), control, is_press, policy));
+            prop_assert!(!verdict(&intent, request("eth_sendTransaction", json!(null)), control, is_press, policy));
         }
     }
 }
