@@ -90,7 +90,12 @@ pub fn run(desk: &Desk, agent: Option<String>, named: Vec<Client>, print: bool) 
         lines.push("Restart your agent, and ask it to open a page. `marlin open` lets you watch.".into());
     }
     let text = lines.join("\n").trim_end().to_owned();
-    Ok(if all_done { Answer::success(text) } else { Answer::failure("setup", text) }.with_data(data))
+    Ok(if all_done {
+        Answer::success(text)
+    } else {
+        Answer::failure("setup", format!("not every agent could be connected\n{text}"))
+    }
+    .with_data(data))
 }
 
 impl Profile {
