@@ -12,11 +12,11 @@ pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Out
         Settings::check(key, &value)?;
         require_terminal("changing a setting")?;
         Settings::store(desk, key, &value)?;
-        if key == "cdp" && Settings::load(desk).is_ok_and(|settings| settings.cdp) {
-            return Ok(Answer::success(format!(
-                "cdp is set, and `marlin cdp` prints the endpoint.\n{}",
-                raw_cdp::WARNING
-            )));
+        if key == "cdp" {
+            return Ok(Answer::success(match Settings::load(desk).is_ok_and(|settings| settings.cdp) {
+                true => format!("cdp is set, and `marlin cdp` prints the endpoint.\n{}", raw_cdp::WARNING),
+                false => "cdp is set; new clients are refused, and `marlin stop` ends those that are attached".into(),
+            }));
         }
         let when = if Link::open(desk).await.is_some() { "; it takes effect after `marlin stop`" } else { "" };
         return Ok(Answer::success(format!("{key} is set{when}")));
