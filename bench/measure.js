@@ -38,3 +38,9 @@ export function row(...cells) {
 export function heading(...titles) {
   console.log(`\n| ${titles.join(" | ")} |\n|${"---|".repeat(titles.length)}`);
 }
+
+/** A page whose button counts, after some work. @param {import("../harness/site.js").Site} site @param {string} work */
+export function counterPage(site, work) {
+  return site.page(`<button style="width:99px;height:99px" onclick="(async () => { ${work}; out.textContent = 'Count ' + ++count })()">Add</button>
+    <p id=out>Count 0</p><input aria-label=Field><script>var count = 0</script>`);
+}

@@ -150,6 +150,12 @@ export class Desk {
     return (await this.run(["-qec", `'${BINARY}' ${words}`, "/dev/null"], { program: "script", input })).out;
   }
 
+  /** Writes a file in the working folder, and gives its path. @param {string} name @param {string} content */
+  write(name, content) {
+    writeFileSync(resolve(this.work, name), content);
+    return resolve(this.work, name);
+  }
+
   /** Waits for a card, answers it in a terminal, and gives what was shown. @param {string} words Empty to only look. */
   async answer(words) {
     for (const limit = Date.now() + 60_000; Date.now() < limit; ) {

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
+/** @param {"rabby" | "metamask"} kind @param {string} parent @param {string} rpc */
 export function buildWallet(kind, parent, rpc) {
   const folder = join(parent, kind);
-  const source = (name) => fileURLToPath(new URL(`${name}.js`, import.meta.url));
+  const source = (/** @type {string} */ name) => fileURLToPath(new URL(`${name}.js`, import.meta.url));
   mkdirSync(folder, { recursive: true });
   buildSync({
     entryPoints: {
@@ -26,7 +27,12 @@ export function buildWallet(kind, parent, rpc) {
       join(folder, `${page}.html`),
       '<!doctype html><meta charset=utf-8><title>Wallet</title><body><script src="ui.js"></script>',
     );
-  const injected = (js, world) => ({ matches: ["<all_urls>"], js: [js], run_at: "document_start", world });
+  const injected = (/** @type {string} */ js, /** @type {string} */ world) => ({
+    matches: ["<all_urls>"],
+    js: [js],
+    run_at: "document_start",
+    world,
+  });
   const manifest = {
     manifest_version: 3,
     name: `Test ${kind}`,
