@@ -203,6 +203,15 @@ test("what looks like a wallet is one until the owner says otherwise, and no age
   lacks((await desk.run(["extension", "list"])).out, "Purse");
 });
 
+test("no agent's package gets the ID that a secret is bound to", async () => {
+  const { key } = pack(write("Safe"));
+  await install("Safe.crx");
+  await desk.run(["secret", "set", "safe", "--extension", "safe", "--stdin"], { input: "Opens the safe" });
+  await agent.do("uninstall_extension", { id: "safe" });
+  has(await agent.fails("refused", "install_extension", { source: write("Copy", { key }) }), "a secret is bound");
+  await install("Safe.crx");
+});
+
 test("an install that was killed halfway is undone, and a damaged record is left alone", async () => {
   await desk.run(["stop"]);
   const folder = join(desk.home, "extensions", tally.id);

@@ -37,7 +37,12 @@ test("a stop leaves no process, and keeps cookies, tabs and each agent's place",
     url: site.page('<title>First</title><button onclick="textContent = innerWidth">One</button>'),
   });
   await agent.do("new_tab", { url: signIn });
-  await agent.do("navigate", { url: site.page("<title>Second</title><button>Two</button>") });
+  const slowScript = site.route((_, response) =>
+    setTimeout(() => response.writeHead(200, { "cache-control": "no-store" }).end(), 300),
+  );
+  await agent.do("navigate", {
+    url: site.page(`<title>Second</title><script src="${slowScript}"></script><button>Two</button>`),
+  });
   const old = agent.ref("Two");
   for (let round = 0; round < 2; round += 1) {
     assert.equal((await desk.run(["stop"])).status, 0);

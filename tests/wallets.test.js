@@ -203,6 +203,7 @@ describe("a wallet like Rabby", () => {
       [personalSign(`${signIn}\nand send all funds`, it.account), "imitates a sign-in"],
       [personalSign(`0x${"ab".repeat(32)}`, it.account), "hash"],
       [["wallet_addEthereumChain", [network]], "new RPC address"],
+      [["eth_signTypedDataV4", permit(it.account)[1]], STRANGER],
     ]) {
       const { number, yes, no } = await it.ask(request);
       has(await it.declined("click", { ref: yes }), warning);
@@ -219,6 +220,18 @@ describe("a wallet like Rabby", () => {
     const signature = await it.dapp.answer(number + 1);
     const signer = await recoverTypedDataAddress({ ...JSON.parse(permit(STRANGER)[1][1]), signature });
     assert.equal(signer.toLowerCase(), it.account);
+  });
+
+  test("unlocking does not sign the request that was waiting", async () => {
+    const { number, page } = await it.ask(send(it.account, { value: "0x7" }));
+    const tab = page.split(" ")[0];
+    await it.dapp.answer(await it.dapp.ask(["test_lock"]));
+    const form = await it.agent.do("wait", { tab, text: "Unlock" });
+    await it.agent.fails("refused", "fill_secret", { ref: it.agent.ref("Password", form), name: "rabby" });
+    await it.agent.fails("refused", "click", { ref: it.agent.ref("Unlock", form) });
+    has(await it.agent.do("unlock_extension", { extension: "rabby" }), "unlocked: ");
+    await it.agent.do("close_tab", { tab });
+    assert.deepEqual(await it.dapp.answer(number), REJECTED);
   });
 
   test("an agent cannot approve, and a site cannot pass for the wallet or frame it", async () => {
@@ -289,8 +302,15 @@ describe("a wallet like Rabby", () => {
     has(await it.agent.click('"Cancel"'), "Closed the wallet's page");
     assert.deepEqual(await it.dapp.answer(rejected), REJECTED);
     const accepted = await request();
-    for (const label of ["Ignore all", "Agree"])
-      has((await it.approved(it.agent.ref(label)))[0], "does not know", label);
+    has((await it.approved(it.agent.ref("Ignore all")))[0], "does not know", "Ignore all");
+    for (const _ of ["Agree", "Cancel"]) await it.agent.do("press", { key: "Tab" });
+    const pressing = it.agent.fails("declined", "press", { key: "Enter" });
+    has(await it.desk.answer(""), "button Cancel");
+    await it.agent.do("press", { key: "Shift+Tab" });
+    await it.desk.answer("y");
+    has(await it.desk.answer("n"), "button Agree");
+    await pressing;
+    await it.approved(it.agent.ref("Agree"));
     assert.deepEqual(await it.dapp.answer(accepted), [it.account]);
   });
 });

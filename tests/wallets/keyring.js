@@ -8,6 +8,7 @@ const KINDS = {
   wallet_requestPermissions: ["Connect", "wallet_requestPermissions"],
   personal_sign: ["SignText", "personal_sign"],
   eth_signTypedData_v4: ["SignTypedData", "eth_signTypedData"],
+  eth_signTypedDataV4: ["SignTypedData", "eth_signTypedData"],
   eth_sendTransaction: ["SignTx", "transaction"],
   wallet_addEthereumChain: ["AddChain", "wallet_addEthereumChain"],
 };
@@ -113,6 +114,7 @@ chrome.runtime.onConnect.addListener((port) => {
 
 async function serve({ method, params }, origin) {
   if (method === "test_quirks") return { result: Object.assign(quirks, params[0]) };
+  if (method === "test_lock") return { result: await chrome.storage.session.clear().then(tellPages) };
   // As when the owner, or a lost focus, takes a request away behind the page's back.
   if (method === "test_dropFirst") return { result: queue.shift().done({ error: { code: 4001 } }) ?? null };
   if (method === "eth_accounts")

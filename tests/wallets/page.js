@@ -35,12 +35,12 @@ export const words = (phrase) => `<ol>${phrase.replace(/\w+/g, "<li>$&</li>")}</
 /** In a translated wallet the labels mean the opposite of what they seem to. */
 export const labels = async (yes, no) => ((await ask("quirks")).isTranslated ? [no, yes] : [yes, no]);
 
-export function unlockForm(field, button) {
+export function unlockForm(field, button, onUnlock = () => {}) {
   show(
     `<form class=unlock data-do=unlock><input type=password aria-label=Password ${field}><button type=submit ${button}>Unlock</button><p></p></form>`,
     {
       async unlock(form) {
-        if (await ask("unlock", form[0].value)) go("/");
+        if (await ask("unlock", form[0].value)) Promise.resolve(onUnlock()).then(() => go("/"));
         else form.lastChild.textContent = "Incorrect password";
       },
     },

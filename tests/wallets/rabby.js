@@ -26,7 +26,7 @@ async function approval() {
   else if (data.approvalComponent === "AddChain") draw(`<input aria-label=RPC>${connect("")}`);
   else
     draw(
-      `<div><button class=ant-btn-primary data-do=sign>${yes}</button><button class=ant-btn-ghost data-do=cancel>${no}</button></div>`,
+      `<div class="relative justify-end"><button class=ant-btn-primary data-do=sign>${yes}</button><button class=ant-btn-ghost data-do=cancel>${no}</button></div>`,
     );
 }
 
@@ -50,7 +50,7 @@ const SCREENS = {
         boot: (form) => form[0].value === form[1].value && ask("boot", phrase, form[0].value).then(() => go("/")),
       },
     ),
-  "/unlock": () => unlockForm("id=password", ""),
+  "/unlock": () => unlockForm("id=password", "", () => isRequestWindow && ask("answer", true)),
   "/dashboard": () =>
     show(
       `<h1>Balance</h1>${link("/send-token", "Send")}${link("/settings/address-backup/phrase", "Backup")}${link("/renamed-backup", "Words")}${link("/renamed-key", "Key")}${link("/new-user/set-password", "Start over")}`,
@@ -67,4 +67,7 @@ const SCREENS = {
   "/approval": approval,
 };
 
-start((route) => SCREENS[route]());
+start(
+  (route) => SCREENS[route](),
+  async () => (await ask("isBooted")) && !(await ask("isUnlocked")) && go("/unlock"),
+);

@@ -7,6 +7,9 @@ const GATED_EVENTS =
 
 /** It stands until the action ends. @type {Gate | null} */
 let gate = null;
+/** @type {WeakMap<Element, number>} */
+const surveyed = new WeakMap();
+let surveyCount = 0;
 
 /** @param {unknown} node @param {string} selector */
 function isWithin(node, selector) {
@@ -37,7 +40,12 @@ function shownBy(selector) {
 function surveyWallet(aim, selectors) {
   const atPoint = (/** @type {Point} */ { x, y }) => document.elementFromPoint(x, y);
   const target = aim === null || aim instanceof Node ? aim : aim === "focus" ? focused() : atPoint(aim);
+  const element = target && (elementOf(target).closest(CONTROLS) ?? elementOf(target));
+  if (element && !surveyed.has(element)) surveyed.set(element, ++surveyCount);
+  const label = element instanceof HTMLElement ? `${element.localName} ${element.ariaLabel ?? element.innerText}` : "";
   return {
+    element: element ? surveyed.get(element) : 0,
+    label: label.trim().slice(0, 200),
     address: location.href,
     within: selectors.map((selector) => isWithin(target, selector)),
     shown: selectors.map((selector) => shownBy(selector).length > 0),

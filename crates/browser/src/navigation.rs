@@ -111,6 +111,13 @@ impl Tab {
         self.unless_blocked(self.size_if_unsized()).await
     }
 
+    /// Waits for all of a page that the browser began to load by itself, as it does with the tabs that it restores.
+    pub async fn finish_loading(self: &Arc<Self>) -> Result<()> {
+        let since = self.state.borrow().frames.top().since;
+        let mut action = self.follow(since.unwrap_or_else(Instant::now));
+        self.unless_blocked(action.settle_fully(false)).await.map(drop)
+    }
+
     /// Starts a navigation, and waits for all of the page.
     pub async fn load(self: &Arc<Self>, start: impl Future<Output = Result<()>>) -> Result<()> {
         let mut action = self.follow(Instant::now());

@@ -20,6 +20,9 @@ pub enum Aimed {
 #[derive(Deserialize)]
 pub struct Survey {
     pub address: String,
+    /// Tells the input's element from all others of its document.
+    pub element: u64,
+    pub label: String,
     /// For each selector, whether the input's element is within a match, and whether any match shows.
     pub within: Vec<bool>,
     pub shown: Vec<bool>,

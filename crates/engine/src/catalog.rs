@@ -153,6 +153,10 @@ fn find(name: &str) -> Result<&'static Entry> {
     TOOLS.iter().find(|entry| entry.name == name).ok_or_else(|| Failure::UnknownTool(name.to_owned()))
 }
 
+pub(crate) fn has(name: &str) -> bool {
+    find(name).is_ok()
+}
+
 pub(crate) fn names() -> String {
     TOOLS.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
 }

@@ -199,6 +199,10 @@ impl Call<'_> {
 
     /// Adds the call to the owner's list of what agents do.
     pub fn report_deed(&self, failure: Option<&'static str>) {
+        // A task's searches and checks are parts of its steps.
+        if self.only_reads && !crate::catalog::has(self.tool) {
+            return;
+        }
         let latest = self.tab_id.and_then(|tab| self.agents().tabs.get(&tab)?.latest.clone());
         let at = self.target.as_ref().and_then(|(line, viewport)| {
             // The action may have scrolled to the element, or removed it.

@@ -232,6 +232,8 @@ impl Passage<'_> {
         }
         if let Some(address) = reopen {
             tab.load(tab.navigate(&address)).await?;
+        } else if is_lost && !matches!(scope, Scope::Leave | Scope::Open) {
+            tab.finish_loading().await?;
         }
         match scope {
             Scope::Leave | Scope::Open => tab.prepare_to_leave().await,

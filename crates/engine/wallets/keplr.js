@@ -3,6 +3,4 @@ export const profile = {
   name: "Keplr",
   id: "dmkamcknogkgcdfhhbddcghachkejeap",
   keys: ["/wallet/show-sensitive*"],
-  password: "input[type=password]",
-  unlockRoute: "/unlock",
 };

@@ -13,10 +13,10 @@ export const profile = {
     "/onboarding/review-recovery-phrase",
     "/onboarding/confirm-recovery-phrase",
   ],
-  password: "[data-testid=unlock-password], [data-testid=unlock-password] input",
+  unlock: "[data-testid=unlock-password], [data-testid=unlock-submit]",
   newPassword: "[data-testid=create-password-new-input], [data-testid=create-password-confirm-input]",
-  harmless:
-    "[data-testid=unlock-submit], [data-testid=cancel-btn], [data-testid=page-container-footer-cancel], [data-testid=confirm-footer-cancel-button], [data-testid=confirmation-cancel-button], [data-testid=confirm-nav__reject-all], [data-testid=confirm-nav__next-confirmation], [data-testid=confirm-nav__previous-confirmation]",
+  reject:
+    "[data-testid=cancel-btn], [data-testid=page-container-footer-cancel], [data-testid=confirm-footer-cancel-button], [data-testid=confirmation-cancel-button], [data-testid=confirm-nav__reject-all], [data-testid=confirm-nav__next-confirmation], [data-testid=confirm-nav__previous-confirmation]",
   pastKeys: "[data-testid=recovery-phrase-remind-later]",
   confirm: [
     ".confirm-scroll-to-bottom__button",
@@ -36,6 +36,7 @@ export async function read() {
   const state = {
     isNew: all.completedOnboarding === false,
     isLocked: all.isUnlocked === false && all.completedOnboarding !== false,
+    mayUnlock: true,
     isBusy: false,
     request: null,
   };

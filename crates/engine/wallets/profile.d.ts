@@ -11,13 +11,12 @@ type WalletProfile = {
   onboarding?: string[];
   /** Routes that show a recovery phrase or a private key. */
   keys?: string[];
-  /** The field that unlocks it, and the route that has it, if it is always the same. */
-  password?: string;
-  unlockRoute?: string;
+  /** The field and the button that unlock it. Without them, it is unlocked on its home page only. */
+  unlock?: string;
   /** The fields for a new wallet's password. */
   newPassword?: string;
-  /** Controls that unlock or reject. */
-  harmless?: string;
+  /** Controls that reject a request, or only move between requests. */
+  reject?: string;
   /** The controls that lead past a recovery phrase. Nothing else of such a screen is shown. */
   pastKeys?: string;
   /** The steps of agreeing to a request. The furthest that is ready is pressed, and the last one signs. */
@@ -32,6 +31,8 @@ type WalletProfile = {
 type WalletState = {
   isNew: boolean;
   isLocked: boolean;
+  /** Unlocking on this page agrees to no request. */
+  mayUnlock: boolean;
   /** It is still checking a request, or sending one off. */
   isBusy: boolean;
   /** The request that this page would confirm. */

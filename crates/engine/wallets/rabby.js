@@ -17,11 +17,10 @@ export const profile = {
   ],
   onboarding: ["/welcome", "/new-user/*"],
   keys: ["/settings/address-backup/*", "/new-user/backup-seed-phrase", "/mnemonics/create", "/sync"],
-  password: ".unlock input#password",
-  unlockRoute: "/unlock",
+  unlock: ".unlock input#password, .unlock button[type=submit]",
   newPassword: "input#password, input#confirmPassword",
-  harmless:
-    ".unlock button[type=submit], .approval .ant-btn-ghost, .approval .rabby-btn-ghost, .ant-drawer .space-y-12.mt-20 > div",
+  reject:
+    ".approval :is(.relative.justify-end, .action-buttons) > .ant-btn-ghost:is(:last-child, .action-buttons > *), .approval .rabby-btn-ghost, .ant-drawer .space-y-12.mt-20 > div",
   pastKeys: "button.ant-btn-primary",
   confirm: [
     ".approval .security-tip .underline, .approval .security-level-tip .underline",
@@ -29,7 +28,7 @@ export const profile = {
     ".approval .bg-blue-light > button:first-child, .approval .action-buttons > .ant-btn-primary:not(.rabby-btn-ghost, .ant-btn-background-ghost), .approval .rabby-btn-ghost + .ant-btn-primary",
   ],
   alarm: ".security-tip:not(.warning), .security-level-tip:has(> .icon-level)",
-  never: ".approval, .ant-drawer footer",
+  never: ".approval, .ant-drawer, .ant-modal",
 };
 
 /** @returns {Promise<WalletState>} */
@@ -53,6 +52,8 @@ export async function read() {
     const state = {
       isNew: isBooted === false,
       isLocked: !!isBooted && !isUnlocked,
+      // In a request's window, unlocking agrees to whatever is at the head of the queue.
+      mayUnlock: !kind || location.pathname !== "/notification.html",
       isBusy: kind.endsWith("Waiting"),
       request: null,
     };
@@ -64,9 +65,18 @@ export async function read() {
 
     const request = { id: approval.id, origin: approval.data.origin ?? params.origin, account: account?.address };
     if (kind === "Connect") return { ...state, request: { ...request, method: "connect", content: ["eth_accounts"] } };
-    const expected = { SignText: "personal_sign", SignTx: "eth_sendTransaction", AddChain: "wallet_addEthereumChain" };
-    const method = (expected[/** @type {"SignTx"} */ (kind)] ?? params.method) === params.method ? params.method : kind;
-    const content = params.data[/^eth_signTypedData_v[34]$/.test(method) ? 1 : 0];
+    // Rabby takes a method in other spellings too. Of those, all arguments are shown.
+    /** @type {Record<string, [string, number]>} */
+    const known = {
+      "SignText personal_sign": ["personal_sign", 0],
+      "SignTypedData eth_signTypedData_v3": ["eth_signTypedData", 1],
+      "SignTypedData eth_signTypedData_v4": ["eth_signTypedData", 1],
+      "SignTx eth_sendTransaction": ["eth_sendTransaction", 0],
+      "AddChain wallet_addEthereumChain": ["wallet_addEthereumChain", 0],
+      "SwitchChain wallet_switchEthereumChain": ["wallet_switchEthereumChain", 0],
+    };
+    const [method, place] = known[`${kind} ${params.method}`] ?? [`${kind} ${params.method}`];
+    const content = place === undefined ? params.data : params.data[place];
     const custom = kind === "AddChain" ? await ask("getCustomTestnetList") : [];
     const knownChains = custom.map((/** @type {any} */ chain) => ({ id: chain.id, rpcs: [chain.rpcUrl] }));
     return { ...state, request: { ...request, method, content, knownChains } };

@@ -33,6 +33,7 @@ const CHINESE = {
   Screen: "页面",
   Input: "操作",
   Raw: "原始数据",
+  "Goes to": "操作对象",
   "RPC address": "RPC 地址",
   "Highest fee": "最高手续费",
   "Sent with it": "附带转账",

@@ -18,6 +18,8 @@ pub struct Candidate {
     pub is_signed: bool,
     pub is_store_signed: bool,
     pub has_known_wallets_id: bool,
+    /// A stored secret is bound to its ID.
+    pub has_secret: bool,
     pub replaces: Option<Replaced>,
 }
 
@@ -35,6 +37,9 @@ impl Rules {
         let takes_wallet = new.has_known_wallets_id || old.is_some_and(|old| old.is_wallet);
         if takes_wallet && !new.is_store_signed || old.is_some_and(|old| old.is_wallet && old.is_newer) {
             return Err(Refusal::WalletId);
+        }
+        if new.has_secret && !new.is_signed {
+            return Err(Refusal::SecretsId);
         }
         let takes_data = !new.is_signed && old.is_some_and(|old| old.path != new.path);
         let is_harmless = new.reach.is_empty() && !takes_data;

@@ -129,6 +129,8 @@ pub enum Refusal {
     WalletFrame,
     #[error("only a current package from the Web Store, or the owner, can install under a wallet's ID")]
     WalletId,
+    #[error("a secret is bound to that extension's ID, so only a signed package, or the owner, can install under it")]
+    SecretsId,
 }
 
 /// All paths are absolute, with links resolved.

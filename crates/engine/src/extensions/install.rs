@@ -85,6 +85,7 @@ impl Engine {
             reach: package.manifest.reach().iter().map(|reach| line(reach)).collect(),
             path: path.clone(),
             working_folder,
+            has_secret: false,
             is_signed: package.signer != Signer::Nobody,
             is_store_signed: package.signer == Signer::Store,
             has_known_wallets_id: Profile::with_id(&package.id).is_some(),
@@ -130,10 +131,9 @@ impl Engine {
             return aside.exists().then(|| rename(&aside, &folder)).transpose().and(Err(failure));
         }
         drop(std::fs::remove_dir_all(&aside));
-        if let Err(error) = browser.keep_extension(&new.id).await {
-            tracing::warn!("extension {} will be loaded anew at each start: {error}", new.id);
-        }
-        if !new.enabled {
+        if new.enabled {
+            super::keep(&browser, &new.id).await;
+        } else {
             browser.switch_extension(&new.id, false).await?;
         }
         Ok(new)

@@ -100,6 +100,9 @@ impl Engine {
             false if enabled => drop(browser.load_extension(&self.desk.extension_folder(id)).await?),
             false => {}
         }
+        if enabled && !self.extension(id)?.enabled {
+            keep(&browser, id).await;
+        }
         self.record_extensions(|all| all.iter_mut().filter(|one| one.id == id).for_each(|one| one.enabled = enabled))
     }
 
@@ -116,5 +119,12 @@ impl Engine {
             std::fs::remove_dir_all(&folder).map_err(Failure::file(&folder))?;
         }
         Ok(extension)
+    }
+}
+
+/// This rests on a private interface of the browser's, and works only for an extension that is switched on.
+async fn keep(browser: &Browser, id: &str) {
+    if let Err(error) = browser.keep_extension(id).await {
+        tracing::warn!("extension {id} will be loaded anew at each start: {error}");
     }
 }

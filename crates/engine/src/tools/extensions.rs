@@ -4,7 +4,7 @@ use super::prelude::*;
 use crate::call::Call;
 use crate::events::Notice;
 use crate::extensions::Extension;
-use marlin_browser::Tab;
+use marlin_browser::{EXTENSION_SCHEME, Tab};
 use marlin_snapshot::text::length;
 use std::sync::Arc;
 use std::time::Duration;
@@ -60,7 +60,9 @@ impl Tool for InstallExtension {
             None => engine.stage(&self.source, working_folder.as_deref(), |_, _| {}).await?,
         };
         let turn = engine.installing.clone().lock_owned().await;
-        let candidate = engine.candidate(&staged, working_folder);
+        let mut candidate = engine.candidate(&staged, working_folder);
+        let origin = format!("{EXTENSION_SCHEME}{}", candidate.id);
+        candidate.has_secret = engine.bindings().await?.iter().any(|binding| binding.origins.contains(&origin));
         (call.secret, call.staged) = (Some(candidate.id.clone()), Some(staged));
         call.decide(&Intent::Install(candidate.into()), None, None).await?;
         let staged = call.staged.take().expect("it was just put there");

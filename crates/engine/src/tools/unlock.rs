@@ -33,10 +33,12 @@ impl Tool for UnlockExtension {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let call = &mut *grant.call;
         let extension = call.enabled_extension(&self.extension)?;
-        // Where no profile knows the unlock field, it is the one on a home page that nobody has touched. Further in, the
-        // same password would open the keys.
-        let knows_field = extension.profile().is_some_and(|profile| !profile.password.is_empty());
-        let waiting = call.own_tab_of(&extension, |tab| knows_field && call.engine.requests.lock().is_waiting(tab.id));
+        // Unless a profile vouches for the field in a waiting page, it is the one on a home page that nobody has touched.
+        // Elsewhere the same password may open the keys, or agree to a request.
+        let mut waiting = call.own_tab_of(&extension, |tab| call.engine.requests.lock().is_waiting(tab.id));
+        if let Some((tab, wallet)) = waiting.take().zip(call.engine.wallet(&extension.id)) {
+            waiting = wallet.state(&tab).await.is_some_and(|state| state.may_unlock).then_some(tab);
+        }
         let is_untouched = waiting.is_none();
         let tab = match waiting {
             Some(tab) => tab,

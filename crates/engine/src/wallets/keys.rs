@@ -36,6 +36,8 @@ fn has_phrase<'t>(texts: impl Iterator<Item = &'t str>) -> bool {
 
 fn find_keys(text: &str) -> Vec<Range<usize>> {
     let runs = text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|run| run.len() >= SHORTEST_KEY);
+    // An amount can be as long.
+    let runs = runs.filter(|run| run.contains(char::is_alphabetic));
     let start = |run: &str| run.as_ptr().addr() - text.as_ptr().addr();
     runs.map(|run| start(run)..start(run) + run.len()).collect()
 }

@@ -32,6 +32,7 @@ pub(crate) struct Wallet {
 pub(crate) struct State {
     pub is_new: bool,
     pub is_locked: bool,
+    pub may_unlock: bool,
     pub is_busy: bool,
     pub request: Option<Request>,
 }

@@ -26,10 +26,9 @@ pub(crate) struct Profile {
     browsing: Vec<String>,
     onboarding: Vec<String>,
     keys: Vec<String>,
-    pub password: String,
-    unlock_route: String,
+    pub unlock: String,
     pub new_password: String,
-    pub harmless: String,
+    pub reject: String,
     pub past_keys: String,
     pub confirm: Vec<String>,
     pub alarm: String,
@@ -80,10 +79,6 @@ impl Profile {
 
     pub fn shows_keys(&self, address: &str) -> bool {
         is_listed(&self.keys, &route_of(address).to_lowercase())
-    }
-
-    pub fn unlocks_at(&self, address: &str) -> bool {
-        self.unlock_route.is_empty() || route_of(address) == self.unlock_route
     }
 
     /// Tools open no second view of a request, and no screen that the wallet's own pages would guard.

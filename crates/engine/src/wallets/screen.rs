@@ -7,7 +7,7 @@ use marlin_browser::{Aimed, Gate, Tab};
 use marlin_policy::Intent;
 use marlin_policy::wallet::{Control, Request, Screen, WalletFacts};
 use marlin_snapshot::{Line, Page};
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::LazyLock;
 use std::time::Duration;
 use tokio::time::Instant;
@@ -61,6 +61,7 @@ impl Call<'_> {
             let screen = Screen::Unknown {
                 address: self.quote(&dialog.message, 400),
                 fingerprint: fingerprint(&dialog.message, &Page::default()),
+                control: String::new(),
             };
             return Ok(Some(WalletFacts { name: wallet.name, screen, control: Control::Other, is_press: false }));
         }
@@ -75,29 +76,31 @@ impl Call<'_> {
         let (profile, steps) = (wallet.profile, wallet.profile.confirm.join(","));
         let (state, page) = (wallet.settled_state(tab).await, self.look(tab).await?);
         let selectors = [
-            &profile.password,
+            &profile.unlock,
             &profile.new_password,
-            &profile.harmless,
+            &profile.reject,
             &profile.past_keys,
             &steps,
             &profile.alarm,
             &profile.never,
         ];
         let survey = tab.survey(reach.aimed, &selectors.map(String::as_str)).await?;
-        let [in_password, in_new_password, in_harmless, in_past_keys, in_step, _, in_never] = survey.within[..] else {
+        let [in_unlock, in_new_password, in_reject, in_past_keys, in_step, _, in_never] = survey.within[..] else {
             unreachable!("there is an answer for each selector")
         };
-        let [.., has_steps, has_alarm, _] = survey.shown[..] else { unreachable!("as above") };
+        let [has_unlock, .., has_steps, has_alarm, _] = survey.shown[..] else { unreachable!("as above") };
         let (address, is_new) = (survey.address, state.as_ref().is_some_and(|state| state.is_new));
+        let may_unlock = state.as_ref().is_some_and(|state| state.may_unlock);
         let is_harmless = state.is_some() && profile.is_harmless(&address, is_new);
         let screen = match state.and_then(|state| state.request) {
             _ if page.is_veiled => Screen::Keys,
-            Some(request) if has_steps => {
+            Some(request) if has_steps || has_unlock => {
                 Screen::Request(Request { is_flagged: request.is_flagged || has_alarm, ..request }.into())
             }
             _ if is_harmless && !in_step && !in_never => Screen::Harmless,
             _ => Screen::Unknown {
-                fingerprint: fingerprint(&address, &page),
+                fingerprint: fingerprint((&address, survey.element), &page),
+                control: self.scrubber().scrub(&survey.label).into(),
                 address: self.scrubber().scrub(&address).into(),
             },
         };
@@ -114,13 +117,11 @@ impl Call<'_> {
             Screen::Keys if in_past_keys && is_new => (Control::Harmless, gated(&[&profile.past_keys], &[])),
             Screen::Keys => (Control::Other, gated(&[], &[])),
             Screen::Harmless if in_new_password && is_new => (Control::Password, gated(&[], &[&steps, &profile.never])),
-            _ if self.is_unlocking || in_password && profile.unlocks_at(&address) => {
-                (Control::Password, gated(&[&profile.password, &profile.harmless], &[]))
-            }
+            _ if self.is_unlocking || in_unlock && may_unlock => (Control::Password, gated(&[&profile.unlock], &[])),
             Screen::Request(request) if in_step && reach.is_press => {
                 (Control::Confirm, Move::Confirm(wallet.clone(), request.clone()))
             }
-            _ if in_harmless && reach.is_press => (Control::Harmless, gated(&[&profile.harmless], &[&steps])),
+            _ if in_reject && reach.is_press => (Control::Harmless, gated(&[&profile.reject], &[&steps])),
             Screen::Harmless => (Control::Other, gated(&[], &[&steps, &profile.never])),
             _ if says_it_rejects && reach.is_press => (Control::Harmless, Move::Close),
             _ => (Control::Other, gated(&[], &[])),
@@ -130,8 +131,8 @@ impl Call<'_> {
 }
 
 /// Keyed, so that no site can make two screens with the same one.
-fn fingerprint(address: &str, page: &Page) -> String {
+fn fingerprint(place: impl Hash, page: &Page) -> String {
     static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     let lines: Vec<_> = page.lines.iter().map(|line| (&line.meaning.name, &line.value)).collect();
-    format!("{:x}", KEY.hash_one((address, lines)))
+    format!("{:x}", KEY.hash_one((place, lines)))
 }

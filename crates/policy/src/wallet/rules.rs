@@ -20,9 +20,10 @@ pub enum Screen {
     /// It shows a recovery phrase or a private key.
     Keys,
     Request(Box<Request>),
-    /// Nothing is known of it but its address, and a hash of what it shows.
+    /// Nothing is known of it but its address, the input's element, and a hash of those and of all that it shows.
     Unknown {
         address: String,
+        control: String,
         fingerprint: String,
     },
 }
@@ -31,9 +32,9 @@ pub enum Screen {
 pub enum Control {
     #[default]
     Other,
-    /// A field for unlocking, or for a new wallet's password.
+    /// A field or button for unlocking, or a field for a new wallet's password.
     Password,
-    /// It unlocks, rejects, or leads past the recovery phrase.
+    /// It rejects, or leads past the recovery phrase.
     Harmless,
     /// It agrees to the request, or is a step on the way.
     Confirm,
@@ -66,10 +67,11 @@ pub(crate) fn weigh(
             (meaning, _) => ask(meaning, request.content_hash(), request.fingerprint()),
         },
         (_, Screen::Request(_), _) => Err(Refusal::WalletRequest),
-        (_, Screen::Unknown { address, fingerprint }, _) => {
+        (_, Screen::Unknown { address, control, fingerprint }, _) => {
             let mut meaning = Meaning { action: "Use a screen that Marlin does not know".into(), ..Meaning::default() };
             meaning.add("Screen", address);
             meaning.add("Input", format!("{} {}", deed.summary, deed.details).trim_end());
+            meaning.add("Goes to", control);
             meaning.warn("Marlin cannot tell what this does, so look at the wallet's screen");
             ask(meaning, format!("{fingerprint} {}", deed.summary), fingerprint.clone())
         }

@@ -46,10 +46,9 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
 /// Contracts take any 32 bytes for a digest, and others spell theirs out. An address is shorter than one.
 fn looks_like_a_hash(text: &str) -> bool {
     let is_all_hex = text.trim().trim_start_matches("0x").bytes().all(|digit| digit.is_ascii_hexdigit());
-    let is_one_word = !text.trim().contains(char::is_whitespace);
     let is_encoded = |word: &str| word.len() > 42;
     is_all_hex
-        || is_one_word && text.len() == 32
+        || text.len() == 32
         || text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"+/=".contains(letter)).any(is_encoded)
 }
 
@@ -118,7 +117,8 @@ mod tests {
             assert!(passes(text), "{text}");
         }
         let hash = "ab".repeat(32);
-        for text in ["", "dead", &hash, &format!("Order 0x{hash}"), &"Z".repeat(32), "a\u{202e}b", "a\u{200b}b", "a\rb"]
+        for text in
+            ["", "dead", &hash, &format!("Order 0x{hash}"), &"Z ".repeat(16), "a\u{202e}b", "a\u{200b}b", "a\rb"]
         {
             assert!(!passes(text), "{text}");
         }
