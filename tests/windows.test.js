@@ -110,3 +110,8 @@ test("a broken transfer is reported as a failure", async () => {
   await eventually(async () => agent.seen.includes('the download of "half.zip" failed') || !(await agent.do("tabs")));
   lacks(agent.seen, "downloaded to");
 });
+
+test("a page that asks to be printed does not stop", async () => {
+  await open("<button onclick=\"print(); this.textContent = 'Printed'\">Print</button>");
+  has(await agent.click("Print"), "Printed", "asked to be printed; pdf saves it");
+});

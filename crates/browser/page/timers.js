@@ -29,6 +29,7 @@ function watchTimers(channel) {
   /** Callbacks that the page sets when left alone. @type {Record<string, true>} */
   let habits = table();
   let habitCount = 0;
+  let printAsked = false;
 
   /** @param {number} jobs */
   function leaveAfter(jobs) {
@@ -97,9 +98,9 @@ function watchTimers(channel) {
     });
   }
 
-  /** Each pending timer as `time left,delay,repeats,frame`, after the age of the action. */
+  /** Each pending timer as `time left,delay,repeats,frame`, after the age of the action and whether it asked to print. */
   function report() {
-    let text = `${now() - began}`;
+    let text = `${now() - began} ${+printAsked}`;
     let room = 200;
     for (const key in pending) {
       const { due, delay, repeats, frame } = pending[key];
@@ -111,11 +112,22 @@ function watchTimers(channel) {
   for (const name of /** @type {const} */ (["setTimeout", "setInterval", "requestAnimationFrame"])) watchSetter(name);
   for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "cancelAnimationFrame"]))
     watchClearer(name);
+  // A print preview stops the page until a person closes it, so only a person's click may open one.
+  const activation = navigator.userActivation;
+  window.print = new Proxy(window.print, {
+    // @ts-expect-error As above.
+    __proto__: null,
+    apply(native, self, values) {
+      if (phase === "rest" && activation.isActive) apply(native, self, values);
+      else printAsked = true;
+    },
+  });
   performance.addEventListener(channel, (event) => {
     const request = apply(detailOf, event, []);
     if (request === "begin" || request === "end") {
       phase = request === "begin" ? "input" : "rest";
       began = now();
+      printAsked = false;
       pending = table();
       fired = table();
     } else if (request === "input") {

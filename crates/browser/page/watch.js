@@ -74,12 +74,12 @@ function askTimers(request) {
   performance.addEventListener(`${CHANNEL}!`, hear);
   performance.dispatchEvent(new CustomEvent(CHANNEL, { detail: request }));
   performance.removeEventListener(`${CHANNEL}!`, hear);
-  const [age, ...rows] = answer.split(" ");
+  const [age, printAsked, ...rows] = answer.split(" ");
   const timers = rows.map((row) => {
     const [left, delay, repeats, frame] = row.split(",").map(Number);
     return { left, delay, repeats: repeats === 1, frame: frame === 1 };
   });
-  return { age: Number(age), timers };
+  return { age: Number(age), printAsked: printAsked === "1", timers };
 }
 
 /** Starts an action, and tells whether the document has changed since it was captured. @param {boolean} hasShadow */

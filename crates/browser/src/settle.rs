@@ -58,6 +58,7 @@ struct Work {
     animations: Vec<f64>,
     change_count: u64,
     download_asked: bool,
+    print_asked: bool,
     /// The document was loaded during the action.
     is_new: bool,
 }
@@ -97,6 +98,8 @@ pub struct Action {
     download_noted: bool,
     /// A document has changed since it was last captured, or could not tell.
     pub page_changed: bool,
+    /// A document has called `print`, which did nothing.
+    pub print_asked: bool,
 }
 
 impl Tab {
@@ -136,6 +139,7 @@ impl Tab {
             quiet_rounds: 0,
             download_noted: false,
             page_changed: true,
+            print_asked: false,
         }
     }
 }
@@ -274,6 +278,7 @@ impl Action {
                     state.expected.download = (state.expected.last_download < Some(self.began)).then(Instant::now);
                 });
             }
+            self.print_asked |= work.print_asked;
             let patience = if work.is_new { &AFTER_LOAD } else { &AFTER_INPUT };
             for Timer { left, delay, repeats, frame } in work.timers {
                 let is_followed = work.age + left <= patience.repetition && (is_changing || !frame);

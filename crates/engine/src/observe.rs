@@ -269,6 +269,7 @@ impl Call<'_> {
             }),
             later.map(|later| format!("a timer of the page is due in {:.1} s", later.as_secs_f64())),
             unsettled.is_downloading.then(|| "a download is running, and a later reply will give its path".into()),
+            action.print_asked.then(|| "the page asked to be printed; pdf saves it".into()),
             action.opened_file_chooser().then(|| "the page asked for a file; use upload on the same ref".into()),
         ];
         notes.into_iter().flatten().map(|note| format!("... {note}\n")).collect()
