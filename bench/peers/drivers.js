@@ -154,7 +154,11 @@ export async function start(driver) {
     began,
     /** @param {string} page @param {RegExp} label */
     refIn(page, label) {
-      const found = page.split("\n").flatMap((line) => (label.test(line) ? (driver.ref.exec(line)?.[1] ?? []) : []));
+      // One server quotes its page in JSON.
+      const found = page
+        .replaceAll('\\"', '"')
+        .split(/\n|\\n/)
+        .flatMap((line) => (label.test(line) ? (driver.ref.exec(line)?.[1] ?? []) : []));
       assert(found.length > 0, `${driver.name} shows no ${label} in:\n${page.slice(0, 1500)}`);
       return found[0];
     },

@@ -1,7 +1,7 @@
 //! Matches replies to commands and hands events on, in the order in which the browser sent them.
 
 use crate::events::Event;
-use crate::framing::read_message;
+use crate::framing::{read_message, to_wire};
 use crate::relay::Routes;
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
@@ -68,9 +68,8 @@ impl Outbox {
 
     /// Returns whether the pipe took it.
     pub fn write(&self, command: &impl Serialize) -> bool {
-        let mut message = serde_json::to_vec(command).expect("commands are plain data");
-        message.push(0);
-        self.pipe.as_ref().is_some_and(|pipe| pipe.send(message).is_ok())
+        let message = serde_json::to_value(command).ok().map(|message| to_wire(&message));
+        self.pipe.as_ref().zip(message).is_some_and(|(pipe, message)| pipe.send(message).is_ok())
     }
 }
 
@@ -128,7 +127,7 @@ impl Connection {
         std::thread::spawn(move || {
             let _runtime = runtime.enter();
             let mut replies = BufReader::with_capacity(1 << 16, replies);
-            while let Ok(Some(message)) = read_message(&mut replies) {
+            while let Ok(message) = read_message(&mut replies) {
                 if let Err(error) = connection.receive(message, &mut listener) {
                     tracing::warn!("skipped a browser message: {:?} error", error.classify());
                 }

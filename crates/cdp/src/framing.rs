@@ -1,59 +1,153 @@
-//! The pipe's wire format: JSON messages, each ended by NUL.
+//! The pipe's wire format, to and from JSON. It is Chromium's own dialect of CBOR, which spares the browser a
+//! conversion that takes about a quarter of a large capture's time.
 
-use std::io::{self, BufRead};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use minicbor::data::Type;
+use minicbor::decode::Error;
+use minicbor::{Decoder, Encoder};
+use serde_json::Value;
+use std::io::{self, Read};
 
-/// The next message, or `None` once the browser has closed the pipe.
-pub fn read_message(pipe: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
-    let mut message = Vec::new();
-    pipe.read_until(0, &mut message)?;
-    if message.pop() != Some(0) {
-        return Ok(None);
-    }
-    replace_lone_surrogates(&mut message);
-    Ok(Some(message))
+/// Every map is wrapped: tag 24, and a byte string whose length takes the next four bytes.
+const ENVELOPE: [u8; 3] = [0xd8, 24, 0x5a];
+const HEADER: usize = ENVELOPE.len() + 4;
+/// Untagged bytes are UTF-16.
+const BINARY_TAG: u64 = 22;
+
+/// The next message as JSON. An error means that the browser has closed the pipe, or is not to be understood.
+pub fn read_message(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut header = [0; HEADER];
+    pipe.read_exact(&mut header)?;
+    let length = header.strip_prefix(&ENVELOPE).and_then(|length| length.try_into().ok());
+    let mut body = vec![0; u32::from_be_bytes(length.ok_or(io::ErrorKind::InvalidData)?) as usize];
+    pipe.read_exact(&mut body)?;
+    let mut json = Vec::with_capacity(body.len() + body.len() / 4);
+    to_json(&mut Decoder::new(&body), &mut json).map_err(io::Error::other)?;
+    Ok(json)
 }
 
-/// JavaScript strings may hold half a surrogate pair, and Chromium passes it on. Rust strings may not.
-fn replace_lone_surrogates(json: &mut [u8]) {
-    let mut at = 0;
-    while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += found;
-        at += match (escaped_unit(json, at), escaped_unit(json, at + 6)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
-            (Some(0xd800..=0xdfff), _) => {
-                json[at + 2..at + 6].copy_from_slice(b"fffd");
-                6
+fn to_json(cbor: &mut Decoder, json: &mut Vec<u8>) -> Result<(), Error> {
+    let written = match cbor.datatype()? {
+        kind @ (Type::MapIndef | Type::ArrayIndef) => {
+            let is_map = kind == Type::MapIndef;
+            cbor.set_position(cbor.position() + 1);
+            json.push(if is_map { b'{' } else { b'[' });
+            let mut count = 0;
+            while cbor.datatype()? != Type::Break {
+                json.extend((count > 0).then_some(if is_map && count % 2 == 1 { b':' } else { b',' }));
+                to_json(cbor, json)?;
+                count += 1;
             }
-            _ => 2,
-        };
-    }
+            cbor.set_position(cbor.position() + 1);
+            json.push(if is_map { b'}' } else { b']' });
+            Ok(())
+        }
+        Type::Tag if cbor.tag()?.as_u64() == BINARY_TAG => serde_json::to_writer(json, &STANDARD.encode(cbor.bytes()?)),
+        Type::Tag => return to_json(&mut Decoder::new(cbor.bytes()?), json),
+        // JavaScript strings may hold half a surrogate pair, and a server's may be no UTF-8. Rust strings may not.
+        Type::Bytes => {
+            let units: Vec<_> = cbor.bytes()?.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
+            serde_json::to_writer(json, &String::from_utf16_lossy(&units))
+        }
+        Type::String => serde_json::to_writer(json, cbor.str().unwrap_or("\u{fffd}")),
+        Type::Bool => serde_json::to_writer(json, &cbor.bool()?),
+        Type::Null => serde_json::to_writer(json, &cbor.null()?),
+        Type::F64 => match cbor.f64()? {
+            whole if whole as i64 as f64 == whole => serde_json::to_writer(json, &(whole as i64)),
+            other => serde_json::to_writer(json, &other),
+        },
+        _ => serde_json::to_writer(json, &cbor.i64()?),
+    };
+    written.map_err(Error::custom)
 }
 
-fn escaped_unit(json: &[u8], at: usize) -> Option<u16> {
-    let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-    u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+pub fn to_wire(message: &Value) -> Vec<u8> {
+    let mut cbor = Encoder::new(Vec::new());
+    encode(message, &mut cbor).expect("a vector takes any bytes");
+    cbor.into_writer()
+}
+
+fn encode(value: &Value, cbor: &mut Encoder<Vec<u8>>) -> Result<(), minicbor::encode::Error<std::convert::Infallible>> {
+    let start = cbor.writer().len();
+    if value.is_array() || value.is_object() {
+        cbor.writer_mut().extend(ENVELOPE.into_iter().chain([0; 4]));
+    }
+    match value {
+        Value::Null => return cbor.null().map(drop),
+        Value::Bool(value) => return cbor.bool(*value).map(drop),
+        Value::String(text) => return cbor.str(text).map(drop),
+        // Chromium's integers have 32 bits.
+        Value::Number(number) => {
+            let number = number.as_f64().unwrap_or_default();
+            return if f64::from(number as i32) == number { cbor.i32(number as i32) } else { cbor.f64(number) }
+                .map(drop);
+        }
+        Value::Array(items) => {
+            cbor.begin_array()?;
+            items.iter().try_for_each(|item| encode(item, cbor))?;
+        }
+        Value::Object(members) => {
+            cbor.begin_map()?;
+            members.iter().try_for_each(|(key, member)| encode(member, cbor.str(key)?))?;
+        }
+    }
+    let bytes = cbor.end()?.writer_mut();
+    let length = (bytes.len() - start - HEADER) as u32;
+    bytes[start + ENVELOPE.len()..start + HEADER].copy_from_slice(&length.to_be_bytes());
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use proptest::prelude::*;
+    use serde_json::json;
+
+    fn read(content: &[u8]) -> Value {
+        let wire = [&ENVELOPE, &(content.len() as u32).to_be_bytes()[..], content].concat();
+        serde_json::from_slice(&read_message(&mut &*wire).unwrap()).unwrap()
+    }
 
     #[test]
-    fn splits_at_nul_and_drops_a_cut_message() {
-        let mut pipe = &b"{\"a\":\"\\\\ud800\"}\0{}\0{\"cut"[..];
-        assert_eq!(read_message(&mut pipe).unwrap().unwrap(), b"{\"a\":\"\\\\ud800\"}");
-        assert_eq!(read_message(&mut pipe).unwrap().unwrap(), b"{}");
-        assert_eq!(read_message(&mut pipe).unwrap(), None);
+    fn binary_is_base64_and_what_json_lacks_is_replaced() {
+        assert_eq!(
+            read(b"\xbf\x61a\xd6\x43abc\x61b\x61\xff\x61c\xfb\x7f\xf0\0\0\0\0\0\0\xff"),
+            json!({ "a": "YWJj", "b": "\u{fffd}", "c": null })
+        );
+    }
+
+    fn values() -> impl Strategy<Value = Value> {
+        let number = prop_oneof![
+            (-1i64 << 40..1 << 40).prop_map(Value::from),
+            (-99..99).prop_map(|n| json!(f64::from(n) + 0.5))
+        ];
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            ".{0,30}".prop_map(Value::from),
+            number
+        ];
+        leaf.prop_recursive(3, 20, 4, |inner| {
+            let members = prop::collection::vec((".{0,3}", inner.clone()), 0..4).prop_map(Value::from_iter);
+            prop_oneof![members, prop::collection::vec(inner, 0..4).prop_map(Value::from)]
+        })
     }
 
     proptest! {
         #[test]
-        fn any_javascript_string_parses(units in prop::collection::vec(prop_oneof![0xd7f0..0xe010u16, any::<u16>()], 0..12)) {
-            let escaped: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
-            let mut json = format!("\"{escaped}\"").into_bytes();
-            replace_lone_surrogates(&mut json);
-            prop_assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), String::from_utf16_lossy(&units));
+        fn a_message_comes_back_whole_or_not_at_all(value in values(), cut: prop::sample::Index) {
+            let message = json!({ "value": value });
+            let wire = to_wire(&message);
+            prop_assert_eq!(serde_json::from_slice::<Value>(&read_message(&mut &*wire).unwrap()).unwrap(), message);
+            prop_assert!(read_message(&mut &wire[..cut.index(wire.len())]).is_err());
+        }
+
+        #[test]
+        fn any_javascript_string_is_read(units in prop::collection::vec(prop_oneof![0xd7f0..0xe010u16, any::<u16>()], 0..11)) {
+            let bytes = units.iter().flat_map(|unit| unit.to_le_bytes());
+            let content: Vec<_> = std::iter::once(0x40 + 2 * units.len() as u8).chain(bytes).collect();
+            prop_assert_eq!(read(&content), String::from_utf16_lossy(&units));
         }
     }
 }

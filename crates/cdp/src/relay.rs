@@ -151,8 +151,17 @@ impl Relay {
         let session = session_id.filter(|session| !session.is_empty()).unwrap_or_else(|| self.session.clone());
         let own_id = id.filter(|_| outbox.routes.sessions.get(&session) == Some(&self.session)).ok_or(id)?;
         let id = outbox.next_id();
-        outbox.routes.commands.insert(id, (session.clone(), own_id));
-        outbox.write(&Message { id: Some(id as i64), method, params, session_id: Some(session), ..Message::default() });
+        let command =
+            Message { id: Some(id as i64), method, params, session_id: Some(session.clone()), ..Message::default() };
+        if outbox.write(&command) {
+            outbox.routes.commands.insert(id, (session, own_id));
+        } else {
+            let error = json!({ "code": PARSE_ERROR, "message": "A string is not valid Unicode." });
+            let session = Some(session).filter(|session| *session != self.session);
+            outbox
+                .routes
+                .tell(&self.session, json!({ "id": own_id, "error": error, "sessionId": session }).to_string());
+        }
         Ok(())
     }
 }

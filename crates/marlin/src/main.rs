@@ -21,6 +21,7 @@ use std::process::ExitCode;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
+    marlin_os::use_one_heap();
     let cli = cli::Cli::parse();
     // One thread starts fastest, and only the daemon has work for more.
     let mut runtime = match cli.command {

@@ -25,6 +25,7 @@ pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, own_program, spawn_piped};
 pub use system::{
     ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached, termination,
+    use_one_heap,
 };
 
 /// Whether shortcuts use the Command key where other systems use Control.

@@ -89,7 +89,7 @@ pub(crate) fn spawn_with_debugging_pipe(
     command
         .fd_mappings(pipes.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
         .map_err(io::Error::other)?;
-    command.arg("--remote-debugging-pipe").stdin(ends.lock).stdout(Stdio::null()).stderr(ends.errors);
+    command.arg("--remote-debugging-pipe=cbor").stdin(ends.lock).stdout(Stdio::null()).stderr(ends.errors);
     desktop.into_iter().for_each(|desktop| desktop.receive(&mut command));
     ProcessTree::spawn(command)
 }
@@ -123,6 +123,16 @@ pub fn profile_holder(profile: &Path) -> Option<ProfileHolder> {
     }
     let pid: u32 = pid.parse().ok()?;
     rustix::process::test_kill_process(Pid::from_raw(pid.try_into().ok()?)?).ok().map(|()| ProfileHolder::Process(pid))
+}
+
+/// glibc gives back the end of its first heap only. Call this before any thread starts.
+pub fn use_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code)]
+    // SAFETY: no other thread is allocating.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 /// glibc keeps what a large page took, unless it is asked to give it back.

@@ -32,6 +32,8 @@ pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
 
 pub fn join_owners_session(_command: &mut Command) {}
 
+pub fn use_one_heap() {}
+
 pub fn return_free_memory() {}
 
 pub(crate) fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
@@ -119,7 +121,7 @@ pub(crate) fn spawn_with_debugging_pipe(
 ) -> io::Result<ProcessTree> {
     let handles = [ends.reads.as_raw_handle(), ends.writes.as_raw_handle(), ends.errors.as_raw_handle()];
     command
-        .arg("--remote-debugging-pipe")
+        .arg("--remote-debugging-pipe=cbor")
         .arg(format!("--remote-debugging-io-pipes={},{}", handles[0] as usize, handles[1] as usize));
     let program = which::which(command.get_program()).map_err(|_| io::Error::from(io::ErrorKind::NotFound))?;
     let mut line = command_line(std::iter::once(program.as_os_str()).chain(command.get_args()));
