@@ -161,7 +161,7 @@ test("cards are answered in the console, and a password that the owner types sta
     `<input type=file aria-label=File><input type=password style="${place(100, 100)}" oninput="say('Is ' + value)">${OUT}`,
   );
   const uploading = agent.do("upload", { ref: agent.ref("File"), paths: ["../<b>tax.txt"] });
-  has(await page.locator(".card").innerText(), site.url(""), "<b>tax.txt", "5 bytes");
+  has(await page.locator("#cards .card").innerText(), site.url(""), "<b>tax.txt", "5 bytes");
   await page.getByRole("button", { name: "Allow" }).click();
   has(await uploading, "tax.txt");
 
@@ -172,7 +172,7 @@ test("cards are answered in the console, and a password that the owner types sta
   await page.keyboard.type("owners-own-9");
   await page.getByRole("button", { name: "Done" }).click();
   has(await asking, "owner: done", "password filled", "Is [hidden]");
-  await page.locator(".card").waitFor({ state: "detached" });
+  await page.locator("#cards .card").waitFor({ state: "detached" });
 });
 
 test("secrets are stored and given through masked forms, and their uses show in the audit view", async (context) => {
@@ -181,7 +181,7 @@ test("secrets are stored and given through masked forms, and their uses show in 
     <input id=u aria-label=User><input id=p type=password aria-label=Password><button>Sign in</button></form>${script}`;
   const { page } = await watching(context, form);
   const signingIn = agent.do("login");
-  const card = page.locator(".card", { hasText: site.url("") });
+  const card = page.locator("#cards .card", { hasText: site.url("") });
   await card.getByLabel("Username").fill("kit");
   await card.locator("[type=password]").fill("from-the-card-1");
   await card.getByRole("button", { name: "Sign in" }).click();

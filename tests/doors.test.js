@@ -39,6 +39,7 @@ test("MCP lists its tools, and refuses wrong calls, without starting the desk", 
     "console",
     "network",
     "wait",
+    "extensions",
     "secrets",
   ]);
   assert(encode(JSON.stringify(tools)).length < 3500);

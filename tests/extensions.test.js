@@ -80,6 +80,11 @@ const zip = (file, script) =>
     cwd: desk.work,
   });
 const install = (source) => agent.do("install_extension", { source });
+/** Opens an extension, and waits for what its page reads from storage. */
+async function shows(extension, text) {
+  await agent.do("open_extension", { extension });
+  await agent.do("wait", { text });
+}
 const tally = pack(write("Tally"));
 
 test("a store package keeps its ID, and its data and state through restarts and an update", async () => {
@@ -88,7 +93,7 @@ test("a store package keeps its ID, and its data and state through restarts and 
     await install(`https://chromewebstore.google.com/detail/tally/${tally.id}?hl=en`),
     `installed "Tally" 1.0 ${tally.id}`,
   );
-  has(await agent.do("open_extension", { extension: "TALLY" }), "Count 0 in 1.0");
+  await shows("TALLY", "Count 0 in 1.0");
   has(await agent.click("Add"), "Count 1");
   await agent.do("enable_extension", { extension: "tally", enabled: false });
   await desk.run(["stop"]);
@@ -100,7 +105,7 @@ test("a store package keeps its ID, and its data and state through restarts and 
   has(await desk.inTerminal("extension update"), `Updated "Tally" 1.10 ${tally.id} off`);
   await agent.do("enable_extension", { extension: "tally", enabled: true });
   await desk.run(["stop"]);
-  has(await agent.do("open_extension", { extension: tally.id }), "Count 1 in 1.10");
+  await shows(tally.id, "Count 1 in 1.10");
 });
 
 test("the real popup, the side panel and a reused tab take every page tool but script", async () => {
@@ -127,19 +132,19 @@ test("the real popup, the side panel and a reused tab take every page tool but s
 test("folders and zips install, and a broken update leaves the old version", async () => {
   const folder = write("Notes", {}, { ".env": "PRIVATE" });
   await install("Notes");
-  await agent.do("open_extension", { extension: "notes" });
-  await agent.click("Add");
+  await shows("notes", "Count 0");
+  has(await agent.click("Add"), "Count 1");
   write("Notes", { version: "2", background: { service_worker: "missing.js" } });
   await agent.fails("bad_extension", "install_extension", { source: folder });
   has(await agent.do("extensions"), '"Notes" 1.0');
   write("Notes", { version: "3" });
   await install(folder);
-  has(await agent.do("open_extension", { extension: "notes" }), "Count 1 in 3");
+  await shows("notes", "Count 1 in 3");
   await agent.fails("navigation_failed", "open_extension", { extension: "notes", page: ".env" });
   await agent.do("uninstall_extension", { id: "notes" });
   zip("notes.zip", "[z.write('Notes/' + f) for f in ['manifest.json', 'popup.html', 'panel.html', 'count.js']]");
   await install("notes.zip");
-  has(await agent.do("open_extension", { extension: "notes" }), "Count 0 in 3");
+  await shows("notes", "Count 0 in 3");
 });
 
 test("what is altered, escapes its folder or is no extension is refused with the cause", async () => {
@@ -216,7 +221,7 @@ test("an install that was killed halfway is undone, and a damaged record is left
   await desk.run(["stop"]);
   const folder = join(desk.home, "extensions", tally.id);
   renameSync(folder, `${folder}.old`);
-  has(await agent.do("open_extension", { extension: "tally" }), "in 1.10");
+  await shows("tally", "in 1.10");
   await desk.run(["stop"]);
   writeFileSync(join(desk.home, "extensions.json"), "{");
   await agent.fails("damaged", "extensions");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Site } from "../harness/site.js";
-import { fixture, has, lacks, OUT } from "./support.js";
+import { eventually, fixture, has, lacks, OUT } from "./support.js";
 
 const { agent, site, open } = await fixture();
 const button = (script) => `<button id=b>Go</button>${OUT}<script>b.onclick = async () => { ${script} }</script>`;
@@ -65,7 +65,7 @@ test("the page's own clock, polling and spinner are not waited for", async () =>
   const reply = await agent.click("Go");
   has(reply, "Done");
   lacks(reply, "no answer yet");
-  assert.equal(held.length, 1);
+  await eventually(() => held.length === 1);
 });
 
 test("work that outlasts the wait is named, and wait gets its result", async () => {

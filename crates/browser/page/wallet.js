@@ -84,6 +84,7 @@ async function untilQuiet(first) {
   const began = performance.now();
   for (let seen = -1; changeCount > seen && performance.now() - began < 1000; ) {
     seen = changeCount;
-    await nextMutation(seen > 0 ? 120 : first);
+    // A new page may be waiting for its first answers.
+    await nextMutation(seen > 0 ? 120 : Math.max(first, 400 - performance.now()));
   }
 }

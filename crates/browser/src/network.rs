@@ -176,12 +176,13 @@ impl Network {
             .iter()
             .for_each(|call| (call.line_number, call.column_number).hash(&mut hasher));
         let signature = hasher.finish();
-        if self.phase == Phase::Rest && self.habits.len() < 1000 {
-            self.habits.insert(signature);
-        }
         let is_open = |other: &Exchange| other.endpoint == endpoint && !other.finished;
         let is_next_poll = self.long_polls.contains(&endpoint) && !self.log.iter().any(is_open);
         let is_routine = is_next_poll || self.phase != Phase::Input && self.habits.contains(&signature);
+        // Only a repeat is a habit. The first may be the answer to something that was done in a popup.
+        if self.phase == Phase::Rest && self.habits.len() < 1000 {
+            self.habits.insert(signature);
+        }
         // A redirect keeps its request's id.
         let redirected = self.find(&sent.request_id).map(|earlier| {
             earlier.finished = true;

@@ -278,8 +278,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !is_container {
             let (context, in_row) = self.contexts.around(node);
             (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
+            // The text just before a field serves as its label.
+            let is_labelled =
+                line.takes_text && self.lines.last().is_some_and(|last| last.meaning.name == line.meaning.context);
             if let Some(hint) = Some(node)
-                .filter(|_| line.meaning.name.is_empty() && !matches!(role, "listbox" | "canvas"))
+                .filter(|_| line.meaning.name.is_empty() && !is_labelled && !matches!(role, "listbox" | "canvas"))
                 .and_then(|node| reading.hint(node))
             {
                 line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, 40))));

@@ -52,6 +52,7 @@ impl Reading<'_> {
             for (native, aria) in [("min", "aria-valuemin"), ("max", "aria-valuemax")] {
                 if let Some(limit) =
                     dom.attribute(node, native).or(dom.aria(node, aria)).and_then(|limit| limit.parse::<f32>().ok())
+                    && (role != "progressbar" || limit != if native == "min" { 0.0 } else { 100.0 })
                 {
                     add(native, &limit.to_string());
                 }
