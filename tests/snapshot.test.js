@@ -31,6 +31,25 @@ test("controls and text come in reading order, with names and states", async () 
   ]);
 });
 
+test("content that was shown and is folded away again is gone, unless a style sheet keeps it", async () => {
+  await open(`<details open><summary>More</summary>bare text<p><a href=/x>Inner</a></details>
+    <style>#kept::details-content { content-visibility: visible }</style><details id=kept><summary>Kept</summary>Always</details>
+    <div id=box>Boxed</div><button onclick="box.hidden = 'until-found'">Fold</button>`);
+  has(await agent.click('"More"'), "collapsed", "- bare text", 'link "Inner"');
+  has(await agent.click('"Fold"'), "- Boxed");
+  for (const page of [await agent.do("snapshot"), await agent.do("read_text")]) {
+    has(page, "Always");
+    lacks(page, "bare text", "Inner", "Boxed");
+  }
+});
+
+test("generated text of several pieces is read whole", async () => {
+  has(
+    await open(`<style>p::before { counter-increment: n 7; content: "Step " counter(n) ": " }</style><p>Go`),
+    "Step 7: Go",
+  );
+});
+
 test("hidden content is in no reading of the page", async () => {
   const ways = [
     "display:none",

@@ -9,3 +9,23 @@ type Point = { x: number; y: number };
 type Obstacle =
   | { kind: "gone" | "hidden" | "disabled" | "readonly" | "notField" | "unfocusable" }
   | { kind: "covered"; role: string; name: string; lasting: boolean };
+
+/** What was last known of a node. */
+type Twin = {
+  node: Node;
+  element: Element | null;
+  parent: Twin | null;
+  isField: boolean;
+  /** Its place in the flat tree, or -1 if it is new. */
+  index: number;
+  /** How many nodes it has, with itself. */
+  size: number;
+  isSeen: boolean;
+  field: string;
+  /** It has changed, and so may all in it. */
+  isEdited: boolean;
+  /** Something in it is to be read again. */
+  isStale: boolean;
+};
+
+type Mirror = { version: number; twins: Twin[]; edits: number; screen: string };

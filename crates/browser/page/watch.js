@@ -4,6 +4,7 @@ const PAINT_ONLY =
   /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
 
 const MOST_ROOTS = 500;
+const EVERY_CHANGE = { subtree: true, childList: true, characterData: true, attributes: true };
 
 let changedSinceCapture = true;
 let changeCount = 0;
@@ -27,7 +28,7 @@ const changes = new MutationObserver(() => {
 
 /** @param {Node} root */
 function observe(root) {
-  changes.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+  changes.observe(root, EVERY_CHANGE);
 }
 
 /** @param {Event} event */
@@ -102,7 +103,7 @@ function end() {
   askTimers("end");
 }
 
-/** What a capture cannot see: half-checked boxes, and fields that were once password fields. */
+/** What a capture cannot see: half-checked boxes, closed `details` that show their content, and fields that were once password fields. */
 function beforeCapture() {
   listen();
   changes.takeRecords();
@@ -110,7 +111,10 @@ function beforeCapture() {
   observe(document);
   if (filledSecrets.size > 0) document.querySelectorAll("input").forEach(adoptCopy);
   for (const field of passwordFields) if (!field.isConnected && !field.value) passwordFields.delete(field);
-  return [[...document.querySelectorAll("input[type=checkbox]:indeterminate")], [...passwordFields]];
+  const unfolded = [...document.querySelectorAll("details:not([open])")].filter(
+    (details) => getComputedStyle(details, "::details-content").contentVisibility === "visible",
+  );
+  return [[...document.querySelectorAll("input[type=checkbox]:indeterminate")], unfolded, [...passwordFields]];
 }
 
 /** @param {number} most Milliseconds. @param {(done: () => void) => unknown} start @returns {Promise<void>} */

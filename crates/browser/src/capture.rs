@@ -1,12 +1,11 @@
-//! Captures every frame of a tab, with one `DOMSnapshot` for each process.
+//! Captures every frame of a tab, with what a capture of its process does not tell.
 
 use crate::world::{World, value};
 use crate::{Error, Result, Tab};
 use futures_util::future::join_all;
+use marlin_cdp::Session;
 use marlin_cdp::commands::GetAxNode;
-use marlin_cdp::{Command, Session};
-use marlin_snapshot::{Capture, Declared, FrameFacts, Listeners, NodeKey, STYLES, Scene};
-use serde::Serialize;
+use marlin_snapshot::{Capture, Declared, FrameFacts, Listeners, NodeKey, Scene};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,17 +15,6 @@ use tokio::time::timeout;
 pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// Each look-up in the accessibility tree is slow, so only so many are made for one document.
 const MOST_DECLARED: usize = 24;
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct CaptureSnapshot {
-    computed_styles: &'static [&'static str],
-}
-
-impl Command for CaptureSnapshot {
-    const METHOD: &'static str = "DOMSnapshot.captureSnapshot";
-    type Reply = Capture;
-}
 
 impl Tab {
     /// Frames whose address is not `readable` are left out.
@@ -71,11 +59,19 @@ impl Tab {
         Ok(scene)
     }
 
-    async fn capture_process(&self, session: &Session, worlds: &[&Arc<World>]) -> Result<(Capture, Vec<FrameFacts>)> {
-        let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
-        let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
-        let (capture, listeners) = tokio::join!(capture, join_all(worlds.iter().map(|world| world.listeners())));
-        let capture = capture?;
+    async fn capture_process(
+        &self,
+        session: &Session,
+        worlds: &[&Arc<World>],
+    ) -> Result<(Arc<Capture>, Vec<FrameFacts>)> {
+        let (probes, capture, listeners) = loop {
+            let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
+            let listeners = join_all(worlds.iter().map(|world| world.listeners()));
+            let (capture, listeners) = tokio::join!(biased; self.capture_documents(session, worlds), listeners);
+            if let Some(capture) = capture? {
+                break (probes, capture, listeners);
+            }
+        };
 
         let mut frames = Vec::new();
         for ((world, probe), found) in worlds.iter().zip(probes).zip(listeners) {
@@ -83,7 +79,9 @@ impl Tab {
             for listener in found.unwrap_or_default() {
                 listeners.entry(listener.backend_node_id).or_default().add(&listener.r#type);
             }
-            let Ok(Ok([mixed, once_passwords])) = probe.await.map(<[Vec<i32>; 2]>::try_from) else { continue };
+            let Ok(Ok([mixed, unfolded, once_passwords])) = probe.await.map(<[Vec<i32>; 3]>::try_from) else {
+                continue;
+            };
             world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
             let passwords = world.learn_passwords(once_passwords, &capture).await;
             frames.push(FrameFacts {
@@ -92,6 +90,7 @@ impl Tab {
                 owner: self.foreign_owner(world).await,
                 passwords,
                 mixed: mixed.into_iter().collect(),
+                unfolded: unfolded.into_iter().collect(),
                 listeners,
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });

@@ -19,6 +19,7 @@ mod film;
 mod frames;
 mod keys;
 mod launch;
+mod mirror;
 mod mouse;
 mod navigation;
 mod network;

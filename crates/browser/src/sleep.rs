@@ -33,6 +33,7 @@ impl Tab {
     pub fn doze(&self) {
         if self.state.borrow().rest == Rest::Awake && !self.is_watched() {
             self.set_rest(Rest::Dozing);
+            self.drop_mirrors();
             self.session.tell(StopScreencast {});
             self.session.tell(EmulateFocus { enabled: false });
         }

@@ -1,5 +1,6 @@
 //! Marlin's isolated world in one document, and calls to the scripts that live in it.
 
+use crate::mirror::Mirror;
 use crate::{Error, Obstacle, Result, Tab};
 use marlin_cdp::Session;
 use marlin_cdp::commands::*;
@@ -31,6 +32,7 @@ pub(crate) struct Memory {
     pub owner: Option<BackendNodeId>,
     /// The document, as the page's own world sees it.
     pub document_object: Option<String>,
+    pub mirror: Mirror,
 }
 
 pub(crate) struct World {
@@ -95,24 +97,31 @@ impl World {
     }
 
     pub fn tell(&self, function: &str) {
-        self.session.tell(self.invocation(function, Vec::new()));
+        self.tell_with(function, Vec::new());
     }
 
-    /// Calls a function that returns lists of nodes.
-    pub fn call_for_nodes(&self, function: &str) -> impl Future<Output = Result<Vec<Vec<BackendNodeId>>>> + use<> {
+    pub fn tell_with(&self, function: &str, arguments: Vec<Argument>) {
+        self.session.tell(self.invocation(function, arguments));
+    }
+
+    /// Calls a function that returns lists of nodes, and gives the browser's description of each.
+    pub fn call_for_details(&self, function: &str) -> impl Future<Output = Result<Vec<Vec<Value>>>> + use<> {
         let serialization_options = Some(Serialization { serialization: "deep", max_depth: 2 });
         let called = self.session.send(CallFunction { serialization_options, ..self.invocation(function, Vec::new()) });
         async move {
-            let items = |list: &Value| list["value"].as_array().cloned().unwrap_or_default();
-            let ids = |list: &Value| {
-                items(list)
-                    .iter()
-                    .filter_map(|node| node["value"]["backendNodeId"].as_i64())
-                    .map(|id| id as i32)
-                    .collect()
+            let items = |list: Value| match list {
+                Value::Array(items) => items.into_iter().map(|mut item| item["value"].take()).collect(),
+                _ => Vec::new(),
             };
-            Ok(items(&returned(called.await)?.deep_serialized_value).iter().map(ids).collect())
+            Ok(items(returned(called.await)?.deep_serialized_value["value"].take()).into_iter().map(items).collect())
         }
+    }
+
+    pub fn call_for_nodes(&self, function: &str) -> impl Future<Output = Result<Vec<Vec<BackendNodeId>>>> + use<> {
+        let called = self.call_for_details(function);
+        let ids =
+            |nodes: Vec<Value>| nodes.iter().filter_map(|node| Some(node["backendNodeId"].as_i64()? as i32)).collect();
+        async move { Ok(called.await?.into_iter().map(ids).collect()) }
     }
 
     /// The page's own listeners in this document, outside shadow roots.

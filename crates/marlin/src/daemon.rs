@@ -20,9 +20,10 @@ pub const DAEMON_LOCK: &str = "daemon.lock";
 
 /// The first line of standard output tells the launcher how the start went.
 pub async fn run(desk: Desk) -> Outcome {
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).finish();
+    let level = if std::env::var_os("MARLIN_DEBUG").is_some() { tracing::Level::DEBUG } else { tracing::Level::INFO };
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level).finish();
     // Libraries can log what they carry, which has not been scrubbed.
-    let ours = tracing_subscriber::filter::Targets::new().with_target("marlin", tracing::Level::INFO);
+    let ours = tracing_subscriber::filter::Targets::new().with_target("marlin", level);
     tracing_subscriber::util::SubscriberInitExt::init(tracing_subscriber::layer::SubscriberExt::with(log, ours));
 
     let terminated = marlin_os::termination()?;

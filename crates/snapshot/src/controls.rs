@@ -152,9 +152,8 @@ impl<'a> Reading<'a> {
     /// An element that has no role, but a listener or a cursor that invites input.
     fn improvised(&self, index: usize, inside: Tally) -> Option<Control> {
         let (dom, node) = (&self.dom, &self.dom.nodes[index]);
-        let listeners = |index: usize| dom.facts.listeners.get(&dom.nodes[index].id).copied().unwrap_or_default();
-        let listens =
-            |index| listeners(index).count < DELEGATING && (listeners(index).press || dom.responds_to_clicks(index));
+        let listeners = dom.listeners(index);
+        let listens = |index| dom.responds_to_clicks(index) && dom.listeners(index).count < DELEGATING;
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
             || self.labelled.contains_key(&index)
             || node.style.cursor == Cursor::Resize && inside.characters == 0
@@ -169,12 +168,12 @@ impl<'a> Reading<'a> {
         let in_listening_list = matches!(node.tag, "li" | "tr") && listens(node.parent);
         let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Some(Cursor::Grab) {
             "draggable"
-        } else if listeners(index).drop && listeners(index).count < DELEGATING {
+        } else if listeners.drop && listeners.count < DELEGATING {
             "dropzone"
         } else if cursor == Some(Cursor::Pointer)
             || listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
-            || is_small && listeners(index).hover && listeners(index).count < DELEGATING
+            || is_small && listeners.hover && listeners.count < DELEGATING
         {
             if matches!(self.roles[index], "gridcell" | "columnheader" | "row") {
                 self.roles[index]

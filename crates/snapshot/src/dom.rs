@@ -1,8 +1,8 @@
 //! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no walk recurses.
 
-use crate::capture::{Capture, Document};
+use crate::capture::{Capture, Document, Row};
 use crate::style::{Display, Style};
-use crate::{FrameFacts, NodeKey, Rect};
+use crate::{FrameFacts, Listeners, NodeKey, Rect};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ pub(crate) struct Node<'a> {
     /// Made by a style sheet.
     pub is_generated: bool,
     pub is_marker: bool,
-    /// The place in the capture's columns.
+    /// The place among the capture's rows.
     row: usize,
 }
 
@@ -53,7 +53,7 @@ pub(crate) enum Step {
 impl<'a> Dom<'a> {
     pub fn new(capture: &'a Capture, facts: &'a FrameFacts) -> Option<Self> {
         let document = capture.document(&facts.frame_id)?;
-        let nodes = arrange(document, read_nodes(capture, document));
+        let nodes = arrange(capture, document);
         let mut dom = Self { nodes, facts, document, capture, ids: HashMap::new() };
         for node in 0..dom.nodes.len() {
             if let Some(id) = dom.attribute(node, "id") {
@@ -61,6 +61,7 @@ impl<'a> Dom<'a> {
             }
         }
         dom.estimate_lazy_layout();
+        dom.drop_folded_layout();
         Some(dom).filter(|dom| !dom.nodes.is_empty())
     }
 
@@ -78,12 +79,16 @@ impl<'a> Dom<'a> {
 
     /// The part of the document that is scrolled into view.
     pub fn viewport(&self) -> Rect {
-        let size = self.nodes[0].bounds;
-        Rect::new(self.document.scroll_offset_x, self.document.scroll_offset_y, size.width(), size.height())
+        let ([left, top], size) = (self.document.scrolled, self.nodes[0].bounds);
+        Rect::new(left, top, size.width(), size.height())
+    }
+
+    fn row(&self, node: usize) -> &'a Row {
+        &self.document.rows[self.nodes[node].row]
     }
 
     pub fn attribute(&self, node: usize, name: &str) -> Option<&'a str> {
-        self.capture.attribute(self.document.nodes.attributes.get(self.nodes[node].row)?, name)
+        self.capture.attribute(self.row(node), name)
     }
 
     pub fn has(&self, node: usize, attribute: &str) -> bool {
@@ -124,27 +129,28 @@ impl<'a> Dom<'a> {
     }
 
     fn raw_value(&self, node: usize) -> &'a str {
-        let (columns, row) = (&self.document.nodes, self.nodes[node].row);
-        columns.input_value.get(row).or(columns.text_value.get(row)).map_or("", |value| self.capture.string(value))
+        self.row(node).field.map_or("", |value| self.capture.string(value))
     }
 
     pub fn is_checked(&self, node: usize) -> bool {
-        let (columns, row) = (&self.document.nodes, self.nodes[node].row);
-        columns.input_checked.has(row) || columns.option_selected.has(row)
+        self.row(node).is_checked
     }
 
     pub fn responds_to_clicks(&self, node: usize) -> bool {
-        self.document.nodes.is_clickable.has(self.nodes[node].row)
+        self.row(node).is_clickable || self.listeners(node).press
+    }
+
+    pub fn listeners(&self, node: usize) -> Listeners {
+        self.facts.listeners.get(&self.nodes[node].id).copied().unwrap_or_default()
     }
 
     pub fn in_shadow(&self, node: usize) -> bool {
-        self.document.nodes.shadow_root_type.has(self.nodes[node].row)
+        self.row(node).in_shadow
     }
 
     /// The frame inside an element, where it shares this process.
     pub fn content_frame_id(&self, node: usize) -> Option<&'a str> {
-        let document = self.document.nodes.content_document_index.get(self.nodes[node].row)?;
-        Some(self.capture.string(self.capture.documents.get(document as usize)?.frame_id))
+        Some(self.capture.string(self.row(node).inner_frame?))
     }
 
     pub fn descendants(&self, node: usize) -> Range<usize> {
@@ -187,6 +193,24 @@ impl<'a> Dom<'a> {
         })
     }
 
+    /// Content that was shown and is now folded away keeps the layout that it had.
+    fn drop_folded_layout(&mut self) {
+        for container in 0..self.nodes.len() {
+            let Node { tag, id, style, laid_out, .. } = self.nodes[container];
+            let is_closed = tag == "details" && !self.has(container, "open") && !self.facts.unfolded.contains(&id);
+            if !laid_out || !is_closed && !style.hides_content {
+                continue;
+            }
+            let is_summary = |&node: &usize| self.nodes[node].parent == container && self.nodes[node].tag == "summary";
+            let summary = self.descendants(container).find(is_summary).filter(|_| !style.hides_content);
+            let shown = summary.map_or(0..0, |summary| summary..self.nodes[summary].end);
+            for node in self.descendants(container).filter(|node| !shown.contains(node)) {
+                let node = &mut self.nodes[node];
+                (node.laid_out, node.bounds, node.style) = Default::default();
+            }
+        }
+    }
+
     /// Content under `content-visibility: auto` has no layout while it is far off screen. It is taken to be where its
     /// container is, and hidden only if its markup says so.
     fn estimate_lazy_layout(&mut self) {
@@ -217,43 +241,24 @@ impl<'a> Dom<'a> {
     }
 }
 
-fn read_nodes<'a>(capture: &'a Capture, document: &'a Document) -> Vec<Node<'a>> {
-    let (columns, layout) = (&document.nodes, &document.layout);
-    let mut nodes: Vec<Node> = (0..columns.node_name.len())
-        .map(|row| Node {
-            row,
-            id: columns.backend_node_id[row],
-            tag: capture.string(columns.node_name[row]),
-            text: capture.string(columns.node_value[row]),
-            ..Node::default()
-        })
-        .collect();
-    for (index, &row) in layout.node_index.iter().enumerate() {
-        let node = &mut nodes[row];
-        if !node.laid_out {
-            let [left, top, width, height] = layout.bounds[index];
-            let value = |style: usize| layout.styles[index].get(style).map_or("", |&value| capture.string(value));
-            (node.laid_out, node.bounds) = (true, Rect::new(left, top, width, height));
-            node.style = Style::parse(std::array::from_fn(value));
-        }
-        if layout.text[index] >= 0 {
-            node.text = capture.string(layout.text[index]);
-        }
-    }
-    nodes
+fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
+    let text = from.layout.map(|layout| layout.text).filter(|&text| text >= 0).unwrap_or(from.value);
+    let (bounds, style) = from.layout.map(|layout| (layout.bounds, layout.style)).unwrap_or_default();
+    let (tag, text, laid_out) = (capture.string(from.name), capture.string(text), from.layout.is_some());
+    Node { row, id: from.id, tag, text, bounds, style, laid_out, ..Node::default() }
 }
 
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
-fn arrange<'a>(document: &Document, captured: Vec<Node<'a>>) -> Vec<Node<'a>> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(captured.len());
+fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(document.rows.len());
     let mut open: Vec<(usize, Option<Node>)> = Vec::new();
     let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
         nodes.extend(after.map(|after| Node { end: nodes.len() + 1, ..after }));
         nodes[element].end = nodes.len();
     };
     let mut generated_rows = 0..0;
-    for mut node in captured {
-        let parent_row = document.nodes.parent_index[node.row] as usize;
+    for (row, from) in document.rows.iter().enumerate() {
+        let (mut node, parent_row) = (read_node(capture, row, from), from.parent as usize);
         if generated_rows.contains(&parent_row) {
             generated_rows.end = node.row + 1;
             continue;

@@ -1,8 +1,9 @@
 //! Takes secrets out of a capture, before any text is cut, searched or quoted as context.
 
-use crate::capture::{Capture, Document, StringIndex};
+use crate::capture::{Capture, Document, StringIndex, Strings};
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub struct Redaction<'r> {
     /// Where the secrets are in a text, in order and apart.
@@ -31,52 +32,49 @@ impl Redaction<'_> {
 }
 
 impl Capture {
-    /// Rewrites text and values. Tags, styles and roles may share their strings, and stay as they are.
-    pub(crate) fn redact(&mut self, redaction: &Redaction) {
-        let mut redacted = HashMap::new();
-        for index in 0..self.strings.len() {
-            if let Some(string) = redaction.apply(&self.strings[index]) {
-                redacted.insert(index as StringIndex, self.strings.len() as StringIndex);
-                self.strings.push(string);
+    /// Rewrites text and values. Tags and roles may share their strings, and stay as they are. A capture that is
+    /// shared is copied, but only if it holds a secret.
+    pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) {
+        let found = (0..).zip(&self.strings.0).filter_map(|(index, string)| Some((index, redaction.apply(string)?)));
+        let found: Vec<(StringIndex, _)> = found.collect();
+        if !found.is_empty() {
+            let Self { documents, strings } = Arc::make_mut(self);
+            let redacted = found.into_iter().map(|(index, string)| (index, strings.add(string))).collect();
+            documents.iter_mut().for_each(|document| document.replace_texts(&redacted, strings));
+        }
+        for document in (0..self.documents.len()).filter(|_| redaction.across_pieces) {
+            for (row, string) in self.split_secrets(&self.documents[document], redaction) {
+                let Self { documents, strings } = Arc::make_mut(self);
+                let text = strings.add(string);
+                documents[document].rows[row].layout.iter_mut().for_each(|layout| layout.text = text);
             }
         }
-        for Document { nodes, layout, title, base_url, .. } in &mut self.documents {
-            let is_structure = |name: StringIndex| {
-                self.strings.get(name as usize).is_some_and(|name| matches!(&**name, "type" | "role"))
-            };
-            let pairs = nodes.attributes.iter_mut().flat_map(|attributes| attributes.chunks_exact_mut(2));
-            let attributes = pairs.filter(|pair| !is_structure(pair[0])).map(|pair| &mut pair[1]);
-            let columns =
-                [&mut nodes.node_value, &mut nodes.input_value.value, &mut nodes.text_value.value, &mut layout.text];
-            for text in columns
-                .into_iter()
-                .flatten()
-                .chain(attributes)
-                .chain([title, base_url])
-                .take_while(|_| !redacted.is_empty())
-            {
-                *text = redacted.get(text).copied().unwrap_or(*text);
-            }
-            if redaction.across_pieces {
-                redact_across(&mut layout.text, &mut self.strings, redaction);
-            }
+    }
+
+    /// Markup can split a secret over several pieces of text. Gives the rows of those, each with its masked text.
+    fn split_secrets(&self, document: &Document, redaction: &Redaction) -> Vec<(usize, String)> {
+        let (mut whole, mut parts) = (String::new(), Vec::with_capacity(document.rows.len()));
+        for row in &document.rows {
+            let start = whole.len();
+            whole.extend(row.layout.map(|layout| self.string(layout.text)));
+            parts.push(start..whole.len());
         }
+        let spans = (redaction.find)(&whole);
+        let masked = |(row, part)| Some((row, redaction.apply_to_part(&whole, part, &spans)?));
+        parts.into_iter().enumerate().filter_map(masked).collect()
     }
 }
 
-/// Markup can split a secret over several pieces of text.
-fn redact_across(pieces: &mut [StringIndex], strings: &mut Vec<String>, redaction: &Redaction) {
-    let (mut whole, mut parts) = (String::new(), Vec::with_capacity(pieces.len()));
-    for piece in pieces.iter() {
-        let start = whole.len();
-        whole.push_str(strings.get(*piece as usize).map_or("", String::as_str));
-        parts.push(start..whole.len());
-    }
-    let spans = (redaction.find)(&whole);
-    for (piece, part) in pieces.iter_mut().zip(parts) {
-        if let Some(string) = redaction.apply_to_part(&whole, part, &spans) {
-            *piece = strings.len() as StringIndex;
-            strings.push(string);
+impl Document {
+    fn replace_texts(&mut self, replacements: &HashMap<StringIndex, StringIndex>, strings: &Strings) {
+        let texts = self.rows.iter_mut().flat_map(|row| {
+            let pairs =
+                row.attributes.chunks_exact_mut(2).filter(|pair| !matches!(strings.get(pair[0]), "type" | "role"));
+            let drawn = row.layout.as_mut().map(|layout| &mut layout.text);
+            pairs.map(|pair| &mut pair[1]).chain([&mut row.value]).chain(&mut row.field).chain(drawn)
+        });
+        for text in texts.chain([&mut self.title, &mut self.base_url]) {
+            *text = replacements.get(text).copied().unwrap_or(*text);
         }
     }
 }

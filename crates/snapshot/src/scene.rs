@@ -1,10 +1,12 @@
 //! Everything that was captured of one tab at one moment.
 
+use crate::capture::Document;
 use crate::controls::Reading;
 use crate::dom::Dom;
 use crate::style::Display;
 use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, Redaction, markdown, outline, role};
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// What a capture does not tell about a frame. Nodes are named by their backend ids.
 #[derive(Default)]
@@ -17,6 +19,8 @@ pub struct FrameFacts {
     pub passwords: HashSet<i32>,
     /// Checkboxes that are neither on nor off.
     pub mixed: HashSet<i32>,
+    /// Closed `details` elements whose content a style sheet shows all the same.
+    pub unfolded: HashSet<i32>,
     pub listeners: HashMap<i32, Listeners>,
     pub declared: HashMap<i32, Declared>,
 }
@@ -40,7 +44,10 @@ pub struct Listeners {
 impl Listeners {
     pub fn add(&mut self, event: &str) {
         self.count += 1;
-        self.press |= matches!(event, "click" | "mousedown" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu");
+        self.press |= matches!(
+            event,
+            "click" | "mousedown" | "mouseup" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu"
+        );
         self.hover |= matches!(event, "mouseenter" | "mouseover" | "pointerenter");
         self.drop |= event == "drop";
     }
@@ -50,7 +57,7 @@ impl Listeners {
 pub struct Scene {
     /// Nearly all of the page has been taken out.
     pub is_veiled: bool,
-    pub captures: Vec<Capture>,
+    pub captures: Vec<Arc<Capture>>,
     /// The top frame comes first.
     pub frames: Vec<FrameFacts>,
 }
@@ -76,7 +83,7 @@ impl Scene {
         });
         let texts = || {
             self.captures.iter().flat_map(|capture| {
-                capture.documents.iter().flat_map(|document| &document.layout.text).map(|&text| capture.string(text))
+                capture.documents.iter().flat_map(Document::drawn_texts).map(|text| capture.string(text))
             })
         };
         let is_public = |value: &str| {
@@ -124,9 +131,8 @@ impl Scene {
     /// Every node that is attached, shown or not.
     pub fn attached_nodes(&self) -> impl Iterator<Item = NodeKey> {
         self.frames.iter().flat_map(move |facts| {
-            let document = self.captures.iter().find_map(|capture| capture.document(&facts.frame_id));
-            let nodes = document.into_iter().flat_map(|document| &document.nodes.backend_node_id);
-            nodes.map(|&node| NodeKey { document: facts.document, node })
+            let rows = self.captures.iter().flat_map(|capture| capture.rows(&facts.frame_id));
+            rows.map(|row| NodeKey { document: facts.document, node: row.id })
         })
     }
 

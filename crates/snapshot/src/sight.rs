@@ -38,7 +38,8 @@ struct Inherited {
 
 pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
     let viewport = dom.viewport();
-    let page = Rect::new(0.0, 0.0, dom.document.content_width, dom.document.content_height).union(viewport);
+    let [width, height] = dom.document.content_size;
+    let page = Rect::new(0.0, 0.0, width, height).union(viewport);
     let root = Clip { reachable: page, screen: viewport };
     let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
     let mut sights = vec![Sight::default(); dom.nodes.len()];

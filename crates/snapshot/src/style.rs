@@ -60,6 +60,7 @@ pub(crate) struct Style {
     pub keeps_line_breaks: bool,
     /// Chromium lays the content out only when it comes near the screen.
     pub lazy: bool,
+    pub hides_content: bool,
 }
 
 impl Style {
@@ -98,6 +99,7 @@ impl Style {
             overflow_y,
             keeps_line_breaks: matches!(white_space, "preserve" | "preserve-breaks" | "break-spaces"),
             lazy: content == "auto",
+            hides_content: content == "hidden" && display != "inline",
         }
     }
 }

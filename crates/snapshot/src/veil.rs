@@ -2,15 +2,17 @@
 
 use crate::capture::{Document, Layout};
 use crate::{NodeKey, Scene};
+use std::sync::Arc;
 
 impl Scene {
     /// Each document's visible texts in order, and then what its fields hold.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.captures.iter().flat_map(|capture| {
-            let columns = capture.documents.iter().flat_map(|Document { layout, nodes, .. }| {
-                [&layout.text, &nodes.input_value.value, &nodes.text_value.value]
-            });
-            columns.flatten().map(|&text| capture.string(text))
+            let texts = capture
+                .documents
+                .iter()
+                .flat_map(|document| document.drawn_texts().chain(document.rows.iter().filter_map(|row| row.field)));
+            texts.map(|text| capture.string(text))
         })
     }
 
@@ -18,7 +20,7 @@ impl Scene {
     pub fn veil(&mut self, kept: &[NodeKey]) {
         self.is_veiled = true;
         self.frames.truncate(1);
-        for document in self.captures.iter_mut().flat_map(|capture| &mut capture.documents) {
+        for document in self.captures.iter_mut().flat_map(|capture| &mut Arc::make_mut(capture).documents) {
             document.veil(|id| kept.iter().any(|kept| kept.node == id));
         }
     }
@@ -26,27 +28,22 @@ impl Scene {
 
 impl Document {
     fn veil(&mut self, is_kept: impl Fn(i32) -> bool) {
-        let nodes = &mut self.nodes;
-        let parent = |row: usize| usize::try_from(nodes.parent_index[row]).ok();
-        let mut is_inside = vec![false; nodes.parent_index.len()];
+        let parent = |row: usize| usize::try_from(self.rows[row].parent).ok();
+        let mut is_inside = vec![false; self.rows.len()];
         for row in 0..is_inside.len() {
-            is_inside[row] = is_kept(nodes.backend_node_id[row]) || parent(row).is_some_and(|parent| is_inside[parent]);
+            is_inside[row] = is_kept(self.rows[row].id) || parent(row).is_some_and(|parent| is_inside[parent]);
         }
         let mut stays = is_inside.clone();
         for row in (1..stays.len()).rev() {
             stays[parent(row).unwrap_or_default()] |= stays[row];
         }
-        for row in (0..is_inside.len()).filter(|&row| !is_inside[row]) {
-            (nodes.node_value[row], nodes.attributes[row]) = (-1, Vec::new());
-        }
-        (nodes.input_value, nodes.text_value, self.title) = (Default::default(), Default::default(), -1);
-        let Layout { node_index, styles, bounds, text } = std::mem::take(&mut self.layout);
-        for (((row, style), bounds), text) in node_index.into_iter().zip(styles).zip(bounds).zip(text) {
-            if row == 0 || stays[row] {
-                self.layout.node_index.push(row);
-                self.layout.styles.push(style);
-                self.layout.bounds.push(bounds);
-                self.layout.text.push(if is_inside[row] { text } else { -1 });
+        self.title = -1;
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            row.field = None;
+            if !is_inside[index] {
+                (row.value, row.attributes) = (-1, Box::default());
+                row.layout =
+                    row.layout.filter(|_| index == 0 || stays[index]).map(|layout| Layout { text: -1, ..layout });
             }
         }
     }

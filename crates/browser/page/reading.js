@@ -1,0 +1,137 @@
+// Reads single nodes as a capture would.
+
+/** A text or a picture, with or without an alternative. Counters and quotation marks are not spelt out. */
+const PLAIN_CONTENT = /^(?:"((?:[^"\\]|\\.)*)"|url\("(?:[^"\\]|\\.)*"\))(?: \/ ".*")?$/s;
+const BULLETS = /^(none|disc|circle|square|disclosure-\w+)$/;
+const SHADOW_HOSTS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+/** Their roles or their documents are known to the browser alone. */
+const OPAQUE_ELEMENTS = /-|^(i?frame|object|embed)$/;
+
+/** Nodes of which the browser is to tell more than script can see. @type {Node[]} */
+let toReveal = [];
+
+function revealedNodes() {
+  return [toReveal.splice(0)];
+}
+
+/** @param {string[]} styleNames */
+function nodeReader(styleNames) {
+  const [range, { scrollX, scrollY }] = [new Range(), window];
+  /** Each look that occurs, and its number. @type {Map<string, number>} */
+  const styles = new Map();
+  /** @type {Map<Element, { style: number, casing: string, isNumbered: boolean }>} */
+  const looks = new Map();
+  toReveal = [];
+
+  /** @param {DOMRect} box */
+  const boundsOf = ({ x, y, width, height }) => [x + scrollX, y + scrollY, width, height];
+
+  /** @param {CSSStyleDeclaration} computed */
+  function styleNumber(computed) {
+    const values = styleNames.map((name) => computed.getPropertyValue(name)).join("|");
+    if (!styles.has(values)) styles.set(values, styles.size);
+    return /** @type {number} */ (styles.get(values));
+  }
+
+  /** @param {Element} element */
+  function lookOf(element) {
+    let look = looks.get(element);
+    if (!look) {
+      const computed = getComputedStyle(element);
+      const isMasked = computed.getPropertyValue("-webkit-text-security") !== "none";
+      const isNumbered = computed.display.endsWith("list-item") && !BULLETS.test(computed.listStyleType);
+      look = { style: styleNumber(computed), casing: isMasked ? "masked" : computed.textTransform, isNumbered };
+      looks.set(element, look);
+    }
+    return look;
+  }
+
+  /** @param {Element} element @param {string} name */
+  function generated(element, name) {
+    const computed = getComputedStyle(element, name);
+    const { content } = computed;
+    if (content === "none" || content === "normal" || computed.display === "none") return [];
+    const [, escaped = ""] = PLAIN_CONTENT.exec(content) ?? giveUp("a counter");
+    const text = escaped.replace(/\\([0-9a-f]+) ?|\\(.)/gs, (_, code, character) =>
+      code ? String.fromCodePoint(Number.parseInt(code, 16)) : character,
+    );
+    const { a, b, c, d } = new DOMMatrix(computed.transform);
+    const size = [
+      Number.parseFloat(computed.width) * Math.hypot(a, b),
+      Number.parseFloat(computed.height) * Math.hypot(c, d),
+    ];
+    const isSized = computed.display !== "inline" && size.every(Number.isFinite);
+    return [{ name, text, style: styleNumber(computed), size: isSized ? size : null }];
+  }
+
+  /** @param {Element} element @param {DOMRect | undefined} box @param {boolean} isEdited */
+  function drawnElement(element, box, isEdited) {
+    const made = isReplaced(element) ? [] : [...generated(element, "::before"), ...generated(element, "::after")];
+    if (!box) return made.length > 0 ? giveUp("generated content with no box") : null;
+    const { style, isNumbered } = lookOf(element);
+    if (isNumbered && isEdited) giveUp("a numbered list");
+    return { bounds: boundsOf(box), style, generated: made };
+  }
+
+  /** @param {Node} node */
+  function boxOfText(node) {
+    if (!(node instanceof Text)) return null;
+    range.selectNodeContents(node);
+    const box = range.getBoundingClientRect();
+    return box.x || box.y || box.width || box.height ? box : null;
+  }
+
+  /** @param {Node} node @param {Element | null | undefined} holder */
+  function drawnText(node, holder) {
+    const box = boxOfText(node);
+    if (!holder || !box) return null;
+    const { style, casing } = lookOf(holder);
+    return casing === "masked" ? giveUp("masked text") : { bounds: boundsOf(box), style, casing };
+  }
+
+  /** @param {Twin} twin @param {number} parent @param {boolean} isDrawn @param {DOMRect | undefined} box */
+  function read(twin, parent, isDrawn, box) {
+    const { node, element, index, isEdited } = twin;
+    const markup = isEdited ? markupOf(node) : undefined;
+    // Listeners in shadow roots show in a capture only.
+    if (index < 0 && element && (markup?.inShadow || OPAQUE_ELEMENTS.test(element.localName)))
+      giveUp("a new component");
+    const drawn = isDrawn && (element ? drawnElement(element, box, isEdited) : drawnText(node, twin.parent?.element));
+    // A closed root shows only in that the children are no longer drawn.
+    const mayHostShadow = !!box && (index < 0 || !drawsAChild(node)) && SHADOW_HOSTS.test(element?.localName ?? "");
+    const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (twin.isField ? node : undefined);
+    return {
+      was: index < 0 ? undefined : index,
+      parent,
+      revealed: index < 0 || mayHostShadow ? toReveal.push(node) - 1 : undefined,
+      mayHostShadow: mayHostShadow || undefined,
+      markup,
+      field: field?.localName === "option" ? undefined : field?.value,
+      isChecked: field && (field.selected ?? (field.checked === true && /^(checkbox|radio)$/.test(field.type))),
+      drawn: drawn || undefined,
+    };
+  }
+
+  /** @param {Node} node */
+  function drawsAChild(node) {
+    for (let child = node.firstChild; child; child = child.nextSibling)
+      if (child instanceof Element ? child.checkVisibility() : boxOfText(child)) return true;
+    return false;
+  }
+
+  return { read, boundsOf, styles };
+}
+
+/** @param {Node} node */
+function markupOf(node) {
+  const attributes = node instanceof Element ? [...node.attributes].flatMap(({ name, value }) => [name, value]) : [];
+  return { name: node.nodeName, value: node.nodeValue ?? "", attributes, inShadow: rootOf(node) !== document };
+}
+
+/** Such an element draws no generated content, whatever its style says. @param {Element} element */
+function isReplaced(element) {
+  if (element instanceof HTMLInputElement) return !/^(checkbox|radio|range|color|file|date|time)$/.test(element.type);
+  return (
+    !(element instanceof HTMLElement) || /^(img|br|wbr|select|textarea|iframe|canvas|video)$/.test(element.localName)
+  );
+}
