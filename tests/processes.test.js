@@ -54,7 +54,9 @@ test("a stop leaves no process, and keeps cookies, tabs and each agent's place",
   const tabs = await agent.do("tabs");
   assert.equal(tabs.split("\n").filter((line) => !line.includes("about:blank")).length, 2, tabs);
   assert(tabs.split("\n").length <= 3, tabs);
-  has(await agent.do("switch_tab", { tab: /^t\d+(?= "First")/m.exec(tabs)[0] }), "One");
+  // A reopened tab has no title until it has loaded.
+  const [first] = await eventually(async () => /^t\d+(?= "First")/m.exec(await agent.do("tabs")));
+  has(await agent.do("switch_tab", { tab: first }), "One");
   has(await agent.click("One"), '"1280"');
   has(await agent.do("navigate", { url: whoAmI }), "lasting=1,session=2");
 });

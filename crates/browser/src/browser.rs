@@ -64,6 +64,7 @@ pub struct Browser {
     process: Mutex<Option<(ProcessTree, Option<HiddenDesktop>)>>,
     /// Why it runs headless, if it was to be hidden.
     pub no_desktop: Option<String>,
+    pub(crate) is_visible: bool,
     lock: PathBuf,
     product: String,
 }
@@ -93,6 +94,7 @@ impl Browser {
             tabs,
             process,
             no_desktop,
+            is_visible: options.screen == Screen::Visible,
             lock: options.lock,
             product: String::new(),
         };

@@ -66,6 +66,7 @@ impl Browser {
             (over.is_some_and(|over| over.url() == *url), url.starts_with("http") || url == "about:blank")
         };
         let target_id = tabs.iter().max_by_key(|info| fit(*info)).ok_or(Error::TabClosed)?.target_id.clone();
+        self.tabs().iter().for_each(|tab| tab.leave_front());
         self.root.send(ActivateTarget { target_id: target_id.clone() }).await?;
         let trigger = async { Ok(self.root.send(TriggerAction { id: id.to_owned(), target_id }).await.map(drop)?) };
         self.page_opened_by(id, trigger).await

@@ -1,6 +1,7 @@
 //! Live video of a tab.
 
 use crate::Tab;
+use crate::sleep::Rest;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use marlin_cdp::commands::{AcknowledgeFrame, StartScreencast, StopScreencast};
@@ -38,6 +39,9 @@ impl Tab {
     pub(crate) fn restart_film(&self) {
         let (quality, side, every_nth_frame) = if self.is_watched() { (70, 1920, 1) } else { (1, 16, 1000) };
         self.session.tell(StopScreencast {});
+        if !self.is_watched() && matches!(self.rest(), Rest::InFront(_)) {
+            return;
+        }
         self.session.tell(StartScreencast {
             format: "jpeg",
             quality,

@@ -17,6 +17,7 @@ mod extensions;
 mod fields;
 mod film;
 mod frames;
+mod front;
 mod keys;
 mod launch;
 mod mirror;

@@ -2,13 +2,17 @@
 
 use crate::Tab;
 use marlin_cdp::commands::*;
+use tokio::time::Instant;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Rest {
     /// An ordinary background tab.
     #[default]
     Dozing,
+    /// It is filmed, so it draws wherever it is.
     Awake,
+    /// The active tab of its window, as of its last call.
+    InFront(Instant),
     Frozen,
 }
 
@@ -16,22 +20,30 @@ impl Tab {
     /// A background tab draws no frames and is slow to take input, unless it believes it has the focus and is being
     /// filmed.
     pub fn wake(&self) {
-        match self.set_rest(Rest::Awake) {
-            Rest::Awake => return,
-            Rest::Frozen => self.session.tell(SetLifecycleState { state: "active" }),
-            Rest::Dozing => {}
+        self.rouse(Rest::Awake);
+    }
+
+    pub(crate) fn rouse(&self, rest: Rest) {
+        match (self.set_rest(rest), rest) {
+            (Rest::Awake, Rest::Awake) | (Rest::InFront(_), Rest::InFront(_)) => return,
+            (Rest::Frozen, _) => self.session.tell(SetLifecycleState { state: "active" }),
+            _ => {}
         }
         self.session.tell(EmulateFocus { enabled: true });
         self.restart_film();
     }
 
+    pub(crate) fn rest(&self) -> Rest {
+        self.state.borrow().rest
+    }
+
     pub fn is_asleep(&self) -> bool {
-        self.state.borrow().rest == Rest::Frozen
+        self.rest() == Rest::Frozen
     }
 
     /// Makes it an ordinary background tab again: its script runs on, but it draws nothing.
     pub fn doze(&self) {
-        if self.state.borrow().rest == Rest::Awake && !self.is_watched() {
+        if matches!(self.rest(), Rest::Awake | Rest::InFront(_)) && !self.is_watched() {
             self.set_rest(Rest::Dozing);
             self.drop_mirrors();
             self.session.tell(StopScreencast {});

@@ -142,6 +142,7 @@ impl Router {
             tab.wake();
         }
         if is_tab {
+            self.sessions.values().for_each(|other| other.leave_front());
             let is_embedded = self.embedded.remove(&tab.target_id);
             tab.state.send_modify(|state| state.is_embedded = is_embedded);
             self.stand_in = (opener.is_none() && !tab.is_blank()).then(|| (tab.clone(), Instant::now()));
@@ -184,7 +185,10 @@ impl Router {
             _ => None,
         };
         match (&event, &dialog) {
-            (_, Some(dialog)) => (self.hear)(Event::Dialog(tab.id, dialog.clone())),
+            (_, Some(dialog)) => {
+                self.sessions.values().filter(|other| other.id != tab.id).for_each(|other| other.leave_front());
+                (self.hear)(Event::Dialog(tab.id, dialog.clone()));
+            }
             (Heard::Crashed(_), _) if *session == tab.session => (self.hear)(Event::Crashed(tab.id)),
             (Heard::BindingCalled(called), _) => (self.hear)(Event::PasswordTyped(called.payload.clone())),
             _ => {}

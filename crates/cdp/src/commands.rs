@@ -59,6 +59,7 @@ commands! {
         format: &'static str, quality: u8, max_width: u32, max_height: u32, every_nth_frame: u32
     } -> Empty;
     "Page.screencastFrameAck" AcknowledgeFrame { session_id: i64 } -> Empty;
+    "Page.bringToFront" BringToFront {} -> Empty;
     "Page.stopScreencast" StopScreencast {} -> Empty;
     "Page.setWebLifecycleState" SetLifecycleState { state: &'static str } -> Empty;
     "Page.setInterceptFileChooserDialog" InterceptFileChooser { enabled: bool } -> Empty;

@@ -6,6 +6,7 @@ use crate::tool::Scope;
 use crate::{Failure, Result};
 use marlin_browser::{Tab, TabId};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use tokio::time::Instant;
 
 const MOST_TABS: usize = 200;
@@ -100,7 +101,12 @@ impl Call<'_> {
     }
 
     pub fn touch(&self, tab: &Tab) {
-        tab.wake();
+        // A raw client puts tabs in front as it pleases.
+        if self.engine.raw_clients.load(Ordering::SeqCst) > 0 {
+            tab.wake()
+        } else {
+            self.browser.attend(tab)
+        }
         self.agents().tabs.entry(tab.id).and_modify(|used| used.used = Instant::now());
     }
 }
