@@ -4,6 +4,7 @@
 
 /** A page that is left alone should not pay for more. */
 const MOST_EDITS = 5000;
+const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
 const SEEN = { opacityProperty: true, visibilityProperty: true };
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
@@ -28,7 +29,9 @@ function markStale(twin) {
 function noteEdits(records) {
   if (!mirror || mirror.edits + records.length > MOST_EDITS) return dropMirror();
   mirror.edits += records.length;
-  for (const { type, target, addedNodes } of records) {
+  for (const { type, target, addedNodes, attributeName, oldValue } of records) {
+    // Scripts often set what is set already.
+    if (attributeName && /** @type {Element} */ (target).getAttribute(attributeName) === oldValue) continue;
     for (const node of type === "childList" ? addedNodes : [target]) {
       const twin = twinOf(node, mirror);
       if (twin) twin.isEdited = true;
@@ -83,7 +86,7 @@ function refresh(twin) {
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
 function eachChild({ node, element }, visit) {
   const root = element?.shadowRoot;
-  if (root) edits.observe(root, EVERY_CHANGE);
+  if (root) edits.observe(root, EDITS);
   const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : null;
   if (slotted?.length) for (const child of slotted) visit(child);
   else for (let child = (root ?? node).firstChild; child; child = child.nextSibling) visit(child);
@@ -100,7 +103,7 @@ function holdMirror(version, twins) {
     twin.isEdited = twin.isStale = false;
   });
   mirror = { version, twins, edits: 0, screen: screenNow() };
-  edits.observe(document, EVERY_CHANGE);
+  edits.observe(document, EDITS);
 }
 
 /** Takes note of the document that has just been captured. @param {number} version Names that capture. */

@@ -104,6 +104,7 @@ async fn patch(last: Held, version: u64, worlds: &[&Arc<World>]) -> Option<Captu
     });
     let answers = try_join_all(asking).await.inspect_err(|error| tracing::debug!("no patch: {error}")).ok()?;
     let mut capture = Arc::unwrap_or_clone(last.capture);
+    capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
     for (world, (patch, nodes)) in worlds.iter().zip(answers) {
         let reveal = |node: &Value| {
             let has_closed_root = node["shadowRoot"]["value"]["mode"] == "closed";

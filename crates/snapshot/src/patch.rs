@@ -123,6 +123,11 @@ impl Capture {
         loose
     }
 
+    /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
+    pub fn keep_frames(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.documents.retain(|document| is_kept(self.strings.get(document.frame_id)));
+    }
+
     /// `None` if the patch does not fit, or only a new capture can tell the result.
     pub fn patched(mut self, frame_id: &str, patch: Patch, revealed: &[Revealed]) -> Option<Self> {
         let strings = &mut self.strings;
