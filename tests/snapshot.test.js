@@ -43,6 +43,12 @@ test("content that was shown and is folded away again is gone, unless a style sh
   }
 });
 
+test("a label that the markup does not tie to its control is said once, and can be found", async () => {
+  const page = await open("<div><p>Amount</p><input></div><div><p>Upload</p><progress value=3 max=9></progress></div>");
+  assert.deepEqual(body(page), ['[] textbox in "Amount"', '[] progressbar in "Upload" value="3" max=9']);
+  has(await agent.do("find", { text: "amount" }), "Amount", "found in 1 line");
+});
+
 test("generated text of several pieces is read whole", async () => {
   has(
     await open(`<style>p::before { counter-increment: n 7; content: "Step " counter(n) ": " }</style><p>Go`),

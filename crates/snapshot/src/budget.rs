@@ -64,7 +64,12 @@ impl Page {
             }
             let (index, line) = (order[place], &lines[order[place]]);
             if let Some(body) = &bodies[place] {
-                printed.line("", index, line.is_control().then(|| refs(line)), body);
+                let next = order.get(place + 1).filter(|_| bodies[place + 1].is_some());
+                if next.is_some_and(|&next| lines[next].repeats(line)) {
+                    printed.lines.push(index);
+                } else {
+                    printed.line("", index, line.is_control().then(|| refs(line)), body);
+                }
                 place += 1;
                 continue;
             }

@@ -3,7 +3,7 @@
 use crate::controls::Reading;
 use crate::text::{clean, cut};
 
-const LONGEST_CONTEXT: usize = 60;
+pub(crate) const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
 const LARGEST_ROW: usize = 400;
 /// The same goes for more texts than this, outside a table or list.

@@ -1,6 +1,6 @@
 //! Walks the documents in reading order and writes their lines.
 
-use crate::context::Contexts;
+use crate::context::{Contexts, LONGEST_CONTEXT};
 use crate::controls::{Control, Reading};
 use crate::dom::Step;
 use crate::scene::Documents;
@@ -256,7 +256,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let (dom, name) = (&self.reading.dom, self.reading.name(node, "img"));
         let is_decoration =
             [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
-        if !name.is_empty() && !self.was_said(&name) && !is_decoration {
+        if name.contains(|letter: char| !letter.is_ascii_punctuation()) && !self.was_said(&name) && !is_decoration {
             self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
         }
     }
@@ -278,9 +278,14 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !is_container {
             let (context, in_row) = self.contexts.around(node);
             (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
-            // The text just before a field serves as its label.
+            // The text just before a field or a gauge serves as its label.
+            let before = self.lines.last().filter(|last| !last.is_control()).map(|last| &last.meaning.name);
+            let is_gauge = matches!(role, "progressbar" | "meter");
+            if let Some(before) = before.filter(|_| is_gauge) {
+                line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
+            }
             let is_labelled =
-                line.takes_text && self.lines.last().is_some_and(|last| last.meaning.name == line.meaning.context);
+                (is_gauge || line.takes_text || role == "combobox") && before == Some(&line.meaning.context);
             if let Some(hint) = Some(node)
                 .filter(|_| line.meaning.name.is_empty() && !is_labelled && !matches!(role, "listbox" | "canvas"))
                 .and_then(|node| reading.hint(node))

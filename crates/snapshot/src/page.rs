@@ -107,11 +107,20 @@ impl Line {
         match self.kind {
             Kind::Text => plain_line(&self.meaning.name),
             Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), plain_line(&self.meaning.name)),
-            Kind::Control => {
-                let nameless = self.meaning.name.is_empty() && self.holds == 0;
-                self.meaning.label(with_context || nameless) + &self.details
-            }
+            Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
         }
+    }
+
+    fn is_nameless(&self) -> bool {
+        self.is_control() && self.meaning.name.is_empty() && self.holds == 0
+    }
+
+    /// Whether this control's line says all of a text, as it does of a label that the markup does not tie to it.
+    pub(crate) fn repeats(&self, text: &Line) -> bool {
+        text.kind == Kind::Text
+            && self.is_nameless()
+            && self.meaning.needs_context
+            && self.meaning.context == text.meaning.name
     }
 }
 
