@@ -62,17 +62,17 @@ const CALLS = [
   ["secrets", () => ({})],
   ["fill_secret", (agent) => ({ ref: agent.ref("Password"), name: "shop" }), at(signIn)],
   ["login", () => ({}), undefined, at(signIn)],
-  ["install_extension", () => ({ source: extension })],
-  ["extensions", () => ({})],
-  ["enable_extension", () => ({ extension: "safe", enabled: true })],
-  ["open_extension", () => ({ extension: "safe" })],
-  ["unlock_extension", () => ({ extension: "safe", secret: "safe" })],
   [
     "uninstall_extension",
     () => ({ id: "safe" }),
     undefined,
     (agent) => agent.do("install_extension", { source: extension }),
   ],
+  ["install_extension", () => ({ source: extension })],
+  ["extensions", () => ({})],
+  ["enable_extension", () => ({ extension: "safe", enabled: true })],
+  ["open_extension", () => ({ extension: "safe" })],
+  ["unlock_extension", () => ({ extension: "safe", secret: "safe" })],
 ];
 
 let extension = "";
