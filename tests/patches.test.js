@@ -26,7 +26,10 @@ async function checked(what) {
   const both = [patched.split("\n"), (await whole()).split("\n")];
   const parting = both[0].findIndex((line, index) => line !== both[1][index]);
   const [got, wanted] = both.map((lines) => lines.slice(Math.max(0, parting - 2), parting + 5).join("\n"));
-  assert(parting < 0 && both[0].length === both[1].length, `after ${what}, the patch has\n${got}\nin place of\n${wanted}`);
+  assert(
+    parting < 0 && both[0].length === both[1].length,
+    `after ${what}, the patch has\n${got}\nin place of\n${wanted}`,
+  );
   return patched;
 }
 
@@ -37,11 +40,13 @@ const PARTS = `<div class=part>
   <p class=words>one<b>two</b>three</p><p class=loud>quiet</p><ol><li>First<li>Second</ol><ul><li>Dot</ul>
   <details><summary>More</summary>Folded</details><div style="display:contents"><span class=plain>Plain</span></div>
   <div class=pane style="height:40px;overflow:auto"><p>Top<p>Middle<p>Bottom</div><div class=spot style="height:30px"></div>
-  <div class=host><i slot=a>Slotted</i></div><div class=drawer><button>In drawer</button></div><iframe height=50 srcdoc="<p>Framed"></iframe></div>`;
+  <p class=deaf onclick=0>Deaf</p><x-late style="display:block;height:30px"></x-late>
+  <div style="height:40px"><div class=player><button>Play</button></div></div><div class=host><i slot=a>Slotted</i></div><div class=drawer><button>In drawer</button></div><iframe height=50 srcdoc="<p>Framed"></iframe></div>`;
 const PAGE = `<!doctype html><title>Large</title><style>
   .extra { display: none } :checked ~ .extra { display: block } .faint { opacity: 0 } :checked ~ .faint { opacity: 1 }
   .status { height: 20px } .done .status::after { content: " done" } .starred::before { content: "*" } .loud { text-transform: uppercase }
   .drawer { position: fixed; top: 0; right: 0; transform: translateX(200%) } :checked ~ .drawer { transform: none }
+  .pin ~ div .player { position: fixed; inset: 0; background: white } .steps li::marker { content: "Step " counter(list-item) ": " }
   .live .plain { cursor: pointer }</style>${PARTS}${FILLER}${PARTS}<script>
   for (const host of document.querySelectorAll('.host')) host.attachShadow({ mode: 'open' }).innerHTML = '<u>Shadow</u><slot name=a></slot>';
   </script>`;
@@ -66,6 +71,17 @@ const EDITS = [
   ["$('iframe').contentDocument.body.append('Inside')", "Inside", true],
   ["document.styleSheets[0].insertRule('.words b { visibility: hidden }')", "one three", true],
   ["document.title = 'Other'; $('.words').scrollIntoView()", '"Other"', true],
+  ["$('.loud').style.textTransform = 'capitalize'", "Quiet", true],
+  ["$('.loud').lang = 'tr'", "QUİET", true],
+  ["$('.deaf').onclick = null", "\nDeaf", true],
+  ["$('[type=checkbox]').className = 'pin'", "overlay\n", true],
+  ["$('ol').style.listStyle = 'none'", "\nFirst", false],
+  ["$('ul').className = 'steps'", "Step 1: Dot", false],
+  [
+    "customElements.define('x-late', class extends HTMLElement { constructor() { super().attachShadow({ mode: 'open' }).innerHTML = '<b>Late' } })",
+    "Late",
+    false,
+  ],
   ["part.classList.add('done')", "Status done", false],
   ["$('ol').firstChild.remove()", "1. Second", false],
   ["$('ol').prepend($('ol').lastChild)", "1. Second\n2. First", false],
@@ -104,6 +120,14 @@ test("a password typed on a large page is masked in a patch too", async () => {
   await agent.type("Password", "tide-table-88");
   lacks((await agent.click("Show")) + (await whole()), "tide-table");
   assert(patches() >= before + 3);
+});
+
+test("a picture's masks come from a new capture", async () => {
+  await agent.do("navigate", { url: site.page(`<input type=password aria-label=Password>${FILLER}`) });
+  await agent.type("Password", "tide-table-99");
+  const before = patches();
+  await agent.do("screenshot", { fullPage: true });
+  assert.equal(patches(), before);
 });
 
 for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html"]) {

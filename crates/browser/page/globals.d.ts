@@ -15,13 +15,14 @@ type Twin = {
   node: Node;
   element: Element | null;
   parent: Twin | null;
-  isField: boolean;
+  kind: "field" | "custom" | "plain";
   /** Its place in the flat tree, or -1 if it is new. */
   index: number;
   /** How many nodes it has, with itself. */
   size: number;
   isSeen: boolean;
-  field: string;
+  /** A field's value, or else whether it has become a component. */
+  state: string | boolean;
   /** It has changed, and so may all in it. */
   isEdited: boolean;
   /** Something in it is to be read again. */

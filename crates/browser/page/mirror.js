@@ -53,16 +53,18 @@ function newTwin(node, parent) {
   // A form's fields stand in for its members of the same name.
   const hidesAMember = (/** @type {string} */ name) => name !== "id" && name in Element.prototype;
   if (node instanceof HTMLFormElement && Object.getOwnPropertyNames(node).some(hidesAMember)) giveUp("a form's names");
-  const isField = element !== null && /^(input|textarea|option)$/.test(element.localName);
+  const name = element?.localName ?? "";
+  const kind = /^(input|textarea|option)$/.test(name) ? "field" : name.includes("-") ? "custom" : "plain";
+  /** @type {Twin} */
   const twin = {
     node,
     element,
     parent,
-    isField,
+    kind,
     index: -1,
     size: 1,
     isSeen: false,
-    field: "",
+    state: false,
     isEdited: false,
     isStale: false,
   };
@@ -73,14 +75,13 @@ function newTwin(node, parent) {
 
 /** Notes what can change with no edit, and tells whether it has. @param {Twin} twin */
 function refresh(twin) {
-  const { element, isSeen, field } = twin;
+  const { element, kind, isSeen, state } = twin;
   if (!element) return false;
+  const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (element);
   twin.isSeen = element.checkVisibility(SEEN);
-  if (twin.isField) {
-    const { checked, selected, value } = /** @type {HTMLInputElement & HTMLOptionElement} */ (element);
-    twin.field = `${checked ?? selected} ${value}`;
-  }
-  return twin.isSeen !== isSeen || twin.field !== field;
+  if (kind === "field") twin.state = `${field.checked ?? field.selected} ${field.value}`;
+  else twin.state = kind === "custom" ? `${element.matches(":defined")} ${!element.shadowRoot}` : !element.shadowRoot;
+  return twin.isSeen !== isSeen || twin.state !== state;
 }
 
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
@@ -104,6 +105,8 @@ function holdMirror(version, twins) {
   });
   mirror = { version, twins, edits: 0, screen: screenNow() };
   edits.observe(document, EDITS);
+  // These look different once the pointer or the focus has left, wherever they are by then.
+  for (const element of document.querySelectorAll(":hover,:focus")) markStale(twinOf(element, mirror));
 }
 
 /** Takes note of the document that has just been captured. @param {number} version Names that capture. */
@@ -131,6 +134,8 @@ function takeMirror(version, loose) {
   if (last?.version !== version || last.screen !== screenNow()) giveUp("no mirror");
   if ([document.documentElement, document.body].some((root) => twinOf(root, last)?.isEdited)) giveUp("an edit to all");
   for (const index of loose) markStale(last.twins[index]);
+  // A style sheet can put something over the screen from a place that is far off it.
+  markStale(twinOf(document.elementFromPoint(innerWidth / 2, innerHeight / 2), last));
   for (const twin of last.twins) {
     if (!refresh(twin)) continue;
     twin.isEdited = true;
@@ -189,6 +194,7 @@ function patchSince({ from, to, styles, loose, mostWork }) {
     title: document.title,
     baseUrl: document.baseURI,
     viewportWidth: innerWidth,
+    density: devicePixelRatio,
     scrolled: [scrollX, scrollY],
     contentSize: [scrollWidth, scrollHeight],
     count: last.twins.length,

@@ -3,6 +3,8 @@
 /** A text or a picture, with or without an alternative. Counters and quotation marks are not spelt out. */
 const PLAIN_CONTENT = /^(?:"((?:[^"\\]|\\.)*)"|url\("(?:[^"\\]|\\.)*"\))(?: \/ ".*")?$/s;
 const BULLETS = /^(none|disc|circle|square|disclosure-\w+)$/;
+/** What is moved further than this is meant not to be seen. */
+const FAR = 900;
 const SHADOW_HOSTS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 /** Their roles or their documents are known to the browser alone. */
 const OPAQUE_ELEMENTS = /-|^(i?frame|object|embed)$/;
@@ -19,7 +21,7 @@ function nodeReader(styleNames) {
   const [range, { scrollX, scrollY }] = [new Range(), window];
   /** Each look that occurs, and its number. @type {Map<string, number>} */
   const styles = new Map();
-  /** @type {Map<Element, { style: number, casing: string, isNumbered: boolean }>} */
+  /** @type {Map<Element, { style: number, casing: string, bullet: string }>} */
   const looks = new Map();
   toReveal = [];
 
@@ -39,8 +41,8 @@ function nodeReader(styleNames) {
     if (!look) {
       const computed = getComputedStyle(element);
       const isMasked = computed.getPropertyValue("-webkit-text-security") !== "none";
-      const isNumbered = computed.display.endsWith("list-item") && !BULLETS.test(computed.listStyleType);
-      look = { style: styleNumber(computed), casing: isMasked ? "masked" : computed.textTransform, isNumbered };
+      const bullet = computed.display.endsWith("list-item") ? computed.listStyleType : "";
+      look = { style: styleNumber(computed), casing: isMasked ? "masked" : computed.textTransform, bullet };
       looks.set(element, look);
     }
     return look;
@@ -61,15 +63,19 @@ function nodeReader(styleNames) {
       Number.parseFloat(computed.height) * Math.hypot(c, d),
     ];
     const isSized = computed.display !== "inline" && size.every(Number.isFinite);
-    return [{ name, text, style: styleNumber(computed), size: isSized ? size : null }];
+    const isAway =
+      computed.position === "absolute" &&
+      [computed.left, computed.top].some((inset) => Number.parseFloat(inset) < -FAR);
+    return [{ name, text, style: styleNumber(computed), size: isAway ? [0, 0] : isSized ? size : null }];
   }
 
   /** @param {Element} element @param {DOMRect | undefined} box @param {boolean} isEdited */
   function drawnElement(element, box, isEdited) {
     const made = isReplaced(element) ? [] : [...generated(element, "::before"), ...generated(element, "::after")];
     if (!box) return made.length > 0 ? giveUp("generated content with no box") : null;
-    const { style, isNumbered } = lookOf(element);
-    if (isNumbered && isEdited) giveUp("a numbered list");
+    const { style, bullet } = lookOf(element);
+    if (bullet && isEdited && !BULLETS.test(bullet)) giveUp("a numbered list");
+    if (bullet) made.push(...generated(element, "::marker"));
     return { bounds: boundsOf(box), style, generated: made };
   }
 
@@ -86,7 +92,11 @@ function nodeReader(styleNames) {
     const box = boxOfText(node);
     if (!holder || !box) return null;
     const { style, casing } = lookOf(holder);
-    return casing === "masked" ? giveUp("masked text") : { bounds: boundsOf(box), style, casing };
+    return {
+      bounds: boundsOf(box),
+      style,
+      text: casing === "none" ? undefined : inCase(node.nodeValue ?? "", casing, holder),
+    };
   }
 
   /** @param {Twin} twin @param {number} parent @param {boolean} isDrawn @param {DOMRect | undefined} box */
@@ -94,12 +104,11 @@ function nodeReader(styleNames) {
     const { node, element, index, isEdited } = twin;
     const markup = isEdited ? markupOf(node) : undefined;
     // Listeners in shadow roots show in a capture only.
-    if (index < 0 && element && (markup?.inShadow || OPAQUE_ELEMENTS.test(element.localName)))
-      giveUp("a new component");
+    if (element && (markup?.inShadow || (index < 0 && OPAQUE_ELEMENTS.test(element.localName)))) giveUp("a component");
     const drawn = isDrawn && (element ? drawnElement(element, box, isEdited) : drawnText(node, twin.parent?.element));
     // A closed root shows only in that the children are no longer drawn.
     const mayHostShadow = !!box && (index < 0 || !drawsAChild(node)) && SHADOW_HOSTS.test(element?.localName ?? "");
-    const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (twin.isField ? node : undefined);
+    const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (twin.kind === "field" ? node : undefined);
     return {
       was: index < 0 ? undefined : index,
       parent,
@@ -120,6 +129,15 @@ function nodeReader(styleNames) {
   }
 
   return { read, boundsOf, styles };
+}
+
+/** @param {string} text @param {string} casing @param {Element} holder */
+function inCase(text, casing, holder) {
+  const language = holder.closest("[lang]")?.getAttribute("lang") || "en";
+  if (casing === "uppercase") return text.toLocaleUpperCase(language);
+  if (casing === "lowercase") return text.toLocaleLowerCase(language);
+  if (casing !== "capitalize") giveUp("masked or transformed text");
+  return text.replace(/(?<![\p{L}\p{N}'’_])\p{Ll}/gu, (letter) => letter.toUpperCase());
 }
 
 /** @param {Node} node */

@@ -64,10 +64,16 @@ impl Tab {
         session: &Session,
         worlds: &[&Arc<World>],
     ) -> Result<(Arc<Capture>, Vec<FrameFacts>)> {
+        // All is asked for before the capture, since the page is busy for a while after one.
+        join_all(worlds.iter().map(|world| world.document_object())).await;
         let (probes, capture, listeners) = loop {
-            let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
             let listeners = join_all(worlds.iter().map(|world| world.listeners()));
-            let (capture, listeners) = tokio::join!(biased; self.capture_documents(session, worlds), listeners);
+            // It goes straight before the capture, which it marks as the last.
+            let capturing = async {
+                let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
+                (probes, self.capture_documents(session, worlds).await)
+            };
+            let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
             if let Some(capture) = capture? {
                 break (probes, capture, listeners);
             }
@@ -83,6 +89,8 @@ impl Tab {
                 continue;
             };
             world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
+            world.memory.lock().listening =
+                listeners.iter().filter(|(_, heard)| heard.press).map(|(&node, _)| node).collect();
             let passwords = world.learn_passwords(once_passwords, &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),

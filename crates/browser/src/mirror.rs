@@ -84,8 +84,8 @@ impl Tab {
         Ok(Some(capture))
     }
 
-    /// Frees the last captures, here and in the page.
-    pub(crate) fn drop_mirrors(&self) {
+    /// Frees the last captures, here and in the page, so that the next is taken anew.
+    pub fn drop_mirrors(&self) {
         for world in self.worlds() {
             world.memory.lock().mirror = Mirror::default();
             world.tell("dropMirror");
@@ -111,6 +111,7 @@ async fn patch(last: Held, version: u64, worlds: &[&Arc<World>]) -> Option<Captu
             Some(Revealed { id: node["backendNodeId"].as_i64()? as i32, has_closed_root })
         };
         let revealed = nodes.first()?.iter().map(reveal).collect::<Option<Vec<_>>>()?;
+        capture.forget_listeners(&world.memory.lock().listening);
         let patched = capture.patched(&world.frame_id, serde_json::from_str(&patch).ok()?, &revealed);
         capture = patched.or_else(|| {
             tracing::debug!("no patch: it does not fit");

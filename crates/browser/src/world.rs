@@ -33,6 +33,8 @@ pub(crate) struct Memory {
     /// The document, as the page's own world sees it.
     pub document_object: Option<String>,
     pub mirror: Mirror,
+    /// The nodes that listened for a press at the last capture.
+    pub listening: HashSet<BackendNodeId>,
 }
 
 pub(crate) struct World {
@@ -128,21 +130,22 @@ impl World {
     ///
     /// Chromium can report those of all worlds (`pierce`), but then makes objects in the wrong world and may crash.
     pub async fn listeners(&self) -> Result<Vec<EventListener>> {
-        let known = self.memory.lock().document_object.clone();
-        let object_id = match known {
-            Some(object_id) => object_id,
-            None => {
-                // With no object group, the listeners come without their source.
-                let find = Evaluate {
-                    expression: "document".into(),
-                    unique_context_id: self.main_context.clone(),
-                    ..Evaluate::default()
-                };
-                let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
-                self.memory.lock().document_object.insert(found).clone()
-            }
-        };
+        let object_id = self.document_object().await?;
         Ok(self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?.listeners)
+    }
+
+    pub async fn document_object(&self) -> Result<String> {
+        if let Some(known) = self.memory.lock().document_object.clone() {
+            return Ok(known);
+        }
+        // With no object group, the listeners come without their source.
+        let find = Evaluate {
+            expression: "document".into(),
+            unique_context_id: self.main_context.clone(),
+            ..Evaluate::default()
+        };
+        let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
+        Ok(self.memory.lock().document_object.insert(found).clone())
     }
 
     pub async fn resolve(self: &Arc<Self>, node: BackendNodeId) -> Result<Handle> {

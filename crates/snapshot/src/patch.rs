@@ -4,6 +4,7 @@ use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
 use crate::style::{Position, Style};
 use crate::{Rect, STYLES};
 use serde::Deserialize;
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// Boxes far down a page are only this exact.
@@ -18,6 +19,7 @@ pub struct Patch {
     title: String,
     base_url: String,
     viewport_width: f32,
+    density: f32,
     scrolled: [f32; 2],
     content_size: [f32; 2],
     /// How many nodes there were before.
@@ -66,13 +68,13 @@ struct Markup {
 struct Drawn {
     bounds: [f32; 4],
     style: usize,
-    /// The `text-transform` of a text.
-    casing: Option<String>,
+    /// Where that is not the node's own.
+    text: Option<String>,
     #[serde(default)]
     generated: Vec<Generated>,
 }
 
-/// A `::before` or an `::after`.
+/// A `::before`, an `::after`, or a `::marker` whose content is stated.
 #[derive(Deserialize)]
 struct Generated {
     name: String,
@@ -114,7 +116,8 @@ impl Capture {
                     .max(around.top - bounds.top)
                     .max(bounds.right - around.right)
                     .max(bounds.bottom - around.bottom);
-                let is_loose = style.position == Position::Fixed || overhang > OVERHANG && bounds.is_noticeable();
+                let is_placed = bounds.is_noticeable() || style.position == Position::Absolute && bounds.left >= 0.0;
+                let is_loose = style.position == Position::Fixed || overhang > OVERHANG && is_placed;
                 loose.extend(Some(node).filter(|node| is_loose && loose.last() != Some(node)));
             }
             holders.push(layout.map(|layout| (count, layout.bounds)).or(holder));
@@ -126,6 +129,12 @@ impl Capture {
     /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
     pub fn keep_frames(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.documents.retain(|document| is_kept(self.strings.get(document.frame_id)));
+    }
+
+    /// Listeners are asked for each time, so a mark that they explain would only outlast them.
+    pub fn forget_listeners(&mut self, listening: &HashSet<i32>) {
+        let rows = self.documents.iter_mut().flat_map(|document| &mut document.rows);
+        rows.for_each(|row| row.is_clickable = row.is_clickable && !listening.contains(&row.id));
     }
 
     /// `None` if the patch does not fit, or only a new capture can tell the result.
@@ -186,7 +195,9 @@ impl<'p> Patcher<'p> {
         let rows = std::mem::take(&mut document.rows);
         let is_node = |&row: &usize| strings.is_node(&rows[row]);
         let old_starts: Vec<_> = (0..rows.len()).filter(is_node).chain([rows.len()]).collect();
-        let scale = rows.first()?.layout?.bounds.width() / patch.viewport_width;
+        // An emulated density does not reach the capture, and the width is too rough to serve by itself.
+        let rough = rows.first()?.layout?.bounds.width() / patch.viewport_width;
+        let scale = [patch.density, 1.0].into_iter().find(|scale| (rough / scale - 1.0).abs() < 0.01).unwrap_or(rough);
         let parse = |values: &String| {
             <[&str; STYLES.len()]>::try_from(values.split('|').collect::<Vec<_>>()).ok().map(Style::parse)
         };
@@ -262,15 +273,15 @@ impl<'p> Patcher<'p> {
             }
             None => Row { id: revealed?.id, name: -1, value: -1, ..Row::default() },
         };
-        let (earlier_value, earlier) = (row.value, row.layout.take());
+        let (is_edited, earlier) = (read.markup.is_some(), row.layout.take());
         if let Some(markup) = read.markup {
             row.name = self.strings.reuse(row.name, markup.name.to_ascii_lowercase());
             row.value = self.strings.reuse(row.value, markup.value);
             let earlier = row.attributes.iter().copied().chain(std::iter::repeat(-1));
             let attributes =
                 earlier.zip(markup.attributes).map(|(earlier, new)| self.strings.reuse(earlier, new)).collect();
-            // It may have been a link. Its listeners are asked for each time, unless it is in a shadow root.
-            row.is_clickable &= markup.in_shadow || row.attributes == attributes;
+            // It may have been a link.
+            row.is_clickable &= row.attributes == attributes;
             row.attributes = attributes;
             row.in_shadow = markup.in_shadow;
         }
@@ -283,26 +294,30 @@ impl<'p> Patcher<'p> {
             return Some(());
         };
 
-        let earlier_text = earlier.filter(|_| row.value == earlier_value).map(|layout| layout.text);
-        let text = match (drawn.casing.as_deref(), earlier_text) {
-            (None, _) => earlier_text.unwrap_or(-1),
-            (Some("none"), _) => row.value,
-            (_, Some(text)) => text,
-            (Some("uppercase"), _) => self.strings.add(self.strings.get(row.value).to_uppercase()),
-            _ => return None,
-        };
+        let earlier_text = earlier.map_or(-1, |layout| layout.text);
+        let own = if self.strings.get(row.name) == "#text" { row.value } else { earlier_text };
+        let text = drawn.text.map_or(own, |text| self.strings.reuse(earlier_text, text));
         let bounds = self.scaled(drawn.bounds);
         self.rows.push(Row { layout: Some(Layout { bounds, style: *self.styles.get(drawn.style)?, text }), ..row });
         let shift = earlier.map(|earlier| [bounds.left - earlier.bounds.left, bounds.top - earlier.bounds.top]);
-        self.renew_generated(drawn.generated, old, shift.unwrap_or_default())
+        self.renew_generated(drawn.generated, old, shift.unwrap_or_default(), is_edited)
     }
 
     /// Script cannot tell where generated content is drawn. That is good enough for ornaments, but not for new words.
-    fn renew_generated(&mut self, mut generated: Vec<Generated>, old: Range<usize>, shift: [f32; 2]) -> Option<()> {
+    fn renew_generated(
+        &mut self,
+        mut generated: Vec<Generated>,
+        old: Range<usize>,
+        shift: [f32; 2],
+        is_edited: bool,
+    ) -> Option<()> {
         let host = self.rows.len() - 1;
         let place = |patcher: &mut Self, row: usize, now: Generated| {
             let had = patcher.rows[row].layout;
-            let near = had.or(patcher.rows[host].layout)?.bounds;
+            let near = had
+                .filter(|had| had.bounds.right > 0.0 && had.bounds.bottom > 0.0)
+                .or(patcher.rows[host].layout)?
+                .bounds;
             let text = patcher.strings.reuse(had.map_or(-1, |had| had.text), now.text);
             let [width, height] =
                 now.size.map_or([near.width(), near.height()], |size| size.map(|side| side * patcher.scale));
@@ -311,9 +326,11 @@ impl<'p> Patcher<'p> {
             (had.is_some_and(|had| had.text == text) || !patcher.strings.has_words(&patcher.rows[row])).then_some(())
         };
         for old in old {
-            let name = self.strings.get(self.old_rows[old].as_ref()?.name);
+            let row = self.old_rows[old].as_ref()?;
+            let name = self.strings.get(row.name);
             let now = generated.extract_if(.., |now| now.name == name).next();
-            if now.is_some() || !matches!(name, "::before" | "::after") {
+            let has_gone = matches!(name, "::before" | "::after") || is_edited && self.strings.has_words(row);
+            if now.is_some() || !has_gone {
                 self.carry(old, shift)?;
             }
             now.map_or(Some(()), |now| place(self, self.rows.len() - 1, now))?;

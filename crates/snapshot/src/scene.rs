@@ -36,7 +36,7 @@ pub struct Declared {
 #[derive(Clone, Copy, Default)]
 pub struct Listeners {
     pub(crate) count: usize,
-    pub(crate) press: bool,
+    pub press: bool,
     pub(crate) hover: bool,
     pub(crate) drop: bool,
 }

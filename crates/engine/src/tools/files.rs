@@ -8,6 +8,7 @@ use marlin_snapshot::text::counted;
 use marlin_snapshot::{Line, Page};
 use serde_json::json;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const MOST_FILES: usize = 100;
 
@@ -38,7 +39,7 @@ impl Tool for Screenshot {
             tab.bring_into_view(line.node).await?;
         }
         let is_plain = subject.is_none() && !self.annotate && !may_show_secret(call, tab).await;
-        let page = if is_plain { Default::default() } else { call.look(tab).await? };
+        let page = if is_plain { Default::default() } else { look_exactly(call, tab).await? };
         let region = match subject {
             Some((reference, line)) => {
                 Region::Area(page.lines_of(line.node).next().ok_or(Failure::Gone { reference, was: None })?.1.bounds)
@@ -88,8 +89,11 @@ impl Tool for Pdf {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
-        let page =
-            if may_show_secret(grant.call, tab).await { grant.call.look(tab).await? } else { Default::default() };
+        let page = if may_show_secret(grant.call, tab).await {
+            look_exactly(grant.call, tab).await?
+        } else {
+            Default::default()
+        };
         if page.lines.iter().any(shows_secret) {
             return Err(Failure::PasswordInPdf);
         }
@@ -98,6 +102,12 @@ impl Tool for Pdf {
         grant.call.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
     }
+}
+
+/// A patched capture may have an element that is off screen in its old place, and a mask would then miss it.
+async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
+    tab.drop_mirrors();
+    call.look(tab).await
 }
 
 /// Without a capture, which is slow on a large page.
