@@ -1,6 +1,6 @@
 // Passes the owner's pointer and keys on to the tab on screen.
 
-import { byId } from "./dom.js";
+import { byId, make } from "./dom.js";
 import { send } from "./link.js";
 import { shown } from "./screen.js";
 
@@ -86,3 +86,22 @@ export function forwardInput() {
 
 keyboard.addEventListener("compositionupdate", ({ data }) => sendInput({ kind: "compose", text: data }));
 keyboard.addEventListener("compositionend", ({ data }) => sendText(data));
+
+/** A native list's menu is not in the video, so it is shown here. @param {ListOption[]} options */
+export function showChoices(options) {
+  const dialog = byId("choices", HTMLDialogElement);
+  const buttons = options.map(({ label, selected, disabled }, index) => {
+    const onclick = () => {
+      sendInput({ kind: "choose", index });
+      dialog.close();
+    };
+    return make("button", { onclick, disabled, autofocus: selected, ariaCurrent: String(selected) }, label);
+  });
+  dialog.onkeydown = (event) => {
+    const enabled = buttons.filter((button) => !button.disabled);
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) enabled[enabled.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + step]?.focus();
+  };
+  dialog.replaceChildren(...buttons);
+  dialog.showModal();
+}

@@ -1,11 +1,13 @@
 // Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
 
+import { showCards } from "./cards.js";
 import { showChat, showPane, startChat } from "./chat.js";
+import { showDeeds } from "./deeds.js";
 import { badge, byId, make, reconcile } from "./dom.js";
-import { forwardInput } from "./input.js";
+import { forwardInput, showChoices } from "./input.js";
 import { connect, inPanel, send } from "./link.js";
-import { showCards, showChoices, showDeeds, showSettings } from "./panels.js";
 import { mark, receiveFrame, watch } from "./screen.js";
+import { showSettings } from "./settings.js";
 import { besideUrl, bringForward, showInstalled, startPanel } from "./side-panel.js";
 import "./update.js";
 import { showAudit, showSecrets } from "./vault.js";
@@ -121,7 +123,7 @@ function receive(news) {
   if (news.mayControl !== undefined) connection = news.mayControl ? "live" : "readOnly";
   if (news.mayControl) forwardInput();
   if (news.settings) settings = news.settings;
-  if (news.saved) byId("settings-note").textContent = say("saved");
+  if (news.saved) byId("settings-note").textContent = say(news.saved);
   if (news.secrets) showSecrets(news.secrets);
   if (news.audit) showAudit(news.audit);
   if (news.chat) showChat(news.chat);

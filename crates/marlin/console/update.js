@@ -1,21 +1,18 @@
 // The banner that tells of a new release.
 
-import { make } from "./dom.js";
-import { language } from "./words.js";
+import { byId, make } from "./dom.js";
+import { say } from "./words.js";
 
 const HOUR_MS = 3_600_000;
 
-const text = make("span", {});
-const banner = make("p", { id: "release", role: "status" }, text, make("code", {}, "marlin update --install"));
-banner.style.cssText =
-  "padding: 3px 12px; border: 1px solid var(--accent); border-radius: 14px; background: var(--surface); font-size: 12px";
-
-let version = "";
-
-function show() {
-  text.textContent = language === "en" ? `Marlin ${version} is out: ` : `Marlin ${version} 已发布：`;
-  if (version) document.getElementById("connection")?.after(banner);
-  else banner.remove();
+/** @param {string | undefined} version */
+function show(version) {
+  document.getElementById("release")?.remove();
+  if (!version) return;
+  const words = make("span", {}, say("isOut"));
+  words.dataset.text = "isOut";
+  const command = make("code", {}, "marlin update --install");
+  byId("connection").after(make("p", { id: "release", role: "status" }, `Marlin ${version} `, words, command));
 }
 
 /** The daemon asks the release address at most once a day, however often it is asked. */
@@ -24,10 +21,8 @@ async function look() {
     (response) => response.json(),
     () => ({}),
   );
-  version = answer.data ?? "";
-  show();
+  show(answer.data);
 }
 
-new MutationObserver(show).observe(document.documentElement, { attributeFilter: ["lang"] });
 setInterval(look, HOUR_MS);
 look();

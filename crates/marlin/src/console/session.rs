@@ -206,7 +206,7 @@ impl Session {
             }
             Request::Control(Control::Set { key, value }) => {
                 Settings::store(&self.door.desk, &key, &value)?;
-                let saved = json!({ "settings": self.settings(), "saved": key });
+                let saved = json!({ "settings": self.settings(), "saved": if Settings::needs_restart(&key) { "savedForLater" } else { "saved" } });
                 self.start(async { Ok(Done::Tell(saved)) });
             }
             Request::Control(Control::ListSecrets) => self.start(list_secrets(engine)),

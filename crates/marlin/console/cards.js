@@ -1,7 +1,6 @@
-// The parts beside the video: approval cards, the list of actions, settings, and a page's native list.
+// The cards on which the owner answers agents.
 
 import { badge, byId, make, reconcile } from "./dom.js";
-import { sendInput } from "./input.js";
 import { send } from "./link.js";
 import { walletFactsOf } from "./wallet.js";
 import { language, say } from "./words.js";
@@ -88,65 +87,4 @@ export function showCards(cards, show) {
   const keyOf = (/** @type {Card} */ card) => `${language} ${cards.indexOf(card)} ${card.id}`;
   reconcile(byId("cards"), cards, keyOf, (card) => buildCard(card, show));
   showTimeLeft();
-}
-
-/** @param {Deed[]} deeds */
-export function showDeeds(deeds) {
-  const build = (/** @type {Deed} */ { agent, tool, failure, time, target }) =>
-    make(
-      "li",
-      {},
-      badge(agent),
-      make("b", {}, tool),
-      failure && make("span", { className: "failure" }, failure),
-      make("time", {}, new Date(time * 1000).toLocaleTimeString(language, { hour12: false })),
-      target && make("span", { className: "target", title: target }, target),
-    );
-  byId("no-deeds").hidden = deeds.length > 0;
-  reconcile(byId("deeds"), deeds.toReversed(), ({ number }) => String(number), build);
-}
-
-/** @param {string} key @param {DeskSettings[string]} value */
-function buildSetting(key, value) {
-  const set = (/** @type {unknown} */ changed) => send({ do: "set", key, value: String(changed) });
-  if (key === "display") {
-    const options = ["hidden", "visible", "headless"].map((name) => new Option(name, name, false, name === value));
-    const list = make("select", { onchange: () => set(list.value) }, ...options);
-    return list;
-  }
-  const field = make("input", { spellcheck: false });
-  if (typeof value === "boolean")
-    return Object.assign(field, { type: "checkbox", checked: value, onchange: () => set(field.checked) });
-  return Object.assign(field, {
-    value: Array.isArray(value) ? JSON.stringify(value) : value,
-    onchange: () => set(field.value),
-  });
-}
-
-/** @param {DeskSettings} settings */
-export function showSettings(settings) {
-  const row = (/** @type {string} */ key) =>
-    make("label", {}, make("code", {}, key), make("small", {}, say(key)), buildSetting(key, settings[key]));
-  byId("setting-rows").replaceChildren(...Object.keys(settings).map(row));
-  byId("settings-note").textContent = "";
-  byId("settings", HTMLDialogElement).showModal();
-}
-
-/** @param {ListOption[]} options */
-export function showChoices(options) {
-  const dialog = byId("choices", HTMLDialogElement);
-  const buttons = options.map(({ label, selected, disabled }, index) => {
-    const onclick = () => {
-      sendInput({ kind: "choose", index });
-      dialog.close();
-    };
-    return make("button", { onclick, disabled, autofocus: selected, ariaCurrent: String(selected) }, label);
-  });
-  dialog.onkeydown = (event) => {
-    const enabled = buttons.filter((button) => !button.disabled);
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) enabled[enabled.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + step]?.focus();
-  };
-  dialog.replaceChildren(...buttons);
-  dialog.showModal();
 }
