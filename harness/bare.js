@@ -9,6 +9,7 @@ const NAMES = [
   "google-chrome-stable",
   "google-chrome",
   "microsoft-edge-stable",
+  "microsoft-edge",
   "chromium",
   "chromium-browser",
   "brave-browser",

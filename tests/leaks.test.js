@@ -209,3 +209,12 @@ test("another desk has no use of the secret", async () => {
   await stranger.fails("refused", "upload", { ref: stranger.ref('"Key"'), paths: [join(desk.home, "vault.json")] });
   assertNothingLeaked(stranger.seen);
 });
+
+test("a password that a page filled in stays out of the list of tabs, whichever tab asks", async () => {
+  const agent = new PlainAgent(desk, "http");
+  const page = `<input type=password id=p><script>document.title = p.value = "filled-" + 7319; history.pushState(0, "", "?" + p.value)</script>`;
+  await agent.do("new_tab", { url: site.page(page, "other.localhost") });
+  await agent.do("new_tab");
+  has(await agent.do("tabs"), "other.localhost");
+  lacks(agent.seen, "filled-7319");
+});

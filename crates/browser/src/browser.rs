@@ -65,6 +65,7 @@ pub struct Browser {
     /// Why it runs headless, if it was to be hidden.
     pub no_desktop: Option<String>,
     pub(crate) is_visible: bool,
+    downloads: PathBuf,
     lock: PathBuf,
     product: String,
 }
@@ -95,10 +96,11 @@ impl Browser {
             process,
             no_desktop,
             is_visible: options.screen == Screen::Visible,
+            downloads: options.downloads,
             lock: options.lock,
             product: String::new(),
         };
-        match timeout(START_LIMIT, browser.greet(options.downloads)).await {
+        match timeout(START_LIMIT, browser.greet()).await {
             Ok(Ok(product)) => browser.product = product,
             _ => {
                 drop(browser);
@@ -109,9 +111,14 @@ impl Browser {
         Ok(browser)
     }
 
-    async fn greet(&self, downloads: PathBuf) -> Result<String> {
-        let download_path = downloads.to_string_lossy().into_owned();
-        self.root.tell(SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true });
+    /// Downloads are followed by the names that this gives them.
+    pub fn download_behavior(&self) -> SetDownloadBehavior {
+        let download_path = self.downloads.to_string_lossy().into_owned();
+        SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true }
+    }
+
+    async fn greet(&self) -> Result<String> {
+        self.root.tell(self.download_behavior());
         self.root.tell(SetDiscoverTargets { discover: true });
         self.root.tell(auto_attach("page"));
         let version = self.root.send(GetVersion {}).await?;

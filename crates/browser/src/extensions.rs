@@ -13,11 +13,16 @@ pub const EXTENSION_SCHEME: &str = "chrome-extension://";
 const MANAGER: &str = "chrome://extensions/";
 const PAGE_LIMIT: Duration = Duration::from_secs(15);
 
+/// The extension that an address belongs to.
+pub fn extension_id(address: &str) -> Option<&str> {
+    address.strip_prefix(EXTENSION_SCHEME)?.split('/').next()
+}
+
 impl Tab {
     /// The extension whose page this is. A blank page that an extension opened is that extension's.
     pub fn extension(&self) -> Option<String> {
         let state = self.state.borrow();
-        let id = |address: &str| Some(address.strip_prefix(EXTENSION_SCHEME)?.split('/').next()?.to_owned());
+        let id = |address: &str| extension_id(address).map(str::to_owned);
         id(&state.url).or_else(|| id(&state.frames.top().origin).filter(|_| !state.url.starts_with("http")))
     }
 

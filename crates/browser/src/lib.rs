@@ -46,7 +46,7 @@ pub use downloads::unused_path;
 pub use drag::Destination;
 pub use emulate::Emulation;
 pub use error::{Error, Obstacle};
-pub use extensions::EXTENSION_SCHEME;
+pub use extensions::{EXTENSION_SCHEME, extension_id};
 pub use fields::{Choice, Choices, Typed};
 pub use film::{Film, Picture};
 pub use keys::{Chord, Modifier};

@@ -33,7 +33,6 @@ incoming! {
         r#type: String,
         subtype: Option<String>,
         value: Value,
-        unserializable_value: Option<String>,
         description: Option<String>,
         object_id: Option<String>,
         preview: Option<Preview>,
@@ -45,7 +44,7 @@ incoming! {
     ExecutionContext { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextFrame }
     ContextFrame { frame_id: String, is_default: bool }
     Request { url: String, method: String, headers: Headers, post_data: Option<String> }
-    Response { status: u16, headers: Headers, mime_type: String }
+    Response { status: u16, headers: Headers }
     Initiator { stack: Stack }
     Stack { call_frames: Vec<CallFrame> }
     CallFrame { line_number: i64, column_number: i64 }

@@ -101,8 +101,7 @@ impl Ledger {
         let _turn = Lock::take_blocking(&lock).map_err(Failure::file(&lock))?;
         let mut accounts = self.accounts()?;
         let changed = change(&mut accounts)?;
-        let json = serde_json::to_vec_pretty(&File { format: FORMAT, accounts }).expect("the ledger is plain data");
-        marlin_os::write_atomically(&self.0, &json).map_err(Failure::file(&self.0))?;
+        marlin_os::write_json(&self.0, &File { format: FORMAT, accounts }).map_err(Failure::file(&self.0))?;
         Ok(changed)
     }
 }

@@ -149,8 +149,7 @@ impl Engine {
             reason: if was_rejected { "the site rejected the password; " } else { "" },
         });
         self.tell_owner();
-        let desk =
-            if self.desk.folder == self.desk.home { String::new() } else { format!(" --desk {}", self.desk.name) };
+        let desk = self.desk.flag();
         if let Err(error) = marlin_os::notify(&format!("Agent {agent} is waiting for you. Run: marlin open{desk}")) {
             tracing::warn!("approval {id} waits, and no desktop notification could be shown: {error}");
         }

@@ -7,7 +7,7 @@ use crate::wallets::{Move, Reach};
 use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
 use marlin_policy::Question;
-use marlin_snapshot::text::{clean, counted, cut, length, quote_up_to};
+use marlin_snapshot::text::{clean, counted, cut_at_line, length, quote_up_to};
 use marlin_snapshot::{Line, Rect};
 use marlin_vault::Scrubber;
 use parking_lot::MutexGuard;
@@ -105,6 +105,11 @@ impl<'e> Call<'e> {
         self.engine.secrets.lock().scrubber(self.tab_id)
     }
 
+    /// For text from a tab that may not be the call's own.
+    pub fn scrub_from(&self, tab: TabId, text: &str) -> String {
+        self.engine.secrets.lock().scrubber(Some(tab)).scrub(text).into_owned()
+    }
+
     /// Text from a page, scrubbed before it is cut.
     pub fn quote(&self, text: &str, most: usize) -> String {
         quote_up_to(&self.scrubber().scrub(text), most)
@@ -124,9 +129,14 @@ impl<'e> Call<'e> {
         if !self.engine.may_read(&tab.url()) {
             return format!("{}, which tools cannot use", tab.id);
         }
-        let url = self.engine.secrets.lock().scrubber(Some(tab.id)).scrub(&tab.url()).into_owned();
+        let (url, title) = (self.scrub_from(tab.id, &tab.url()), self.scrub_from(tab.id, title));
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
-        format!("{} {} {}", tab.id, self.quote(&clean(title), 150), if is_plain { url } else { quote_up_to(&url, 200) })
+        format!(
+            "{} {} {}",
+            tab.id,
+            self.quote(&clean(&title), 150),
+            if is_plain { url } else { quote_up_to(&url, 200) }
+        )
     }
 
     /// Puts a failure into words that an agent can use, at the head of the reply.
@@ -157,8 +167,7 @@ impl<'e> Call<'e> {
             (length(self.text.trim_end()) + length(&self.events) + EVENTS_HEADING.len()).saturating_sub(self.budget);
         if excess > 0 {
             let whole = self.scrubber().scrub(&self.text).into_owned();
-            let kept = cut(&whole, length(&self.text).saturating_sub(excess + 80));
-            let kept = kept.rfind('\n').map_or(kept, |end| &kept[..end]);
+            let kept = cut_at_line(&whole, length(&self.text).saturating_sub(excess + 80));
             self.text = format!(
                 "{kept}\n... {} did not fit: see snapshot\n",
                 counted(length(&whole[kept.len()..]), "more character")

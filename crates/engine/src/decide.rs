@@ -19,8 +19,7 @@ impl Engine {
 
     /// A wallet's guards go by a tab's top page, so its frames in other pages are out of bounds.
     pub(crate) fn is_closed_frame(&self, tab: &Tab, address: &str) -> bool {
-        let id = address.strip_prefix(EXTENSION_SCHEME).and_then(|rest| rest.split('/').next());
-        id.is_some_and(|id| {
+        marlin_browser::extension_id(address).is_some_and(|id| {
             tab.extension().as_deref() != Some(id) && (self.wallet(id).is_some() || !self.may_read(address))
         })
     }
@@ -141,7 +140,7 @@ impl Call<'_> {
             deed: Deed { summary: summary.trim_end().to_owned(), details },
             near_password: false,
             near_script: false,
-            near_raw_client: self.engine.raw_clients.load(std::sync::atomic::Ordering::SeqCst) > 0,
+            near_raw_client: self.engine.has_raw_client(),
         })
     }
 

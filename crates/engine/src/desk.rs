@@ -58,6 +58,15 @@ impl Desk {
         names.filter_map(|name| Self::within(self.home.clone(), Some(&name)).ok()).collect()
     }
 
+    pub fn is_default(&self) -> bool {
+        self.name == DEFAULT
+    }
+
+    /// What a command needs at its end to be about this desk.
+    pub fn flag(&self) -> String {
+        if self.is_default() { String::new() } else { format!(" --desk {}", self.name) }
+    }
+
     pub fn create(&self) -> Result<()> {
         [self.downloads(), self.captures()]
             .iter()
@@ -76,6 +85,10 @@ impl Desk {
     /// The system's browser, or else the one that Marlin fetched.
     pub fn find_browser(&self) -> Option<PathBuf> {
         marlin_os::find_browser().or_else(|| marlin_os::find_fetched_browser(&self.fetched_browsers()))
+    }
+
+    pub fn profile(&self) -> PathBuf {
+        self.file("profile")
     }
 
     pub fn log(&self) -> PathBuf {

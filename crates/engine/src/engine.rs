@@ -4,17 +4,19 @@ use crate::agents::Agents;
 use crate::approvals::Open;
 use crate::events::Notice;
 use crate::extensions::Extensions;
+use crate::holds::Hold;
 use crate::memory::{Memory, Record};
-use crate::owner::Presence;
+use crate::owner::Deed;
 use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
 use crate::wallets::Requests;
 use crate::{Desk, Failure, Result};
-use marlin_browser::{Browser, Event, LaunchOptions, Screen};
+use marlin_browser::{Browser, Event, LaunchOptions, Screen, TabId};
 use marlin_policy::Rules;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
@@ -44,7 +46,8 @@ pub struct Engine {
     /// How many raw DevTools clients are attached.
     pub(crate) raw_clients: AtomicUsize,
     pub(crate) calls: Mutex<crate::work::Calls>,
-    pub(crate) presence: Mutex<Presence>,
+    pub(crate) holds: Mutex<HashMap<TabId, Hold>>,
+    pub(crate) deeds: Mutex<VecDeque<Deed>>,
     /// Wakes the consoles, and calls that wait for the owner.
     pub(crate) news: watch::Sender<()>,
     /// Wakes the housekeeping.
@@ -108,7 +111,8 @@ impl Engine {
             chats: Default::default(),
             raw_clients: AtomicUsize::new(0),
             calls: Mutex::default(),
-            presence: Mutex::default(),
+            holds: Mutex::default(),
+            deeds: Mutex::default(),
             news: watch::Sender::default(),
             activity: Notify::new(),
             stopping: CancellationToken::new(),
@@ -219,7 +223,7 @@ pub(crate) fn launch_options(desk: &Desk, settings: &Settings, record: &Record) 
             chosen => PathBuf::from(chosen),
         },
         arguments: settings.browser_args.clone(),
-        profile: desk.file("profile"),
+        profile: desk.profile(),
         downloads: desk.downloads(),
         lock: desk.file("browser.lock"),
         password_store: record.password_store.clone(),

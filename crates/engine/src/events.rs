@@ -48,7 +48,7 @@ impl Call<'_> {
                     .browser
                     .tab(tab)
                     .filter(|tab| self.engine.may_read(&tab.url()))
-                    .map(|tab| format!(": {}", self.quote(&tab.title(), 100)));
+                    .map(|tab| format!(": {}", self.quote(&self.scrub_from(tab.id, &tab.title()), 100)));
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);
                 format!(
                     "{tab} opened by {by}{}{}",
@@ -66,12 +66,12 @@ impl Call<'_> {
             }
             Notice::Dialog(tab, mut dialog) => {
                 self.browser.tab(tab)?.dialog().filter(|open| *open == dialog)?;
-                dialog.message = self.scrubber().scrub(&dialog.message).into_owned();
+                dialog.message = self.scrub_from(tab, &dialog.message);
                 format!("{tab} shows {}; answer it with handle_dialog", describe_dialog(&dialog))
             }
             Notice::Downloaded { tab, path: Some(path), .. } => format!("{tab} downloaded to {}", path.display()),
             Notice::Downloaded { tab, name, path: None } => {
-                format!("{tab}: the download of {} failed", self.quote(&name, 100))
+                format!("{tab}: the download of {} failed", self.quote(&self.scrub_from(tab, &name), 100))
             }
             Notice::Wallet { tab, news } => {
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);

@@ -79,7 +79,7 @@ const CHALLENGE_WORDS: [&str; 15] = [
 
 /// The new line in which a page says no.
 pub(crate) fn complaint<'p>(before: &'p Page, after: &'p Page) -> Option<&'p Line> {
-    let changes = Changes::between(before, after, &vec![true; before.lines.len()]);
+    let changes = Changes::in_content(before, after);
     changes
         .added()
         .find(|line| says_no(line) || line.takes_text && line.purpose != Purpose::Other && line.is("invalid"))

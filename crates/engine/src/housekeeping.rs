@@ -35,7 +35,7 @@ impl Engine {
     /// Returns when to look at the tab again.
     async fn rest_if_idle(&self, browser: &Browser, tab: &Tab) -> Option<Instant> {
         let idle_time = Duration::from_secs(self.settings.sleep_after.get().into());
-        let is_in_use = tab.is_watched() || self.raw_clients.load(std::sync::atomic::Ordering::SeqCst) > 0;
+        let is_in_use = tab.is_watched() || self.has_raw_client();
         let Some(_turn) = tab.try_turn().filter(|_| !is_in_use) else { return Some(Instant::now() + idle_time) };
         let is_needed = {
             let mut agents = self.agents.lock();

@@ -15,6 +15,7 @@ mod events;
 mod evidence;
 mod extensions;
 mod failure;
+mod holds;
 mod housekeeping;
 mod memory;
 mod observe;

@@ -53,8 +53,7 @@ impl Memory {
     }
 
     pub fn save(&self) -> Result<()> {
-        let json = serde_json::to_vec_pretty(&self.record).expect("the record is plain data");
-        marlin_os::write_atomically(&self.path, &json).map_err(Failure::file(&self.path))
+        marlin_os::write_json(&self.path, &self.record).map_err(Failure::file(&self.path))
     }
 
     /// Puts ids aside in blocks, before they are shown, so that not even a crash leads to one being used twice.

@@ -1,20 +1,13 @@
-//! What the owner sees of a desk and does in it. None of this can be reached through a tool.
+//! What the owner sees of a desk and does in it. No tool can read or call any of it.
 
 use crate::call::Call;
 use crate::{Card, Engine, Failure, Result};
 use marlin_browser::{Dialog, Tab, TabId};
 use marlin_snapshot::text::{clean, cut};
 use serde::Serialize;
-use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
 
 const DEEDS_KEPT: usize = 60;
-/// An owner who types or clicks without taking the tab over has it for this long after each input.
-const HANDS_ON: Duration = Duration::from_secs(2);
-/// How long an agent's call waits for the owner to hand a tab back.
-const TURN_PATIENCE: Duration = Duration::from_secs(30);
 
 /// One call of an agent's. It holds no typed text.
 #[derive(Debug, Clone, Serialize)]
@@ -30,19 +23,6 @@ pub struct Deed {
     /// Where the element is, as shares of the viewport's width and height.
     pub at: Option<[f32; 2]>,
     pub failure: Option<&'static str>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Hold {
-    /// Until it is handed back, or this console closes.
-    By(u64),
-    Until(Instant),
-}
-
-#[derive(Default)]
-pub(crate) struct Presence {
-    holds: HashMap<TabId, Hold>,
-    deeds: VecDeque<Deed>,
 }
 
 #[derive(Serialize)]
@@ -92,16 +72,11 @@ impl Engine {
             url: shown(&tab.url()),
             agent: self.agents.lock().tabs.get(&tab.id).and_then(|used| used.owner.clone()),
             scripted: tab.is_scripted(&tab.origins()),
-            taken_over: matches!(self.presence.lock().holds.get(&tab.id), Some(Hold::By(_))),
+            taken_over: self.is_taken_over(tab.id),
             dialog: tab.dialog().map(|dialog| Dialog { message: shown(&dialog.message), ..dialog }),
         };
         let (tabs, cards) = (tabs.iter().map(summarize).collect(), self.cards());
-        Overview {
-            desk: self.desk.name.clone(),
-            tabs,
-            cards,
-            deeds: self.presence.lock().deeds.iter().cloned().collect(),
-        }
+        Overview { desk: self.desk.name.clone(), tabs, cards, deeds: self.deeds.lock().iter().cloned().collect() }
     }
 
     /// A tab with a page in it, for the owner to look at.
@@ -128,75 +103,9 @@ impl Engine {
         tab.prepare_to_leave().await;
         Ok(tab.navigate(url.as_str()).await?)
     }
-
-    /// Agents' calls on the tab wait until it is handed back. `console` is any number that tells this console from others.
-    pub fn take_over(&self, tab: TabId, console: u64) {
-        self.presence.lock().holds.insert(tab, Hold::By(console));
-        self.tell_owner();
-    }
-
-    pub fn hand_back(&self, tab: TabId) {
-        self.presence.lock().holds.remove(&tab);
-        self.tell_owner();
-    }
-
-    pub fn console_closed(&self, console: u64) {
-        self.presence.lock().holds.retain(|_, hold| *hold != Hold::By(console));
-        self.tell_owner();
-        self.activity.notify_one();
-    }
-
-    /// Keeps agents from typing into the middle of the owner's input.
-    pub fn note_owner_input(&self, tab: TabId) {
-        let holds = &mut self.presence.lock().holds;
-        holds.retain(|&other, hold| !matches!(hold, Hold::Until(end) if other == tab || *end < Instant::now()));
-        holds.entry(tab).or_insert(Hold::Until(Instant::now() + HANDS_ON));
-    }
-
-    /// When to look again, if the owner has the tab.
-    pub(crate) fn owner_has(&self, tab: TabId) -> Option<Instant> {
-        match *self.presence.lock().holds.get(&tab)? {
-            Hold::By(_) => Some(Instant::now() + TURN_PATIENCE),
-            Hold::Until(end) => Some(end).filter(|&end| end > Instant::now()),
-        }
-    }
 }
 
 impl Call<'_> {
-    /// Waits while the owner has the tab, and says so. Reading waits too, since the owner may be typing a password.
-    pub async fn wait_for_owner(&mut self, tab: &Tab) -> Result<()> {
-        let (began, mut waited) = (Instant::now(), false);
-        loop {
-            let news = self.engine.next_news();
-            let Some(until) = self.engine.owner_has(tab.id).filter(|_| self.browser.tab(tab.id).is_some()) else {
-                break;
-            };
-            if began.elapsed() >= TURN_PATIENCE {
-                return Err(Failure::OwnerHasTab(tab.id));
-            }
-            waited = true;
-            drop(timeout_at(until.min(began + TURN_PATIENCE), news).await);
-        }
-        if waited {
-            self.say(format!(
-                "owner: this call waited {:.1} s while the owner had {}",
-                began.elapsed().as_secs_f64(),
-                tab.id
-            ));
-        }
-        Ok(())
-    }
-
-    pub async fn take_turn<'t>(&mut self, tab: &'t Tab) -> Result<tokio::sync::MutexGuard<'t, ()>> {
-        loop {
-            self.wait_for_owner(tab).await?;
-            let turn = tab.take_turn().await;
-            if self.engine.owner_has(tab.id).is_none() || self.browser.tab(tab.id).is_none() {
-                return Ok(turn);
-            }
-        }
-    }
-
     /// Adds the call to the owner's list of what agents do.
     pub fn report_deed(&self, failure: Option<&'static str>) {
         // A task's searches and checks are parts of its steps.
@@ -214,7 +123,7 @@ impl Call<'_> {
         });
         let target =
             self.target.as_ref().map(|(line, _)| line.meaning.to_string()).or(self.origin.clone()).unwrap_or_default();
-        let deeds = &mut self.engine.presence.lock().deeds;
+        let deeds = &mut self.engine.deeds.lock();
         let (number, time) = (deeds.back().map_or(1, |last| last.number + 1), jiff::Timestamp::now().as_second());
         if deeds.len() == DEEDS_KEPT {
             deeds.pop_front();

@@ -6,7 +6,6 @@ use crate::tool::Scope;
 use crate::{Failure, Result};
 use marlin_browser::{Tab, TabId};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use tokio::time::Instant;
 
 const MOST_TABS: usize = 200;
@@ -102,7 +101,7 @@ impl Call<'_> {
 
     pub fn touch(&self, tab: &Tab) {
         // A raw client puts tabs in front as it pleases.
-        if self.engine.raw_clients.load(Ordering::SeqCst) > 0 {
+        if self.engine.has_raw_client() {
             tab.wake()
         } else {
             self.browser.attend(tab)

@@ -3,7 +3,6 @@
 use crate::{Engine, Result};
 use marlin_browser::{Browser, Error as BrowserError};
 use marlin_cdp::Relay;
-use marlin_cdp::commands::SetDownloadBehavior;
 use serde::Deserialize;
 use serde_json::json;
 use std::ops::ControlFlow;
@@ -43,6 +42,10 @@ struct Scope {
 }
 
 impl Engine {
+    pub(crate) fn has_raw_client(&self) -> bool {
+        self.raw_clients.load(Ordering::SeqCst) > 0
+    }
+
     pub async fn attach_raw_client(self: Arc<Self>) -> Result<RawClient> {
         let browser = self.browser().await?;
         self.raw_clients.fetch_add(1, Ordering::SeqCst);
@@ -70,7 +73,7 @@ impl RawClient {
             Ok(Command { id, method, session_id, params: Scope { browser_context_id: None } })
                 if method == "Browser.setDownloadBehavior" =>
             {
-                let params = self.desk.downloads();
+                let params = self.desk.browser.download_behavior();
                 self.relay
                     .send(&json!({ "id": id, "method": method, "sessionId": session_id, "params": params }).to_string())
             }
@@ -80,17 +83,10 @@ impl RawClient {
     }
 }
 
-impl Attachment {
-    fn downloads(&self) -> SetDownloadBehavior {
-        let download_path = self.engine.desk.downloads().to_string_lossy().into_owned();
-        SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true }
-    }
-}
-
 impl Drop for Attachment {
     fn drop(&mut self) {
         // The browser forgets where downloads go when a session that had said so ends.
-        self.browser.connection().root().tell(self.downloads());
+        self.browser.connection().root().tell(self.browser.download_behavior());
         self.engine.raw_clients.fetch_sub(1, Ordering::SeqCst);
         self.engine.activity.notify_one();
         tracing::info!("a raw DevTools client has left");

@@ -116,6 +116,11 @@ impl Settings {
         marlin_os::write_atomically(&path, document.to_string().as_bytes()).map_err(Failure::file(&path))
     }
 
+    /// A running desk reads the others each time it uses them.
+    pub fn needs_restart(key: &str) -> bool {
+        !matches!(key, "cdp" | "chatUrl" | "chatModel" | "chatSteps" | "updateCheck")
+    }
+
     /// Each key with its value.
     pub fn entries(&self) -> serde_json::Map<String, serde_json::Value> {
         let Ok(serde_json::Value::Object(mut entries)) = serde_json::to_value(self) else {

@@ -3,7 +3,6 @@
 use crate::Engine;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -57,7 +56,7 @@ impl Engine {
             Some(Work::Call)
         } else if tabs.iter().any(|tab| self.owner_has(tab.id).is_some()) {
             Some(Work::TakenOver)
-        } else if self.raw_clients.load(Ordering::SeqCst) > 0 {
+        } else if self.has_raw_client() {
             Some(Work::RawClient)
         } else {
             THINKING_TIME.checked_sub(last_ended?.elapsed()).map(Work::Thinking)

@@ -10,11 +10,11 @@ use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::http::request::Builder;
 use hyper::{Request, header};
 use marlin_engine::Desk;
+use parking_lot::Mutex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::net::Ipv4Addr;
-use std::sync::Mutex;
 use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -120,14 +120,14 @@ impl Client {
             let request =
                 Request::post(format!("/tools/{tool}")).header(AGENT_HEADER, &self.agent).header(FOLDER_HEADER, folder);
             let answer = link.ask(request, body).await?;
-            self.idle.lock().expect("no holder panics").push(link);
+            self.idle.lock().push(link);
             Ok(answer)
         };
         calling.await.unwrap_or_else(|failure| failure)
     }
 
     fn idle_link(&self) -> Option<Link> {
-        let mut idle = self.idle.lock().expect("no holder panics");
+        let mut idle = self.idle.lock();
         idle.retain(|link| !link.sender.is_closed());
         idle.pop()
     }

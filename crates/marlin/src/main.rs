@@ -1,6 +1,7 @@
 //! Marlin's doors: the command line, the daemon with its HTTP server, and MCP.
 
 mod answer;
+mod cdp;
 mod cli;
 mod client;
 mod commands;

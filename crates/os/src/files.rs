@@ -33,6 +33,10 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
+pub fn write_json(path: &Path, content: &impl serde::Serialize) -> io::Result<()> {
+    write_atomically(path, &serde_json::to_vec_pretty(content)?)
+}
+
 /// Reads a JSON file whose `format` must be this one. `None` if there is no such file.
 pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, format: u32) -> io::Result<Option<T>> {
     #[derive(serde::Deserialize)]

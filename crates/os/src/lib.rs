@@ -19,7 +19,9 @@ pub use browsers::{
     INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform, testing_program,
 };
 pub use desktop::HiddenDesktop;
-pub use files::{Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically};
+pub use files::{
+    Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically, write_json,
+};
 pub use key_store::KeyStore;
 pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, own_program, spawn_piped};

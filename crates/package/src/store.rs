@@ -2,6 +2,7 @@
 
 use crate::files::MOST_BYTES;
 use crate::{Error, Package, Result, Signer};
+use marlin_web::get;
 use sha2::{Digest, Sha256};
 use std::path::PathBuf;
 use url::Url;
@@ -63,16 +64,6 @@ impl Store<'_> {
             package.signer == Signer::Store || package.signer == Signer::Developer && self.address != WEB_STORE;
         if is_signed && package.id == id { Ok(package) } else { Err(Error::NotFromStore) }
     }
-}
-
-async fn get(
-    address: &str,
-    limit: u64,
-    progress: impl FnMut(u64, Option<u64>),
-) -> std::result::Result<Vec<u8>, marlin_web::Error> {
-    let mut body = Vec::new();
-    marlin_web::receive(marlin_web::client()?.get(address).send().await?, limit, &mut body, progress).await?;
-    Ok(body)
 }
 
 fn read_offer(xml: &str, id: &str) -> Result<Option<Offer>> {

@@ -78,6 +78,11 @@ impl<'p> Changes<'p> {
         Self { before, after, changes, kept }
     }
 
+    /// For a reader that has seen all of the earlier page.
+    pub fn in_content(before: &'p Page, after: &'p Page) -> Self {
+        Self::between(before, after, &vec![true; before.lines.len()])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }
@@ -209,7 +214,7 @@ mod tests {
     proptest! {
         #[test]
         fn every_line_is_kept_or_reported(before in any_page(), after in any_page(), budget in 200..3000usize) {
-            let changes = Changes::between(&before, &after, &vec![true; before.lines.len()]);
+            let changes = Changes::in_content(&before, &after);
             let whole = changes.print(100_000, &mut |_| 1, &|_| None);
             for (index, line) in after.lines.iter().enumerate() {
                 let is_kept = changes.kept[index].is_some_and(|old| before.lines[old].meaning.name == line.meaning.name);

@@ -1,7 +1,7 @@
 //! Searches a whole page, whatever a budget left out.
 
 use crate::budget::{Printed, REF_ROOM, Refs};
-use crate::text::{clean, counted, length};
+use crate::text::{clean, counted, has_words, length};
 use crate::{Kind, Line, Page};
 use std::collections::BTreeSet;
 
@@ -34,15 +34,14 @@ impl Page {
 
     /// Prints the matches with their rows. If no text matches, roles and states are tried.
     pub fn find(&self, text: &str, budget: usize, refs: Refs) -> (usize, Printed) {
-        let mut found = self.search(text);
+        let (mut found, wanted) = (self.search(text), clean(text).to_lowercase());
         if found.is_empty() {
-            let wanted = clean(text).to_lowercase();
             let matches = |line: &Line| line.is_control() && line.body(false).to_lowercase().contains(&wanted);
             found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));
         }
         // Whole matches go first, so that "Row 5" is not crowded out by "Row 50" to "Row 5999".
         let mut ranked: Vec<usize> = found.iter().copied().collect();
-        ranked.sort_by_cached_key(|&index| !has_whole_words(&self.lines[index].meaning.name, text));
+        ranked.sort_by_cached_key(|&index| !has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted));
 
         let (mut chosen, mut room) = (BTreeSet::new(), budget.saturating_sub(100));
         let mut shown = 0;
@@ -89,11 +88,4 @@ impl Page {
         let last = (index + 1..self.lines.len()).take(NEIGHBOURS).take_while(beside).last().unwrap_or(index);
         first..=last
     }
-}
-
-fn has_whole_words(line: &str, words: &str) -> bool {
-    let (line, words) = (line.to_lowercase(), clean(words).to_lowercase());
-    line.match_indices(&words).any(|(at, _)| {
-        !line[..at].ends_with(char::is_alphanumeric) && !line[at + words.len()..].starts_with(char::is_alphanumeric)
-    })
 }

@@ -97,6 +97,11 @@ impl Line {
         self.kind == Kind::Control
     }
 
+    /// It is on or off.
+    pub fn is_switch(&self) -> bool {
+        matches!(self.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
+    }
+
     /// Whether a state such as `checked` stands on the line. States come last, after anything that the page wrote.
     pub fn is(&self, state: &str) -> bool {
         self.details.rsplit(['"', ']']).next().unwrap_or_default().split(' ').any(|word| word == state)

@@ -18,7 +18,6 @@ pub(crate) enum Display {
     Inline,
     InlineBlock,
     Block,
-    Row,
     Cell,
 }
 
@@ -74,7 +73,6 @@ impl Style {
         Self {
             display: match display {
                 "inline" | "contents" | "ruby" | "ruby-text" | "math" | "" => Display::Inline,
-                "table-row" => Display::Row,
                 "table-cell" => Display::Cell,
                 other if other.contains("inline") => Display::InlineBlock,
                 _ => Display::Block,

@@ -59,6 +59,24 @@ pub fn cut(text: &str, most: usize) -> &str {
     end.map_or(text, |(end, _)| &text[..end])
 }
 
+/// As [`cut`], but back to the end of a line if there is one.
+pub fn cut_at_line(text: &str, most: usize) -> &str {
+    let start = cut(text, most);
+    start.rfind('\n').map_or(start, |end| &start[..end])
+}
+
+/// How many of these lines fit, each with its line break.
+pub fn fitting(lines: impl IntoIterator<Item: AsRef<str>>, mut room: usize) -> usize {
+    lines.into_iter().map_while(|line| room.checked_sub(length(line.as_ref()) + 1).map(|left| room = left)).count()
+}
+
+/// "Row 1" is not in "Row 12". Scripts that put no spaces between words match anywhere.
+pub fn has_words(text: &str, words: &str) -> bool {
+    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
+    let stands_alone = |at: usize| !text[..at].ends_with(is_letter) && !text[at + words.len()..].starts_with(is_letter);
+    text.match_indices(words).any(|(at, _)| stands_alone(at))
+}
+
 /// In double quotes, on one line.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);

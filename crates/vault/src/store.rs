@@ -111,7 +111,7 @@ impl Vault {
         let mut entries = self.open(&file, &cipher)?;
         change(&mut entries)?;
         file.entries = entries.iter().map(|entry| seal(entry, &cipher)).collect();
-        marlin_os::write_atomically(&self.path(), &serde_json::to_vec_pretty(&file).expect("the file is plain data"))?;
+        marlin_os::write_json(&self.path(), &file)?;
         Ok(file.key_store)
     }
 

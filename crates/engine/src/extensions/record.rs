@@ -101,8 +101,7 @@ impl Desk {
 
     pub(super) fn save_extensions(&self, extensions: &[Extension]) -> Result<()> {
         let (path, file) = (self.file(FILE), File { format: FORMAT, extensions: extensions.to_vec() });
-        let json = serde_json::to_vec_pretty(&file).map_err(std::io::Error::other);
-        json.and_then(|json| marlin_os::write_atomically(&path, &json)).map_err(Failure::file(&path))
+        marlin_os::write_json(&path, &file).map_err(Failure::file(&path))
     }
 
     pub fn extension_folder(&self, id: &str) -> PathBuf {

@@ -8,7 +8,7 @@ use crate::pipeline::{Grant, Request};
 use crate::tool::{Effect, Scope, Show, Tool};
 use crate::{Reply, Result};
 use marlin_browser::TabId;
-use marlin_snapshot::text::{counted, cut, length};
+use marlin_snapshot::text::{self, counted, cut, length};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
@@ -66,12 +66,10 @@ impl Tool for Batch {
         call.say(text);
         // A dialog that is still open is told of below.
         let events = events.iter().filter(|event| !event.ends_with("handle_dialog"));
-        let (mut room, all) = (EVENTS_ROOM, events.clone().count());
-        let fitting: Vec<_> =
-            events.map_while(|event| room.checked_sub(length(event)).map(|left| (room = left, event).1)).collect();
-        call.events.extend(fitting.iter().flat_map(|event| [event, "\n"]));
-        if all > fitting.len() {
-            call.events.push_str(&format!("- {} left out\n", counted(all - fitting.len(), "more event")));
+        let (fitting, all) = (text::fitting(events.clone(), EVENTS_ROOM), events.clone().count());
+        call.events.extend(events.take(fitting).flat_map(|event| [event, "\n"]));
+        if all > fitting {
+            call.events.push_str(&format!("- {} left out\n", counted(all - fitting, "more event")));
         }
         if let Some(tab) = tab.and_then(|tab| call.browser.tab(tab)) {
             call.tab_id = Some(tab.id);
@@ -207,8 +205,7 @@ fn list(entries: &[Entry]) -> String {
             whole if length(whole) < share => format!("\n{whole}"),
             _ if share < 100 => ", output left out".into(),
             whole => {
-                let kept = cut(whole, share - 40);
-                let kept = kept.rfind('\n').map_or(kept, |end| &kept[..end]);
+                let kept = text::cut_at_line(whole, share - 40);
                 format!("\n{kept}\n... {} left out", counted(length(&whole[kept.len()..]), "character"))
             }
         };

@@ -7,6 +7,7 @@ use crate::call::Call;
 use crate::pipeline::Grant;
 use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
+use crate::tools::looks_again;
 use crate::{Failure, Result};
 use marlin_browser::{Error as BrowserError, Tab};
 use marlin_snapshot::{Line, Page};
@@ -16,23 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 use tokio::time::Instant;
-
-/// Frames, shadow roots and styles change without a sign, so they are looked at this often.
-const RECHECK: Duration = Duration::from_millis(100);
-
-/// Waits for the page to change, unless time is up. A large page is left time for its own work.
-async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
-    let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return false };
-    let pause = RECHECK.max(4 * looked.elapsed()).min(left);
-    if tab.dialog().is_some() {
-        tokio::time::sleep(pause).await
-    } else {
-        tab.next_change(pause).await
-    }
-    true
-}
 
 /// Gives named elements their refs.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -150,13 +135,9 @@ pub(super) fn prose(page: &Page) -> Page {
     Page { lines: page.lines.iter().map(emptied).collect(), ..Page::default() }
 }
 
-pub(super) fn is_switch(line: &Line) -> bool {
-    matches!(line.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
-}
-
 pub(super) fn value_of(line: &Line) -> Value {
     match line {
-        _ if is_switch(line) => json!(line.is("checked")),
+        _ if line.is_switch() => json!(line.is("checked")),
         Line { is_password: true, .. } if line.is("filled") => json!(marlin_vault::MASK),
         _ => json!(line.value),
     }

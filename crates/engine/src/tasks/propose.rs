@@ -1,7 +1,7 @@
 //! Turns one call that worked into a step: its refs become names, and what changed becomes its checks.
 
 use super::action::{RENAMED, ref_places, tool_named};
-use super::probe::{is_switch, prose, value_of};
+use super::probe::{prose, value_of};
 use super::target::Target;
 use crate::Effect;
 use crate::arguments::Text;
@@ -86,7 +86,7 @@ pub(super) fn propose(scene: Scene) -> Option<Proposal> {
         }
         let is_set = matches!(scene.tool, "type" | "fill_form" | "select_option" | "fill_secret");
         let was_set = |now: &&Line| {
-            was.is_some_and(|was| value_of(was) != value_of(now)) || is_set && (is_switch(now) || value_of(now) != "")
+            was.is_some_and(|was| value_of(was) != value_of(now)) || is_set && (now.is_switch() || value_of(now) != "")
         };
         if let Some(now) = now.filter(was_set).filter(|now| now.value.len() < 1000 && scene.dialog.is_none()) {
             let mut check = Map::from_iter([("type".into(), json!("value"))]);

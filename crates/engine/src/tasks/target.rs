@@ -3,7 +3,7 @@
 use super::Problem;
 use crate::arguments::Text;
 use crate::{Failure, Result};
-use marlin_snapshot::text::{clean, quote_up_to};
+use marlin_snapshot::text::{clean, has_words, quote_up_to};
 use marlin_snapshot::{Line, Page};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -98,11 +98,4 @@ impl Target {
         ];
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
-}
-
-/// "Row 1" is not in "Row 12". Scripts that put no spaces between words match anywhere.
-fn has_words(text: &str, words: &str) -> bool {
-    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
-    let stands_alone = |at: usize| !text[..at].ends_with(is_letter) && !text[at + words.len()..].starts_with(is_letter);
-    text.match_indices(words).any(|(at, _)| stands_alone(at))
 }

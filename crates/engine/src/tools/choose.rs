@@ -208,8 +208,7 @@ impl Scripted<'_> {
     {
         let own = page.lines_of(self.control.node).next();
         let inside = own.map_or(&[][..], |(index, _)| &page.lines[page.part(index)][1..]);
-        let all_seen = vec![true; self.closed.lines.len()];
-        let new: Vec<_> = Changes::between(self.closed, page, &all_seen).added().collect();
+        let new: Vec<_> = Changes::in_content(self.closed, page).added().collect();
         let was_open = self.control.is("expanded");
         let is_choice = |line: &&Line| {
             !line.meaning.name.is_empty() && line.holds == 0 && line.node != self.control.node && !line.takes_text

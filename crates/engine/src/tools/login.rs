@@ -194,7 +194,7 @@ impl Attempt<'_> {
         self.page = grant.call.look(tab).await?;
         let is_ignored = is_still_there(&self.page)
             && !grant.action().made_requests()
-            && Changes::between(&filled, &self.page, &vec![true; filled.lines.len()]).is_empty();
+            && Changes::in_content(&filled, &self.page).is_empty();
         if let Some(button) = form.button.filter(|_| is_ignored && !form.enter_misses) {
             grant.action().begin_again().await;
             tab.click(button.node, &Default::default()).await?;

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::call::Call;
 use marlin_browser::Exchange;
-use marlin_snapshot::text::{clean, count, length};
+use marlin_snapshot::text::{self, clean, count};
 
 /// Return the tab's recent console messages and errors.
 #[derive(Deserialize, JsonSchema)]
@@ -107,9 +107,7 @@ async fn say_latest(
     call.collect_events().await;
     let filter = filter.unwrap_or_default().to_lowercase();
     lines.retain(|line| line.to_lowercase().contains(&filter));
-    let mut room = call.room().saturating_sub(160);
-    let fitting =
-        lines.iter().rev().map_while(|line| room.checked_sub(length(line) + 1).map(|left| room = left)).count();
+    let fitting = text::fitting(lines.iter().rev(), call.room().saturating_sub(160));
     if let Some(oldest) = oldest_kept.filter(|&oldest| oldest > 1) {
         call.say(format!("... the first {} {noun} are no longer kept", count(oldest as usize - 1)));
     }

@@ -30,7 +30,7 @@ pub(crate) use secrets::{FillSecret, Secrets};
 pub(crate) use tabs::{CloseTab, SwitchTab, Tabs};
 pub(crate) use typing::{FillForm, Press, Type};
 pub(crate) use unlock::UnlockExtension;
-pub(crate) use wait::{Wait, WaitForTab};
+pub(crate) use wait::{Wait, WaitForTab, looks_again};
 
 /// What every tool's file needs.
 mod prelude {

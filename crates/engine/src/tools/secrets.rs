@@ -3,7 +3,7 @@
 use super::prelude::*;
 use marlin_browser::Filled;
 use marlin_policy::Refusal;
-use marlin_snapshot::text::{counted, length, quote};
+use marlin_snapshot::text::{self, counted, quote};
 use marlin_snapshot::{Line, Purpose};
 use marlin_vault::Entry;
 
@@ -33,8 +33,7 @@ impl Tool for Secrets {
         };
         let entries = call.engine.stored(true).await?;
         let lines: Vec<_> = entries.iter().map(describe).filter(|line| line.to_lowercase().contains(&filter)).collect();
-        let mut room = call.room().saturating_sub(60);
-        let fitting = lines.iter().map_while(|line| room.checked_sub(length(line) + 1).map(|left| room = left)).count();
+        let fitting = text::fitting(&lines, call.room().saturating_sub(60));
         lines[..fitting].iter().for_each(|line| call.say(line));
         match lines.len() - fitting {
             0 if lines.is_empty() => call.say("No secret is stored for that; login asks the owner for one"),

@@ -45,7 +45,8 @@ impl Tool for Tabs {
             } else {
                 left_out += 1;
             }
-            data.push(json!({ "tab": tab.id.to_string(), "title": tab.title(), "url": tab.url(), "agent": owner, "current": current == Some(tab.id) }));
+            let [title, url] = [tab.title(), tab.url()].map(|text| call.scrub_from(tab.id, &text));
+            data.push(json!({ "tab": tab.id.to_string(), "title": title, "url": url, "agent": owner, "current": current == Some(tab.id) }));
         }
         if left_out > 0 {
             call.say(format!("... {}: wait_for_tab finds one", counted(left_out, "more tab")));

@@ -111,7 +111,7 @@ impl Tool for FillForm {
 impl Field {
     /// The wanted state, if the control is one that is on or off.
     fn as_switch(&self, grant: &Grant) -> Result<Option<bool>> {
-        if !matches!(grant.line(self.r#ref).meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox") {
+        if !grant.line(self.r#ref).is_switch() {
             return Ok(None);
         }
         match self.value.0.trim().to_ascii_lowercase().as_str() {

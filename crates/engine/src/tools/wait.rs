@@ -76,14 +76,24 @@ impl Tool for Wait {
                 call.say(format!("The text {text} is {}", if is_shown { "there" } else { "gone" }));
                 return Ok(Show::ChangesIfAny);
             }
-            let Some(left) = patience.checked_sub(began.elapsed()) else {
+            if !looks_again(tab, looked, Some(began + patience)).await {
                 let state = if is_shown { "is still there" } else { "has not appeared" };
                 return Err(Failure::WaitedInVain(format!("{text} {state} after {:.1} s", patience.as_secs_f64())));
-            };
-            // A large page is looked at less often, to leave it time for its own work.
-            tab.next_change(RECHECK.max(4 * looked.elapsed()).min(left)).await;
+            }
         }
     }
+}
+
+/// Waits for the page to change, unless time is up. A large page is left time for its own work.
+pub(crate) async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
+    let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return false };
+    let pause = RECHECK.max(4 * looked.elapsed()).min(left);
+    if tab.dialog().is_some() {
+        tokio::time::sleep(pause).await
+    } else {
+        tab.next_change(pause).await
+    }
+    true
 }
 
 /// Wait for a tab whose title or address contains match, or for the wallet of that name, and switch to it.

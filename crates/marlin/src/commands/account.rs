@@ -1,11 +1,10 @@
-//! `marlin account` and `marlin audit`.
+//! `marlin account`.
 
 use super::owner::require_terminal;
 use crate::answer::{Answer, Outcome};
 use crate::cli::{AccountCommand, AccountName, Permission};
 use crate::launcher;
 use hyper::Request;
-use marlin_engine::text::clean;
 use marlin_engine::{Account, Desk, Failure};
 
 pub async fn run(desk: &Desk, command: AccountCommand) -> Outcome {
@@ -107,21 +106,4 @@ async fn check(any: &Desk, name: &AccountName) -> Outcome {
         text: format!("unchecked: {}\n{}", problems.join("\n"), answer.text),
         ..answer
     })
-}
-
-pub fn audit(desk: &Desk, most: usize) -> Outcome {
-    let entries = desk.audit_entries(most)?;
-    let describe = |entry: &serde_json::Value| {
-        let [time, agent, action, outcome, origin, name] = ["time", "agent", "action", "outcome", "origin", "name"]
-            .map(|key| clean(entry[key].as_str().unwrap_or_default()));
-        format!("{}Z {agent:<14} {action:<14} {outcome:<10} {origin} {name}", time.get(..19).unwrap_or_default())
-            .trim_end()
-            .to_owned()
-    };
-    let text = if entries.is_empty() {
-        "The audit log is empty".into()
-    } else {
-        entries.iter().map(describe).collect::<Vec<_>>().join("\n")
-    };
-    Ok(Answer::success(text).with_data(entries))
 }

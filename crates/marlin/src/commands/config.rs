@@ -18,7 +18,11 @@ pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Out
                 false => "cdp is set; new clients are refused, and `marlin stop` ends those that are attached".into(),
             }));
         }
-        let when = if Link::open(desk).await.is_some() { "; it takes effect after `marlin stop`" } else { "" };
+        let when = if Settings::needs_restart(key) && Link::open(desk).await.is_some() {
+            "; it takes effect after `marlin stop`"
+        } else {
+            ""
+        };
         return Ok(Answer::success(format!("{key} is set{when}")));
     }
     let entries = Settings::load(desk)?.entries();

@@ -1,11 +1,11 @@
-//! `start`, `stop`, `status`, `logs` and `desk`.
+//! `start`, `stop`, `status`, `logs`, `audit` and `desk`.
 
 use super::owner::{prompt, require_terminal};
 use crate::answer::{Answer, Outcome};
 use crate::client::Link;
 use crate::launcher;
 use hyper::Request;
-use marlin_engine::text::counted;
+use marlin_engine::text::{clean, counted};
 use marlin_engine::{Desk, Failure, Status};
 use serde_json::json;
 
@@ -57,6 +57,23 @@ pub fn logs(desk: &Desk, most: usize) -> Outcome {
     Ok(Answer::success(lines[lines.len().saturating_sub(most)..].join("\n")))
 }
 
+pub fn audit(desk: &Desk, most: usize) -> Outcome {
+    let entries = desk.audit_entries(most)?;
+    let describe = |entry: &serde_json::Value| {
+        let [time, agent, action, outcome, origin, name] = ["time", "agent", "action", "outcome", "origin", "name"]
+            .map(|key| clean(entry[key].as_str().unwrap_or_default()));
+        format!("{}Z {agent:<14} {action:<14} {outcome:<10} {origin} {name}", time.get(..19).unwrap_or_default())
+            .trim_end()
+            .to_owned()
+    };
+    let text = if entries.is_empty() {
+        "The audit log is empty".into()
+    } else {
+        entries.iter().map(describe).collect::<Vec<_>>().join("\n")
+    };
+    Ok(Answer::success(text).with_data(entries))
+}
+
 pub async fn list(any: &Desk) -> Outcome {
     let (mut lines, mut data) = (Vec::new(), Vec::new());
     for desk in any.siblings() {
@@ -73,7 +90,7 @@ pub async fn list(any: &Desk) -> Outcome {
 
 pub async fn remove(desk: &Desk) -> Outcome {
     let refuse = |problem: &str| Err(Failure::BadArgument(format!("desk {} {problem}", desk.name)).into());
-    if desk.folder == desk.home {
+    if desk.is_default() {
         return refuse("holds the others and cannot be removed");
     } else if !desk.folder.exists() {
         return refuse("does not exist; `marlin desk list` shows those that do");

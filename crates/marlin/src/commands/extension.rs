@@ -45,11 +45,11 @@ pub async fn run(desk: &Desk, mut command: ExtensionCommand) -> Outcome {
 pub async fn serve(door: Shared, Json(command): Json<ExtensionCommand>) -> Body {
     lines::stream(|_, hear| async move {
         let done = carry_out(&door.engine, command, |received, total| hear((received, total))).await;
-        done.map_or_else(Answer::from, Answer::success)
+        done.map_or_else(|failure| failure, Answer::success)
     })
 }
 
-async fn carry_out(engine: &Engine, command: ExtensionCommand, mut progress: impl Progress) -> Result<String, Failure> {
+async fn carry_out(engine: &Engine, command: ExtensionCommand, mut progress: impl Progress) -> Outcome<String> {
     Ok(match command {
         ExtensionCommand::Install { source, wallet } => {
             format!("Installed {}", engine.install_for_owner(&source, wallet.as_deref(), progress).await?)
@@ -58,17 +58,22 @@ async fn carry_out(engine: &Engine, command: ExtensionCommand, mut progress: imp
         ExtensionCommand::Update { extension } => {
             let ids =
                 extension.map_or_else(|| engine.extensions().into_iter().map(|one| one.id).collect(), |one| vec![one]);
-            let (mut lines, mut failures) = (Vec::new(), Vec::new());
+            let (mut lines, mut failed) = (Vec::new(), None);
+            // One that fails does not hold the others back.
             for id in ids {
                 match engine.update_for_owner(&id, &mut progress).await {
                     Ok(updated) => lines.extend(updated.map(|extension| format!("Updated {extension}"))),
-                    Err(failure) => failures.push(failure),
+                    Err(failure) => {
+                        lines.push(format!("{id} was not updated: {failure}"));
+                        failed.get_or_insert(failure.code());
+                    }
                 }
             }
-            // One that fails does not hold the others back.
-            failures.into_iter().next().map_or(Ok(()), Err)?;
+            if let Some(code) = failed {
+                return Err(Answer::failure(code, lines.join("\n")));
+            }
             if lines.is_empty() { "Nothing is newer".into() } else { lines.join("\n") }
         }
-        ExtensionCommand::List => return Err(Failure::BadArgument("the list is read from its file".into())),
+        ExtensionCommand::List => return Err(Failure::BadArgument("the list is read from its file".into()).into()),
     })
 }

@@ -1,7 +1,6 @@
 //! Getting Marlin onto a machine, connected to other programs, and up to date.
 
 mod browser;
-mod cdp;
 mod doctor;
 pub mod progress;
 mod setup;
@@ -11,6 +10,7 @@ mod update;
 pub use throwaway::Throwaway;
 
 use crate::answer::{Answer, Outcome};
+use crate::cdp;
 use crate::http::{Door, Shared};
 use axum::Router;
 use axum::routing::{get, post};
@@ -64,7 +64,7 @@ pub enum BrowserCommand {
     },
 }
 
-pub async fn run(command: Command, desk: Desk, agent: Option<String>, _json: bool) -> Outcome {
+pub async fn run(command: Command, desk: Desk, agent: Option<String>) -> Outcome {
     match command {
         Command::Setup { clients, print } => setup::run(&desk, agent, clients, print),
         Command::Doctor => doctor::run(&desk).await,

@@ -1,7 +1,7 @@
 //! `marlin run`.
 
-use super::chat::Printer;
 use super::files::Files;
+use super::printer::Printer;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
 use crate::http::DEFAULT_AGENT;

@@ -31,9 +31,7 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
     meaning.add("Spender", spender);
     let mut allow = |token, amount: U256, until: &Value| {
         meaning.tokens(token, amount, true);
-        // A DAI permit with no end has a zero.
-        quantity(until)
-            .map(|until| meaning.expiry(if until.is_zero() && contract != PERMIT2 { U256::MAX } else { until }))
+        quantity(until).map(|until| meaning.expiry(until))
     };
     let mut allow_each = |list: &Value, until: Option<&Value>| {
         let list = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);

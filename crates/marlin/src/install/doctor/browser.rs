@@ -30,7 +30,7 @@ pub async fn check(desk: &Desk, settings: &Settings, link: Option<&mut Link>) ->
     if std::mem::replace(&mut trial.settings.display, Display::Headless) != Display::Headless
         && let Ok(status) = trial.try_browser().await
     {
-        let fix = "check DISPLAY, or run `marlin config display headless`";
+        let fix = format!("check DISPLAY, or run `marlin config display headless{}`", desk.flag());
         return (version(&status, &starts), Some(fail("the browser starts only without a window", fix)));
     }
     let fix = format!("install the libraries or allow the sandbox, if it names those; or run {INSTALL_ADVICE}");

@@ -15,8 +15,7 @@ pub fn check(desk: &Desk) -> Vec<(&'static str, Finding)> {
 }
 
 fn entry(desk: &Desk, profile: &Profile) -> Finding {
-    let flag = if desk.folder == desk.home { String::new() } else { format!(" --desk {}", desk.name) };
-    let fix = format!("run `marlin setup {}{flag}`", profile.program);
+    let fix = format!("run `marlin setup {}{}`", profile.program, desk.flag());
     let entry = match profile.existing_entry(&entry_name(desk)) {
         Ok(entry) => entry,
         Err(problem) => return fail(problem.to_string(), format!("mend the file, then {fix}")),

@@ -63,11 +63,11 @@ pub async fn port(desk: &Desk, wanted: u16, in_use: Option<u16>) -> Finding {
     }
     warn(
         format!("{wanted} is taken, so the desk uses {port}"),
-        format!("only if a client needs a fixed port: `marlin config port NUMBER --desk {}`", desk.name),
+        format!("only if a client needs a fixed port: `marlin config port NUMBER{}`", desk.flag()),
     )
 }
 
-pub fn raw_cdp(settings: &Settings) -> Finding {
+pub fn raw_cdp(desk: &Desk, settings: &Settings) -> Finding {
     if !settings.cdp {
         return ok("off");
     }
@@ -76,12 +76,12 @@ pub fn raw_cdp(settings: &Settings) -> Finding {
             "on, at port {} or the next free one; a client with its address goes round every guard",
             settings.cdp_port
         ),
-        "when you no longer need it, run `marlin config cdp false`",
+        format!("when you no longer need it, run `marlin config cdp false{}`", desk.flag()),
     )
 }
 
 pub fn profile(desk: &Desk, is_running: bool) -> Finding {
-    let profile = desk.file("profile");
+    let profile = desk.profile();
     if is_running {
         return ok("in use by the desk");
     } else if !profile.exists() {
@@ -108,7 +108,7 @@ pub fn extensions(desk: &Desk) -> Vec<Finding> {
         Ok(_) => ok(extension.to_string()),
         Err(problem) => fail(
             format!("{extension} cannot be loaded: {problem}"),
-            "install it again with `marlin extension install`, which keeps its data",
+            format!("install it again with `marlin extension install SOURCE{}`, which keeps its data", desk.flag()),
         ),
     };
     match desk.extensions() {

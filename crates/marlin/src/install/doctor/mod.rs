@@ -61,7 +61,7 @@ pub async fn run(desk: &Desk) -> Outcome {
     findings.extend([
         ("key store", desk::key_store(desk)),
         ("port", desk::port(desk, settings.port, link.as_ref().map(|link| link.state.port)).await),
-        ("raw CDP", desk::raw_cdp(&settings)),
+        ("raw CDP", desk::raw_cdp(desk, &settings)),
         ("profile", desk::profile(desk, link.is_some())),
     ]);
     findings.extend(desk::extensions(desk).into_iter().map(|finding| ("extensions", finding)));

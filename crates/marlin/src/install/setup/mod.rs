@@ -35,12 +35,12 @@ fn at<E: Into<Cause>>(path: &Path) -> impl FnOnce(E) -> Problem {
 
 /// Each desk has an entry of its own.
 pub fn entry_name(desk: &Desk) -> String {
-    if desk.folder == desk.home { "marlin".into() } else { format!("marlin-{}", desk.name.replace('.', "-")) }
+    if desk.is_default() { "marlin".into() } else { format!("marlin-{}", desk.name.replace('.', "-")) }
 }
 
 /// Agents start the program with few variables and their own path, so the entry spells everything out.
 fn entry(desk: &Desk, agent: Option<&str>) -> io::Result<Value> {
-    let named_desk = (desk.folder != desk.home).then_some(["--desk", &desk.name]);
+    let named_desk = (!desk.is_default()).then_some(["--desk", &desk.name]);
     let flags = named_desk.into_iter().chain(agent.map(|agent| ["--agent", agent])).flatten();
     let arguments: Vec<_> = ["mcp"].into_iter().chain(flags).collect();
     let mut entry = json!({ "command": marlin_os::own_program()?.to_string_lossy(), "args": arguments });
@@ -87,7 +87,10 @@ pub fn run(desk: &Desk, agent: Option<String>, named: Vec<Client>, print: bool) 
         });
     }
     if any_changed {
-        lines.push("Restart your agent, and ask it to open a page. `marlin open` lets you watch.".into());
+        lines.push(format!(
+            "Restart your agent, and ask it to open a page. `marlin open{}` lets you watch.",
+            desk.flag()
+        ));
     }
     let text = lines.join("\n").trim_end().to_owned();
     Ok(if all_done {
