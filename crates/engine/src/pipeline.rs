@@ -261,11 +261,12 @@ impl Passage<'_> {
                     call.visit(&opener, Show::Changes, Some(began)).await?;
                 }
             }
-            Ok(None) if acted => {
-                if let Some(popup) = tab.popup_since(began).and_then(|popup| call.browser.tab(popup)) {
-                    call.enter_popup(&popup, began).await?;
-                }
-            }
+            Ok(None) if acted => match tab.popup_since(began).map(|popup| call.browser.tab(popup)) {
+                Some(Some(popup)) => call.enter_popup(&popup, began).await?,
+                // It has closed already, and may have left a download or a message for its opener.
+                Some(None) => call.visit(&tab, Show::ChangesIfAny, Some(began)).await?,
+                None => {}
+            },
             other => return other,
         }
         Ok(None)
