@@ -1,4 +1,4 @@
-//! Brings the tab in use to the front. There it draws with no film, which halves the time of a click.
+//! Brings the tab in use to the front. There it draws with no film, which spares a copy of each frame.
 
 use crate::sleep::Rest;
 use crate::{Browser, Tab};
