@@ -19,6 +19,12 @@ const run = (expression) => agent.do("evaluate", { expression: `{ ${expression} 
 const whole = () => agent.do("snapshot", { maxChars: 2_000_000 });
 const patches = () => readFileSync(join(desk.home, "marlin.log"), "utf8").split("patched the capture").length;
 
+/** An action only glances at a large page. A wait looks at all of it, and would report what that missed. */
+async function assertNothingMissed(what) {
+  const reply = await agent.do("wait", { ms: 0 });
+  assert.match(reply, /^t\d+: nothing changed$/, `the reply to ${what} missed\n${reply}`);
+}
+
 /** The page as it stands, which must be what a new capture shows. An edit to the root forces one. */
 async function checked(what) {
   const patched = await whole();
@@ -33,7 +39,7 @@ async function checked(what) {
   return patched;
 }
 
-const FILLER = Array.from({ length: 400 }, (_, n) => `<p>Line ${n} has <a href=/${n}>link ${n}</a> in it</p>`).join("");
+const FILLER = Array.from({ length: 900 }, (_, n) => `<p>Line ${n} has <a href=/${n}>link ${n}</a> in it</p>`).join("");
 const PARTS = `<div class=part>
   <input type=checkbox aria-label=Switch><p class=extra>Extra</p><p class=faint>Faint</p><p class=status>Status</p>
   <input class=name aria-label=Name><textarea aria-label=Notes></textarea><select aria-label=Size><option>S<option>M</select>
@@ -48,6 +54,7 @@ const PAGE = `<!doctype html><title>Large</title><style>
   .drawer { position: fixed; top: 0; right: 0; transform: translateX(200%) } :checked ~ .drawer { transform: none }
   .pin ~ div .player { position: fixed; inset: 0; background: white } .steps li::marker { content: "Step " counter(list-item) ": " }
   .live .plain { cursor: pointer }</style>${PARTS}${FILLER}${PARTS}<script>
+  document.querySelectorAll('.part')[location.search.slice(1)].id = 'this';
   for (const host of document.querySelectorAll('.host')) host.attachShadow({ mode: 'open' }).innerHTML = '<u>Shadow</u><slot name=a></slot>';
   </script>`;
 
@@ -69,7 +76,7 @@ const EDITS = [
   ["$('.host').shadowRoot.firstChild.textContent = 'Shade'", "ShadeSlotted", true],
   ["$('.host i').slot = 'none'", "Shadow\n", true],
   ["$('iframe').contentDocument.body.append('Inside')", "Inside", true],
-  ["document.styleSheets[0].insertRule('.words b { visibility: hidden }')", "one three", true],
+  ["document.styleSheets[0].insertRule('#this .words b { visibility: hidden }')", "one three", true],
   ["document.title = 'Other'; $('.words').scrollIntoView()", '"Other"', true],
   ["$('.loud').style.textTransform = 'capitalize'", "Quiet", true],
   ["$('.loud').lang = 'tr'", "QUİET", true],
@@ -94,18 +101,20 @@ const EDITS = [
   ["$('.words').style.webkitTextSecurity = 'disc'", "•••", false],
   ["$('.spot').innerHTML = '<form><input name=firstChild aria-label=Odd><p>After'", "After", false],
 ];
+/** Off screen, these change neither markup nor a size, so it takes more than a glance to see them. */
+const UNSEEN_FROM_AFAR = /onclick =|insertRule|'.words'\).attachShadow/;
 const inPart = (place, edit) =>
   `const part = document.querySelectorAll('.part')[${place}], $ = (s) => part.querySelector(s); ${edit}`;
 
 for (const [place, where] of ["on screen", "far below"].entries()) {
   test(`each kind of edit reads as in a new capture, ${where}`, async () => {
-    const url = site.page(PAGE);
+    const url = `${site.page(PAGE)}?${place}`;
     for (const [edit, line, isPatched] of EDITS) {
       await agent.do("navigate", { url });
-      await whole();
       const before = patches();
       await run(inPart(place, edit));
       if (isPatched) assert(patches() > before, `no patch for ${edit}`);
+      if (place === 0 || !UNSEEN_FROM_AFAR.test(edit)) await assertNothingMissed(edit);
       has(await checked(edit), line);
     }
   });
@@ -151,8 +160,9 @@ for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html
     const before = patches();
     for (let round = 0; round < 12; round += 1) {
       for (let edit = 0; edit < 3; edit += 1) await run("edit()");
+      await assertNothingMissed(`round ${round}`);
       await checked(`round ${round}`);
     }
-    assert(patches() > before + 40, "most edits should be patched");
+    assert(patches() > before + 50, "most edits should be patched");
   });
 }

@@ -21,12 +21,34 @@ type Twin = {
   /** How many nodes it has, with itself. */
   size: number;
   isSeen: boolean;
+  /** It is not seen though its parent is, so it is where hidden content would come back. */
+  isHiddenRoot: boolean;
+  /** It is seen, or has no box of its own in a parent that shows its children. */
+  showsChildren: boolean;
   /** A field's value, or else whether it has become a component. */
   state: string | boolean;
+  /** When last visited, it was off screen and either in the flow or without a box. */
+  goesWithNeighbours: boolean;
+  /** Its box then. Only how it lies to those of its neighbours still holds. */
+  place: Place | null;
+  /** It counts as edited once there is more than a glance. */
+  isRestyled: boolean;
   /** It has changed, and so may all in it. */
   isEdited: boolean;
   /** Something in it is to be read again. */
   isStale: boolean;
 };
 
-type Mirror = { version: number; twins: Twin[]; edits: number; screen: string };
+type Place = Point & { width: number; height: number };
+
+/** An element whose children are being visited, and its place in the new flat tree. */
+type Holder = { twin: Twin; index: number; isDrawn: boolean };
+
+type Mirror = {
+  version: number;
+  twins: Twin[];
+  edits: number;
+  /** Every element is to be checked for whether it is seen. */
+  needsSweep: boolean;
+  screen: string;
+};

@@ -1,11 +1,14 @@
-// Tells how a large document differs from its last capture, which is several times quicker than a new capture.
-// What is on screen is read again, and so is whatever was edited, shown, hidden or given another value. The rest has at
-// most moved. Whatever script cannot tell for sure throws, and the document is captured anew.
+// Keeps track of what has changed in a large document since its last capture.
+// Whatever script cannot tell for sure throws, and the document is captured anew.
 
 /** A page that is left alone should not pay for more. */
 const MOST_EDITS = 5000;
 const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
 const SEEN = { opacityProperty: true, visibilityProperty: true };
+/** Pages set these on their largest elements whenever a dialog opens. They reach the content by style alone. */
+const RESTYLING = /^(class|style|data-.*|inert|aria-(hidden|busy|expanded))$/;
+/** With more nodes, an element is not read again whole for a glance when it is restyled. */
+const MOST_RESTYLED = 1000;
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
 
@@ -25,6 +28,12 @@ function markStale(twin) {
   for (let next = twin; next && !next.isStale; next = next.parent) next.isStale = true;
 }
 
+/** @param {Twin} twin */
+function markEdited(twin) {
+  twin.isEdited = true;
+  markStale(twin);
+}
+
 /** @param {MutationRecord[]} records */
 function noteEdits(records) {
   if (!mirror || mirror.edits + records.length > MOST_EDITS) return dropMirror();
@@ -34,7 +43,9 @@ function noteEdits(records) {
     if (attributeName && /** @type {Element} */ (target).getAttribute(attributeName) === oldValue) continue;
     for (const node of type === "childList" ? addedNodes : [target]) {
       const twin = twinOf(node, mirror);
-      if (twin) twin.isEdited = true;
+      if (!twin) continue;
+      if (twin.size > MOST_RESTYLED && RESTYLING.test(attributeName ?? "")) twin.isRestyled = mirror.needsSweep = true;
+      else twin.isEdited = true;
     }
     // The parent counts for a child that no slot takes at present.
     for (const node of [target instanceof ShadowRoot ? target.host : target, target.parentNode])
@@ -64,7 +75,12 @@ function newTwin(node, parent) {
     index: -1,
     size: 1,
     isSeen: false,
+    isHiddenRoot: false,
+    showsChildren: !parent,
     state: false,
+    goesWithNeighbours: false,
+    place: null,
+    isRestyled: false,
     isEdited: false,
     isStale: false,
   };
@@ -73,12 +89,15 @@ function newTwin(node, parent) {
   return twin;
 }
 
-/** Notes what can change with no edit, and tells whether it has. @param {Twin} twin */
+/** Notes what can change with no edit, and tells whether it has. The parent must be up to date. @param {Twin} twin */
 function refresh(twin) {
-  const { element, kind, isSeen, state } = twin;
+  const { element, parent, kind, isSeen, isHiddenRoot, state } = twin;
   if (!element) return false;
   const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (element);
   twin.isSeen = element.checkVisibility(SEEN);
+  twin.isHiddenRoot = !twin.isSeen && !!parent?.showsChildren;
+  if (!twin.isHiddenRoot) twin.showsChildren = twin.isSeen;
+  else if (!isHiddenRoot || twin.isEdited) twin.showsChildren = getComputedStyle(element).display === "contents";
   if (kind === "field") twin.state = `${field.checked ?? field.selected} ${field.value}`;
   else twin.state = kind === "custom" ? `${element.matches(":defined")} ${!element.shadowRoot}` : !element.shadowRoot;
   return twin.isSeen !== isSeen || twin.state !== state;
@@ -101,12 +120,13 @@ function screenNow() {
 function holdMirror(version, twins) {
   twins.forEach((twin, index) => {
     twin.index = index;
+    twin.isRestyled &&= !twin.isEdited;
     twin.isEdited = twin.isStale = false;
   });
-  mirror = { version, twins, edits: 0, screen: screenNow() };
+  mirror = { version, twins, edits: 0, needsSweep: false, screen: screenNow() };
   edits.observe(document, EDITS);
   // These look different once the pointer or the focus has left, wherever they are by then.
-  for (const element of document.querySelectorAll(":hover,:focus")) markStale(twinOf(element, mirror));
+  for (const element of [underPointer, document.activeElement]) markStale(twinOf(element, mirror));
 }
 
 /** Takes note of the document that has just been captured. @param {number} version Names that capture. */
@@ -126,81 +146,25 @@ function makeMirror(version) {
   holdMirror(version, twins);
 }
 
-/** Ends the mirror of a version, and gives it with all that has changed marked. @param {number} version @param {number[]} loose */
-function takeMirror(version, loose) {
+/**
+ * Ends the mirror of a version, and gives it with all that has changed marked. Without a sweep, the plain elements that
+ * were seen are left out: one that goes has nearly always changed the size of a box around it.
+ * @param {number} version @param {number[]} loose @param {boolean} isGlance
+ */
+function takeMirror(version, loose, isGlance) {
   noteEdits(edits.takeRecords());
   const last = mirror;
   mirror = null;
   if (last?.version !== version || last.screen !== screenNow()) giveUp("no mirror");
+  last.needsSweep ||= !isGlance;
+  for (const twin of isGlance ? [] : last.twins) if (twin.isRestyled) markEdited(twin);
   if ([document.documentElement, document.body].some((root) => twinOf(root, last)?.isEdited)) giveUp("an edit to all");
   for (const index of loose) markStale(last.twins[index]);
   // A style sheet can put something over the screen from a place that is far off it.
   markStale(twinOf(document.elementFromPoint(innerWidth / 2, innerHeight / 2), last));
-  for (const twin of last.twins) {
-    if (!refresh(twin)) continue;
-    twin.isEdited = true;
-    markStale(twin);
-  }
+  for (const twin of last.twins)
+    if ((last.needsSweep || twin.kind !== "plain" || twin.isHiddenRoot) && refresh(twin)) markEdited(twin);
   return last;
-}
-
-/**
- * The patch from one version to the next, as JSON.
- * @param {{ from: number, to: number, styles: string[], loose: number[], mostWork: number }} request
- */
-function patchSince({ from, to, styles, loose, mostWork }) {
-  const last = takeMirror(from, loose);
-  const reader = nodeReader(styles);
-  const { innerWidth, innerHeight } = window;
-  const twins = [last.twins[0]];
-  /** @type {object[]} */
-  const steps = [];
-  let work = 0;
-
-  /** @param {Node} node @param {Twin} parent @param {number} parentIndex @param {boolean} parentIsDrawn */
-  function visit(node, parent, parentIndex, parentIsDrawn) {
-    const twin = twinOf(node, last) ?? newTwin(node, null);
-    const { element, index } = twin;
-    twin.isEdited ||= parent.isEdited || twin.parent !== parent;
-    twin.parent = parent;
-    const box =
-      parentIsDrawn && (twin.isSeen || element?.checkVisibility()) ? element?.getBoundingClientRect() : undefined;
-    const isOnScreen = !!box && box.left <= innerWidth && box.top <= innerHeight && box.right >= 0 && box.bottom >= 0;
-    const needsDisplay = element && parentIsDrawn && (!box || (parent.isStale && !isOnScreen));
-    const display = needsDisplay ? getComputedStyle(element).display : "";
-    // Words wrap anew beside a change, and a slot may have been given other content.
-    const mayDiffer = element
-      ? display === "contents" || (box && display.startsWith("inline")) || rootOf(node) !== document
-      : parentIsDrawn && node instanceof Text && node.data.trim() !== "";
-    if (!twin.isEdited && !twin.isStale && !isOnScreen && !mayDiffer) {
-      for (let next = index; next < index + twin.size; next += 1) twins.push(last.twins[next]);
-      steps.push({ kept: [index, twin.size, box ? reader.boundsOf(box) : null] });
-      return;
-    }
-    // The browser is slow to name new nodes.
-    work += index < 0 ? 3 : 1;
-    if (work > mostWork) giveUp("too much to read");
-    const first = twins.push(twin) - 1;
-    const isDrawn = element ? !!box || display === "contents" : parentIsDrawn;
-    steps.push({ read: reader.read(twin, parentIndex, isDrawn, box) });
-    if (element) eachChild(twin, (child) => visit(child, twin, first, isDrawn));
-    twin.size = twins.length - first;
-  }
-
-  eachChild(twins[0], (child) => visit(child, twins[0], 0, true));
-  holdMirror(to, twins);
-  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  return JSON.stringify({
-    title: document.title,
-    baseUrl: document.baseURI,
-    viewportWidth: innerWidth,
-    density: devicePixelRatio,
-    scrolled: [scrollX, scrollY],
-    contentSize: [scrollWidth, scrollHeight],
-    count: last.twins.length,
-    styles: [...reader.styles.keys()],
-    steps,
-  });
 }
 
 /** @param {string} reason @returns {never} */

@@ -14,6 +14,8 @@ const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean } | null} */
 let expectedPress = null;
+/** @type {Element | null} */
+let underPointer = null;
 /** What came to lie under the pointer while that stood still. @type {Element | null} */
 let cameUnderPointer = null;
 /** @type {Event | null} */
@@ -36,7 +38,8 @@ function noteDragOver(event) {
 
 /** @param {Event} event */
 function noteHover(event) {
-  cameUnderPointer = event.type === "mouseover" ? /** @type {Element} */ (event.target) : null;
+  underPointer = /** @type {Element} */ (event.target);
+  cameUnderPointer = event.type === "mouseover" ? underPointer : null;
 }
 
 /** A menu that opened under a resting pointer takes its first movement to be about the item there. @param {Element} element */

@@ -5,8 +5,7 @@ use crate::{Error, Result, Tab};
 use futures_util::future::join_all;
 use marlin_cdp::Session;
 use marlin_cdp::commands::GetAxNode;
-use marlin_snapshot::{Capture, Declared, FrameFacts, Listeners, NodeKey, Scene};
-use std::collections::HashMap;
+use marlin_snapshot::{Capture, Declared, FrameFacts, NodeKey, Scene};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::timeout;
@@ -16,20 +15,28 @@ pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// Each look-up in the accessibility tree is slow, so only so many are made for one document.
 const MOST_DECLARED: usize = 24;
 
+/// How hard to look for changes. The two differ only on a large page that has been captured before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    Whole,
+    /// At what is on screen, what was edited, fields, and what was hidden. The rest is checked by its size.
+    Glance,
+}
+
 impl Tab {
     /// Frames whose address is not `readable` are left out.
-    pub async fn capture(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+    pub async fn capture(&self, look: Look, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            match self.capture_once(&readable).await {
+            match self.capture_once(look, &readable).await {
                 Err(Error::DocumentReplaced) if attempts < 4 => self.committed().await?,
                 other => return other,
             }
         }
     }
 
-    async fn capture_once(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+    async fn capture_once(&self, look: Look, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let top = self.top_world().await;
         let worlds: Vec<_> = {
             let frames = &self.state.borrow().frames;
@@ -39,7 +46,7 @@ impl Tab {
         };
         let processes = self.sessions().into_iter().map(async |session| {
             let worlds: Vec<_> = worlds.iter().filter(|world| world.session == session).collect();
-            let capturing = self.capture_process(&session, &worlds);
+            let capturing = self.capture_process(&session, &worlds, look);
             if session == self.session {
                 return self.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
             }
@@ -47,7 +54,8 @@ impl Tab {
         });
         let mut scene = Scene::default();
         for process in join_all(processes).await {
-            if let Some((capture, frames)) = process? {
+            if let Some((capture, frames, look)) = process? {
+                scene.is_glance |= look == Look::Glance;
                 scene.captures.push(capture);
                 // Node ids from a document that has since gone would be mistaken for its successor's.
                 scene.frames.extend(frames.into_iter().filter(|facts| self.has_document(facts.document)));
@@ -63,34 +71,33 @@ impl Tab {
         &self,
         session: &Session,
         worlds: &[&Arc<World>],
-    ) -> Result<(Arc<Capture>, Vec<FrameFacts>)> {
+        wanted: Look,
+    ) -> Result<(Arc<Capture>, Vec<FrameFacts>, Look)> {
         // All is asked for before the capture, since the page is busy for a while after one.
         join_all(worlds.iter().map(|world| world.document_object())).await;
-        let (probes, capture, listeners) = loop {
-            let listeners = join_all(worlds.iter().map(|world| world.listeners()));
+        let (probes, capture, look) = loop {
+            let mirror = self.take_mirror(worlds);
+            let look = if mirror.serves_a_glance() { wanted } else { Look::Whole };
+            let listeners = join_all(worlds.iter().filter(|_| look == Look::Whole).map(|world| world.all_listeners()));
             // It goes straight before the capture, which it marks as the last.
             let capturing = async {
                 let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
-                (probes, self.capture_documents(session, worlds).await)
+                (probes, self.capture_documents(session, worlds, mirror, look).await)
             };
             let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
-            if let Some(capture) = capture? {
-                break (probes, capture, listeners);
-            }
+            let Some(capture) = capture? else { continue };
+            worlds.iter().zip(listeners).for_each(|(world, found)| world.note_all_listeners(found.unwrap_or_default()));
+            join_all(worlds.iter().filter(|_| look == Look::Glance).map(|world| world.renew_listeners(&capture))).await;
+            break (probes, capture, look);
         };
 
         let mut frames = Vec::new();
-        for ((world, probe), found) in worlds.iter().zip(probes).zip(listeners) {
-            let mut listeners = HashMap::<_, Listeners>::new();
-            for listener in found.unwrap_or_default() {
-                listeners.entry(listener.backend_node_id).or_default().add(&listener.r#type);
-            }
+        for (world, probe) in worlds.iter().zip(probes) {
             let Ok(Ok([mixed, unfolded, once_passwords])) = probe.await.map(<[Vec<i32>; 3]>::try_from) else {
                 continue;
             };
             world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
-            world.memory.lock().listening =
-                listeners.iter().filter(|(_, heard)| heard.press).map(|(&node, _)| node).collect();
+            let listeners = world.memory.lock().listeners.clone();
             let passwords = world.learn_passwords(once_passwords, &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
@@ -103,7 +110,7 @@ impl Tab {
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });
         }
-        Ok((capture, frames))
+        Ok((capture, frames, look))
     }
 
     async fn foreign_owner(&self, world: &World) -> Option<NodeKey> {

@@ -20,6 +20,7 @@ mod frames;
 mod front;
 mod keys;
 mod launch;
+mod listeners;
 mod mirror;
 mod mouse;
 mod navigation;
@@ -41,6 +42,7 @@ mod wallet;
 mod world;
 
 pub use browser::{Browser, Event};
+pub use capture::Look;
 pub use console::Message;
 pub use downloads::unused_path;
 pub use drag::Destination;

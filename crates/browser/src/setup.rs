@@ -12,6 +12,7 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../page/passwords.js"),
     include_str!("../page/watch.js"),
     include_str!("../page/mirror.js"),
+    include_str!("../page/patch.js"),
     include_str!("../page/reading.js"),
     include_str!("../page/pointer.js"),
     include_str!("../page/fields.js"),

@@ -4,12 +4,12 @@ use crate::mirror::Mirror;
 use crate::{Error, Obstacle, Result, Tab};
 use marlin_cdp::Session;
 use marlin_cdp::commands::*;
-use marlin_cdp::types::{Argument, BackendNodeId, EventListener, ExecutionContext, Serialization};
-use marlin_snapshot::{DocumentId, NodeKey};
+use marlin_cdp::types::{Argument, BackendNodeId, ExecutionContext, Serialization};
+use marlin_snapshot::{DocumentId, Listeners, NodeKey};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::time::Instant;
@@ -33,8 +33,8 @@ pub(crate) struct Memory {
     /// The document, as the page's own world sees it.
     pub document_object: Option<String>,
     pub mirror: Mirror,
-    /// The nodes that listened for a press at the last capture.
-    pub listening: HashSet<BackendNodeId>,
+    /// As of the last capture.
+    pub listeners: Arc<HashMap<BackendNodeId, Listeners>>,
 }
 
 pub(crate) struct World {
@@ -126,14 +126,6 @@ impl World {
         async move { Ok(called.await?.into_iter().map(ids).collect()) }
     }
 
-    /// The page's own listeners in this document, outside shadow roots.
-    ///
-    /// Chromium can report those of all worlds (`pierce`), but then makes objects in the wrong world and may crash.
-    pub async fn listeners(&self) -> Result<Vec<EventListener>> {
-        let object_id = self.document_object().await?;
-        Ok(self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?.listeners)
-    }
-
     pub async fn document_object(&self) -> Result<String> {
         if let Some(known) = self.memory.lock().document_object.clone() {
             return Ok(known);
@@ -156,7 +148,7 @@ impl World {
 
     /// Without a context, the object belongs to the page's own world.
     pub async fn object_of(&self, key: NodeKey, execution_context_id: Option<i64>) -> Result<String> {
-        let resolve = ResolveNode { backend_node_id: key.node, object_group: HANDLES, execution_context_id };
+        let resolve = ResolveNode { backend_node_id: key.node, object_group: Some(HANDLES), execution_context_id };
         match self.session.send(resolve).await {
             Ok(Resolved { object }) => object.object_id.ok_or(Error::Obstructed(key, Obstacle::Gone)),
             Err(marlin_cdp::Error::Refused { .. } | marlin_cdp::Error::Detached) => {

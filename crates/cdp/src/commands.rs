@@ -75,13 +75,14 @@ commands! {
         function_declaration: String, arguments: Vec<Argument>, return_by_value: bool, await_promise: bool;
         object_id: String, unique_context_id: String, object_group: &'static str, serialization_options: Serialization
     } -> Evaluated;
+    "Runtime.releaseObject" ReleaseObject { object_id: String } -> Empty;
     "Runtime.releaseObjectGroup" ReleaseObjectGroup { object_group: &'static str } -> Empty;
     "Runtime.terminateExecution" TerminateExecution {} -> Empty;
     "HeapProfiler.collectGarbage" CollectGarbage {} -> Empty;
     "Log.enable" EnableLog {} -> Empty;
 
     "DOM.resolveNode" ResolveNode {
-        backend_node_id: BackendNodeId, object_group: &'static str; execution_context_id: i64
+        backend_node_id: BackendNodeId; object_group: &'static str, execution_context_id: i64
     } -> Resolved;
     "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> FrameOwner;
     "DOM.getBoxModel" GetBoxModel { backend_node_id: BackendNodeId } -> Model;

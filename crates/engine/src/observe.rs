@@ -5,7 +5,7 @@ use crate::events::Notice;
 use crate::refs::Ref;
 use crate::tool::Show;
 use crate::{Failure, Result};
-use marlin_browser::{Action, Error as BrowserError, Tab, Unsettled};
+use marlin_browser::{Action, Error as BrowserError, Look, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed, Redaction, Refs, Scene};
 use std::sync::Arc;
@@ -27,11 +27,12 @@ pub(crate) struct View {
 
 impl Call<'_> {
     /// Every capture passes policy, because the page may have gone elsewhere since the call was allowed.
-    pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
+    pub async fn capture(&self, tab: &Tab, look: Look) -> Result<Scene> {
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = None);
         let address = tab.url();
-        let mut scene =
-            tab.capture(|address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address)).await?;
+        let mut scene = tab
+            .capture(look, |address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address))
+            .await?;
         tab.load_failure().map_or(Ok(()), Err)?;
         self.engine.check_address(&tab.url())?;
         if let Some(wallet) = self.engine.wallet_in(tab) {
@@ -56,8 +57,17 @@ impl Call<'_> {
     }
 
     pub async fn look(&self, tab: &Tab) -> Result<Arc<Page>> {
-        let scene = self.capture(tab).await?;
-        let page = Arc::new(scene.outline());
+        self.outline(tab, Look::Whole).await
+    }
+
+    /// For what an input has done. Its cost follows the change, and not the page.
+    pub async fn glance(&self, tab: &Tab) -> Result<Arc<Page>> {
+        self.outline(tab, Look::Glance).await
+    }
+
+    async fn outline(&self, tab: &Tab, look: Look) -> Result<Arc<Page>> {
+        let earlier = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
+        let page = Arc::new(self.capture(tab, look).await?.outline(earlier.as_deref()));
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = Some(page.clone()));
         Ok(page)
     }
@@ -76,7 +86,7 @@ impl Call<'_> {
         let latest = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
         let page = match latest.filter(|page| !has_changed && is_watched(page)) {
             Some(page) => page,
-            None => self.look(tab).await?,
+            None => self.glance(tab).await?,
         };
         let places =
             refs.iter().map(|&reference| Ok((reference, self.agents().refs.verify(self.agent(), reference, &page)?)));
@@ -145,7 +155,8 @@ impl Call<'_> {
         if let Some(wallet) = self.engine.wallet_in(tab) {
             self.engine.announce(&self.browser, &wallet, tab).await;
         }
-        let mut page = self.look(tab).await?;
+        let look = if action.is_some() && !matches!(show, Show::Page) { Look::Glance } else { Look::Whole };
+        let mut page = self.outline(tab, look).await?;
         let earlier = |page: &Page| view.as_ref().filter(|view| view.page.document == page.document);
         let mut passing = Vec::new();
         if let Some(action) = &mut action {
@@ -167,8 +178,15 @@ impl Call<'_> {
                         .map(|line| line.meaning.name.clone()),
                 );
                 let first = std::mem::replace(&mut unsettled, action.settle_fully(is_unfinished).await?);
-                if first.paused || has_more || first.changes != unsettled.changes || !tab.has_document(page.document) {
+                // It takes more than a glance to say that nothing changed.
+                if is_silent && page.is_glance {
                     page = self.look(tab).await?;
+                } else if first.paused
+                    || has_more
+                    || first.changes != unsettled.changes
+                    || !tab.has_document(page.document)
+                {
+                    page = self.outline(tab, look).await?;
                 }
             }
         }

@@ -27,6 +27,8 @@ pub(crate) struct Document {
     /// The flat tree, in document order: shadow content and slotted nodes stand where they are drawn. What a style
     /// sheet generates for an element comes straight after that element.
     pub rows: Vec<Row>,
+    /// The row of each node, as opposed to generated content.
+    pub starts: Vec<i32>,
     pub scrolled: [f32; 2],
     pub content_size: [f32; 2],
 }
@@ -37,6 +39,10 @@ pub(crate) struct Row {
     pub parent: i32,
     /// Chromium's backend node id.
     pub id: i32,
+    /// How many rows it has, with itself.
+    pub size: u32,
+    /// The version in which it, or anything under it, was last read. 0 if that is not tracked.
+    pub stamp: u64,
     /// In lower case.
     pub name: StringIndex,
     /// The content of a text node.
@@ -53,6 +59,10 @@ pub(crate) struct Row {
     /// Or selected, for an `option`.
     pub is_checked: bool,
     pub is_clickable: bool,
+    /// It is a field, a custom element or part of a shadow root.
+    pub is_special: bool,
+    /// That is true of it or of a row under it.
+    pub holds_special: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -68,6 +78,16 @@ impl Strings {
         self.0.get(index as usize).map_or("", String::as_str)
     }
 
+    /// As opposed to generated content.
+    pub fn is_node(&self, row: &Row) -> bool {
+        !self.get(row.name).starts_with("::")
+    }
+
+    pub fn is_special(&self, row: &Row) -> bool {
+        let name = self.get(row.name);
+        row.in_shadow || matches!(name, "input" | "textarea" | "select") || name.contains('-') && self.is_node(row)
+    }
+
     pub fn add(&mut self, string: String) -> StringIndex {
         self.0.push(string);
         self.0.len() as StringIndex - 1
@@ -75,6 +95,40 @@ impl Strings {
 }
 
 impl Document {
+    /// The part that is scrolled into view.
+    pub fn viewport(&self) -> Rect {
+        let size = self.rows.first().and_then(|root| root.layout).map(|layout| layout.bounds).unwrap_or_default();
+        Rect::new(self.scrolled[0], self.scrolled[1], size.width(), size.height())
+    }
+
+    /// Works out what each row has under it. Each must have a size of 0.
+    pub fn sum_up(&mut self) {
+        for index in (0..self.rows.len()).rev() {
+            let row = &mut self.rows[index];
+            (row.size, row.holds_special) = (row.size + 1, row.holds_special || row.is_special);
+            let Row { parent, size, holds_special, .. } = *row;
+            if let Some(parent) = self.rows.get_mut(parent as usize) {
+                (parent.size, parent.holds_special) = (parent.size + size, parent.holds_special || holds_special);
+            }
+        }
+    }
+
+    /// The rows in order with their places, without those under a row that `enters` turns down.
+    pub fn walk(&self, enters: impl Fn(&Row) -> bool) -> impl Iterator<Item = (usize, &Row)> {
+        let at = |index: usize| Some((index, self.rows.get(index)?));
+        std::iter::successors(at(0), move |&(index, row)| at(index + if enters(row) { 1 } else { row.size as usize }))
+    }
+
+    /// The last patch has read it, or there has been none.
+    pub fn is_fresh(&self, row: &Row) -> bool {
+        row.stamp == self.rows[0].stamp
+    }
+
+    /// The fresh rows and their children.
+    pub fn front(&self) -> impl Iterator<Item = (usize, &Row)> {
+        self.walk(|row| self.is_fresh(row))
+    }
+
     pub fn drawn_texts(&self) -> impl Iterator<Item = StringIndex> {
         self.rows.iter().filter_map(|row| Some(row.layout?.text))
     }
@@ -97,13 +151,23 @@ impl Capture {
         self.document(frame_id).into_iter().flat_map(|document| &document.rows)
     }
 
+    fn special_rows(&self, frame_id: &str) -> impl Iterator<Item = &Row> + use<'_> {
+        let rows = self.document(frame_id).into_iter().flat_map(|document| document.walk(|row| row.holds_special));
+        rows.map(|(_, row)| row).filter(|row| row.is_special)
+    }
+
     /// How many nodes its documents have.
     pub fn size(&self) -> usize {
         self.documents.iter().map(|document| document.rows.len()).sum()
     }
 
+    /// Names this version of all rows, so that a later outline can tell which of them a patch has left alone.
+    pub fn stamp(&mut self, version: u64) {
+        self.documents.iter_mut().flat_map(|document| &mut document.rows).for_each(|row| row.stamp = version);
+    }
+
     pub fn has_shadow(&self, frame_id: &str) -> bool {
-        self.rows(frame_id).any(|row| row.in_shadow)
+        self.special_rows(frame_id).any(|row| row.in_shadow)
     }
 
     /// Some elements of a frame, among which is at least one of each closed shadow root.
@@ -125,7 +189,7 @@ impl Capture {
 
     /// What these fields hold, where that is anything.
     pub fn values_of(&self, frame_id: &str, fields: &HashSet<i32>) -> impl Iterator<Item = &str> {
-        let held = self.rows(frame_id).filter_map(move |row| row.field.filter(|_| fields.contains(&row.id)));
+        let held = self.special_rows(frame_id).filter_map(move |row| row.field.filter(|_| fields.contains(&row.id)));
         held.map(|value| self.string(value)).filter(|value| !value.is_empty())
     }
 
@@ -138,6 +202,6 @@ impl Capture {
     }
 
     fn select(&self, frame_id: &str, mut wanted: impl FnMut(&Row) -> bool) -> Vec<i32> {
-        self.rows(frame_id).filter(|row| wanted(row)).map(|row| row.id).collect()
+        self.special_rows(frame_id).filter(|row| wanted(row)).map(|row| row.id).collect()
     }
 }

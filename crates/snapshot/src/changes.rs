@@ -36,19 +36,26 @@ pub struct Changes<'p> {
 impl<'p> Changes<'p> {
     /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come on screen.
     pub fn between(before: &'p Page, after: &'p Page, was_printed: &[bool]) -> Self {
+        // Most changes lie close together, and comparing lines is much quicker than hashing them.
+        let is_same = |(old, new): &(&Line, &Line)| identity(old) == identity(new);
+        let start = before.lines.iter().zip(&after.lines).take_while(is_same).count();
+        let (old_rest, new_rest) = (&before.lines[start..], &after.lines[start..]);
+        let tail = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(is_same).count();
+        let (old_part, new_part) = (&old_rest[..old_rest.len() - tail], &new_rest[..new_rest.len() - tail]);
         let mut input =
-            InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(after.lines.len()) };
-        input.update_before(before.lines.iter().map(identity));
-        input.update_after(after.lines.iter().map(identity));
+            InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(new_part.len()) };
+        input.update_before(old_part.iter().map(identity));
+        input.update_after(new_part.iter().map(identity));
         let diff = Diff::compute(Algorithm::Myers, &input);
+        let within = |part: &[Line], index: usize| index.checked_sub(start).filter(|&at| at < part.len());
+        let is_removed = |&index: &usize| within(old_part, index).is_some_and(|at| diff.is_removed(at as u32));
 
-        let controls =
-            |page: &'p Page| page.lines.iter().filter(|line| line.is_control()).map(|line| (line.node, line));
-        let earlier: HashMap<_, _> = controls(before).collect();
-        let later: HashSet<_> = controls(after).map(|(node, _)| node).collect();
-        let (mut changes, mut kept, mut old) = (Vec::new(), Vec::new(), 0);
+        let controls = |part: &'p [Line]| part.iter().filter(|line| line.is_control()).map(|line| (line.node, line));
+        let earlier: HashMap<_, _> = controls(old_part).collect();
+        let later: HashSet<_> = controls(new_part).map(|(node, _)| node).collect();
+        let (mut changes, mut kept, mut old) = (Vec::new(), Vec::with_capacity(after.lines.len()), 0);
         for new in 0..=after.lines.len() {
-            let run = (old..before.lines.len()).take_while(|&index| diff.is_removed(index as u32)).count();
+            let run = (old..before.lines.len()).take_while(is_removed).count();
             let is_gone =
                 |&index: &usize| !(before.lines[index].is_control() && later.contains(&before.lines[index].node));
             let gone: Vec<_> = (old..old + run).filter(is_gone).collect();
@@ -58,7 +65,7 @@ impl<'p> Changes<'p> {
             old += run;
 
             let Some(line) = after.lines.get(new) else { break };
-            if diff.is_added(new as u32) {
+            if within(new_part, new).is_some_and(|at| diff.is_added(at as u32)) {
                 changes.push(match earlier.get(&line.node).filter(|_| line.is_control()) {
                     Some(old) if identity(old) == identity(line) => Change::Moved(new),
                     Some(_) => Change::Altered(new),

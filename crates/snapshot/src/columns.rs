@@ -74,14 +74,18 @@ impl From<Received> for Capture {
         let documents = documents.into_iter().map(|columns| {
             let mut rows = read_nodes(columns.nodes, &frame_ids, &mut strings);
             read_layout(columns.layout, &mut rows, &mut strings);
-            Document {
+            rows.iter_mut().for_each(|row| row.is_special = strings.is_special(row));
+            let mut document = Document {
+                starts: (0..).zip(&rows).filter(|(_, row)| strings.is_node(row)).map(|(index, _)| index).collect(),
                 frame_id: columns.frame_id,
                 title: columns.title,
                 base_url: columns.base_url,
                 rows,
                 scrolled: [columns.scroll_offset_x, columns.scroll_offset_y],
                 content_size: [columns.content_width, columns.content_height],
-            }
+            };
+            document.sum_up();
+            document
         });
         Self { documents: documents.collect(), strings }
     }

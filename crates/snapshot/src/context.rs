@@ -5,7 +5,7 @@ use crate::text::{clean, cut};
 
 pub(crate) const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
-const LARGEST_ROW: usize = 400;
+pub(crate) const LARGEST_ROW: usize = 400;
 /// The same goes for more texts than this, outside a table or list.
 const MOST_NEIGHBOURS: usize = 12;
 
@@ -34,8 +34,7 @@ impl<'r, 'a> Contexts<'r, 'a> {
     pub fn around(&self, control: usize) -> (String, bool) {
         let (dom, roles) = (&self.reading.dom, &self.reading.roles);
         let near = || {
-            dom.ancestors(control)
-                .take_while(|&node| dom.descendants(node).len() <= LARGEST_ROW && dom.nodes[node].tag != "body")
+            dom.ancestors(control).take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
         };
         let beside = |ancestor: usize| {
             self.between(ancestor, control).iter().chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))

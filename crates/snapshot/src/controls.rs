@@ -3,7 +3,7 @@
 use crate::Rect;
 use crate::dom::Dom;
 use crate::role::{self, Role};
-use crate::sight::{self, Sight};
+use crate::sight::{self, Inherited, Sight};
 use crate::style::{Cursor, Position};
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ const DELEGATING: usize = 16;
 
 /// What can be seen inside an element.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+pub(crate) struct Tally {
     controls: usize,
     dialogs: usize,
     characters: usize,
@@ -35,6 +35,9 @@ pub(crate) struct Control {
 pub(crate) struct Reading<'a> {
     pub dom: Dom<'a>,
     pub sights: Vec<Sight>,
+    pub inherited: Vec<Inherited>,
+    /// What each node adds to its parent's.
+    pub tallies: Vec<Tally>,
     pub roles: Vec<Role>,
     pub controls: Vec<Option<Control>>,
     /// The labels of each field.
@@ -42,7 +45,7 @@ pub(crate) struct Reading<'a> {
     /// The field of each label.
     pub labelled: HashMap<usize, usize>,
     /// How many elements have each class.
-    pub class_counts: OnceCell<HashMap<String, usize>>,
+    pub class_counts: OnceCell<HashMap<&'a str, usize>>,
 }
 
 impl<'a> Reading<'a> {
@@ -51,9 +54,13 @@ impl<'a> Reading<'a> {
         let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
         let mut labels = HashMap::<_, Vec<_>>::new();
         labelled.iter().for_each(|&(label, field)| labels.entry(field).or_default().push(label));
+        let (sights, inherited) = sight::survey(&dom);
+        let role = |node: usize| if dom.nodes[node].seal.is_some() { "" } else { role::role_of(&dom, node) };
         let mut reading = Self {
-            sights: sight::survey(&dom),
-            roles: nodes.clone().map(|node| role::role_of(&dom, node)).collect(),
+            sights,
+            inherited,
+            tallies: Vec::new(),
+            roles: nodes.clone().map(role).collect(),
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
@@ -69,7 +76,11 @@ impl<'a> Reading<'a> {
     fn reveal_styled_fields(&mut self) {
         for node in 0..self.dom.nodes.len() {
             let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea");
-            if !is_field || self.sights[node].visible || self.dom.is_true(node, "aria-hidden") {
+            if !is_field
+                || self.dom.nodes[node].seal.is_some()
+                || self.sights[node].visible
+                || self.dom.is_true(node, "aria-hidden")
+            {
                 continue;
             }
             let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
@@ -114,7 +125,9 @@ impl<'a> Reading<'a> {
         let mut tallies = vec![Tally::default(); self.dom.nodes.len()];
         for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.sights[index].visible) {
             let (node, mut tally) = (&self.dom.nodes[index], tallies[index]);
-            if node.is_text() && !node.is_marker {
+            if let Some(seal) = node.seal {
+                tally = seal.tally;
+            } else if node.is_text() && !node.is_marker {
                 let characters = node.text.trim().chars().count();
                 tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
             } else if !node.is_text() {
@@ -129,23 +142,33 @@ impl<'a> Reading<'a> {
             }
             if let Some(control) = self.controls[index] {
                 tally.controls += 1;
-                tally.dialogs += usize::from(role::is_dialog(control.role) || control.role == "overlay");
+                tally.dialogs += usize::from(role::is_layer(control.role));
                 tally.free_characters = 0;
             }
+            if self.labelled.contains_key(&index) {
+                tally.free_characters = 0;
+            }
+            tallies[index] = tally;
             let sum = &mut tallies[node.parent];
             sum.controls += tally.controls;
             sum.dialogs += tally.dialogs;
             sum.characters += tally.characters;
-            sum.free_characters += if self.labelled.contains_key(&index) { 0 } else { tally.free_characters };
+            sum.free_characters += tally.free_characters;
             sum.text_nodes += tally.text_nodes;
         }
+        self.tallies = tallies;
+    }
+
+    /// It takes presses for itself, and not for a whole application.
+    pub fn listens(&self, node: usize) -> bool {
+        self.dom.responds_to_clicks(node) && self.dom.listeners(node).count < DELEGATING
     }
 
     /// A control by its role.
     fn stated(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
         let is_container = role::is_dialog(role) || role == "iframe";
-        let listed = role::is_widget(role) || matches!(role, "progressbar" | "meter" | "canvas" | "video" | "audio");
+        let listed = role::is_widget(role) || role::is_gauge(role) || matches!(role, "canvas" | "video" | "audio");
         (is_container || listed).then_some(Control { role, is_container })
     }
 
@@ -153,7 +176,6 @@ impl<'a> Reading<'a> {
     fn improvised(&self, index: usize, inside: Tally) -> Option<Control> {
         let (dom, node) = (&self.dom, &self.dom.nodes[index]);
         let listeners = dom.listeners(index);
-        let listens = |index| dom.responds_to_clicks(index) && dom.listeners(index).count < DELEGATING;
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
             || self.labelled.contains_key(&index)
             || node.style.cursor == Cursor::Resize && inside.characters == 0
@@ -165,13 +187,13 @@ impl<'a> Reading<'a> {
         let cursor =
             Some(node.style.cursor).filter(|&own| inherited.is_none_or(|from| dom.nodes[from].style.cursor != own));
         let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
-        let in_listening_list = matches!(node.tag, "li" | "tr") && listens(node.parent);
+        let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
         let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Some(Cursor::Grab) {
             "draggable"
         } else if listeners.drop && listeners.count < DELEGATING {
             "dropzone"
         } else if cursor == Some(Cursor::Pointer)
-            || listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
+            || self.listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
             || is_small && listeners.hover && listeners.count < DELEGATING
         {
@@ -226,8 +248,10 @@ fn field_of(dom: &Dom, label: usize) -> Option<usize> {
         matches!(dom.nodes[node].tag, "input" | "select" | "textarea" | "button" | "meter" | "progress")
             && dom.input_type(node).as_deref() != Some("hidden")
     };
+    if dom.nodes[label].tag != "label" || dom.nodes[label].seal.is_some() {
+        return None;
+    }
     match dom.attribute(label, "for") {
-        _ if dom.nodes[label].tag != "label" => None,
         Some(id) => dom.by_id(id, label).filter(is_field),
         None => dom.descendants(label).find(is_field),
     }

@@ -13,11 +13,11 @@ impl Page {
     pub fn search(&self, text: &str) -> BTreeSet<usize> {
         let squeeze = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
         let (needle, spaced) = (squeeze(&clean(text)), clean(text).to_lowercase());
-        let texts: Vec<String> = self
-            .lines
-            .iter()
-            .map(|line| clean(&format!("{} {}", line.meaning.name, line.value)).to_lowercase())
-            .collect();
+        let text_of = |Line { meaning, value, .. }: &Line| match value.as_str() {
+            "" => meaning.name.to_lowercase(),
+            _ => clean(&format!("{} {value}", meaning.name)).to_lowercase(),
+        };
+        let texts: Vec<String> = self.lines.iter().map(text_of).collect();
         let mut found: BTreeSet<usize> = (0..texts.len()).filter(|&index| texts[index].contains(&spaced)).collect();
         if found.is_empty() && spaced.contains(' ') {
             // Spaces are not compared here, because those around a link or between cells are not kept.

@@ -57,6 +57,17 @@ impl Rect {
         }
     }
 
+    /// Shifted as the corner of `from` is to that of `to`.
+    pub(crate) fn moved(self, from: Rect, to: Rect) -> Rect {
+        let (across, down) = (to.left - from.left, to.top - from.top);
+        Rect { left: self.left + across, top: self.top + down, right: self.right + across, bottom: self.bottom + down }
+    }
+
+    pub(crate) fn is_near(self, other: Rect, slack: f32) -> bool {
+        let gaps = [self.left - other.left, self.top - other.top, self.right - other.right, self.bottom - other.bottom];
+        gaps.iter().all(|gap| gap.abs() <= slack)
+    }
+
     /// Where this rectangle lands when `from` is stretched over `to`.
     pub fn projected(self, from: Rect, to: Rect) -> Rect {
         let (across, down) = (to.width() / from.width().max(1.0), to.height() / from.height().max(1.0));

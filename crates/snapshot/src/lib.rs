@@ -3,6 +3,7 @@
 //! A [`Scene`] holds the captures of all frames. Each document passes through `dom`, `sight` and `controls`, and
 //! `outline` flattens them into the lines of a [`Page`]. `budget`, `changes` and `find` choose lines to print.
 
+mod blocks;
 mod budget;
 mod capture;
 mod changes;
@@ -12,6 +13,7 @@ mod controls;
 mod dom;
 mod find;
 mod geometry;
+mod listeners;
 mod markdown;
 mod name;
 mod outline;
@@ -31,9 +33,10 @@ pub use budget::{Printed, Refs};
 pub use capture::Capture;
 pub use changes::Changes;
 pub use geometry::Rect;
+pub use listeners::{Listeners, Subtree};
 pub use page::{DocumentId, Kind, Line, Meaning, NodeKey, Page};
 pub use patch::{Patch, Revealed};
 pub use purpose::Purpose;
 pub use redact::Redaction;
-pub use scene::{Declared, FrameFacts, Listeners, Scene};
+pub use scene::{Declared, FrameFacts, Scene};
 pub use style::STYLES;

@@ -159,13 +159,14 @@ impl Reading<'_> {
         let classes = |node| dom.attribute(node, "class").unwrap_or_default().split_whitespace();
         let counts = self.class_counts.get_or_init(|| {
             let mut counts = HashMap::new();
-            (0..dom.nodes.len()).flat_map(classes).for_each(|class| *counts.entry(class.to_owned()).or_default() += 1);
+            let all = dom.values_under(0, "class").flat_map(str::split_whitespace);
+            all.for_each(|class| *counts.entry(class).or_default() += 1);
             counts
         });
         let candidates =
             (control..dom.nodes[control].end).take(8).flat_map(classes).filter(|class| !names_a_state(class));
         candidates
-            .min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[*class], Reverse(class.len())))
+            .min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[class], Reverse(class.len())))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Walks the documents in reading order and writes their lines.
 
+use crate::blocks::{Blocks, Spans};
 use crate::context::{Contexts, LONGEST_CONTEXT};
 use crate::controls::{Control, Reading};
 use crate::dom::Step;
@@ -16,12 +17,15 @@ const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
 const LARGEST_DATA_CELL: usize = 40;
 
-pub(crate) fn build(documents: &Documents, top: &Reading) -> Page {
+/// `earlier` has the lines of the sealed blocks.
+pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Reading<'a>, earlier: &Page) -> Page {
     let viewport = top.dom.viewport();
-    let mut lines = Vec::new();
-    Writer::new(documents, top, &mut lines, Placement { frame: viewport, screen: viewport, in_overlay: false }).write();
+    let mut lines = Vec::with_capacity(earlier.lines.len());
+    let placement = Placement { frame: viewport, screen: viewport, in_overlay: false };
+    let spans = Writer::new(documents, top, &mut lines, placement).write(earlier);
+    let blocks = Blocks::of(top, &lines, &spans);
     mark_namesakes(&mut lines);
-    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, is_veiled: false }
+    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, blocks, ..Page::default() }
 }
 
 fn mark_namesakes(lines: &mut [Line]) {
@@ -83,25 +87,44 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    fn write(mut self) {
+    fn write(mut self, earlier: &Page) -> Spans {
         let Reading { dom, sights, .. } = self.reading;
         let separates = |node: usize| {
             dom.nodes[node].tag == "br" && sights[node].rendered
                 || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
         };
+        let (mut spans, mut block_start) = (Spans::new(), 0);
         for step in dom.walk(0, |node| sights[node].visible || separates(node)) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
-                Step::Enter(node) => self.enter(node),
-                Step::Leave(node) => self.leave(node),
+                Step::Enter(node) => {
+                    self.boundary(node, true);
+                    block_start = if dom.is_block(node) { self.lines.len() } else { block_start };
+                    let (bounds, in_overlay) = (dom.nodes[node].bounds, self.in_overlay(node));
+                    match dom.nodes[node].seal {
+                        Some(seal) => self.lines.extend(seal.lines_at(earlier, bounds, in_overlay)),
+                        None => self.enter(node),
+                    }
+                }
+                Step::Leave(node) => {
+                    self.leave(node);
+                    let span = block_start..self.lines.len();
+                    if dom.is_block(node) && self.reading.stands_alone(node, &self.lines[span.clone()]) {
+                        spans.insert(node, span);
+                    }
+                }
             }
         }
         self.end_line();
+        spans
+    }
+
+    fn in_overlay(&self, node: usize) -> bool {
+        self.placement.in_overlay || node < self.overlay_until
     }
 
     fn enter(&mut self, node: usize) {
         let reading = self.reading;
-        self.boundary(node, true);
         if let Some(control) = reading.controls[node] {
             if reading.roles[node] == "heading" {
                 self.heading_line(node);
@@ -136,7 +159,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let node = &self.reading.dom.nodes[index];
         let is_cell = node.style.display == Display::Cell || role::is_cell(self.reading.roles[index]);
         let in_cell = self.data_cell.contains(&index);
-        if entering && is_cell && !in_cell && node.end - index <= LARGEST_DATA_CELL {
+        if entering && is_cell && !in_cell && self.reading.dom.size(index) <= LARGEST_DATA_CELL {
             self.data_cell = index..node.end;
             return self.append(" | ");
         }
@@ -236,7 +259,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             meaning: Meaning { role, name, ..Meaning::default() },
             bounds,
             on_screen: sight.on_screen && !bounds.intersection(self.placement.screen).is_empty(),
-            in_overlay: self.placement.in_overlay || node < self.overlay_until,
+            in_overlay: self.in_overlay(node),
             in_shadow: dom.in_shadow(node),
             ..Line::default()
         }
@@ -264,7 +287,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn control(&mut self, node: usize, Control { role, is_container }: Control) {
         let (reading, dom) = (self.reading, &self.reading.dom);
         self.end_line();
-        if role::is_dialog(role) || role == "overlay" || role == "iframe" && reading.covers_the_page(node) {
+        if role::is_layer(role) || role == "iframe" && reading.covers_the_page(node) {
             self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
         }
         let name = cut(&reading.name(node, if is_container { "" } else { role }), LONGEST_NAME).to_owned();
@@ -280,7 +303,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
             // The text just before a field or a gauge serves as its label.
             let before = self.lines.last().filter(|last| !last.is_control()).map(|last| &last.meaning.name);
-            let is_gauge = matches!(role, "progressbar" | "meter");
+            let is_gauge = role::is_gauge(role);
             if let Some(before) = before.filter(|_| is_gauge) {
                 line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
             }
@@ -312,7 +335,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.open.push(Open { node, line: Some(self.lines.len()), said });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
-            Writer::new(self.documents, inner, self.lines, placement).write();
+            Writer::new(self.documents, inner, self.lines, placement).write(&Page::default());
         }
     }
 }

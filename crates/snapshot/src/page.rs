@@ -1,5 +1,6 @@
 //! A page as a list of lines.
 
+use crate::blocks::Blocks;
 use crate::text::{plain_line, quote};
 use crate::{Purpose, Rect};
 use std::fmt;
@@ -129,7 +130,7 @@ impl Line {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Page {
     pub title: String,
     /// The top frame's document.
@@ -137,6 +138,21 @@ pub struct Page {
     pub viewport: Rect,
     pub lines: Vec<Line>,
     pub is_veiled: bool,
+    /// As in [`Scene`](crate::Scene).
+    pub is_glance: bool,
+    pub(crate) blocks: Blocks,
+}
+
+impl FromIterator<Line> for Page {
+    fn from_iter<Lines: IntoIterator<Item = Line>>(lines: Lines) -> Self {
+        Self { lines: lines.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.lines.fmt(out)
+    }
 }
 
 impl Page {

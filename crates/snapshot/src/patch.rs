@@ -2,9 +2,9 @@
 
 use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
 use crate::style::{Position, Style};
-use crate::{Rect, STYLES};
+use crate::{Listeners, Rect, STYLES};
 use serde::Deserialize;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Boxes far down a page are only this exact.
@@ -16,6 +16,7 @@ const OVERHANG: f32 = 32.0;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
+    version: u64,
     title: String,
     base_url: String,
     viewport_width: f32,
@@ -32,7 +33,7 @@ pub struct Patch {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Step {
-    /// An earlier node, how many it has with itself, and its box. They have at most moved.
+    /// Earlier nodes that have at most moved, and all alike: the first, how many, and the box of the first.
     Kept(usize, usize, Option<[f32; 4]>),
     Read(Box<Read>),
 }
@@ -100,30 +101,30 @@ impl Capture {
                 || self.string(row.name) == "::first-letter"
         };
         self.strings.0.len() < 8 * self.size()
-            && !self.documents.iter().flat_map(|document| &document.rows).any(is_opaque)
+            && !self.documents.iter().flat_map(Document::front).any(|(_, row)| is_opaque(row))
     }
 
     /// The nodes of a frame whose own box does not tell where their content is: it is fixed, scrolls or sticks out.
+    /// They are read by every patch, so none lies under a node that has been kept.
     pub fn loose_nodes(&self, frame_id: &str) -> Vec<usize> {
-        // For each row, the nearest node at or above it that has a box.
-        let (mut holders, mut loose, mut count) = (Vec::<Option<(usize, Rect)>>::new(), Vec::new(), 0);
-        for row in self.rows(frame_id) {
-            let holder = holders.get(row.parent as usize).copied().flatten();
-            let is_node = self.strings.is_node(row);
-            let layout = row.layout.filter(|_| is_node);
-            if let Some((Layout { bounds, style, .. }, (node, around))) = layout.zip(holder) {
+        let Some(document) = self.document(frame_id) else { return Vec::new() };
+        // The open nodes that have a box: the row of each, its end and the box.
+        let (mut holders, mut loose) = (Vec::<(usize, usize, Rect)>::new(), Vec::new());
+        for (index, row) in document.front() {
+            let Some(Layout { bounds, style, .. }) = row.layout.filter(|_| self.strings.is_node(row)) else { continue };
+            holders.truncate(holders.partition_point(|&(_, end, _)| end > index));
+            if let Some(&(holder, _, around)) = holders.last() {
                 let overhang = (around.left - bounds.left)
                     .max(around.top - bounds.top)
                     .max(bounds.right - around.right)
                     .max(bounds.bottom - around.bottom);
                 let is_placed = bounds.is_noticeable() || style.position == Position::Absolute && bounds.left >= 0.0;
                 let is_loose = style.position == Position::Fixed || overhang > OVERHANG && is_placed;
-                loose.extend(Some(node).filter(|node| is_loose && loose.last() != Some(node)));
+                loose.extend(Some(holder).filter(|holder| is_loose && loose.last() != Some(holder)));
             }
-            holders.push(layout.map(|layout| (count, layout.bounds)).or(holder));
-            count += usize::from(is_node);
+            holders.push((index, index + row.size as usize, bounds));
         }
-        loose
+        loose.into_iter().map(|row| document.starts.partition_point(|&start| (start as usize) < row)).collect()
     }
 
     /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
@@ -132,9 +133,12 @@ impl Capture {
     }
 
     /// Listeners are asked for each time, so a mark that they explain would only outlast them.
-    pub fn forget_listeners(&mut self, listening: &HashSet<i32>) {
-        let rows = self.documents.iter_mut().flat_map(|document| &mut document.rows);
-        rows.for_each(|row| row.is_clickable = row.is_clickable && !listening.contains(&row.id));
+    pub fn forget_listeners(&mut self, frame_id: &str, listeners: &HashMap<i32, Listeners>) {
+        let is_explained = |row: &Row| row.is_clickable && listeners.get(&row.id).is_some_and(|heard| heard.press);
+        for document in self.documents.iter_mut().filter(|document| self.strings.get(document.frame_id) == frame_id) {
+            let explained: Vec<_> = document.front().filter(|(_, row)| is_explained(row)).map(|(at, _)| at).collect();
+            explained.into_iter().for_each(|at| document.rows[at].is_clickable = false);
+        }
     }
 
     /// `None` if the patch does not fit, or only a new capture can tell the result.
@@ -143,6 +147,7 @@ impl Capture {
         let document = self.documents.iter_mut().find(|document| strings.get(document.frame_id) == frame_id)?;
         let mut patcher = Patcher::new(document, strings, &patch)?;
         patcher.keep_moved(0..1, [0.0; 2])?;
+        patcher.rows[0].stamp = patch.version;
         for step in patch.steps {
             match step {
                 Step::Kept(first, count, bounds) => patcher.keep(first..first + count, bounds)?,
@@ -150,7 +155,8 @@ impl Capture {
             }
         }
         let scale = patcher.scale;
-        document.rows = patcher.finish()?;
+        (document.rows, document.starts) = patcher.finish()?;
+        document.sum_up();
         document.scrolled = patch.scrolled.map(|length| length * scale);
         document.content_size = patch.content_size.map(|length| length * scale);
         document.title = strings.reuse(document.title, patch.title);
@@ -162,11 +168,6 @@ impl Capture {
 impl Strings {
     fn reuse(&mut self, earlier: StringIndex, string: String) -> StringIndex {
         if self.get(earlier) == string { earlier } else { self.add(string) }
-    }
-
-    /// As opposed to generated content.
-    fn is_node(&self, row: &Row) -> bool {
-        !self.get(row.name).starts_with("::")
     }
 
     fn has_words(&self, row: &Row) -> bool {
@@ -188,13 +189,13 @@ struct Patcher<'p> {
     styles: Vec<Style>,
     /// A capture's pixels for each CSS pixel.
     scale: f32,
+    version: u64,
 }
 
 impl<'p> Patcher<'p> {
     fn new(document: &mut Document, strings: &'p mut Strings, patch: &Patch) -> Option<Self> {
         let rows = std::mem::take(&mut document.rows);
-        let is_node = |&row: &usize| strings.is_node(&rows[row]);
-        let old_starts: Vec<_> = (0..rows.len()).filter(is_node).chain([rows.len()]).collect();
+        let old_starts: Vec<_> = document.starts.iter().map(|&start| start as usize).chain([rows.len()]).collect();
         // An emulated density does not reach the capture, and the width is too rough to serve by itself.
         let rough = rows.first()?.layout?.bounds.width() / patch.viewport_width;
         let scale = [patch.density, 1.0].into_iter().find(|scale| (rough / scale - 1.0).abs() < 0.01).unwrap_or(rough);
@@ -211,6 +212,7 @@ impl<'p> Patcher<'p> {
             old_rows: rows.into_iter().map(Some).collect(),
             styles,
             scale,
+            version: patch.version,
         })
     }
 
@@ -251,13 +253,18 @@ impl<'p> Patcher<'p> {
     }
 
     fn carry(&mut self, old: usize, [across, down]: [f32; 2]) -> Option<&mut Row> {
-        let mut row = self.old_rows[old].take()?;
+        let mut row = self.take(old)?;
         row.parent = self.moved_to.get(row.parent as usize).copied().unwrap_or(-1);
         if let Some(Layout { bounds, .. }) = &mut row.layout {
             *bounds = Rect::new(bounds.left + across, bounds.top + down, bounds.width(), bounds.height());
         }
-        self.moved_to[old] = self.rows.len() as i32;
         Some(self.rows.push_mut(row))
+    }
+
+    /// An earlier row that is to be the next, without its sums.
+    fn take(&mut self, old: usize) -> Option<Row> {
+        self.moved_to[old] = self.rows.len() as i32;
+        Some(Row { size: 0, holds_special: false, ..self.old_rows[old].take()? })
     }
 
     fn renew(&mut self, read: Read, revealed: &[Revealed]) -> Option<()> {
@@ -267,10 +274,7 @@ impl<'p> Patcher<'p> {
         }
         let mut old = read.was.map_or(Some(0..0), |node| self.rows_of(node))?;
         let mut row = match old.next() {
-            Some(own) => {
-                self.moved_to[own] = self.rows.len() as i32;
-                self.old_rows[own].take()?
-            }
+            Some(own) => self.take(own)?,
             None => Row { id: revealed?.id, name: -1, value: -1, ..Row::default() },
         };
         let (is_edited, earlier) = (read.markup.is_some(), row.layout.take());
@@ -284,10 +288,11 @@ impl<'p> Patcher<'p> {
             row.is_clickable &= row.attributes == attributes;
             row.attributes = attributes;
             row.in_shadow = markup.in_shadow;
+            row.is_special = self.strings.is_special(&row);
         }
         row.parent = *self.starts.get(read.parent as usize)?;
         row.field = read.field.map(|content| self.strings.reuse(row.field.unwrap_or(-1), content));
-        row.is_checked = read.is_checked;
+        (row.is_checked, row.stamp) = (read.is_checked, self.version);
         self.starts.push(self.rows.len() as i32);
         let Some(drawn) = read.drawn else {
             self.rows.push(row);
@@ -344,8 +349,8 @@ impl<'p> Patcher<'p> {
     }
 
     /// Generated words that have gone may be numbers, and then those after them have changed.
-    fn finish(self) -> Option<Vec<Row>> {
+    fn finish(self) -> Option<(Vec<Row>, Vec<i32>)> {
         let is_numbering = |row: &Row| !self.strings.is_node(row) && self.strings.has_words(row);
-        (!self.old_rows.iter().flatten().any(is_numbering)).then_some(self.rows)
+        (!self.old_rows.iter().flatten().any(is_numbering)).then_some((self.rows, self.starts))
     }
 }

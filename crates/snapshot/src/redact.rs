@@ -35,6 +35,7 @@ impl Capture {
     /// Rewrites text and values. Tags and roles may share their strings, and stay as they are. A capture that is
     /// shared is copied, but only if it holds a secret.
     pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) {
+        let size = self.strings.0.len();
         let found = (0..).zip(&self.strings.0).filter_map(|(index, string)| Some((index, redaction.apply(string)?)));
         let found: Vec<(StringIndex, _)> = found.collect();
         if !found.is_empty() {
@@ -48,6 +49,10 @@ impl Capture {
                 let text = strings.add(string);
                 documents[document].rows[row].layout.iter_mut().for_each(|layout| layout.text = text);
             }
+        }
+        // Lines from before the secret was known must not stand in for these rows.
+        if self.strings.0.len() > size {
+            Arc::make_mut(self).stamp(0);
         }
     }
 

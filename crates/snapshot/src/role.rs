@@ -50,8 +50,17 @@ pub(crate) fn is_dialog(role: Role) -> bool {
     matches!(role, "dialog" | "alertdialog")
 }
 
+/// It lies over the page.
+pub(crate) fn is_layer(role: Role) -> bool {
+    is_dialog(role) || role == "overlay"
+}
+
 pub(crate) fn is_cell(role: Role) -> bool {
     matches!(role, "cell" | "gridcell" | "columnheader" | "rowheader")
+}
+
+pub(crate) fn is_gauge(role: Role) -> bool {
+    matches!(role, "progressbar" | "meter")
 }
 
 pub(crate) fn holds_a_value(role: Role) -> bool {

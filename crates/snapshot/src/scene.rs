@@ -1,10 +1,11 @@
 //! Everything that was captured of one tab at one moment.
 
+use crate::blocks::Blocks;
 use crate::capture::Document;
 use crate::controls::Reading;
 use crate::dom::Dom;
 use crate::style::Display;
-use crate::{Capture, DocumentId, Kind, Line, NodeKey, Page, Redaction, markdown, outline, role};
+use crate::{Capture, DocumentId, Kind, Line, Listeners, NodeKey, Page, Redaction, markdown, outline, role};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -21,11 +22,12 @@ pub struct FrameFacts {
     pub mixed: HashSet<i32>,
     /// Closed `details` elements whose content a style sheet shows all the same.
     pub unfolded: HashSet<i32>,
-    pub listeners: HashMap<i32, Listeners>,
+    pub listeners: Arc<HashMap<i32, Listeners>>,
     pub declared: HashMap<i32, Declared>,
 }
 
 /// What Chromium's accessibility tree says of a custom element.
+#[derive(Clone, PartialEq)]
 pub struct Declared {
     pub role: String,
     pub name: String,
@@ -33,30 +35,12 @@ pub struct Declared {
     pub states: HashMap<String, String>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Listeners {
-    pub(crate) count: usize,
-    pub press: bool,
-    pub(crate) hover: bool,
-    pub(crate) drop: bool,
-}
-
-impl Listeners {
-    pub fn add(&mut self, event: &str) {
-        self.count += 1;
-        self.press |= matches!(
-            event,
-            "click" | "mousedown" | "mouseup" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu"
-        );
-        self.hover |= matches!(event, "mouseenter" | "mouseover" | "pointerenter");
-        self.drop |= event == "drop";
-    }
-}
-
 #[derive(Default)]
 pub struct Scene {
     /// Nearly all of the page has been taken out.
     pub is_veiled: bool,
+    /// Of what is off screen and was not edited, only the likeliest changes have been looked for.
+    pub is_glance: bool,
     pub captures: Vec<Arc<Capture>>,
     /// The top frame comes first.
     pub frames: Vec<FrameFacts>,
@@ -92,10 +76,19 @@ impl Scene {
         held.take(20).filter(|value| !is_public(&value.to_lowercase())).map(str::to_owned).collect()
     }
 
-    pub fn outline(&self) -> Page {
-        let documents = self.documents();
-        let page = documents.readings.first().map_or_else(Page::default, |top| outline::build(&documents, top));
-        Page { is_veiled: self.is_veiled, ..page }
+    /// After a glance, what has only moved since the `earlier` outline is taken from that.
+    pub fn outline(&self, earlier: Option<&Page>) -> Page {
+        let write = |earlier: &Page, blocks| {
+            let documents = self.documents(blocks);
+            let top = documents.readings.first()?;
+            Some(outline::build(&documents, top, earlier)).filter(|_| blocks.is_none() || top.seals_hold())
+        };
+        let holds = |page: &&Page| {
+            self.frames.first().is_some_and(|facts| facts.document == page.document && page.blocks.hold_for(facts))
+        };
+        let earlier = earlier.filter(|_| self.is_glance).filter(holds);
+        let page = earlier.and_then(|page| write(page, Some(&page.blocks))).or_else(|| write(&Page::default(), None));
+        Page { is_veiled: self.is_veiled, is_glance: self.is_glance, ..page.unwrap_or_default() }
     }
 
     pub fn title(&self) -> &str {
@@ -107,7 +100,7 @@ impl Scene {
 
     /// The visible text of the page, or of the element or section of one line. `None` when that is not in the scene.
     pub fn markdown(&self, root: Option<&Line>) -> Option<String> {
-        let documents = self.documents();
+        let documents = self.documents(None);
         let Some(line) = root else { return Some(markdown::write(&documents, documents.readings.first()?, [0])) };
         let reading = documents.readings.iter().find(|reading| reading.dom.facts.document == line.node.document)?;
         let nodes = &reading.dom.nodes;
@@ -136,9 +129,11 @@ impl Scene {
         })
     }
 
-    fn documents(&self) -> Documents<'_> {
-        let read = |facts| self.captures.iter().find_map(|capture| Dom::new(capture, facts)).map(Reading::new);
-        let mut frames = self.frames.iter().map(read);
+    fn documents<'a>(&'a self, mut earlier: Option<&'a Blocks>) -> Documents<'a> {
+        let mut frames = self.frames.iter().map(|facts| {
+            let blocks = earlier.take();
+            self.captures.iter().find_map(|capture| Dom::new(capture, facts, blocks)).map(Reading::new)
+        });
         let top = frames.next().flatten();
         Documents { readings: top.map(|top| [top].into_iter().chain(frames.flatten()).collect()).unwrap_or_default() }
     }

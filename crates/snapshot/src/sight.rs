@@ -22,6 +22,12 @@ pub(crate) struct Sight {
     pub content: Rect,
 }
 
+impl Sight {
+    pub fn extent(&self) -> Rect {
+        self.area.union(self.content)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Clip {
     /// What scrolling can bring into view.
@@ -29,14 +35,21 @@ struct Clip {
     screen: Rect,
 }
 
+/// What a node passes on to its children.
 #[derive(Clone, Copy)]
-struct Inherited {
+pub(crate) struct Inherited {
     in_flow: Clip,
     absolute: Clip,
-    transparent: bool,
+    pub transparent: bool,
 }
 
-pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
+impl Inherited {
+    pub fn reachable(&self) -> [Rect; 2] {
+        [self.in_flow.reachable, self.absolute.reachable]
+    }
+}
+
+pub(crate) fn survey(dom: &Dom) -> (Vec<Sight>, Vec<Inherited>) {
     let viewport = dom.viewport();
     let [width, height] = dom.document.content_size;
     let page = Rect::new(0.0, 0.0, width, height).union(viewport);
@@ -44,6 +57,10 @@ pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
     let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
     let mut sights = vec![Sight::default(); dom.nodes.len()];
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
+        if let Some(seal) = node.seal {
+            sights[index] = seal.sight_at(node.bounds);
+            continue;
+        }
         let from = inherited[node.parent];
         let clip = match node.style.position {
             Position::Fixed => Clip { reachable: viewport, screen: viewport },
@@ -78,10 +95,10 @@ pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
         parent.on_screen |= child.on_screen && child.visible;
         if node.style.position != Position::Fixed {
             let spills = node.style.overflow_y == Overflow::Visible && node.style.overflow_x == Overflow::Visible;
-            parent.content = parent.content.union(if spills { child.area.union(child.content) } else { child.area });
+            parent.content = parent.content.union(if spills { child.extent() } else { child.area });
         }
     }
-    sights
+    (sights, inherited)
 }
 
 /// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.

@@ -132,7 +132,7 @@ impl Probe {
 /// The page without what is in its text fields, or text that was typed and never taken would pass for shown.
 pub(super) fn prose(page: &Page) -> Page {
     let emptied = |line: &Line| Line { value: if line.takes_text { "" } else { &line.value }.into(), ..line.clone() };
-    Page { lines: page.lines.iter().map(emptied).collect(), ..Page::default() }
+    page.lines.iter().map(emptied).collect()
 }
 
 pub(super) fn value_of(line: &Line) -> Value {
@@ -146,7 +146,7 @@ pub(super) fn value_of(line: &Line) -> Value {
 async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     let pries = could_pry(selector);
     let counting = async {
-        let scene = call.capture(tab).await?;
+        let scene = call.capture(tab, marlin_browser::Look::Whole).await?;
         // Even the number of elements may say something of a wallet's keys.
         if scene.is_veiled || call.engine.wallet_in(tab).is_some() {
             return Err(Failure::from(marlin_policy::Refusal::WalletInternals));

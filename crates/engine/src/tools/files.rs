@@ -69,7 +69,7 @@ impl Tool for Screenshot {
         call.data = Some(json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }));
         call.picture = Some(path);
         if self.annotate {
-            let legend = Page { lines: labelled.into_iter().cloned().collect(), ..Default::default() };
+            let legend: Page = labelled.into_iter().cloned().collect();
             let printed = call.with_refs(tab, |refs| legend.print(0..legend.lines.len(), call.room(), refs));
             call.text.push_str(&printed.text);
         }
