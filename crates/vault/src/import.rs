@@ -24,21 +24,15 @@ fn row_at(position: Option<&csv::Position>) -> u64 {
     position.map_or(0, csv::Position::record) + 1
 }
 
+fn damaged(row: u64, problem: &str) -> Error {
+    Error::Invalid(format!("row {row} of the file {problem}; export it again, and do not save it from a spreadsheet"))
+}
+
 /// Rows with neither a password nor a seed, such as notes and cards, are left out.
 pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
     // The library's own messages can quote a cell.
-    let unreadable = |error: csv::Error| {
-        let row = row_at(error.position());
-        let problem = if matches!(error.kind(), csv::ErrorKind::Utf8 { .. }) {
-            "is not UTF-8"
-        } else {
-            "has another number of cells than the header"
-        };
-        Error::Invalid(format!(
-            "row {row} of the file {problem}; export it again, and do not save it from a spreadsheet"
-        ))
-    };
-    let mut reader = csv::Reader::from_reader(csv);
+    let unreadable = |error: csv::Error| damaged(row_at(error.position()), "is not UTF-8");
+    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(csv);
     let header: Vec<_> =
         reader.headers().map_err(unreadable)?.iter().map(|title| title.trim().to_lowercase()).collect();
     let column = |titles: &[&str]| header.iter().position(|title| titles.contains(&title.as_str()));
@@ -50,10 +44,14 @@ pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
     let mut rows = Vec::new();
     for record in reader.records() {
         let record = record.map_err(unreadable)?;
+        let row = row_at(record.position());
+        if record.len() != header.len() && record.iter().any(|cell| !cell.trim().is_empty()) {
+            return Err(damaged(row, "has another number of cells than the header"));
+        }
         let cell = |titles| column(titles).and_then(|column| record.get(column)).unwrap_or_default();
         let addresses = cell(ADDRESS).replace(",http", "\nhttp");
         rows.push(Exported {
-            row: row_at(record.position()),
+            row,
             title: cell(TITLE).trim().into(),
             addresses: addresses.lines().map(|address| address.trim().to_owned()).collect(),
             username: cell(USERNAME).trim().into(),
@@ -77,7 +75,7 @@ mod tests {
             let csv = [
                 format!("name,url,username,password,note\nShop,https://a.example/in,kit,{cell},\n"),
                 format!("folder,favorite,type,name,notes,fields,reprompt,login_uri,login_username,login_password,login_totp\n,,note,Memo,\"x\ny\",,0,,,,\n,,login,Shop,,,0,https://a.example/in,kit,{cell},\n"),
-                format!("Title,Url,Username,Password,OTPAuth,Favorite,Archived,Tags,Notes\n\nShop,https://a.example/in,kit,{cell},,false,false,,\n"),
+                format!("Title,Url,Username,Password,OTPAuth,Favorite,Archived,Tags,Notes\n\n  \nShop,https://a.example/in,kit,{cell},,false,false,,\n"),
             ][export].clone();
             let csv = if windows { format!("\u{feff}{}", csv.replace('\n', "\r\n")) } else { csv };
             let rows = read_export(csv.as_bytes()).unwrap();
