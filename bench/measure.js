@@ -44,3 +44,16 @@ export function counterPage(site, work) {
   return site.page(`<button style="width:99px;height:99px" onclick="(async () => { ${work}; out.textContent = 'Count ' + ++count })()">Add</button>
     <p id=out>Count 0</p><input aria-label=Field><script>var count = 0</script>`);
 }
+
+/** Puts a button that counts under the heading of a page that we did not write. */
+export const PLANT_COUNTER = `const [button, out] = ['button', 'p'].map((tag) => document.createElement(tag));
+  let count = 0; button.textContent = 'Add'; button.id = 'add'; button.onclick = () => { out.textContent = 'Count ' + ++count };
+  (document.querySelector('main h1') ?? document.querySelector('h1')).after(button, out)`;
+
+/** The three events of a click, with nothing of Marlin's. @param {import("playwright-core").CDPSession} cdp @param {{ x: number, y: number }} point */
+export function bareClick(cdp, { x, y }) {
+  const types = /** @type {const} */ (["mouseMoved", "mousePressed", "mouseReleased"]);
+  return Promise.all(
+    types.map((type) => cdp.send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 })),
+  );
+}

@@ -7,7 +7,7 @@ import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { launchBare } from "../harness/bare.js";
 import { ROOT } from "../harness/desk.js";
 import { rustDocs, Site } from "../harness/site.js";
-import { counterPage, heading, median, row, time, timeOnce } from "./measure.js";
+import { bareClick, counterPage, heading, median, PLANT_COUNTER, row, time, timeOnce } from "./measure.js";
 import { DRIVERS, start } from "./peers/drivers.js";
 import { install, installed, versionOf } from "./peers/install.js";
 
@@ -54,12 +54,7 @@ for (const page of PAGES) {
   floors.push([`Snapshot: ${page.name}`, await time(page.rounds, capture)]);
 }
 await barePage.goto(counterPage(site, ""));
-const mouse = (/** @type {any} */ type) =>
-  cdp.send("Input.dispatchMouseEvent", { type, x: 50, y: 50, button: "left", clickCount: 1 });
-floors.push([
-  "Click, page reacts at once",
-  await time(30, () => Promise.all(["mouseMoved", "mousePressed", "mouseReleased"].map(mouse)).then(capture)),
-]);
+floors.push(["Click, page reacts at once", await time(30, () => bareClick(cdp, { x: 50, y: 50 }).then(capture))]);
 floors.push(["Click, page shows a 150 ms fetch", 150]);
 await bare.close();
 
@@ -128,9 +123,8 @@ async function measureSteps(driver) {
     );
     note("tokens", `Whole page: ${name}`, driver.name, encode(whole).length);
     if (name.startsWith("API page")) {
-      await server.run(`const button = document.createElement('button'); button.textContent = 'Add'; let count = 0;
-        button.onclick = () => { mark.textContent = 'Count ' + ++count }; document.querySelector('h1').after(button, mark)`);
-      await clicks(`Click: ${name}`, await server.whole(), /button "Add"/, 3);
+      await server.run(PLANT_COUNTER);
+      await clicks(`Click: ${name}`, await server.whole(), /button "Add"/, 5);
     }
   }
   await server.close();

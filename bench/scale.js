@@ -12,7 +12,7 @@ import { Desk } from "../harness/desk.js";
 import { megabytes, processesOf, ticks } from "../harness/processes.js";
 import { rustDocs, Site } from "../harness/site.js";
 import { buildWallet } from "../tests/wallets/build.js";
-import { counterPage, heading, row, time, timeOnce } from "./measure.js";
+import { bareClick, counterPage, heading, PLANT_COUNTER, row, time, timeOnce } from "./measure.js";
 
 /** @typedef {import("../harness/desk.js").Agent} Agent */
 
@@ -22,10 +22,33 @@ const counter = counterPage(site, "");
 const desk = new Desk();
 const agent = await desk.agent();
 
+/** @param {Agent} clicker @param {number} rounds @param {string} page */
+function clicksOn(clicker, rounds, page) {
+  const ref = clicker.ref('button "Add"', page);
+  return time(rounds, async (round) => assert((await clicker.do("click", { ref })).includes(`Count ${round + 1}`)));
+}
+
 /** @param {Agent} clicker @param {number} rounds @param {string} [url] */
 async function clicks(clicker, rounds, url = counter) {
-  const ref = clicker.ref("Add", await clicker.do("navigate", { url }));
-  return time(rounds, async (round) => assert((await clicker.do("click", { ref })).includes(`Count ${round + 1}`)));
+  return clicksOn(clicker, rounds, await clicker.do("navigate", { url }));
+}
+
+/** What Chromium alone takes for a click and a read of the one element that changed. @param {string} url */
+async function bareClicks(url) {
+  const bare = await launchBare();
+  const page = await bare.newPage();
+  const cdp = await page.context().newCDPSession(page);
+  await page.goto(url, { waitUntil: "networkidle", timeout: 90_000 });
+  await page.evaluate(PLANT_COUNTER);
+  await page.locator("#add").scrollIntoViewIfNeeded();
+  const { x = 0, y = 0 } = (await page.locator("#add").boundingBox()) ?? {};
+  const took = await time(15, async (round) => {
+    await bareClick(cdp, { x: x + 5, y: y + 5 });
+    const { result } = await cdp.send("Runtime.evaluate", { expression: "add.nextSibling.innerText" });
+    assert.equal(result.value, `Count ${round + 1}`);
+  });
+  await bare.close();
+  return took;
 }
 
 heading("Step", "Milliseconds");
@@ -37,6 +60,8 @@ row("Type 10,000 characters", await time(5, (round) => agent.type("Field", `${ro
 for (const path of ["std/vec/struct.Vec.html", "reference/print.html"]) {
   await agent.do("navigate", { url: `${docs}/${path}` });
   const size = `${(await agent.read("document.querySelectorAll('*').length")).toLocaleString("en")} elements`;
+  row(`Click, ${size}`, await clicksOn(agent, 15, await agent.do("evaluate", { expression: PLANT_COUNTER })));
+  row(`Click in bare Chromium, ${size}`, await bareClicks(`${docs}/${path}`));
   row(
     `\`find\`, ${size}`,
     await time(3, async () => assert.match(await agent.do("find", { text: "slice" }), /\[e\d+\]/)),
