@@ -63,13 +63,39 @@ test("a style sheet alone shows, hides and swaps far content", async () => {
   has(await told("three.checked = true"), "- Face\n+ Back");
 });
 
-test("a class on the body opens a dialog, and hides and restyles far content", async () => {
-  await open(`<style>.busy #name600 { visibility: hidden } .busy #name300 { cursor: pointer }</style>
-    <main id=content>${ITEMS}</main><dialog id=ask><button>Agree</button></dialog>`);
-  const reply = await run("document.body.className = 'busy'; content.ariaHidden = true; ask.showModal()");
-  has(reply, 'button "Agree"', "- Item 600");
-  has(await agent.do("find", { text: "Item 300" }), 'clickable "Item 300"');
+test("a column that a rule hides goes from every row", async () => {
+  const table = `<table width=100%>${rows(700, (n) => `<tr><td>Name ${n}<td>Price ${n}<td><a href=#>Edit</a>`)}</table>`;
+  await open(`<style>body:has(:checked) td:nth-child(2) { display: none }</style><style id=rules></style>
+    <input type=checkbox id=hide>${table}`);
+  lacks(await told("hide.checked = true"), "+ Name 1 | Price");
+  has(await told("hide.checked = false"), "Name 1 | Price 1");
+  has(await told("rules.textContent = 'tr:last-child a { visibility: hidden }'"), 'link "Edit"');
 });
+
+test("a ref is not refused as gone on the word of a glance", async () => {
+  await open(`<style>p { visibility: hidden } body:has(:checked) #far { visibility: visible }</style>
+    <input type=checkbox id=show checked><main>${ITEMS}<div><p><button id=far onclick="this.append('!')">Far</button></div></main>`);
+  const ref = agent.ref('button "Far"', await agent.do("find", { text: "Far" }));
+  await agent.do("evaluate", { expression: "show.checked = false" });
+  await agent.do("snapshot");
+  await run("show.checked = true");
+  has(await agent.do("click", { ref }), 'button "Far!"');
+});
+
+test("a cursor that a whole list loses makes no controls of its items", async () => {
+  await open(
+    `<style>:checked + main { cursor: grab }</style><input type=checkbox id=drags checked><main>${ITEMS}</main>`,
+  );
+  lacks(await told("drags.checked = false"), "+ [e");
+});
+
+for (const part of ["th", "thead tr"]) {
+  test(`a table's header is on screen once its ${part} sticks`, async () => {
+    await open(`<style>${part} { position: sticky; top: 0 }</style><main>${ITEMS}</main>
+      <table><thead><tr><th><button>Sort</button><th>Price<tbody>${rows(600, (n) => `<tr><td>Name ${n}<td>${n}`)}</table>`);
+    has(await told("scrollTo(0, 1e6)"), 'button "Sort"');
+  });
+}
 
 test("scrolling brings in the rows of a long list, and the heading that sticks above them", async () => {
   await open(`<style>h2 { position: sticky; top: 0 }</style><main style="height:600px;overflow:auto" id=list>

@@ -31,8 +31,8 @@ type Twin = {
   goesWithNeighbours: boolean;
   /** Its box then. Only how it lies to those of its neighbours still holds. */
   place: Place | null;
-  /** It counts as edited once there is more than a glance. */
-  isRestyled: boolean;
+  /** The last version for which it was read. */
+  readIn: number;
   /** It has changed, and so may all in it. */
   isEdited: boolean;
   /** Something in it is to be read again. */

@@ -5,10 +5,8 @@
 const MOST_EDITS = 5000;
 const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
 const SEEN = { opacityProperty: true, visibilityProperty: true };
-/** Pages set these on their largest elements whenever a dialog opens. They reach the content by style alone. */
-const RESTYLING = /^(class|style|data-.*|inert|aria-(hidden|busy|expanded))$/;
-/** With more nodes, an element is not read again whole for a glance when it is restyled. */
-const MOST_RESTYLED = 1000;
+/** A pointer that moves shows and hides fewer elements than this. A rule that does more may reach far off too. */
+const MANY_FLIPS = 8;
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
 
@@ -28,25 +26,23 @@ function markStale(twin) {
   for (let next = twin; next && !next.isStale; next = next.parent) next.isStale = true;
 }
 
-/** @param {Twin} twin */
-function markEdited(twin) {
-  twin.isEdited = true;
-  markStale(twin);
+/** @param {Node | null} node */
+function isStyleSheet(node) {
+  return node instanceof HTMLStyleElement || node instanceof HTMLLinkElement;
 }
 
 /** @param {MutationRecord[]} records */
 function noteEdits(records) {
   if (!mirror || mirror.edits + records.length > MOST_EDITS) return dropMirror();
   mirror.edits += records.length;
-  for (const { type, target, addedNodes, attributeName, oldValue } of records) {
+  for (const { type, target, addedNodes, removedNodes, attributeName, oldValue } of records) {
     // Scripts often set what is set already.
     if (attributeName && /** @type {Element} */ (target).getAttribute(attributeName) === oldValue) continue;
     for (const node of type === "childList" ? addedNodes : [target]) {
       const twin = twinOf(node, mirror);
-      if (!twin) continue;
-      if (twin.size > MOST_RESTYLED && RESTYLING.test(attributeName ?? "")) twin.isRestyled = mirror.needsSweep = true;
-      else twin.isEdited = true;
+      if (twin) twin.isEdited = true;
     }
+    mirror.needsSweep ||= [target, target.parentNode, ...addedNodes, ...removedNodes].some(isStyleSheet);
     // The parent counts for a child that no slot takes at present.
     for (const node of [target instanceof ShadowRoot ? target.host : target, target.parentNode])
       markStale(twinOf(node, mirror));
@@ -80,7 +76,7 @@ function newTwin(node, parent) {
     state: false,
     goesWithNeighbours: false,
     place: null,
-    isRestyled: false,
+    readIn: 0,
     isEdited: false,
     isStale: false,
   };
@@ -116,14 +112,13 @@ function screenNow() {
   return `${innerWidth} ${innerHeight} ${devicePixelRatio} ${visualViewport?.scale}`;
 }
 
-/** @param {number} version @param {Twin[]} twins */
-function holdMirror(version, twins) {
+/** @param {number} version @param {Twin[]} twins @param {boolean} needsSweep */
+function holdMirror(version, twins, needsSweep) {
   twins.forEach((twin, index) => {
     twin.index = index;
-    twin.isRestyled &&= !twin.isEdited;
     twin.isEdited = twin.isStale = false;
   });
-  mirror = { version, twins, edits: 0, needsSweep: false, screen: screenNow() };
+  mirror = { version, twins, edits: 0, needsSweep, screen: screenNow() };
   edits.observe(document, EDITS);
   // These look different once the pointer or the focus has left, wherever they are by then.
   for (const element of [underPointer, document.activeElement]) markStale(twinOf(element, mirror));
@@ -143,12 +138,26 @@ function makeMirror(version) {
     twin.size = twins.length - first;
   }
   add(document, null);
-  holdMirror(version, twins);
+  // Until a patch has read the screen, no flip on it would be counted.
+  holdMirror(version, twins, true);
+}
+
+/** Marks what has changed with no edit. Counts what was shown or hidden, without its content. @param {Twin[]} twins */
+function countFlips(twins) {
+  let flips = 0;
+  for (const twin of twins) {
+    const { isSeen } = twin;
+    const hasChanged = refresh(twin);
+    twin.isEdited ||= !!twin.parent?.isEdited;
+    if (twin.isSeen !== isSeen && !twin.isEdited) flips += 1;
+    twin.isEdited ||= hasChanged;
+    if (hasChanged) markStale(twin);
+  }
+  return flips;
 }
 
 /**
- * Ends the mirror of a version, and gives it with all that has changed marked. Without a sweep, the plain elements that
- * were seen are left out: one that goes has nearly always changed the size of a box around it.
+ * Ends the mirror of a version, and gives it with all that has changed marked.
  * @param {number} version @param {number[]} loose @param {boolean} isGlance
  */
 function takeMirror(version, loose, isGlance) {
@@ -156,14 +165,14 @@ function takeMirror(version, loose, isGlance) {
   const last = mirror;
   mirror = null;
   if (last?.version !== version || last.screen !== screenNow()) giveUp("no mirror");
-  last.needsSweep ||= !isGlance;
-  for (const twin of isGlance ? [] : last.twins) if (twin.isRestyled) markEdited(twin);
   if ([document.documentElement, document.body].some((root) => twinOf(root, last)?.isEdited)) giveUp("an edit to all");
   for (const index of loose) markStale(last.twins[index]);
   // A style sheet can put something over the screen from a place that is far off it.
   markStale(twinOf(document.elementFromPoint(innerWidth / 2, innerHeight / 2), last));
-  for (const twin of last.twins)
-    if ((last.needsSweep || twin.kind !== "plain" || twin.isHiddenRoot) && refresh(twin)) markEdited(twin);
+  // Any other element that goes has nearly always changed the size of a box around it.
+  const isLikely = (/** @type {Twin} */ twin) => twin.readIn === version || twin.isHiddenRoot || twin.kind !== "plain";
+  last.needsSweep ||= !isGlance || countFlips(last.twins.filter(isLikely)) >= MANY_FLIPS;
+  if (last.needsSweep) countFlips(last.twins);
   return last;
 }
 

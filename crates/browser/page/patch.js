@@ -37,7 +37,7 @@ function patchSince({ from, to, styles, loose, mostWork, isGlance }) {
     const { node, element, index } = twin;
     twin.isEdited ||= index < 0 || twin.parent !== parent || parent.isEdited;
     twin.parent = parent;
-    if (!last.needsSweep && refresh(twin)) twin.isEdited = true;
+    if (!last.needsSweep && twin.readIn !== from && refresh(twin)) twin.isEdited = true;
     const box =
       parentIsDrawn && (twin.isSeen || element?.checkVisibility()) ? element?.getBoundingClientRect() : undefined;
     const isInView = !!box && isOnScreen(box);
@@ -50,6 +50,7 @@ function patchSince({ from, to, styles, loose, mostWork, isGlance }) {
     twin.goesWithNeighbours = isKept && parentIsDrawn && (!box || position === "static" || position === "relative");
     twin.place = box && twin.goesWithNeighbours ? { x: box.x, y: box.y, width: box.width, height: box.height } : null;
     if (isKept) return keep(index, twin.size, box);
+    twin.readIn = to;
     // The browser is slow to name new nodes.
     work += index < 0 ? 3 : 1;
     if (work > mostWork) giveUp("too much to read");
@@ -102,7 +103,7 @@ function patchSince({ from, to, styles, loose, mostWork, isGlance }) {
   }
 
   visitChildren({ twin: twins[0], index: 0, isDrawn: true });
-  holdMirror(to, twins);
+  holdMirror(to, twins, false);
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
   return JSON.stringify({
     version: to,

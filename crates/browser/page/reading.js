@@ -102,7 +102,7 @@ function nodeReader(styleNames) {
   /** @param {Twin} twin @param {number} parent @param {boolean} isDrawn @param {DOMRect | undefined} box */
   function read(twin, parent, isDrawn, box) {
     const { node, element, index, isEdited } = twin;
-    const markup = isEdited || twin.isRestyled ? markupOf(node) : undefined;
+    const markup = isEdited ? markupOf(node) : undefined;
     // Listeners in shadow roots show in a capture only.
     if (element && (markup?.inShadow || (index < 0 && OPAQUE_ELEMENTS.test(element.localName)))) giveUp("a component");
     const drawn = isDrawn && (element ? drawnElement(element, box, isEdited) : drawnText(node, twin.parent?.element));

@@ -84,10 +84,14 @@ impl Call<'_> {
             nodes.iter().all(|&node| page.lines_of(node).next().is_some_and(|(_, line)| !line.in_shadow))
         };
         let latest = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
-        let page = match latest.filter(|page| !has_changed && is_watched(page)) {
+        let mut page = match latest.filter(|page| !has_changed && is_watched(page)) {
             Some(page) => page,
             None => self.glance(tab).await?,
         };
+        // It takes more than a glance to say that an element is gone.
+        if page.is_glance && nodes.iter().any(|&node| page.lines_of(node).next().is_none()) {
+            page = self.look(tab).await?;
+        }
         let places =
             refs.iter().map(|&reference| Ok((reference, self.agents().refs.verify(self.agent(), reference, &page)?)));
         let places = places.collect::<Result<_>>()?;

@@ -1,10 +1,10 @@
 //! Brings a captured document up to date from the page's own account of what differs.
 
 use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
-use crate::style::{Position, Style};
+use crate::style::{Display, Position, Style};
 use crate::{Listeners, Rect, STYLES};
 use serde::Deserialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Boxes far down a page are only this exact.
@@ -119,9 +119,11 @@ impl Capture {
                     .max(bounds.right - around.right)
                     .max(bounds.bottom - around.bottom);
                 let is_placed = bounds.is_noticeable() || style.position == Position::Absolute && bounds.left >= 0.0;
-                let is_loose = style.position == Position::Fixed || overhang > OVERHANG && is_placed;
+                let is_stuck_row = style.position == Position::Sticky && self.string(row.name) == "tr";
+                let is_loose = style.position == Position::Fixed || is_stuck_row || overhang > OVERHANG && is_placed;
                 loose.extend(Some(holder).filter(|holder| is_loose && loose.last() != Some(holder)));
             }
+            loose.extend(self.string(row.name).eq("tr").then_some(index).filter(|_| document.has_sticky_cells(index)));
             holders.push((index, index + row.size as usize, bounds));
         }
         loose.into_iter().map(|row| document.starts.partition_point(|&start| (start as usize) < row)).collect()
@@ -165,6 +167,18 @@ impl Capture {
     }
 }
 
+impl Document {
+    /// Cells stick within their table, so they leave their row. A few that stick in each row only do so sideways.
+    fn has_sticky_cells(&self, row: usize) -> bool {
+        let end = row + self.rows[row].size as usize;
+        let next = |&child: &usize| Some(child + self.rows.get(child)?.size as usize);
+        let children = std::iter::successors(Some(row + 1), next).take_while(|&child| child < end);
+        let styles = children.filter_map(|child| Some(self.rows[child].layout?.style));
+        let votes = styles.filter(|style| style.display == Display::Cell);
+        votes.map(|cell| if cell.position == Position::Sticky { 1 } else { -1 }).sum::<i32>() > 0
+    }
+}
+
 impl Strings {
     fn reuse(&mut self, earlier: StringIndex, string: String) -> StringIndex {
         if self.get(earlier) == string { earlier } else { self.add(string) }
@@ -186,6 +200,8 @@ struct Patcher<'p> {
     rows: Vec<Row>,
     /// The row of each node so far.
     starts: Vec<i32>,
+    /// The rows whose cursor has changed, which is inherited.
+    new_cursors: HashSet<i32>,
     styles: Vec<Style>,
     /// A capture's pixels for each CSS pixel.
     scale: f32,
@@ -210,6 +226,7 @@ impl<'p> Patcher<'p> {
             starts: Vec::with_capacity(rows.len()),
             rows: Vec::with_capacity(rows.len()),
             old_rows: rows.into_iter().map(Some).collect(),
+            new_cursors: HashSet::new(),
             styles,
             scale,
             version: patch.version,
@@ -230,6 +247,9 @@ impl<'p> Patcher<'p> {
     fn keep(&mut self, nodes: Range<usize>, bounds: Option<[f32; 4]>) -> Option<()> {
         let bounds = bounds.map(|bounds| self.scaled(bounds));
         let root = self.old_rows.get_mut(*self.old_starts.get(nodes.start)?)?.as_mut()?;
+        if bounds.is_some() && self.new_cursors.contains(self.moved_to.get(root.parent as usize)?) {
+            return None;
+        }
         let is_near = |one: f32, other: f32| (one - other).abs() <= SLACK * self.scale;
         let shift = match (root.layout.map(|layout| layout.bounds), bounds) {
             (Some(was), Some(now)) if is_near(was.width(), now.width()) && is_near(was.height(), now.height()) => {
@@ -302,8 +322,11 @@ impl<'p> Patcher<'p> {
         let earlier_text = earlier.map_or(-1, |layout| layout.text);
         let own = if self.strings.get(row.name) == "#text" { row.value } else { earlier_text };
         let text = drawn.text.map_or(own, |text| self.strings.reuse(earlier_text, text));
-        let bounds = self.scaled(drawn.bounds);
-        self.rows.push(Row { layout: Some(Layout { bounds, style: *self.styles.get(drawn.style)?, text }), ..row });
+        let (bounds, style) = (self.scaled(drawn.bounds), *self.styles.get(drawn.style)?);
+        if earlier.is_some_and(|earlier| earlier.style.cursor != style.cursor) {
+            self.new_cursors.insert(self.rows.len() as i32);
+        }
+        self.rows.push(Row { layout: Some(Layout { bounds, style, text }), ..row });
         let shift = earlier.map(|earlier| [bounds.left - earlier.bounds.left, bounds.top - earlier.bounds.top]);
         self.renew_generated(drawn.generated, old, shift.unwrap_or_default(), is_edited)
     }

@@ -35,6 +35,7 @@ pub(crate) enum Position {
     #[default]
     Static,
     Relative,
+    Sticky,
     Absolute,
     Fixed,
 }
@@ -88,7 +89,8 @@ impl Style {
                 _ => Cursor::Other,
             },
             position: match position {
-                "relative" | "sticky" => Position::Relative,
+                "relative" => Position::Relative,
+                "sticky" => Position::Sticky,
                 "absolute" => Position::Absolute,
                 "fixed" => Position::Fixed,
                 _ => Position::Static,
