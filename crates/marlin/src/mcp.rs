@@ -104,8 +104,6 @@ pub fn http_service(door: Arc<Door>) -> StreamableHttpService<Server, LocalSessi
 
 /// Serves until the input closes.
 pub async fn serve_stdio(client: Arc<Client>) -> Outcome<()> {
-    // The schemas are made while the client shakes hands.
-    std::thread::spawn(specs);
     let serving = async {
         if let Ok(service) = Server::Stdio(client).serve(Stdio::open()).await {
             drop(service.waiting().await);
