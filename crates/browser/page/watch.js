@@ -59,8 +59,11 @@ function touch(node) {
 
 /** @param {Document | ShadowRoot} root */
 function watchOpenRoots(root) {
-  for (const { shadowRoot } of root.querySelectorAll("*")) {
-    if (!shadowRoot || touchedRoots.size >= MOST_ROOTS) continue;
+  // A walker is several times quicker than a list of all elements.
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  for (let element = walker.nextNode(); element && touchedRoots.size < MOST_ROOTS; element = walker.nextNode()) {
+    const { shadowRoot } = /** @type {Element} */ (element);
+    if (!shadowRoot) continue;
     watchRoot(shadowRoot);
     watchOpenRoots(shadowRoot);
   }

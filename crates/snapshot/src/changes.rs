@@ -1,7 +1,7 @@
 //! What differs between two views of one page.
 
 use crate::budget::{Printed, Refs, amount, cost};
-use crate::text::{counted, cut, length, plain_line, quote};
+use crate::text::{comparable, counted, cut, length, plain_line, quote};
 use crate::{Line, Page};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use std::collections::{HashMap, HashSet};
@@ -209,7 +209,8 @@ impl<'p> Changes<'p> {
 
 /// Text is the same wherever it comes from. A control is the same only if it is the same element.
 fn identity(line: &Line) -> impl Eq + std::hash::Hash {
-    (line.kind, line.is_control().then_some(line.node), &line.meaning.name, &line.details, &line.value)
+    let texts = [&line.meaning.name, &line.details, &line.value].map(|text| comparable(text));
+    (line.kind, line.is_control().then_some(line.node), texts)
 }
 
 #[cfg(test)]

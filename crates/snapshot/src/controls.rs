@@ -143,9 +143,8 @@ impl<'a> Reading<'a> {
             if let Some(control) = self.controls[index] {
                 tally.controls += 1;
                 tally.dialogs += usize::from(role::is_layer(control.role));
-                tally.free_characters = 0;
             }
-            if self.labelled.contains_key(&index) {
+            if self.controls[index].is_some() || self.labelled.contains_key(&index) {
                 tally.free_characters = 0;
             }
             tallies[index] = tally;

@@ -1,4 +1,4 @@
-//! Searches a whole page, whatever a budget left out.
+//! Prints what a search of the whole page has found, whatever a budget left out.
 
 use crate::budget::{Printed, REF_ROOM, Refs};
 use crate::text::{clean, counted, has_words, length};
@@ -9,32 +9,9 @@ use std::collections::BTreeSet;
 const NEIGHBOURS: usize = 4;
 
 impl Page {
-    /// The lines that hold a text, in any letter case. It may run over several, as a sentence with a link does.
-    pub fn search(&self, text: &str) -> BTreeSet<usize> {
-        let squeeze = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
-        let (needle, spaced) = (squeeze(&clean(text)), clean(text).to_lowercase());
-        let text_of = |Line { meaning, value, .. }: &Line| match value.as_str() {
-            "" => meaning.name.to_lowercase(),
-            _ => clean(&format!("{} {value}", meaning.name)).to_lowercase(),
-        };
-        let texts: Vec<String> = self.lines.iter().map(text_of).collect();
-        let mut found: BTreeSet<usize> = (0..texts.len()).filter(|&index| texts[index].contains(&spaced)).collect();
-        if found.is_empty() && spaced.contains(' ') {
-            // Spaces are not compared here, because those around a link or between cells are not kept.
-            let (mut all, mut ends) = (String::new(), Vec::new());
-            for text in &texts {
-                all.push_str(&squeeze(&text.replace(" | ", "")));
-                ends.push(all.len());
-            }
-            let line_at = |offset: usize| ends.partition_point(|&end| end <= offset);
-            found.extend(all.match_indices(&needle).flat_map(|(at, _)| line_at(at)..=line_at(at + needle.len() - 1)));
-        }
-        found
-    }
-
     /// Prints the matches with their rows. If no text matches, roles and states are tried.
     pub fn find(&self, text: &str, budget: usize, refs: Refs) -> (usize, Printed) {
-        let (mut found, wanted) = (self.search(text), clean(text).to_lowercase());
+        let (mut found, wanted) = (self.texts().search(text), clean(text).to_lowercase());
         if found.is_empty() {
             let matches = |line: &Line| line.is_control() && line.body(false).to_lowercase().contains(&wanted);
             found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));

@@ -1,7 +1,7 @@
 //! A page as a list of lines.
 
 use crate::blocks::Blocks;
-use crate::text::{plain_line, quote};
+use crate::text::{comparable, plain_line, quote};
 use crate::{Purpose, Rect};
 use std::fmt;
 use std::ops::Range;
@@ -37,7 +37,7 @@ pub struct Meaning {
 
 impl Meaning {
     pub fn same_as(&self, other: &Meaning) -> bool {
-        self.agrees(other, |one, other| one == other)
+        self.agrees(other, |one, other| comparable(one) == comparable(other))
     }
 
     /// True of a countdown, or of a row with a live price.

@@ -64,7 +64,7 @@ pub(crate) fn is_gauge(role: Role) -> bool {
 }
 
 pub(crate) fn holds_a_value(role: Role) -> bool {
-    matches!(role, "combobox" | "listbox" | "searchbox" | "slider" | "spinbutton" | "textbox" | "meter" | "progressbar")
+    matches!(role, "combobox" | "listbox" | "searchbox" | "slider" | "spinbutton" | "textbox") || is_gauge(role)
 }
 
 pub(crate) fn is_named_by_content(role: Role) -> bool {

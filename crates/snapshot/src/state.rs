@@ -48,7 +48,7 @@ impl Reading<'_> {
         {
             add("placeholder", &quote_up_to(&hint, LONGEST_VALUE));
         }
-        if matches!(role, "slider" | "spinbutton" | "progressbar" | "meter") {
+        if matches!(role, "slider" | "spinbutton") || role::is_gauge(role) {
             for (native, aria) in [("min", "aria-valuemin"), ("max", "aria-valuemax")] {
                 if let Some(limit) =
                     dom.attribute(node, native).or(dom.aria(node, aria)).and_then(|limit| limit.parse::<f32>().ok())

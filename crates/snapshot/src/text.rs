@@ -49,6 +49,11 @@ pub fn length(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
 }
 
+/// A text in a form that is quick to compare. An empty one points nowhere, and `memcmp` with AVX-512 stalls on that.
+pub(crate) fn comparable(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
 /// The start of a text, up to a [`length`].
 pub fn cut(text: &str, most: usize) -> &str {
     let mut used = 0;

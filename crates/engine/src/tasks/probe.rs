@@ -10,7 +10,7 @@ use crate::tool::{Effect, Scope, Show, Tool};
 use crate::tools::looks_again;
 use crate::{Failure, Result};
 use marlin_browser::{Error as BrowserError, Tab};
-use marlin_snapshot::{Line, Page};
+use marlin_snapshot::Line;
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -116,7 +116,7 @@ impl Probe {
                 }
                 (_, Err(reason)) => Err((*reason).into()),
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
-                (Subject::Text(text), Ok(page)) => Ok(json!(!prose(page).search(text).is_empty())),
+                (Subject::Text(text), Ok(page)) => Ok(json!(page.prose().has(text))),
                 (Subject::Value(target), Ok(page)) => {
                     target.find(page, false).map(value_of).map_err(|problem| problem.to_string())
                 }
@@ -127,12 +127,6 @@ impl Probe {
         }
         Ok(verdicts)
     }
-}
-
-/// The page without what is in its text fields, or text that was typed and never taken would pass for shown.
-pub(super) fn prose(page: &Page) -> Page {
-    let emptied = |line: &Line| Line { value: if line.takes_text { "" } else { &line.value }.into(), ..line.clone() };
-    page.lines.iter().map(emptied).collect()
 }
 
 pub(super) fn value_of(line: &Line) -> Value {

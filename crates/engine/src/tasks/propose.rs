@@ -1,7 +1,7 @@
 //! Turns one call that worked into a step: its refs become names, and what changed becomes its checks.
 
 use super::action::{RENAMED, ref_places, tool_named};
-use super::probe::{prose, value_of};
+use super::probe::value_of;
 use super::target::Target;
 use crate::Effect;
 use crate::arguments::Text;
@@ -198,6 +198,6 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
     lines.truncate(MOST_CANDIDATES);
     let steady = lines.iter().filter_map(|line| steady_part(&line.meaning.name));
     let whole = lines.iter().map(|line| cut(&line.meaning.name, LONGEST_TEXT).to_owned());
-    let other = (!lines.is_empty()).then(|| prose(other))?;
-    steady.chain(whole.filter(|text| !text.contains(MASK))).find(|text| other.search(text).is_empty())
+    let other = (!lines.is_empty()).then(|| other.prose())?;
+    steady.chain(whole.filter(|text| !text.contains(MASK))).find(|text| !other.has(text))
 }

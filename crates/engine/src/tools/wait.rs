@@ -68,7 +68,7 @@ impl Tool for Wait {
             let turn = call.take_turn(tab).await?;
             call.ready(tab).await?;
             let looked = Instant::now();
-            let is_shown = !tab.unless_blocked(call.look(tab)).await?.search(text).is_empty();
+            let is_shown = tab.unless_blocked(call.look(tab)).await?.texts().has(text);
             tab.release_handles();
             drop(turn);
             let text = quote_up_to(text, 100);
