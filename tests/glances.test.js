@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixture, has, lacks } from "./support.js";
+import { assertNothingMissed, fixture, has, lacks } from "./support.js";
 
 const { desk, site, agent } = await fixture();
 const run = (script) => agent.do("evaluate", { expression: `{ ${script} }; 0` });
@@ -19,8 +19,7 @@ async function open(html) {
 /** Gives the reply to a script. A wait looks at the whole page, and would report what that reply missed. */
 async function told(script) {
   const reply = await run(script);
-  const missed = await agent.do("wait", { ms: 0 });
-  assert.match(missed, /^t\d+: nothing changed$/, `the reply to ${script} missed\n${missed}`);
+  await assertNothingMissed(agent, script);
   return reply;
 }
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { Desk } from "../harness/desk.js";
 import { rustDocs, Site } from "../harness/site.js";
-import { has, lacks } from "./support.js";
+import { assertNothingMissed, has, lacks } from "./support.js";
 
 const [desk, site] = [new Desk(), await Site.start()];
 desk.env.MARLIN_DEBUG = "1";
@@ -18,12 +18,6 @@ const agent = await desk.agent();
 const run = (expression) => agent.do("evaluate", { expression: `{ ${expression} }; 0` });
 const whole = () => agent.do("snapshot", { maxChars: 2_000_000 });
 const patches = () => readFileSync(join(desk.home, "marlin.log"), "utf8").split("patched the capture").length;
-
-/** An action only glances at a large page. A wait looks at all of it, and would report what that missed. */
-async function assertNothingMissed(what) {
-  const reply = await agent.do("wait", { ms: 0 });
-  assert.match(reply, /^t\d+: nothing changed$/, `the reply to ${what} missed\n${reply}`);
-}
 
 /** The page as it stands, which must be what a new capture shows. An edit to the root forces one. */
 async function checked(what) {
@@ -114,7 +108,7 @@ for (const [place, where] of ["on screen", "far below"].entries()) {
       const before = patches();
       await run(inPart(place, edit));
       if (isPatched) assert(patches() > before, `no patch for ${edit}`);
-      if (place === 0 || !UNSEEN_FROM_AFAR.test(edit)) await assertNothingMissed(edit);
+      if (place === 0 || !UNSEEN_FROM_AFAR.test(edit)) await assertNothingMissed(agent, edit);
       has(await checked(edit), line);
     }
   });
@@ -160,7 +154,7 @@ for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html
     const before = patches();
     for (let round = 0; round < 12; round += 1) {
       for (let edit = 0; edit < 3; edit += 1) await run("edit()");
-      await assertNothingMissed(`round ${round}`);
+      await assertNothingMissed(agent, `round ${round}`);
       await checked(`round ${round}`);
     }
     assert(patches() > before + 50, "most edits should be patched");
