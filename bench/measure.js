@@ -57,3 +57,15 @@ export function bareClick(cdp, { x, y }) {
     types.map((type) => cdp.send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 })),
   );
 }
+
+/** A key for each character, all sent at once. @param {import("playwright-core").CDPSession} cdp @param {string} characters */
+export function bareKeys(cdp, characters) {
+  const press = (/** @type {string} */ text) => {
+    const windowsVirtualKeyCode = text.toUpperCase().charCodeAt(0);
+    return [
+      cdp.send("Input.dispatchKeyEvent", { type: "keyDown", windowsVirtualKeyCode, text }),
+      cdp.send("Input.dispatchKeyEvent", { type: "keyUp", windowsVirtualKeyCode }),
+    ];
+  };
+  return Promise.all([...characters].flatMap(press));
+}

@@ -7,17 +7,21 @@ import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { launchBare } from "../harness/bare.js";
 import { ROOT } from "../harness/desk.js";
 import { rustDocs, Site } from "../harness/site.js";
-import { bareClick, counterPage, heading, median, PLANT_COUNTER, row, time, timeOnce } from "./measure.js";
-import { DRIVERS, start } from "./peers/drivers.js";
+import { bareClick, bareKeys, counterPage, heading, median, PLANT_COUNTER, row, time } from "./measure.js";
+import { cannedDriver, DRIVERS, start } from "./peers/drivers.js";
 import { install, installed, versionOf } from "./peers/install.js";
 
 const DASHBOARD = "startbootstrap-sb-admin-2";
 const drivers = DRIVERS.filter(({ name }) => name === "Marlin" || name.includes(process.argv[2] ?? ""));
+/** A peer's second setting bears on actions only. @param {import("./peers/drivers.js").Driver} driver */
+const isFirstSetting = (driver) => drivers.find(({ name }) => name === driver.name) === driver;
 install(DASHBOARD, ...new Set(DRIVERS.flatMap(({ npm }) => npm ?? [])));
 
 const site = await Site.start();
 const [docs, dashboard] = [site.folder(rustDocs()), site.folder(installed(DASHBOARD))];
 const todos = `${site.folder(join(ROOT, "node_modules/todomvc/examples"))}/react/index.html`;
+const TASKS = Array.from({ length: 20 }, (_, index) => `Task number ${index + 1}`);
+const TODO_STEPS = `${TASKS.length} type-and-submit steps in TodoMVC`;
 const PAGES = [
   { name: "Single-page app", url: todos },
   { name: "Data grid", url: `${dashboard}/tables.html` },
@@ -41,8 +45,8 @@ const bare = await launchBare();
 const barePage = await bare.newPage();
 const cdp = await barePage.context().newCDPSession(barePage);
 const capture = () => cdp.send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
-/** @type {[string, number][]} */
-const floors = [];
+/** @type {Map<string, number>} */
+const floors = new Map();
 for (const page of PAGES) {
   await barePage.goto(page.url);
   await barePage.waitForLoadState("networkidle");
@@ -51,25 +55,50 @@ for (const page of PAGES) {
     name: `${page.name}, ${elements.toLocaleString("en")} elements`,
     rounds: elements > 50_000 ? 1 : elements > 10_000 ? 3 : 9,
   });
-  floors.push([`Snapshot: ${page.name}`, await time(page.rounds, capture)]);
+  floors.set(`Snapshot: ${page.name}`, await time(page.rounds, capture));
 }
 await barePage.goto(counterPage(site, ""));
-floors.push(["Click, page reacts at once", await time(30, () => bareClick(cdp, { x: 50, y: 50 }).then(capture))]);
-floors.push(["Click, page shows a 150 ms fetch", 150]);
+floors.set("Click, page reacts at once", await time(30, () => bareClick(cdp, { x: 50, y: 50 }).then(capture)));
+floors.set("Click, page shows a 150 ms fetch", 150);
+const emptyTodos = async () => {
+  await barePage.evaluate(() => localStorage.clear());
+  await barePage.goto(todos);
+  await barePage.focus("#new-todo");
+};
+const bareTodos = async () => {
+  for (const task of TASKS) await bareKeys(cdp, `${task}\r`).then(capture);
+};
+floors.set(TODO_STEPS, await time(3, bareTodos, emptyTodos));
+assert.deepEqual(await barePage.locator("#todo-list label").allInnerTexts(), TASKS);
 await bare.close();
 
-/** @param {import("./peers/drivers.js").Driver} driver */
-async function measureStarts(driver) {
-  const rounds = [];
-  for (let round = 0; round < 3; round += 1) {
-    const server = await start(driver);
-    const listed = performance.now() - server.began;
-    assert((await server.open(counterPage(site, ""))).includes("Count 0"));
-    rounds.push([listed, performance.now() - server.began]);
-    await server.close();
+/** The servers take turns, and the first round only warms the client up. */
+async function measureStarts() {
+  /** @type {{ name: string, listed: number, shown: number }[]} */
+  const starts = [];
+  /** @type {unknown} */
+  let tools;
+  for (let round = 0; round <= 7; round += 1) {
+    for (const driver of drivers.filter(isFirstSetting)) {
+      const server = await start(driver);
+      const listed = performance.now() - server.began;
+      assert((await server.open(counterPage(site, ""))).includes("Count 0"));
+      const shown = performance.now() - server.began;
+      await server.close();
+      if (round > 0) starts.push({ name: driver.name, listed, shown });
+      if (driver.name === "Marlin") tools = server.tools;
+    }
+    const canned = await start(cannedDriver(tools));
+    if (round > 0) starts.push({ name: "Floor", listed: performance.now() - canned.began, shown: Infinity });
+    await canned.close();
   }
-  note("ms", "Start to tool list", driver.name, median(rounds.map(([listed]) => listed)));
-  note("ms", "Start to first page", driver.name, median(rounds.map(([, shown]) => shown)));
+  /** @param {string} name @param {"listed" | "shown"} step */
+  const typical = (name, step) => median(starts.filter((one) => one.name === name).map((one) => one[step]));
+  for (const { name } of drivers) {
+    note("ms", "Start to tool list", name, typical(name, "listed"));
+    note("ms", "Start to first page", name, typical(name, "shown"));
+  }
+  floors.set("Start to tool list", typical("Floor", "listed"));
 }
 
 /** @param {import("./peers/drivers.js").Driver} driver */
@@ -88,26 +117,31 @@ async function measureSteps(driver) {
   const fetching = counterPage(site, `await (await fetch('${site.slow("", 150)}')).text()`);
   await clicks("Click, page shows a 150 ms fetch", await server.open(fetching), /button "Add"/, 7);
 
-  const field = server.refIn(await server.open(todos), /textbox "What needs/);
+  let [field, isRight] = ["", true];
   /** @type {string[]} */
   const replies = [];
-  const typed = await timeOnce(async () => {
-    for (let item = 1; item <= 20; item += 1) replies.push(await server.submit(field, `Task number ${item}`));
-  });
-  const isRight = replies.every((reply, index) => reply.includes(`Task number ${index + 1}`));
-  note("ms", "20 type-and-submit steps in TodoMVC", driver.name, isRight ? typed : Infinity);
+  const openTodos = async () => {
+    await server.run("localStorage.clear()");
+    field = server.refIn(await server.open(todos), /textbox "What needs/);
+  };
+  const addTasks = async () => {
+    for (const task of TASKS) replies.push(await server.submit(field, task));
+    isRight &&= replies.slice(-TASKS.length).every((reply, index) => reply.includes(TASKS[index]));
+  };
+  const typed = await time(3, addTasks, openTodos);
+  note("ms", TODO_STEPS, driver.name, isRight ? typed : Infinity);
   note(
     "tokens",
-    "20 type-and-submit steps in TodoMVC",
+    TODO_STEPS,
     driver.name,
-    isRight ? encode(replies.join("\n")).length : Infinity,
+    isRight ? encode(replies.slice(0, TASKS.length).join("\n")).length : Infinity,
   );
   note("tokens", "Tool list", driver.name, encode(JSON.stringify(server.tools)).length);
   await server.run("localStorage.clear()");
 
-  // A peer's second setting bears on actions only.
-  const isFirst = drivers.find(({ name }) => name === driver.name) === driver;
-  for (const { name, url, rounds } of PAGES.filter(({ name }) => isFirst || name.startsWith("API page"))) {
+  for (const { name, url, rounds } of PAGES.filter(
+    ({ name }) => isFirstSetting(driver) || name.startsWith("API page"),
+  )) {
     await server.open(url);
     let [whole, marks] = ["", 0];
     const look = async () => {
@@ -130,9 +164,9 @@ async function measureSteps(driver) {
   await server.close();
 }
 
+await measureStarts();
 for (const driver of drivers) {
   console.error(`Measuring ${driver.name} ${driver.npm ? versionOf(driver.npm) : ""}`);
-  await measureStarts(driver);
   await measureSteps(driver);
 }
 site.close();
@@ -143,11 +177,11 @@ for (const [unit, table] of Object.entries(tables)) {
     unit === "ms" ? "Milliseconds" : "Tokens",
     ...servers,
     "Best peer over Marlin",
-    ...(unit === "ms" ? ["Bare CDP"] : []),
+    ...(unit === "ms" ? ["Floor"] : []),
   );
   for (const [label, results] of table) {
     const [ours, ...theirs] = servers.map((server) => results[server]);
     const cells = [ours, ...theirs].map((value) => (Number.isFinite(value) ? value : "no result"));
-    row(label, ...cells, Math.min(...theirs) / ours, ...(unit === "ms" ? [new Map(floors).get(label)] : []));
+    row(label, ...cells, Math.min(...theirs) / ours, ...(unit === "ms" ? [floors.get(label)] : []));
   }
 }

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import { browserPath } from "../../harness/bare.js";
 import { BINARY, Desk, OFFLINE } from "../../harness/desk.js";
 import { installed } from "./install.js";
@@ -122,6 +123,15 @@ const agentBrowser = (delta) => ({
     };
   },
 });
+
+/** A shell that only hands over a finished tool list, so its time is the client's. @param {unknown} tools @returns {Driver} */
+export function cannedDriver(tools) {
+  const serverInfo = { name: "canned", version: "1" };
+  const results = [{ protocolVersion: LATEST_PROTOCOL_VERSION, capabilities: { tools: {} }, serverInfo }, { tools }];
+  const answers = results.map((result, id) => JSON.stringify({ jsonrpc: "2.0", id, result }));
+  const script = 'read -r _; printf "%s\\n" "$0"; read -r _; read -r _; printf "%s\\n" "$1"; read -r _';
+  return { ...marlin, launch: () => ({ command: "/bin/sh", args: ["-c", script, ...answers] }) };
+}
 
 /** A peer with two settings runs in both, and counts with the better one that gives the right result. */
 export const DRIVERS = [
