@@ -38,7 +38,7 @@ test("a stop leaves no process, and keeps cookies, tabs and each agent's place",
   });
   await agent.do("new_tab", { url: signIn });
   const slowScript = site.route((_, response) =>
-    setTimeout(() => response.writeHead(200, { "cache-control": "no-store" }).end(), 300),
+    setTimeout(() => response.writeHead(200, { "cache-control": "no-store" }).end(), 1000),
   );
   await agent.do("navigate", {
     url: site.page(`<title>Second</title><script src="${slowScript}"></script><button>Two</button>`),

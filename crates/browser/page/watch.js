@@ -131,6 +131,12 @@ function within(most, start) {
   });
 }
 
+/** @param {number} most */
+async function untilParsed(most) {
+  if (document.readyState === "loading")
+    await within(most, (done) => document.addEventListener("DOMContentLoaded", done, { once: true }));
+}
+
 /** Lets every task that is ready run first. */
 function drain() {
   return within(250, (done) => scheduler.postTask(done, { priority: "background" }));

@@ -2,7 +2,8 @@
 
 use crate::frames::Loading;
 use crate::tab::Fate;
-use crate::{Error, Result, Tab};
+use crate::world::value;
+use crate::{Error, Result, Tab, settle};
 use marlin_cdp::commands::*;
 use std::sync::Arc;
 use std::time::Duration;
@@ -57,6 +58,13 @@ impl Tab {
     pub async fn committed(&self) -> Result<()> {
         let arrived = self.until(|state| (!state.frames.top_is_leaving()).then_some(()));
         timeout(SERVER_LIMIT, arrived).await.map_err(|_| self.give_up_loading())
+    }
+
+    /// Calls a function of the page that waits for at most `time`. Another document ends the wait too.
+    pub(crate) async fn wait_in_page(&self, function: &str, time: Duration) {
+        drop(self.committed().await);
+        let waiting = async { self.top_world().await.call::<()>(function, vec![value(time.as_millis() as u64)]).await };
+        drop(self.unless_leaving(waiting).await);
     }
 
     fn give_up_loading(&self) -> Error {
@@ -115,7 +123,12 @@ impl Tab {
     pub async fn finish_loading(self: &Arc<Self>) -> Result<()> {
         let since = self.state.borrow().frames.top().since;
         let mut action = self.follow(since.unwrap_or_else(Instant::now));
-        self.unless_blocked(action.settle_fully(false)).await.map(drop)
+        let loading = async {
+            // The page may have arrived before we attached, and then no event has told that it is being parsed.
+            self.wait_in_page("untilParsed", settle::LIMIT).await;
+            action.settle_fully(false).await.map(drop)
+        };
+        self.unless_blocked(loading).await
     }
 
     /// Starts a navigation, and waits for all of the page.

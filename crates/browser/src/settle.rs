@@ -20,7 +20,7 @@ const fn ms(milliseconds: u64) -> Duration {
 }
 
 /// How long to wait, in all, after the input or after the page that it led to has arrived.
-const LIMIT: Duration = ms(5000);
+pub(crate) const LIMIT: Duration = ms(5000);
 /// A longer pause than this is handed to the caller, who may look at the page in the meantime.
 const LONG_PAUSE: f64 = 350.0;
 

@@ -99,10 +99,4 @@ impl Tab {
             () = self.until(|state| state.popup.filter(|(_, at)| *at >= began).map(drop)) => {}
         }
     }
-
-    async fn wait_in_page(&self, function: &str, time: Duration) {
-        drop(self.committed().await);
-        let waiting = async { self.top_world().await.call::<()>(function, vec![value(time.as_millis() as u64)]).await };
-        drop(self.unless_leaving(waiting).await);
-    }
 }
