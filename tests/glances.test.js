@@ -16,7 +16,7 @@ async function open(html) {
   await run("");
 }
 
-/** Gives the reply to a script. A wait looks at the whole page, and would report what that reply missed. */
+/** Gives the reply to a script, which must have missed nothing. */
 async function told(script) {
   const reply = await run(script);
   await assertNothingMissed(agent, script);

@@ -61,6 +61,19 @@ test("a stop leaves no process, and keeps cookies, tabs and each agent's place",
   has(await agent.do("navigate", { url: whoAmI }), "lasting=1,session=2");
 });
 
+test("a restored tab whose server no longer answers fails as a timeout", async (context) => {
+  const desk = ownDesk(context);
+  const agent = await desk.agent();
+  let answers = true;
+  const url = site.route(
+    (_, response) => answers && response.writeHead(200, { "cache-control": "no-store" }).end("Up"),
+  );
+  has(await agent.do("navigate", { url }), "Up");
+  await desk.run(["stop"]);
+  answers = false;
+  await agent.fails("timeout", "snapshot");
+});
+
 test("after the browser, the daemon or a client is killed, the next call recovers and says what was lost", async (context) => {
   const desk = ownDesk(context);
   const agent = await desk.agent();

@@ -124,6 +124,7 @@ impl Tab {
         let since = self.state.borrow().frames.top().since;
         let mut action = self.follow(since.unwrap_or_else(Instant::now));
         let loading = async {
+            self.committed().await?;
             // The page may have arrived before we attached, and then no event has told that it is being parsed.
             self.wait_in_page("untilParsed", settle::LIMIT).await;
             action.settle_fully(false).await.map(drop)
