@@ -3,7 +3,7 @@
 use crate::launch::last_words;
 use crate::setup::auto_attach;
 use crate::targets::Router;
-use crate::{Dialog, Error, LaunchOptions, Post, Result, Screen, Tab, TabId};
+use crate::{Dialog, Download, Error, LaunchOptions, Post, Result, Screen, Tab, TabId};
 use marlin_cdp::commands::*;
 use marlin_cdp::{Connection, Session};
 use marlin_os::{HiddenDesktop, Lock, ProcessTree};
@@ -37,12 +37,7 @@ pub enum Event {
     ExtensionPage(TabId),
     Crashed(TabId),
     Dialog(TabId, Dialog),
-    /// The path is `None` if the transfer broke off.
-    Downloaded {
-        tab: TabId,
-        name: String,
-        path: Option<PathBuf>,
-    },
+    Downloaded(Download),
     /// The content of a password field after a keystroke, whoever made it.
     PasswordTyped(String),
     Posting(Post),

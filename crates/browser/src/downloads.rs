@@ -1,11 +1,20 @@
 //! Gives finished downloads safe, unused names.
 
-use crate::{Event, Tab};
+use crate::{Event, Tab, TabId};
+use marlin_cdp::Session;
 use marlin_cdp::events::{DownloadBegan, DownloadProgress};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tokio::time::Instant;
+
+/// A download that has ended.
+pub struct Download {
+    pub tab: TabId,
+    pub name: String,
+    /// `None` if the transfer broke off.
+    pub path: Option<PathBuf>,
+}
 
 /// Chromium saves each file under its id, in `folder`.
 pub(crate) struct Downloads {
@@ -18,7 +27,8 @@ impl Downloads {
         Self { folder, running: HashMap::new() }
     }
 
-    pub fn begin(&mut self, tab: Arc<Tab>, began: DownloadBegan) {
+    pub fn begin(&mut self, _root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, _hear: &dyn Fn(Event)) {
+        let Some(tab) = tab else { return };
         tab.state.send_modify(|state| {
             state.expected.download = None;
             state.expected.last_download = Some(Instant::now());
@@ -27,7 +37,11 @@ impl Downloads {
         self.running.insert(began.guid, (tab, began.suggested_filename));
     }
 
-    pub fn progress(&mut self, progress: &DownloadProgress, hear: &dyn Fn(Event)) {
+    pub fn tab_closed(&mut self, _tab: &Tab, _hear: &dyn Fn(Event)) {}
+
+    pub fn browser_ended(&mut self, _hear: &dyn Fn(Event)) {}
+
+    pub fn progress(&mut self, _root: &Session, progress: &DownloadProgress, hear: &dyn Fn(Event)) {
         if progress.state == "inProgress" {
             return;
         }
@@ -36,7 +50,7 @@ impl Downloads {
             let (saved, named) = (self.folder.join(&progress.guid), unused_path(&self.folder, &name));
             if std::fs::rename(&saved, &named).is_ok() { named } else { saved }
         });
-        hear(Event::Downloaded { tab: tab.id, name, path });
+        hear(Event::Downloaded(Download { tab: tab.id, name, path }));
         tab.state.send_modify(|state| state.expected.downloads.retain(|guid, _| *guid != progress.guid));
     }
 }

@@ -44,7 +44,7 @@ mod world;
 pub use browser::{Browser, Event};
 pub use capture::Look;
 pub use console::Message;
-pub use downloads::unused_path;
+pub use downloads::*;
 pub use drag::Destination;
 pub use emulate::Emulation;
 pub use error::{Error, Obstacle};

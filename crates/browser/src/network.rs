@@ -31,6 +31,8 @@ pub struct Exchange {
     pub response_headers: Headers,
     pub request_body: Option<String>,
     pub finished: bool,
+    /// The page makes this request when left alone too, as it does a poll.
+    pub is_routine: bool,
     request_id: String,
     frame_id: String,
     loader_id: String,
@@ -60,6 +62,8 @@ pub(crate) enum Phase {
 #[derive(Default)]
 pub(crate) struct Network {
     pub phase: Phase,
+    /// When input last led to a WebSocket message.
+    pub message_sent: Option<Instant>,
     log: VecDeque<Exchange>,
     count: u64,
     /// Requests that the page makes when left alone, by endpoint and the code that made them.
@@ -160,7 +164,10 @@ impl Network {
                     .filter(|exchange| exchange.frame_id == detached.frame_id)
                     .for_each(|exchange| exchange.finished = true);
             }
-            Event::SocketSent(_) if self.phase == Phase::Input => expected.message = Some(Instant::now()),
+            Event::SocketSent(_) if self.phase == Phase::Input => {
+                self.message_sent = Some(Instant::now());
+                expected.message = self.message_sent;
+            }
             Event::SocketReceived(_) => expected.message = None,
             _ => {}
         }
@@ -204,6 +211,7 @@ impl Network {
             response_headers: Headers::new(),
             request_body: sent.request.post_data.clone(),
             finished: false,
+            is_routine: !is_caused,
             request_id: sent.request_id.clone(),
             frame_id: sent.frame_id.clone(),
             loader_id: sent.loader_id.clone(),

@@ -40,11 +40,10 @@ impl Listener for Router {
                 }
             }
             Heard::DownloadBegan(began) => {
-                if let Some(tab) = self.tab_where(|tab| tab.state.borrow().frames.contains(&began.frame_id)) {
-                    let opener =
-                        tab.opener.filter(|_| tab.is_blank()).and_then(|id| self.tab_where(|tab| tab.id == id));
-                    self.downloads.begin(opener.unwrap_or(tab), *began);
-                }
+                let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&began.frame_id));
+                let opener = tab.as_ref().filter(|tab| tab.is_blank()).and_then(|tab| tab.opener);
+                let opener = opener.and_then(|id| self.tab_where(|tab| tab.id == id));
+                self.downloads.begin(&session, opener.or(tab), *began, &self.hear);
             }
             Heard::RequestPaused(paused) => {
                 let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&paused.frame_id));
@@ -52,7 +51,7 @@ impl Listener for Router {
                     (self.hear)(Event::Posting(post));
                 }
             }
-            Heard::DownloadProgress(progress) => self.downloads.progress(&progress, &self.hear),
+            Heard::DownloadProgress(progress) => self.downloads.progress(&session, &progress, &self.hear),
             Heard::ScreencastFrame(frame) => {
                 session.id().and_then(|id| self.sessions.get(id)).into_iter().for_each(|tab| tab.receive_frame(&frame))
             }
@@ -79,6 +78,7 @@ impl Listener for Router {
     }
 
     fn closed(&mut self) {
+        self.downloads.browser_ended(&self.hear);
         (self.hear)(Event::Exited);
         let tabs = self.tabs.send_replace(Tabs { exited: true, ..Tabs::default() });
         tabs.open.values().for_each(|tab| tab.state.send_modify(|state| state.fate = Fate::BrowserClosed));
@@ -169,6 +169,7 @@ impl Router {
         if let Some((other, _)) = self.stand_in.take_if(replaces) {
             (self.hear)(Event::Replaced { tab: tab.id, by: other.id });
         }
+        self.downloads.tab_closed(&tab, &self.hear);
         (self.hear)(Event::Closed { tab: tab.id, opener: tab.opener });
         self.tabs.send_modify(|tabs| drop(tabs.open.remove(&tab.id)));
         tab.state.send_modify(|state| state.fate = Fate::Closed);

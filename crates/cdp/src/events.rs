@@ -29,7 +29,7 @@ events! {
     "Inspector.targetCrashed" Crashed {}
 
     "Browser.downloadWillBegin" DownloadBegan { frame_id: String, guid: String, suggested_filename: String }
-    "Browser.downloadProgress" DownloadProgress { guid: String, state: String }
+    "Browser.downloadProgress" DownloadProgress { guid: String, state: String, received_bytes: f64, total_bytes: f64 }
 
     "Page.frameAttached" FrameAttached { frame_id: String, parent_frame_id: String }
     "Page.frameDetached" FrameDetached { frame_id: String, reason: String }

@@ -145,12 +145,12 @@ impl Agents {
             }
             Event::Crashed(tab) => self.tell_about(tab, Notice::Crashed(tab)),
             Event::Dialog(tab, dialog) => self.tell_about(tab, Notice::Dialog(tab, dialog)),
-            Event::Downloaded { tab, name, path } => self.tell_about(tab, Notice::Downloaded { tab, name, path }),
+            Event::Downloaded(download) => self.tell_about(download.tab, Notice::Downloaded(download)),
             Event::Exited => {
                 std::mem::take(&mut self.tabs).into_keys().for_each(|tab| self.refs.forget_tab(tab));
                 for agent in self.all.values_mut() {
                     agent.current = None;
-                    agent.notices.retain(|notice| matches!(notice, Notice::Downloaded { .. }));
+                    agent.notices.retain(|notice| matches!(notice, Notice::Downloaded(_)));
                     agent.tell(Notice::BrowserRestarted);
                 }
             }

@@ -167,7 +167,7 @@ impl Engine {
     }
 
     async fn facts_of(&self, question: &Question, tab: Option<TabId>) -> Facts {
-        let tab = self.running_browser().await.zip(tab).and_then(|(browser, tab)| browser.tab(tab));
+        let tab = self.running_browser().zip(tab).and_then(|(browser, tab)| browser.tab(tab));
         let scripted = tab.is_some_and(|tab| tab.is_scripted(&tab.origins()));
         let scrubber = self.secrets.lock().scrubber(None);
         match question {

@@ -3,6 +3,7 @@
 use crate::agents::Agents;
 use crate::extensions::Staged;
 use crate::pipeline::Request;
+use crate::reply::Effects;
 use crate::wallets::{Move, Reach};
 use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
@@ -58,6 +59,7 @@ pub(crate) struct Call<'e> {
     pub events: String,
     pub data: Option<Value>,
     pub picture: Option<PathBuf>,
+    pub effects: Effects,
 }
 
 impl<'e> Call<'e> {
@@ -90,6 +92,7 @@ impl<'e> Call<'e> {
             events,
             data,
             picture,
+            effects: Effects::default(),
         }
     }
 
@@ -177,6 +180,6 @@ impl<'e> Call<'e> {
             self.text.extend([EVENTS_HEADING, &self.events]);
         }
         let reply = Reply::scrubbed(&self.scrubber(), self.text.trim_start_matches('\n'), code, self.data);
-        Ok(Reply { picture: self.picture, did_nothing: !self.has_begun, ..reply })
+        Ok(Reply { picture: self.picture, did_nothing: !self.has_begun, effects: self.effects, ..reply })
     }
 }

@@ -1,12 +1,12 @@
 //! One desk at work: its browser, its agents, and what it remembers.
 
+use crate::activity::Deed;
 use crate::agents::Agents;
 use crate::approvals::Open;
 use crate::events::Notice;
 use crate::extensions::Extensions;
 use crate::holds::Hold;
 use crate::memory::{Memory, Record};
-use crate::owner::Deed;
 use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
@@ -149,8 +149,8 @@ impl Engine {
         Ok(slot.insert(Arc::new(browser)).clone())
     }
 
-    pub(crate) async fn running_browser(&self) -> Option<Arc<Browser>> {
-        self.browser.lock().await.clone().filter(|browser| !browser.has_exited())
+    pub(crate) fn running_browser(&self) -> Option<Arc<Browser>> {
+        self.browser.try_lock().ok()?.clone().filter(|browser| !browser.has_exited())
     }
 
     fn hear(&self, event: Event) {
@@ -171,7 +171,7 @@ impl Engine {
     }
 
     pub async fn status(&self) -> Status {
-        let browser = self.running_browser().await;
+        let browser = self.running_browser();
         let display = match (self.settings.display, browser.as_ref().and_then(|browser| browser.no_desktop.as_ref())) {
             (_, Some(reason)) => format!("headless, because {reason}"),
             (display, None) => format!("{display:?}").to_lowercase(),

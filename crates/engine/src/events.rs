@@ -2,9 +2,8 @@
 
 use crate::call::Call;
 use crate::failure::describe_dialog;
-use marlin_browser::{Dialog, TabId};
+use marlin_browser::{Dialog, Download, TabId};
 use marlin_snapshot::text::{counted, length};
-use std::path::PathBuf;
 
 /// What does not fit waits for the next reply.
 const ROOM: usize = 2000;
@@ -15,7 +14,7 @@ pub(crate) enum Notice {
     Discarded { tab: TabId, by: TabId },
     Crashed(TabId),
     Dialog(TabId, Dialog),
-    Downloaded { tab: TabId, name: String, path: Option<PathBuf> },
+    Downloaded(Download),
     Wallet { tab: TabId, news: String },
     BrowserRestarted,
     DeskRestarted,
@@ -69,10 +68,7 @@ impl Call<'_> {
                 dialog.message = self.scrub_from(tab, &dialog.message);
                 format!("{tab} shows {}; answer it with handle_dialog", describe_dialog(&dialog))
             }
-            Notice::Downloaded { tab, path: Some(path), .. } => format!("{tab} downloaded to {}", path.display()),
-            Notice::Downloaded { tab, name, path: None } => {
-                format!("{tab}: the download of {} failed", self.quote(&self.scrub_from(tab, &name), 100))
-            }
+            Notice::Downloaded(download) => self.describe_download(download),
             Notice::Wallet { tab, news } => {
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);
                 format!("{tab} {news}{}", if is_current { "; it is your tab now" } else { "" })

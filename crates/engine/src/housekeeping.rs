@@ -15,8 +15,8 @@ impl Engine {
         let rounds = async {
             loop {
                 let mut next = None;
-                if let Some(browser) = self.running_browser().await {
-                    self.remember_places(&browser);
+                if let Some(browser) = self.running_browser() {
+                    self.tend(&browser).await;
                     for tab in browser.tabs() {
                         next = next.into_iter().chain(self.rest_if_idle(&browser, &tab).await).min();
                     }
@@ -53,30 +53,5 @@ impl Engine {
         }
         drop(timeout(Duration::from_secs(1), tab.sleep(self.settings.display == Display::Visible)).await);
         (!tab.is_asleep()).then(|| Instant::now() + idle_time)
-    }
-
-    /// Notes the address of each agent's current tab, unless it holds a secret.
-    pub(crate) fn note_places(&self, browser: &Browser) {
-        let scrubber = self.secrets.lock().scrubber(None);
-        for agent in self.agents.lock().all.values_mut() {
-            if let Some(tab) = agent.current.and_then(|current| browser.tab(current)) {
-                agent.place = Some(tab.url()).filter(|url| url.len() <= 4000 && scrubber.scrub(url) == *url);
-            }
-        }
-    }
-
-    pub(crate) fn remember_places(&self, browser: &Browser) {
-        self.note_places(browser);
-        let places = self
-            .agents
-            .lock()
-            .all
-            .iter()
-            .filter_map(|(name, agent)| Some((name.clone(), agent.place.clone()?)))
-            .collect();
-        self.memory
-            .lock()
-            .update(|record| record.places = places)
-            .unwrap_or_else(|failure| tracing::error!("{failure}"));
     }
 }

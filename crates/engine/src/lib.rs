@@ -1,6 +1,7 @@
 //! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP or the command line.
 
 mod accounts;
+mod activity;
 mod agents;
 mod approvals;
 mod arguments;
@@ -10,6 +11,7 @@ mod call;
 mod catalog;
 mod decide;
 mod desk;
+mod downloads;
 mod engine;
 mod events;
 mod evidence;
@@ -21,6 +23,7 @@ mod memory;
 mod observe;
 mod owner;
 mod pipeline;
+mod places;
 mod placing;
 mod posts;
 pub mod raw_cdp;

@@ -17,7 +17,12 @@ pub struct Reply {
     pub picture: Option<PathBuf>,
     /// The call is known to have ended before its tool began.
     pub(crate) did_nothing: bool,
+    pub(crate) effects: Effects,
 }
+
+/// What was seen to follow from a call's input.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Effects {}
 
 impl Reply {
     pub(crate) fn scrubbed(
@@ -27,7 +32,14 @@ impl Reply {
         mut data: Option<Value>,
     ) -> Self {
         data.iter_mut().for_each(|data| scrub_json(scrubber, data));
-        Self { text: scrubber.scrub(text.trim_end()).into_owned(), code, data, picture: None, did_nothing: false }
+        Self {
+            text: scrubber.scrub(text.trim_end()).into_owned(),
+            code,
+            data,
+            picture: None,
+            did_nothing: false,
+            effects: Effects::default(),
+        }
     }
 }
 

@@ -48,7 +48,7 @@ impl Engine {
     }
 
     pub async fn work(&self) -> Option<Work> {
-        let tabs = self.running_browser().await.map(|browser| browser.tabs()).unwrap_or_default();
+        let tabs = self.running_browser().map(|browser| browser.tabs()).unwrap_or_default();
         let Calls { running, last_ended } = *self.calls.lock();
         if !self.cards().is_empty() {
             Some(Work::Approval)

@@ -58,8 +58,7 @@ impl Before {
         }
         let current = runner.current_tab();
         let tab = runner.tab_of(request).or(current);
-        let url =
-            runner.engine.running_browser().await.zip(tab).and_then(|(browser, tab)| Some(browser.tab(tab)?.url()));
+        let url = runner.engine.running_browser().zip(tab).and_then(|(browser, tab)| Some(browser.tab(tab)?.url()));
         let page = tab.and_then(|tab| last_page(runner, tab));
         let book = &runner.engine.agents.lock().refs;
         let element = |&reference: &Ref| {
@@ -72,7 +71,7 @@ impl Before {
 
     pub async fn record(self, runner: &Runner) {
         let Self { tool, arguments, elements, tab, current, page, url } = self;
-        let Some(browser) = runner.engine.running_browser().await else { return };
+        let Some(browser) = runner.engine.running_browser() else { return };
         let stayed = tab.filter(|_| runner.current_tab() == current).and_then(|tab| browser.tab(tab));
         let ended_in = stayed.or_else(|| browser.tab(runner.current_tab()?));
         let readable = |url: String| runner.engine.may_read(&url).then_some(url);

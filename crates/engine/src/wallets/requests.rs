@@ -58,7 +58,7 @@ pub(super) fn summary(wallet: &str, meaning: &Meaning) -> String {
 impl Engine {
     /// An extension's page has opened, or has gone to another route.
     pub(crate) async fn look_for_request(self: Arc<Self>, id: TabId) {
-        let Some(browser) = self.running_browser().await else { return };
+        let Some(browser) = self.running_browser() else { return };
         let Some((wallet, tab)) = browser.tab(id).and_then(|tab| Some((self.wallet_in(&tab)?, tab))) else { return };
         self.announce(&browser, &wallet, &tab).await;
     }
