@@ -174,6 +174,11 @@ export class Desk {
     return out;
   }
 
+  /** Lets agents run script on the site of an address, as its owner can. @param {string} address */
+  async trust(address) {
+    assert.match(await this.inTerminal(`site trust ${new URL(address).origin}`), /may run script/);
+  }
+
   /** Connects an MCP client over standard input and output. @param {string[]} flags */
   async agent(...flags) {
     const client = new Client({ name: "marlin-tests", version: "1" });

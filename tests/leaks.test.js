@@ -15,6 +15,7 @@ after(() => otherPort.close());
 const SECRET = 'Zq7xK&w9 "v/Pj4m';
 const HOST = "shop.localhost";
 await desk.store("shop", site.url("", HOST), SECRET, "--username", "kit");
+await desk.trust(site.url("", HOST));
 
 /** Every run of letters and digits in the secret, and its base64 from each starting place. */
 const TRACES = ["Zq7xK", "Pj4m", ...[0, 1, 2].map((skip) => btoa(SECRET.slice(skip)).slice(0, 12))];

@@ -41,10 +41,11 @@ export async function assertNothingMissed(agent, what) {
   assert.match(reply, /^t\d+: nothing changed$/, `the reply to ${what} missed\n${reply}`);
 }
 
-/** A reply's lines after the first, with the refs' numbers left out. */
+/** A reply's lines after the first, with the refs' numbers and the marks of page text left out. */
 export function body(text) {
   return text
     .replace(/\[e\d+\]/g, "[]")
+    .replace(/^> /gm, "")
     .split("\n")
     .slice(1);
 }

@@ -2,7 +2,17 @@
 declare const CHANNEL: string;
 
 /** A binding that exists in Marlin's isolated world only. */
-declare function reportPassword(value: string): void;
+declare function reportToMarlin(json: string): void;
+
+type Copied = { text: string; html: string };
+
+/** What a document tells the daemon unasked. `reports.rs` reads it. */
+type PageReport =
+  | { kind: "password"; value: string; isPublic: boolean }
+  | { kind: "input" | "edited" | "submitted" | "storageChanged" }
+  | { kind: "message"; origin: string }
+  | { kind: "arrived"; items: string[] }
+  | ({ kind: "copied" } & Copied);
 
 type Point = { x: number; y: number };
 

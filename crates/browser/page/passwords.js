@@ -10,6 +10,10 @@ const filledSecrets = new Set();
 const textBeforeTyping = new WeakMap();
 /** The field that real input is about to change. A page's own editing commands give no such notice. @type {unknown} */
 let aboutToChange = null;
+/** What each field held after an agent last typed there. @type {WeakMap<HTMLInputElement, string>} */
+const typedByAgent = new WeakMap();
+/** An agent's script may live in this document. */
+let isScripted = false;
 let middleButtonIsDown = false;
 
 const typeChanges = new MutationObserver((records) => {
@@ -46,20 +50,36 @@ function guardPassword(event) {
   if (event.type !== "input") adoptCopy(field);
   if (!isPassword(field) || !event.isTrusted) return;
   if (event.type === "beforeinput") {
-    // An edit replaces all of a secret. What a part of one gives away cannot be scrubbed.
     if (/** @type {InputEvent} */ (event).inputType.startsWith("history")) return stop(event);
-    if (secretHolders.has(field)) field.select();
-    aboutToChange = field;
-    if (!textBeforeTyping.has(field))
-      textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
+    beforePasswordEdit(field);
   } else if (event.type !== "input") {
     stop(event);
   } else if (field === aboutToChange) {
     aboutToChange = null;
     if (secretHolders.delete(field) && field.value !== /** @type {InputEvent} */ (event).data) field.value = "";
+    if (acting) typedByAgent.set(field, field.value);
     // Masking a word that the page shows anyway would garble the page and point at the password.
-    reportPassword(textBeforeTyping.get(field)?.includes(field.value.toLowerCase()) ? "" : field.value);
+    const isPublic = textBeforeTyping.get(field)?.includes(field.value.toLowerCase()) ?? false;
+    report({ kind: "password", value: field.value, isPublic });
   }
+}
+
+/** An edit replaces all of a secret. What a part of one gives away cannot be scrubbed. @param {HTMLInputElement} field */
+function beforePasswordEdit(field) {
+  if (acting && field.value && typedByAgent.get(field) !== field.value) secretHolders.add(field);
+  if (secretHolders.has(field)) field.select();
+  aboutToChange = field;
+  if (!textBeforeTyping.has(field)) textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
+}
+
+function markScripted() {
+  isScripted = true;
+}
+
+/** An agent's script could read a password as a person types it. @param {Event} event */
+function guardPersonsTyping(event) {
+  const isLeaving = event instanceof KeyboardEvent && event.key === "Tab";
+  if (isScripted && !acting && !isLeaving && event.isTrusted && isPassword(event.composedPath()[0])) stop(event);
 }
 
 /** On Linux a middle click pastes whatever was last selected, with no copy that could be stopped. @param {Event} event */
@@ -70,6 +90,8 @@ function guardSelectionPaste(event) {
 
 /** @param {Window | ShadowRoot} root */
 function watchPasswords(root) {
+  for (const type of ["keydown", "keypress", "keyup", "paste", "beforeinput", "textInput", "compositionupdate"])
+    root.addEventListener(type, guardPersonsTyping, true);
   for (const type of ["beforeinput", "input", "copy", "cut", "dragstart"])
     root.addEventListener(type, guardPassword, true);
   for (const type of ["pointerdown", "keydown", "paste"]) window.addEventListener(type, guardSelectionPaste, true);
@@ -87,8 +109,7 @@ function adoptPassword(field) {
   if (root instanceof ShadowRoot) watchPasswords(root);
 }
 
-function holdsPassword() {
-  return [...document.querySelectorAll("input"), ...passwordFields].some(
-    (field) => isPassword(field) && field.value !== "",
-  );
+function heldPasswords() {
+  const fields = [...document.querySelectorAll("input"), ...passwordFields];
+  return fields.filter((field) => isPassword(field) && field.value !== "").map((field) => field.value);
 }

@@ -1,5 +1,5 @@
 /**
- * Tells which timers an action set off. This is the only script that runs in the page's own world, because nothing
+ * Tells which timers an action set off. It runs in the page's own world, because nothing
  * else can see a timer's delay. It adds no name to the page, and it uses only built-ins that it took before the page
  * could replace them.
  *

@@ -38,7 +38,9 @@ function noteDownload(event) {
 
 /** Safe to repeat, which matters because `document.open` removes listeners. */
 function listen() {
+  watchUse();
   watchPasswords(window);
+  watchClipboard();
   watchPointer();
   window.navigation?.addEventListener("navigate", noteDownload);
 }

@@ -1,9 +1,13 @@
 //! One running browser and its list of tabs.
 
+use crate::intercept::interception;
 use crate::launch::last_words;
 use crate::setup::auto_attach;
+use crate::storage::WatchedSites;
 use crate::targets::Router;
-use crate::{Dialog, Download, Error, LaunchOptions, Post, Result, Screen, Tab, TabId};
+use crate::{
+    Copied, Dialog, Document, Download, Error, HeldRequest, LaunchOptions, Result, Screen, Tab, TabId, Traffic,
+};
 use marlin_cdp::commands::*;
 use marlin_cdp::{Connection, Session};
 use marlin_os::{HiddenDesktop, Lock, ProcessTree};
@@ -38,9 +42,37 @@ pub enum Event {
     Crashed(TabId),
     Dialog(TabId, Dialog),
     Downloaded(Download),
-    /// The content of a password field after a keystroke, whoever made it.
-    PasswordTyped(String),
-    Posting(Post),
+    /// The content of a password field after a keystroke.
+    PasswordTyped {
+        content: String,
+        by_agent: bool,
+    },
+    /// A document got a key or a press while no agent was acting.
+    UsedByPerson {
+        tab: TabId,
+        origin: String,
+    },
+    /// One site has given another something that may be a sign-in. Each is an address or an origin.
+    Passed {
+        from: String,
+        to: String,
+    },
+    /// A document of a watched site has begun, with these items in its storage. A served one came from its server.
+    Arrived {
+        document: Document,
+        is_served: bool,
+        items: Vec<String>,
+    },
+    /// A watched site has storage that cannot be compared.
+    StorageChanged {
+        origin: String,
+    },
+    Copied {
+        tab: TabId,
+        content: Copied,
+    },
+    Traffic(TabId, Traffic),
+    RequestHeld(HeldRequest),
     Exited,
 }
 
@@ -54,6 +86,7 @@ pub struct Browser {
     connection: Connection,
     pub(crate) root: Session,
     pub(crate) held_hosts: tokio::sync::Mutex<Vec<String>>,
+    pub(crate) watched: WatchedSites,
     tabs: watch::Sender<Tabs>,
     /// In this order, so that the desktop outlasts the browser.
     process: Mutex<Option<(ProcessTree, Option<HiddenDesktop>)>>,
@@ -81,12 +114,14 @@ impl Browser {
         let words = last_words(child.errors);
 
         let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
-        connection.listen(child.replies, Router::new(&options, tabs.clone(), Box::new(hear)));
+        let watched = WatchedSites::new(&options.watched_sites);
+        connection.listen(child.replies, Router::new(&options, tabs.clone(), watched.clone(), Box::new(hear)));
         let (root, process) = (connection.root(), Mutex::new(Some((child.tree, desktop))));
         let mut browser = Browser {
             connection,
             root,
             held_hosts: Default::default(),
+            watched,
             tabs,
             process,
             no_desktop,
@@ -113,6 +148,9 @@ impl Browser {
     }
 
     async fn greet(&self) -> Result<String> {
+        self.root.tell(interception(&[]));
+        self.root
+            .tell(SetPermission { permission: serde_json::json!({ "name": "clipboard-read" }), setting: "denied" });
         self.root.tell(self.download_behavior());
         self.root.tell(SetDiscoverTargets { discover: true });
         self.root.tell(auto_attach("page"));
@@ -136,6 +174,19 @@ impl Browser {
 
     pub fn has_exited(&self) -> bool {
         self.tabs.borrow().exited
+    }
+
+    /// Asks the browser's own process, which no page can hold up.
+    pub async fn answers_within(&self, limit: Duration) -> bool {
+        timeout(limit, self.root.send(GetVersion {})).await.is_ok()
+    }
+
+    /// Ends its processes at once.
+    pub async fn kill(&self) {
+        tracing::warn!("the browser does not answer, and is ended");
+        let process = self.process.lock().take();
+        drop(tokio::task::spawn_blocking(move || drop(process)).await);
+        drop(timeout(EXIT_LIMIT, self.tabs.subscribe().wait_for(|tabs| tabs.exited)).await);
     }
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {

@@ -98,7 +98,7 @@ impl Tab {
             };
             world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
             let listeners = world.memory.lock().listeners.clone();
-            let passwords = world.learn_passwords(once_passwords, &capture).await;
+            let passwords = self.learn_passwords(world, once_passwords, &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
                 document: world.document,

@@ -38,6 +38,10 @@ pub enum Error {
     TabClosed,
     #[error("the tab crashed")]
     Crashed,
+    #[error("the tab has lost its page, which was the answer to a form, and loading it would send that form again")]
+    FormResultLost,
+    #[error("the browser stopped answering, and has been ended")]
+    BrowserHung,
     #[error("a dialog is open")]
     Dialog(Dialog),
     #[error("no dialog is open")]

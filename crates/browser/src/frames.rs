@@ -34,6 +34,15 @@ pub(crate) struct Frame {
     pub loading: Loading,
     /// When `loading` began, or for a timed refresh, when it will.
     pub since: Option<Instant>,
+    /// The navigation that last began is a reload.
+    pub is_reloading: bool,
+    /// The page asked for that navigation.
+    is_pages_move: bool,
+    /// The address that was last asked for, which is where a redirect comes from.
+    requested: String,
+    /// A navigation has brought a document that has not reported yet. A `javascript:` address makes one with none.
+    has_navigated: bool,
+    has_context: bool,
     main_context: Option<String>,
 }
 
@@ -98,6 +107,26 @@ impl Frames {
         self.all.entry(id.to_owned()).or_default()
     }
 
+    /// Notes a frame's request for a document, and gives the addresses that it comes from.
+    pub fn begin_request(&mut self, id: &str, address: &str, is_redirect: bool) -> Vec<String> {
+        let frame = self.entry(id);
+        let earlier = std::mem::replace(&mut frame.requested, address.to_owned());
+        match (is_redirect, std::mem::take(&mut frame.is_pages_move)) {
+            (true, _) => vec![earlier],
+            (false, true) => vec![frame.url.clone()],
+            (false, false) => Vec::new(),
+        }
+    }
+
+    /// True once for each navigation.
+    pub fn take_navigation(&mut self, id: &str) -> bool {
+        std::mem::take(&mut self.entry(id).has_navigated)
+    }
+
+    pub fn world_in(&self, session: &Session, context: i64) -> Option<Arc<World>> {
+        self.worlds().find(|world| world.session == *session && world.context == context).cloned()
+    }
+
     /// Takes in the frames that were there before we attached.
     pub fn adopt(&mut self, tree: FrameTree) {
         let frame = self.entry(&tree.frame.id);
@@ -141,6 +170,7 @@ impl Frames {
             }
             Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
                 self.advance(&asked.frame_id, &[Idle, Finishing], Expected);
+                self.all.entry(asked.frame_id.clone()).and_modify(|frame| frame.is_pages_move = true);
             }
             Event::NavigationScheduled(refresh) if refresh.reason.ends_with("Refresh") && refresh.delay <= 1.0 => {
                 let frame = self.entry(&refresh.frame_id);
@@ -150,6 +180,8 @@ impl Frames {
             Event::NavigationStarted(started) => {
                 let within = matches!(started.navigation_type.as_str(), "sameDocument" | "historySameDocument");
                 self.advance(&started.frame_id, &[], if within { MovingWithinDocument } else { Leaving });
+                let is_reload = ["reload", "restore"].iter().any(|kind| started.navigation_type.starts_with(kind));
+                self.all.entry(started.frame_id.clone()).and_modify(|frame| frame.is_reloading = is_reload);
             }
             Event::Navigated(navigated) => {
                 self.remove_children(&navigated.frame.id);
@@ -158,6 +190,8 @@ impl Frames {
                 // A frame's first real document takes over the world of its blank one.
                 frame.world.iter().for_each(|world| world.memory.lock().document_object = None);
                 frame.set(Parsing);
+                frame.has_navigated = true;
+                frame.has_context = false;
             }
             Event::NavigatedWithinDocument(moved) => {
                 self.advance(&moved.frame_id, &[Expected, MovingWithinDocument], Idle)
@@ -167,11 +201,14 @@ impl Frames {
             }
             Event::LoadingStopped(stopped) => {
                 self.advance(&stopped.frame_id, &[Leaving, MovingWithinDocument, Parsing, Finishing], Idle);
+                self.all.entry(stopped.frame_id.clone()).and_modify(|frame| frame.has_navigated = false);
             }
             Event::ContextCreated(created) if !created.context.aux_data.frame_id.is_empty() => {
                 let context = &created.context;
                 let frame = self.entry(&context.aux_data.frame_id);
                 if context.aux_data.is_default {
+                    // A navigation makes one context.
+                    frame.has_navigated &= !std::mem::replace(&mut frame.has_context, true);
                     (frame.origin, frame.main_context) = (context.origin.clone(), Some(context.unique_id.clone()));
                 } else if context.name == WORLD_NAME {
                     frame.world = Some(Arc::new(World::new(session.clone(), context, frame.main_context.clone())));
@@ -183,11 +220,6 @@ impl Frames {
                 });
             }
             Event::ContextsCleared(_) | Event::Crashed(_) => self.forget_session(session.id()),
-            Event::BindingCalled(called) => {
-                let is_caller =
-                    |world: &&Arc<World>| world.session == *session && world.context == called.execution_context_id;
-                self.worlds().filter(is_caller).for_each(|world| world.memory.lock().had_password = true);
-            }
             _ => {}
         }
     }

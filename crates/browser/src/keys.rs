@@ -124,7 +124,13 @@ impl FromStr for Chord {
             key.text.clear();
         }
         key.commands = editing_commands(&key.key, Modifier::mask(&held));
-        Ok(Self { held, key })
+        let mut chord = Self { held, key };
+        // The browser knows its paste keys by their code, and would hand the page the owner's clipboard.
+        if chord.pastes() {
+            chord.key.windows_virtual_key_code = 0;
+            chord.key.commands.clear();
+        }
+        Ok(chord)
     }
 }
 
@@ -181,6 +187,15 @@ impl Chord {
     /// Whether the key moves the focus or the view, and enters nothing.
     pub fn only_moves(&self) -> bool {
         matches!(self.key.key.as_str(), "Tab" | "Escape" | "PageUp" | "PageDown")
+    }
+
+    pub fn pastes(&self) -> bool {
+        let holds = |modifier| self.held.contains(&modifier);
+        match self.key.code.as_str() {
+            "KeyV" => holds(Modifier::Control) || holds(Modifier::Meta),
+            "Insert" => holds(Modifier::Shift),
+            _ => false,
+        }
     }
 
     /// It presses the focused control.

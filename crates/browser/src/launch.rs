@@ -25,6 +25,8 @@ pub struct LaunchOptions {
     pub low_memory: bool,
     /// Tab ids count on from here, so that none is used twice.
     pub first_tab: u64,
+    /// As for [`Browser::watch_storage`](crate::Browser::watch_storage).
+    pub watched_sites: Vec<String>,
 }
 
 const PLAIN_FLAGS: &[&str] = &[
@@ -55,7 +57,10 @@ const DRIVEN_FLAGS: &[&str] = &[
     "--allow-pre-commit-input",
     // A page that is left is gone, and so are its refs.
     "--disable-back-forward-cache",
+    // Marlin asks in its place.
     "--disable-prompt-on-repost",
+    // A sign-in that is kept in local storage is on the disk within a second, and not five.
+    "--enable-aggressive-domstorage-flushing",
     // With the toolbar, this leaves a viewport of 1280x720.
     "--window-size=1280,807",
 ];

@@ -45,12 +45,16 @@ impl Tab {
         Ok(self.session.send(GoToHistoryEntry { entry_id: visit.id }).await.map(drop)?)
     }
 
-    pub async fn reload(&self) -> Result<()> {
-        self.expect_navigation();
-        Ok(self.session.send(Reload {}).await.map(drop)?)
+    /// The addresses of all its entries.
+    pub async fn history(&self) -> Result<Vec<String>> {
+        Ok(self.session.send(GetHistory {}).await?.entries.into_iter().map(|entry| entry.url).collect())
     }
 
-    fn expect_navigation(&self) {
+    pub async fn clear_history(&self) -> Result<()> {
+        Ok(self.session.send(ResetHistory {}).await.map(drop)?)
+    }
+
+    pub(crate) fn expect_navigation(&self) {
         self.state.send_modify(|state| state.frames.set_top(Loading::Expected));
     }
 
@@ -91,7 +95,7 @@ impl Tab {
     }
 
     /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment of a new one.
-    fn has_no_page(&self) -> bool {
+    pub fn has_no_page(&self) -> bool {
         let state = self.state.borrow();
         let top = state.frames.top();
         state.fate == Fate::Crashed || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
@@ -114,9 +118,30 @@ impl Tab {
         if !self.has_no_page() {
             return Ok(());
         }
-        self.forgive_crash();
-        self.load(self.reload()).await?;
+        if !self.shows_form_result() {
+            self.load_lost_page().await?;
+        }
+        if self.shows_form_result() && self.has_no_page() {
+            return Err(Error::FormResultLost);
+        }
         self.unless_blocked(self.size_if_unsized()).await
+    }
+
+    /// How a restored tab's page was asked for shows only in its request, so no service worker may hide that.
+    async fn load_lost_page(self: &Arc<Self>) -> Result<()> {
+        let history = self.session.send(GetHistory {}).await?;
+        let entry = history.entries.get(history.current_index);
+        let may_be_form = !self.has_crashed() && entry.is_some_and(|entry| entry.transition_type == "form_submit");
+        self.session.tell(BypassServiceWorker { bypass: may_be_form });
+        self.state.send_modify(|state| state.resend.is_reviving = true);
+        self.forgive_crash();
+        let loaded = tokio::select! {
+            loaded = self.load(self.reload_unasked()) => loaded,
+            () = self.until(|state| state.resend.shown.filter(|_| state.frames.top().world.is_none()).map(drop)) => Ok(()),
+        };
+        self.state.send_modify(|state| state.resend.is_reviving = false);
+        self.session.tell(BypassServiceWorker { bypass: false });
+        loaded
     }
 
     /// Waits for all of a page that the browser began to load by itself, as it does with the tabs that it restores.

@@ -17,6 +17,7 @@ const LONGEST_TEXT: usize = 4000;
 /// A request that was open for this long when an action began is taken for a long poll.
 const LONG_POLL: Duration = Duration::from_millis(200);
 
+/// As it was sent and answered, tokens included.
 #[derive(Debug, Clone)]
 pub struct Exchange {
     /// Counts up within the tab.
@@ -123,7 +124,7 @@ impl Network {
             Event::ResponseReceived(received) => {
                 if let Some(exchange) = self.find(&received.request_id) {
                     exchange.status = Some(received.response.status);
-                    exchange.response_headers = without_credentials(&received.response.headers);
+                    exchange.response_headers = in_lower_case(&received.response.headers);
                     exchange.heard = Some(Instant::now());
                 }
             }
@@ -207,7 +208,7 @@ impl Network {
             kind: sent.r#type.clone(),
             status: None,
             failure: None,
-            request_headers: without_credentials(&sent.request.headers),
+            request_headers: in_lower_case(&sent.request.headers),
             response_headers: Headers::new(),
             request_body: sent.request.post_data.clone(),
             finished: false,
@@ -224,15 +225,11 @@ impl Network {
     }
 }
 
-/// Credentials are dropped on arrival, so nothing can show them later.
-fn without_credentials(headers: &Headers) -> Headers {
-    let screen = |(name, value): (&String, &String)| {
-        let name = name.to_ascii_lowercase();
-        let is_credential =
-            ["cookie", "auth", "token", "key", "secret", "session", "password"].iter().any(|word| name.contains(word));
-        (name, if is_credential { "[hidden]".into() } else { value.chars().take(LONGEST_TEXT).collect() })
-    };
-    headers.iter().map(screen).collect()
+fn in_lower_case(headers: &Headers) -> Headers {
+    headers
+        .iter()
+        .map(|(name, value)| (name.to_ascii_lowercase(), value.chars().take(LONGEST_TEXT).collect()))
+        .collect()
 }
 
 impl Tab {

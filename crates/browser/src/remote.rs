@@ -71,6 +71,9 @@ impl Remote {
     /// Sends the input at once. A native list opens outside the page, where the video does not show it, so the future
     /// gives the options of one that the input opened.
     pub fn send(&mut self, input: RemoteInput) -> BoxFuture<'static, Option<Vec<Choice>>> {
+        if !matches!(input, RemoteInput::Move { .. }) {
+            self.tab.state.send_modify(|state| state.remote_input = Some(tokio::time::Instant::now()));
+        }
         let session = &self.tab.session;
         let mouse = |event: MouseEvent, click_count, modifiers| MouseEvent { click_count, modifiers, ..event };
         match input {

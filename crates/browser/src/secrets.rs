@@ -24,7 +24,7 @@ impl Tab {
     }
 
     pub fn mark_password_in(&self, node: NodeKey) {
-        self.world_of(node).iter().for_each(|world| world.memory.lock().had_password = true);
+        self.world_of(node).iter().for_each(|world| self.note_typed_password(world, "", false));
     }
 
     /// The text goes to this node's document or nowhere, since the call is addressed to that document's own world.

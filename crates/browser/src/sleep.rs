@@ -23,6 +23,12 @@ impl Tab {
         self.rouse(Rest::Awake);
     }
 
+    pub fn wake_if_asleep(&self) {
+        if self.is_asleep() {
+            self.wake();
+        }
+    }
+
     pub(crate) fn rouse(&self, rest: Rest) {
         match (self.set_rest(rest), rest) {
             (Rest::Awake, Rest::Awake) | (Rest::InFront(_), Rest::InFront(_)) => return,

@@ -3,6 +3,7 @@
 use crate::console::Console;
 use crate::frames::Frames;
 use crate::network::Network;
+use crate::resend::{RESEND, Resend};
 use crate::settle::Expected;
 use crate::sleep::Rest;
 use crate::{Error, Picture, Result};
@@ -10,6 +11,7 @@ use marlin_cdp::Session;
 use marlin_cdp::commands::{Evaluate, HandleDialog};
 use marlin_cdp::events::FileChooserOpened;
 use marlin_cdp::types::TargetInfo;
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +22,7 @@ use tokio::time::{Instant, sleep, timeout};
 const STUCK_AFTER: Duration = Duration::from_secs(10);
 const PING_AFTER: Duration = Duration::from_millis(500);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TabId(pub u64);
 
 impl fmt::Display for TabId {
@@ -31,7 +33,7 @@ impl fmt::Display for TabId {
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Dialog {
-    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    /// `alert`, `confirm`, `prompt`, `beforeunload`, or `resend` with the form's address as its message.
     pub kind: String,
     pub message: String,
     pub suggestion: String,
@@ -71,11 +73,18 @@ pub(crate) struct State {
     /// The data of a native drag that has begun.
     pub dragged: Option<serde_json::Value>,
     pub emulation: crate::Emulation,
+    pub resend: Resend,
+    /// What agents have typed into its password fields.
+    pub agent_passwords: VecDeque<String>,
+    /// When a person last sent it input from a console.
+    pub remote_input: Option<Instant>,
 }
 
 pub struct Tab {
     pub id: TabId,
     pub opener: Option<TabId>,
+    /// The same for all tabs whose scripts can get hold of each other's windows.
+    pub group: TabId,
     /// Also the id of the top frame.
     pub(crate) target_id: String,
     pub(crate) session: Session,
@@ -86,12 +95,13 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<TabId>) -> Self {
+    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<&Tab>) -> Self {
         let frames = Frames::new(&info.target_id, opener.is_some() && info.url != "about:blank");
         let state = State { url: info.url.clone(), title: info.title.clone(), frames, ..State::default() };
         Self {
             id,
-            opener,
+            opener: opener.map(|opener| opener.id),
+            group: opener.filter(|_| info.can_access_opener).map_or(id, |opener| opener.group),
             target_id: info.target_id.clone(),
             session,
             state: watch::Sender::new(state),
@@ -131,9 +141,13 @@ impl Tab {
         self.state.borrow().popup.filter(|(_, at)| *at >= since).map(|(id, _)| id)
     }
 
-    /// Itself, its opener and its popups, whose scripts can reach each other.
+    /// Itself, its opener and its popups.
     pub fn is_linked_to(&self, other: &Tab) -> bool {
         other.id == self.id || other.opener == Some(self.id) || self.opener == Some(other.id)
+    }
+
+    pub fn is_downloading(&self) -> bool {
+        !self.state.borrow().expected.downloads.is_empty()
     }
 
     pub fn is_stuck(&self) -> bool {
@@ -166,7 +180,11 @@ impl Tab {
         let prompt_text = prompt_text.or_else(|| Some(dialog.suggestion.clone()));
         // Cleared first, because the page may open its next dialog before the answer is acknowledged.
         self.state.send_modify(|state| state.dialog = None);
-        self.session.send(HandleDialog { accept, prompt_text }).await?;
+        if dialog.kind == RESEND {
+            self.answer_resend(accept).await?;
+        } else {
+            self.session.send(HandleDialog { accept, prompt_text }).await?;
+        }
         Ok(dialog)
     }
 
@@ -188,6 +206,7 @@ impl Tab {
     ) -> std::result::Result<T, E> {
         let blocked = self.until(|state| match state.fate {
             Fate::Open => state.dialog.clone().map(Error::Dialog),
+            Fate::Crashed if state.dialog.is_some() => state.dialog.clone().map(Error::Dialog),
             Fate::Crashed => Some(Error::Crashed),
             Fate::Closed => Some(Error::TabClosed),
             Fate::BrowserClosed => Some(Error::BrowserClosed),

@@ -3,8 +3,9 @@
 use crate::browser::Tabs;
 use crate::downloads::Downloads;
 use crate::network::Phase;
+use crate::storage::WatchedSites;
 use crate::tab::Fate;
-use crate::{Dialog, EXTENSION_SCHEME, Event, LaunchOptions, Post, Tab, TabId, setup};
+use crate::{Dialog, EXTENSION_SCHEME, Event, HeldRequest, LaunchOptions, Tab, TabId, setup};
 use marlin_cdp::commands::AttachToTarget;
 use marlin_cdp::events::{Attached, Event as Heard};
 use marlin_cdp::types::TargetInfo;
@@ -23,6 +24,7 @@ pub(crate) struct Router {
     /// The popups and side panels that we have asked to attach to.
     embedded: HashSet<String>,
     downloads: Downloads,
+    watched: WatchedSites,
     hear: Box<dyn Fn(Event) + Send>,
 }
 
@@ -47,9 +49,16 @@ impl Listener for Router {
             }
             Heard::RequestPaused(paused) => {
                 let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&paused.frame_id));
-                if let Some(post) = Post::held(session, *paused, tab.map(|tab| tab.id)) {
-                    (self.hear)(Event::Posting(post));
-                }
+                let opener = tab.as_ref().and_then(|tab| self.tab_where(|other| Some(other.id) == tab.opener));
+                HeldRequest::hold(session, *paused, tab.as_deref(), opener.as_deref(), &self.hear);
+            }
+            Heard::BindingCalled(called) => {
+                let reporting = || {
+                    let tab = self.sessions.get(session.id()?)?;
+                    let world = tab.state.borrow().frames.world_in(&session, called.execution_context_id)?;
+                    tab.receive_report(&world, serde_json::from_str(&called.payload).ok()?)
+                };
+                reporting().into_iter().for_each(&self.hear);
             }
             Heard::DownloadProgress(progress) => self.downloads.progress(&session, &progress, &self.hear),
             Heard::ScreencastFrame(frame) => {
@@ -57,20 +66,11 @@ impl Listener for Router {
             }
             event => {
                 if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
-                    // Script in a living document can reach into a new one of its origin.
-                    let origins = match &event {
-                        Heard::ContextCreated(created) if !created.context.aux_data.is_default => {
-                            tab.origin_of(&created.context.aux_data.frame_id)
-                        }
-                        _ => None,
-                    };
+                    tab.traffic_in(&event).into_iter().for_each(&self.hear);
                     let may_have_moved = matches!(event, Heard::ContextCreated(_) | Heard::NavigatedWithinDocument(_));
                     self.update(tab, &session, event);
                     if may_have_moved && tab.extension().is_some() {
                         (self.hear)(Event::ExtensionPage(tab.id));
-                    }
-                    if origins.is_some() && self.tab_where(|other| other.is_scripted(origins.as_slice())).is_some() {
-                        tab.mark_scripted(origins.as_slice());
                     }
                 }
             }
@@ -86,7 +86,12 @@ impl Listener for Router {
 }
 
 impl Router {
-    pub fn new(options: &LaunchOptions, tabs: watch::Sender<Tabs>, hear: Box<dyn Fn(Event) + Send>) -> Self {
+    pub fn new(
+        options: &LaunchOptions,
+        tabs: watch::Sender<Tabs>,
+        watched: WatchedSites,
+        hear: Box<dyn Fn(Event) + Send>,
+    ) -> Self {
         let downloads = Downloads::new(options.downloads.clone());
         Self {
             tabs,
@@ -95,6 +100,7 @@ impl Router {
             stand_in: None,
             embedded: HashSet::new(),
             downloads,
+            watched,
             hear,
         }
     }
@@ -128,16 +134,11 @@ impl Router {
         let is_tab = holder.is_none();
         let tab = holder.unwrap_or_else(|| {
             self.next_tab += 1;
-            Arc::new(Tab::new(
-                TabId(self.next_tab - 1),
-                session.clone(),
-                &target_info,
-                opener.as_ref().map(|tab| tab.id),
-            ))
+            Arc::new(Tab::new(TabId(self.next_tab - 1), session.clone(), &target_info, opener.as_deref()))
         });
         self.sessions.insert(session_id, tab.clone());
 
-        setup::set_up(tab.clone(), session);
+        setup::set_up(tab.clone(), session, self.watched.clone());
         if opener.is_some() {
             tab.wake();
         }
@@ -191,7 +192,6 @@ impl Router {
                 (self.hear)(Event::Dialog(tab.id, dialog.clone()));
             }
             (Heard::Crashed(_), _) if *session == tab.session => (self.hear)(Event::Crashed(tab.id)),
-            (Heard::BindingCalled(called), _) => (self.hear)(Event::PasswordTyped(called.payload.clone())),
             _ => {}
         }
         tab.state.send_modify(|state| {
@@ -205,6 +205,7 @@ impl Router {
             }
             state.network.hear(&event, &mut state.expected);
             state.console.hear(session, &event);
+            state.resend.hear(&tab.target_id, &event);
             match event {
                 Heard::DialogOpened(_) | Heard::DialogClosed(_) => state.dialog = dialog,
                 Heard::Crashed(_) if *session == tab.session => (state.fate, state.dialog) = (Fate::Crashed, None),
@@ -212,6 +213,7 @@ impl Router {
                     state.url = navigated.frame.url + &navigated.frame.url_fragment;
                     state.unreachable = navigated.frame.unreachable_url;
                     state.fate = Fate::Open;
+                    state.dialog.take_if(|dialog| dialog.kind == crate::RESEND);
                 }
                 Heard::NavigatedWithinDocument(moved) if moved.frame_id == tab.target_id => state.url = moved.url,
                 Heard::WindowRequested(_) => state.expected.popup = Some(Instant::now()),

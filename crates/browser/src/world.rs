@@ -21,10 +21,11 @@ pub(crate) const HANDLES: &str = "marlin";
 #[derive(Default)]
 pub(crate) struct Memory {
     pub passwords: HashSet<BackendNodeId>,
-    /// A password has been in one of its fields. The page's script or its undo history may keep that for good.
+    /// A password has been in one of its fields.
     pub had_password: bool,
-    /// An agent's script ran here, or in a document of the same origin that lived at the same time.
-    pub had_script: bool,
+    /// And no agent typed it.
+    pub had_secret: bool,
+    pub is_edited: bool,
     pub has_shadow: bool,
     /// Custom elements that turned out to declare no role.
     pub plain_elements: HashSet<BackendNodeId>,
@@ -42,7 +43,7 @@ pub(crate) struct World {
     /// Unique in its process only. The next process of the same session counts from 1 again.
     pub context: i64,
     unique_context: String,
-    main_context: Option<String>,
+    pub main_context: Option<String>,
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,

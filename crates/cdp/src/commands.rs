@@ -27,6 +27,7 @@ macro_rules! commands {
 commands! {
     "Browser.getVersion" GetVersion {} -> Version;
     "Browser.close" CloseBrowser {} -> Empty;
+    "Browser.setPermission" SetPermission { permission: Value, setting: &'static str } -> Empty;
     "Browser.cancelDownload" CancelDownload { guid: String } -> Empty;
     "Browser.setDownloadBehavior" SetDownloadBehavior {
         behavior: &'static str, download_path: String, events_enabled: bool
@@ -53,6 +54,7 @@ commands! {
     "Page.stopLoading" StopLoading {} -> Empty;
     "Page.getNavigationHistory" GetHistory {} -> History;
     "Page.navigateToHistoryEntry" GoToHistoryEntry { entry_id: i64 } -> Empty;
+    "Page.resetNavigationHistory" ResetHistory {} -> Empty;
     "Page.handleJavaScriptDialog" HandleDialog { accept: bool; prompt_text: String } -> Empty;
     "Page.captureScreenshot" CaptureScreenshot { optimize_for_speed: bool, capture_beyond_viewport: bool; clip: Clip } -> Data;
     "Page.printToPDF" PrintToPdf { print_background: bool } -> Data;
@@ -93,10 +95,15 @@ commands! {
 
     "Network.enable" EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 } -> Empty;
     "Network.getCookies" GetCookies {} -> Cookies;
+    "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool } -> Empty;
+    "Network.deleteCookies" DeleteCookie { name: String, domain: String, path: String; partition_key: Value } -> Empty;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
 
+    "Storage.getCookies" GetAllCookies {} -> Cookies;
+    "Storage.setCookies" SetCookies { cookies: Vec<Value> } -> Empty;
+    "Storage.clearDataForStorageKey" ClearStorage { storage_key: String, storage_types: &'static str } -> Empty;
+
     "Fetch.enable" EnableFetch { patterns: Vec<Value> } -> Empty;
-    "Fetch.disable" DisableFetch {} -> Empty;
     "Fetch.continueRequest" ContinueRequest { request_id: String } -> Empty;
     "Fetch.failRequest" FailRequest { request_id: String, error_reason: &'static str } -> Empty;
 
@@ -137,6 +144,5 @@ incoming! {
     Listeners { listeners: Vec<EventListener> }
     AxNodes { nodes: Vec<AxNode> }
     Cookies { cookies: Vec<Cookie> }
-    Cookie { name: String, value: String }
     Body { body: String, base64_encoded: bool }
 }

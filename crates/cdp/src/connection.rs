@@ -1,7 +1,7 @@
 //! Matches replies to commands and hands events on, in the order in which the browser sent them.
 
 use crate::events::Event;
-use crate::framing::{read_message, to_wire};
+use crate::framing::{Subject, read_message, to_wire};
 use crate::relay::Routes;
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
@@ -45,6 +45,8 @@ pub trait Listener: Send + 'static {
 struct Waiter {
     session: Option<SessionId>,
     reply: oneshot::Sender<Vec<u8>>,
+    /// A page's script decides how long the reply is.
+    is_from_script: bool,
 }
 
 pub(crate) struct Outbox {
@@ -127,7 +129,7 @@ impl Connection {
         std::thread::spawn(move || {
             let _runtime = runtime.enter();
             let mut replies = BufReader::with_capacity(1 << 16, replies);
-            while let Ok(message) = read_message(&mut replies) {
+            while let Ok(message) = read_message(&mut replies, |subject| connection.wants_long(subject)) {
                 if let Err(error) = connection.receive(message, &mut listener) {
                     tracing::warn!("skipped a browser message: {:?} error", error.classify());
                 }
@@ -135,6 +137,17 @@ impl Connection {
             listener.closed();
             connection.close();
         });
+    }
+
+    fn wants_long(&self, subject: &Subject) -> bool {
+        match subject {
+            Subject::Reply(id) => {
+                let outbox = self.0.lock();
+                let is_awaited = outbox.waiters.get(id).is_some_and(|waiter| !waiter.is_from_script);
+                is_awaited || outbox.routes.is_for_a_client(Some(*id), None)
+            }
+            Subject::Event(method) => !method.starts_with("Runtime."),
+        }
     }
 
     /// Fails every pending command and closes the pipe, which makes the browser exit.
@@ -229,7 +242,10 @@ impl Session {
         if outbox.write(&Request { id, method: C::METHOD, params, session_id: self.id.as_deref() })
             && let Some(reply) = reply
         {
-            outbox.waiters.insert(id, Waiter { session: self.id.clone(), reply });
+            outbox.waiters.insert(
+                id,
+                Waiter { session: self.id.clone(), reply, is_from_script: C::METHOD.starts_with("Runtime.") },
+            );
         }
         id
     }

@@ -33,7 +33,7 @@ events! {
 
     "Page.frameAttached" FrameAttached { frame_id: String, parent_frame_id: String }
     "Page.frameDetached" FrameDetached { frame_id: String, reason: String }
-    "Page.frameRequestedNavigation" NavigationRequested { frame_id: String, disposition: String }
+    "Page.frameRequestedNavigation" NavigationRequested { frame_id: String, disposition: String, reason: String }
     "Page.frameScheduledNavigation" NavigationScheduled { frame_id: String, delay: f64, reason: String }
     "Page.frameStartedNavigating" NavigationStarted { frame_id: String, navigation_type: String }
     "Page.frameNavigated" Navigated { frame: Frame }
@@ -57,7 +57,10 @@ events! {
 
     "Network.requestWillBeSent" RequestSent {
         request_id: String, loader_id: String, frame_id: String, r#type: String, request: Request, initiator: Initiator,
+        redirect_response: Option<Response>,
     }
+    "Network.requestWillBeSentExtraInfo" CookiesSent { associated_cookies: Vec<AssociatedCookie> }
+    "Network.responseReceivedExtraInfo" HeadersReceived { headers: Headers }
     "Network.responseReceived" ResponseReceived { request_id: String, response: Response }
     "Network.dataReceived" DataReceived { request_id: String }
     "Network.loadingFinished" RequestFinished { request_id: String }
@@ -65,7 +68,9 @@ events! {
     "Network.webSocketFrameSent" SocketSent {}
     "Network.webSocketFrameReceived" SocketReceived {}
 
-    "Fetch.requestPaused" RequestPaused { request_id: String, frame_id: String, request: Request }
+    "Fetch.requestPaused" RequestPaused {
+        request_id: String, frame_id: String, request: Request, resource_type: String, redirected_request_id: Option<String>,
+    }
 
     "Input.dragIntercepted" DragIntercepted { data: Value }
 }

@@ -15,16 +15,52 @@ const HEADER: usize = ENVELOPE.len() + 4;
 /// Untagged bytes are UTF-16.
 const BINARY_TAG: u64 = 22;
 
+/// A longer message is read only if it is wanted, since a page can make a string of 500 MB in one line.
+const LONG_MESSAGE: usize = 16 << 20;
+
+/// The message of the refusal that stands in for a reply which was not read.
+pub const TOO_LONG: &str = "its answer is longer than 16 MB";
+
+/// What the first bytes of a message tell.
+pub enum Subject<'m> {
+    Reply(u64),
+    Event(&'m str),
+}
+
 /// The next message as JSON. An error means that the browser has closed the pipe, or is not to be understood.
-pub fn read_message(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+/// A long reply that is not wanted becomes an error reply, and a long event an empty message.
+pub fn read_message(pipe: &mut impl Read, wants_long: impl Fn(&Subject) -> bool) -> io::Result<Vec<u8>> {
     let mut header = [0; HEADER];
     pipe.read_exact(&mut header)?;
     let length = header.strip_prefix(&ENVELOPE).and_then(|length| length.try_into().ok());
-    let mut body = vec![0; u32::from_be_bytes(length.ok_or(io::ErrorKind::InvalidData)?) as usize];
+    let length = u32::from_be_bytes(length.ok_or(io::ErrorKind::InvalidData)?) as usize;
+    let start = length.min(64);
+    let mut body = vec![0; start];
     pipe.read_exact(&mut body)?;
+    if length > LONG_MESSAGE
+        && let Some(subject) = subject_of(&body).filter(|subject| !wants_long(subject))
+    {
+        io::copy(&mut pipe.take((length - start) as u64), &mut io::sink())?;
+        return Ok(match subject {
+            Subject::Reply(id) => serde_json::json!({ "id": id, "error": { "message": TOO_LONG } }).to_string().into(),
+            Subject::Event(_) => b"{}".into(),
+        });
+    }
+    body.resize(length, 0);
+    pipe.read_exact(&mut body[start..])?;
     let mut json = Vec::with_capacity(body.len() + body.len() / 4);
     to_json(&mut Decoder::new(&body), &mut json).map_err(io::Error::other)?;
     Ok(json)
+}
+
+fn subject_of(start: &[u8]) -> Option<Subject<'_>> {
+    let mut cbor = Decoder::new(start);
+    cbor.map().ok()?;
+    match cbor.str().ok()? {
+        "id" => cbor.u64().ok().map(Subject::Reply),
+        "method" => cbor.str().ok().map(Subject::Event),
+        _ => None,
+    }
 }
 
 fn to_json(cbor: &mut Decoder, json: &mut Vec<u8>) -> Result<(), Error> {
@@ -106,7 +142,7 @@ mod tests {
 
     fn read(content: &[u8]) -> Value {
         let wire = [&ENVELOPE, &(content.len() as u32).to_be_bytes()[..], content].concat();
-        serde_json::from_slice(&read_message(&mut &*wire).unwrap()).unwrap()
+        serde_json::from_slice(&read_message(&mut &*wire, |_| true).unwrap()).unwrap()
     }
 
     #[test]
@@ -115,6 +151,17 @@ mod tests {
             read(b"\xbf\x61a\xd6\x43abc\x61b\x61\xff\x61c\xfb\x7f\xf0\0\0\0\0\0\0\xff"),
             json!({ "a": "YWJj", "b": "\u{fffd}", "c": null })
         );
+    }
+
+    #[test]
+    fn a_long_reply_that_nobody_wants_is_passed_over() {
+        let wire = [json!({ "id": 7, "result": "x".repeat(LONG_MESSAGE) }), json!({ "id": 8 })]
+            .map(|message| to_wire(&message));
+        let wire = wire.concat();
+        let mut pipe = wire.as_slice();
+        let mut next = || serde_json::from_slice::<Value>(&read_message(&mut pipe, |_| false).unwrap()).unwrap();
+        assert_eq!(next(), json!({ "id": 7, "error": { "message": TOO_LONG } }));
+        assert_eq!(next(), json!({ "id": 8 }));
     }
 
     fn values() -> impl Strategy<Value = Value> {
@@ -139,8 +186,8 @@ mod tests {
         fn a_message_comes_back_whole_or_not_at_all(value in values(), cut: prop::sample::Index) {
             let message = json!({ "value": value });
             let wire = to_wire(&message);
-            prop_assert_eq!(serde_json::from_slice::<Value>(&read_message(&mut &*wire).unwrap()).unwrap(), message);
-            prop_assert!(read_message(&mut &wire[..cut.index(wire.len())]).is_err());
+            prop_assert_eq!(serde_json::from_slice::<Value>(&read_message(&mut &*wire, |_| true).unwrap()).unwrap(), message);
+            prop_assert!(read_message(&mut &wire[..cut.index(wire.len())], |_| true).is_err());
         }
 
         #[test]

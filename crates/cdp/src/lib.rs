@@ -8,4 +8,5 @@ mod relay;
 pub mod types;
 
 pub use connection::{Command, Connection, Error, Listener, Session, SessionId};
+pub use framing::TOO_LONG;
 pub use relay::Relay;

@@ -19,13 +19,22 @@ pub type BackendNodeId = i32;
 
 incoming! {
     Empty {}
-    TargetInfo { target_id: String, r#type: String, title: String, url: String, attached: bool, opener_id: Option<String> }
+    TargetInfo {
+        target_id: String,
+        r#type: String,
+        title: String,
+        url: String,
+        attached: bool,
+        opener_id: Option<String>,
+        can_access_opener: bool,
+    }
     Frame {
         id: String,
         parent_id: Option<String>,
         url: String,
         url_fragment: String,
         loader_id: String,
+        mime_type: String,
         unreachable_url: Option<String>,
     }
     FrameTree { frame: Frame, child_frames: Vec<FrameTree> }
@@ -43,8 +52,10 @@ incoming! {
     ExceptionDetails { text: String, exception: Option<RemoteObject> }
     ExecutionContext { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextFrame }
     ContextFrame { frame_id: String, is_default: bool }
-    Request { url: String, method: String, headers: Headers, post_data: Option<String> }
-    Response { status: u16, headers: Headers }
+    Request { url: String, url_fragment: String, method: String, headers: Headers, post_data: Option<String> }
+    Response { url: String, status: u16, headers: Headers }
+    Cookie { name: String, value: String, domain: String, path: String, http_only: bool, partition_key: Option<Value> }
+    AssociatedCookie { cookie: Cookie }
     Initiator { stack: Stack }
     Stack { call_frames: Vec<CallFrame> }
     CallFrame { line_number: i64, column_number: i64 }
@@ -52,7 +63,7 @@ incoming! {
     EventListener { r#type: String, backend_node_id: BackendNodeId }
     BoxModel { content: [f64; 8] }
     FrameSize { device_width: f64, device_height: f64 }
-    HistoryEntry { id: i64, url: String }
+    HistoryEntry { id: i64, url: String, transition_type: String }
     AxValue { value: Value }
     AxProperty { name: String, value: AxValue }
     AxNode { role: AxValue, name: AxValue, properties: Vec<AxProperty> }

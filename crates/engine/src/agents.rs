@@ -3,14 +3,15 @@
 use crate::events::Notice;
 use crate::observe::View;
 use crate::refs::RefBook;
-use marlin_browser::{Event, TabId};
+use marlin_browser::{Copied, Event, TabId};
 use marlin_snapshot::Page;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::time::Instant;
 
-/// Past this, the agent that has been silent longest is forgotten. Its tabs stay open.
+/// Past this, the agent that has been silent longest is forgotten, but first those that have no page. More agents
+/// than tabs fit.
 const MOST_AGENTS: usize = 256;
 const MOST_NOTICES: usize = 40;
 
@@ -27,12 +28,24 @@ pub(crate) struct Agent {
     pub place: Option<String>,
     pub notices: VecDeque<Notice>,
     pub notices_dropped: usize,
-    heard: Instant,
+    /// What it has copied.
+    pub clipboard: Option<Arc<Copied>>,
+    /// It is more than a place from an earlier run.
+    pub has_called: bool,
+    pub heard: Instant,
 }
 
 impl Agent {
     fn new(place: Option<String>) -> Self {
-        Self { current: None, place, notices: VecDeque::new(), notices_dropped: 0, heard: Instant::now() }
+        Self {
+            current: None,
+            place,
+            notices: VecDeque::new(),
+            notices_dropped: 0,
+            clipboard: None,
+            has_called: false,
+            heard: Instant::now(),
+        }
     }
 
     pub fn tell(&mut self, notice: Notice) {
@@ -54,6 +67,12 @@ pub(crate) struct TabUse {
     pub used: Instant,
     /// Its page was lost, and no call has been told so yet.
     pub is_reloaded: bool,
+    /// An agent had it, and has gone.
+    pub was_left: bool,
+    /// The owner opened it or has used it.
+    pub is_owners: bool,
+    /// Copies of the files that its pages have been given.
+    pub uploads: Vec<tempfile::TempDir>,
     pub latest: Option<Arc<Page>>,
     pub views: HashMap<String, Arc<View>>,
 }
@@ -74,13 +93,26 @@ impl Agents {
     pub fn agent(&mut self, name: &str) -> &mut Agent {
         if !self.all.contains_key(name)
             && self.all.len() >= MOST_AGENTS
-            && let Some(silent) = self.all.iter().min_by_key(|(_, agent)| agent.heard).map(|(name, _)| name.clone())
+            && let Some(silent) = self.least_missed()
         {
             self.release(&silent);
         }
         let agent = self.all.entry(name.to_owned()).or_insert_with(|| Agent::new(None));
         agent.heard = Instant::now();
+        agent.has_called = true;
         agent
+    }
+
+    fn least_missed(&self) -> Option<String> {
+        let rank =
+            |agent: &Agent| (agent.current.is_some(), agent.place.is_some() || !agent.notices.is_empty(), agent.heard);
+        self.all.iter().min_by_key(|(_, agent)| rank(agent)).map(|(name, _)| name.clone())
+    }
+
+    /// A nameless MCP client that has not called in this run has most likely gone while the desk was stopped.
+    pub fn places(&self) -> BTreeMap<String, String> {
+        let staying = self.all.iter().filter(|(name, agent)| agent.has_called || !name.starts_with("mcp-"));
+        staying.filter_map(|(name, agent)| Some((name.clone(), agent.place.clone()?))).collect()
     }
 
     /// Makes a tab the agent's current one, and its own if it is nobody's.
@@ -94,7 +126,7 @@ impl Agents {
     pub fn release(&mut self, name: &str) {
         self.all.remove(name);
         for used in self.tabs.values_mut() {
-            used.owner.take_if(|owner| owner == name);
+            used.was_left |= used.owner.take_if(|owner| owner == name).is_some();
             used.actor.take_if(|actor| actor == name);
             used.views.remove(name);
         }
@@ -108,7 +140,7 @@ impl Agents {
         self.tabs.get(&tab).and_then(|used| used.actor.clone().or(used.owner.clone()))
     }
 
-    fn tell_about(&mut self, tab: TabId, notice: Notice) {
+    pub fn tell_about(&mut self, tab: TabId, notice: Notice) {
         if let Some(agent) = self.audience(tab).and_then(|name| self.all.get_mut(&name)) {
             agent.tell(notice);
         }
@@ -118,6 +150,8 @@ impl Agents {
         match event {
             Event::Opened { tab, opener } => {
                 let owner = opener.and_then(|opener| self.audience(opener));
+                let parent = opener.and_then(|opener| self.tabs.get(&opener));
+                let was_left = parent.is_some_and(|parent| parent.was_left);
                 self.tabs.insert(
                     tab,
                     TabUse {
@@ -126,6 +160,9 @@ impl Agents {
                         signing_in_at: None,
                         used: Instant::now(),
                         is_reloaded: false,
+                        was_left,
+                        is_owners: false,
+                        uploads: Vec::new(),
                         latest: None,
                         views: HashMap::new(),
                     },
@@ -154,7 +191,7 @@ impl Agents {
                     agent.tell(Notice::BrowserRestarted);
                 }
             }
-            Event::PasswordTyped(_) | Event::Posting(_) | Event::ExtensionPage(_) => {}
+            _ => {}
         }
     }
 

@@ -1,9 +1,10 @@
 //! The one way to ask the owner. A card covers one request once, and expires.
 
+use crate::sites::ScriptRule;
 use crate::{Engine, Failure, Result};
 use marlin_browser::TabId;
-use marlin_policy::Question;
 use marlin_policy::wallet::Meaning;
+use marlin_policy::{Question, Refusal};
 use marlin_snapshot::text::{clean, counted, cut, length};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -66,6 +67,17 @@ pub enum Facts {
         username: Option<String>,
         rejected: bool,
     },
+    /// A one-time code, after the site rejected the one from the stored seed.
+    Code {
+        origin: String,
+    },
+    Script {
+        site: String,
+        script: String,
+    },
+    ClearSite {
+        site: String,
+    },
     /// In the agent's own words.
     Help {
         message: String,
@@ -85,11 +97,16 @@ pub struct FileFacts {
 pub struct Response {
     pub approve: bool,
     pub credentials: Option<Credentials>,
+    /// For script: on this site, without asking again.
+    #[serde(default)]
+    pub always: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Credentials {
+    #[serde(default)]
     pub username: String,
+    /// Or the one-time code.
     pub password: String,
 }
 
@@ -127,8 +144,7 @@ impl Engine {
         let patience = Duration::from_secs(self.settings.approval_timeout.get().into());
         let id = format!("a{:08x}", getrandom::u32().expect("the system has randomness"));
         let expires = (jiff::Timestamp::now() + patience).as_second();
-        let card =
-            Card { id: id.clone(), agent: agent.to_owned(), tab, expires, facts: self.facts_of(question, tab).await };
+        let card = Card { id: id.clone(), agent: agent.to_owned(), tab, expires, facts: self.facts_of(question, tab) };
         let (answer, answered) = oneshot::channel();
         let (scrubber, now) = (self.secrets.lock().scrubber(None), jiff::Timestamp::now().as_second());
         let subjects: Vec<_> = question.subjects().iter().map(|subject| scrubber.scrub(subject).into_owned()).collect();
@@ -143,18 +159,27 @@ impl Engine {
             open => open.push(Open { card, answer }),
         }
         let _withdrawal = Withdrawal(self, id.clone());
-        let was_rejected = matches!(question, Question::Credentials { was_rejected: true, .. });
-        announce(Waiting {
-            id: id.clone(),
-            reason: if was_rejected { "the site rejected the password; " } else { "" },
-        });
+        let reason = match question {
+            Question::Credentials { was_rejected: true, .. } => "the site rejected the password; ",
+            Question::Code { .. } => "the site rejected the one-time code; ",
+            Question::Script { .. } => "the desk may be signed in there as the owner, so script needs their leave; ",
+            Question::ClearSite { .. } => {
+                "script from evaluate may have left something in that site's storage, which must be erased first; "
+            }
+            _ => "",
+        };
+        announce(Waiting { id: id.clone(), reason });
         self.tell_owner();
         let desk = self.desk.flag();
         if let Err(error) = marlin_os::notify(&format!("Agent {agent} is waiting for you. Run: marlin open{desk}")) {
             tracing::warn!("approval {id} waits, and no desktop notification could be shown: {error}");
         }
-        match tokio::time::timeout(patience, answered).await {
-            Ok(Ok(Response { approve: true, credentials })) => Ok(credentials),
+        let answer = tokio::time::timeout(patience, answered).await;
+        if let (Question::Script { site, .. }, Ok(Ok(response))) = (question, &answer) {
+            return self.keep_script_answer(site, response).map(|()| None);
+        }
+        match answer {
+            Ok(Ok(Response { approve: true, credentials, .. })) => Ok(credentials),
             Ok(_) => {
                 self.memory.lock().update(|record| {
                     record.declined.retain(|_, until| *until > now);
@@ -166,10 +191,26 @@ impl Engine {
         }
     }
 
-    async fn facts_of(&self, question: &Question, tab: Option<TabId>) -> Facts {
+    fn keep_script_answer(&self, site: &str, response: &Response) -> Result<()> {
+        let sites = &mut self.site_book.lock().sites;
+        if !response.approve {
+            sites.set_rule(site, Some(ScriptRule::Declined))?;
+            return Err(Refusal::ScriptDeclined(site.to_owned()).into());
+        }
+        if response.always { sites.set_rule(site, Some(ScriptRule::Trusted)) } else { Ok(()) }
+    }
+
+    fn facts_of(&self, question: &Question, tab: Option<TabId>) -> Facts {
         let tab = self.running_browser().zip(tab).and_then(|(browser, tab)| browser.tab(tab));
-        let scripted = tab.is_some_and(|tab| tab.is_scripted(&tab.origins()));
+        let scripted = tab.is_some_and(|tab| self.may_hold_script(&tab));
         let scrubber = self.secrets.lock().scrubber(None);
+        let shown = |details: &str| {
+            let details = clean(&scrubber.scrub(details));
+            match length(&details).saturating_sub(LONGEST_DETAILS) {
+                0 => details,
+                rest => format!("{} … and {}", cut(&details, LONGEST_DETAILS), counted(rest, "more character")),
+            }
+        };
         match question {
             Question::Sign { wallet, meaning, .. } => {
                 let rows =
@@ -195,16 +236,13 @@ impl Engine {
                 rejected: *was_rejected,
             },
             Question::Act { account, origin, deed } => {
-                let details = clean(&scrubber.scrub(&deed.details));
-                let rest = length(&details).saturating_sub(LONGEST_DETAILS);
-                let details = if rest == 0 {
-                    details
-                } else {
-                    format!("{} … and {}", cut(&details, LONGEST_DETAILS), counted(rest, "more character"))
-                };
+                let details = shown(&deed.details);
                 Facts::Act { account: account.clone(), origin: origin.clone(), summary: deed.summary.clone(), details }
             }
-            Question::Upload { files, origin } => {
+            Question::Code { origin } => Facts::Code { origin: origin.clone() },
+            Question::Script { site, script } => Facts::Script { site: site.clone(), script: shown(script) },
+            Question::ClearSite { site } => Facts::ClearSite { site: site.clone() },
+            Question::Upload { files, origin, .. } => {
                 let describe = |path: &std::path::PathBuf| FileFacts {
                     path: escaped(path),
                     bytes: path.metadata().ok().map(|file| file.len()),

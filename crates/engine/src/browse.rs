@@ -3,6 +3,7 @@
 use crate::engine::launch_options;
 use crate::memory::Memory;
 use crate::settings::{Display, Settings};
+use crate::sites::Sites;
 use crate::{Desk, Failure, Result};
 use marlin_browser::Error as BrowserError;
 use marlin_os::Lock;
@@ -46,6 +47,7 @@ impl Browsing {
     /// Returns when the owner has closed the browser. The desk must have been stopped.
     pub fn run(mut self) -> Result<()> {
         Memory::open(&self.desk)?.save()?;
+        Sites::open(&self.desk)?.set_used_unseen(true)?;
         let program = self.command.get_program().into();
         let ended = match self.command.output() {
             Ok(ended) => ended,

@@ -4,12 +4,13 @@ use crate::agents::Agents;
 use crate::extensions::Staged;
 use crate::pipeline::Request;
 use crate::reply::Effects;
+use crate::uploads::Digest;
 use crate::wallets::{Move, Reach};
 use crate::{Caller, Effect, Engine, Failure, Reply, Result};
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
 use marlin_policy::Question;
 use marlin_snapshot::text::{clean, counted, cut_at_line, length, quote_up_to};
-use marlin_snapshot::{Line, Rect};
+use marlin_snapshot::{DocumentId, Line, Rect};
 use marlin_vault::Scrubber;
 use parking_lot::MutexGuard;
 use serde_json::Value;
@@ -17,6 +18,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) const DEFAULT_BUDGET: usize = 8000;
+
+const IN_DOUBT: &str = "it had started, and may have taken effect; check before you repeat it";
 
 const EVENTS_HEADING: &str = "\nBrowser events\n";
 
@@ -28,14 +31,19 @@ pub(crate) struct Call<'e> {
     /// Its arguments, in words for the owner.
     pub details: &'e str,
     pub only_reads: bool,
+    /// Its tool can submit or change something.
+    pub may_send: bool,
     /// The tool has been given leave to act.
     pub has_begun: bool,
     /// The name of the secret, extension or wallet request that it uses.
     pub secret: Option<String>,
-    /// What the owner typed into the sign-in card, how often that card has been shown, and why the last time.
-    pub credentials: Option<crate::Credentials>,
-    pub asks: u8,
-    pub rejection: Option<String>,
+    pub sign_in: crate::tools::SignIn,
+    /// The document that script or a secret has been allowed into.
+    pub document: Option<DocumentId>,
+    /// Of the files that the owner has allowed.
+    pub upload_digests: Vec<Option<Digest>>,
+    /// The reply has a script's result, which on an agent's own site or with the owner's leave may hold tokens.
+    pub may_show_tokens: bool,
     /// The site that the call is about, once policy has seen it.
     pub origin: Option<String>,
     /// What the owner has just allowed.
@@ -73,16 +81,18 @@ impl<'e> Call<'e> {
             tool,
             details: &request.details,
             only_reads,
+            may_send: request.may_send(),
             has_begun: false,
             secret: None,
-            credentials: None,
-            asks: 0,
+            sign_in: Default::default(),
+            document: None,
+            upload_digests: Vec::new(),
+            may_show_tokens: false,
             was_approved: false,
             reach: None,
             wallet_move: None,
             is_unlocking: false,
             staged: None,
-            rejection: None,
             origin,
             approved,
             target,
@@ -106,6 +116,10 @@ impl<'e> Call<'e> {
 
     pub fn scrubber(&self) -> Arc<Scrubber> {
         self.engine.secrets.lock().scrubber(self.tab_id)
+    }
+
+    pub fn passwords(&self) -> Scrubber {
+        self.engine.secrets.lock().passwords_in(self.tab_id)
     }
 
     /// For text from a tab that may not be the call's own.
@@ -132,7 +146,7 @@ impl<'e> Call<'e> {
         if !self.engine.may_read(&tab.url()) {
             return format!("{}, which tools cannot use", tab.id);
         }
-        let (url, title) = (self.scrub_from(tab.id, &tab.url()), self.scrub_from(tab.id, title));
+        let (url, title) = (self.engine.address_of(tab), self.scrub_from(tab.id, title));
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
         format!(
             "{} {} {}",
@@ -153,7 +167,9 @@ impl<'e> Call<'e> {
         }
         let scrubber = self.scrubber();
         failure.redact(|text| scrubber.scrub(text).into_owned());
-        self.text.insert_str(0, &(failure.sentence() + "\n"));
+        let is_in_doubt = self.has_begun && self.may_send && failure.is_interruption();
+        let doubt = if is_in_doubt { format!("... {IN_DOUBT}\n") } else { String::new() };
+        self.text.insert_str(0, &format!("{}\n{doubt}", failure.sentence()));
         failure.code()
     }
 
@@ -179,7 +195,8 @@ impl<'e> Call<'e> {
         if !self.events.is_empty() {
             self.text.extend([EVENTS_HEADING, &self.events]);
         }
-        let reply = Reply::scrubbed(&self.scrubber(), self.text.trim_start_matches('\n'), code, self.data);
+        let scrubber = if self.may_show_tokens { Arc::new(self.passwords()) } else { self.scrubber() };
+        let reply = Reply::scrubbed(&scrubber, self.text.trim_start_matches('\n'), code, self.data);
         Ok(Reply { picture: self.picture, did_nothing: !self.has_begun, effects: self.effects, ..reply })
     }
 }

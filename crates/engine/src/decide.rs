@@ -2,12 +2,12 @@
 
 use crate::call::Call;
 use crate::evidence::offers_sign_out;
+use crate::exposure::Survey;
 use crate::sign_in::Form;
 use crate::wallets::Move;
 use crate::{Engine, Failure, Result, audit};
-use futures_util::future::join_all;
-use marlin_browser::{EXTENSION_SCHEME, Tab};
-use marlin_policy::{Deed, Intent, PageFacts, Refusal, Target, Verdict, origin_of};
+use marlin_browser::{Document, EXTENSION_SCHEME, Error as BrowserError, Tab};
+use marlin_policy::{Deed, Intent, PageFacts, Question, Refusal, ScriptFacts, Target, Verdict, origin_of};
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{Line, Purpose};
 use url::Url;
@@ -43,6 +43,18 @@ fn judged_url(address: &str) -> Url {
     (url.scheme() == "file").then(real_file).flatten().unwrap_or(url)
 }
 
+/// The document that script or a secret would go to.
+fn document_for(intent: &Intent, tab: &Tab, target: Option<&Line>) -> Option<Document> {
+    if !matches!(intent, Intent::RunScript | Intent::FillSecret { .. }) {
+        return None;
+    }
+    let is_meant = |document: &Document| match target {
+        Some(line) => document.id == line.node.document,
+        None => document.ancestors.is_empty(),
+    };
+    tab.documents().into_iter().find(is_meant)
+}
+
 impl Call<'_> {
     /// Fails unless the intent is allowed. `target` is the element that input goes to.
     pub async fn decide(&mut self, intent: &Intent, tab: Option<&Tab>, target: Option<&Line>) -> Result<()> {
@@ -56,12 +68,17 @@ impl Call<'_> {
         if let Intent::Visit(url) = intent {
             self.engine.check_wallet_address(url)?;
         }
-        let (origins, tabs) = (tab.map(Tab::origins).unwrap_or_default(), self.browser.tabs());
-        if let (Some(facts), Some(tab), Intent::RunScript) = (&mut facts, tab, intent) {
-            let linked =
-                tabs.iter().filter(|other| tab.is_linked_to(other) && !other.is_asleep() && other.dialog().is_none());
-            facts.near_password = join_all(linked.map(|other| other.holds_password(&origins))).await.contains(&true);
-        }
+        let document = tab.and_then(|tab| document_for(intent, tab, target));
+        let survey = match (intent, tab.zip(document.as_ref())) {
+            (Intent::RunScript | Intent::FillSecret { .. }, None) => return Err(BrowserError::DocumentReplaced.into()),
+            (Intent::RunScript, Some((tab, document))) => self.survey_for_script(tab, document).await?,
+            (_, Some((tab, document))) => self.survey_for_secret(tab, document).await?,
+            _ => Survey::default(),
+        };
+        let digests = match intent {
+            Intent::Upload { files, .. } => self.digests_if_asked(intent, facts.as_ref(), files).await?,
+            _ => Vec::new(),
+        };
         let (intent, url) = match intent {
             Intent::Visit(url) => (&Intent::Visit(judged_url(url.as_str())), Some(url)),
             other => (other, facts.as_ref().map(|facts| &facts.frame)),
@@ -73,31 +90,38 @@ impl Call<'_> {
             self.secret = Some(format!("{}: {}", wallet.name, request.meaning().action));
         }
 
-        // Script and a secret each leave their mark before the other can be judged.
-        let _alone = self.engine.exposure.lock();
-        if let (Some(facts), Intent::RunScript | Intent::FillSecret { .. }) = (&mut facts, intent) {
-            facts.near_password |= tabs.iter().any(|other| other.had_password(&origins));
-            facts.near_script = tabs.iter().any(|other| other.is_scripted(std::slice::from_ref(&facts.origin)));
+        let mut book = self.engine.site_book.lock();
+        if let Some((facts, document)) = facts.as_mut().zip(document.as_ref()) {
+            facts.script = self.script_facts(&book, document, &survey);
         }
-        let verdict = self.engine.rules.read().decide(intent, facts.as_ref());
+        let mut verdict = self.engine.rules.read().decide(intent, facts.as_ref());
+        if let Verdict::Ask(Question::Upload { digests: shown, .. }) = &mut verdict {
+            shown.clone_from(&digests);
+        }
+        self.upload_digests = digests;
         self.was_approved = matches!(verdict, Verdict::Ask(_));
         match verdict {
             Verdict::Allow if self.only_reads => {}
             Verdict::Allow => self.audit("allowed")?,
+            // The pipeline clears the site once the owner agrees, and no answer lets the secret in without that.
+            Verdict::Ask(question @ Question::ClearSite { .. }) => return Err(Failure::NeedsOwner(question.into())),
             // An approval holds only if the question, worked out anew, is still the one that the owner saw.
             Verdict::Ask(question) if self.approved.take().as_ref() == Some(&question) => self.audit("approved")?,
             Verdict::Ask(question) => return Err(Failure::NeedsOwner(question.into())),
             Verdict::Refuse(refusal) => return Err(refusal.into()),
         }
-        if let (Some(tab), Intent::RunScript | Intent::FillSecret { .. }) = (tab, intent) {
-            let origin = facts.map(|facts| facts.origin).filter(|_| *intent != Intent::RunScript);
-            self.agents().tabs.entry(tab.id).and_modify(|used| used.signing_in_at = origin);
+        let Some((tab, document)) = tab.zip(document) else { return Ok(()) };
+        let is_script = *intent == Intent::RunScript;
+        if is_script {
+            self.note_script(&mut book, &document, &survey)?;
+        } else {
+            self.note_secret(&mut book, &document, &survey)?;
+            target.iter().for_each(|field| tab.mark_password_in(field.node));
         }
-        match (intent, tab.zip(target)) {
-            (Intent::RunScript, _) => tabs.iter().for_each(|other| other.mark_scripted(&origins)),
-            (Intent::FillSecret { .. }, Some((tab, field))) => tab.mark_password_in(field.node),
-            _ => {}
-        }
+        drop(book);
+        self.document = Some(document.id);
+        let signing_in_at = (!is_script).then_some(document.origin);
+        self.agents().tabs.entry(tab.id).and_modify(|used| used.signing_in_at = signing_in_at);
         Ok(())
     }
 
@@ -125,7 +149,8 @@ impl Call<'_> {
             _ => Target::Other,
         };
         let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
-        let details = if target.is_some_and(|line| line.is_password) { String::new() } else { self.details.to_owned() };
+        let is_password = *intent != Intent::RunScript && target.is_some_and(|line| line.is_password);
+        let details = if is_password { String::new() } else { self.details.to_owned() };
         Ok(PageFacts {
             origin: target
                 .map_or_else(|| tab.origins().into_iter().next(), |line| tab.origin_at(line.node))
@@ -138,8 +163,7 @@ impl Call<'_> {
             target: kind,
             read_only_account,
             deed: Deed { summary: summary.trim_end().to_owned(), details },
-            near_password: false,
-            near_script: false,
+            script: ScriptFacts::default(),
             near_raw_client: self.engine.has_raw_client(),
         })
     }

@@ -4,15 +4,17 @@ use crate::activity::Deed;
 use crate::agents::Agents;
 use crate::approvals::Open;
 use crate::events::Notice;
+use crate::exposure::SiteBook;
 use crate::extensions::Extensions;
 use crate::holds::Hold;
 use crate::memory::{Memory, Record};
 use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
+use crate::supervisor::{BrowserState, Supervisor};
 use crate::wallets::Requests;
 use crate::{Desk, Failure, Result};
-use marlin_browser::{Browser, Event, LaunchOptions, Screen, TabId};
+use marlin_browser::{Event, LaunchOptions, Screen, TabId, Traffic};
 use marlin_policy::Rules;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
@@ -34,8 +36,7 @@ pub struct Engine {
     pub(crate) agents: Mutex<Agents>,
     pub(crate) secrets: Mutex<Secrets>,
     pub(crate) stored: tokio::sync::Mutex<crate::stored::Stored>,
-    /// Held while script or a secret is judged and marked.
-    pub(crate) exposure: Mutex<()>,
+    pub(crate) site_book: Mutex<SiteBook>,
     pub(crate) read_only_sites: Mutex<Vec<String>>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) approvals: Mutex<Vec<Open>>,
@@ -53,8 +54,8 @@ pub struct Engine {
     /// Wakes the housekeeping.
     pub(crate) activity: Notify,
     pub(crate) stopping: CancellationToken,
-    browser: tokio::sync::Mutex<Option<Arc<Browser>>>,
-    this: Weak<Engine>,
+    pub(crate) supervisor: Supervisor,
+    pub(crate) this: Weak<Engine>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +64,8 @@ pub struct Status {
     /// `None` between the browser's end and the next call.
     pub browser: Option<String>,
     pub browser_pid: Option<u32>,
+    #[serde(default)]
+    pub browser_state: BrowserState,
     pub display: String,
     pub tabs: usize,
     pub agents: usize,
@@ -80,6 +83,10 @@ impl Engine {
         }
         let resolved = |path: &Path| marlin_os::resolve_links(path);
         let extensions = Extensions::open(&desk)?;
+        let mut site_book = SiteBook::open(&desk)?;
+        // Before there is a profile, which would otherwise seem to be from an earlier release.
+        site_book.sites.save()?;
+        drop(std::fs::remove_dir_all(desk.uploads()));
         let rules = Rules {
             extensions: extensions.installed.iter().map(|extension| extension.id.clone()).collect(),
             sign_policy: settings.sign_policy,
@@ -102,7 +109,7 @@ impl Engine {
             agents: Mutex::new(agents),
             secrets: Mutex::default(),
             stored: Default::default(),
-            exposure: Mutex::default(),
+            site_book: Mutex::new(site_book),
             read_only_sites: Mutex::default(),
             memory: Mutex::new(memory),
             approvals: Mutex::default(),
@@ -116,10 +123,10 @@ impl Engine {
             news: watch::Sender::default(),
             activity: Notify::new(),
             stopping: CancellationToken::new(),
-            browser: Default::default(),
+            supervisor: Supervisor::default(),
             this: this.clone(),
         });
-        if let Err(failure) = engine.browser().await {
+        if let Err(failure) = engine.launch_browser().await {
             engine.stop().await;
             return Err(failure);
         }
@@ -127,47 +134,48 @@ impl Engine {
         Ok(engine)
     }
 
-    /// The running browser, started anew if it has ended.
-    pub(crate) async fn browser(&self) -> Result<Arc<Browser>> {
-        let mut slot = self.browser.lock().await;
-        if self.stopping.is_cancelled() {
-            return Err(Failure::Cancelled);
-        }
-        if let Some(ended) = slot.take_if(|browser| browser.has_exited()) {
-            tracing::warn!("the browser has ended; starting it again");
-            ended.close().await;
-        }
-        if let Some(browser) = &*slot {
-            return Ok(browser.clone());
-        }
-        let engine = self.this.clone();
-        let hear = move |event| engine.upgrade().into_iter().next().map_or((), |engine| engine.hear(event));
-        let options = launch_options(&self.desk, &self.settings, &self.memory.lock().record)?;
-        let browser = Browser::launch(LaunchOptions { first_tab: self.next_ids().1, ..options }, hear).await?;
-        tracing::info!("started {}", browser.product());
-        self.load_extensions(&browser).await;
-        Ok(slot.insert(Arc::new(browser)).clone())
-    }
-
-    pub(crate) fn running_browser(&self) -> Option<Arc<Browser>> {
-        self.browser.try_lock().ok()?.clone().filter(|browser| !browser.has_exited())
-    }
-
-    fn hear(&self, event: Event) {
-        if let Event::Closed { tab, .. } = event {
-            self.secrets.lock().forget_tab(tab);
-            self.requests.lock().forget_tab(tab);
-        }
+    pub(crate) fn hear(&self, event: Event) {
         match event {
-            Event::PasswordTyped(content) => self.secrets.lock().typed(content),
+            // These come by the hundred, and are no news to the owner.
+            Event::RequestHeld(request) => {
+                let may_pass = self.judge_post(&request) && self.judge_navigation(&request);
+                return request.decide(may_pass);
+            }
+            Event::Traffic(tab, traffic) => return self.hear_traffic(tab, &traffic),
+            Event::Passed { from, to } => return self.sign_in_may_pass(&from, &to),
+            Event::StorageChanged { origin } => return self.storage_changed(&origin),
+            Event::Copied { tab, content } => return self.keep_copy(tab, content),
+            Event::Arrived { document, is_served, items } => self.document_arrived(&document, is_served, &items),
+            Event::UsedByPerson { tab, origin } => self.note_owner_used(tab, &origin),
+            Event::PasswordTyped { content, by_agent } => self.secrets.lock().typed(&content, by_agent),
             Event::ExtensionPage(tab) => {
                 drop(self.this.upgrade().map(|engine| tokio::spawn(engine.look_for_request(tab))))
             }
-            Event::Posting(post) => return self.judge_post(post),
+            Event::Closed { tab, .. } => {
+                self.secrets.lock().forget_tab(tab);
+                self.requests.lock().forget_tab(tab);
+                self.site_book.lock().taints.forget_tab(tab);
+                self.agents.lock().hear(event);
+            }
+            Event::Exited => {
+                self.secrets.lock().forget_tabs();
+                self.agents.lock().hear(event);
+            }
             event => self.agents.lock().hear(event),
         }
         self.activity.notify_one();
         self.tell_owner();
+    }
+
+    fn hear_traffic(&self, tab: TabId, traffic: &Traffic) {
+        self.secrets.lock().saw(tab, traffic);
+        match traffic {
+            Traffic::Address(address) => self.check_address_for_passwords(address),
+            Traffic::Headers(headers) if headers.keys().any(|name| name.eq_ignore_ascii_case("set-cookie")) => {
+                self.activity.notify_one()
+            }
+            _ => {}
+        }
     }
 
     pub async fn status(&self) -> Status {
@@ -176,30 +184,28 @@ impl Engine {
             (_, Some(reason)) => format!("headless, because {reason}"),
             (display, None) => format!("{display:?}").to_lowercase(),
         };
+        let browser_state = self.browser_state().await;
         let agents = self.agents.lock();
         Status {
             browser: browser.as_ref().map(|browser| browser.product().to_owned()),
             browser_pid: browser.and_then(|browser| browser.process_id()),
+            browser_state,
             display,
             tabs: agents.tabs.len(),
-            agents: agents.all.len(),
+            agents: agents.all.values().filter(|agent| agent.has_called).count(),
         }
     }
 
     /// Ends all calls, and returns when the browser has saved its state and gone.
     pub async fn stop(&self) {
         self.stopping.cancel();
-        let browser = self.browser.lock().await.take();
-        if let Some(browser) = browser {
-            self.remember_places(&browser);
-            browser.close().await;
-        }
+        self.close_browser().await;
         let (next_ref, next_tab) = self.next_ids();
         let saved = self
             .memory
             .lock()
             .update(|record| (record.running, record.next_ref, record.next_tab) = (false, next_ref, next_tab));
-        saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
+        saved.and(self.site_book.lock().sites.save()).unwrap_or_else(|failure| tracing::error!("{failure}"));
     }
 
     /// Runs work that must not be cut short when its call is cancelled.
@@ -234,5 +240,6 @@ pub(crate) fn launch_options(desk: &Desk, settings: &Settings, record: &Record) 
         },
         low_memory: settings.low_memory,
         first_tab: record.next_tab,
+        watched_sites: Vec::new(),
     })
 }

@@ -9,13 +9,41 @@ use marlin_snapshot::text::{counted, length};
 const ROOM: usize = 2000;
 
 pub(crate) enum Notice {
-    Opened { tab: TabId, opener: TabId },
-    Closed { tab: TabId, back_to: Option<TabId> },
-    Discarded { tab: TabId, by: TabId },
+    Opened {
+        tab: TabId,
+        opener: TabId,
+    },
+    Closed {
+        tab: TabId,
+        back_to: Option<TabId>,
+    },
+    Discarded {
+        tab: TabId,
+        by: TabId,
+    },
     Crashed(TabId),
     Dialog(TabId, Dialog),
     Downloaded(Download),
-    Wallet { tab: TabId, news: String },
+    Wallet {
+        tab: TabId,
+        news: String,
+    },
+    /// Marlin closed it, since its agent had been silent for long.
+    Reclaimed {
+        tab: TabId,
+        address: String,
+    },
+    /// The agent had no tab, and reads one that it did not open.
+    TookUp(TabId),
+    NotCopied {
+        tab: TabId,
+        reason: &'static str,
+    },
+    SignInStopped {
+        tab: TabId,
+        site: String,
+        scripted: TabId,
+    },
     BrowserRestarted,
     DeskRestarted,
 }
@@ -47,7 +75,7 @@ impl Call<'_> {
                     .browser
                     .tab(tab)
                     .filter(|tab| self.engine.may_read(&tab.url()))
-                    .map(|tab| format!(": {}", self.quote(&self.scrub_from(tab.id, &tab.title()), 100)));
+                    .map(|tab| format!(": {}", self.quote(&self.engine.title_of(&tab), 100)));
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);
                 format!(
                     "{tab} opened by {by}{}{}",
@@ -61,7 +89,9 @@ impl Call<'_> {
                 format!("{tab} was discarded by the browser; its page is in {by} now, loaded anew")
             }
             Notice::Crashed(tab) => {
-                format!("{tab} crashed and lost its unsaved input; a call on it loads its page again")
+                format!(
+                    "{tab} crashed and lost its unsaved input; a call on it loads its page again, unless a form led there"
+                )
             }
             Notice::Dialog(tab, mut dialog) => {
                 self.browser.tab(tab)?.dialog().filter(|open| *open == dialog)?;
@@ -73,9 +103,19 @@ impl Call<'_> {
                 let is_current = self.agents().agent(self.agent()).current == Some(tab);
                 format!("{tab} {news}{}", if is_current { "; it is your tab now" } else { "" })
             }
+            Notice::Reclaimed { tab, address } => {
+                format!(
+                    "{tab} was unused for long, and made room for other tabs; it was at {}",
+                    self.quote(&address, 200)
+                )
+            }
+            Notice::TookUp(tab) => format!("{tab} is a page that you did not open; you had no tab, so it is yours now"),
+            Notice::NotCopied { tab, reason } => format!("{tab}: nothing was copied, because {reason}"),
+            Notice::SignInStopped { tab, site, scripted } => format!(
+                "{tab} was kept from loading {site}, which could hand the owner's sign-in to script from evaluate; reload {scripted} first"
+            ),
             Notice::BrowserRestarted => {
-                "desk: the browser ended and was restarted; refs, unsaved input and sign-ins of its last 30 s are lost"
-                    .into()
+                "desk: the browser ended and was restarted; refs and unsaved input are lost".into()
             }
             Notice::DeskRestarted => {
                 "desk: Marlin ended unexpectedly and was restarted; refs and unsaved input are lost".into()

@@ -94,6 +94,10 @@ pub(crate) fn is_about_passwords(line: &Line) -> bool {
     mentions(&line.meaning.name, &PASSWORD_WORDS)
 }
 
+pub(crate) fn is_about_codes(line: &Line) -> bool {
+    mentions(&line.meaning.name, &["code", "otp", "token", "验证码", "コード", "código", "код"])
+}
+
 pub(crate) fn offers_sign_out(page: &Page) -> bool {
     page.lines.iter().any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_OUT_WORDS))
 }

@@ -83,6 +83,16 @@ pub enum Failure {
     TooManyTabs(usize),
     #[error("the page was lost and has been loaded again, so nothing was done; check it and repeat the call")]
     Recovered,
+    #[error(
+        "your page at {0} was the answer to a form, so it was not loaded again after the restart; that form has been sent, so navigate there and check"
+    )]
+    FormResultGone(String),
+    #[error(
+        "the owner has had the cookies and storage of {0} erased and its tabs closed, so nothing was filled; navigate to the sign-in page again"
+    )]
+    SiteCleared(String),
+    #[error("{0:?} changed after the owner allowed it, so nothing was given; repeat the call")]
+    FileChanged(PathBuf),
     #[error("there is no page to go {0} to; use navigate")]
     NoHistory(&'static str),
 
@@ -107,11 +117,15 @@ pub enum Failure {
     Task(#[from] crate::tasks::Problem),
     #[error("{0}; look at the page, or wait again")]
     WaitedInVain(String),
-    #[error("the call did not finish in 45 s; see with snapshot how far it came")]
+    #[error("the call did not finish in 45 s, and may have taken effect; see with snapshot how far it came")]
     Deadline,
+    #[error(
+        "the browser or the vault's key store was not ready in 45 s, so nothing was done; try again, or see `marlin doctor`"
+    )]
+    NotReady,
     #[error("Marlin met a fault of its own, which `marlin logs` shows; the desk is still running")]
     Fault,
-    #[error("the call was cancelled")]
+    #[error("the call was cancelled; if it had started, it may have taken effect")]
     Cancelled,
     #[error("{}", browser_advice(.0))]
     Browser(#[from] BrowserError),
@@ -138,6 +152,7 @@ impl Failure {
             Self::Damaged { .. } => "damaged",
             Self::File { .. } | Self::Audit(_) => "file",
             Self::NoBrowser => "no_browser",
+            Self::Refused(Refusal::ScriptDeclined(_)) => "declined",
             Self::Refused(_) | Self::PasswordInPdf => "refused",
             Self::NeedsOwner(_) => "needs_owner",
             Self::Vault(marlin_vault::Error::Damaged { .. }) => "damaged",
@@ -147,7 +162,7 @@ impl Failure {
             Self::Package(marlin_package::Error::Web(_) | marlin_package::Error::StoreAnswer) => "no_store",
             Self::Package(_) | Self::Browser(BrowserError::Extension(_)) => "bad_extension",
             Self::NoExtension(_) | Self::ExtensionOff(_) => "no_extension",
-            Self::RequestChanged => "stale",
+            Self::RequestChanged | Self::FileChanged(_) => "stale",
             Self::WalletNotReady => "disabled",
             Self::WalletUnfinished => "unknown",
             Self::NoSecret(_) => "no_secret",
@@ -159,9 +174,9 @@ impl Failure {
             Self::Declined => "declined",
             Self::Expired(_) => "expired",
             Self::TooManyApprovals(_) | Self::OwnerHasTab(_) | Self::OwnerIsBrowsing => "owner_busy",
-            Self::NoTab | Self::UnknownTab(_) => "no_tab",
+            Self::NoTab | Self::UnknownTab(_) | Self::FormResultGone(_) => "no_tab",
             Self::TooManyTabs(_) => "too_many_tabs",
-            Self::Recovered => "recovered",
+            Self::Recovered | Self::SiteCleared(_) => "recovered",
             Self::NoHistory(_) => "no_history",
             Self::UnknownRef(_) => "unknown_ref",
             Self::Gone { .. } | Self::Changed { .. } => "stale",
@@ -177,13 +192,16 @@ impl Failure {
             }
             Self::NoOption { .. } => "no_option",
             Self::NotAccepted { .. } | Self::Browser(BrowserError::TakesNoFiles) => "not_accepted",
-            Self::WaitedInVain(_) | Self::Deadline => "timeout",
+            Self::WaitedInVain(_) | Self::Deadline | Self::NotReady => "timeout",
             Self::Task(problem) => problem.code(),
             Self::Fault => "fault",
             Self::Cancelled => "cancelled",
             Self::Browser(error) => match error {
                 BrowserError::Spawn { .. } | BrowserError::NotStarted { .. } => "no_browser",
-                BrowserError::BrowserClosed | BrowserError::Crashed => "crashed",
+                BrowserError::BrowserClosed
+                | BrowserError::BrowserHung
+                | BrowserError::Crashed
+                | BrowserError::FormResultLost => "crashed",
                 BrowserError::TabClosed => "no_tab",
                 BrowserError::Dialog(_) => "dialog",
                 BrowserError::NoDialog => "no_dialog",
@@ -216,6 +234,23 @@ impl Failure {
                 | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
                 | Self::Browser(BrowserError::Obstructed(..) | BrowserError::TakesNoFiles | BrowserError::Format(_))
+        )
+    }
+
+    /// Whether it can cut an action short at any point, so that nobody knows how far that came.
+    pub(crate) fn is_interruption(&self) -> bool {
+        use BrowserError::*;
+        matches!(
+            self,
+            Self::Browser(
+                BrowserClosed
+                    | BrowserHung
+                    | Crashed
+                    | Unresponsive
+                    | NavigationTimeout
+                    | NavigationFailed { .. }
+                    | ScriptTimeout
+            )
         )
     }
 
@@ -269,6 +304,7 @@ fn choices_advice(choices: &[String]) -> String {
 pub(crate) fn describe_dialog(dialog: &Dialog) -> String {
     match dialog.kind.as_str() {
         "beforeunload" => "a dialog that asks whether to leave the page".into(),
+        marlin_browser::RESEND => "a dialog that asks whether to send the form again, which repeats what it did".into(),
         kind => {
             format!("{} {kind} dialog {}", if kind == "alert" { "an" } else { "a" }, quote_up_to(&dialog.message, 400))
         }
@@ -284,8 +320,9 @@ fn browser_advice(error: &BrowserError) -> String {
             );
         }
         BrowserError::NotStarted { .. } => "check the browser and display settings",
-        BrowserError::BrowserClosed => "the next call starts it again",
-        BrowserError::Crashed => "the next call on it loads its page again",
+        BrowserError::BrowserClosed | BrowserError::BrowserHung => "the next call starts it again",
+        BrowserError::FormResultLost => "navigate elsewhere to check, or use history, whose reload asks first",
+        BrowserError::Crashed => "the next call on it loads its page again, unless a form led there",
         BrowserError::TabClosed => "tabs lists those that are open",
         BrowserError::NoDialog => "a dialog that the page draws itself has refs to click",
         BrowserError::Unresponsive => "try again, or leave it with navigate, history reload or close_tab",
@@ -330,7 +367,8 @@ fn network_advice(reason: &str) -> &'static str {
         "CONNECTION_REFUSED" => "nothing listens there, so check the host and port",
         "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which the owner must give",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
-        "BLOCKED_BY_CLIENT" => "an extension blocked it, or it posts to an account that may only read",
+        "BLOCKED_BY_CLIENT" => "an extension or one of Marlin's guards stopped it",
+        "CACHE_MISS" => "it was the answer to a form, and history reload asks whether to send that again",
         "UNSAFE_PORT" => "browsers refuse that port",
         "ABORTED" => "the server sent no page, or the page was not left",
         name if name.starts_with("CERT_") => "the site's certificate is not trusted",

@@ -37,7 +37,9 @@ impl Engine {
     }
 
     /// Keeps agents from typing into the middle of the owner's input.
-    pub fn note_owner_input(&self, tab: TabId) {
+    pub fn note_owner_input(&self, tab: &Tab) {
+        self.note_owner_used(tab.id, &tab.url());
+        let tab = tab.id;
         let holds = &mut self.holds.lock();
         holds.retain(|&other, hold| !matches!(hold, Hold::Until(end) if other == tab || *end < Instant::now()));
         holds.entry(tab).or_insert(Hold::Until(Instant::now() + HANDS_ON));

@@ -2,7 +2,7 @@
 
 use crate::activity::Deed;
 use crate::{Card, Engine, Failure, Result};
-use marlin_browser::{Dialog, Tab, TabId};
+use marlin_browser::{Dialog, Error as BrowserError, Tab, TabId};
 use marlin_snapshot::text::{clean, cut};
 use serde::Serialize;
 use std::sync::Arc;
@@ -42,18 +42,20 @@ impl Engine {
     pub async fn overview(&self) -> Overview {
         let mut tabs = Vec::new();
         if let Some(browser) = self.running_browser() {
-            drop(browser.refresh_titles().await);
+            self.briefly(&browser, browser.refresh_titles()).await;
             tabs = browser.tabs();
             tabs.retain(|tab| !self.is_own_page(tab));
         }
         let scrubber = self.secrets.lock().scrubber(None);
         let shown = |text: &str| cut(&scrubber.scrub(text), 2000).to_owned();
+        // Each lock is let go before the next is taken.
+        let agent_of = |tab: &Tab| self.agents.lock().tabs.get(&tab.id).and_then(|used| used.owner.clone());
         let summarize = |tab: &Arc<Tab>| TabSummary {
             id: tab.id,
             title: clean(&shown(&tab.title())),
             url: shown(&tab.url()),
-            agent: self.agents.lock().tabs.get(&tab.id).and_then(|used| used.owner.clone()),
-            scripted: tab.is_scripted(&tab.origins()),
+            agent: agent_of(tab),
+            scripted: self.may_hold_script(tab),
             taken_over: self.is_taken_over(tab.id),
             dialog: tab.dialog().map(|dialog| Dialog { message: shown(&dialog.message), ..dialog }),
         };
@@ -64,15 +66,35 @@ impl Engine {
     /// A tab with a page in it, for the owner to look at.
     pub async fn tab_for_owner(self: Arc<Self>, id: TabId) -> Result<Arc<Tab>> {
         let tab = self.browser().await?.tab(id).ok_or(Failure::UnknownTab(id))?;
-        if let Some(_turn) = tab.try_turn() {
-            tab.wake();
-            tab.revive().await?;
-        }
-        Ok(tab)
+        // A console that is slow to read must not keep the tab's turn.
+        self.to_the_end(async move |engine| {
+            if let Some(_turn) = tab.try_turn() {
+                if tab.has_crashed() {
+                    engine.agents.lock().tabs.entry(id).and_modify(|used| used.is_reloaded = true);
+                }
+                tab.wake();
+                match tab.revive().await {
+                    // The owner can still close it, leave it or reload it.
+                    Err(BrowserError::FormResultLost) => {}
+                    revived => revived?,
+                }
+            }
+            Ok(tab)
+        })
+        .await
     }
 
     pub async fn open_tab_for_owner(&self) -> Result<TabId> {
-        Ok(self.browser().await?.new_tab().await?.id)
+        let tab = self.browser().await?.new_tab().await?;
+        self.note_owner_used(tab.id, &tab.url());
+        Ok(tab.id)
+    }
+
+    /// From now on the desk may be signed in there as the owner.
+    pub(crate) fn note_owner_used(&self, tab: TabId, address: &str) {
+        self.site_book.lock().sites.note_signed_in(address);
+        self.agents.lock().tabs.entry(tab).and_modify(|used| used.is_owners |= used.owner.is_none());
+        self.activity.notify_one();
     }
 
     pub async fn close_tab_for_owner(&self, tab: &Tab) -> Result<()> {
@@ -82,6 +104,7 @@ impl Engine {
     /// The owner may go anywhere. Tools still refuse what they may not read.
     pub async fn navigate_for_owner(&self, tab: &Tab, address: &str) -> Result<()> {
         let url = marlin_policy::parse_address(address).map_err(|error| Failure::argument(error.to_string()))?;
+        self.note_owner_used(tab.id, url.as_str());
         tab.prepare_to_leave().await;
         Ok(tab.navigate(url.as_str()).await?)
     }

@@ -6,12 +6,13 @@ use crate::call::{Call, DEFAULT_BUDGET};
 use crate::observe::Verified;
 use crate::placing::Placed;
 use crate::refs::Ref;
+use crate::supervisor::{end_if_hung, until_hung};
 use crate::tool::{Effect, Scope, Show, Tool};
 use crate::wallets::{Move, Reach};
 use crate::{Caller, Engine, Failure, Reply, Result};
 use futures_util::future::{BoxFuture, FutureExt};
 use marlin_browser::{Action, Error as BrowserError, Tab, TabId};
-use marlin_policy::Intent;
+use marlin_policy::{Intent, Question};
 use marlin_snapshot::{Line, NodeKey, Page};
 use std::sync::Arc;
 use std::time::Duration;
@@ -97,6 +98,11 @@ impl Request {
         self.tool.intent(caller).map(drop)
     }
 
+    /// Whether its tool can submit or change something. Going to a page does neither.
+    pub fn may_send(&self) -> bool {
+        self.effect == Effect::Acts && self.scope != Scope::Leave
+    }
+
     pub fn described_as(self, details: String) -> Self {
         Self { details, ..self }
     }
@@ -127,34 +133,38 @@ pub(crate) async fn run(
 ) -> Reply {
     let _counted = engine.count_call();
     let running = async {
-        let (mut intent, mut deadline) = (request.tool.intent(caller)?, Instant::now() + DEADLINE);
+        let mut intent = request.tool.intent(caller)?;
+        let mut deadline = Instant::now() + DEADLINE;
         engine.secrets.lock().end_of_typing();
-        // Stored values must be known before anything is read. A tool that needs the vault reports why it is shut.
-        drop(engine.stored(false).await);
-        let mut call = Call::new(engine, caller, engine.browser().await?, request);
+        let preparing = async {
+            // Stored values must be known before anything is read. A tool that needs the vault reports why it is shut.
+            drop(engine.stored(false).await);
+            engine.browser().await
+        };
+        let browser = timeout_at(deadline, preparing).await.map_err(|_| Failure::NotReady)??;
+        let mut call = Call::new(engine, caller, browser, request);
         let ended = loop {
             let passage = Passage { request, intent: &intent };
-            let question = match timeout_at(deadline, passage.run(&mut call)).await {
+            let question = match timeout_at(deadline, passage.run_on_a_live_browser(&mut call)).await {
                 Ok(Err(Failure::NeedsOwner(question))) => *question,
                 ended => break ended.unwrap_or(Err(Failure::Deadline)),
             };
             // The tab is not held while the owner thinks, so the whole passage is made again afterwards.
-            match engine
-                .ask_owner(call.agent(), call.tab_id, &question, |waiting| drop(announce.send_replace(Some(waiting))))
-                .await
-            {
-                Ok(credentials) => call.credentials = credentials,
-                Err(failure) => {
-                    let rejected = call
-                        .rejection
-                        .take()
-                        .map(|evidence| Failure::Rejected(format!("{evidence}, and the owner gave no other password")));
-                    break call.audit(failure.code()).and(Err(rejected.unwrap_or(failure)));
-                }
+            let answer = engine
+                .ask_owner(call.agent(), call.tab_id, &question, |waiting| drop(announce.send_replace(Some(waiting))));
+            match answer.await {
+                Ok(credentials) => call.sign_in.take_answer(&question, credentials),
+                Err(failure) => break call.audit(failure.code()).and(Err(call.sign_in.rejection().unwrap_or(failure))),
+            }
+            if let Question::ClearSite { site } = &question {
+                call.audit("cleared")?;
+                let cleared = engine.clear_site(call.origin.as_deref().unwrap_or(site)).await;
+                break cleared.and_then(|site| Err(Failure::SiteCleared(site)));
             }
             deadline = Instant::now() + DEADLINE;
-            (call.approved, call.browser, intent) =
-                (Some(question), engine.browser().await?, request.tool.intent(caller)?);
+            call.approved = Some(question);
+            call.browser = timeout_at(deadline, engine.browser()).await.map_err(|_| Failure::NotReady)??;
+            intent = request.tool.intent(caller)?;
         };
         let code = ended.unwrap_or_else(|failure| Some(call.fail(failure)));
         if code == Some("refused") {
@@ -172,6 +182,27 @@ struct Passage<'p> {
 }
 
 impl Passage<'_> {
+    /// A browser that hangs is replaced. The call goes on in the new one, unless it may have sent something.
+    async fn run_on_a_live_browser(&self, call: &mut Call<'_>) -> Result<Option<&'static str>> {
+        let browser = call.browser.clone();
+        let ended = tokio::select! {
+            biased;
+            ended = self.run(call) => Some(ended),
+            () = until_hung(&browser) => None,
+        };
+        match ended {
+            None => browser.kill().await,
+            Some(Err(Failure::Browser(BrowserError::Unresponsive))) if end_if_hung(&browser).await => {}
+            Some(ended) => return ended,
+        }
+        if call.has_begun && !call.only_reads {
+            return Err(BrowserError::BrowserHung.into());
+        }
+        call.browser = call.engine.browser().await?;
+        call.text.clear();
+        Box::pin(self.run(call)).await
+    }
+
     /// Gives the code of a failure that is already in the reply.
     async fn run(&self, call: &mut Call<'_>) -> Result<Option<&'static str>> {
         let Request { scope, refs, tab, reach, .. } = self.request;
@@ -228,7 +259,14 @@ impl Passage<'_> {
             call.touch(&tab);
             tab.forgive_crash();
         } else {
-            is_lost |= call.ready(&tab).await?;
+            match call.ready(&tab).await {
+                Err(Failure::Browser(BrowserError::FormResultLost))
+                    if matches!(scope, Scope::Leave | Scope::Answer) =>
+                {
+                    tab.forgive_crash()
+                }
+                ready => is_lost |= ready?,
+            }
         }
         if let Some(address) = reopen {
             tab.load(tab.navigate(&address)).await?;

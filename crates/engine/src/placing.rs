@@ -1,6 +1,8 @@
 //! Chooses the tab that a call works in, and makes sure that it has a page.
 
 use crate::call::Call;
+use crate::events::Notice;
+use crate::places::FORM_RESULT;
 use crate::refs::Ref;
 use crate::tool::Scope;
 use crate::{Failure, Result};
@@ -50,6 +52,9 @@ impl Call<'_> {
             return Ok(placed(tab));
         }
         let is_leaving = matches!(scope, Scope::Leave | Scope::Open);
+        if !is_leaving && let Some(origin) = place.as_deref().and_then(|place| place.strip_prefix(FORM_RESULT)) {
+            return Err(Failure::FormResultGone(origin.to_owned()));
+        }
         let place = place.filter(|place| scope != Scope::Open && self.engine.may_read(place));
         if let Some(tab) = self.claim(|tab| Some(tab.url()) == place) {
             return Ok(Placed { is_reloaded: true, ..placed(tab) });
@@ -59,6 +64,7 @@ impl Call<'_> {
         }
         // Only reading may take up a page that another agent left, since input would be blind.
         let left = self.claim(|tab| !tab.is_blank() && scope == Scope::Look);
+        left.iter().for_each(|tab| self.agents().agent(self.agent()).tell(Notice::TookUp(tab.id)));
         left.or_else(|| self.claim(Tab::is_blank)).map(placed).ok_or(Failure::NoTab)
     }
 
@@ -83,7 +89,7 @@ impl Call<'_> {
             // Another agent may take the new tab first, and will then leave its own for us.
             if let Some(tab) = self.claim(|tab| tab.is_blank() && tab.opener.is_none()) {
                 return Ok(tab);
-            } else if self.browser.tabs().len() >= MOST_TABS {
+            } else if self.browser.tabs().len() >= MOST_TABS && !self.engine.make_room(&self.browser).await? {
                 return Err(Failure::TooManyTabs(MOST_TABS));
             }
             self.browser.new_tab().await?;

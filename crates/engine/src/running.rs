@@ -14,6 +14,8 @@ use tokio_util::sync::DropGuard;
 
 /// When a call that waits for the owner answers `pending`.
 const PATIENCE: Duration = Duration::from_secs(40);
+/// For all of a call, whatever it waits for. The pipeline gives up sooner, and can then say more.
+const LIMIT: Duration = Duration::from_millis(44_700);
 /// Past this, the oldest result that nobody fetched is dropped.
 const MOST_PARKED: usize = 100;
 
@@ -33,6 +35,11 @@ pub(crate) struct Running {
 impl Engine {
     /// Dropping the future cancels the call.
     pub async fn call(self: &Arc<Self>, caller: Caller, tool: &str, arguments: Value) -> Reply {
+        self.call_after(caller, tool, arguments, Duration::ZERO).await
+    }
+
+    /// `spent` is how much of the call's time went on starting the desk.
+    pub async fn call_after(self: &Arc<Self>, caller: Caller, tool: &str, arguments: Value, spent: Duration) -> Reply {
         let (running, patience) = match Work::parse(tool, arguments) {
             Err(failure) => return failure.into(),
             Ok(Work::Single(Request { resumes: Some((id, patience)), .. }, _)) => {
@@ -47,7 +54,8 @@ impl Engine {
             )
             .into();
         };
-        self.attend(running, patience).await
+        let attending = self.attend(running, patience.min(PATIENCE.saturating_sub(spent)));
+        tokio::time::timeout(LIMIT.saturating_sub(spent), attending).await.unwrap_or_else(|_| Failure::Deadline.into())
     }
 
     /// Visits an account's page in a tab of its own. The reply's data is `ok` or `expired`.
@@ -100,7 +108,8 @@ impl Engine {
         Reply::scrubbed(&self.secrets.lock().scrubber(None), &text, Some(failure.code()), None)
     }
 
-    /// Forgets an agent that has left, and cancels what it was waiting for. Its tabs stay open for the next.
+    /// Forgets an agent that has left, and cancels what it was waiting for. A few of the tabs that agents
+    /// have left stay open for the next.
     pub fn release(&self, agent: &str) {
         self.parked.lock().retain(|parked| parked.agent != agent);
         self.agents.lock().release(agent);

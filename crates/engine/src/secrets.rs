@@ -1,12 +1,18 @@
-//! The passwords that replies are scrubbed of. They are kept in memory only.
+//! The passwords and tokens that replies are scrubbed of. They are kept in memory only.
 
-use marlin_browser::TabId;
-use marlin_vault::{Entry, Scrubber};
+use crate::Engine;
+use marlin_browser::{Tab, TabId, Traffic};
+use marlin_vault::{Entry, Scrubber, tokens};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use url::Url;
 
-const MOST_TYPED: usize = 500;
-const MOST_IN_A_TAB: usize = 40;
+/// Of agents' own passwords, and apart from those, of the owner's. Each keystroke of a call of its own makes one.
+const MOST_TYPED: usize = 5000;
+/// The newest passwords have a finder of their own, so that a keystroke does not rebuild that of all the others.
+const MOST_RECENT: usize = 100;
+const MOST_FOUND: usize = 40;
+const MOST_TOKENS: usize = 100;
 const LONGEST: usize = 1024;
 /// The shortest secrets that are scrubbed. The owner has vouched for stored ones.
 const SHORTEST_TYPED: usize = 6;
@@ -16,65 +22,250 @@ const SHORTEST_STORED: usize = 4;
 pub(crate) struct Secrets {
     /// Built once for each reading of the vault, since that can have thousands of entries.
     stored: Scrubber,
-    typed: VecDeque<String>,
-    /// No call has begun since the last keystroke, so that keystroke's content has been seen by nobody.
-    is_typing: bool,
-    /// What pages put into their own password fields. It counts in that tab alone, or a page could blot out another's words.
-    found: HashMap<TabId, VecDeque<String>>,
-    scrubbers: HashMap<Option<TabId>, Arc<Scrubber>>,
+    /// What the owner typed and what was filled in. Nothing that an agent does pushes these out.
+    owners: Typed,
+    agents: Typed,
+    tabs: HashMap<TabId, InTab>,
+    passwords: Option<Arc<Scrubber>>,
 }
 
-fn keep(list: &mut VecDeque<String>, most: usize, secret: String) {
-    if secret.len() <= LONGEST && !list.contains(&secret) {
-        list.drain(..(list.len() + 1).saturating_sub(most));
-        list.push_back(secret);
+#[derive(Default)]
+struct Typed {
+    all: VecDeque<String>,
+    /// It knows all but the last `recent`.
+    settled: Scrubber,
+    recent: usize,
+    /// No call has begun since the last keystroke, so that keystroke's content has been seen by nobody.
+    is_typing: bool,
+}
+
+/// What counts in one tab alone, or a page could blot out another's words.
+#[derive(Default)]
+struct InTab {
+    /// What pages put into their own password fields.
+    found: VecDeque<String>,
+    tokens: VecDeque<String>,
+    shows_data: bool,
+    scrubber: Option<Arc<Scrubber>>,
+}
+
+/// Returns whether the secret is new. One that is met again is the last to be pushed out.
+fn keep(list: &mut VecDeque<String>, most: usize, secret: &str) -> bool {
+    let known = list.iter().position(|other| other == secret).and_then(|index| list.remove(index));
+    let is_new = known.is_none();
+    list.drain(..(list.len() + 1).saturating_sub(most));
+    list.push_back(known.unwrap_or_else(|| secret.to_owned()));
+    is_new
+}
+
+impl Typed {
+    /// Within one run of typing only the last content is kept, since the start of a password is often an ordinary word.
+    fn add(&mut self, content: &str) {
+        if self.is_typing && self.all.pop_back_if(|earlier| content.starts_with(earlier.as_str())).is_some() {
+            self.recent -= 1;
+        }
+        self.is_typing = content.len() <= LONGEST && !self.all.iter().any(|other| other == content);
+        if !self.is_typing {
+            return;
+        } else if self.recent == MOST_RECENT {
+            self.all.drain(..self.all.len().saturating_sub(MOST_TYPED));
+            self.settled = Scrubber::new(&self.all, SHORTEST_TYPED);
+            self.recent = 0;
+        }
+        self.all.push_back(content.to_owned());
+        self.recent += 1;
+    }
+
+    fn scrubber(&self) -> Scrubber {
+        Scrubber::new(self.all.iter().rev().take(self.recent), SHORTEST_TYPED).and(&self.settled)
+    }
+}
+
+impl InTab {
+    fn learn(&mut self, token: &str) {
+        if keep(&mut self.tokens, MOST_TOKENS, token) {
+            self.scrubber = None;
+        }
+    }
+
+    fn learn_if_named(&mut self, name: &str, value: &str) {
+        if tokens::is_worth_keeping(name, value) {
+            self.learn(value);
+        }
+    }
+
+    fn learn_header(&mut self, name: &str, value: &str) {
+        if !name.eq_ignore_ascii_case("set-cookie") {
+            // The last word, as after "Bearer".
+            return self.learn_if_named(name, value.rsplit(' ').next().unwrap_or_default());
+        }
+        for line in value.lines() {
+            let Some((name, value)) = line.split(';').next().and_then(|pair| pair.split_once('=')) else { continue };
+            self.learn_cookie(name, value, line.to_ascii_lowercase().contains("httponly"));
+        }
+    }
+
+    fn learn_cookie(&mut self, name: &str, value: &str, http_only: bool) {
+        let value = value.trim().trim_matches('"');
+        if tokens::is_session_cookie(name, value, http_only) {
+            self.learn(value);
+        }
     }
 }
 
 impl Secrets {
-    /// Takes a password field's content after each keystroke. Within one run of typing only the last is kept, since the
-    /// start of a password is often an ordinary word.
-    pub fn typed(&mut self, content: String) {
-        self.typed.pop_back_if(|earlier| self.is_typing && content.starts_with(earlier.as_str()));
-        self.is_typing = !self.typed.contains(&content);
-        keep(&mut self.typed, MOST_TYPED, content);
-        self.scrubbers.clear();
+    /// Takes a password field's content after each keystroke.
+    pub fn typed(&mut self, content: &str, by_agent: bool) {
+        if by_agent { &mut self.agents } else { &mut self.owners }.add(content);
+        self.forget_scrubbers();
     }
 
     pub fn stored(&mut self, entries: &[Entry]) {
         self.stored = Scrubber::new(entries.iter().flat_map(Entry::values), SHORTEST_STORED);
-        self.scrubbers.clear();
+        self.forget_scrubbers();
     }
 
     pub fn used(&mut self, secret: &str) {
         self.end_of_typing();
-        self.typed(secret.to_owned());
+        self.typed(secret, false);
         self.end_of_typing();
     }
 
     pub fn end_of_typing(&mut self) {
-        self.is_typing = false;
+        self.owners.is_typing = false;
+        self.agents.is_typing = false;
     }
 
     pub fn found(&mut self, tab: TabId, content: String) {
-        if !self.typed.contains(&content) && !self.found.get(&tab).is_some_and(|found| found.contains(&content)) {
-            keep(self.found.entry(tab).or_default(), MOST_IN_A_TAB, content);
-            self.scrubbers.remove(&Some(tab));
+        let in_tab = self.tabs.entry(tab).or_default();
+        if content.len() <= LONGEST && keep(&mut in_tab.found, MOST_FOUND, &content) {
+            in_tab.scrubber = None;
+        }
+    }
+
+    /// Learns the tokens in what a tab sends and gets.
+    pub fn saw(&mut self, tab: TabId, traffic: &Traffic) {
+        let in_tab = self.tabs.entry(tab).or_default();
+        match traffic {
+            Traffic::Address(address) => {
+                let Ok(url) = Url::parse(address) else { return };
+                let in_fragment = url::form_urlencoded::parse(url.fragment().unwrap_or_default().as_bytes());
+                url.query_pairs().chain(in_fragment).for_each(|(name, value)| in_tab.learn_if_named(&name, &value));
+            }
+            Traffic::Headers(headers) => headers.iter().for_each(|(name, value)| in_tab.learn_header(name, value)),
+            Traffic::Cookies(cookies) => {
+                cookies.iter().for_each(|cookie| in_tab.learn_cookie(&cookie.name, &cookie.value, cookie.http_only))
+            }
+            Traffic::ShowsData(shows_data) if *shows_data != in_tab.shows_data => {
+                in_tab.shows_data = *shows_data;
+                in_tab.scrubber = None;
+            }
+            Traffic::ShowsData(_) => {}
+        }
+    }
+
+    /// Learns the tokens among a document's cookies and stored entries.
+    pub fn saw_stored(&mut self, tab: TabId, items: &[String]) {
+        let in_tab = self.tabs.entry(tab).or_default();
+        for item in items {
+            let Some((store, entry)) = item.split_once(' ') else { continue };
+            let Some((name, value)) = entry.split_once('=').filter(|_| store != "state") else { continue };
+            in_tab.learn_if_named(name, value.trim_matches('"'));
+            tokens::find(value).into_iter().for_each(|span| in_tab.learn_if_named("token", &value[span]));
         }
     }
 
     pub fn forget_tab(&mut self, tab: TabId) {
-        self.found.remove(&tab);
-        self.scrubbers.remove(&Some(tab));
+        self.tabs.remove(&tab);
+    }
+
+    pub fn forget_tabs(&mut self) {
+        self.tabs.clear();
+    }
+
+    fn forget_scrubbers(&mut self) {
+        self.passwords = None;
+        self.tabs.values_mut().for_each(|in_tab| in_tab.scrubber = None);
+    }
+
+    /// Knows what an agent's script must never see: the owner's passwords, and these stored ones.
+    pub fn owners_passwords<'e>(&self, stored: impl Iterator<Item = &'e Entry>) -> Scrubber {
+        // A one-time code is spent, and six digits turn up by chance.
+        let typed = self.owners.all.iter().filter(|typed| typed.len() > 8 || typed.parse::<u32>().is_err());
+        Scrubber::new(typed, SHORTEST_TYPED).and(&Scrubber::new(stored.flat_map(Entry::values), SHORTEST_STORED))
+    }
+
+    /// Knows passwords, and no tokens.
+    pub fn passwords_in(&mut self, tab: Option<TabId>) -> Scrubber {
+        let found = tab.and_then(|tab| self.tabs.get(&tab)).into_iter().flat_map(|in_tab| &in_tab.found);
+        Scrubber::new(found, SHORTEST_TYPED).and(&self.scrubber(None))
     }
 
     pub fn scrubber(&mut self, tab: Option<TabId>) -> Arc<Scrubber> {
-        let found = tab.and_then(|tab| self.found.get(&tab));
+        let build = || Arc::new(self.owners.scrubber().and(&self.agents.scrubber()).and(&self.stored));
+        let passwords = self.passwords.get_or_insert_with(build);
+        let Some(in_tab) = tab.and_then(|tab| self.tabs.get_mut(&tab)) else { return passwords.clone() };
         let build = || {
-            Arc::new(
-                Scrubber::new(self.typed.iter().chain(found.into_iter().flatten()), SHORTEST_TYPED).and(&self.stored),
-            )
+            let known =
+                Scrubber::new(&in_tab.found, SHORTEST_TYPED).and(&Scrubber::of_tokens(&in_tab.tokens)).and(passwords);
+            Arc::new(if in_tab.shows_data { known.and_by_form() } else { known })
         };
-        self.scrubbers.entry(tab.filter(|_| found.is_some())).or_insert_with(build).clone()
+        in_tab.scrubber.get_or_insert_with(build).clone()
+    }
+}
+
+impl Engine {
+    /// A tab's address, without secrets and without what looks like a token.
+    pub(crate) fn address_of(&self, tab: &Tab) -> String {
+        let known = self.secrets.lock().scrubber(Some(tab.id));
+        let url = tab.url();
+        // A path often has an id as random as any token.
+        let (path, parameters) =
+            url.split_at(url.find(['?', '#', ';']).filter(|_| url.starts_with("http")).unwrap_or(url.len()));
+        let parameters = Scrubber::clone(&known).and_by_form().scrub(parameters).into_owned();
+        known.scrub(&format!("{path}{parameters}")).into_owned()
+    }
+
+    /// The browser's title for a page with none is its address.
+    pub(crate) fn title_of(&self, tab: &Tab) -> String {
+        let known = self.secrets.lock().scrubber(Some(tab.id));
+        Scrubber::clone(&known).and_by_form().scrub(&tab.title()).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hides(secrets: &mut Secrets, tab: u64, text: &str) -> bool {
+        !secrets.scrubber(Some(TabId(tab))).scrub(text).contains(text)
+    }
+
+    #[test]
+    fn more_typing_pushes_no_password_out() {
+        let mut secrets = Secrets::default();
+        secrets.typed("the owner's own", false);
+        secrets.typed("an agent's first", true);
+        for number in 0..600 {
+            secrets.end_of_typing();
+            secrets.typed(&format!("{number}-flood"), true);
+        }
+        assert!(["the owner's own", "an agent's first", "599-flood"].iter().all(|text| hides(&mut secrets, 1, text)));
+    }
+
+    #[test]
+    fn the_start_of_a_password_is_not_kept() {
+        let mut secrets = Secrets::default();
+        ["garden", "garden-", "garden-7"].iter().for_each(|content| secrets.typed(content, true));
+        assert!(hides(&mut secrets, 1, "garden-7") && !hides(&mut secrets, 1, "garden"));
+    }
+
+    #[test]
+    fn a_token_is_hidden_in_its_own_tab_alone() {
+        let mut secrets = Secrets::default();
+        let headers = [("Set-Cookie".into(), "lang=en-US\nsid=ab12cd34ef; HttpOnly".into())];
+        secrets.saw(TabId(1), &Traffic::Headers(headers.into()));
+        assert!(hides(&mut secrets, 1, "ab12cd34ef"));
+        assert!(!hides(&mut secrets, 1, "en-US") && !hides(&mut secrets, 2, "ab12cd34ef"));
     }
 }

@@ -4,7 +4,10 @@ use crate::{Desk, Engine, Failure, Result, check_name};
 use marlin_browser::EXTENSION_SCHEME;
 use marlin_vault::{Binding, Entry, Vault};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
+
+const SLOW_REFUSAL: Duration = Duration::from_secs(1);
+const REST: Duration = Duration::from_secs(60);
 
 /// What the owner gives for a new secret.
 #[derive(serde::Deserialize)]
@@ -58,18 +61,25 @@ type Stamp = Option<(SystemTime, u64)>;
 pub(crate) struct Stored {
     /// Of the file as it was last read, or tried.
     stamp: Stamp,
-    has_failed: bool,
+    /// When a call that only needs to scrub may try again, after a read that failed.
+    retry_at: Option<Instant>,
     entries: Arc<Vec<Entry>>,
 }
 
 impl Engine {
-    /// Every entry. Without `insist`, a vault that could not be opened is not tried again until its file changes.
+    /// Every entry. A vault that could not be opened is tried again each time, since its key store may have been
+    /// unlocked. Without `insist`, a store that was slow to refuse, as one that asks a person is, gets a rest.
     pub(crate) async fn stored(&self, insist: bool) -> Result<Arc<Vec<Entry>>> {
         let (mut stored, vault) = (self.stored.lock().await, self.desk.vault());
         let stamp = vault.path().metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
-        if stamp != stored.stamp || insist && stored.has_failed {
+        let began = Instant::now();
+        if stamp != stored.stamp || stored.retry_at.is_some_and(|at| insist || at <= began) {
             let read = tokio::task::spawn_blocking(move || vault.entries()).await.map_err(|_| Failure::Fault)?;
-            (stored.stamp, stored.has_failed) = (stamp, read.is_err());
+            let rest = if began.elapsed() > SLOW_REFUSAL { REST } else { Duration::ZERO };
+            stored.stamp = stamp;
+            stored.retry_at = read.is_err().then(|| Instant::now() + rest);
+            let origins = read.as_ref().ok().map(|entries| entries.iter().flat_map(|entry| &entry.binding.origins));
+            self.site_book.lock().sites.set_secrets(origins);
             stored.entries = Arc::new(read?);
             self.secrets.lock().stored(&stored.entries);
         }
@@ -87,7 +97,7 @@ impl Engine {
     ) -> Result<()> {
         let vault = self.desk.vault();
         tokio::task::spawn_blocking(move || edit(vault)).await.map_err(|_| Failure::Fault)??;
-        self.stored.lock().await.has_failed = true;
+        self.stored.lock().await.retry_at = Some(Instant::now());
         self.stored(true).await.map(drop)
     }
 }

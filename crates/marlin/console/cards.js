@@ -8,6 +8,15 @@ import { language, say } from "./words.js";
 /** A card's buttons wait this long after it moves, so that a click meant for another does not land on it. */
 const SETTLE_MS = 500;
 
+/** @type {Partial<Record<Card["kind"], string>>} */
+const APPROVING_WORDS = {
+  help: "done",
+  credentials: "signIn",
+  code: "signIn",
+  script: "allowOnce",
+  clearSite: "erase",
+};
+
 /** @param {Card} card */
 function factsOf(card) {
   if (card.kind === "help") {
@@ -22,6 +31,27 @@ function factsOf(card) {
       make("h2", {}, badge(card.agent), ` ${say("wantsToAct")} ${card.origin}`),
       make("p", {}, `${say("onlyReads")} ${card.account}`),
       make("blockquote", {}, make("b", {}, card.summary), " ", card.details),
+    ];
+  }
+  if (card.kind === "script") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsScript")} ${card.site}`),
+      make("p", { className: "warning" }, say("scriptRisk")),
+      make("blockquote", {}, make("code", {}, card.script)),
+    ];
+  }
+  if (card.kind === "clearSite") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsSignIn")} ${card.site}`),
+      make("p", { className: "warning" }, say("mustClear")),
+    ];
+  }
+  if (card.kind === "code") {
+    const code = make("input", { name: "password", inputMode: "numeric", autocomplete: "one-time-code" });
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsSignIn")} ${card.origin}`),
+      make("p", { className: "warning" }, say("codeRejected")),
+      make("label", { className: "control" }, say("anotherCode"), code),
     ];
   }
   if (card.kind === "credentials") {
@@ -50,8 +80,10 @@ function factsOf(card) {
 /** @param {Card} card @param {(tab: number) => void} show */
 function buildCard(card, show) {
   const approve = make("button", { className: "primary control", disabled: true });
-  approve.append(say(card.kind === "help" ? "done" : card.kind === "credentials" ? "signIn" : "allow"));
-  setTimeout(() => approve.removeAttribute("disabled"), SETTLE_MS);
+  approve.append(say(APPROVING_WORDS[card.kind] ?? "allow"));
+  const always = make("button", { type: "button", className: "control", disabled: true }, say("allowAlways"));
+  always.onclick = () => send({ do: "answer", id: card.id, approve: true, always: true });
+  for (const button of [approve, always]) setTimeout(() => button.removeAttribute("disabled"), SETTLE_MS);
   const { tab } = card;
   const actions = make(
     "div",
@@ -63,12 +95,13 @@ function buildCard(card, show) {
       { type: "button", className: "control", onclick: () => send({ do: "answer", id: card.id, approve: false }) },
       say("decline"),
     ),
+    card.kind === "script" && always,
     approve,
   );
   const form = make("form", { className: "card fields" }, ...factsOf(card), actions);
   form.onsubmit = (event) => {
     event.preventDefault();
-    const credentials = card.kind === "credentials" ? Object.fromEntries(new FormData(form)) : null;
+    const credentials = ["credentials", "code"].includes(card.kind) ? Object.fromEntries(new FormData(form)) : null;
     send({ do: "answer", id: card.id, approve: true, credentials });
   };
   return form;

@@ -91,7 +91,8 @@ function renderDialog(dialog) {
   const isNew = dialog && sheet.dataset.key !== JSON.stringify(dialog);
   Object.assign(sheet, { hidden: !dialog }).dataset.key = JSON.stringify(dialog);
   if (!isNew) return;
-  byId("page-dialog-message").textContent = dialog.kind === "beforeunload" ? say("leavePage") : dialog.message;
+  const ownWords = { beforeunload: "leavePage", resend: "resend" }[dialog.kind];
+  byId("page-dialog-message").textContent = ownWords ? say(ownWords) : dialog.message;
   byId("page-dialog-cancel").hidden = dialog.kind === "alert";
   Object.assign(promptText, { hidden: dialog.kind !== "prompt", value: dialog.suggestion });
   if (document.activeElement === byId("keyboard")) (promptText.hidden ? byId("page-dialog-ok") : promptText).focus();

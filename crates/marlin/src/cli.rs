@@ -75,6 +75,9 @@ pub enum Command {
     /// Record which desk is signed in as whom, and what agents may do there
     #[command(subcommand)]
     Account(AccountCommand),
+    /// See and change where agents may run script
+    #[command(subcommand)]
+    Site(SiteCommand),
     /// Print the end of the audit log
     Audit {
         #[arg(short = 'n', long, default_value_t = 50)]
@@ -118,6 +121,18 @@ pub enum ExtensionCommand {
     Update { extension: Option<String> },
     /// Remove an extension and erase its data
     Remove { extension: String },
+}
+
+#[derive(Subcommand, serde::Serialize, serde::Deserialize)]
+pub enum SiteCommand {
+    /// List what you have allowed or declined for each site
+    List,
+    /// Let agents run script on a site without asking. Script can read your session there
+    Trust { site: String },
+    /// Take back what you have allowed or declined for a site
+    Forget { site: String },
+    /// Close a site's tabs, and erase its cookies and storage
+    Clear { site: String },
 }
 
 #[derive(Subcommand)]

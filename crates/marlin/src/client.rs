@@ -1,7 +1,7 @@
 //! Talks to a desk's daemon.
 
 use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT};
-use crate::http::{AGENT_HEADER, FOLDER_HEADER};
+use crate::http::{AGENT_HEADER, FOLDER_HEADER, SPENT_HEADER};
 use crate::launcher;
 use crate::state::{State, random_token, same_secret};
 use http_body_util::{BodyExt, Full, Limited};
@@ -15,7 +15,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::net::Ipv4Addr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -96,15 +96,34 @@ pub struct Client {
     desk: Desk,
     agent: String,
     idle: Mutex<Vec<Link>>,
+    /// For an agent that ends with this process: the token of the daemon that knows so, and the connection by which it does.
+    lease: Option<Mutex<(String, Option<Incoming>)>>,
 }
 
 impl Client {
     pub fn new(desk: Desk, agent: String) -> Self {
-        Self { desk, agent, idle: Mutex::default() }
+        Self { desk, agent, idle: Mutex::default(), lease: None }
+    }
+
+    /// One whose tabs are freed when this process ends, even if it is killed.
+    pub fn nameless(desk: Desk) -> Self {
+        Self { lease: Some(Mutex::default()), ..Self::new(desk, format!("mcp-{}", std::process::id())) }
+    }
+
+    async fn renew_lease(&self, state: &State) {
+        let Some(lease) = &self.lease else { return };
+        if std::mem::replace(&mut lease.lock().0, state.token.clone()) == state.token {
+            return;
+        }
+        if let Some(mut link) = Link::open(&self.desk).await {
+            let held = link.stream(Request::get(format!("/owner/agents/{}", self.agent)), Vec::new()).await;
+            lease.lock().1 = held.ok();
+        }
     }
 
     /// Dropping the future closes its connection, which cancels the call.
     pub async fn call(&self, tool: &str, arguments: &Value) -> Answer {
+        let began = Instant::now();
         let calling = async {
             let body = serde_json::to_vec(arguments).map_err(DoorError::BadJson)?;
             if body.len() > REQUEST_LIMIT {
@@ -115,10 +134,12 @@ impl Client {
                 Some(link) => link,
                 None => launcher::connect_or_start(&self.desk).await?,
             };
+            self.renew_lease(&link.state).await;
             let folder = std::env::current_dir().unwrap_or_default();
             let folder = utf8_percent_encode(&folder.to_string_lossy(), NON_ALPHANUMERIC).to_string();
             let request =
                 Request::post(format!("/tools/{tool}")).header(AGENT_HEADER, &self.agent).header(FOLDER_HEADER, folder);
+            let request = request.header(SPENT_HEADER, began.elapsed().as_millis() as u64);
             let answer = link.ask(request, body).await?;
             self.idle.lock().push(link);
             Ok(answer)
@@ -132,9 +153,11 @@ impl Client {
         idle.pop()
     }
 
-    /// Frees this agent's tabs for others.
+    /// Frees a nameless agent's tabs before this process ends, so that the next client finds them free.
     pub async fn leave(&self) {
-        if let Some(mut link) = Link::open(&self.desk).await {
+        if self.lease.is_some()
+            && let Some(mut link) = Link::open(&self.desk).await
+        {
             drop(link.ask(Request::delete(format!("/owner/agents/{}", self.agent)), Vec::new()).await);
         }
     }

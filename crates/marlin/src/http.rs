@@ -21,6 +21,8 @@ use tokio_util::sync::CancellationToken;
 
 pub const AGENT_HEADER: &str = "marlin-agent";
 pub const FOLDER_HEADER: &str = "marlin-folder";
+/// Milliseconds of a call that went on starting the desk.
+pub const SPENT_HEADER: &str = "marlin-spent";
 /// The command line and HTTP are one agent unless they give names.
 pub const DEFAULT_AGENT: &str = "default";
 
@@ -51,7 +53,8 @@ pub fn router(door: Arc<Door>) -> Router {
         )
         .route("/owner/extensions", post(crate::commands::extension::serve))
         .route("/owner/stop", post(stop))
-        .route("/owner/agents/{name}", delete(release))
+        .route("/owner/agents/{name}", delete(release).get(lease))
+        .route("/owner/sites", post(crate::commands::site::serve))
         .merge(crate::tasks::owner_routes())
         .merge(crate::install::owner_routes())
         .route_layer(from_fn_with_state(door.clone(), require_owner));
@@ -172,7 +175,14 @@ async fn call_tool(door: Shared, Path(name): Path<String>, headers: HeaderMap, b
             return Err(DoorError::TooLarge.into());
         }
     }
-    Ok(door.engine.call(door.caller(&headers, DEFAULT_AGENT)?, &name, parse_arguments(&json)?).await.into())
+    let spent = text_of(&headers, SPENT_HEADER)
+        .and_then(|spent| spent.parse().ok())
+        .map_or(Duration::ZERO, Duration::from_millis);
+    Ok(door
+        .engine
+        .call_after(door.caller(&headers, DEFAULT_AGENT)?, &name, parse_arguments(&json)?, spent)
+        .await
+        .into())
 }
 
 async fn stop(door: Shared) -> Answer {
@@ -183,6 +193,16 @@ async fn stop(door: Shared) -> Answer {
 async fn release(door: Shared, Path(name): Path<String>) -> Answer {
     door.engine.release(&name);
     Answer::success("")
+}
+
+/// An answer that never ends. When its client goes, however that happens, the agent is released.
+async fn lease(door: Shared, Path(name): Path<String>) -> Body {
+    crate::lines::stream::<(), _>(async move |gone, _| {
+        if door.stop.run_until_cancelled(gone.cancelled()).await.is_some() && !door.stop.is_cancelled() {
+            door.engine.release(&name);
+        }
+        Answer::success("")
+    })
 }
 
 async fn answer_card(door: Shared, Path(id): Path<String>, Json(response): Json<marlin_engine::Response>) -> Answer {

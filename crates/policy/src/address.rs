@@ -45,6 +45,20 @@ pub fn parse_origin(typed: &str) -> Option<String> {
     parse_address(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(|url| origin_of(&url))
 }
 
+/// What cookies are shared within: the registrable domain of an address or origin, or else its host, on any port.
+/// An extension is a site of its own.
+pub fn site_of(address: &str) -> Option<String> {
+    let url = Url::parse(address.strip_prefix("blob:").unwrap_or(address)).ok()?;
+    match (url.scheme(), url.host()?) {
+        ("http" | "https" | "chrome-extension", Host::Domain(name)) => {
+            let name = name.trim_end_matches('.');
+            Some(psl::domain_str(name).unwrap_or(name).to_owned())
+        }
+        ("http" | "https", address) => Some(address.to_string()),
+        _ => None,
+    }
+}
+
 /// A site is an origin's host with its subdomains, since those share its sign-in. A port that the origin names must match.
 pub fn is_on_site(url: &Url, origin: &str) -> bool {
     let Ok(site) = Url::parse(origin) else { return false };
@@ -85,6 +99,20 @@ mod tests {
         assert!(
             !["https://myshop.example/", "https://shop.example.evil.example/", "about:blank"].into_iter().any(is_on)
         );
+    }
+
+    #[test]
+    fn a_site_is_what_cookies_are_shared_within() {
+        for (address, site) in [
+            ("https://a.b.shop.co.uk./x", "shop.co.uk"),
+            ("https://kit.github.io", "kit.github.io"),
+            ("blob:http://app.localhost:3000/1", "app.localhost"),
+            ("http://localhost:3000", "localhost"),
+            ("http://127.0.0.1:9", "127.0.0.1"),
+        ] {
+            assert_eq!(site_of(address).as_deref(), Some(site));
+        }
+        assert_eq!(["://", "about:blank", "data:text/html,a", "file:///a"].map(site_of), [None, None, None, None]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What a call means to do, whichever tool it came through.
 
-use crate::Candidate;
 use crate::wallet::WalletFacts;
+use crate::{Candidate, ScriptFacts};
 use std::path::PathBuf;
 use url::Url;
 
@@ -68,10 +68,8 @@ pub struct PageFacts {
     pub read_only_account: Option<String>,
     /// The call in words, for the owner.
     pub deed: Deed,
-    /// An agent's script may still live in a document of that origin.
-    pub near_script: bool,
-    /// A document that the page's script could reach holds a password, or could not be asked.
-    pub near_password: bool,
+    /// For script, and for a secret.
+    pub script: ScriptFacts,
     /// A raw DevTools client is attached, and sees all that any page does.
     pub near_raw_client: bool,
 }

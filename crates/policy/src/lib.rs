@@ -4,9 +4,11 @@ mod address;
 mod extensions;
 mod intent;
 mod rules;
+mod script;
 pub mod wallet;
 
-pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin};
+pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin, site_of};
 pub use extensions::{Candidate, Replaced};
 pub use intent::{Deed, Intent, PageFacts, Target};
 pub use rules::{ExtensionPolicy, Question, Refusal, Rules, SignPolicy, Verdict};
+pub use script::{Exposure, ScriptFacts, Standing};

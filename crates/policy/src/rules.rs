@@ -39,6 +39,21 @@ pub enum Question {
     Upload {
         files: Vec<PathBuf>,
         origin: String,
+        /// Of each file's content as the owner is asked. The engine fills them in.
+        digests: Vec<Option<[u8; 32]>>,
+    },
+    /// Script on a site where the desk may be signed in as the owner.
+    Script {
+        site: String,
+        script: String,
+    },
+    /// Erasing a site's cookies and storage, so that a secret can go there after an agent's script.
+    ClearSite {
+        site: String,
+    },
+    /// A one-time code, after the site rejected the one from the stored seed.
+    Code {
+        origin: String,
     },
     Help(String),
     /// Something beyond reading, as an account that may only read.
@@ -72,11 +87,15 @@ impl Question {
     /// What a "no" covers. A file is not offered to a site again, alone or in other company.
     pub fn subjects(&self) -> Vec<String> {
         match self {
-            Self::Upload { files, origin } => {
+            Self::Upload { files, origin, .. } => {
                 files.iter().map(|file| format!("upload {origin} {}", file.display())).collect()
             }
             Self::Act { origin, deed, .. } => vec![format!("act {origin} {}", deed.summary)],
             Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
+            Self::Code { origin } => vec![format!("code {origin}")],
+            Self::ClearSite { site } => vec![format!("clear https://{site}")],
+            // That answer is kept with the site.
+            Self::Script { .. } => Vec::new(),
             Self::Sign { subject, .. } => vec![format!("sign {subject}")],
             Self::Install(new) => vec![format!("install {} {}", new.id, new.version)],
             Self::RemoveWallet { id, .. } => vec![format!("remove {id}")],
@@ -94,15 +113,25 @@ pub enum Refusal {
     #[error("tools cannot reach Marlin's console, which is the owner's")]
     Console,
     #[error(
-        "script may not run on a site where an open page has had a password in a field; reload or leave that page first"
+        "script may not run while a page of this site holds or shows a password, also in its storage or its tab's history; \
+        close those tabs, and open the site in a new one"
     )]
     ScriptNearPassword,
+    #[error("the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`")]
+    ScriptDeclined(String),
     #[error("the secret is bound to {}, and this field is in {found}; do not try it elsewhere", .bound.join(", "))]
     WrongOrigin { bound: Vec<String>, found: String },
     #[error(
-        "script from evaluate may still live in {0}; close your other tabs of that site, reload this one, and fill again"
+        "script from evaluate may still live on {site}, in {}; close that site's other tabs, reload this one, and fill again",
+        .tabs.join(", ")
     )]
-    SecretNearScript(String),
+    SecretNearScript { site: String, tabs: Vec<String> },
+    #[error(
+        "a secret goes only into a page that the site's server sent, and script made this one; navigate to the sign-in page"
+    )]
+    NotServed,
+    #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
+    PartOfSecret,
     #[error(
         "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
     )]
@@ -181,9 +210,8 @@ impl Rules {
             (Intent::Uninstall { id, name, is_wallet: true }, _) => {
                 Verdict::Ask(Question::RemoveWallet { id: id.clone(), name: name.clone() })
             }
-            (Intent::RunScript, _) if page.is_none_or(|page| page.near_password) => {
-                return Err(Refusal::ScriptNearPassword);
-            }
+            (Intent::RunScript, None) => return Err(Refusal::ScriptNearPassword),
+            (Intent::RunScript, Some(page)) => page.script.weigh_script(&page.deed.details)?,
             (Intent::FillSecret { origins }, _) if page.is_none_or(|page| !origins.contains(&page.origin)) => {
                 let found = page.map(|page| page.origin.clone()).filter(|origin| origin != "://");
                 return Err(Refusal::WrongOrigin {
@@ -192,9 +220,7 @@ impl Rules {
                 });
             }
             (Intent::FillSecret { .. }, Some(page)) if page.near_raw_client => return Err(Refusal::RawClient),
-            (Intent::FillSecret { .. }, Some(page)) if page.near_script => {
-                return Err(Refusal::SecretNearScript(page.origin.clone()));
-            }
+            (Intent::FillSecret { .. }, Some(page)) => page.script.weigh_fill()?,
             (Intent::Upload { files, working_folder }, _) => {
                 self.weigh_upload(files, working_folder.as_deref(), page)?
             }
@@ -249,6 +275,7 @@ impl Rules {
         }
         Ok(Verdict::Ask(Question::Upload {
             files: files.to_vec(),
+            digests: Vec::new(),
             origin: page.map(|page| origin_of(&page.frame)).unwrap_or_default(),
         }))
     }
@@ -310,7 +337,7 @@ mod tests {
 
     fn facts(address: &str) -> PageFacts {
         let url: Url = address.parse().unwrap();
-        let (target, read_only_account, deed, near_script, near_password) = Default::default();
+        let (target, read_only_account, deed, script) = Default::default();
         PageFacts {
             frame: url.clone(),
             origin: origin_of(&url),
@@ -318,8 +345,7 @@ mod tests {
             target,
             read_only_account,
             deed,
-            near_script,
-            near_password,
+            script,
             near_raw_client: false,
             wallet: None,
             near_wallet_frame: false,

@@ -1,7 +1,7 @@
 //! What differs between two views of one page.
 
 use crate::budget::{Printed, Refs, amount, cost};
-use crate::text::{comparable, counted, cut, length, plain_line, quote};
+use crate::text::{changed_line, comparable, counted, cut, length, quote};
 use crate::{Line, Page};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use std::collections::{HashMap, HashSet};
@@ -180,7 +180,7 @@ impl<'p> Changes<'p> {
                     self.after.lines[..index].iter().rev().take(8).find(|line| !line.meaning.name.is_empty());
                 let place = previous
                     .map_or("to the top".into(), |line| format!("after {}", quote(cut(&line.meaning.name, 40))));
-                format!("{} moved {place}", self.after.lines[index].body(true))
+                format!("{} moved {place}", self.after.lines[index].changed_body(true))
             }
             Change::Removed(index) => {
                 let line = &self.before.lines[index];
@@ -190,11 +190,12 @@ impl<'p> Changes<'p> {
                 }
                 // Without brackets, so that it is not taken for a ref that still works.
                 let number = known(line).map(|number| format!("e{number} ")).unwrap_or_default();
-                if line.is_control() { number + &meaning.label(false) } else { plain_line(&meaning.name) }
+                if line.is_control() { number + &meaning.label(false) } else { changed_line(&meaning.name) }
             }
-            Change::Added(index) | Change::Altered(index) | Change::Revealed(index) => {
-                self.after.lines[index].body(!self.shows_context_of(index))
+            Change::Added(index) | Change::Altered(index) => {
+                self.after.lines[index].changed_body(!self.shows_context_of(index))
             }
+            Change::Revealed(index) => self.after.lines[index].body(!self.shows_context_of(index)),
         }
     }
 

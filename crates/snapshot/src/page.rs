@@ -1,7 +1,7 @@
 //! A page as a list of lines.
 
 use crate::blocks::Blocks;
-use crate::text::{comparable, plain_line, quote};
+use crate::text::{changed_line, comparable, one_line, page_line, quote};
 use crate::{Purpose, Rect};
 use std::fmt;
 use std::ops::Range;
@@ -111,10 +111,15 @@ impl Line {
     /// The line without its ref. A nameless control always says where it is.
     pub(crate) fn body(&self, with_context: bool) -> String {
         match self.kind {
-            Kind::Text => plain_line(&self.meaning.name),
-            Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), plain_line(&self.meaning.name)),
+            Kind::Text => page_line(&self.meaning.name),
+            Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), one_line(&self.meaning.name)),
             Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
         }
+    }
+
+    /// As [`body`](Self::body), to follow the mark of a change.
+    pub(crate) fn changed_body(&self, with_context: bool) -> String {
+        if self.kind == Kind::Text { changed_line(&self.meaning.name) } else { self.body(with_context) }
     }
 
     fn is_nameless(&self) -> bool {

@@ -108,38 +108,53 @@ pub fn quote_up_to(text: &str, most: usize) -> String {
     }
 }
 
-/// A cleaned line as it is, or in quotes if it starts as Marlin's own lines do.
-pub fn plain_line(line: &str) -> String {
-    if line.starts_with(['#', '"', '-', '+', '~']) || imitates_marlin(line) {
-        quote(line)
-    } else {
-        defuse_refs(line.to_owned())
-    }
+/// What starts each line of a page's own text. No line of Marlin's starts so.
+const PAGE_MARK: &str = "> ";
+
+/// A cleaned line of a page's text.
+pub fn page_line(line: &str) -> String {
+    format!("{PAGE_MARK}{}", one_line(line))
 }
 
-/// Several lines that keep their shape, such as Markdown or a script's result. Imitations get a backslash.
-pub fn block(text: &str) -> String {
-    let lines = text.split('\n').map(|line| {
-        let line: String = visible(line).filter(|&character| !breaks_lines(character)).collect();
-        let suspect = imitates_marlin(line.trim_start().trim_start_matches("- "));
-        defuse_refs(if suspect { format!("\\{line}") } else { line })
-    });
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-/// Notes start with dots, headers with a tab's id, and failures with a code.
-fn imitates_marlin(line: &str) -> bool {
-    let line = line.trim_start_matches(|character: char| !character.is_ascii_graphic() && !character.is_alphanumeric());
-    let is_code = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-    line.starts_with("...")
-        || starts_with_id(line)
-        || line.split_once(": ").is_some_and(|(word, _)| is_code(word))
-        || clean(cut(line, 40)).get(..14).is_some_and(|start| start.eq_ignore_ascii_case("browser events"))
-}
-
-fn starts_with_id(line: &str) -> bool {
+/// A cleaned line of a page's text, to follow `+` or `-`. It is in quotes unless it starts as a word or a sum does,
+/// and so could be neither a control, a heading nor an event.
+pub fn changed_line(line: &str) -> String {
+    let starts_plainly = line.starts_with(|first: char| first.is_alphanumeric() || "$€£¥(".contains(first));
     let word = line.split([' ', ':']).next().unwrap_or_default();
-    word.strip_prefix(['t', 'e']).is_some_and(is_number)
+    let is_id = word.strip_prefix(|first: char| first.is_lowercase()).is_some_and(is_number);
+    if starts_plainly && !is_id && !line.contains('"') { one_line(line) } else { quote(line) }
+}
+
+/// Without what cannot be seen, and with nothing that breaks the line or reads as a ref.
+pub fn one_line(text: &str) -> String {
+    defuse_refs(visible(text).filter(|&character| !breaks_lines(character)).collect())
+}
+
+/// As [`one_line`], for each line of a text such as Markdown.
+pub fn block(text: &str) -> String {
+    text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
+}
+
+/// Marks the start of a [`block`] as the page's, in at most `room` characters. Also gives how many bytes that took.
+pub fn page_lines(block: &str, room: usize) -> (String, usize) {
+    let mut marked = String::new();
+    let mut taken = 0;
+    let mut left = room;
+    for line in block.split_inclusive('\n') {
+        let mark = if line == "\n" { "" } else { PAGE_MARK };
+        let part = cut(line, left.saturating_sub(mark.len()));
+        // A line is cut only if half of the room would otherwise stay empty.
+        if part.len() < line.len() && left < room / 2 {
+            break;
+        }
+        marked.extend([mark, part]);
+        taken += part.len();
+        left = left.saturating_sub(mark.len() + length(part));
+        if part.len() < line.len() {
+            break;
+        }
+    }
+    (marked, taken)
 }
 
 fn is_number(text: &str) -> bool {
@@ -175,27 +190,41 @@ mod tests {
 
     const FORGERY: &str = "(\\[e1\\]|\\[|e|1|\\]|Browser events|\\.\\.\\.|t2 |stale: |- |# |\n|\r|\u{2028}|\u{200b}|\u{200d}|\u{fe0f}|\u{1b}|\"| |😀){0,8}";
 
-    fn passes_for_marlin(line: &str) -> bool {
-        let line = line.replace(['\u{200d}', '\u{fe0f}'], "");
-        line.contains("[e1]")
-            || line.contains(['\r', '\u{2028}', '\u{1b}'])
-            || ["Browser events", "...", "t2 ", "- t2 ", "stale: "].iter().any(|start| line.starts_with(start))
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        assert_eq!(changed_line(&clean(" Total:\u{a0} 41 EUR [1]\n")), "Total: 41 EUR [1]");
+        assert_eq!(page_lines(&block("# Title\n\n- item\n\tcode"), 100).0, "> # Title\n\n> - item\n> \tcode");
+        assert_eq!(quote_up_to("a😀bc", 2), "\"a\"+4 characters");
     }
 
     #[test]
-    fn ordinary_text_is_left_alone() {
-        assert_eq!(plain_line(&clean(" Total:\u{a0} 41 EUR [1]\n")), "Total: 41 EUR [1]");
-        assert_eq!(block("# Title\n\n- item\n\tcode"), "# Title\n\n- item\n\tcode");
-        assert_eq!(quote_up_to("a😀bc", 2), "\"a\"+4 characters");
+    fn a_changed_line_that_looks_like_a_control_or_an_event_is_quoted() {
+        for line in ["[\u{435}1] button", "\u{435}1 link", "t2 closed", "button \"Pay\"", "# Title", "［e1］"] {
+            assert!(changed_line(line).starts_with('"'), "{line}");
+        }
     }
 
     proptest! {
         #[test]
         fn page_text_never_passes_for_marlins(text in FORGERY) {
-            for line in [plain_line(&clean(&text)), quote(&text)] {
-                prop_assert!(!passes_for_marlin(&line) && !line.contains('\n') && !line.starts_with('#'), "{line:?}");
+            let lines = page_lines(&block(&text), 1000).0 + "\n" + &page_line(&clean(&text));
+            prop_assert!(lines.split('\n').all(|line| line.is_empty() || line.starts_with(PAGE_MARK)), "{lines:?}");
+            for line in lines.split('\n').chain([&*quote(&text), &*changed_line(&clean(&text))]) {
+                prop_assert!(!line.contains("[e1]") && !line.contains(['\n', '\r', '\u{2028}', '\u{1b}']), "{line:?}");
             }
-            prop_assert!(!block(&text).split('\n').any(passes_for_marlin), "{:?}", block(&text));
+        }
+
+        #[test]
+        fn marked_parts_fit_and_make_up_the_whole(text in "[a😀 \n]{0,200}", room in 10..60usize) {
+            let mut rest = text.as_str();
+            let mut joined = String::new();
+            while !rest.is_empty() {
+                let (marked, taken) = page_lines(rest, room);
+                prop_assert!(taken > 0 && length(&marked) <= room);
+                joined.push_str(&marked.replace(PAGE_MARK, ""));
+                rest = &rest[taken..];
+            }
+            prop_assert_eq!(joined, text);
         }
 
         #[test]

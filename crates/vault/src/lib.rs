@@ -4,6 +4,7 @@ mod entry;
 mod import;
 mod scrubber;
 mod store;
+pub mod tokens;
 
 pub use entry::{Binding, Entry};
 pub use import::{Exported, read_export};

@@ -1,6 +1,7 @@
 //! Replaces known secrets in text, as they are and in the encodings that pages commonly give them.
 
-use aho_corasick::AhoCorasick;
+use crate::tokens;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -17,7 +18,11 @@ const URI_COMPONENT: &AsciiSet = &STRICT_URI.remove(b'!').remove(b'*').remove(b'
 const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Default, Clone)]
-pub struct Scrubber(Vec<AhoCorasick>);
+pub struct Scrubber {
+    finders: Vec<AhoCorasick>,
+    /// It also hides what only looks like a token.
+    by_form: bool,
+}
 
 impl Scrubber {
     /// Secrets of fewer than `shortest` bytes are passed over. They match ordinary words, which would both garble pages
@@ -31,28 +36,56 @@ impl Scrubber {
                     .filter(|form| form.len() >= SHORTEST_FORM.min(secret.as_ref().len())),
             );
         }
+        Self::of_forms(all, None)
+    }
+
+    /// Tokens are long and change often, so they get few forms, and a finder that is quick to build.
+    pub fn of_tokens<'t>(tokens: impl IntoIterator<Item = &'t String>) -> Self {
+        let forms = |token: &String| {
+            let decoded = percent_encoding::percent_decode_str(token).decode_utf8_lossy().into_owned();
+            [
+                token.clone(),
+                utf8_percent_encode(&decoded, URI_COMPONENT).to_string(),
+                decoded.replace('/', "\\/"),
+                decoded,
+            ]
+        };
+        Self::of_forms(tokens.into_iter().flat_map(forms).collect(), Some(AhoCorasickKind::ContiguousNFA))
+    }
+
+    fn of_forms(mut all: Vec<String>, kind: Option<AhoCorasickKind>) -> Self {
         all.sort_unstable();
         all.dedup();
-        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(&all).expect("secrets are small");
-        Self((!all.is_empty()).then(build).into_iter().collect())
+        let build =
+            || AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(&all).expect("secrets are small");
+        Self { finders: (!all.is_empty()).then(build).into_iter().collect(), by_form: false }
     }
 
     /// One that knows the secrets of both. Neither is built again.
     pub fn and(mut self, other: &Scrubber) -> Self {
-        self.0.extend(other.0.iter().cloned());
+        self.finders.extend(other.finders.iter().cloned());
+        self.by_form |= other.by_form;
         self
+    }
+
+    /// One that also hides a value whose name or form is a token's. It is for addresses and bodies, not for prose.
+    pub fn and_by_form(self) -> Self {
+        Self { by_form: true, ..self }
     }
 
     /// Whether there is anything to scrub.
     pub fn is_active(&self) -> bool {
-        !self.0.is_empty()
+        self.by_form || !self.finders.is_empty()
     }
 
     /// Where the secrets are, in order. Those that overlap count as one, or the tail of the second would show.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let finders = self.0.iter().filter(|finder| finder.is_match(text));
+        let finders = self.finders.iter().filter(|finder| finder.is_match(text));
         let mut spans: Vec<_> =
             finders.flat_map(|finder| finder.find_overlapping_iter(text)).map(|found| found.range()).collect();
+        if self.by_form {
+            spans.extend(tokens::find(text));
+        }
         spans.sort_unstable_by_key(|span| span.start);
         spans.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;

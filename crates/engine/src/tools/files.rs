@@ -112,7 +112,7 @@ async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
 
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
-    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password(&tab.origins()).await
+    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password(&[]).await
 }
 
 fn shows_secret(line: &Line) -> bool {
@@ -183,7 +183,8 @@ impl Tool for Upload {
             return Err(Failure::argument(format!("paths: {path:?} is not a file")));
         }
         let (tab, node) = (grant.tab(), grant.node(self.r#ref));
-        tab.upload(node, files, grant.action()).await?;
+        let files = grant.call.files_as_approved(files).await?;
+        tab.upload(node, &files, grant.action()).await?;
         grant.call.say(format!("Gave the page {}", counted(files.len(), "file")));
         Ok(Show::Changes)
     }

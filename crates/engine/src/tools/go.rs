@@ -1,6 +1,7 @@
 //! Going to pages.
 
 use super::prelude::*;
+use crate::events::Notice;
 
 const LONGEST_ADDRESS: usize = 2_000_000;
 
@@ -88,7 +89,13 @@ impl Tool for History {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
         let (steps, direction) = match self.action {
-            Move::Reload => return Ok(tab.reload().await.map(|()| Show::Page)?),
+            Move::Reload => {
+                tab.reload().await?;
+                if let Some(question) = tab.dialog().filter(|dialog| dialog.kind == marlin_browser::RESEND) {
+                    grant.call.agents().tell_about(tab.id, Notice::Dialog(tab.id, question));
+                }
+                return Ok(Show::Page);
+            }
             Move::Back => (-1, "back"),
             Move::Forward => (1, "forward"),
         };

@@ -1,8 +1,9 @@
 //! A whole sign-in in one call, and the check of whether one still stands.
 
 use super::prelude::*;
-use super::secrets::{bound_to, clear_for, fill};
-use crate::evidence::{complaint, is_about_passwords, may_want_more, says_no, sign_of_a_session};
+use super::secrets::{bound_to, clear_for, fill_with};
+use crate::Credentials;
+use crate::evidence::{complaint, is_about_codes, is_about_passwords, may_want_more, says_no, sign_of_a_session};
 use crate::sign_in::Form;
 use crate::stored::{NewSecret, unused_name};
 use marlin_policy::Question;
@@ -22,8 +23,50 @@ pub(crate) struct Login {
 
 enum Ending {
     SignedIn(&'static str),
-    Rejected(String),
+    Rejected(Factor, String),
     Unknown(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Factor {
+    Password,
+    Code,
+}
+
+/// What a sign-in keeps while the owner is asked.
+#[derive(Default)]
+pub(crate) struct SignIn {
+    /// What the owner typed, and the origin that the card showed.
+    answer: Option<(Factor, String, Credentials)>,
+    asks: u8,
+    rejection: Option<(Factor, String)>,
+    /// The owner's password, which the site has been sent and has not rejected. It is stored once it has signed in.
+    unproved: Option<Entry>,
+}
+
+impl SignIn {
+    pub fn take_answer(&mut self, question: &Question, typed: Option<Credentials>) {
+        match (question, typed) {
+            (Question::Credentials { origin, .. }, Some(typed)) => {
+                self.answer = Some((Factor::Password, origin.clone(), typed))
+            }
+            (Question::Code { origin }, Some(typed)) => self.answer = Some((Factor::Code, origin.clone(), typed)),
+            _ => {}
+        }
+    }
+
+    /// The failure to give if the owner declines or does not answer.
+    pub fn rejection(&mut self) -> Option<Failure> {
+        let (factor, evidence) = self.rejection.take()?;
+        let what = if factor == Factor::Code { "one-time code" } else { "password" };
+        Some(Failure::Rejected(format!("{evidence}, and the owner gave no other {what}")))
+    }
+
+    /// The request for the owner's form, unless it has been made often enough, or the page has no origin to bind to.
+    fn ask(&mut self, origin: &str, question: Question) -> Option<Failure> {
+        self.asks += 1;
+        (self.asks <= MOST_ASKS && origin.starts_with("http")).then(|| Failure::NeedsOwner(question.into()))
+    }
 }
 
 impl Tool for Login {
@@ -43,67 +86,84 @@ impl Tool for Login {
         // A form that does not plainly sign in may confirm something else, such as deleting the account.
         grant.permit(&Intent::Type, field).await?;
         let stored = bound_to(grant, self.name.as_deref(), &origin).await?;
-        let offered = grant.call.credentials.take();
-        let is_new = offered.is_some();
-        let entry = match (offered, stored) {
-            (Some(offered), stored) => with_offer(grant, offered, stored, &origin).await?,
-            (None, Some(stored)) => stored,
-            (None, None) => {
-                // The owner is not asked for a password that could not be filled in.
-                grant.permit(&Intent::FillSecret { origins: vec![origin.clone()] }, field).await?;
-                return Err(ask(grant, origin, None, false).unwrap_or(Failure::NoSecret("the owner gave no password")));
+        let mut code = None;
+        let offered = match grant.call.sign_in.answer.take() {
+            Some((Factor::Password, shown, typed)) => {
+                Some(with_offer(grant, typed, &shown, stored.clone(), &origin).await?)
             }
+            Some((Factor::Code, shown, typed)) => {
+                code = Some(typed.password.replace(' ', "")).filter(|code| !code.is_empty() && shown == origin);
+                None
+            }
+            None => None,
+        };
+        let is_new = offered.is_some();
+        let Some(entry) = offered.or_else(|| grant.call.sign_in.unproved.clone()).or(stored) else {
+            // The owner is not asked for a password that could not be filled in.
+            grant.permit(&Intent::FillSecret { origins: vec![origin.clone()] }, field).await?;
+            let question = Question::Credentials { origin: origin.clone(), username: None, was_rejected: false };
+            return Err(grant
+                .call
+                .sign_in
+                .ask(&origin, question)
+                .unwrap_or(Failure::NoSecret("the owner gave no password")));
         };
 
-        let mut attempt = Attempt { entry: &entry, page, filled: Vec::new(), marks: tab.session_marks().await? };
+        let marks = tab.session_marks().await?;
+        let mut attempt = Attempt { entry: &entry, code, page, filled: Vec::new(), marks };
         let ending = attempt.run(grant).await;
         if !matches!(ending, Ok(Ending::SignedIn(_))) {
             for field in &attempt.filled {
                 drop(tab.clear_field(field.node).await);
             }
         }
-        // A password from the owner replaces the stored one only when the site has not turned it down.
-        if is_new && matches!(ending, Ok(Ending::SignedIn(_) | Ending::Unknown(_))) {
-            let kept = entry.clone();
-            grant.call.engine.edit_vault(move |vault| vault.add(vec![kept], true).map(drop)).await?;
+        if is_new && (attempt.has_given(Purpose::Password) || attempt.has_given(Purpose::NewPassword)) {
+            grant.call.sign_in.unproved = Some(entry.clone());
         }
         let ending = ending?;
         grant.call.audit(match ending {
             Ending::SignedIn(_) => "signed in",
-            Ending::Rejected(_) => "rejected",
+            Ending::Rejected(..) => "rejected",
             Ending::Unknown(_) => "unknown",
         })?;
+        let call = &mut *grant.call;
         match ending {
-            Ending::SignedIn(evidence) => grant.call.say(format!("signed in: {evidence}")),
-            Ending::Unknown(reason) => return Err(Failure::SignInUnknown(reason)),
-            Ending::Rejected(evidence) => {
-                grant.call.text.clear();
-                // It stays in the reply if the owner then declines or does not answer.
-                grant.call.rejection = Some(evidence.clone());
-                return Err(
-                    ask(grant, origin, entry.binding.username.clone(), true).unwrap_or(Failure::Rejected(evidence))
-                );
+            Ending::SignedIn(evidence) => {
+                if let Some(proved) = call.sign_in.unproved.take() {
+                    call.engine.edit_vault(move |vault| vault.add(vec![proved], true).map(drop)).await?;
+                }
+                call.say(format!("signed in: {evidence}"));
+                Ok(Show::Changes)
+            }
+            Ending::Unknown(reason) => {
+                if call.sign_in.unproved.is_some() {
+                    call.say("... the owner's password was not stored, since it was not seen to sign in; `marlin secret set` stores one");
+                }
+                Err(Failure::SignInUnknown(reason))
+            }
+            Ending::Rejected(factor, evidence) => {
+                call.text.clear();
+                call.sign_in.unproved.take_if(|_| factor == Factor::Password);
+                call.sign_in.rejection = Some((factor, evidence.clone()));
+                let username = entry.binding.username.clone();
+                let question = match factor {
+                    Factor::Password => Question::Credentials { origin: origin.clone(), username, was_rejected: true },
+                    Factor::Code => Question::Code { origin: origin.clone() },
+                };
+                Err(call.sign_in.ask(&origin, question).unwrap_or(Failure::Rejected(evidence)))
             }
         }
-        Ok(Show::Changes)
     }
-}
-
-/// The request for the owner's form, unless it has been made often enough, or the page has no origin to bind to.
-fn ask(grant: &mut Grant, origin: String, username: Option<String>, was_rejected: bool) -> Option<Failure> {
-    grant.call.asks += 1;
-    let may_ask = grant.call.asks <= MOST_ASKS && origin.starts_with("http");
-    may_ask.then_some(Failure::NeedsOwner(Question::Credentials { origin, username, was_rejected }.into()))
 }
 
 /// The owner's answer is good only for the origin that the form showed, wherever the tab has gone since.
 async fn with_offer(
     grant: &Grant<'_, '_>,
-    offered: crate::Credentials,
+    offered: Credentials,
+    shown: &str,
     stored: Option<Entry>,
     origin: &str,
 ) -> Result<Entry> {
-    let Some(Question::Credentials { origin: shown, .. }) = &grant.call.approved else { return Err(Failure::Fault) };
     let is_same_user = |stored: &Entry| {
         offered.username.trim().is_empty()
             || stored.binding.username.as_deref().is_none_or(|name| name == offered.username.trim())
@@ -117,7 +177,7 @@ async fn with_offer(
     };
     NewSecret {
         name: stored.as_ref().map_or_else(name, |stored| stored.binding.name.clone()),
-        origins: stored.as_ref().map_or_else(|| vec![shown.clone()], |stored| stored.binding.origins.clone()),
+        origins: stored.as_ref().map_or_else(|| vec![shown.to_owned()], |stored| stored.binding.origins.clone()),
         username: Some(offered.username.clone())
             .filter(|name| !name.trim().is_empty())
             .or(stored.as_ref().and_then(|stored| stored.binding.username.clone())),
@@ -129,6 +189,8 @@ async fn with_offer(
 
 struct Attempt<'a> {
     entry: &'a Entry,
+    /// The owner's, in place of the seed's.
+    code: Option<String>,
     page: Arc<Page>,
     filled: Vec<Line>,
     /// The site's cookies and stored keys before the last submission.
@@ -165,7 +227,7 @@ impl Attempt<'_> {
             self.marks = grant.tab().session_marks().await?;
             grant.action().begin_again().await;
             for field in form.password.into_iter().chain(form.code.filter(|_| self.entry.seed.is_some())) {
-                fill(grant, self.entry, field).await?;
+                fill_with(grant, self.entry, self.code.as_deref(), field).await?;
                 self.filled.push(field.clone());
             }
             let is_busy = self.submit(grant, form).await?;
@@ -221,6 +283,11 @@ impl Attempt<'_> {
         let said = complaint(before, &self.page)
             .or(standing)
             .filter(|line| is_back || is_about_passwords(line) || !has_proved);
+        // Where one step takes both, only the complaint can tell which was wrong.
+        let sent = Form::on(before);
+        let blames_code = said.is_some_and(|line| is_about_codes(line) && !is_about_passwords(line));
+        let is_code = sent.code.is_some() && self.entry.seed.is_some() && (sent.password.is_none() || blames_code);
+        let factor = if is_code { Factor::Code } else { Factor::Password };
         let said = said.map(|line| format!("the page says {}", grant.call.quote(&line.meaning.name, 200)));
         let page_status = grant.action().document_exchange().and_then(|page| page.status);
         let posts = if is_back { grant.action().statuses_of_posts() } else { Vec::new() };
@@ -233,7 +300,7 @@ impl Attempt<'_> {
             _ if answered(|status| status == 429 || status >= 500) => {
                 Ending::Unknown("the server is busy or failed; try again later")
             }
-            (_, Some(evidence)) => Ending::Rejected(evidence),
+            (_, Some(evidence)) => Ending::Rejected(factor, evidence),
             _ if is_back => {
                 Ending::Unknown("the form is still there and says nothing that Marlin knows; look at the page")
             }

@@ -2,8 +2,9 @@
 
 use super::prelude::*;
 use crate::call::Call;
-use marlin_browser::Exchange;
-use marlin_snapshot::text::{self, clean, count};
+use marlin_browser::{Exchange, Tab};
+use marlin_snapshot::text::{self, clean, count, quote_up_to};
+use marlin_vault::{MASK, Scrubber, tokens};
 
 /// Return the tab's recent console messages and errors.
 #[derive(Deserialize, JsonSchema)]
@@ -22,9 +23,17 @@ impl Tool for Console {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (messages, call) = (grant.tab().console_messages(), &mut *grant.call);
+        let tab = grant.tab();
+        let messages = tab.console_messages();
+        let call = &mut *grant.call;
+        let scrubber = strict_scrubber(call, tab).await;
         let lines = messages.iter().map(|message| {
-            format!("{} {} {}", message.number, message.level, call.quote(message.text.trim_end(), 600))
+            format!(
+                "{} {} {}",
+                message.number,
+                message.level,
+                quote_up_to(&scrubber.scrub(message.text.trim_end()), 600)
+            )
         });
         let lines = lines.collect();
         say_latest(call, lines, self.filter.as_deref(), "messages", messages.first().map(|first| first.number)).await;
@@ -52,8 +61,9 @@ impl Tool for Network {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let (tab, call) = (grant.tab(), &mut *grant.call);
         let exchanges = tab.exchanges();
+        let scrubber = strict_scrubber(call, tab).await;
         let Some(Text(id)) = &self.id else {
-            let lines = exchanges.iter().map(|exchange| summary(call, exchange, 200)).collect();
+            let lines = exchanges.iter().map(|exchange| summary(&scrubber, exchange, 200)).collect();
             say_latest(call, lines, self.filter.as_deref(), "requests", exchanges.first().map(|first| first.number))
                 .await;
             return Ok(Show::Nothing);
@@ -64,23 +74,44 @@ impl Tool for Network {
         call.engine.check_address(&exchange.url)?;
         call.touch(tab);
         call.collect_events().await;
-        call.say(summary(call, exchange, 1000));
+        call.say(summary(&scrubber, exchange, 1000));
         for (side, headers) in [("Request", &exchange.request_headers), ("Response", &exchange.response_headers)] {
-            let headers: Vec<_> = headers.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-            call.say(format!("{side} headers {}", call.quote(&headers.join("\n"), 1000)));
+            let shown = |(name, value): (&String, &String)| {
+                format!(
+                    "{name}: {}",
+                    if tokens::is_secret_header(name, value) { MASK.into() } else { scrubber.scrub(value) }
+                )
+            };
+            let headers: Vec<_> = headers.iter().map(shown).collect();
+            call.say(format!("{side} headers {}", quote_up_to(&headers.join("\n"), 1000)));
         }
-        let sent = exchange.request_body.as_ref().map(|body| format!("Request body {}", call.quote(body, 1000)));
-        sent.into_iter().for_each(|line| call.say(line));
+        let quote_body = |body: &str, most| {
+            let scrubbed = scrubber.scrub(body);
+            quote_up_to(&tokens::hide_if_issued(&exchange.url, &scrubbed), most)
+        };
+        if let Some(body) = &exchange.request_body {
+            call.say(format!("Request body {}", quote_body(body, 1000)));
+        }
         match tab.unless_blocked(tab.response_body(exchange)).await? {
             // Quoting can double the length.
-            Some(body) => call.say(format!("Response body {}", call.quote(&body, call.room().saturating_sub(60) / 2))),
+            Some(body) => call.say(format!("Response body {}", quote_body(&body, call.room().saturating_sub(60) / 2))),
             None => call.say("... the response body is not text, or is no longer kept"),
         }
         Ok(Show::Nothing)
     }
 }
 
-fn summary(call: &Call, exchange: &Exchange, longest_url: usize) -> String {
+/// Knows the tokens that the tab has sent or stored, and hides what only looks like one too.
+async fn strict_scrubber(call: &Call<'_>, tab: &Tab) -> Scrubber {
+    if let Some(top) = tab.documents().first().filter(|_| tab.dialog().is_none() && !tab.is_stuck() && !tab.is_asleep())
+    {
+        let stored = tab.stored_items(top.id).await.unwrap_or_default();
+        call.engine.secrets.lock().saw_stored(tab.id, &stored);
+    }
+    Scrubber::clone(&call.scrubber()).and_by_form()
+}
+
+fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> String {
     let outcome = match (exchange.status, &exchange.failure) {
         (Some(status), None) => status.to_string(),
         (Some(status), Some(failure)) => format!("{status} {failure}"),
@@ -91,7 +122,7 @@ fn summary(call: &Call, exchange: &Exchange, longest_url: usize) -> String {
     format!(
         "{} {method} {} {outcome} {}",
         exchange.number,
-        call.quote(&exchange.url, longest_url),
+        quote_up_to(&scrubber.scrub(&exchange.url), longest_url),
         exchange.kind.to_lowercase()
     )
 }

@@ -21,7 +21,7 @@ pub(crate) use choose::SelectOption;
 pub(crate) use extensions::{EnableExtension, Extensions, InstallExtension, OpenExtension, UninstallExtension};
 pub(crate) use files::{Pdf, Screenshot, Upload};
 pub(crate) use go::{History, Navigate, NewTab};
-pub(crate) use login::{CheckAccount, Login};
+pub(crate) use login::{CheckAccount, Login, SignIn};
 pub(crate) use logs::{Console, Network};
 pub(crate) use page::{Emulate, Evaluate, HandleDialog};
 pub(crate) use pointer::{Click, Drag, Hover, Scroll};

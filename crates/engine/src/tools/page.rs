@@ -3,10 +3,10 @@
 use super::prelude::*;
 use crate::failure::describe_dialog;
 use crate::reply::scrub_json;
-use marlin_browser::Emulation;
-use marlin_snapshot::text::{block, count, cut, length};
+use marlin_browser::{Emulation, RESEND, Returned};
+use marlin_snapshot::text::{count, cut, length, one_line};
 
-/// Answer the page's alert, confirm, prompt or leave-page dialog.
+/// Answer the page's alert, confirm, prompt or leave-page dialog, or whether to send a form again.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct HandleDialog {
@@ -24,7 +24,7 @@ impl Tool for HandleDialog {
         let mut dialog = grant.tab().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
         dialog.message = grant.call.scrubber().scrub(&dialog.message).into_owned();
         grant.call.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
-        Ok(Show::Changes)
+        Ok(if dialog.kind == RESEND && !self.accept { Show::Nothing } else { Show::Changes })
     }
 }
 
@@ -107,20 +107,31 @@ impl Tool for Evaluate {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let result = grant.tab().evaluate(&self.expression, self.r#ref.map(|reference| grant.node(reference))).await?;
+        let document = grant.call.document.ok_or(Failure::Fault)?;
+        let node = self.r#ref.map(|reference| grant.node(reference));
+        let result = grant.tab().evaluate(&self.expression, document, node).await?;
         let call = &mut *grant.call;
-        let Some(mut value) = result else {
-            call.say("undefined");
-            return Ok(Show::ChangesIfAny);
+        let passwords = call.passwords();
+        call.may_show_tokens = true;
+        let (json, whole) = match result {
+            Returned::Undefined => ("undefined".into(), None),
+            Returned::Value(mut value) => {
+                scrub_json(&passwords, &mut value);
+                (call.data.insert(value).to_string(), None)
+            }
+            Returned::Cut { start, length: Some(whole) } => (passwords.scrub(&start).into_owned(), Some(whole)),
+            Returned::Cut { length: None, .. } => {
+                call.say("... the script ran, but its result is over 16 MB: return less at a time");
+                return Ok(Show::ChangesIfAny);
+            }
         };
-        scrub_json(&call.scrubber(), &mut value);
-        let json = block(&value.to_string());
+        let json = one_line(&json);
         let shown = cut(&json, call.room() * 3 / 4);
         call.say(shown);
         if shown.len() < json.len() {
-            call.say(format!("... {} more characters: return less at a time", count(length(&json[shown.len()..]))));
+            let left = whole.unwrap_or_else(|| length(&json)).saturating_sub(length(shown));
+            call.say(format!("... {} more characters: return less at a time", count(left)));
         }
-        call.data = Some(value);
         Ok(Show::ChangesIfAny)
     }
 }

@@ -118,6 +118,9 @@ impl Tool for Drag {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        if crate::clipboard::shows_secret_as_text(&grant.located(self.from).0) {
+            return Err(marlin_policy::Refusal::PartOfSecret.into());
+        }
         let [x, y] = [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
         let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
         grant.tab().drag(grant.node(self.from), to).await?;

@@ -1,7 +1,7 @@
 //! Reading a page.
 
 use super::prelude::*;
-use marlin_snapshot::text::{block, clean, count, counted, cut, length};
+use marlin_snapshot::text::{block, clean, count, counted, cut, length, page_lines};
 
 /// Return the page's controls and text. With a ref, only that part.
 #[derive(Deserialize, JsonSchema)]
@@ -118,14 +118,9 @@ impl Tool for ReadText {
         }
         call.collect_events().await;
         call.say(call.header(tab, scene.title()));
-        let mut part = cut(rest, call.room().saturating_sub(100).max(100));
-        if part.len() < rest.len() {
-            part = part.rfind('\n').filter(|&end| end > part.len() / 2).map_or(part, |end| &part[..=end]);
-        }
-        // An offset can start a line in the middle of one that was harmless as a whole.
-        let (first, others) = part.split_at(part.find('\n').unwrap_or(part.len()));
-        call.say(if whole == 0 { "... there is no text".into() } else { block(first) + others.trim_end() });
-        let left = length(&rest[part.len()..]);
+        let (marked, taken) = page_lines(rest, call.room().saturating_sub(100).max(100));
+        call.say(if whole == 0 { "... there is no text" } else { marked.trim_end() });
+        let left = length(&rest[taken..]);
         if left > 0 {
             call.say(format!("... {} more characters: read_text with offset {}", count(left), whole - left));
         }

@@ -109,13 +109,23 @@ pub(super) async fn clear_for(grant: &mut Grant<'_, '_>, entry: &Entry, field: &
 
 /// Fills the password or the current code, and reads it back.
 pub(super) async fn fill(grant: &mut Grant<'_, '_>, entry: &Entry, field: &Line) -> Result<()> {
+    fill_with(grant, entry, None, field).await
+}
+
+/// As [`fill`], with a code from the owner if there is one.
+pub(super) async fn fill_with(
+    grant: &mut Grant<'_, '_>,
+    entry: &Entry,
+    code: Option<&str>,
+    field: &Line,
+) -> Result<()> {
     grant.call.secret = Some(entry.binding.name.clone());
     let is_code = field.purpose == Purpose::OneTimeCode;
     if !is_code && !field.is_password {
         return Err(Refusal::WrongField.into());
     }
     clear_for(grant, entry, field).await?;
-    let code = entry.code(jiff::Timestamp::now().as_second().unsigned_abs());
+    let code = code.map(str::to_owned).or_else(|| entry.code(jiff::Timestamp::now().as_second().unsigned_abs()));
     let text = match is_code {
         true => {
             code.as_deref().ok_or(Failure::NoSecret("that secret has no seed for one-time codes; use ask_human"))?

@@ -37,7 +37,7 @@ impl Tool for Tabs {
                 ("taken-over", call.engine.owner_has(tab.id).is_some()),
                 ("asleep", tab.is_asleep()),
             ];
-            let mut line = call.header(&tab, &tab.title());
+            let mut line = call.header(&tab, &call.engine.title_of(&tab));
             line.extend(states.iter().filter(|(_, holds)| *holds).map(|(state, _)| format!(" {state}")));
             line.extend(owner.as_ref().filter(|owner| *owner != call.agent()).map(|owner| format!(" agent={owner}")));
             if length(&line) + 60 < call.room() {
@@ -45,7 +45,8 @@ impl Tool for Tabs {
             } else {
                 left_out += 1;
             }
-            let [title, url] = [tab.title(), tab.url()].map(|text| call.scrub_from(tab.id, &text));
+            let title = call.engine.title_of(&tab);
+            let url = call.engine.address_of(&tab);
             data.push(json!({ "tab": tab.id.to_string(), "title": title, "url": url, "agent": owner, "current": current == Some(tab.id) }));
         }
         if left_out > 0 {
@@ -106,7 +107,7 @@ impl Tool for CloseTab {
         };
         let current = current.and_then(|current| call.browser.tab(current));
         let place = current.map_or("you have no tab now".into(), |current| {
-            format!("your tab is {}", call.header(&current, &current.title()))
+            format!("your tab is {}", call.header(&current, &call.engine.title_of(&current)))
         });
         call.say(format!("Closed {}; {place}", tab.id));
         Ok(Show::Nothing)

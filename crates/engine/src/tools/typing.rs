@@ -176,7 +176,21 @@ impl Tool for Press {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
         let before = tab.focus().await;
-        tab.press(&self.key.0.parse()?).await?;
+        let chord: Chord = self.key.0.parse()?;
+        if !chord.only_moves() && !chord.activates() {
+            grant.call.check_focus_shows_no_secret(tab, before).await?;
+        }
+        if chord.pastes() {
+            let copied = grant.call.agents().agent(grant.call.agent()).clipboard.clone();
+            match copied {
+                Some(copied) => tab.paste(&chord, &copied).await?,
+                None => grant
+                    .call
+                    .say("You have copied nothing, so nothing was pasted; the owner's clipboard is closed to tools"),
+            }
+        } else {
+            tab.press(&chord).await?;
+        }
         if let Some(node) = tab.focus().await.filter(|&node| Some(node) != before) {
             let page = grant.call.glance(tab).await?;
             if let Some((_, line)) = page.lines_of(node).next() {

@@ -8,6 +8,7 @@ pub mod extension;
 pub mod owner;
 mod reference;
 mod secret;
+pub mod site;
 
 use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
 use crate::cli::{Cli, Command, DeskCommand};
@@ -44,6 +45,7 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Secret(command) => secret::run(&desk, command),
         Command::Extension(command) => extension::run(&desk, command).await,
         Command::Account(command) => account::run(&desk, command).await,
+        Command::Site(command) => site::run(&desk, command).await,
         Command::Audit { lines } => desk::audit(&desk, lines),
         Command::Tasks(command) => crate::tasks::run(command, desk, agent, cli.json).await,
         Command::Install(command) => crate::install::run(command, desk, agent).await,
@@ -55,11 +57,12 @@ pub async fn run(cli: Cli) -> Outcome {
 
 /// An agent that gave a name may come back to its tabs. One that gave none leaves them to the next.
 async fn serve_mcp(desk: Desk, agent: Option<String>) -> Outcome {
-    let client = Arc::new(Client::new(desk, agent.clone().unwrap_or_else(|| format!("mcp-{}", std::process::id()))));
+    let client = Arc::new(match agent {
+        Some(name) => Client::new(desk, name),
+        None => Client::nameless(desk),
+    });
     mcp::serve_stdio(client.clone()).await?;
-    if agent.is_none() {
-        client.leave().await;
-    }
+    client.leave().await;
     Ok(Answer::success(""))
 }
 

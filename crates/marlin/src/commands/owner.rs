@@ -22,11 +22,15 @@ pub fn ask(question: &str) -> io::Result<String> {
 
 /// Yes, no, or neither.
 pub fn prompt(question: &str) -> io::Result<Option<bool>> {
-    Ok(match ask(question)?.to_lowercase().as_str() {
+    Ok(yes_or_no(&ask(question)?))
+}
+
+fn yes_or_no(answer: &str) -> Option<bool> {
+    match answer.to_lowercase().as_str() {
         "y" | "yes" => Some(true),
         "n" | "no" => Some(false),
         _ => None,
-    })
+    }
 }
 
 pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
@@ -64,15 +68,21 @@ pub async fn approvals(desk: &Desk) -> Outcome {
     while let Some(mut link) = Link::open(desk).await {
         let cards: Vec<Card> = link.fetch(Request::get("/owner/approvals"), Vec::new()).await?;
         let Some(card) = cards.into_iter().find(|card| !shown.contains(&card.id)) else { break };
-        if let Some(approve) = prompt(&describe(&card))? {
+        let answer = ask(&describe(&card))?.to_lowercase();
+        let always = matches!(card.facts, Facts::Script { .. }) && matches!(answer.as_str(), "a" | "always");
+        if let Some(approve) = yes_or_no(&answer).or(always.then_some(true)) {
             let credentials = match &card.facts {
                 Facts::Credentials { username, .. } if approve => Some(Credentials {
                     username: ask(&username.as_ref().map_or("Username:".into(), |name| format!("Username [{name}]:")))?,
                     password: rpassword::prompt_password("Password: ")?,
                 }),
+                Facts::Code { .. } if approve => Some(Credentials {
+                    username: String::new(),
+                    password: rpassword::prompt_password("One-time code, or Enter for the stored seed's: ")?,
+                }),
                 _ => None,
             };
-            let verdict = serde_json::json!(Response { approve, credentials }).to_string();
+            let verdict = serde_json::json!(Response { approve, credentials, always }).to_string();
             let counted: bool =
                 link.fetch(Request::post(format!("/owner/approvals/{}", card.id)), verdict.into()).await?;
             writeln!(
@@ -111,7 +121,7 @@ fn describe(card: &Card) -> String {
         }
         Facts::Help { message, scripted } => {
             let warning = if *scripted {
-                "\nAn agent has run script in this page. Reload it before you type a password."
+                "\nAn agent has run script in this page. It takes no password from you until you reload it."
             } else {
                 ""
             };
@@ -126,6 +136,15 @@ fn describe(card: &Card) -> String {
                 if *rejected { ", which rejected the last" } else { "" }
             )
         }
+        Facts::Code { origin } => format!("is signing in at {origin}, which rejected the one-time code.\nTry another?"),
+        Facts::Script { site, script } => format!(
+            "wants to run script on {site}, where the desk may be signed in as you. Script can read that session and do \
+            anything in it:\n  {script}\nAllow it once? Answer a to always allow script there."
+        ),
+        Facts::ClearSite { site } => format!(
+            "wants to sign in at {site}, where an agent's script may have left something that would catch the password.\n\
+            Close that site's tabs and erase its cookies and storage, with any drafts in them?"
+        ),
         Facts::Upload { origin, files } => {
             let size =
                 |bytes: Option<u64>| bytes.map_or("missing".into(), |bytes| format!("{} bytes", count(bytes as usize)));

@@ -251,7 +251,7 @@ impl Session {
         let remote = self.remote.as_mut().filter(|remote| remote.tab.id == id)?;
         let (engine, tab) = (self.door.engine.clone(), remote.tab.clone());
         if !matches!(action, TabAction::HandBack | TabAction::Input(RemoteInput::Move { .. })) {
-            engine.note_owner_input(id);
+            engine.note_owner_input(&tab);
         }
         match action {
             TabAction::TakeOver => engine.take_over(id, self.id),

@@ -1,0 +1,83 @@
+// Keeps what an agent copies off the system's clipboard, and pastes what the daemon kept in its place.
+
+/** @type {KeyboardEvent | null} */
+let lastKey = null;
+
+function selectedContent() {
+  const field = focused();
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+    return { text: getSelection()?.toString() ?? "", html: "" };
+  }
+  const selection = getSelection();
+  const holder = document.createElement("div");
+  if (selection?.rangeCount) holder.append(selection.getRangeAt(0).cloneContents());
+  return { text: selection?.toString() ?? "", html: holder.innerHTML };
+}
+
+/** Gives the page an event with a clipboard of its own. @param {string} type @param {EventTarget} target @param {DataTransfer} clipboardData */
+function offerClipboard(type, target, clipboardData) {
+  return target.dispatchEvent(
+    new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }),
+  );
+}
+
+/** @param {Event} event */
+function divertCopy(event) {
+  if (!event.isTrusted || personActedLast) return;
+  stop(event);
+  if ([...passwordFields].some((field) => rootOf(field).activeElement === field)) return;
+  const data = new DataTransfer();
+  const isLeftToBrowser = offerClipboard(event.type, event.composedPath()[0], data);
+  const copied = isLeftToBrowser
+    ? selectedContent()
+    : { text: data.getData("text/plain"), html: data.getData("text/html") };
+  if (copied.text || copied.html) report({ kind: "copied", ...copied });
+  if (isLeftToBrowser && copied.text && event.type === "cut") document.execCommand("delete");
+}
+
+/** The page's world asks here before `navigator.clipboard` writes. @param {Event} event */
+function divertWrite(event) {
+  if (personActedLast) return;
+  event.preventDefault();
+  const { detail } = /** @type {CustomEvent} */ (event);
+  if (detail) report({ kind: "copied", ...JSON.parse(detail) });
+}
+
+/** @param {KeyboardEvent} event */
+function noteKey(event) {
+  lastKey = event;
+}
+
+function watchClipboard() {
+  for (const type of ["copy", "cut"]) window.addEventListener(type, divertCopy, true);
+  window.addEventListener("keydown", noteKey, true);
+  performance.addEventListener(`${CHANNEL}-copy`, divertWrite);
+}
+
+/** Does what the paste key would have, unless the page took that key for itself. @param {Copied} copied */
+function paste({ text, html }) {
+  const target = focused();
+  if (!document.hasFocus() || !target || target.matches("iframe") || lastKey?.defaultPrevented) return;
+  const data = new DataTransfer();
+  data.setData("text/plain", text);
+  if (html) data.setData("text/html", html);
+  if (!offerClipboard("paste", target, data)) return;
+  const isPasswordField = isPassword(target);
+  if (isPasswordField) beforePasswordEdit(target);
+  const isRich = html && target instanceof HTMLElement && target.isContentEditable;
+  document.execCommand(isRich ? "insertHTML" : "insertText", false, isRich ? withoutScript(html) : text);
+}
+
+/** Keeps only the formatting, since pasted markup must not bring one site's script to another. @param {string} html */
+function withoutScript(html) {
+  const { body } = new DOMParser().parseFromString(html, "text/html");
+  const kept = "a,b,strong,i,em,u,s,code,pre,p,div,br,h1,h2,h3,h4,h5,h6,ul,ol,li,blockquote,table,tbody,thead,tr,td,th";
+  for (const element of body.querySelectorAll("script,style,svg,math,template")) element.remove();
+  for (const element of body.querySelectorAll("*")) {
+    for (const { name, value } of [...element.attributes]) {
+      if (name !== "href" || !/^https?:/.test(value)) element.removeAttribute(name);
+    }
+    if (!element.matches(kept)) element.replaceWith(...element.childNodes);
+  }
+  return body.innerHTML;
+}

@@ -1,0 +1,86 @@
+//! Gives a page exactly the files that the owner was asked about.
+//!
+//! The browser reads a file only when the page sends it, which can be long after. So it gets a private copy.
+
+use crate::call::Call;
+use crate::{Desk, Failure, Result};
+use marlin_policy::{Intent, PageFacts, Question, Verdict};
+use sha2::{Digest as _, Sha256};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+pub(crate) type Digest = [u8; 32];
+
+fn digest_of(path: &Path) -> io::Result<Digest> {
+    // Opening a pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let mut hasher = Sha256::new();
+    while let piece @ [_, ..] = file.fill_buf()? {
+        hasher.update(piece);
+        let length = piece.len();
+        file.consume(length);
+    }
+    Ok(hasher.finalize().into())
+}
+
+impl Desk {
+    /// Its copies last as long as their tabs.
+    pub(crate) fn uploads(&self) -> PathBuf {
+        self.file("uploads")
+    }
+}
+
+/// Each copy is in a folder of its own, so that it keeps its name.
+fn copy_into(folder: &Path, files: &[PathBuf], digests: &[Option<Digest>]) -> Result<(TempDir, Vec<PathBuf>)> {
+    marlin_os::create_private_dir(folder).map_err(Failure::file(folder))?;
+    let holder = TempDir::new_in(folder).map_err(Failure::file(folder))?;
+    let mut copies = Vec::new();
+    for (index, (file, digest)) in files.iter().zip(digests).enumerate() {
+        let folder = holder.path().join(index.to_string());
+        let copy = folder.join(file.file_name().unwrap_or_default());
+        std::fs::create_dir(&folder).and_then(|()| std::fs::copy(file, &copy)).map_err(Failure::file(file))?;
+        if digest_of(&copy).ok() != *digest {
+            return Err(Failure::FileChanged(file.clone()));
+        }
+        copies.push(copy);
+    }
+    Ok((holder, copies))
+}
+
+impl Call<'_> {
+    /// Only files that need the owner are read.
+    pub async fn digests_if_asked(
+        &self,
+        intent: &Intent,
+        facts: Option<&PageFacts>,
+        files: &[PathBuf],
+    ) -> Result<Vec<Option<Digest>>> {
+        if !matches!(self.engine.rules.read().decide(intent, facts), Verdict::Ask(Question::Upload { .. })) {
+            return Ok(Vec::new());
+        }
+        let files = files.to_vec();
+        let reading = tokio::task::spawn_blocking(move || files.iter().map(|file| digest_of(file).ok()).collect());
+        reading.await.map_err(|_| Failure::Fault)
+    }
+
+    /// The paths to give the browser.
+    pub async fn files_as_approved(&self, files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let files = files.to_vec();
+        if self.upload_digests.is_empty() {
+            return Ok(files);
+        }
+        let folder = self.engine.desk.uploads();
+        let digests = self.upload_digests.clone();
+        let copying = tokio::task::spawn_blocking(move || copy_into(&folder, &files, &digests));
+        let (holder, copies) = copying.await.map_err(|_| Failure::Fault)??;
+        if let Some(used) = self.agents().tabs.get_mut(&self.tab_id.ok_or(Failure::NoTab)?) {
+            used.uploads.push(holder);
+        }
+        Ok(copies)
+    }
+}
