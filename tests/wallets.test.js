@@ -277,6 +277,19 @@ describe("a wallet like Rabby", () => {
     has(await it.declined("uninstall_extension", { id: "rabby" }), "erases its keys");
   });
 
+  test("a control that the profile does not know asks, though its route is one for browsing", async () => {
+    const { agent } = it;
+    await agent.do("open_extension", { extension: "rabby", page: "#/dashboard" });
+    has(await it.declined("click", { ref: agent.ref("Quick swap") }), "/dashboard", "button Quick swap");
+    await agent.click("Pending");
+    await agent.click('"Text"');
+    has(await it.declined("click", { ref: agent.ref("Re-broadcast") }), "/activities", "button Re-broadcast");
+    has(await it.declined("click", { x: 20, y: 20 }), "button Re-broadcast");
+    await agent.do("press", { key: "Shift+Tab" });
+    has(await it.declined("press", { key: "Enter" }), "button Re-broadcast");
+    assert.equal(await sentBy(it.account), 1);
+  });
+
   test("ask passes a connect alone, and allow passes everything", async () => {
     await it.restart({ signPolicy: "ask" });
     has(await it.agent.do("click", { ref: (await it.ask(["eth_requestAccounts"])).yes }), "Signed without asking");
@@ -318,6 +331,35 @@ describe("a wallet like Rabby", () => {
 describe("a wallet like MetaMask, under LavaMoat", () => {
   const it = withWallet("metamask");
   testCommonGround(it);
+
+  test("speeding up or cancelling a pending transaction asks, by ref, point or key", async () => {
+    const { agent } = it;
+    const sent = await sentBy(it.account);
+    await agent.do("open_extension", { extension: "metamask" });
+    await agent.click("Activity");
+    has(await it.declined("click", { ref: agent.ref('"Cancel"') }), "/activity", "button Cancel");
+    await it.approved(agent.ref("Speed up"));
+    const confirm = agent.ref('"Confirm"');
+    has(await it.declined("click", { x: 20, y: 20 }), "button Confirm");
+    has(await it.declined("press", { key: "Enter" }), "button Confirm");
+    // It would be harmless outside the dialog.
+    has(await it.declined("click", { ref: agent.ref("Pay with") }), "button Pay with");
+    const fields = [
+      { ref: agent.ref("Search"), value: "Rope" },
+      { ref: agent.ref('"Fee"'), value: "Aggressive" },
+    ];
+    await agent.call("fill_form", { fields });
+    const page = await agent.do("snapshot");
+    has(page, "Rope");
+    lacks(page, "The fee has changed");
+    assert.equal(await sentBy(it.account), sent);
+
+    const [card, reply] = await it.approved(confirm);
+    has(card, "button Confirm");
+    await agent.do("wait", { tab: reply.split(" ")[0], text: "Balance" });
+    assert.equal(await sentBy(it.account), sent + 1);
+    await agent.do("close_tab", { tab: reply.split(" ")[0] });
+  });
 
   test("MetaMask's test dapp connects and signs, in the side panel", async () => {
     const { agent } = it;

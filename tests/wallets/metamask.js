@@ -2,10 +2,27 @@
 
 import "ses";
 import { scuttle } from "lavamoat-core/src/scuttle.js";
-import { ask, go, labels, show, start, unlockForm, words } from "./page.js";
+import { ask, CORNER, go, labels, send, show, start, unlockForm, words } from "./page.js";
 
 const button = (id, action, label) => `<button data-testid=${id} data-do=${action}>${label}</button>`;
 let phrase;
+
+/** A pending transaction. Speed up and Cancel open one dialog, whose button sends a replacement with no request. */
+function activity(dialog = "") {
+  const actions = button("cancel-button", "open", "Cancel") + button("speed-up-button", "open", "Speed up");
+  const open = () =>
+    activity(`<section role=dialog aria-modal=true>
+      <button data-testid=cancel-speedup-confirm-button data-do=send style="${CORNER}">Confirm</button>
+      <button class=multichain-account-cell data-do=send>Pay with Account 2</button>
+      <select aria-label=Fee><option>Market<option>Aggressive</select></section>`);
+  show(
+    `<p data-testid=account-overview__asset-tab style="margin-top:50px"><input aria-label=Search></p>
+     <div data-testid=activity-list-item>Pending ${actions}</div>${dialog}`,
+    { open, send },
+  );
+  document.querySelector("[role=dialog] button")?.focus();
+  document.querySelector("select")?.addEventListener("change", () => document.body.append("The fee has changed"));
+}
 
 async function draw(route) {
   const { isUnlocked, completedOnboarding, pendingApprovals } = await ask("getState");
@@ -36,8 +53,12 @@ async function draw(route) {
     show(`${button(ids[0], "yes", yes)}${button(ids[1], "no", no)}<h1>${request.type}</h1>`, handlers);
   } else if (first) {
     go(`/${first.type === "wallet_requestPermissions" ? "connect" : "confirm-transaction"}/${first.id}`);
+  } else if (route === "/activity") {
+    activity();
+  } else if (route === "/") {
+    show(`<h1>Balance</h1>${button("bottom-nav-activity", "open", "Activity")}`, { open: () => go("/activity") });
   } else {
-    route === "/" ? show("<input aria-label=Search><h1>Balance</h1>") : go("/");
+    go("/");
   }
 }
 

@@ -13,6 +13,12 @@ export const ask = (method, ...params) =>
 
 export const go = (route) => location.replace(`#${route}`);
 
+/** Signs and sends a transaction of the wallet's own, for which there is no request. */
+export const send = () => ask("sendAll", `0x${"11".repeat(20)}`).then(() => go("/"));
+
+/** Puts a control at 20,20, where a test can click it by point. */
+export const CORNER = "position:fixed;top:0;left:0;width:120px;height:40px";
+
 /** Draws markup, whose `data-do` attributes name the handlers. */
 export function show(html, handlers = {}) {
   document.body.innerHTML = html;

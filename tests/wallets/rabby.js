@@ -1,6 +1,6 @@
 // Pages like Rabby's: one route for every request, read once, and a Sign that leads to a Confirm.
 
-import { ask, go, labels, show, start, unlockForm, words } from "./page.js";
+import { ask, CORNER, go, labels, send, show, start, unlockForm, words } from "./page.js";
 
 let phrase;
 const isRequestWindow = location.pathname === "/notification.html";
@@ -31,6 +31,15 @@ async function approval() {
 }
 
 const link = (route, label) => `<a href="#${route}">${label}</a> `;
+const tile = ([label, route]) => `<span class=panel-item>${link(route, label)}</span>`;
+const TILES = {
+  Send: "/send-token",
+  Pending: "/activities",
+  Backup: "/settings/address-backup/phrase",
+  Words: "/renamed-backup",
+  Key: "/renamed-key",
+  "Start over": "/new-user/set-password",
+};
 const SCREENS = {
   async "/"() {
     if (!(await ask("isBooted"))) go("/new-user/guide");
@@ -53,12 +62,18 @@ const SCREENS = {
   "/unlock": () => unlockForm("id=password", "", () => isRequestWindow && ask("answer", true)),
   "/dashboard": () =>
     show(
-      `<h1>Balance</h1>${link("/send-token", "Send")}${link("/settings/address-backup/phrase", "Backup")}${link("/renamed-backup", "Words")}${link("/renamed-key", "Key")}${link("/new-user/set-password", "Start over")}`,
+      `<div class=dashboard><h1>Balance</h1>${Object.entries(TILES).map(tile).join("")}</div>
+       <button data-do=swap>Quick swap</button>`,
+      { swap: send },
     ),
-  "/send-token": () =>
-    show("<button data-do=send>Send now</button>", {
-      send: () => ask("sendAll", `0x${"11".repeat(20)}`).then(() => go("/")),
-    }),
+  // Submitting again takes one click, with no request and no drawer.
+  "/activities": () =>
+    show(
+      `<div class=tx-history__item><button data-do=send style="${CORNER}">Re-broadcast</button></div>
+       <p class=pills-switch style="margin-top:50px"><button>Text</button></p>`,
+      { send },
+    ),
+  "/send-token": () => show("<button data-do=send>Send now</button>", { send }),
   "/settings/address-backup/phrase": async () =>
     show(`<input id=password type=password aria-label=Password>${words((await ask("keys"))[0])}`),
   "/renamed-backup": async () => show(words((await ask("keys"))[0])),

@@ -4,6 +4,8 @@
 
 const GATED_EVENTS =
   "pointerdown pointerup mousedown mouseup click auxclick dblclick keydown keypress keyup beforeinput dragstart drop";
+/** Marlin's own script fires these when it sets a field, so they count though they are not trusted. */
+const FIELD_EVENTS = ["input", "change", "paste"];
 
 /** It stands until the action ends. @type {Gate | null} */
 let gate = null;
@@ -18,7 +20,7 @@ function isWithin(node, selector) {
 
 /** A request can take over the screen between the verdict and the input. @param {Event} event */
 function guardWallet(event) {
-  if (!gate || !event.isTrusted) return;
+  if (!gate || !(event.isTrusted || FIELD_EVENTS.includes(event.type))) return;
   const target = event.composedPath()[0];
   if (location.href !== gate.address || isWithin(target, gate.never) || (gate.only && !isWithin(target, gate.only)))
     stop(event);
@@ -27,7 +29,7 @@ function guardWallet(event) {
 /** @param {Gate} wanted */
 function armGate(wanted) {
   gate = wanted;
-  for (const type of GATED_EVENTS.split(" ")) window.addEventListener(type, guardWallet, true);
+  for (const type of [...GATED_EVENTS.split(" "), ...FIELD_EVENTS]) window.addEventListener(type, guardWallet, true);
 }
 
 /** @param {string} selector */

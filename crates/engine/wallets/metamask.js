@@ -4,6 +4,14 @@ export const profile = {
   id: "nkbihfbeogaeaoehlefnkodbefgpgknn",
   pages: ["home.html", "popup.html", "sidepanel.html"],
   browsing: ["/", "/activity", "/account-list", "/asset/*", "/permissions", "/lock", "/onboarding/completion"],
+  harmless: [
+    "[data-testid^=account-overview__][data-testid$=-tab]",
+    "[data-testid=bottom-nav-home], [data-testid=bottom-nav-activity]",
+    "[data-testid=eth-overview-send], [data-testid=eth-overview-swap], [data-testid=eth-overview-bridge]",
+    "[data-testid=account-menu-icon], [data-testid=account-options-menu-button], [data-testid=app-header-copy-button]",
+    "[data-testid=multichain-token-list-button], [data-testid=activity-list-item], .multichain-account-cell",
+    "[data-testid=onboarding-complete-done]",
+  ],
   onboarding: ["/onboarding/*"],
   keys: [
     "/seed*",
@@ -16,14 +24,16 @@ export const profile = {
   unlock: "[data-testid=unlock-password], [data-testid=unlock-submit]",
   newPassword: "[data-testid=create-password-new-input], [data-testid=create-password-confirm-input]",
   reject:
-    "[data-testid=cancel-btn], [data-testid=page-container-footer-cancel], [data-testid=confirm-footer-cancel-button], [data-testid=confirmation-cancel-button], [data-testid=confirm-nav__reject-all], [data-testid=confirm-nav__next-confirmation], [data-testid=confirm-nav__previous-confirmation]",
+    "[data-testid=cancel-btn], [data-testid=page-container-footer-cancel], [data-testid=confirm-footer-cancel-button], [data-testid=confirmation-cancel-button], [data-testid=confirm-nav__reject-all], [data-testid=confirm-nav__next-confirmation], [data-testid=confirm-nav__previous-confirmation], [data-testid=drawer-close-button], [data-testid=global-menu-lock]",
   pastKeys: "[data-testid=recovery-phrase-remind-later]",
   confirm: [
     ".confirm-scroll-to-bottom__button",
     "[data-testid=confirm-btn], [data-testid=page-container-footer-next], [data-testid=confirm-footer-button], [data-testid=confirmation-submit-button]",
   ],
   alarm: "[data-testid=confirm-banner-alert]",
-  never: "[data-testid=confirm-alert-modal-submit-button]",
+  // A pending transaction's row holds Speed up and Cancel, and an account's row holds its menu.
+  never:
+    "[data-testid=confirm-alert-modal-submit-button], [data-testid=activity-list-item] button, [data-testid=multichain-account-cell-end-accessory]",
 };
 
 /** @returns {Promise<WalletState>} */

@@ -5,9 +5,11 @@ type WalletProfile = {
   id: string;
   /** The pages that tools may open. The first is the one for a tab. The default is the manifest's. */
   pages?: string[];
-  /** Routes on which no input can sign, spend, or change how the wallet is guarded. */
+  /** Routes that tools may open. Input there asks the owner unless it goes to one of `harmless`. */
   browsing?: string[];
-  /** Routes that are as harmless while the wallet is new. */
+  /** Controls on those routes that cannot sign, send, or change how the wallet is guarded. None counts in a dialog. */
+  harmless?: string[];
+  /** Routes on which all input is harmless while the wallet is new. */
   onboarding?: string[];
   /** Routes that show a recovery phrase or a private key. */
   keys?: string[];
@@ -15,7 +17,7 @@ type WalletProfile = {
   unlock?: string;
   /** The fields for a new wallet's password. */
   newPassword?: string;
-  /** Controls that reject a request, or only move between requests. */
+  /** Controls that only reject a request, move between requests, close a dialog or lock the wallet. */
   reject?: string;
   /** The controls that lead past a recovery phrase. Nothing else of such a screen is shown. */
   pastKeys?: string;
@@ -23,7 +25,7 @@ type WalletProfile = {
   confirm?: string[];
   /** Shows when the wallet warns of the request. */
   alarm?: string;
-  /** What may appear on a harmless route and is not harmless, besides the steps. */
+  /** What is not harmless even within one of `harmless`, or during onboarding. The steps never are. */
   never?: string;
 };
 

@@ -15,12 +15,20 @@ export const profile = {
     "/new-user/success",
     "/new-user/ready",
   ],
+  harmless: [
+    // The account and its balance, and the tiles, which only lead elsewhere.
+    ".dashboard > :first-child, .dashboard .direction, .dashboard .panel-item",
+    ".icon-back, .icon-back-container, .pills-switch, .ant-tabs-tab",
+    ".page-receive, .switch-lang, .connected-sites, .rabby-address-item, .search-input",
+    // The button that ends onboarding.
+    ".ant-btn-primary.ant-btn-block.mt-auto",
+  ],
   onboarding: ["/welcome", "/new-user/*"],
   keys: ["/settings/address-backup/*", "/new-user/backup-seed-phrase", "/mnemonics/create", "/sync"],
   unlock: ".unlock input#password, .unlock button[type=submit]",
   newPassword: "input#password, input#confirmPassword",
   reject:
-    ".approval :is(.relative.justify-end, .action-buttons) > .ant-btn-ghost:is(:last-child, .action-buttons > *), .approval .rabby-btn-ghost, .ant-drawer .space-y-12.mt-20 > div",
+    ".approval :is(.relative.justify-end, .action-buttons) > .ant-btn-ghost:is(:last-child, .action-buttons > *), .approval .rabby-btn-ghost, .ant-drawer .space-y-12.mt-20 > div, .ant-drawer-close, .ant-modal-close",
   pastKeys: "button.ant-btn-primary",
   confirm: [
     ".approval .security-tip .underline, .approval .security-level-tip .underline",
@@ -28,7 +36,7 @@ export const profile = {
     ".approval .bg-blue-light > button:first-child, .approval .action-buttons > .ant-btn-primary:not(.rabby-btn-ghost, .ant-btn-background-ghost), .approval .rabby-btn-ghost + .ant-btn-primary",
   ],
   alarm: ".security-tip:not(.warning), .security-level-tip:has(> .icon-level)",
-  never: ".approval, .ant-drawer, .ant-modal",
+  never: ".approval, .ant-drawer, .ant-modal, .icon-delete",
 };
 
 /** @returns {Promise<WalletState>} */

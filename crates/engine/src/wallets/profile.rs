@@ -24,6 +24,7 @@ pub(crate) struct Profile {
     pub id: String,
     pub pages: Vec<String>,
     browsing: Vec<String>,
+    pub harmless: Vec<String>,
     onboarding: Vec<String>,
     keys: Vec<String>,
     pub unlock: String,
@@ -70,11 +71,18 @@ impl Profile {
         profiles().iter().find(|profile| profile.id == id)
     }
 
+    pub fn is_browsing(&self, address: &str) -> bool {
+        self.is_plainly_at(&self.browsing, address)
+    }
+
+    pub fn is_onboarding(&self, address: &str) -> bool {
+        self.is_plainly_at(&self.onboarding, address)
+    }
+
     /// A router may resolve dots and escapes to some other route.
-    pub fn is_harmless(&self, address: &str, is_new: bool) -> bool {
+    fn is_plainly_at(&self, routes: &[String], address: &str) -> bool {
         let route = route_of(address);
-        let is_listed = is_listed(&self.browsing, &route) || is_new && is_listed(&self.onboarding, &route);
-        is_listed && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
+        is_listed(routes, &route) && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
     }
 
     pub fn shows_keys(&self, address: &str) -> bool {
@@ -88,9 +96,9 @@ impl Profile {
             return own_pages.contains(&address[url::Position::BeforePath..].trim_start_matches('/'));
         }
         let is_own = self.pages.iter().any(|own| own == page);
-        is_own
-            && address.query().is_none()
-            && (route_of(address.as_str()) == "/" || self.is_harmless(address.as_str(), true))
+        let has_query = address.query().is_some();
+        let address = address.as_str();
+        is_own && !has_query && (route_of(address) == "/" || self.is_browsing(address) || self.is_onboarding(address))
     }
 }
 
@@ -111,17 +119,18 @@ mod tests {
     }
 
     #[test]
-    fn only_plain_spellings_of_a_route_are_harmless() {
+    fn only_plain_spellings_of_a_route_are_known() {
         let rabby = Profile::named("rabby").unwrap();
-        assert!(rabby.is_harmless("x#/dashboard?a=1", false) && rabby.is_harmless("x#/new-user/guide", true));
-        assert!(!rabby.is_harmless("x#/new-user/guide", false));
+        assert!(rabby.is_browsing("x#/dashboard?a=1") && rabby.is_onboarding("x#/new-user/guide"));
+        assert!(!rabby.is_browsing("x#/new-user/guide"));
         for route in [
             "/send-token",
             "/new-user/../send-token",
             "/new-user/%62ackup-seed-phrase",
             "/new-user/Backup-Seed-Phrase/",
         ] {
-            assert!(!rabby.is_harmless(&format!("x#{route}"), true), "{route}");
+            let address = format!("x#{route}");
+            assert!(!rabby.is_browsing(&address) && !rabby.is_onboarding(&address), "{route}");
         }
     }
 }

@@ -80,7 +80,7 @@ impl Engine {
             }
             None => {
                 // A page that stays open, as a tab or a side panel does, no longer waits.
-                let has_left = !wallet.profile.pages.is_empty() && wallet.profile.is_harmless(&tab.url(), false);
+                let has_left = !wallet.profile.pages.is_empty() && wallet.profile.is_browsing(&tab.url());
                 self.requests
                     .lock()
                     .0

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 
 /// How long a wallet may take over its own check of a request. After that, the request counts as flagged.
 const CHECK_LIMIT: Duration = Duration::from_secs(4);
+const DIALOGS: &str = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 const REJECTING: [&str; 6] = ["reject", "cancel", "deny", "decline", "拒绝", "取消"];
 
 /// What is done in place of an allowed input, or around it.
@@ -73,25 +74,36 @@ impl Call<'_> {
     }
 
     async fn wallet_facts(&self, wallet: &Wallet, tab: &Tab, reach: Reach) -> Result<(WalletFacts, Move)> {
-        let (profile, steps) = (wallet.profile, wallet.profile.confirm.join(","));
-        let (state, page) = (wallet.settled_state(tab).await, self.look(tab).await?);
+        let profile = wallet.profile;
+        let steps = profile.confirm.join(",");
+        let harmless = profile.harmless.join(",");
+        let state = wallet.settled_state(tab).await;
+        let page = self.look(tab).await?;
         let selectors = [
             &profile.unlock,
+            &steps,
+            &profile.alarm,
             &profile.new_password,
             &profile.reject,
             &profile.past_keys,
-            &steps,
-            &profile.alarm,
             &profile.never,
+            &harmless,
+            DIALOGS,
         ];
-        let survey = tab.survey(reach.aimed, &selectors.map(String::as_str)).await?;
-        let [in_unlock, in_new_password, in_reject, in_past_keys, in_step, _, in_never] = survey.within[..] else {
+        let survey = tab.survey(reach.aimed, &selectors).await?;
+        let [in_unlock, in_step, _, in_new_password, in_reject, in_past_keys, in_never, in_harmless, in_dialog] =
+            survey.within[..]
+        else {
             unreachable!("there is an answer for each selector")
         };
-        let [has_unlock, .., has_steps, has_alarm, _] = survey.shown[..] else { unreachable!("as above") };
-        let (address, is_new) = (survey.address, state.as_ref().is_some_and(|state| state.is_new));
+        let [has_unlock, has_steps, has_alarm, ..] = survey.shown[..] else { unreachable!("as above") };
+        let address = survey.address;
+        let is_new = state.as_ref().is_some_and(|state| state.is_new);
         let may_unlock = state.as_ref().is_some_and(|state| state.may_unlock);
-        let is_harmless = state.is_some() && profile.is_harmless(&address, is_new);
+        let is_onboarding = is_new && profile.is_onboarding(&address);
+        let is_browsing = state.is_some() && profile.is_browsing(&address);
+        // A route says little: a wallet's home page can also speed up, cancel or resubmit a transaction.
+        let is_harmless = is_onboarding || is_browsing && in_harmless && !in_dialog;
         let screen = match state.and_then(|state| state.request) {
             _ if page.is_veiled => Screen::Keys,
             Some(request) if has_steps || has_unlock => {
@@ -105,9 +117,9 @@ impl Call<'_> {
             },
         };
 
-        let gated = |only: &[&String], never: &[&String]| {
-            let join = |selectors: &[&String]| {
-                selectors.iter().map(|one| one.as_str()).filter(|one| !one.is_empty()).collect::<Vec<_>>().join(",")
+        let gated = |only: &[&str], never: &[&str]| {
+            let join = |selectors: &[&str]| {
+                selectors.iter().copied().filter(|one| !one.is_empty()).collect::<Vec<_>>().join(",")
             };
             Move::Gated(Gate { address: address.clone(), only: join(only), never: join(never) })
         };
@@ -116,14 +128,18 @@ impl Call<'_> {
         let (control, next) = match &screen {
             Screen::Keys if in_past_keys && is_new => (Control::Harmless, gated(&[&profile.past_keys], &[])),
             Screen::Keys => (Control::Other, gated(&[], &[])),
-            Screen::Harmless if in_new_password && is_new => (Control::Password, gated(&[], &[&steps, &profile.never])),
+            Screen::Harmless if in_new_password && is_onboarding => {
+                (Control::Password, gated(&[], &[&steps, &profile.never]))
+            }
             _ if self.is_unlocking || in_unlock && may_unlock => (Control::Password, gated(&[&profile.unlock], &[])),
             Screen::Request(request) if in_step && reach.is_press => {
                 (Control::Confirm, Move::Confirm(wallet.clone(), request.clone()))
             }
             _ if in_reject && reach.is_press => (Control::Harmless, gated(&[&profile.reject], &[&steps])),
-            Screen::Harmless => (Control::Other, gated(&[], &[&steps, &profile.never])),
-            _ if says_it_rejects && reach.is_press => (Control::Harmless, Move::Close),
+            Screen::Harmless if is_onboarding => (Control::Other, gated(&[], &[&steps, &profile.never])),
+            Screen::Harmless => (Control::Other, gated(&[&harmless], &[&steps, &profile.never, DIALOGS])),
+            // A browsing route has no request to reject. Its Cancel may send a transaction in place of a pending one.
+            _ if says_it_rejects && reach.is_press && !is_browsing => (Control::Harmless, Move::Close),
             _ => (Control::Other, gated(&[], &[])),
         };
         Ok((WalletFacts { name: wallet.name.clone(), screen, control, is_press: reach.is_press }, next))

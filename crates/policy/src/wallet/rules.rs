@@ -15,7 +15,7 @@ pub struct WalletFacts {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Screen {
-    /// Browsing, or the onboarding of a wallet that has no keys yet.
+    /// The input goes to a control that only browses, or this is the onboarding of a wallet that has no keys yet.
     Harmless,
     /// It shows a recovery phrase or a private key.
     Keys,
