@@ -222,6 +222,34 @@ describe("a wallet like Rabby", () => {
     assert.equal(signer.toLowerCase(), it.account);
   });
 
+  test("a request that takes the judged one's place after the last press is not signed", async () => {
+    const quirk = async (dropsAfterPress) => it.dapp.answer(await it.dapp.ask(["test_quirks", [{ dropsAfterPress }]]));
+    await quirk(true);
+    const { number, yes, page } = await it.ask(personalSign("Replaced", it.account), permit(`0x${"22".repeat(20)}`));
+    const reply = await it.agent.call("click", { ref: yes });
+    has(reply.text, "nothing was signed");
+    lacks(reply.text, "Signed without asking");
+    has((await it.desk.run(["audit"])).out, "not signed");
+    assert.deepEqual([await it.dapp.answer(number), await it.dapp.peek(number + 1)], [REJECTED, null]);
+    await quirk(false);
+    await it.agent.do("close_tab", { tab: page.split(" ")[0] });
+    assert.deepEqual(await it.dapp.answer(number + 1), REJECTED);
+  });
+
+  test("a connect is not confirmed before the wallet has had its say", async () => {
+    const home = it.dapp;
+    const quirk = async (checkingTime) => home.answer(await home.ask(["test_quirks", [{ checkingTime }]]));
+    await quirk(4000);
+    it.dapp = new Dapp(it.agent, site, "slow-scam.localhost");
+    await it.dapp.open();
+    const { number, yes } = await it.ask(["eth_requestAccounts"]);
+    has((await it.agent.call("click", { ref: yes })).text, "nothing was signed");
+    await it.agent.do("click", { ref: it.agent.ref('"Cancel"', await it.agent.do("snapshot")) });
+    assert.deepEqual(await it.dapp.answer(number), REJECTED);
+    it.dapp = home;
+    await quirk(0);
+  });
+
   test("unlocking does not sign the request that was waiting", async () => {
     const { number, page } = await it.ask(send(it.account, { value: "0x7" }));
     const tab = page.split(" ")[0];

@@ -52,6 +52,9 @@ async function answer(isAccepted, id) {
   tellPages();
 }
 
+/** As when the owner, or a lost focus, takes a request away behind the page's back. */
+const dropFirst = () => queue.shift().done({ error: { code: 4001 } });
+
 const controller = {
   isBooted: async () => "phrase" in (await saved()),
   isUnlocked,
@@ -69,6 +72,9 @@ const controller = {
   quirks: () => quirks,
   getCustomTestnetList: () => [{ id: 31337, rpcUrl: RPC }],
   answer,
+  resolveApproval: (_result, _isForced, id) => (id && id !== queue[0]?.id ? undefined : answer(true)),
+  // Rabby's page has work of its own to wait for between the press and the confirmation.
+  prepare: () => quirks.dropsAfterPress && dropFirst(),
   sendAll: (to) => carryOut({ method: "eth_sendTransaction", params: [{ to, value: 1 }] }),
   getApproval() {
     const [{ id, origin, method, params, from } = {}] = queue;
@@ -115,8 +121,7 @@ chrome.runtime.onConnect.addListener((port) => {
 async function serve({ method, params }, origin) {
   if (method === "test_quirks") return { result: Object.assign(quirks, params[0]) };
   if (method === "test_lock") return { result: await chrome.storage.session.clear().then(tellPages) };
-  // As when the owner, or a lost focus, takes a request away behind the page's back.
-  if (method === "test_dropFirst") return { result: queue.shift().done({ error: { code: 4001 } }) ?? null };
+  if (method === "test_dropFirst") return { result: dropFirst() ?? null };
   if (method === "eth_accounts")
     return { result: connected.has(origin) ? [(await account()).address.toLowerCase()] : [] };
   if (!KINDS[method])

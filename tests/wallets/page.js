@@ -1,6 +1,6 @@
 // What both wallets' pages share. It takes the globals that it needs before they are scuttled.
 
-const port = chrome.runtime.connect({ name: "tab" });
+const port = chrome.runtime.connect({ name: location.pathname === "/notification.html" ? "notification" : "tab" });
 const listen = addEventListener.bind(window);
 let count = 0;
 

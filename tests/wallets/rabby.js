@@ -9,10 +9,13 @@ async function approval() {
   const { data } = (await ask("getApproval")) ?? {};
   if (!data) return;
   const [yes, no] = await labels(data.approvalComponent.startsWith("Sign") ? "Sign" : "Agree", "Cancel");
-  const answer = (isAccepted) => ask("answer", isAccepted).then(() => go("/"));
   const handlers = {
-    confirm: () => answer(true),
-    cancel: () => answer(false),
+    async confirm() {
+      await ask("prepare");
+      await ask("resolveApproval", {}, false, undefined);
+      go("/");
+    },
+    cancel: () => ask("answer", false).then(() => go("/")),
     sign: () =>
       draw("<div><div class=bg-blue-light><button data-do=confirm>Confirm</button><button>Back</button></div></div>"),
     ignore: () => draw(connect("")),
@@ -22,6 +25,12 @@ async function approval() {
     `<div class=action-buttons><button class=ant-btn-primary data-do=confirm ${tip && "disabled"}>${yes}</button>
      ${tip && `<div class="security-tip ${tip}"><span class=underline data-do=ignore>Ignore all</span></div>`}
      <button class="ant-btn-primary rabby-btn-ghost" data-do=cancel>${no}</button></div>`;
+  const { checkingTime } = await ask("quirks");
+  if (checkingTime) {
+    // Connect is enabled until Rabby has heard what the site is.
+    draw(`<div class=ant-spin-blur><div class=approval-connect>${connect("")}</div></div>`);
+    await new Promise((done) => setTimeout(done, checkingTime));
+  }
   if (data.approvalComponent === "Connect") draw(connect(data.params.origin.includes("scam") ? "danger" : "warning"));
   else if (data.approvalComponent === "AddChain") draw(`<input aria-label=RPC>${connect("")}`);
   else
@@ -59,7 +68,7 @@ const SCREENS = {
         boot: (form) => form[0].value === form[1].value && ask("boot", phrase, form[0].value).then(() => go("/")),
       },
     ),
-  "/unlock": () => unlockForm("id=password", "", () => isRequestWindow && ask("answer", true)),
+  "/unlock": () => unlockForm("id=password", "", () => isRequestWindow && ask("resolveApproval")),
   "/dashboard": () =>
     show(
       `<div class=dashboard><h1>Balance</h1>${Object.entries(TILES).map(tile).join("")}</div>

@@ -56,11 +56,12 @@ function surveyWallet(aim, selectors) {
 
 /**
  * Presses the furthest step that is ready, unless the screen is no longer the one that was judged.
- * @param {string} address @param {string[]} steps @param {string} alarm @param {boolean} wasAlarmed
+ * @param {string} address @param {string[]} steps @param {string} alarm @param {string} checking
  * @returns {"differs" | "none" | "step" | "last"}
  */
-function pressNextStep(address, steps, alarm, wasAlarmed) {
-  if (location.href !== address || (!wasAlarmed && shownBy(alarm).length > 0)) return "differs";
+function pressNextStep(address, steps, alarm, checking) {
+  if (location.href !== address || shownBy(alarm).length > 0) return "differs";
+  if (shownBy(checking).length > 0) return "none";
   const ready = steps.map((step) => shownBy(step).find((element) => !element.matches(":disabled,:checked")));
   const index = ready.findLastIndex(Boolean);
   /** @type {HTMLElement | undefined} */ (ready[index])?.click();

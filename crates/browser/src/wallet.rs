@@ -2,7 +2,9 @@
 
 use crate::world::{returned, value};
 use crate::{Error, Point, Result, Tab};
+use marlin_cdp::Command;
 use marlin_cdp::commands::Evaluate;
+use marlin_cdp::types::Empty;
 use marlin_snapshot::NodeKey;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,7 +47,24 @@ pub enum Pressed {
     Last,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ReloadWithScript {
+    script_to_evaluate_on_load: String,
+}
+
+impl Command for ReloadWithScript {
+    const METHOD: &'static str = "Page.reload";
+    type Reply = Empty;
+}
+
 impl Tab {
+    /// The script runs in the page's world before the page's own, and in no later document.
+    pub async fn reload_with(&self, script: String) -> Result<()> {
+        self.session.send(ReloadWithScript { script_to_evaluate_on_load: script }).await?;
+        Ok(())
+    }
+
     /// Runs Marlin's own script in the page's world, where a wallet keeps its state.
     pub async fn read_state<T: DeserializeOwned>(&self, expression: String) -> Result<T> {
         let read = Evaluate { expression, await_promise: true, return_by_value: true, ..Evaluate::default() };
@@ -74,9 +93,9 @@ impl Tab {
         address: &str,
         steps: &[String],
         alarm: &str,
-        was_alarmed: bool,
+        checking: &str,
     ) -> Result<Pressed> {
-        let arguments = vec![value(address), value(steps), value(alarm), value(was_alarmed)];
+        let arguments = vec![value(address), value(steps), value(alarm), value(checking)];
         self.top_world().await.call("pressNextStep", arguments).await
     }
 

@@ -25,6 +25,8 @@ type WalletProfile = {
   confirm?: string[];
   /** Shows when the wallet warns of the request. */
   alarm?: string;
+  /** Shows while the wallet is still checking the request, if its steps are enabled before it could warn. */
+  checking?: string;
   /** What is not harmless even within one of `harmless`, or during onboarding. The steps never are. */
   never?: string;
 };
@@ -39,6 +41,18 @@ type WalletState = {
   isBusy: boolean;
   /** The request that this page would confirm. */
   request: WalletRequest | null;
+  /** Set once the profile's `pin` holds in this page. */
+  pin?: WalletPin;
+};
+
+/**
+ * A wallet whose page confirms whichever request is next needs a function `pin(id)`. Marlin reloads the page and runs
+ * it before the wallet's own scripts. From then on, Marlin's presses must confirm that request or none.
+ */
+type WalletPin = {
+  id: string;
+  /** `missed` if another request had taken its place when the page confirmed, so that nothing was signed. */
+  outcome: "waiting" | "confirmed" | "missed";
 };
 
 type WalletRequest = {

@@ -36,6 +36,7 @@ export const profile = {
     ".approval .bg-blue-light > button:first-child, .approval .action-buttons > .ant-btn-primary:not(.rabby-btn-ghost, .ant-btn-background-ghost), .approval .rabby-btn-ghost + .ant-btn-primary",
   ],
   alarm: ".security-tip:not(.warning), .security-level-tip:has(> .icon-level)",
+  checking: ".ant-spin-blur .approval-connect, .approval-text > .ant-skeleton",
   never: ".approval, .ant-drawer, .ant-modal, .icon-delete",
 };
 
@@ -64,8 +65,9 @@ export async function read() {
       mayUnlock: !kind || location.pathname !== "/notification.html",
       isBusy: kind.endsWith("Waiting"),
       request: null,
+      pin: chrome.runtime.marlinPin,
     };
-    // Any view confirms whatever is at the head of the queue, so a second one could outlive the request that it shows.
+    // Every view shows the head of the queue, and a second one could outlive the request that it shows.
     const views = chrome.extension
       .getViews()
       .filter((/** @type {Window} */ view) => view.location.pathname === "/notification.html");
@@ -91,4 +93,46 @@ export async function read() {
   } finally {
     port.disconnect();
   }
+}
+
+/**
+ * Rabby's page leaves out the third argument of `resolveApproval`, a request's ID, and so confirms the head of the
+ * queue. Given one, its worker compares and confirms in a single step.
+ * @param {string} id
+ */
+export function pin(id) {
+  const { runtime } = /** @type {any} */ (globalThis).chrome;
+  /** @type {WalletPin} */
+  const pinned = { id, outcome: "waiting" };
+  const connect = runtime.connect.bind(runtime);
+  let isReleased = false;
+
+  runtime.connect = (/** @type {unknown[]} */ ...options) => {
+    const port = connect(...options);
+    const post = port.postMessage.bind(port);
+    port.postMessage = (/** @type {any} */ message) => {
+      const call = message.data?.data;
+      if (!isReleased && call?.method === "resolveApproval" && !call.params[2]) {
+        call.params[2] = id;
+        // The worker answers alike whether or not the ID matched, so ask for the head too.
+        const data = { type: "controller", method: "getApproval", params: [] };
+        post({ ...message, data: { ident: "marlin-pin", data } });
+      }
+      post(message);
+    };
+    port.onMessage.addListener((/** @type {any} */ { data }) => {
+      if (data?.ident !== "marlin-pin" || pinned.outcome !== "waiting") return;
+      pinned.outcome = data.res?.id === id ? "confirmed" : "missed";
+    });
+    if (port.name === "notification" && !isReleased) runtime.marlinPin = pinned;
+    return port;
+  };
+
+  // The owner may go on to later requests in this page. Of its controls, an agent alone can click only those that reject.
+  const release = (/** @type {MouseEvent} */ { isTrusted, target }) => {
+    if (!isTrusted || /** @type {Element} */ (target).closest(profile.reject ?? "")) return;
+    isReleased = true;
+    runtime.marlinPin = undefined;
+  };
+  document.addEventListener("click", release, true);
 }

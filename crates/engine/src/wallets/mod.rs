@@ -35,11 +35,35 @@ pub(crate) struct State {
     pub may_unlock: bool,
     pub is_busy: bool,
     pub request: Option<Request>,
+    pub pin: Option<Pin>,
+}
+
+/// The one request that a page can confirm.
+#[derive(Deserialize)]
+pub(crate) struct Pin {
+    pub id: String,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Outcome {
+    Waiting,
+    Confirmed,
+    /// Another request had taken its place, so the wallet signed nothing.
+    Missed,
+}
+
+impl State {
+    /// `None` unless the page is pinned to this request.
+    fn outcome_of(&self, request: &Request) -> Option<Outcome> {
+        self.pin.as_ref().filter(|pin| pin.id == request.id).map(|pin| pin.outcome)
+    }
 }
 
 impl Wallet {
     /// `None` if the profile has no reader, or the wallet no longer fits it.
     pub async fn state(&self, tab: &Tab) -> Option<State> {
-        tokio::time::timeout(READ_LIMIT, tab.read_state(self.profile.reader.clone()?)).await.ok()?.ok()
+        tokio::time::timeout(READ_LIMIT, tab.read_state(self.profile.reader()?)).await.ok()?.ok()
     }
 }

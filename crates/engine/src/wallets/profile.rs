@@ -33,10 +33,11 @@ pub(crate) struct Profile {
     pub past_keys: String,
     pub confirm: Vec<String>,
     pub alarm: String,
+    pub checking: String,
     pub never: String,
-    /// An expression that gives the wallet's state.
+    /// The profile's file, as statements that can stand in a function.
     #[serde(skip)]
-    pub reader: Option<String>,
+    script: String,
 }
 
 pub(crate) fn profiles() -> &'static [Profile] {
@@ -56,10 +57,26 @@ fn is_listed(routes: &[String], route: &str) -> bool {
 impl Profile {
     fn parse(file: &str) -> Self {
         let parts = file.split_once("export const profile =").and_then(|(_, rest)| rest.split_once("\n};"));
-        let (members, functions) = parts.expect("a profile starts with its members");
+        let (members, _) = parts.expect("a profile starts with its members");
         let profile = jsonc_parser::parse_to_serde_value(&format!("{members}}}"), &Default::default());
-        let reader = functions.split_once("export ").map(|(_, read)| format!("({read})()"));
-        Self { reader, ..profile.expect("a profile's members are plain data") }
+        Self { script: file.replace("\nexport ", "\n"), ..profile.expect("a profile's members are plain data") }
+    }
+
+    /// An expression that gives the wallet's state.
+    pub fn reader(&self) -> Option<String> {
+        self.call("read", "")
+    }
+
+    /// A script after which a new page confirms no other request than this one.
+    pub fn pinner(&self, request_id: &str) -> Option<String> {
+        self.call("pin", &serde_json::Value::from(request_id).to_string())
+    }
+
+    /// `None` if the profile has no such function.
+    fn call(&self, function: &str, arguments: &str) -> Option<String> {
+        let script = &self.script;
+        let is_defined = script.contains(&format!("function {function}("));
+        is_defined.then(|| format!("(() => {{ {script}; return {function}({arguments}); }})()"))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -114,7 +131,7 @@ mod tests {
                 Profile::named(&format!("{} Wallet", profile.name.to_uppercase()))
                     .is_some_and(|found| found.id == profile.id)
             );
-            assert_eq!(profile.reader.is_some(), !profile.confirm.is_empty());
+            assert_eq!(profile.reader().is_some(), !profile.confirm.is_empty());
         }
     }
 

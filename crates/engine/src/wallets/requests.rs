@@ -75,7 +75,7 @@ impl Engine {
             None if is_locked && is_unclaimed => {
                 ("locked".into(), format!("is {}, which is locked; use unlock_extension", wallet.name))
             }
-            None if is_unclaimed && wallet.profile.reader.is_none() => {
+            None if is_unclaimed && wallet.profile.reader().is_none() => {
                 ("opened".into(), format!("was opened by {}", wallet.name))
             }
             None => {
