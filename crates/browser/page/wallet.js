@@ -4,6 +4,8 @@
 
 const GATED_EVENTS =
   "pointerdown pointerup mousedown mouseup click auxclick dblclick keydown keypress keyup beforeinput dragstart drop";
+/** Marlin's own script fires these when it sets a field, so they count though they are not trusted. */
+const FIELD_EVENTS = ["input", "change", "paste"];
 
 /** It stands until the action ends. @type {Gate | null} */
 let gate = null;
@@ -18,7 +20,7 @@ function isWithin(node, selector) {
 
 /** A request can take over the screen between the verdict and the input. @param {Event} event */
 function guardWallet(event) {
-  if (!gate || !event.isTrusted) return;
+  if (!gate || !(event.isTrusted || FIELD_EVENTS.includes(event.type))) return;
   const target = event.composedPath()[0];
   if (location.href !== gate.address || isWithin(target, gate.never) || (gate.only && !isWithin(target, gate.only)))
     stop(event);
@@ -27,7 +29,7 @@ function guardWallet(event) {
 /** @param {Gate} wanted */
 function armGate(wanted) {
   gate = wanted;
-  for (const type of GATED_EVENTS.split(" ")) window.addEventListener(type, guardWallet, true);
+  for (const type of [...GATED_EVENTS.split(" "), ...FIELD_EVENTS]) window.addEventListener(type, guardWallet, true);
 }
 
 /** @param {string} selector */
@@ -54,11 +56,12 @@ function surveyWallet(aim, selectors) {
 
 /**
  * Presses the furthest step that is ready, unless the screen is no longer the one that was judged.
- * @param {string} address @param {string[]} steps @param {string} alarm @param {boolean} wasAlarmed
+ * @param {string} address @param {string[]} steps @param {string} alarm @param {string} checking
  * @returns {"differs" | "none" | "step" | "last"}
  */
-function pressNextStep(address, steps, alarm, wasAlarmed) {
-  if (location.href !== address || (!wasAlarmed && shownBy(alarm).length > 0)) return "differs";
+function pressNextStep(address, steps, alarm, checking) {
+  if (location.href !== address || shownBy(alarm).length > 0) return "differs";
+  if (shownBy(checking).length > 0) return "none";
   const ready = steps.map((step) => shownBy(step).find((element) => !element.matches(":disabled,:checked")));
   const index = ready.findLastIndex(Boolean);
   /** @type {HTMLElement | undefined} */ (ready[index])?.click();

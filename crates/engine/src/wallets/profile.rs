@@ -24,6 +24,7 @@ pub(crate) struct Profile {
     pub id: String,
     pub pages: Vec<String>,
     browsing: Vec<String>,
+    pub harmless: Vec<String>,
     onboarding: Vec<String>,
     keys: Vec<String>,
     pub unlock: String,
@@ -32,10 +33,11 @@ pub(crate) struct Profile {
     pub past_keys: String,
     pub confirm: Vec<String>,
     pub alarm: String,
+    pub checking: String,
     pub never: String,
-    /// An expression that gives the wallet's state.
+    /// The profile's file, as statements that can stand in a function.
     #[serde(skip)]
-    pub reader: Option<String>,
+    script: String,
 }
 
 pub(crate) fn profiles() -> &'static [Profile] {
@@ -55,10 +57,26 @@ fn is_listed(routes: &[String], route: &str) -> bool {
 impl Profile {
     fn parse(file: &str) -> Self {
         let parts = file.split_once("export const profile =").and_then(|(_, rest)| rest.split_once("\n};"));
-        let (members, functions) = parts.expect("a profile starts with its members");
+        let (members, _) = parts.expect("a profile starts with its members");
         let profile = jsonc_parser::parse_to_serde_value(&format!("{members}}}"), &Default::default());
-        let reader = functions.split_once("export ").map(|(_, read)| format!("({read})()"));
-        Self { reader, ..profile.expect("a profile's members are plain data") }
+        Self { script: file.replace("\nexport ", "\n"), ..profile.expect("a profile's members are plain data") }
+    }
+
+    /// An expression that gives the wallet's state.
+    pub fn reader(&self) -> Option<String> {
+        self.call("read", "")
+    }
+
+    /// A script after which a new page confirms no other request than this one.
+    pub fn pinner(&self, request_id: &str) -> Option<String> {
+        self.call("pin", &serde_json::Value::from(request_id).to_string())
+    }
+
+    /// `None` if the profile has no such function.
+    fn call(&self, function: &str, arguments: &str) -> Option<String> {
+        let script = &self.script;
+        let is_defined = script.contains(&format!("function {function}("));
+        is_defined.then(|| format!("(() => {{ {script}; return {function}({arguments}); }})()"))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -70,11 +88,18 @@ impl Profile {
         profiles().iter().find(|profile| profile.id == id)
     }
 
+    pub fn is_browsing(&self, address: &str) -> bool {
+        self.is_plainly_at(&self.browsing, address)
+    }
+
+    pub fn is_onboarding(&self, address: &str) -> bool {
+        self.is_plainly_at(&self.onboarding, address)
+    }
+
     /// A router may resolve dots and escapes to some other route.
-    pub fn is_harmless(&self, address: &str, is_new: bool) -> bool {
+    fn is_plainly_at(&self, routes: &[String], address: &str) -> bool {
         let route = route_of(address);
-        let is_listed = is_listed(&self.browsing, &route) || is_new && is_listed(&self.onboarding, &route);
-        is_listed && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
+        is_listed(routes, &route) && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
     }
 
     pub fn shows_keys(&self, address: &str) -> bool {
@@ -88,9 +113,9 @@ impl Profile {
             return own_pages.contains(&address[url::Position::BeforePath..].trim_start_matches('/'));
         }
         let is_own = self.pages.iter().any(|own| own == page);
-        is_own
-            && address.query().is_none()
-            && (route_of(address.as_str()) == "/" || self.is_harmless(address.as_str(), true))
+        let has_query = address.query().is_some();
+        let address = address.as_str();
+        is_own && !has_query && (route_of(address) == "/" || self.is_browsing(address) || self.is_onboarding(address))
     }
 }
 
@@ -106,22 +131,23 @@ mod tests {
                 Profile::named(&format!("{} Wallet", profile.name.to_uppercase()))
                     .is_some_and(|found| found.id == profile.id)
             );
-            assert_eq!(profile.reader.is_some(), !profile.confirm.is_empty());
+            assert_eq!(profile.reader().is_some(), !profile.confirm.is_empty());
         }
     }
 
     #[test]
-    fn only_plain_spellings_of_a_route_are_harmless() {
+    fn only_plain_spellings_of_a_route_are_known() {
         let rabby = Profile::named("rabby").unwrap();
-        assert!(rabby.is_harmless("x#/dashboard?a=1", false) && rabby.is_harmless("x#/new-user/guide", true));
-        assert!(!rabby.is_harmless("x#/new-user/guide", false));
+        assert!(rabby.is_browsing("x#/dashboard?a=1") && rabby.is_onboarding("x#/new-user/guide"));
+        assert!(!rabby.is_browsing("x#/new-user/guide"));
         for route in [
             "/send-token",
             "/new-user/../send-token",
             "/new-user/%62ackup-seed-phrase",
             "/new-user/Backup-Seed-Phrase/",
         ] {
-            assert!(!rabby.is_harmless(&format!("x#{route}"), true), "{route}");
+            let address = format!("x#{route}");
+            assert!(!rabby.is_browsing(&address) && !rabby.is_onboarding(&address), "{route}");
         }
     }
 }

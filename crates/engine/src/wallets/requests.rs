@@ -75,12 +75,12 @@ impl Engine {
             None if is_locked && is_unclaimed => {
                 ("locked".into(), format!("is {}, which is locked; use unlock_extension", wallet.name))
             }
-            None if is_unclaimed && wallet.profile.reader.is_none() => {
+            None if is_unclaimed && wallet.profile.reader().is_none() => {
                 ("opened".into(), format!("was opened by {}", wallet.name))
             }
             None => {
                 // A page that stays open, as a tab or a side panel does, no longer waits.
-                let has_left = !wallet.profile.pages.is_empty() && wallet.profile.is_harmless(&tab.url(), false);
+                let has_left = !wallet.profile.pages.is_empty() && wallet.profile.is_browsing(&tab.url());
                 self.requests
                     .lock()
                     .0
