@@ -201,8 +201,11 @@ impl Call<'_> {
             if !must_search {
                 return Ok(false);
             }
-            let history = if document.parent.is_none() { tab.history().await? } else { Vec::new() };
-            Ok(history.iter().any(|address| shows(address)) || shows(&tab.readable_text(document.id).await?))
+            // Script could go back to an address with a password in it.
+            if tab.history().await?.iter().any(|address| shows(address)) {
+                tab.clear_history().await?;
+            }
+            Ok(shows(&tab.readable_text(document.id).await?))
         });
         let is_shown = join_all(searches).await.into_iter().any(|found| found.unwrap_or(true));
         let everywhere = documents_of(&self.browser, site);

@@ -113,8 +113,8 @@ pub enum Refusal {
     #[error("tools cannot reach Marlin's console, which is the owner's")]
     Console,
     #[error(
-        "script may not run while a page of this site holds or shows a password, also in its storage or its tab's history; \
-        close those tabs, and open the site in a new one"
+        "script may not run while a page of this site holds or shows a password, also in its address or its storage; \
+        navigate away from it, or close its tab"
     )]
     ScriptNearPassword,
     #[error("the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`")]
