@@ -1,91 +1,231 @@
-//! Gives finished downloads safe, unused names.
+//! Follows each download from its start to its end, and holds it to the limits.
+
+mod burst;
+mod folder;
+mod limits;
+mod names;
+
+pub use folder::was_download_interrupted;
+pub use limits::{DownloadLimit, DownloadUsage};
+pub use names::unused_path;
 
 use crate::{Event, Tab, TabId};
+use burst::{Asked, Burst};
+use folder::Folder;
 use marlin_cdp::Session;
+use marlin_cdp::commands::CancelDownload;
 use marlin_cdp::events::{DownloadBegan, DownloadProgress};
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::time::Instant;
 
-/// A download that has ended.
+const CLOSED_TABS_KEPT: usize = 1000;
+
+/// News of a download.
 pub struct Download {
     pub tab: TabId,
+    /// As the page gave it.
     pub name: String,
-    /// `None` if the transfer broke off.
-    pub path: Option<PathBuf>,
+    /// How many more of the tab's downloads the same befell.
+    pub others: usize,
+    pub outcome: DownloadOutcome,
 }
 
-/// Chromium saves each file under its id, in `folder`.
+#[derive(Clone)]
+pub enum DownloadOutcome {
+    Saved(PathBuf),
+    /// The transfer broke off.
+    Failed,
+    /// At its start. The tab's further refusals for this limit are not reported before its next input.
+    Refused(DownloadLimit),
+    Stopped(DownloadLimit),
+    TabClosed,
+    /// Its popup has closed, and it goes on as a download of this opener.
+    HandedOver(TabId),
+    BrowserEnded,
+    /// The daemon's last run ended with it. Neither its tab nor its name is known.
+    DeskEnded,
+}
+
+struct Transfer {
+    root: Session,
+    /// The tab that hears of it, and whose closing cancels it.
+    holder: Option<TabId>,
+    /// The tab that started it, whose actions wait for it.
+    origin: Option<Arc<Tab>>,
+    name: String,
+    asked: Asked,
+    /// What it has announced, or what has come if that is more.
+    size: u64,
+}
+
+impl Transfer {
+    fn report(&self, others: usize, outcome: DownloadOutcome, hear: &dyn Fn(Event)) {
+        match (self.holder, outcome) {
+            (Some(tab), outcome) => hear(Event::Downloaded(Download { tab, name: self.name.clone(), others, outcome })),
+            (None, DownloadOutcome::Refused(limit) | DownloadOutcome::Stopped(limit)) => {
+                tracing::warn!("a download of no known tab was stopped: {limit}");
+            }
+            (None, _) => {}
+        }
+    }
+}
+
 pub(crate) struct Downloads {
-    folder: PathBuf,
-    running: HashMap<String, (Arc<Tab>, String)>,
+    folder: Folder,
+    /// As of the last download's start, with those that have finished since.
+    usage: DownloadUsage,
+    running: BTreeMap<String, Transfer>,
+    /// Those that the browser has yet to give up.
+    cancelled: HashSet<String>,
+    bursts: HashMap<Option<TabId>, Burst>,
+    closed_tabs: VecDeque<TabId>,
 }
 
 impl Downloads {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, running: HashMap::new() }
+        Self {
+            folder: Folder::open(folder),
+            usage: DownloadUsage::default(),
+            running: BTreeMap::new(),
+            cancelled: HashSet::new(),
+            bursts: HashMap::new(),
+            closed_tabs: VecDeque::new(),
+        }
     }
 
-    pub fn begin(&mut self, _root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, _hear: &dyn Fn(Event)) {
+    pub fn begin(&mut self, root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, hear: &dyn Fn(Event)) {
+        let DownloadBegan { frame_id, guid, suggested_filename: name } = began;
+        let holder = tab.as_ref().map(|tab| tab.id);
+        let running = self.held_by(holder).len();
+        self.bursts.retain(|_, burst| !burst.is_over());
+        let burst = self.bursts.entry(holder).or_insert_with(|| Burst::new(tab.clone()));
+        let admitted = burst.admit(running).and_then(|()| {
+            // The owner may have moved files away since.
+            self.usage = DownloadUsage::measure(self.folder.path());
+            self.usage.check_room(self.folder.path())
+        });
+        let asked = burst.was_asked(tab.as_deref(), &frame_id);
+        let transfer = Transfer { root: root.clone(), holder, origin: tab.clone(), name, asked, size: 0 };
+        match admitted {
+            Ok(()) => {
+                self.folder.mark_running(true);
+                self.running.insert(guid.clone(), transfer);
+            }
+            Err(limit) => {
+                if burst.should_report(limit) {
+                    transfer.report(0, DownloadOutcome::Refused(limit), hear);
+                }
+                self.cancel(root, &guid);
+            }
+        }
         let Some(tab) = tab else { return };
         tab.state.send_modify(|state| {
             state.expected.download = None;
             state.expected.last_download = Some(Instant::now());
-            state.expected.downloads.insert(began.guid.clone(), Instant::now());
+            if admitted.is_ok() {
+                state.expected.downloads.insert(guid, Instant::now());
+            }
         });
-        self.running.insert(began.guid, (tab, began.suggested_filename));
     }
 
-    pub fn tab_closed(&mut self, _tab: &Tab, _hear: &dyn Fn(Event)) {}
-
-    pub fn browser_ended(&mut self, _hear: &dyn Fn(Event)) {}
-
-    pub fn progress(&mut self, _root: &Session, progress: &DownloadProgress, hear: &dyn Fn(Event)) {
-        if progress.state == "inProgress" {
-            return;
+    pub fn progress(&mut self, root: &Session, progress: &DownloadProgress, hear: &dyn Fn(Event)) {
+        let guid = &progress.guid;
+        let has_ended = progress.state != "inProgress";
+        // A small file is complete before its cancellation arrives.
+        if has_ended && self.cancelled.remove(guid) {
+            return self.folder.discard(guid);
         }
-        let Some((tab, name)) = self.running.remove(&progress.guid) else { return };
-        let path = (progress.state == "completed").then(|| {
-            let (saved, named) = (self.folder.join(&progress.guid), unused_path(&self.folder, &name));
-            if std::fs::rename(&saved, &named).is_ok() { named } else { saved }
-        });
-        hear(Event::Downloaded(Download { tab: tab.id, name, path }));
-        tab.state.send_modify(|state| state.expected.downloads.retain(|guid, _| *guid != progress.guid));
+        let Some(transfer) = self.running.get_mut(guid) else { return };
+        let received = progress.received_bytes as u64;
+        transfer.size = received.max(progress.total_bytes as u64);
+
+        let transfer = &self.running[guid];
+        let outcome = match (self.check(transfer, received, has_ended), progress.state.as_str()) {
+            (Err(limit), _) => DownloadOutcome::Stopped(limit),
+            (Ok(()), "inProgress") => return,
+            (Ok(()), "completed") => {
+                self.folder.keep(guid, &transfer.name).map_or(DownloadOutcome::Failed, DownloadOutcome::Saved)
+            }
+            (Ok(()), _) => DownloadOutcome::Failed,
+        };
+        match outcome {
+            DownloadOutcome::Saved(_) => self.usage = self.usage.plus(received),
+            _ if has_ended => self.folder.discard(guid),
+            _ => self.cancel(root, guid),
+        }
+        self.running[guid].report(0, outcome, hear);
+        self.forget(guid);
     }
-}
 
-/// A path directly in `folder` that nothing has yet, from a name that a page chose.
-pub fn unused_path(folder: &Path, name: &str) -> PathBuf {
-    let options = sanitize_filename::Options { windows: true, truncate: false, replacement: "_" };
-    let name =
-        sanitize_filename::sanitize_with_options(marlin_snapshot::text::clean(name).replace("[e", "(e"), options);
-    let name = name.trim_start_matches(['.', '-', ' ']);
-    let (stem, extension) =
-        name.rfind('.').filter(|&dot| name.len() - dot <= 16).map_or((name, ""), |dot| name.split_at(dot));
-    let stem = if stem.is_empty() { "download" } else { &stem[..stem.floor_char_boundary(180)] };
-    let numbered = (2..).map(|number| format!("{stem} ({number}){extension}"));
-    let mut paths = std::iter::once(format!("{stem}{extension}")).chain(numbered).map(|name| folder.join(name));
-    paths.find(|path| path.symlink_metadata().is_err()).expect("the numbers do not end")
-}
+    fn check(&self, transfer: &Transfer, received: u64, has_ended: bool) -> Result<(), DownloadLimit> {
+        match transfer.asked.get() {
+            Some(&was_asked) => limits::check_size(transfer.size, was_asked)?,
+            // A page that is slow to answer loses nothing by it, and one that never does gains nothing.
+            None => limits::check_size(received, has_ended)?,
+        }
+        self.running.values().fold(self.usage, |usage, other| usage.plus(other.size)).check()?;
+        limits::check_disk(self.folder.path(), transfer.size - received)
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
+    pub fn tab_closed(&mut self, tab: &Tab, hear: &dyn Fn(Event)) {
+        self.bursts.remove(&Some(tab.id));
+        if self.closed_tabs.len() == CLOSED_TABS_KEPT {
+            self.closed_tabs.pop_front();
+        }
+        self.closed_tabs.push_back(tab.id);
 
-    proptest! {
-        #[test]
-        fn any_name_makes_a_new_visible_file_in_the_folder(name in "(\\.\\.|/|\\\\|\\.|\n|\u{202e}|报告|a|CON| |x{200}){0,6}") {
-            let folder = tempfile::tempdir().unwrap();
-            for _ in 0..2 {
-                let path = unused_path(folder.path(), &name);
-                prop_assert_eq!(path.parent(), Some(folder.path()));
-                let file_name = path.file_name().unwrap().to_str().unwrap();
-                let is_misleading = file_name.starts_with('.') || file_name.contains(['\n', '\u{202e}']);
-                prop_assert!(!is_misleading);
-                prop_assert!(std::fs::File::create_new(&path).is_ok());
+        // Many sites download through a popup that then closes itself, and the browser does not say who closed a tab.
+        if let Some(opener) = tab.opener.filter(|opener| !self.closed_tabs.contains(opener)) {
+            let mut own = self.held_by(Some(tab.id));
+            own.retain(|guid| self.running[guid].origin.as_ref().is_some_and(|origin| origin.id == tab.id));
+            self.report_together(&own, DownloadOutcome::HandedOver(opener), hear);
+            for guid in own {
+                self.running.entry(guid).and_modify(|transfer| transfer.holder = Some(opener));
             }
         }
+        let held = self.held_by(Some(tab.id));
+        self.report_together(&held, DownloadOutcome::TabClosed, hear);
+        for guid in held {
+            let root = self.running[&guid].root.clone();
+            self.cancel(&root, &guid);
+            self.forget(&guid);
+        }
+    }
+
+    /// The folder stays marked, for the next daemon in case this one is ending too.
+    pub fn browser_ended(&mut self, hear: &dyn Fn(Event)) {
+        self.running.keys().chain(&self.cancelled).for_each(|guid| self.folder.discard(guid));
+        let holders: HashSet<_> = self.running.values().map(|transfer| transfer.holder).collect();
+        for holder in holders {
+            self.report_together(&self.held_by(holder), DownloadOutcome::BrowserEnded, hear);
+        }
+        self.running.clear();
+        self.bursts.clear();
+    }
+
+    fn held_by(&self, holder: Option<TabId>) -> Vec<String> {
+        let held = self.running.iter().filter(|(_, transfer)| transfer.holder == holder);
+        held.map(|(guid, _)| guid.clone()).collect()
+    }
+
+    fn report_together(&self, guids: &[String], outcome: DownloadOutcome, hear: &dyn Fn(Event)) {
+        if let Some((first, others)) = guids.split_first() {
+            self.running[first].report(others.len(), outcome, hear);
+        }
+    }
+
+    fn cancel(&mut self, root: &Session, guid: &str) {
+        root.tell(CancelDownload { guid: guid.to_owned() });
+        self.cancelled.insert(guid.to_owned());
+    }
+
+    /// Comes after the report, so that a call which was waiting for the download has that in its reply.
+    fn forget(&mut self, guid: &str) {
+        if let Some(tab) = self.running.remove(guid).and_then(|transfer| transfer.origin) {
+            tab.state.send_modify(|state| state.expected.downloads.retain(|other, _| other != guid));
+        }
+        self.folder.mark_running(!self.running.is_empty());
     }
 }

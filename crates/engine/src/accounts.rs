@@ -88,7 +88,15 @@ impl Desk {
 
 impl Ledger {
     pub fn accounts(&self) -> Result<Vec<Account>> {
-        let file = marlin_os::read_versioned::<File>(&self.0, FORMAT).map_err(Failure::damaged(&self.0))?;
+        // It is never rebuilt, since an empty ledger would let agents post as every account.
+        let damaged = |error| Failure::Damaged {
+            path: self.0.clone(),
+            problem: format!(
+                "{error}; no agent can act until the owner mends it, and if it is moved away, \
+                each account needs `marlin account add` again"
+            ),
+        };
+        let file = marlin_os::read_versioned::<File>(&self.0, FORMAT).map_err(damaged)?;
         Ok(file.map(|file| file.accounts).unwrap_or_default())
     }
 
@@ -99,6 +107,7 @@ impl Ledger {
     ) -> std::result::Result<T, E> {
         let lock = self.0.with_extension("lock");
         let _turn = Lock::take_blocking(&lock).map_err(Failure::file(&lock))?;
+        self.0.parent().into_iter().for_each(marlin_os::remove_abandoned_writes);
         let mut accounts = self.accounts()?;
         let changed = change(&mut accounts)?;
         marlin_os::write_json(&self.0, &File { format: FORMAT, accounts }).map_err(Failure::file(&self.0))?;

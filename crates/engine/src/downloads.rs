@@ -1,13 +1,117 @@
 //! What an agent is told of a download.
 
 use crate::call::Call;
-use marlin_browser::Download;
+use crate::events::Notice;
+use crate::{Desk, Engine};
+use marlin_browser::{Download, DownloadOutcome, TabId, unused_path};
+use marlin_snapshot::text::{counted, quote};
+use std::path::{Path, PathBuf};
+
+pub use marlin_browser::{DownloadLimit, DownloadUsage};
+
+impl Desk {
+    /// Whether the desk's last run ended in mid-download. Ask before the next one starts.
+    pub fn lost_a_download(&self) -> bool {
+        marlin_browser::was_download_interrupted(&self.downloads())
+    }
+}
+
+impl Engine {
+    /// Whose download it was is not on record, so every agent of the last run is told.
+    pub fn report_lost_download(&self) {
+        for agent in self.agents.lock().all.values_mut() {
+            let lost = Download { tab: TabId(0), name: String::new(), others: 0, outcome: DownloadOutcome::DeskEnded };
+            agent.tell(Notice::Downloaded(lost));
+        }
+    }
+}
 
 impl Call<'_> {
-    pub fn describe_download(&self, Download { tab, name, path }: Download) -> String {
-        match path {
-            Some(path) => format!("{tab} downloaded to {}", path.display()),
-            None => format!("{tab}: the download of {} failed", self.quote(&self.scrub_from(tab, &name), 100)),
+    pub fn describe_download(&self, Download { tab, name, others, outcome }: Download) -> String {
+        let mut subject = format!("{tab}: the download of {}", self.quote(&self.scrub_from(tab, &name), 100));
+        if others > 0 {
+            subject.push_str(&format!(" (and {})", counted(others, "other")));
+        }
+        match outcome {
+            DownloadOutcome::Saved(path) => match self.path_without_secret(tab, &name, path) {
+                Ok(path) => format!("{tab} downloaded to {}", show_path(&path)),
+                Err(problem) => format!("{subject} finished, but {problem}"),
+            },
+            DownloadOutcome::Failed => format!("{subject} failed"),
+            DownloadOutcome::Refused(limit) => {
+                format!("{subject} was refused, as any more will be: {limit}; {}", remedy(limit))
+            }
+            DownloadOutcome::Stopped(limit) => format!("{subject} was stopped and removed: {limit}; {}", remedy(limit)),
+            DownloadOutcome::TabClosed => format!("{subject} was cancelled, because the tab closed"),
+            DownloadOutcome::HandedOver(opener) => {
+                format!("{subject} goes on in {opener}; closing that tab cancels it")
+            }
+            DownloadOutcome::BrowserEnded => format!("{subject} was lost when the browser ended, and nothing was kept"),
+            DownloadOutcome::DeskEnded => {
+                "desk: a download was still running when Marlin ended, and nothing of it was kept".into()
+            }
+        }
+    }
+
+    /// A scrubbed path would lead nowhere, so a file with a secret in its name gets another.
+    fn path_without_secret(&self, tab: TabId, name: &str, path: PathBuf) -> Result<PathBuf, &'static str> {
+        if !path.exists() {
+            return Err("its file has been moved or deleted since");
+        }
+        let has_secret = |text: &str| self.scrubber().scrub(&self.scrub_from(tab, text)) != text;
+        // The file's name may be a cut or altered form of the page's, in which the scrubber would miss the secret.
+        if !has_secret(name) && !has_secret(&file_name(&path)) {
+            return Ok(path);
+        }
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let scrubbed = self.scrubber().scrub(&self.scrub_from(tab, name)).into_owned();
+        let is_harmless = !extension.is_empty() && scrubbed.ends_with(&format!(".{extension}"));
+        let plain = if is_harmless { format!("download.{extension}") } else { "download".into() };
+        let renamed = unused_path(&self.engine.desk.downloads(), &plain);
+        std::fs::rename(&path, &renamed).map_err(|_| "its name holds a secret, and it could not be renamed")?;
+        Ok(renamed)
+    }
+}
+
+fn remedy(limit: DownloadLimit) -> &'static str {
+    match limit {
+        DownloadLimit::Size => "the owner can fetch it with `marlin browse`",
+        DownloadLimit::UnaskedSize | DownloadLimit::InARow(_) => "if you want it, click its link or navigate to it",
+        DownloadLimit::AtOnce => "wait for them, or close the tab to cancel them",
+        DownloadLimit::Folder | DownloadLimit::Disk { .. } => "ask the owner to make room",
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A name that could be read as words is in quotes, as all text from a page is.
+fn show_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if is_plain(&file_name(path)) { text.into_owned() } else { quote(&text) }
+}
+
+/// Such as `report_1.pdf`, or the `report_1 (2).pdf` that we make of a second one.
+fn is_plain(name: &str) -> bool {
+    let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    let Some((stem, rest)) = name.split_once(" (") else { return is_word(name) };
+    let Some((number, extension)) = rest.split_once(')') else { return false };
+    let is_extension = extension.is_empty() || extension.starts_with('.') && is_word(extension);
+    is_word(stem) && number.bytes().all(|byte| byte.is_ascii_digit()) && is_extension
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_name_goes_without_quotes() {
+        for name in ["a.txt", "Q3_report-v2.tar.gz", "a (2).txt", "README (12)"] {
+            assert_eq!(show_path(Path::new(name)), name);
+        }
+        for name in ["a.txt was blocked", "a;b", "报告.txt", "a (upload).txt", "a (2) now.txt", "a (2)now", "a (2"] {
+            assert_eq!(show_path(Path::new(name)), format!("\"{name}\""));
         }
     }
 }

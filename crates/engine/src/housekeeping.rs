@@ -1,7 +1,8 @@
-//! Work between calls: resting idle tabs, and recording where each agent is. With nothing due, it sets no timer.
+//! Work between calls: resting idle tabs, recording where each agent is, and sweeping. With nothing due, it sets no timer.
 
 use crate::Engine;
 use crate::settings::Display;
+use crate::sweep::Sweeper;
 use marlin_browser::{Browser, Tab};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,9 @@ const LEAST_INTERVAL: Duration = Duration::from_millis(500);
 impl Engine {
     pub(crate) async fn keep_house(self: Arc<Self>) {
         let rounds = async {
+            let mut sweeper = Sweeper::default();
             loop {
+                sweeper.sweep_if_due(&self.desk);
                 let mut next = None;
                 if let Some(browser) = self.running_browser() {
                     self.tend(&browser).await;

@@ -1,11 +1,15 @@
 //! `desk.json`: what a desk must know again after a restart.
 
+use crate::id_mark::IdMark;
 use crate::{Desk, Failure, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 
 const FORMAT: u32 = 1;
+/// Where a rebuilt record goes on if nothing tells how far the ids had come.
+const UNLIKELY_IDS: (u64, u64) = (1_000_000, 10_000);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,32 +28,85 @@ pub(crate) struct Record {
     pub declined: BTreeMap<String, i64>,
 }
 
+impl Record {
+    fn new((next_ref, next_tab): (u64, u64)) -> Self {
+        Self {
+            format: FORMAT,
+            password_store: "basic".into(),
+            next_ref,
+            next_tab,
+            running: false,
+            places: BTreeMap::new(),
+            declined: BTreeMap::new(),
+        }
+    }
+
+    fn read(desk: &Desk) -> io::Result<Option<Self>> {
+        marlin_os::read_versioned(&desk.record(), FORMAT)
+    }
+
+    fn ids(&self) -> (u64, u64) {
+        (self.next_ref, self.next_tab)
+    }
+}
+
+impl Desk {
+    pub fn record(&self) -> PathBuf {
+        self.file("desk.json")
+    }
+
+    /// Where a damaged record is set aside.
+    pub fn damaged_record(&self) -> PathBuf {
+        self.file("desk.json.damaged")
+    }
+
+    /// Reads the record and changes nothing.
+    pub fn check_record(&self) -> io::Result<()> {
+        Record::read(self).map(drop)
+    }
+}
+
 pub(crate) struct Memory {
     path: PathBuf,
+    mark: IdMark,
     pub record: Record,
 }
 
 impl Memory {
+    /// A damaged record is set aside and begun anew. One from a newer Marlin is an error.
     pub fn open(desk: &Desk) -> Result<Self> {
-        let path = desk.file("desk.json");
-        let record =
-            marlin_os::read_versioned(&path, FORMAT).map_err(Failure::damaged(&path))?.unwrap_or_else(|| Record {
-                format: FORMAT,
-                password_store: "basic".into(),
-                next_ref: 1,
-                next_tab: 1,
-                running: false,
-                places: BTreeMap::new(),
-                declined: BTreeMap::new(),
-            });
-        Ok(Self { path, record })
+        let path = desk.record();
+        let mut mark = IdMark::find(&desk.folder);
+        let mut record = match Record::read(desk) {
+            Ok(record) => record.unwrap_or_else(|| Record::new((1, 1))),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                let ids = mark.ids().unwrap_or(UNLIKELY_IDS);
+                mark.set(ids).map_err(Failure::file(&desk.folder))?;
+                std::fs::rename(&path, desk.damaged_record()).map_err(Failure::file(&path))?;
+                tracing::warn!("desk.json was damaged ({error}), so it is set aside and rebuilt");
+                Record::new(ids)
+            }
+            Err(error) => return Err(Failure::damaged(&path)(error)),
+        };
+        // The mark is ahead if the disk was full.
+        if let Some((next_ref, next_tab)) = mark.ids() {
+            record.next_ref = record.next_ref.max(next_ref);
+            record.next_tab = record.next_tab.max(next_tab);
+        }
+        Ok(Self { path, mark, record })
     }
 
     /// Writes the file only if something changed.
     pub fn update(&mut self, change: impl FnOnce(&mut Record)) -> Result<()> {
         let earlier = self.record.clone();
         change(&mut self.record);
-        if self.record == earlier { Ok(()) } else { self.save().inspect_err(|_| self.record = earlier) }
+        if self.record == earlier {
+            return Ok(());
+        }
+        self.save().inspect_err(|_| self.record = earlier)?;
+        // The ids are on record already.
+        drop(self.mark.set(self.record.ids()));
+        Ok(())
     }
 
     pub fn save(&self) -> Result<()> {
@@ -61,6 +118,33 @@ impl Memory {
         if next_ref <= self.record.next_ref && next_tab <= self.record.next_tab {
             return Ok(());
         }
-        self.update(|record| (record.next_ref, record.next_tab) = (next_ref + 2000, next_tab + 50))
+        let ids = (next_ref + 2000, next_tab + 50);
+        let advance = |record: &mut Record| (record.next_ref, record.next_tab) = ids;
+        if let Err(failure) = self.update(advance) {
+            // On a full disk the mark alone keeps them, so that reading goes on.
+            self.mark.set(ids).map_err(|_| failure)?;
+            advance(&mut self.record);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_outlast_a_record_that_is_damaged_or_cannot_be_written() {
+        let home = tempfile::tempdir().unwrap();
+        let desk = Desk::within(home.path().into(), None).unwrap();
+        Memory::open(&desk).unwrap().reserve(10, 2).unwrap();
+        std::fs::write(desk.record(), "").unwrap();
+        let mut memory = Memory::open(&desk).unwrap();
+        assert_eq!(memory.record.ids(), (2010, 52));
+
+        memory.save().unwrap();
+        memory.path = desk.file("nowhere/desk.json");
+        memory.reserve(3000, 2).unwrap();
+        assert_eq!(Memory::open(&desk).unwrap().record.ids(), (5000, 52));
     }
 }

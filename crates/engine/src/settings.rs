@@ -107,6 +107,7 @@ impl Settings {
         let (key, path) = (Self::key(key)?, desk.file("config.toml"));
         let mut value = typed_value(&key, text);
         desk.create()?;
+        marlin_os::remove_abandoned_writes(&desk.folder);
         let mut document = read_document(desk)?;
         if let Some(old) = document.get(&key).and_then(Item::as_value) {
             *value.decor_mut() = old.decor().clone();

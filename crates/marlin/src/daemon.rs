@@ -3,57 +3,113 @@
 use crate::answer::{Answer, DoorError, Outcome};
 use crate::console::Keys;
 use crate::http::{self, Door};
-use crate::state::State;
+use crate::state::{PID_FILE, Phase, State};
 use axum::serve::ListenerExt;
 use marlin_engine::settings::Settings;
-use marlin_engine::{Desk, Engine};
-use marlin_os::Lock;
+use marlin_engine::{Desk, Engine, Failure};
+use marlin_os::{Lock, PidFile, Signal, Signals};
 use std::io::{self, Write};
 use std::net::Ipv4Addr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 /// Held for as long as the daemon lives.
 pub const DAEMON_LOCK: &str = "daemon.lock";
+/// Another process may hold the lock for a moment, to see whether it is free.
+const LOCK_LIMIT: Duration = Duration::from_secs(1);
+/// A browser that is almost up when the stop comes is closed in order, and any other is killed.
+const START_GRACE: Duration = Duration::from_secs(2);
 
 /// The first line of standard output tells the launcher how the start went.
 pub async fn run(desk: Desk) -> Outcome {
-    let level = if std::env::var_os("MARLIN_DEBUG").is_some() { tracing::Level::DEBUG } else { tracing::Level::INFO };
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level).finish();
-    // Libraries can log what they carry, which has not been scrubbed.
-    let ours = tracing_subscriber::filter::Targets::new().with_target("marlin", level);
-    tracing_subscriber::util::SubscriberInitExt::init(tracing_subscriber::layer::SubscriberExt::with(log, ours));
+    start_logging();
+    // Both are heard before anybody can find this process to signal it.
+    let stop = stop_on_signal()?;
+    let mut wakes = Signals::listen(Signal::Wake)?;
 
-    let terminated = marlin_os::termination()?;
-    let started = start(desk).await;
+    let started = start_unless_stopped(desk, &stop).await;
     let report = started.as_ref().map_or_else(Answer::clone, |_| Answer::success("ready"));
     drop(writeln!(io::stdout(), "{}", report.to_json()));
-    let (lock, listener, door) = started?;
+    let (listener, door) = started?;
     tracing::info!("Marlin {} serves desk {} on port {}", crate::VERSION, door.desk.name, door.state.port);
 
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let server =
-        axum::serve(listener, http::router(door.clone())).with_graceful_shutdown(door.stop.clone().cancelled_owned());
+        axum::serve(listener, http::router(door.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
-    crate::console::panel::offer(&door).await;
-    door.stop.run_until_cancelled(terminated).await;
-    State::withdraw(&door.desk);
-    door.stop.cancel();
-    door.engine.stop().await;
-    drop(tokio::time::timeout(Duration::from_secs(1), server).await);
+    stop.run_until_cancelled(crate::console::panel::offer(&door)).await;
+    while stop.run_until_cancelled(wakes.next()).await.is_some() {
+        door.state.publish(&door.desk).unwrap_or_else(|failure| tracing::error!("{failure}"));
+    }
+    shut_down(&door).await;
+    drop(timeout(Duration::from_secs(1), server).await);
     tracing::info!("stopped");
-    // The system lets the lock go as this process ends, which is what `marlin stop` waits for.
-    std::mem::forget(lock);
     Ok(Answer::success(""))
 }
 
-async fn start(desk: Desk) -> Outcome<(Lock, TcpListener, Arc<Door>)> {
+fn start_logging() {
+    let level = if std::env::var_os("MARLIN_DEBUG").is_some() { tracing::Level::DEBUG } else { tracing::Level::INFO };
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level);
+    // It would report a failed write on standard error, and so panic on a full disk.
+    let log = log.log_internal_errors(false).finish();
+    // Libraries can log what they carry, which has not been scrubbed.
+    let ours = tracing_subscriber::filter::Targets::new().with_target("marlin", level);
+    tracing_subscriber::util::SubscriberInitExt::init(tracing_subscriber::layer::SubscriberExt::with(log, ours));
+}
+
+fn stop_on_signal() -> io::Result<CancellationToken> {
+    let terminated = marlin_os::termination()?;
+    let mut requests = Signals::listen(Signal::Stop)?;
+    let stop = CancellationToken::new();
+    let guard = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        tokio::select! {
+            () = terminated => {}
+            () = requests.next() => {}
+        }
+        drop(guard);
+    });
+    Ok(stop)
+}
+
+async fn start_unless_stopped(desk: Desk, stop: &CancellationToken) -> Outcome<(TcpListener, Arc<Door>)> {
+    let mut starting = pin!(start(desk, stop.clone()));
+    tokio::select! {
+        started = &mut starting => return started,
+        () = stop.cancelled() => {}
+    }
+    if let Ok(Ok((_, door))) = timeout(START_GRACE, starting).await {
+        shut_down(&door).await;
+    }
+    Err(DoorError::Daemon("the desk was stopped while it started").into())
+}
+
+async fn shut_down(door: &Door) {
+    Phase::mark(&door.desk, Some(Phase::Stopping));
+    State::withdraw(&door.desk);
+    door.engine.stop().await;
+}
+
+/// Makes this process the desk's daemon until it ends, which is what `marlin stop` waits for.
+async fn claim(desk: &Desk) -> Outcome<()> {
+    let lock = timeout(LOCK_LIMIT, Lock::take(&desk.file(DAEMON_LOCK))).await;
+    let lock = lock.map_err(|_| DoorError::Daemon("the desk has a daemon already"))??;
+    State::withdraw(desk);
+    Phase::mark(desk, Some(Phase::Starting));
+    let path = desk.file(PID_FILE);
+    let pid_file = PidFile::hold(&path).map_err(Failure::file(&path))?;
+    std::mem::forget((lock, pid_file));
+    Ok(())
+}
+
+async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc<Door>)> {
     let mut settings = Settings::load(&desk)?;
     desk.create()?;
-    let lock = Lock::try_take(&desk.file(DAEMON_LOCK))?.ok_or(DoorError::Daemon("the desk has a daemon already"))?;
-    State::withdraw(&desk);
+    claim(&desk).await?;
     // The daemon must not keep the folder of whoever started it in use.
     if settings.browser.contains(std::path::is_separator) {
         settings.browser = std::path::absolute(&settings.browser)?.to_string_lossy().into_owned();
@@ -63,12 +119,17 @@ async fn start(desk: Desk) -> Outcome<(Lock, TcpListener, Arc<Door>)> {
     let listener = listen(settings.port).await?;
     settings.port = listener.local_addr()?.port();
     let state = State::new(settings.port);
+    let lost_a_download = desk.lost_a_download();
     let engine = Engine::start(desk.clone(), settings).await?;
+    if lost_a_download {
+        engine.report_lost_download();
+    }
     if let Err(failure) = state.publish(&desk) {
         engine.stop().await;
         return Err(failure.into());
     }
-    Ok((lock, listener, Arc::new(Door { desk, state, engine, keys: Keys::new(), stop: CancellationToken::new() })))
+    Phase::mark(&desk, None);
+    Ok((listener, Arc::new(Door { desk, state, engine, keys: Keys::new(), stop })))
 }
 
 /// A port that is taken means the next free one.

@@ -2,7 +2,9 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use marlin_engine::{Desk, Failure};
+use marlin_os::Daemon;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use subtle::ConstantTimeEq;
 
 const FORMAT: u32 = 1;
@@ -10,8 +12,53 @@ const STATE_FILE: &str = "state.json";
 /// The page through which `marlin open` hands the console its key.
 pub const OPENER_FILE: &str = "open.html";
 const OWNER_FILE: &str = "owner.token";
+/// The daemon holds it for as long as it lives.
+pub const PID_FILE: &str = "daemon.pid";
 
-#[derive(Clone, Serialize, Deserialize)]
+/// The process that is this desk's daemon, on the system's word and whatever `state.json` says.
+pub fn find_daemon(desk: &Desk) -> Option<Daemon> {
+    Daemon::find(&desk.file(PID_FILE))
+}
+
+/// Why a living daemon does not answer. Each is marked by an empty file, which a full disk still takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase {
+    Starting,
+    Stopping,
+}
+
+impl Phase {
+    const ALL: [Self; 2] = [Self::Starting, Self::Stopping];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Stopping => "stopping",
+        }
+    }
+
+    fn marker(self, desk: &Desk) -> PathBuf {
+        desk.file(&format!("daemon.{}", self.word()))
+    }
+
+    /// A marker outlasts its daemon, so this means something only while one lives.
+    pub fn read(desk: &Desk) -> Option<Self> {
+        Self::ALL.into_iter().find(|phase| phase.marker(desk).exists())
+    }
+
+    /// `None` is for a daemon that serves.
+    pub fn mark(desk: &Desk, present: Option<Self>) {
+        for phase in Self::ALL {
+            if present == Some(phase) {
+                drop(marlin_os::append_private(&phase.marker(desk)));
+            } else {
+                drop(std::fs::remove_file(phase.marker(desk)));
+            }
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct State {
     format: u32,
     pub port: u16,
@@ -40,10 +87,15 @@ impl State {
 
     pub fn read(desk: &Desk) -> Option<Self> {
         let state = serde_json::from_slice(&std::fs::read(desk.file(STATE_FILE)).ok()?).ok()?;
-        Some(Self { owner_token: std::fs::read_to_string(desk.file(OWNER_FILE)).ok()?, ..state })
+        let owner_token = std::fs::read_to_string(desk.file(OWNER_FILE)).ok().filter(|token| !token.is_empty())?;
+        Some(Self { owner_token, ..state })
     }
 
+    /// Writes the files, unless they say this already.
     pub fn publish(&self, desk: &Desk) -> Result<(), Failure> {
+        if Self::read(desk).as_ref() == Some(self) {
+            return Ok(());
+        }
         let json = serde_json::to_vec(self).expect("the state is plain data");
         [(OWNER_FILE, self.owner_token.as_bytes()), (STATE_FILE, &json)].into_iter().try_for_each(|(name, content)| {
             marlin_os::write_atomically(&desk.file(name), content).map_err(Failure::file(&desk.file(name)))

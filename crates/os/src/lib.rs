@@ -1,6 +1,7 @@
 //! Everything that differs between operating systems: folders, private files, locks, processes, desktops and key stores.
 
 mod browsers;
+mod disk;
 mod files;
 mod key_store;
 mod notify;
@@ -10,6 +11,10 @@ mod process;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+#[cfg_attr(unix, path = "daemon/unix.rs")]
+#[cfg_attr(windows, path = "daemon/windows.rs")]
+mod daemon;
+
 #[cfg_attr(target_os = "linux", path = "desktop/xvfb.rs")]
 #[cfg_attr(windows, path = "desktop/windows.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "desktop/none.rs")]
@@ -18,13 +23,16 @@ mod desktop;
 pub use browsers::{
     INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform, testing_program,
 };
+pub use daemon::{Daemon, PidFile, Signals, is_alive};
 pub use desktop::HiddenDesktop;
+pub use disk::DiskSpace;
 pub use files::{
-    Lock, append_private, create_private_dir, data_dir, read_versioned, resolve_links, write_atomically, write_json,
+    Lock, append_private, create_private_dir, data_dir, read_versioned, remove_abandoned_writes, resolve_links,
+    write_atomically, write_json,
 };
 pub use key_store::KeyStore;
 pub use notify::{notify, open_in_browser};
-pub use process::{PipedChild, own_program, spawn_piped};
+pub use process::{PipedChild, Signal, own_program, spawn_piped};
 pub use system::{
     ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached, termination,
     use_one_heap,

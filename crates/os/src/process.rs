@@ -5,6 +5,14 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::path::PathBuf;
 use std::process::Command;
 
+/// What a daemon can be told without its port or token.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Signal {
+    Stop,
+    /// A client cannot reach it.
+    Wake,
+}
+
 pub struct PipedChild {
     pub commands: PipeWriter,
     pub replies: PipeReader,

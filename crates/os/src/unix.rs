@@ -4,7 +4,7 @@ use crate::process::ChildEnds;
 use crate::{HiddenDesktop, ProfileHolder};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
@@ -22,6 +22,15 @@ pub fn private_dir(builder: &mut DirBuilder) -> &mut DirBuilder {
 
 pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
     options.mode(0o600)
+}
+
+/// Lasts until the file is closed. On a file system without locks, no file counts as unused.
+pub fn mark_in_use(file: &File) {
+    drop(file.lock());
+}
+
+pub fn is_unused(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_ok())
 }
 
 /// Starts a process that outlives its parent and its parent's terminal.

@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
+use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command};
@@ -28,6 +29,13 @@ pub fn private_dir(builder: &mut DirBuilder) -> &mut DirBuilder {
 
 pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
     options
+}
+
+/// That a file is open is mark enough, and a lock would keep readers out after it is renamed.
+pub fn mark_in_use(_file: &File) {}
+
+pub fn is_unused(path: &std::path::Path) -> bool {
+    OpenOptions::new().read(true).share_mode(0).open(path).is_ok()
 }
 
 pub fn join_owners_session(_command: &mut Command) {}

@@ -103,6 +103,8 @@ impl Vault {
     ) -> Result<KeyStore, Error> {
         marlin_os::create_private_dir(&self.folder)?;
         let _turn = Lock::take_blocking(&self.folder.join("vault.lock"))?;
+        // No daemon need be running, and a sealed copy may hold a secret that has since been removed.
+        marlin_os::remove_abandoned_writes(&self.folder);
         let mut file = match self.read()? {
             Some(file) => file,
             None => self.begin(store)?,

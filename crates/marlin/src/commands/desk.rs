@@ -3,7 +3,7 @@
 use super::owner::{prompt, require_terminal};
 use crate::answer::{Answer, Outcome};
 use crate::client::Link;
-use crate::launcher;
+use crate::launcher::{self, Presence};
 use hyper::Request;
 use marlin_engine::text::{clean, counted};
 use marlin_engine::{Desk, Failure, Status};
@@ -19,13 +19,14 @@ pub async fn stop(desk: &Desk) -> Outcome {
 }
 
 pub async fn status(desk: &Desk) -> Outcome {
-    let Some(link) = Link::open(desk).await else {
-        let text = format!("Desk {} is not running\nfolder   {}", desk.name, desk.folder.display());
-        return Ok(
-            Answer::success(text).with_data(json!({ "running": false, "desk": desk.name, "folder": desk.folder }))
-        );
+    let state = match launcher::find(desk).await? {
+        Presence::Running(link) => return describe(desk, link).await,
+        Presence::Between(phase) => phase.word(),
+        Presence::Stopped => "not running",
     };
-    describe(desk, link).await
+    let text = format!("Desk {} is {state}\nfolder   {}", desk.name, desk.folder.display());
+    Ok(Answer::success(text)
+        .with_data(json!({ "running": false, "state": state, "desk": desk.name, "folder": desk.folder })))
 }
 
 async fn describe(desk: &Desk, mut link: Link) -> Outcome {
@@ -42,17 +43,19 @@ async fn describe(desk: &Desk, mut link: Link) -> Outcome {
         counted(status.tabs, "tab"),
         counted(status.agents, "agent"),
     );
-    let mut data = json!({ "running": true, "desk": desk.name, "folder": desk.folder, "port": link.state.port, "pid": link.state.pid });
+    let mut data = json!({
+        "running": true, "state": "running", "desk": desk.name, "folder": desk.folder,
+        "port": link.state.port, "pid": link.state.pid,
+    });
     json!(status).as_object().into_iter().flatten().for_each(|(key, value)| data[key] = value.clone());
     Ok(Answer::success(text).with_data(data))
 }
 
 pub fn logs(desk: &Desk, most: usize) -> Outcome {
-    if !desk.log().exists() {
+    let log = desk.read_log()?;
+    if log.is_empty() {
         return Ok(Answer::success(format!("Desk {} has no log yet", desk.name)));
     }
-    let log = std::fs::read(desk.log()).map_err(Failure::file(&desk.log()))?;
-    let log = String::from_utf8_lossy(&log);
     let lines: Vec<_> = log.lines().collect();
     Ok(Answer::success(lines[lines.len().saturating_sub(most)..].join("\n")))
 }
@@ -77,12 +80,13 @@ pub fn audit(desk: &Desk, most: usize) -> Outcome {
 pub async fn list(any: &Desk) -> Outcome {
     let (mut lines, mut data) = (Vec::new(), Vec::new());
     for desk in any.siblings() {
-        let port = Link::open(&desk).await.map(|link| link.state.port);
-        lines.push(format!(
-            "{:<16} {}",
-            desk.name,
-            port.map_or("stopped".into(), |port| format!("running on port {port}"))
-        ));
+        let (port, state) = match launcher::find(&desk).await {
+            Ok(Presence::Running(link)) => (Some(link.state.port), format!("running on port {}", link.state.port)),
+            Ok(Presence::Between(phase)) => (None, phase.word().into()),
+            Ok(Presence::Stopped) => (None, "stopped".into()),
+            Err(_) => (None, "does not answer".into()),
+        };
+        lines.push(format!("{:<16} {state}", desk.name));
         data.push(json!({ "desk": desk.name, "folder": desk.folder, "running": port.is_some(), "port": port }));
     }
     Ok(Answer::success(lines.join("\n")).with_data(data))

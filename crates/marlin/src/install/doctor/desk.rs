@@ -3,7 +3,7 @@
 use super::{Finding, fail, ok, warn};
 use crate::client::Link;
 use crate::daemon::{self, DAEMON_LOCK};
-use crate::state::State;
+use crate::state::{Phase, State, find_daemon};
 use marlin_engine::settings::Settings;
 use marlin_engine::text::counted;
 use marlin_engine::{Desk, Extension, Failure, KeyStore};
@@ -17,14 +17,27 @@ pub fn daemon(desk: &Desk, link: Option<&Link>) -> Finding {
     match link.map(|link| (link.state.pid, link.require_current())) {
         Some((pid, Ok(()))) => ok(format!("running as process {pid}")),
         Some((_, Err(outdated))) => fail(outdated.to_string(), format!("run `marlin stop --desk {}`", desk.name)),
-        None if is_held(desk, DAEMON_LOCK) => {
-            let process = State::read(desk).map_or("`marlin daemon`".into(), |state| state.pid.to_string());
-            fail(
-                "it is running but does not answer",
-                format!("if that lasts, see `marlin logs` and end the process {process}"),
-            )
-        }
+        None if is_held(desk, DAEMON_LOCK) => silent_daemon(desk),
         None => ok("not running; the first tool call starts it"),
+    }
+}
+
+fn silent_daemon(desk: &Desk) -> Finding {
+    let Some(daemon) = find_daemon(desk) else {
+        let process = State::read(desk).map_or("`marlin daemon`".into(), |state| state.pid.to_string());
+        let fix = format!("if that lasts, see `marlin logs` and end the process {process}");
+        return fail("it is running but does not answer", fix);
+    };
+    let flag = desk.flag();
+    match Phase::read(desk) {
+        Some(phase) => warn(format!("it is {}", phase.word()), format!("if that lasts, run `marlin stop{flag}`")),
+        None if State::read(desk).is_none() => fail(
+            "it is running, but its state.json or owner.token is damaged or missing",
+            format!("run `marlin status{flag}`, which has it write them again"),
+        ),
+        None => {
+            fail(format!("process {} is running but does not answer", daemon.id()), format!("run `marlin stop{flag}`"))
+        }
     }
 }
 

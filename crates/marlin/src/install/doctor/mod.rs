@@ -3,9 +3,11 @@
 mod browser;
 mod clients;
 mod desk;
+mod storage;
 
 use crate::answer::{Answer, Outcome};
 use crate::client::Link;
+use crate::state::find_daemon;
 use marlin_engine::Desk;
 use marlin_engine::settings::Settings;
 use marlin_engine::text::counted;
@@ -62,8 +64,11 @@ pub async fn run(desk: &Desk) -> Outcome {
         ("key store", desk::key_store(desk)),
         ("port", desk::port(desk, settings.port, link.as_ref().map(|link| link.state.port)).await),
         ("raw CDP", desk::raw_cdp(desk, &settings)),
-        ("profile", desk::profile(desk, link.is_some())),
+        ("profile", desk::profile(desk, link.is_some() || find_daemon(desk).is_some())),
+        ("disk", storage::disk(desk)),
+        ("downloads", storage::downloads(desk)),
     ]);
+    findings.extend(storage::files(desk).into_iter().map(|finding| ("files", finding)));
     findings.extend(desk::extensions(desk).into_iter().map(|finding| ("extensions", finding)));
     findings.extend(clients::check(desk));
     Ok(report(findings.into_iter().map(|(check, finding)| Check { check, finding }).collect()))
