@@ -4,14 +4,15 @@ mod burst;
 mod folder;
 mod limits;
 mod names;
+mod strays;
 
-pub use folder::was_download_interrupted;
+pub use folder::{DownloadFolder, guid_of_partial};
 pub use limits::{DownloadLimit, DownloadUsage};
 pub use names::unused_path;
+pub use strays::StrayDownloads;
 
 use crate::{Event, Tab, TabId};
 use burst::{Asked, Burst};
-use folder::Folder;
 use marlin_cdp::Session;
 use marlin_cdp::commands::CancelDownload;
 use marlin_cdp::events::{DownloadBegan, DownloadProgress};
@@ -46,6 +47,9 @@ pub enum DownloadOutcome {
     BrowserEnded,
     /// The daemon's last run ended with it. Neither its tab nor its name is known.
     DeskEnded,
+    /// These two are of a download that the browser never announced. Its name is not known, and its tab is a guess.
+    StraySaved(PathBuf),
+    StrayStopped(DownloadLimit),
 }
 
 struct Transfer {
@@ -73,7 +77,7 @@ impl Transfer {
 }
 
 pub(crate) struct Downloads {
-    folder: Folder,
+    folder: DownloadFolder,
     /// As of the last download's start, with those that have finished since.
     usage: DownloadUsage,
     running: BTreeMap<String, Transfer>,
@@ -85,8 +89,10 @@ pub(crate) struct Downloads {
 
 impl Downloads {
     pub fn new(folder: PathBuf) -> Self {
+        let folder = DownloadFolder::new(folder);
+        folder.clear_partials();
         Self {
-            folder: Folder::open(folder),
+            folder,
             usage: DownloadUsage::default(),
             running: BTreeMap::new(),
             cancelled: HashSet::new(),
@@ -108,11 +114,9 @@ impl Downloads {
         });
         let asked = burst.was_asked(tab.as_deref(), &frame_id);
         let transfer = Transfer { root: root.clone(), holder, origin: tab.clone(), name, asked, size: 0 };
+        self.folder.mark(&guid);
         match admitted {
-            Ok(()) => {
-                self.folder.mark_running(true);
-                self.running.insert(guid.clone(), transfer);
-            }
+            Ok(()) => drop(self.running.insert(guid.clone(), transfer)),
             Err(limit) => {
                 if burst.should_report(limit) {
                     transfer.report(0, DownloadOutcome::Refused(limit), hear);
@@ -135,7 +139,8 @@ impl Downloads {
         let has_ended = progress.state != "inProgress";
         // A small file is complete before its cancellation arrives.
         if has_ended && self.cancelled.remove(guid) {
-            return self.folder.discard(guid);
+            self.folder.discard(guid);
+            return self.folder.unmark(guid);
         }
         let Some(transfer) = self.running.get_mut(guid) else { return };
         let received = progress.received_bytes as u64;
@@ -154,6 +159,9 @@ impl Downloads {
             DownloadOutcome::Saved(_) => self.usage = self.usage.plus(received),
             _ if has_ended => self.folder.discard(guid),
             _ => self.cancel(root, guid),
+        }
+        if has_ended {
+            self.folder.unmark(guid);
         }
         self.running[guid].report(0, outcome, hear);
         self.forget(guid);
@@ -194,7 +202,7 @@ impl Downloads {
         }
     }
 
-    /// The folder stays marked, for the next daemon in case this one is ending too.
+    /// The marks stay, for the next daemon in case this one is ending too.
     pub fn browser_ended(&mut self, hear: &dyn Fn(Event)) {
         self.running.keys().chain(&self.cancelled).for_each(|guid| self.folder.discard(guid));
         let holders: HashSet<_> = self.running.values().map(|transfer| transfer.holder).collect();
@@ -226,6 +234,5 @@ impl Downloads {
         if let Some(tab) = self.running.remove(guid).and_then(|transfer| transfer.origin) {
             tab.state.send_modify(|state| state.expected.downloads.retain(|other, _| other != guid));
         }
-        self.folder.mark_running(!self.running.is_empty());
     }
 }

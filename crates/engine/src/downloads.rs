@@ -3,16 +3,15 @@
 use crate::call::Call;
 use crate::events::Notice;
 use crate::{Desk, Engine};
-use marlin_browser::{Download, DownloadOutcome, TabId, unused_path};
+use marlin_browser::{Download, DownloadFolder, DownloadOutcome, TabId, unused_path};
 use marlin_snapshot::text::{counted, quote};
 use std::path::{Path, PathBuf};
 
 pub use marlin_browser::{DownloadLimit, DownloadUsage};
 
 impl Desk {
-    /// Whether the desk's last run ended in mid-download. Ask before the next one starts.
-    pub fn lost_a_download(&self) -> bool {
-        marlin_browser::was_download_interrupted(&self.downloads())
+    pub fn download_folder(&self) -> DownloadFolder {
+        DownloadFolder::new(self.downloads())
     }
 }
 
@@ -47,6 +46,15 @@ impl Call<'_> {
                 format!("{subject} goes on in {opener}; closing that tab cancels it")
             }
             DownloadOutcome::BrowserEnded => format!("{subject} was lost when the browser ended, and nothing was kept"),
+            DownloadOutcome::StraySaved(path) if path.exists() => {
+                format!("desk: a download of no open page was saved, without its name, to {}", show_path(&path))
+            }
+            DownloadOutcome::StraySaved(_) => {
+                "desk: a download of no open page finished, and has been moved since".into()
+            }
+            DownloadOutcome::StrayStopped(limit) => {
+                format!("desk: a download of no open page was stopped and removed: {limit}; {}", remedy(limit))
+            }
             DownloadOutcome::DeskEnded => {
                 "desk: a download was still running when Marlin ended, and nothing of it was kept".into()
             }

@@ -3,6 +3,7 @@
 use crate::Engine;
 use crate::settings::Display;
 use crate::sweep::Sweeper;
+use futures_util::future::join;
 use marlin_browser::{Browser, Tab};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +14,13 @@ const LEAST_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Engine {
     pub(crate) async fn keep_house(self: Arc<Self>) {
+        let (mut watch, strays) = self.watch_downloads();
         let rounds = async {
             let mut sweeper = Sweeper::default();
             loop {
                 sweeper.sweep_if_due(&self.desk);
+                // The owner may have deleted the folder, which the browser then makes again.
+                watch.iter_mut().for_each(|watch| drop(watch.renew()));
                 let mut next = None;
                 if let Some(browser) = self.running_browser() {
                     self.tend(&browser).await;
@@ -32,7 +36,7 @@ impl Engine {
                 }
             }
         };
-        self.stopping.run_until_cancelled(rounds).await;
+        self.stopping.run_until_cancelled(join(rounds, strays)).await;
     }
 
     /// Returns when to look at the tab again.

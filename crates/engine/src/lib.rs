@@ -36,6 +36,7 @@ mod secrets;
 pub mod settings;
 mod sign_in;
 mod stored;
+mod stray_downloads;
 mod sweep;
 pub mod tasks;
 mod tool;

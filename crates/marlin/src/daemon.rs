@@ -91,7 +91,11 @@ async fn start_unless_stopped(desk: Desk, stop: &CancellationToken) -> Outcome<(
 async fn shut_down(door: &Door) {
     Phase::mark(&door.desk, Some(Phase::Stopping));
     State::withdraw(&door.desk);
+    // The browser cancels its downloads as it closes, when no agent can hear of it. The next daemon tells them.
+    let downloads = door.desk.download_folder();
+    let running = downloads.marked();
     door.engine.stop().await;
+    running.iter().for_each(|guid| downloads.mark(guid));
 }
 
 /// Makes this process the desk's daemon until it ends, which is what `marlin stop` waits for.
@@ -119,7 +123,7 @@ async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc
     let listener = listen(settings.port).await?;
     settings.port = listener.local_addr()?.port();
     let state = State::new(settings.port);
-    let lost_a_download = desk.lost_a_download();
+    let lost_a_download = !desk.download_folder().marked().is_empty();
     let engine = Engine::start(desk.clone(), settings).await?;
     if lost_a_download {
         engine.report_lost_download();

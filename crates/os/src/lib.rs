@@ -3,6 +3,7 @@
 mod browsers;
 mod disk;
 mod files;
+mod folder_watch;
 mod key_store;
 mod notify;
 mod process;
@@ -20,6 +21,7 @@ mod daemon;
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "desktop/none.rs")]
 mod desktop;
 
+pub use self::notify::{notify, open_in_browser};
 pub use browsers::{
     INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform, testing_program,
 };
@@ -30,8 +32,8 @@ pub use files::{
     Lock, append_private, create_private_dir, data_dir, read_versioned, remove_abandoned_writes, resolve_links,
     write_atomically, write_json,
 };
+pub use folder_watch::FolderWatch;
 pub use key_store::KeyStore;
-pub use notify::{notify, open_in_browser};
 pub use process::{PipedChild, Signal, own_program, spawn_piped};
 pub use system::{
     ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached, termination,

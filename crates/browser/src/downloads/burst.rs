@@ -98,5 +98,8 @@ impl Drop for Burst {
 fn is_opened_address(tab: &Tab, frame_id: &str) -> bool {
     let is_new_tab = tab.opener.is_none() && (tab.is_blank() || tab.url().starts_with("chrome://"));
     let is_attended = is_new_tab || tab.is_watched() || tab.state.borrow().network.phase != Phase::Rest;
-    is_attended && frame_id == tab.target_id && tab.state.borrow().frames.top_is_leaving()
+    // A request for a page, made after the present one came. A link with `download` makes none.
+    let arrived = tab.state.borrow().frames.top().world.as_ref().map(|world| world.created);
+    let was_leaving = arrived.is_none_or(|arrived| tab.document_exchange(arrived).is_some());
+    is_attended && was_leaving && frame_id == tab.target_id
 }

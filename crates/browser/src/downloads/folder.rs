@@ -4,48 +4,67 @@ use super::names::{PARTIAL_EXTENSION, unused_path};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(super) struct Folder(PathBuf);
+#[derive(Clone)]
+pub struct DownloadFolder(PathBuf);
 
-/// An empty file beside the folder, there while any download runs. A browser that loses its daemon leaves no other trace.
-fn marker(folder: &Path) -> PathBuf {
-    folder.with_extension("running")
+/// The id of the download that a partial file belongs to.
+pub fn guid_of_partial(path: &Path) -> Option<&str> {
+    let stem = path.file_name()?.to_str()?.strip_suffix(PARTIAL_EXTENSION)?;
+    let is_guid = stem.len() == 36 && stem.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_guid.then_some(stem)
 }
 
-/// Whether the last browser to use the folder ended in mid-download. Ask before the next one starts.
-pub fn was_download_interrupted(folder: &Path) -> bool {
-    marker(folder).exists()
-}
-
-impl Folder {
-    /// Clears away what the last browser left.
-    pub fn open(path: PathBuf) -> Self {
-        let is_guid =
-            |stem: &str| stem.len() == 36 && stem.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-        for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().strip_suffix(PARTIAL_EXTENSION).is_some_and(is_guid) {
-                drop(fs::remove_file(entry.path()));
-            }
-        }
-        let folder = Self(path);
-        folder.mark_running(false);
-        folder
+impl DownloadFolder {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
     }
 
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.0
     }
 
-    pub fn mark_running(&self, is_running: bool) {
-        if is_running {
-            drop(marlin_os::append_private(&marker(&self.0)));
-        } else {
-            drop(fs::remove_file(marker(&self.0)));
-        }
+    pub(super) fn partial(&self, guid: &str) -> PathBuf {
+        self.0.join(format!("{guid}{PARTIAL_EXTENSION}"))
+    }
+
+    pub(super) fn finished(&self, guid: &str) -> PathBuf {
+        self.0.join(guid)
+    }
+
+    /// Holds an empty file for each download that is being followed. A browser that loses its daemon leaves no other trace.
+    fn marks(&self) -> PathBuf {
+        self.0.with_extension("running")
+    }
+
+    pub fn mark(&self, guid: &str) {
+        drop(marlin_os::create_private_dir(&self.marks()));
+        drop(marlin_os::append_private(&self.marks().join(guid)));
+    }
+
+    pub(super) fn unmark(&self, guid: &str) {
+        drop(fs::remove_file(self.marks().join(guid)));
+    }
+
+    pub(super) fn is_marked(&self, guid: &str) -> bool {
+        self.marks().join(guid).exists()
+    }
+
+    /// The downloads that are running, or that were when the last browser ended.
+    pub fn marked(&self) -> Vec<String> {
+        let marks = fs::read_dir(self.marks()).into_iter().flatten().flatten();
+        marks.filter_map(|mark| mark.file_name().into_string().ok()).collect()
+    }
+
+    /// Clears away what the last browser left.
+    pub(super) fn clear_partials(&self) {
+        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        paths.filter(|path| guid_of_partial(path).is_some()).for_each(|path| drop(fs::remove_file(path)));
+        drop(fs::remove_dir_all(self.marks()));
     }
 
     /// Gives a finished download its name. `None` if its file is not there.
-    pub fn keep(&self, guid: &str, name: &str) -> Option<PathBuf> {
-        let saved = self.0.join(guid);
+    pub(super) fn keep(&self, guid: &str, name: &str) -> Option<PathBuf> {
+        let saved = self.finished(guid);
         let named = unused_path(&self.0, name);
         match fs::rename(&saved, &named) {
             Ok(()) => Some(named),
@@ -54,8 +73,8 @@ impl Folder {
     }
 
     /// Removes what was written of a download that has not been kept.
-    pub fn discard(&self, guid: &str) {
-        drop(fs::remove_file(self.0.join(format!("{guid}{PARTIAL_EXTENSION}"))));
-        drop(fs::remove_file(self.0.join(guid)));
+    pub(super) fn discard(&self, guid: &str) {
+        drop(fs::remove_file(self.partial(guid)));
+        drop(fs::remove_file(self.finished(guid)));
     }
 }

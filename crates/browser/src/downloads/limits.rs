@@ -36,7 +36,7 @@ impl fmt::Display for DownloadLimit {
         match self {
             Self::Size => write!(out, "it is over {} GB", LARGEST_FILE / GB),
             Self::UnaskedSize => write!(out, "it is over {} MB, and no input asked for it", LARGEST_UNASKED_FILE / MB),
-            Self::InARow(most) => write!(out, "the page has started {most} downloads with no new input"),
+            Self::InARow(most) => write!(out, "{most} downloads have started with no new input"),
             Self::AtOnce => write!(out, "{MOST_AT_ONCE} downloads of this tab are running"),
             Self::Folder => {
                 write!(
