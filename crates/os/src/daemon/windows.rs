@@ -9,6 +9,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
 use std::ptr::null;
+use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use windows_sys::Win32::Foundation::{ERROR_INVALID_PARAMETER, ERROR_SHARING_VIOLATION, FALSE, HANDLE, WAIT_OBJECT_0};
 use windows_sys::Win32::Storage::FileSystem::FILE_SHARE_READ;
@@ -17,6 +18,8 @@ use windows_sys::Win32::System::Threading::{
     SetEvent, TerminateProcess, WaitForSingleObject,
 };
 
+const OPEN_LIMIT: Duration = Duration::from_secs(1);
+
 /// Makes this process the one that [`Daemon::find`] finds.
 pub struct PidFile {
     _file: File,
@@ -24,8 +27,14 @@ pub struct PidFile {
 
 impl PidFile {
     pub fn hold(path: &Path) -> io::Result<Self> {
-        let mut file =
-            OpenOptions::new().write(true).create(true).truncate(true).share_mode(FILE_SHARE_READ).open(path)?;
+        let began = Instant::now();
+        let mut file = loop {
+            match OpenOptions::new().write(true).create(true).truncate(true).share_mode(FILE_SHARE_READ).open(path) {
+                // A client has it open for a moment, to see whether it is held.
+                Err(error) if is_in_use(&error) && began.elapsed() < OPEN_LIMIT => std::thread::yield_now(),
+                opened => break opened?,
+            }
+        };
         file.write_all(std::process::id().to_string().as_bytes())?;
         Ok(Self { _file: file })
     }
@@ -68,10 +77,14 @@ impl Daemon {
 /// The id in the file, if its writer still has it open.
 fn holder(pid_file: &Path) -> Option<u32> {
     let refusal = OpenOptions::new().write(true).open(pid_file).err()?;
-    if refusal.raw_os_error() != Some(ERROR_SHARING_VIOLATION as i32) {
+    if !is_in_use(&refusal) {
         return None;
     }
     std::fs::read_to_string(pid_file).ok()?.parse().ok()
+}
+
+fn is_in_use(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
 }
 
 /// The daemon's end of one kind of signal.
