@@ -1,7 +1,9 @@
-//! Work between calls: resting idle tabs, and recording where each agent is. With nothing due, it sets no timer.
+//! Work between calls: resting idle tabs, recording where each agent is, and sweeping. With nothing due, it sets no timer.
 
 use crate::Engine;
 use crate::settings::Display;
+use crate::sweep::Sweeper;
+use futures_util::future::join;
 use marlin_browser::{Browser, Tab};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +14,13 @@ const LEAST_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Engine {
     pub(crate) async fn keep_house(self: Arc<Self>) {
+        let (mut watch, strays) = self.watch_downloads();
         let rounds = async {
+            let mut sweeper = Sweeper::default();
             loop {
+                sweeper.sweep_if_due(&self.desk);
+                // The owner may have deleted the folder, which the browser then makes again.
+                watch.iter_mut().for_each(|watch| drop(watch.renew()));
                 let mut next = None;
                 if let Some(browser) = self.running_browser() {
                     self.tend(&browser).await;
@@ -29,7 +36,7 @@ impl Engine {
                 }
             }
         };
-        self.stopping.run_until_cancelled(rounds).await;
+        self.stopping.run_until_cancelled(join(rounds, strays)).await;
     }
 
     /// Returns when to look at the tab again.
