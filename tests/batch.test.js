@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { launchBare } from "../harness/bare.js";
+import { openConsole } from "../harness/console.js";
 import { fixture, has, lacks, OUT } from "./support.js";
 import { click, text } from "./task-support.js";
 
@@ -40,6 +42,20 @@ test("it stops at the first failure, and says which steps ran", async () => {
   has(await fails("bad_argument", click("Next"), { action: "type", name: "Dead" }), "steps[1].do", "text");
   await fails("bad_argument", { action: "batch", steps: [] });
   lacks(await agent.do("snapshot"), "Too far");
+});
+
+test("the owner's list shows a batch that failed, and why", async (context) => {
+  const browser = await launchBare();
+  context.after(() => browser.close());
+  await open("<button>Dead</button>");
+  await fails("no_match", { do: click("Missing"), timeout_ms: 0 });
+  await fails("check_failed", { do: click("Dead"), check: [text("Alive")], timeout_ms: 0 });
+  await fails("no_effect", { do: click("Dead"), check: [text("Dead")] });
+  const { page } = await openConsole(browser, desk, { view: true });
+  const listed = page.locator("#deeds li");
+  await listed.first().waitFor();
+  const lines = (await listed.allInnerTexts()).map((line) => line.replace(/\s+/g, " ")).slice(0, 8);
+  has(lines.join("\n"), "batch no_match", "click no_match", "batch check_failed", "batch no_effect", "check no_effect");
 });
 
 test("a name must fit one element, and the candidates are listed", async () => {

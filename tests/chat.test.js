@@ -9,7 +9,7 @@ import { openConsole } from "../harness/console.js";
 import { BINARY } from "../harness/desk.js";
 import { begin, breaksOff, calls, chunk, ending, goesOn, modelOn, refuses, says } from "./model-server.js";
 import { eventually, fixture, has, lacks, OUT, tabOf } from "./support.js";
-import { click, runTask, text } from "./task-support.js";
+import { click, runTask, start, startTask, text, till } from "./task-support.js";
 
 const KEY = "sk-or-v1-not-a-real-key";
 const { desk, site } = await fixture();
@@ -171,6 +171,56 @@ test("a task with no steps is planned by the agent, within its rules, and done_w
   assert.deepEqual([boast.status, boast.result.code], [1, "check_failed"]);
   model.will(...Array(3).fill(calls(["tabs"])));
   assert.equal((await runTask(desk, { ...task, max_steps: 2 })).result.code, "step_limit");
+});
+
+test("a done_when that held from the start hides no failure, and proves nothing", async () => {
+  const task = { goal: "Pay the bill", start: shop, done_when: [{ type: "title", value: "Shop" }] };
+  model.will(refuses(402, "No credit"));
+  const broke = await runTask(desk, task);
+  assert.deepEqual([broke.status, broke.result.code], [1, "model"]);
+  for (const told of [broke.err, broke.report]) has(told, "No credit");
+
+  model.will(says("Nothing to do"));
+  const idle = await runTask(desk, task);
+  assert.deepEqual([idle.status, idle.result.unproved], [0, true]);
+  has(idle.out, "unproved: done_when held before the agent began");
+
+  model.will(calls(["batch", { steps: [{ do: click("Pay") }] }]), refuses(402, "No credit"));
+  const late = await runTask(desk, { ...task, done_when: [text("Paid in full")] });
+  assert.deepEqual([late.status, late.result.unproved], [0, false]);
+  has(late.report, "No credit");
+});
+
+test("the model is told that it was stopped, and which call may have taken effect", async () => {
+  const pay = till(site);
+  const url = site.page(`<form method=post action="${pay.url}"><button>Pay</button></form>`);
+  model.will(calls(["navigate", { url }]), calls(clickIt, ["tabs"]));
+  const paying = start(desk, ["chat", "--agent", "payer", "Pay the bill"]);
+  await eventually(() => pay.orders === 1);
+  paying.child.kill("SIGINT");
+  has((await paying.ended).out, "Started, and may have taken effect: click");
+  model.will(says("Noon"));
+  await chat("--agent", "payer", "--continue", "What time is it?");
+  const [clicked, skipped, asked] = model.requests[0].messages.slice(-3).map(({ content }) => content);
+  assert.equal(clicked, "Started, and may have taken effect");
+  has(skipped, "Not run");
+  has(asked, "The owner stopped you", "may have taken effect: click", "What time is it?");
+
+  model.will(goesOn("I will pay "));
+  const thinking = start(desk, ["chat", "Pay the bill"]);
+  await eventually(() => model.requests.length === 1);
+  thinking.child.kill("SIGINT");
+  await thinking.ended;
+  model.will(says("Noon"));
+  await chat("--continue", "What time is it?");
+  has(lastSent(), "The owner stopped you");
+  lacks(lastSent(), "taken effect");
+
+  model.will(calls(["batch", { steps: [{ do: click("Pay") }] }]));
+  const planned = startTask(desk, { goal: "Pay", start: url, done_when: [text("Paid")] });
+  await eventually(() => pay.orders === 2);
+  planned.child.kill("SIGINT");
+  has((await planned.ended).report, "Started, and may have taken effect: batch");
 });
 
 test("the console chats about the tab in view, stops the agent, and keeps all that from a read-only one", async (context) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../harness/desk.js";
 import { fixture, has, lacks, OUT } from "./support.js";
-import { click, runTask } from "./task-support.js";
+import { click, runTask, till } from "./task-support.js";
 
 const { desk, site, agent } = await fixture();
 
@@ -80,6 +80,60 @@ test("typed passwords are left out, and weak checks are pointed out", async () =
   has(warnings, "step 1: a password was left out", "step 3: nothing was seen to change");
   const { task } = await record("--last", "1");
   assert.deepEqual([task.steps.length, task.start.startsWith(site.url("/"))], [1, true]);
+});
+
+test("a click with no visible effect is proved by its request, or else marked as unproved", async () => {
+  const [save, beat] = [till(site, 204), till(site, 204)];
+  let isBroken = false;
+  const url = site.route((_, response) =>
+    response.writeHead(200, { "content-type": "text/html" }).end(`${OUT}<button>Idle</button>
+      <button onclick="${isBroken ? "" : `fetch('${save.url}?at=' + Date.now(), { method: 'POST' })`}">Save</button><script>
+      setInterval(() => { say("It is 9:15:" + Date.now()); fetch("${beat.url}", { method: "POST" }) }, 40)</script>`),
+  );
+  const other = await desk.agent("--agent", "saver");
+  await other.do("navigate", { url });
+  await other.click("Idle");
+  await other.click("Save");
+  const { content, task, warnings } = await record("--agent", "saver");
+  has(warnings, "step 1: nothing was seen to change, so it is marked as unproved");
+  assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
+  assert.deepEqual(task.steps[1].check, [{ type: "request", op: "contains", value: save.url, method: "POST" }]);
+
+  const { status, out, err, result, report } = await runTask(desk, content);
+  assert.deepEqual(
+    [status, result.unproved, ...result.steps.map((step) => step.unproved)],
+    [0, true, false, true, false],
+    err,
+  );
+  has(out, '"Idle" ... UNPROVED', "but step 1 is unproved");
+  has(report, "It passed, but step 1 is unproved");
+  isBroken = true;
+  const broken = await runTask(desk, { ...task, timeout_ms: 1000 });
+  assert.deepEqual([broken.status, broken.result.failed_step], [1, 2]);
+});
+
+test("a long text is cut between words, and a dead submit is not proved by what was typed", async () => {
+  const other = await desk.agent("--agent", "wordy");
+  const long = "Your subscription preferences have been updated and acknowledged everywhere";
+  await other.do("navigate", {
+    url: site.page(`${OUT}<label>Note <input></label><button onclick="say('${long}')">Go</button>`),
+  });
+  await other.click("Go");
+  await other.type("Note", "Milk", { submit: true });
+  const { content, task } = await record("--agent", "wordy");
+  assert.deepEqual([task.steps[0].check[0].value.endsWith("updated and"), task.steps[1].unproved], [true, true]);
+  await replay(content);
+});
+
+test("a recording says when its first steps are no longer kept", async () => {
+  const other = await desk.agent("--agent", "marathon");
+  await other.do("navigate", { url: site.page("Start") });
+  for (let round = 0; round < 2; round += 1) {
+    await other.do("batch", { steps: Array(100).fill({ do: { action: "wait", text: "Start" } }) });
+  }
+  const { task, warnings } = await record("--agent", "marathon");
+  assert.equal(task.steps.length, 200);
+  has(warnings, "lacks 1 earlier step");
 });
 
 test("a change of tab replays without the tabs' ids", async () => {

@@ -178,6 +178,17 @@ impl Action {
         self.tab.state.borrow().network.has_caused(self.began)
     }
 
+    /// Whether the page sent a WebSocket message during the input.
+    pub fn sent_message(&self) -> bool {
+        self.tab.state.borrow().network.message_sent >= Some(self.began)
+    }
+
+    /// Whether the page asked the browser for a tab, a download, a file or a printout.
+    pub fn reached_browser(&self) -> bool {
+        let has_downloaded = self.tab.state.borrow().expected.last_download >= Some(self.began);
+        has_downloaded || self.popup().is_some() || self.opened_file_chooser() || self.print_asked
+    }
+
     /// How servers have answered what the action sent them.
     pub fn statuses_of_posts(&self) -> Vec<u16> {
         self.tab.state.borrow().network.statuses_of_posts(self.began)

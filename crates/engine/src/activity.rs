@@ -1,5 +1,6 @@
 //! The owner's list of what agents have just done.
 
+use crate::Engine;
 use crate::call::Call;
 use marlin_browser::TabId;
 use marlin_snapshot::text::cut;
@@ -41,22 +42,39 @@ impl Call<'_> {
         });
         let target =
             self.target.as_ref().map(|(line, _)| line.meaning.to_string()).or(self.origin.clone()).unwrap_or_default();
-        let deeds = &mut self.engine.deeds.lock();
-        let (number, time) = (deeds.back().map_or(1, |last| last.number + 1), jiff::Timestamp::now().as_second());
+        let failure = failure.or(self.effects.failed_step);
+        self.engine.add_deed(Deed { at, failure, ..Deed::new(self.agent(), self.tool, self.tab_id, &target) });
+    }
+}
+
+impl Deed {
+    fn new(agent: &str, tool: &'static str, tab: Option<TabId>, target: &str) -> Self {
+        let time = jiff::Timestamp::now().as_second();
+        let target = cut(target, 120).to_owned();
+        Self { number: 0, time, agent: agent.to_owned(), tool, tab, target, at: None, failure: None }
+    }
+}
+
+impl Engine {
+    /// Lists a failure that was no single call's, such as that of a step's checks.
+    pub(crate) fn report_failure(
+        &self,
+        agent: &str,
+        tool: &'static str,
+        tab: Option<TabId>,
+        target: &str,
+        code: &'static str,
+    ) {
+        self.add_deed(Deed { failure: Some(code), ..Deed::new(agent, tool, tab, target) });
+    }
+
+    fn add_deed(&self, deed: Deed) {
+        let mut deeds = self.deeds.lock();
+        let number = deeds.back().map_or(1, |last| last.number + 1);
         if deeds.len() == DEEDS_KEPT {
             deeds.pop_front();
         }
-        let target = cut(&target, 120).to_owned();
-        deeds.push_back(Deed {
-            number,
-            time,
-            agent: self.agent().to_owned(),
-            tool: self.tool,
-            tab: self.tab_id,
-            target,
-            at,
-            failure,
-        });
-        self.engine.tell_owner();
+        deeds.push_back(Deed { number, ..deed });
+        self.tell_owner();
     }
 }

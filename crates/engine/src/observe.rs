@@ -195,6 +195,11 @@ impl Call<'_> {
             }
         }
 
+        if let Some(action) = &action {
+            self.effects.reached_browser |= action.reached_browser();
+            self.effects.sent_message |= action.sent_message();
+            self.effects.passing.clone_from(&passing);
+        }
         let view = earlier(&page);
         let notes =
             action.as_deref().map(|action| self.loose_ends(action, &unsettled, view.is_some())).unwrap_or_default();
@@ -246,7 +251,10 @@ impl Call<'_> {
         let header = self.header(tab, &page.title);
         let mut opening = match (header == view.header, changes.is_empty()) {
             (true, true) if !says_if_none => String::new(),
-            (true, true) if passing.is_empty() => format!("{}: nothing changed\n", tab.id),
+            (true, true) if passing.is_empty() => {
+                self.effects.is_unchanged = true;
+                format!("{}: nothing changed\n", tab.id)
+            }
             (true, _) => format!("{} changed:\n", tab.id),
             (false, true) => format!("{header}\n... its content did not change\n"),
             (false, false) => format!("{header}\n"),

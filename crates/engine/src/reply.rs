@@ -22,7 +22,18 @@ pub struct Reply {
 
 /// What was seen to follow from a call's input.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Effects {}
+pub(crate) struct Effects {
+    /// The reply says that nothing changed.
+    pub is_unchanged: bool,
+    /// The page asked for a tab, a download, a file or a printout.
+    pub reached_browser: bool,
+    /// The page sent a WebSocket message.
+    pub sent_message: bool,
+    /// Texts that showed while the action settled, and may be gone.
+    pub passing: Vec<String>,
+    /// The code of the step at which a batch stopped.
+    pub failed_step: Option<&'static str>,
+}
 
 impl Reply {
     pub(crate) fn scrubbed(

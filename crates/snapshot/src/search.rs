@@ -1,6 +1,6 @@
 //! Looks for a text in a page's lines, in any letter case.
 
-use crate::text::clean;
+use crate::text::{clean, cut};
 use crate::{Line, Page};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -8,9 +8,16 @@ use std::collections::BTreeSet;
 /// A page made ready for any number of searches.
 pub struct Texts {
     lines: Vec<String>,
-    /// All lines in one, and where each ends. Spaces are left out, because a page does not keep those around a link or
-    /// between cells.
-    squeezed: OnceCell<(String, Vec<usize>)>,
+    squeezed: OnceCell<Squeezed>,
+}
+
+/// All lines in one. Spaces are left out, because a page does not keep those around a link or between cells.
+#[derive(Default)]
+struct Squeezed {
+    text: String,
+    line_ends: Vec<usize>,
+    /// Where a space was, or a line or a cell ended.
+    gaps: Vec<usize>,
 }
 
 impl Page {
@@ -33,8 +40,41 @@ impl Texts {
         Self { lines: page.lines.iter().map(text_of).collect(), squeezed: OnceCell::new() }
     }
 
+    /// Whether the page has a text as whole words: "Saved" is not in "Unsaved changes".
     pub fn has(&self, text: &str) -> bool {
+        let wanted = clean(text).to_lowercase();
+        if self.lines.iter().any(|line| Self::has_words(line, &wanted)) {
+            return true;
+        }
+        if !wanted.contains(' ') {
+            return false;
+        }
+        let Squeezed { text, gaps, .. } = self.squeezed();
+        let is_break = |at: usize| gaps.binary_search(&at).is_ok() || is_boundary(text, at);
+        let parts_as_wanted = |mut at: usize| {
+            is_break(at)
+                && wanted.split(' ').all(|word| {
+                    at += word.len();
+                    is_break(at)
+                })
+        };
+        occurrences(text, &wanted.replace(' ', "")).any(parts_as_wanted)
+    }
+
+    /// As [`Self::has`], but inside a word too.
+    pub fn has_part(&self, text: &str) -> bool {
         !self.search(text).is_empty()
+    }
+
+    /// Whether `words` stand in `text`, with neither end inside a word.
+    pub fn has_words(text: &str, words: &str) -> bool {
+        occurrences(text, words).any(|at| is_boundary(text, at) && is_boundary(text, at + words.len()))
+    }
+
+    /// The start of a text, up to `most` characters, that does not end inside a word.
+    pub fn first_words(text: &str, most: usize) -> &str {
+        let end = (1..=cut(text, most).len()).rfind(|&at| text.is_char_boundary(at) && is_boundary(text, at));
+        text[..end.unwrap_or_default()].trim_end()
     }
 
     /// The lines that hold a text. It may run over several, as a sentence with a link does.
@@ -44,19 +84,59 @@ impl Texts {
         if !found.is_empty() || !wanted.contains(' ') {
             return found;
         }
-        let ((all, ends), wanted) = (self.squeezed.get_or_init(|| self.squeeze()), wanted.replace(' ', ""));
-        let line_at = |offset: usize| ends.partition_point(|&end| end <= offset);
-        all.match_indices(&wanted).flat_map(|(at, _)| line_at(at)..=line_at(at + wanted.len() - 1)).collect()
+        let Squeezed { text, line_ends, .. } = self.squeezed();
+        let wanted = wanted.replace(' ', "");
+        let line_at = |offset: usize| line_ends.partition_point(|&end| end <= offset);
+        text.match_indices(&wanted).flat_map(|(at, _)| line_at(at)..=line_at(at + wanted.len() - 1)).collect()
     }
 
-    fn squeeze(&self) -> (String, Vec<usize>) {
-        let mut all = String::new();
-        let add = |line: &String| {
-            all.extend(line.split(" | ").flat_map(str::split_ascii_whitespace));
-            all.len()
-        };
-        let ends = self.lines.iter().map(add).collect();
-        (all, ends)
+    fn squeezed(&self) -> &Squeezed {
+        self.squeezed.get_or_init(|| {
+            let mut all = Squeezed::default();
+            for line in &self.lines {
+                for word in line.split(" | ").flat_map(str::split_ascii_whitespace) {
+                    all.text.push_str(word);
+                    all.gaps.push(all.text.len());
+                }
+                all.line_ends.push(all.text.len());
+            }
+            all
+        })
+    }
+}
+
+/// Unlike `match_indices`, it finds those that overlap.
+fn occurrences(text: &str, part: &str) -> impl Iterator<Item = usize> {
+    std::iter::successors(text.find(part), move |&last| {
+        let from = last + text[last..].chars().next()?.len_utf8();
+        Some(from + text[from..].find(part)?)
+    })
+}
+
+/// Whether a word may begin or end at this offset. A number such as 1,250.99 is one word.
+fn is_boundary(text: &str, at: usize) -> bool {
+    let mut before = text[..at].chars().rev();
+    let mut after = text[at..].chars();
+    let is_digit = |letter: Option<char>| letter.is_some_and(|letter| letter.is_ascii_digit());
+    match (before.next(), after.next()) {
+        (Some('0'..='9'), Some('.' | ',')) => !is_digit(after.next()),
+        (Some('.' | ','), Some('0'..='9')) => !is_digit(before.next()),
+        (Some(left), Some(right)) => !(joins(left) && joins(right)),
+        _ => true,
+    }
+}
+
+/// Whether a character makes one word with its neighbours.
+fn joins(letter: char) -> bool {
+    match letter {
+        // Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
+        '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => false,
+        // Nor do Chinese and Japanese, and Korean puts none before its particles.
+        '\u{1100}'..='\u{11ff}' | '\u{2e80}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}' | '\u{f900}'..='\u{faff}' => false,
+        '\u{ff66}'..='\u{ffdc}' | '\u{20000}'..='\u{3ffff}' => false,
+        // Combining accents, joiners, and the marks of Indic scripts, which are not all alphabetic.
+        '\u{300}'..='\u{36f}' | '\u{200c}' | '\u{200d}' | '\u{900}'..='\u{963}' | '\u{966}'..='\u{dff}' => true,
+        _ => letter.is_alphanumeric(),
     }
 }
 
@@ -85,7 +165,43 @@ mod tests {
         assert!(page.texts().has("city lisbon") && page.prose().has("city") && !page.prose().has("lisbon"));
     }
 
+    #[test]
+    fn a_text_is_not_found_inside_a_word() {
+        let has = |lines: &str, text: &str| lines.split('\n').map(line).collect::<Page>().texts().has(text);
+        for (lines, text) in [
+            ("Unsaved changes", "Saved"),
+            ("Unsaved\nchanges", "saved changes"),
+            ("Notice", "not ice"),
+            ("Row 12", "Row 1"),
+            ("Total 1,250.99", "250"),
+            ("Total 24.99", "Total 24"),
+            ("Несохранено", "сохранено"),
+            ("Größe", "Grö"),
+            ("Cafe\u{301}", "Cafe"),
+            ("नमस्ते", "नमस"),
+        ] {
+            assert!(!has(lines, text), "{text} in {lines}");
+        }
+        for (lines, text) in [
+            ("Unsaved, then saved.", "Saved"),
+            ("Read the\nterms\n.", "the terms."),
+            ("Total 24.", "24"),
+            ("ba a a", "a a"),
+            ("设置已保存成功", "已保存"),
+            ("注文ID42を保存しました", "ID42"),
+            ("บันทึกแล้ว", "บันทึก"),
+            ("저장되었습니다", "저장"),
+        ] {
+            assert!(has(lines, text), "{text} in {lines}");
+        }
+    }
+
     proptest! {
+        #[test]
+        fn the_first_words_of_a_text_are_found_in_it(text in "[aé1.,保 ]{0,20}", most in 0..24usize) {
+            prop_assert!(Texts::has_words(&text, Texts::first_words(&text, most)));
+        }
+
         #[test]
         fn every_line_is_found_by_its_own_text(page in any_page()) {
             let texts = page.texts();

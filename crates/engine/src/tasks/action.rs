@@ -49,6 +49,31 @@ pub(super) fn ref_places(spec: &Spec, arguments: &Value) -> Vec<String> {
     places.collect()
 }
 
+pub(super) fn submits(arguments: &Value) -> bool {
+    arguments["submit"] == true
+}
+
+/// Whether a call is input that is meant to set something off, and does not merely set a value or move about.
+pub(super) fn needs_proof(tool: &str, arguments: &Value) -> bool {
+    match tool {
+        "click" | "drag" => true,
+        "handle_dialog" => arguments["accept"] == true,
+        "press" => !arguments["key"].as_str().is_some_and(moves_or_selects),
+        _ => submits(arguments),
+    }
+}
+
+/// The focus, the caret, the selection and the clipboard are in no snapshot.
+fn moves_or_selects(chord: &str) -> bool {
+    let chord = chord.trim().to_lowercase();
+    let (held, key) = chord.rsplit_once('+').unwrap_or(("", &chord));
+    let moves = matches!(
+        key.trim_start_matches("arrow"),
+        "tab" | "home" | "end" | "pageup" | "pagedown" | "up" | "down" | "left" | "right"
+    );
+    moves || matches!(key, "a" | "c") && !matches!(held, "" | "shift" | "alt")
+}
+
 impl TryFrom<Map<String, Value>> for Action {
     type Error = Failure;
 
@@ -110,6 +135,14 @@ impl Action {
             *arguments.pointer_mut(place).expect("a placeholder is there") = json!(reference.to_string());
         }
         arguments
+    }
+
+    pub fn submits(&self) -> bool {
+        submits(&self.arguments)
+    }
+
+    pub fn needs_proof(&self) -> bool {
+        needs_proof(self.tool, &self.arguments)
     }
 
     pub fn is_whole_snapshot(&self) -> bool {

@@ -1,12 +1,14 @@
 //! Many steps in one call, with one reply.
 
-use super::Runner;
 use super::format::{Expectation, Step};
-use super::runner::Outcome;
+use super::runner::Failed;
+use super::step::Outcome;
+use super::unheard::CancelGuard;
+use super::{IN_DOUBT, Runner};
 use crate::observe::View;
 use crate::pipeline::{Grant, Request};
 use crate::tool::{Effect, Scope, Show, Tool};
-use crate::{Reply, Result};
+use crate::{Failure, Reply, Result};
 use marlin_browser::TabId;
 use marlin_snapshot::text::{self, counted, cut, length};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -21,7 +23,7 @@ const LIST_ROOM: usize = 5000;
 const EVENTS_ROOM: usize = 1200;
 
 /// Run steps in order until one fails. A step: {"do":{"action":"click","name":"Pay"},"check":[{"type":"text","value":"Paid"}]}.
-/// action is a tool, beside its arguments; name and role may replace ref. Checks are optional: text, url, value, count.
+/// action is a tool, beside its arguments; name and role may replace ref. Checks are optional: text, url, value, count, request.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Batch {
@@ -38,6 +40,7 @@ struct Account {
     text: String,
     events: Vec<String>,
     tab: Option<TabId>,
+    failure: Option<&'static str>,
 }
 
 fn some_steps<'de, D: Deserializer<'de>>(list: D) -> std::result::Result<Vec<Step>, D::Error> {
@@ -62,7 +65,9 @@ impl Tool for Batch {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (call, Account { text, events, tab }) = (&mut *grant.call, &self.account);
+        let call = &mut *grant.call;
+        let Account { text, events, tab, failure } = &self.account;
+        call.effects.failed_step = *failure;
         call.say(text);
         // A dialog that is still open is told of below.
         let events = events.iter().filter(|event| !event.ends_with("handle_dialog"));
@@ -91,46 +96,58 @@ struct Entry {
 impl Runner {
     pub(super) async fn batch(&self, Batch { steps, .. }: Batch) -> Reply {
         let views = self.remember_what_was_seen(&steps);
-        let (mut entries, mut results, mut picture, mut tab, mut failed) = (Vec::new(), Vec::new(), None, None, None);
-        for (index, step) in steps.iter().enumerate() {
-            self.progress.send_replace(format!(
-                "Step {} of {} is under way\n{}",
-                index + 1,
-                steps.len(),
-                list(&entries)
+        let mut entries = Vec::new();
+        let mut results = Vec::new();
+        let mut picture = None;
+        let mut tab = None;
+        let mut failed = None;
+        let mut is_in_doubt = false;
+        let mut guard = CancelGuard { runner: self, note: None };
+        let all = steps.len();
+        for (number, step) in (1..).zip(&steps) {
+            let action = step.action.describe(&|text| self.scrub(text));
+            let place = format!("{number} of {all}");
+            self.progress.send_replace(format!("Step {place} is under way: {action}. {IN_DOUBT}\n{}", list(&entries)));
+            guard.note = Some(format!(
+                "your batch was cancelled at step {place}, {action}. {IN_DOUBT}. Any steps before it ran, and none after it"
             ));
-            let outcome = self.step(step).await;
-            let is_shown_last = index + 1 == steps.len() && step.action.is_whole_snapshot();
-            entries.push(self.entry(index + 1, step, &outcome, is_shown_last));
+            let outcome = tokio::select! {
+                biased;
+                // No call can be made any more, so the reply is the list alone.
+                () = self.engine.stopping.cancelled() => {
+                    let failed = self.failure(Failure::Cancelled);
+                    let text = format!("{}\n{}", heading(Some(&failed), number, all, true), list(&entries));
+                    return Reply::scrubbed(&self.engine.secrets.lock().scrubber(None), &text, Some(failed.0), None);
+                }
+                outcome = self.step(step) => outcome,
+            };
+            let is_shown_last = number == all && step.action.is_whole_snapshot();
+            entries.push(self.entry(number, step, &outcome, is_shown_last));
             results.push(json!({ "ok": outcome.failure.is_none(), "data": outcome.reply.data }));
-            (picture, tab, failed) = (outcome.reply.picture.or(picture), outcome.tab, outcome.failure);
+            picture = outcome.reply.picture.or(picture);
+            tab = outcome.tab;
+            failed = outcome.failure;
+            is_in_doubt = outcome.is_in_doubt;
             if failed.is_some() {
                 break;
             }
         }
-        let (ran, all) = (entries.len(), steps.len());
-        let heading = match &failed {
-            None => format!("Ran {}", counted(all, "step")),
-            Some((code, text)) => {
-                let rest = match all - ran {
-                    0 => String::new(),
-                    1 => format!("\nStep {all} did not run"),
-                    _ => format!("\nSteps {} to {all} did not run", ran + 1),
-                };
-                let cause = text.strip_prefix(&format!("{code}: ")).unwrap_or(text);
-                format!("{code}: step {ran} of {all}: {}{rest}", cut(cause, 1000))
-            }
-        };
+        let heading = heading(failed.as_ref(), entries.len(), all, is_in_doubt);
+        let code = failed.as_ref().map(|(code, _)| *code);
         let wants_page = failed.is_none() && steps.last().is_some_and(|step| step.action.is_whole_snapshot());
         self.restore_views(if wants_page { HashMap::new() } else { views });
         let text = format!("{heading}\n{}", list(&entries));
-        let (events, tab) = (std::mem::take(&mut *self.events.lock()), tab.or(self.current_tab()));
-        let closing = Batch { account: Account { text: text.clone(), events, tab }, ..Batch::default() };
-        let mut reply = self.call(&Request::new((closing, None))).await;
+        let events = std::mem::take(&mut *self.events.lock());
+        let tab = tab.or(self.current_tab());
+        let closing = Batch { account: Account { text: text.clone(), events, tab, failure: code }, ..Batch::default() };
+        let request = Request::new((closing, None));
+        let closed = self.engine.stopping.run_until_cancelled(self.call(&request)).await;
+        let mut reply = closed.unwrap_or_else(|| Failure::Cancelled.into());
+        guard.note = None;
         if reply.code.is_some() {
             reply.text = format!("{text}\n... {}", reply.text);
         }
-        Reply { code: failed.map(|(code, _)| code), data: Some(json!({ "steps": results })), picture, ..reply }
+        Reply { code, data: Some(json!({ "steps": results })), picture, ..reply }
     }
 
     fn remember_what_was_seen(&self, steps: &[Step]) -> HashMap<TabId, Arc<View>> {
@@ -153,6 +170,7 @@ impl Runner {
         let (state, remark) = match (failure, &step.expect_fail) {
             (Some(_), _) if reply.code.is_none() => ("failed", ", after it was done"),
             (Some(_), _) => ("failed", ""),
+            (None, _) if outcome.is_unproved => ("ok", ", unproved"),
             (None, Expectation::Fails(false)) if verdicts.is_empty() => ("ok", ""),
             (None, Expectation::Fails(false)) => ("checked", ""),
             (None, _) => ("ok", ", which failed as expected"),
@@ -163,7 +181,7 @@ impl Runner {
             line.push_str(&format!(", in {} attempts", retried.len() + 1));
         }
         let lines = reply.text.lines().skip(usize::from(failure.is_some() && reply.code.is_some()));
-        if lines.clone().any(|line| is_header(line) && line.ends_with(": nothing changed")) {
+        if reply.effects.is_unchanged {
             line.push_str(", nothing changed");
         }
         let output: Vec<_> = match step.action.effect {
@@ -180,6 +198,18 @@ impl Runner {
         };
         Entry { line, output: output.join("\n") }
     }
+}
+
+fn heading(failed: Option<&Failed>, ran: usize, all: usize, is_in_doubt: bool) -> String {
+    let Some((code, text)) = failed else { return format!("Ran {}", counted(all, "step")) };
+    let cause = text.strip_prefix(&format!("{code}: ")).unwrap_or(text);
+    let doubt = if is_in_doubt { format!("\nStep {ran}: {IN_DOUBT}") } else { String::new() };
+    let rest = match all - ran {
+        0 => String::new(),
+        1 => format!("\nStep {all} did not run"),
+        _ => format!("\nSteps {} to {all} did not run", ran + 1),
+    };
+    format!("{code}: step {ran} of {all}: {}{doubt}{rest}", cut(cause, 1000))
 }
 
 /// No text from a page starts as a tab's id does.

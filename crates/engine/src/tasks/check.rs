@@ -1,8 +1,10 @@
 //! What a check asks, and whether something that was found satisfies it.
 
+use super::request::Wanted;
 use super::target::Target;
 use crate::arguments::{Text, in_any_case};
 use crate::{Failure, Result};
+use marlin_browser::Exchange;
 use marlin_snapshot::text::{clean, cut, quote_up_to};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ use std::num::NonZero;
 use std::time::Duration;
 
 pub(super) const LONGEST_PATIENCE: u64 = 600_000;
+/// The log cuts long addresses before they are scrubbed, so their ends may hold the start of a secret.
+const LONGEST_ADDRESS: usize = 2000;
 
 /// How long a check is polled, or an element looked for.
 #[derive(Clone, Copy, Deserialize)]
@@ -41,6 +45,8 @@ struct Written {
     op: Option<Operator>,
     expect: Option<Value>,
     state: Option<State>,
+    method: Option<String>,
+    status: Option<u16>,
     name: Option<Text>,
     role: Option<String>,
     r#in: Option<Text>,
@@ -59,6 +65,7 @@ enum Kind {
     Count,
     Eval,
     Dialog,
+    Request,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -95,6 +102,8 @@ pub(super) enum Subject {
     Value(Target),
     Count(String),
     Eval(String),
+    /// One that the step sent. The comparison is with its address.
+    Request(Wanted),
 }
 
 #[derive(Clone, Deserialize)]
@@ -118,18 +127,36 @@ impl TryFrom<Written> for Check {
     type Error = Failure;
 
     fn try_from(written: Written) -> Result<Self> {
-        let Written { r#type: kind, mut value, op, mut expect, state, mut name, role, r#in, nth, timeout_ms } = written;
+        let Written {
+            r#type: kind,
+            mut value,
+            op,
+            mut expect,
+            state,
+            mut name,
+            role,
+            r#in,
+            nth,
+            method,
+            status,
+            timeout_ms,
+        } = written;
         let refuse = |problem: &str| Err(Failure::argument(problem));
         if kind != Kind::Value && (name.is_some() || role.is_some() || r#in.is_some() || nth.is_some()) {
             return refuse("only a value check names an element");
         } else if kind == Kind::Text && (op.is_some() || expect.is_some()) || kind != Kind::Text && state.is_some() {
             return refuse("a text check has state, and the others have op and expect");
+        } else if kind != Kind::Request && (method.is_some() || status.is_some()) {
+            return refuse("only a request check has method and status");
+        } else if kind == Kind::Request && matches!(op, Some(Operator::Unequal | Operator::AtLeast | Operator::AtMost))
+        {
+            return refuse("a request's address is compared with contains, == or ~=");
         }
         if kind == Kind::Value && name.is_none() && expect.is_some() {
             name = value.take();
         }
         // These have nothing else to say in `value`, so it may be what is expected.
-        if matches!(kind, Kind::Url | Kind::Title | Kind::Dialog | Kind::Value) {
+        if matches!(kind, Kind::Url | Kind::Title | Kind::Dialog | Kind::Value | Kind::Request) {
             if value.is_some() == expect.is_some() {
                 return refuse("give what is expected once, in value or in expect");
             }
@@ -141,6 +168,7 @@ impl TryFrom<Written> for Check {
             (Kind::Url, _) => (Subject::Url, compare(Operator::Contains)),
             (Kind::Title, _) => (Subject::Title, compare(Operator::Contains)),
             (Kind::Dialog, _) => (Subject::Dialog, compare(Operator::Contains)),
+            (Kind::Request, _) => (Subject::Request(Wanted::new(method, status)?), compare(Operator::Contains)),
             (Kind::Value, _) => {
                 (Subject::Value(Target { name, role, within: r#in, nth }.checked()?), compare(Operator::Equal))
             }
@@ -217,6 +245,35 @@ impl Check {
         Verdict { check: self.describe(scrub), holds, found }
     }
 
+    /// Whether it could hold only because a part of the page was not read.
+    pub fn rests_on_absence(&self) -> bool {
+        match (&self.subject, &self.comparison) {
+            (Subject::Text(_), Some((_, wanted))) => wanted == false,
+            (Subject::Count(_), Some((op, _))) => *op != Operator::AtLeast,
+            _ => false,
+        }
+    }
+
+    /// Only the scrubbed address is compared, so that no check can guess at a secret or a token in it.
+    fn has_address_of(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {
+        let address = json!(cut(&scrub(&request.url), LONGEST_ADDRESS));
+        self.comparison.as_ref().is_some_and(|(op, expect)| op.holds(&address, expect))
+    }
+
+    pub fn is_met_by(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {
+        matches!(&self.subject, Subject::Request(wanted) if wanted.fits(request)) && self.has_address_of(request, scrub)
+    }
+
+    pub fn judge_requests(&self, sent: &[Exchange], scrub: &dyn Fn(&str) -> String) -> Verdict {
+        let met = sent.iter().find(|request| self.is_met_by(request, scrub));
+        let nearest = met.or_else(|| sent.iter().rfind(|request| self.has_address_of(request, scrub)));
+        let found = match nearest.or_else(|| sent.iter().find(|request| super::traffic::is_message(request))) {
+            Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),
+            None => "the step sent none".into(),
+        };
+        Verdict { check: self.describe(scrub), holds: met.is_some(), found }
+    }
+
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let quoted = |text: &str| quote_up_to(&scrub(text), 200);
         let subject = match &self.subject {
@@ -230,6 +287,7 @@ impl Check {
             Subject::Value(target) => format!("value of {}", target.describe(scrub)),
             Subject::Count(selector) => format!("count of {}", quoted(selector)),
             Subject::Eval(script) => format!("eval {}", quoted(script)),
+            Subject::Request(wanted) => wanted.to_string(),
         };
         match &self.comparison {
             Some((op, expect)) => format!("{subject} {} {}", text_of(&json!(op)), show(expect, scrub)),

@@ -25,6 +25,9 @@ pub(crate) struct Step {
     pub(super) retries: u8,
     #[serde(default)]
     pub(super) expect_fail: Expectation,
+    /// Nothing shows whether it worked. It passes without proof, and the report says so.
+    #[serde(default)]
+    pub(super) unproved: bool,
     #[serde(alias = "timeoutMs")]
     pub(super) timeout_ms: Option<Patience>,
 }
@@ -116,6 +119,9 @@ impl Task {
             return Err(invalid("done_when", "it needs at least one check, since nothing else decides success"));
         } else if self.steps.is_empty() && self.goal.trim().is_empty() {
             return Err(invalid("steps", "a task needs steps, or a goal for the built-in agent"));
+        }
+        if let Some(at) = self.done_when.iter().position(|check| matches!(check.subject, Subject::Request(_))) {
+            return Err(invalid(format!("done_when[{at}]"), "a request check belongs to the step that sends it"));
         }
         self.id.as_deref().map(check_name).transpose().map_err(|failure| invalid("id", failure))?;
         self.opening()?;

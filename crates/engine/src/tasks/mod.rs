@@ -4,14 +4,21 @@ mod action;
 mod batch;
 mod chat;
 mod check;
+mod difference;
 mod format;
 mod journal;
 mod probe;
+mod proof;
 mod propose;
+mod request;
 mod run;
 mod runner;
 mod schema;
+mod step;
 mod target;
+mod traffic;
+mod unheard;
+mod verify;
 
 pub(crate) use batch::Batch;
 pub(crate) use chat::Chats;
@@ -23,6 +30,7 @@ pub use journal::Recording;
 pub use run::{Ending, Event, StepReport};
 pub(crate) use runner::{Runner, Work};
 pub use schema::schema;
+pub use step::IN_DOUBT;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
@@ -36,6 +44,10 @@ pub enum Problem {
     Ambiguous { target: String, count: usize, candidates: Vec<String> },
     #[error("{}", .0.join("; "))]
     Unmet(Vec<String>),
+    #[error(
+        "its checks held before the step, which changed nothing and sent nothing; if it works unseen, check for its request or mark it \"unproved\": true"
+    )]
+    NoEffect,
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected { expected: Option<String>, outcome: String },
     #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
@@ -68,6 +80,7 @@ impl Problem {
             Self::NoMatch { .. } => "no_match",
             Self::Ambiguous { .. } => "ambiguous",
             Self::Unmet(_) | Self::NotAsExpected { .. } => "check_failed",
+            Self::NoEffect => "no_effect",
             Self::PageLost => "recovered",
             Self::StillRunning(_) => "pending",
             Self::NothingRecorded(_) => "no_steps",

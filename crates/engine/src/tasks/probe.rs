@@ -1,16 +1,18 @@
-//! The runner's own two tools. They are in no catalog, but take the pipeline, so they see only what an agent may.
+//! The runner's tools for names and checks. They are in no catalog, but take the pipeline, so they see only what an agent may.
 
 use super::Problem;
 use super::check::{Check, Subject, Verdict};
+use super::journal::last_page;
 use super::target::Target;
+use super::traffic::Traffic;
 use crate::call::Call;
 use crate::pipeline::Grant;
 use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
 use crate::tools::looks_again;
 use crate::{Failure, Result};
-use marlin_browser::{Error as BrowserError, Tab};
-use marlin_snapshot::Line;
+use marlin_browser::{Error as BrowserError, Tab, TabId};
+use marlin_snapshot::{Line, Page};
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -63,7 +65,28 @@ pub(super) struct Probe {
     #[serde(skip)]
     pub until: Option<Instant>,
     #[serde(skip)]
-    pub verdicts: Arc<Mutex<Vec<Verdict>>>,
+    pub traffic: Traffic,
+    /// It comes before a step, whose checks may be meant for another page. Those that are refused here are left out.
+    #[serde(skip)]
+    pub is_baseline: bool,
+    #[serde(skip)]
+    pub probed: Arc<Mutex<Probed>>,
+}
+
+#[derive(Default)]
+pub(super) struct Probed {
+    pub verdicts: Vec<Verdict>,
+    pub sample: Sample,
+}
+
+/// A tab as the checks saw it.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub tab: Option<TabId>,
+    pub url: String,
+    /// The kind of the open dialog.
+    pub dialog: Option<String>,
+    pub page: Option<Arc<Page>>,
 }
 
 type Found = std::result::Result<Value, String>;
@@ -83,12 +106,12 @@ impl Tool for Probe {
                 return Err(Problem::PageLost.into());
             }
             let looked = Instant::now();
-            let verdicts = self.judge(call, tab).await;
+            let probed = self.judge(call, tab).await;
             tab.release_handles();
             drop(turn);
-            let verdicts = verdicts?;
-            if verdicts.iter().all(|verdict| verdict.holds) || !looks_again(tab, looked, self.until).await {
-                *self.verdicts.lock() = verdicts;
+            let probed = probed?;
+            if probed.verdicts.iter().all(|verdict| verdict.holds) || !looks_again(tab, looked, self.until).await {
+                *self.probed.lock() = probed;
                 return Ok(Show::Nothing);
             }
         }
@@ -96,10 +119,14 @@ impl Tool for Probe {
 }
 
 impl Probe {
-    async fn judge(&self, call: &Call<'_>, tab: &Tab) -> Result<Vec<Verdict>> {
+    async fn judge(&self, call: &Call<'_>, tab: &Tab) -> Result<Probed> {
         // The page has had its secrets taken out, so no check can guess at one.
         let seen = match tab.unless_blocked(call.look(tab)).await {
             Ok(page) => Ok(page),
+            // The page stands still behind a dialog.
+            Err(Failure::Browser(BrowserError::Dialog(_))) if self.is_baseline => {
+                last_page(call.engine, call.agent(), tab.id).ok_or("a dialog blocks the page")
+            }
             Err(Failure::Browser(BrowserError::Dialog(_))) => Err("a dialog blocks the page"),
             Err(Failure::Browser(BrowserError::DocumentReplaced)) => Err("the page is still loading"),
             Err(failure) => return Err(failure),
@@ -110,23 +137,44 @@ impl Probe {
         let mut verdicts = Vec::new();
         for check in &self.checks {
             let found = match (&check.subject, &seen) {
+                (Subject::Request(_), _) => {
+                    let mut sent = self.traffic.sent();
+                    sent.retain(|request| call.engine.may_read(&request.url));
+                    verdicts.push(check.judge_requests(&sent, &scrub));
+                    continue;
+                }
                 (Subject::Url, _) => Ok(json!(scrub(&tab.url()))),
                 (Subject::Dialog, _) => {
                     tab.dialog().map(|open| json!(scrub(&open.message))).ok_or("none is open".into())
                 }
                 (_, Err(reason)) => Err((*reason).into()),
+                (_, Ok(page)) if check.rests_on_absence() && has_unreadable_frame(page) => {
+                    if self.is_baseline {
+                        continue;
+                    }
+                    Err("a frame on the screen cannot be read".into())
+                }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
                 (Subject::Text(text), Ok(page)) => Ok(json!(page.prose().has(text))),
                 (Subject::Value(target), Ok(page)) => {
                     target.find(page, false).map(value_of).map_err(|problem| problem.to_string())
                 }
-                (Subject::Count(selector), Ok(_)) => count(call, tab, selector).await?,
+                (Subject::Count(selector), Ok(_)) => match count(call, tab, selector).await {
+                    Ok(Err(_)) if self.is_baseline => continue,
+                    Err(failure) if self.is_baseline && failure.code() == "refused" => continue,
+                    counted => counted?,
+                },
                 (Subject::Eval(_), _) => unreachable!("script goes through evaluate"),
             };
             verdicts.push(check.judge(found, &scrub));
         }
-        Ok(verdicts)
+        let dialog = tab.dialog().map(|open| open.kind);
+        Ok(Probed { verdicts, sample: Sample { tab: Some(tab.id), url: tab.url(), dialog, page: seen.ok() } })
     }
+}
+
+pub(super) fn has_unreadable_frame(page: &Page) -> bool {
+    page.lines.iter().any(|line| line.on_screen && line.meaning.role == "iframe" && line.is("unreadable"))
 }
 
 pub(super) fn value_of(line: &Line) -> Value {

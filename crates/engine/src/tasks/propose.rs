@@ -1,14 +1,18 @@
 //! Turns one call that worked into a step: its refs become names, and what changed becomes its checks.
 
-use super::action::{RENAMED, ref_places, tool_named};
-use super::probe::value_of;
+use super::action::{RENAMED, ref_places, submits, tool_named};
+use super::difference::{Difference, has_time_of_day};
+use super::probe::{has_unreadable_frame, value_of};
+use super::request::has_succeeded;
 use super::target::Target;
+use super::traffic::{is_message, is_write};
 use crate::Effect;
 use crate::arguments::Text;
 use crate::refs::Ref;
-use marlin_browser::TabId;
+use crate::reply::Effects;
+use marlin_browser::{Exchange, TabId};
 use marlin_snapshot::text::cut;
-use marlin_snapshot::{Kind, Line, Page};
+use marlin_snapshot::{Kind, Line, Page, Texts};
 use marlin_vault::{MASK, Scrubber};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -16,7 +20,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 const LONGEST_TEXT: usize = 60;
-const LARGEST_STEP: usize = 64 << 10;
+pub(super) const LARGEST_STEP: usize = 64 << 10;
+const UNPROVED: &str = "nothing was seen to change, so it is marked as unproved";
+const WEAK: &str = "no check was found for what it changed, so add one";
 /// Each candidate for a text check costs a search of both pages.
 const MOST_CANDIDATES: usize = 6;
 
@@ -34,6 +40,7 @@ pub(super) struct Scene {
     pub before: Sight,
     pub after: Sight,
     pub dialog: Option<String>,
+    pub effects: Effects,
     pub scrubber: Arc<Scrubber>,
 }
 
@@ -42,9 +49,31 @@ pub(super) struct Proposal {
     pub action: Value,
     pub checks: Vec<Value>,
     pub warning: Option<&'static str>,
+    /// None of its checks shows that it worked, or one does only by a number, which may be a clock's.
+    pub is_unseen: bool,
+    pub is_unproved: bool,
     /// The tab and address at which the step began, and those at which it ended.
     pub from: (Option<TabId>, Option<String>),
     pub to: (Option<TabId>, Option<String>),
+}
+
+impl Proposal {
+    /// Takes a write before a read, and the site's own server before another, which may only count clicks.
+    pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
+        let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
+        let candidates = sent.iter().filter(|request| is_message(request) && has_succeeded(request));
+        let rank = |request: &&Exchange| {
+            (request.kind == "Ping", !is_write(request), marlin_policy::parse_origin(&request.url) != origin)
+        };
+        let Some(request) = candidates.min_by_key(rank) else { return };
+        let mut check = url_check(&scrubber.scrub(&request.url));
+        check["type"] = "request".into();
+        check["method"] = request.method.clone().into();
+        self.checks.retain(|check| check["type"] == "value");
+        self.checks.push(check);
+        self.is_unproved = false;
+        self.warning.take_if(|warning| [UNPROVED, WEAK].contains(warning));
+    }
 }
 
 /// `None` for a call that a replay can do without.
@@ -96,8 +125,13 @@ pub(super) fn propose(scene: Scene) -> Option<Proposal> {
     }
 
     let is_visit = matches!(scene.tool, "navigate" | "new_tab" | "wait_for_tab" | "history");
+    // What was typed says nothing of the submit that followed.
+    let idle_checks = if submits(&action) { checks.len() } else { 0 };
+    let typed_into: Vec<_> = scene.elements.values().filter(|_| submits(&action)).map(|line| line.node).collect();
     let [old_place, place] = [&from.1, &to.1].map(|url| url.as_deref().map(url_check));
     checks.extend(place.clone().filter(|_| is_visit || old_place != place));
+    let mut is_only_a_number = false;
+    let has_new_words = || Difference::between(before, after, &typed_into).is_in_words();
     if let Some(message) = &scene.dialog {
         checks.push(
             json!({ "type": "dialog", "value": steady_part(&scene.scrubber.scrub(message)).unwrap_or_default() }),
@@ -106,17 +140,23 @@ pub(super) fn propose(scene: Scene) -> Option<Proposal> {
         checks.push(json!({ "type": "text", "value": text }));
     } else if let Some(text) = action["gone"].as_str() {
         checks.push(json!({ "type": "text", "value": text, "state": "absent" }));
-    } else if checks.iter().all(|check| check["type"] != "value") || action["submit"] == true {
+    } else if checks.iter().all(|check| check["type"] != "value") || submits(&action) {
         let appeared = telling_text(after, before).map(|text| json!({ "type": "text", "value": text }));
         let went =
             || telling_text(before, after).map(|text| json!({ "type": "text", "value": text, "state": "absent" }));
-        checks.extend(appeared.or_else(went));
+        let text = if has_unreadable_frame(after) { appeared } else { appeared.or_else(went) };
+        is_only_a_number = checks.len() == idle_checks && text.is_some() && !has_new_words();
+        checks.extend(text);
     }
-    if checks.is_empty() {
+    let has_no_check = checks.len() == idle_checks;
+    let mut is_unproved = false;
+    if has_no_check {
         if spec.effect != Effect::Acts && !matches!(scene.tool, "emulate" | "ask_human") || scene.tool == "evaluate" {
             return None;
         }
-        warning = Some("nothing was seen to change, so its check proves little");
+        // A replay holds the step to these, with no check to name them.
+        is_unproved = !(scene.effects.reached_browser || scene.effects.sent_message || has_new_words());
+        warning = Some(if is_unproved { UNPROVED } else { WEAK });
         checks.push(place.unwrap_or_else(|| json!({ "type": "url", "op": "!=", "value": "" })));
     }
     if action.get("x").is_some() {
@@ -128,7 +168,7 @@ pub(super) fn propose(scene: Scene) -> Option<Proposal> {
     } else if has_password || action.to_string().contains(MASK) {
         warning = Some("a password was left out; store it with `marlin secret set`, and use fill_secret or login");
     }
-    Some(Proposal { action, checks, warning, from, to })
+    Some(Proposal { action, checks, warning, is_unseen: has_no_check || is_only_a_number, is_unproved, from, to })
 }
 
 /// Leaves keys alone, so that a password such as "name" cannot break the file.
@@ -182,7 +222,8 @@ fn steady_part(text: &str) -> Option<String> {
     let words: Vec<_> = text.split(' ').collect();
     let runs = words.split(|word| word.contains(char::is_numeric) || word.contains(MASK)).map(|run| run.join(" "));
     let longest = runs.max_by_key(String::len)?;
-    Some(cut(&longest, LONGEST_TEXT).trim().to_owned()).filter(|part| part.chars().any(char::is_alphabetic))
+    Some(Texts::first_words(&longest, LONGEST_TEXT).trim().to_owned())
+        .filter(|part| part.chars().any(char::is_alphabetic))
 }
 
 /// A text that one page shows and the other does not. Headings are best, and order numbers or times worst.
@@ -197,7 +238,8 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
     lines.sort_by_key(|line| (!line.on_screen, !matches!(line.kind, Kind::Heading(_)), line.is_control()));
     lines.truncate(MOST_CANDIDATES);
     let steady = lines.iter().filter_map(|line| steady_part(&line.meaning.name));
-    let whole = lines.iter().map(|line| cut(&line.meaning.name, LONGEST_TEXT).to_owned());
+    let whole = lines.iter().map(|line| Texts::first_words(&line.meaning.name, LONGEST_TEXT).to_owned());
+    let is_usable = |text: &String| !text.is_empty() && !text.contains(MASK) && !has_time_of_day(text);
     let other = (!lines.is_empty()).then(|| other.prose())?;
-    steady.chain(whole.filter(|text| !text.contains(MASK))).find(|text| !other.has(text))
+    steady.chain(whole.filter(is_usable)).find(|text| !other.has(text))
 }

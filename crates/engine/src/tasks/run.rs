@@ -3,6 +3,10 @@
 use super::chat::{Agent, Conversation};
 use super::check::Verdict;
 use super::format::Step;
+use super::probe::Probe;
+use super::runner::Failed;
+use super::traffic::Traffic;
+use super::verify::without_scripts;
 use super::{Problem, Remark, Runner, Task};
 use crate::{Caller, Engine, Failure};
 use serde::{Deserialize, Serialize};
@@ -37,12 +41,19 @@ pub enum Event {
     Ended(Ending),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct StepReport {
     pub step: usize,
     pub action: String,
     pub ok: bool,
     pub failure: Option<String>,
+    /// It failed or was cut short, and what became of its input is not known.
+    pub may_have_taken_effect: bool,
+    /// It passed with nothing to show that it worked.
+    pub unproved: bool,
+    /// Its reply says that nothing changed.
+    pub unchanged: bool,
     /// Why each earlier attempt failed.
     pub retried: Vec<String>,
     pub checks: Vec<Verdict>,
@@ -59,6 +70,9 @@ pub struct Ending {
     pub failure: Option<String>,
     pub failed_step: Option<usize>,
     pub done_when: Vec<Verdict>,
+    /// `done_when` held before the built-in agent began, so it says nothing of the agent's work.
+    #[serde(default)]
+    pub held_from_start: bool,
     /// Of the page on which the task failed.
     pub screenshot: Option<PathBuf>,
     pub page: Option<String>,
@@ -126,10 +140,19 @@ impl Runner {
                 return ending;
             }
         }
-        let (done_when, failure) = match task.steps.is_empty() {
-            true => self.delegate(task, hear).await,
-            false => self.verify(&task.done_when, None, self.patience).await,
-        };
+        if task.steps.is_empty() {
+            return self.planned(task, hear).await;
+        }
+        let (done_when, failure) = self.is_done(task).await;
+        self.ending(done_when, failure).await
+    }
+
+    async fn is_done(&self, task: &Task) -> (Vec<Verdict>, Option<Failed>) {
+        let (probed, failure) = self.verify(&task.done_when, None, self.patience, &Traffic::default()).await;
+        (probed.verdicts, failure)
+    }
+
+    async fn ending(&self, done_when: Vec<Verdict>, failure: Option<Failed>) -> Ending {
         match failure {
             None => Ending { ok: true, done_when, ..Ending::default() },
             Some(failure) => Ending { done_when, ..self.post_mortem(failure, None).await },
@@ -147,6 +170,9 @@ impl Runner {
             action,
             ok: outcome.failure.is_none(),
             failure: outcome.failure.clone().map(|(_, text)| text),
+            may_have_taken_effect: outcome.is_in_doubt,
+            unproved: outcome.is_unproved,
+            unchanged: outcome.reply.effects.is_unchanged,
             retried: outcome.retried,
             checks: outcome.verdicts,
             reply: outcome.reply.text,
@@ -167,8 +193,21 @@ impl Runner {
         Ending { screenshot, page, ..Ending::failed(failure) }
     }
 
+    async fn planned(&self, task: &Task, hear: Listener<'_>) -> Ending {
+        // Script is not tried beforehand, since it would keep the agent from signing in.
+        let checks = without_scripts(&task.done_when);
+        let has_script = checks.len() < task.done_when.len();
+        let was_unmet = match self.probe(Probe { checks, is_baseline: true, ..Probe::default() }, None).await {
+            Ok(probed) => probed.verdicts.iter().any(|verdict| !verdict.holds),
+            // There is no page yet.
+            Err(_) => true,
+        };
+        let (done_when, failure) = self.delegate(task, was_unmet, hear).await;
+        Ending { held_from_start: !was_unmet && !has_script, ..self.ending(done_when, failure).await }
+    }
+
     /// The built-in agent finds the steps. What it says of its own success counts for nothing.
-    async fn delegate(&self, task: &Task, hear: Listener<'_>) -> (Vec<Verdict>, Option<(&'static str, String)>) {
+    async fn delegate(&self, task: &Task, was_unmet: bool, hear: Listener<'_>) -> (Vec<Verdict>, Option<Failed>) {
         let mut agent = match Agent::new(self, Some(task), hear).await {
             Ok(agent) => agent,
             Err(failure) => return (Vec::new(), Some(self.failure(failure))),
@@ -179,9 +218,14 @@ impl Runner {
         let (mut conversation, mut page) = (Conversation::default(), Some(page));
         for reminders in 0.. {
             let worked = agent.answer(&mut conversation, &message, page.take()).await;
-            let (verdicts, failure) = self.verify(&task.done_when, None, self.patience).await;
+            let (verdicts, failure) = self.is_done(task).await;
             match (worked, failure) {
-                (_, None) => return (verdicts, None),
+                (Err(failure), None) if was_unmet => {
+                    let text =
+                        format!("The goal was reached, and then the agent failed as {}", self.failure(failure).1);
+                    hear(Event::Agent(Remark::Notice { text }));
+                    return (verdicts, None);
+                }
                 (Ok(()), Some(_)) if reminders < MOST_REMINDERS && !verdicts.is_empty() => {
                     message = format!("You are not done: {}", Problem::Unmet(Verdict::complaints(&verdicts)));
                     hear(Event::Agent(Remark::Notice { text: message.clone() }));

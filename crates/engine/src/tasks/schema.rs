@@ -61,11 +61,13 @@ pub fn schema() -> Value {
     let tools = || specs().iter().filter(|spec| spec.name != Batch::NAME);
     let text = json!({ "type": ["string", "number", "boolean"] });
     let mut check = json!({
-        "type": { "enum": ["url", "title", "text", "value", "count", "eval", "dialog"] },
+        "type": { "enum": ["url", "title", "text", "value", "count", "eval", "dialog", "request"] },
         "value": text,
         "op": { "enum": ["==", "!=", "~=", "contains", ">=", "<="] },
         "expect": {},
         "state": { "enum": ["visible", "absent"] },
+        "method": { "type": "string", "pattern": "^[A-Za-z]+$" },
+        "status": { "type": "integer", "minimum": 100, "maximum": 599 },
         "timeout_ms": defined("timeout"),
     });
     naming().into_iter().for_each(|(member, schema)| check[member] = schema);
@@ -74,6 +76,7 @@ pub fn schema() -> Value {
         "check": defined("checks"),
         "retries": { "type": "integer", "minimum": 0, "maximum": MOST_RETRIES },
         "expect_fail": { "type": ["boolean", "string"], "description": "true, or the code of the failure" },
+        "unproved": { "type": "boolean", "description": "Nothing shows that the step worked, and the report says so" },
         "timeout_ms": defined("timeout"),
     });
     let task = json!({

@@ -3,8 +3,8 @@
 use super::Problem;
 use crate::arguments::Text;
 use crate::{Failure, Result};
-use marlin_snapshot::text::{clean, has_words, quote_up_to};
-use marlin_snapshot::{Line, Page};
+use marlin_snapshot::text::{clean, quote_up_to};
+use marlin_snapshot::{Line, Page, Texts};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::num::NonZero;
@@ -52,7 +52,7 @@ impl Target {
             lines.retain(|line| loosely(&line.meaning.name) == name);
         }
         if let Some(within) = &within {
-            lines.retain(|line| has_words(&loosely(&line.meaning.context), within));
+            lines.retain(|line| Texts::has_words(&loosely(&line.meaning.context), within));
         }
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
             if lines.iter().any(|line| is_better(line)) {

@@ -68,17 +68,22 @@ impl Tool for Wait {
             let turn = call.take_turn(tab).await?;
             call.ready(tab).await?;
             let looked = Instant::now();
-            let is_shown = tab.unless_blocked(call.look(tab)).await?.texts().has(text);
+            let page = tab.unless_blocked(call.look(tab)).await?;
+            let is_shown = page.texts().has(text);
             tab.release_handles();
             drop(turn);
-            let text = quote_up_to(text, 100);
+            let quoted = quote_up_to(text, 100);
             if is_shown == self.text.is_some() {
-                call.say(format!("The text {text} is {}", if is_shown { "there" } else { "gone" }));
+                call.say(format!("The text {quoted} is {}", if is_shown { "there" } else { "gone" }));
                 return Ok(Show::ChangesIfAny);
             }
             if !looks_again(tab, looked, Some(began + patience)).await {
-                let state = if is_shown { "is still there" } else { "has not appeared" };
-                return Err(Failure::WaitedInVain(format!("{text} {state} after {:.1} s", patience.as_secs_f64())));
+                let state = match is_shown {
+                    true => "is still there",
+                    false if page.texts().has_part(text) => "is only part of a longer word",
+                    false => "has not appeared",
+                };
+                return Err(Failure::WaitedInVain(format!("{quoted} {state} after {:.1} s", patience.as_secs_f64())));
             }
         }
     }

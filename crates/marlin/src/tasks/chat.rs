@@ -1,11 +1,11 @@
 //! `marlin chat`.
 
+use super::follow::{UnderWay, follow};
 use super::printer::Printer;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
-use crate::lines;
-use marlin_engine::tasks::{Event, Remark};
-use marlin_engine::{Desk, Failure};
+use marlin_engine::Desk;
+use marlin_engine::tasks::{Ending, Event, Remark};
 use std::io::{self, IsTerminal};
 use tokio::signal::ctrl_c;
 
@@ -38,17 +38,19 @@ pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues:
             continue;
         }
         let order = Order::new(message.into(), agent.clone(), std::mem::take(&mut is_new));
+        let mut under_way = UnderWay::default();
         let hear = |event: Event| {
+            under_way.hear(&event);
             printer.show(&event);
             if let Event::Agent(remark) = event {
                 remark.add_to(&mut remarks);
             }
             Ok(())
         };
-        let followed = tokio::select! {
-            followed = lines::follow(desk, "/owner/chat", &order, hear) => followed.map(drop),
-            _ = ctrl_c() => Err(Failure::Cancelled.into()),
-        };
+        let followed = follow(desk, "/owner/chat", &order, ctrl_c(), hear).await;
+        if let Some(doubt) = under_way.cut_short(&mut Ending::default()) {
+            printer.show(&doubt);
+        }
         printer.begin("");
         match followed {
             Err(failure) if is_typed => printer.line(&failure.text),

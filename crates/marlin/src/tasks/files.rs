@@ -3,7 +3,7 @@
 use super::report;
 use crate::answer::{Answer, Outcome};
 use jiff::Timestamp;
-use marlin_engine::tasks::{Ending, Event, Remark, StepReport};
+use marlin_engine::tasks::{Ending, Event, IN_DOUBT, Remark, StepReport};
 use marlin_engine::{Desk, Failure};
 use serde::Serialize;
 use std::fs::{self, File};
@@ -30,6 +30,24 @@ pub struct Record {
     pub steps: Vec<StepReport>,
     /// What the built-in agent said and did.
     pub agent: Vec<Remark>,
+}
+
+impl Record {
+    /// What a pass does not show, if anything.
+    pub fn unproved(&self) -> Option<String> {
+        let steps: Vec<_> = self.steps.iter().filter(|step| step.unproved).map(|step| step.step.to_string()).collect();
+        match &steps[..] {
+            _ if self.ending.held_from_start => Some("it is unproved: done_when held before the agent began".into()),
+            [] => None,
+            [step] => Some(format!("step {step} is unproved")),
+            _ => Some(format!("steps {} are unproved", steps.join(", "))),
+        }
+    }
+
+    pub fn doubt(&self) -> Option<String> {
+        let step = self.steps.last().filter(|step| step.may_have_taken_effect)?;
+        Some(format!("Step {}, {}: {IN_DOUBT}", step.step, step.action))
+    }
 }
 
 pub struct Files {
@@ -95,13 +113,17 @@ impl Files {
 
     pub fn finish(mut self) -> Outcome {
         self.record.ms = Timestamp::now().duration_since(self.record.started).as_millis() as i64;
-        let (record, mut result) = (&self.record, serde_json::json!(self.record));
+        let record = &self.record;
+        let mut result = serde_json::json!(record);
+        result["unproved"] = record.unproved().is_some().into();
         self.write(RESULT, format!("{result:#}\n").as_bytes())?;
         self.write(REPORT, report::page(record, &self.folder).as_bytes())?;
         result["folder"] = self.folder.to_string_lossy().into();
         let Ending { ok, code, failure, failed_step, .. } = record.ending.clone();
+        let failure = failure.map(|failure| [failure].into_iter().chain(record.doubt()).collect::<Vec<_>>().join("\n"));
+        let but = record.unproved().map(|unproved| format!(", but {unproved}")).unwrap_or_default();
         let verdict = match (failure, failed_step) {
-            (None, _) => format!("{} passed in {:.1} s", record.id, record.ms as f64 / 1000.0),
+            (None, _) => format!("{} passed in {:.1} s{but}", record.id, record.ms as f64 / 1000.0),
             (Some(failure), None) => format!("{failure}\n{} failed", record.id),
             (Some(failure), Some(0)) => format!("{failure}\n{} failed at its start", record.id),
             (Some(failure), Some(step)) => format!("{failure}\n{} failed at step {step}", record.id),

@@ -2,6 +2,7 @@
 
 mod chat;
 mod files;
+mod follow;
 mod printer;
 mod record;
 mod report;

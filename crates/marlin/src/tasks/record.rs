@@ -34,7 +34,10 @@ pub async fn run(desk: &Desk, excerpt: Excerpt, out: Option<PathBuf>, goal: Opti
 
 /// One action or list of checks a line, which is easier to read and to edit than one member a line.
 fn layout(task: &Value) -> String {
-    let step = |step: &Value| format!("    {{\"do\": {},\n     \"check\": {}}}", step["do"], step["check"]);
+    let step = |step: &Value| {
+        let mark = if step["unproved"] == true { ",\n     \"unproved\": true" } else { "" };
+        format!("    {{\"do\": {},\n     \"check\": {}{mark}}}", step["do"], step["check"])
+    };
     let member = |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "steps") {
         Some(steps) => format!("  \"steps\": [\n{}\n  ]", steps.iter().map(step).collect::<Vec<_>>().join(",\n")),
         None => format!("  {}: {value}", json!(key)),

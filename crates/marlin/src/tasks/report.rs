@@ -2,7 +2,7 @@
 
 use super::files::Record;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use marlin_engine::tasks::{Remark, StepReport, Verdict};
+use marlin_engine::tasks::{IN_DOUBT, Remark, StepReport, Verdict};
 use marlin_engine::text::counted;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +24,7 @@ pre { padding: .75rem; border-radius: 8px; background: #8882; font-size: 13px; w
 img { max-width: 100%; border: 1px solid #8884; border-radius: 8px }
 .passed { color: light-dark(#137a43, #62d695) }
 .failed { color: light-dark(#c22a2a, #ff8d85) }
+.unsure { color: light-dark(#8a5a00, #f0c060) }
 </style>
 "#;
 
@@ -57,8 +58,13 @@ fn step(report: &StepReport, folder: &Path) -> String {
     let StepReport { step, action, ok, failure, retried, reply, events, ms, .. } = report;
     let title = if *step == 0 { format!("Start: {action}") } else { format!("{step}. {action}") };
     let open = if *ok { "" } else { " open" };
+    let state = match report {
+        StepReport { may_have_taken_effect: true, .. } => element("b class=unsure", IN_DOUBT),
+        StepReport { unproved: true, .. } => element("b class=unsure", "unproved"),
+        _ => mark(*ok).into(),
+    };
     [
-        format!("<details{open}><summary>{} {} <small>{ms} ms</small></summary>", mark(*ok), element("span", &title)),
+        format!("<details{open}><summary>{state} {} <small>{ms} ms</small></summary>", element("span", &title)),
         retried.iter().map(|reason| element("p", &format!("Tried again after {reason}"))).collect(),
         element("p class=failed", failure.as_deref().unwrap_or_default()),
         checks(&report.checks),
@@ -95,6 +101,11 @@ pub fn page(record: &Record, folder: &Path) -> String {
         format!("<small>{}, {:.1} s</small>", started.strftime("%Y-%m-%d %H:%M:%S UTC"), *ms as f64 / 1000.0),
         element("p", goal),
         element("p class=failed", ending.failure.as_deref().unwrap_or_default()),
+        element("p class=unsure", &record.doubt().unwrap_or_default()),
+        element(
+            "p class=unsure",
+            &record.unproved().filter(|_| ending.ok).map(|what| format!("It passed, but {what}.")).unwrap_or_default(),
+        ),
         section("Steps", steps.iter().map(|report| step(report, folder)).chain([skipped]).collect()),
         section("The built-in agent", agent.iter().map(remark).collect()),
         section(

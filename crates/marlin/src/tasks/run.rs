@@ -1,12 +1,12 @@
 //! `marlin run`.
 
 use super::files::Files;
+use super::follow::{UnderWay, follow};
 use super::printer::Printer;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
 use crate::http::DEFAULT_AGENT;
-use crate::lines;
-use marlin_engine::tasks::{Ending, Event, LARGEST_FILE, StepReport, Task};
+use marlin_engine::tasks::{Ending, Event, IN_DOUBT, LARGEST_FILE, StepReport, Task};
 use marlin_engine::text::clean;
 use marlin_engine::{Desk, Failure, unused_name};
 use std::io::Read;
@@ -36,22 +36,29 @@ impl TaskFile {
         let is_new = agent.is_none() && self.has_start;
         let unnamed = if is_new { format!("run-{}", std::process::id()) } else { DEFAULT_AGENT.into() };
         let order = Order::new(self.text, agent.unwrap_or(unnamed), is_new);
-        let (mut files, interrupted) = (Files::create(desk, self.id, out)?, marlin_os::termination()?);
-        let (mut printer, mut steps) = (Printer::new(json), 0);
-        let hear = |mut event: Event| {
-            files.add(&mut event)?;
-            if let Event::Started { steps: all, .. } = event {
-                steps = all;
+        let mut files = Files::create(desk, self.id, out)?;
+        let interrupted = marlin_os::termination()?;
+        let mut printer = Printer::new(json);
+        let mut steps = 0;
+        let mut under_way = UnderWay::default();
+        let mut hear = |mut event: Event| {
+            under_way.hear(&event);
+            let missing = match &mut event {
+                Event::Started { steps: all, .. } => {
+                    steps = *all;
+                    None
+                }
+                Event::Ended(ending) => under_way.cut_short(ending),
+                _ => None,
+            };
+            for mut event in missing.into_iter().chain([event]) {
+                files.add(&mut event)?;
+                show(&mut printer, &event, steps);
             }
-            show(&mut printer, &event, steps);
             Ok(())
         };
-        let followed = tokio::select! {
-            followed = lines::follow(desk, "/owner/run", &order, hear) => followed.map(drop),
-            () = interrupted => Err(Failure::Cancelled.into()),
-        };
-        if let Err(Answer { code, text, .. }) = followed {
-            files.add(&mut Event::Ended(Ending::failed((&code.unwrap_or_default(), text))))?;
+        if let Err(Answer { code, text, .. }) = follow(desk, "/owner/run", &order, interrupted, &mut hear).await {
+            hear(Event::Ended(Ending::failed((&code.unwrap_or_default(), text))))?;
         }
         printer.begin("");
         files.finish()
@@ -63,10 +70,16 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
         Event::Started { goal, .. } if !goal.is_empty() => printer.line(&clean(goal)),
         Event::StepStarted { step: 0, action } => printer.begin(&format!("start {action} ")),
         Event::StepStarted { step, action } => printer.begin(&format!("{step}/{steps} {action} ")),
-        Event::StepEnded(StepReport { ok, retried, ms, reply, .. }) => {
+        Event::StepEnded(StepReport { ok, retried, ms, unchanged, unproved, may_have_taken_effect, .. }) => {
             let attempts = if retried.is_empty() { String::new() } else { format!(", {} attempts", retried.len() + 1) };
-            let idle = if reply.ends_with(": nothing changed") { ", nothing changed" } else { "" };
-            printer.write(&format!("... {} ({ms} ms{attempts}{idle})\n", if *ok { "ok" } else { "FAILED" }))
+            let idle = if *unchanged { ", nothing changed" } else { "" };
+            let state = match ok {
+                true if *unproved => "UNPROVED",
+                true => "ok",
+                false if *may_have_taken_effect => IN_DOUBT,
+                false => "FAILED",
+            };
+            printer.write(&format!("... {state} ({ms} ms{attempts}{idle})\n"))
         }
         Event::Ended(Ending { done_when, .. }) => done_when.iter().for_each(|verdict| {
             printer.line(&format!("done_when {} ... {}", verdict.check, if verdict.holds { "ok" } else { "FAILED" }))

@@ -66,7 +66,7 @@ impl<'a> Agent<'a> {
                     conversation.hear_tool("Not run, because the call before it failed".into());
                     continue;
                 }
-                let reply = self.call(call).await?;
+                let reply = self.call(call, conversation).await?;
                 let text = cut(reply.text.lines().next().unwrap_or_default(), 300).to_owned();
                 has_failed = reply.code.is_some();
                 self.tell(Remark::Result { text, ok: !has_failed });
@@ -76,7 +76,7 @@ impl<'a> Agent<'a> {
     }
 
     /// A call that is malformed or not allowed counts as a step, and the model is told what was wrong with it.
-    async fn call(&mut self, call: &ToolCall) -> Result<Reply> {
+    async fn call(&mut self, call: &ToolCall, conversation: &mut Conversation) -> Result<Reply> {
         let work = self.parse(call);
         self.steps += match &work {
             Ok(Work::Batch(batch)) => batch.steps.len() as u32,
@@ -86,6 +86,7 @@ impl<'a> Agent<'a> {
             return Err(Problem::StepLimit(self.limit).into());
         }
         let text = cut(&clean(&self.runner.scrub(&format!("{} {}", call.name, call.arguments))), 300).to_owned();
+        conversation.begin_call(text.clone());
         self.tell(Remark::Call { text });
         Ok(match work {
             Ok(work) => self.runner.work(work).await,

@@ -1,6 +1,7 @@
 //! What the model is sent. Old pages are the bulk of it and of little use, so they are shortened first.
 
 use super::stream::Turn;
+use crate::tasks::IN_DOUBT;
 use marlin_snapshot::text::cut;
 use serde_json::{Value, json};
 
@@ -9,6 +10,7 @@ const REPLIES: (usize, usize) = (32_000, 16_000);
 /// The same for the whole conversation, of which the oldest turns are then dropped.
 const WHOLE: (usize, usize) = (80_000, 56_000);
 const SHORTENED: usize = 160;
+const DROPPED: &str = "Older turns have been dropped. Look at the page before you repeat anything: it may be done.";
 
 enum Entry {
     Owner(String),
@@ -23,6 +25,13 @@ enum Entry {
 pub(in crate::tasks) struct Conversation {
     entries: Vec<Entry>,
     calls: usize,
+    /// The last message has had no final answer.
+    is_unfinished: bool,
+    /// The call that has begun and has no reply yet.
+    running: Option<String>,
+    /// Why the last message was left unfinished. It goes with the next.
+    break_note: Option<String>,
+    has_dropped_turns: bool,
 }
 
 impl Entry {
@@ -38,11 +47,35 @@ impl Entry {
 
 impl Conversation {
     pub(super) fn hear_owner(&mut self, text: String) {
-        self.entries.push(Entry::Owner(text));
+        let note = self.break_note.take().map(|note| format!("<marlin>\n{note}\n</marlin>\n\n")).unwrap_or_default();
+        self.entries.push(Entry::Owner(note + &text));
+        self.is_unfinished = true;
+    }
+
+    pub(super) fn begin_call(&mut self, call: String) {
+        self.running = Some(call);
+    }
+
+    /// Ends a message's work early. Gives the call that was under way, with `progress` if that was a batch.
+    pub(super) fn break_off(&mut self, cause: &str, progress: Option<String>) -> Option<String> {
+        if !std::mem::take(&mut self.is_unfinished) {
+            return None;
+        }
+        let progress = progress.map(|progress| format!(" ({progress})")).unwrap_or_default();
+        let doubt = self.running.take().map(|call| format!("{IN_DOUBT}: {call}{progress}"));
+        let mut note =
+            format!("{cause} before you had finished the last request. Do not go on with it unless asked to.");
+        if let Some(doubt) = &doubt {
+            self.hear_tool(format!("{IN_DOUBT}{progress}"));
+            note.push_str(&format!("\n{doubt}\nLook at the page before you repeat that call."));
+        }
+        self.break_note = Some(note);
+        doubt
     }
 
     pub(super) fn hear_model(&mut self, turn: &Turn) {
-        let mut message = json!({ "role": "assistant", "content": turn.text });
+        let mut message = json!({ "role": "assistant", "content": cut(&turn.text, REPLIES.0) });
+        self.is_unfinished = !turn.calls.is_empty();
         let calls = turn.calls.iter().map(|call| {
             self.calls += 1;
             let id = if call.id.is_empty() { format!("call_{}", self.calls) } else { call.id.clone() };
@@ -62,6 +95,7 @@ impl Conversation {
     }
 
     pub(super) fn hear_tool(&mut self, mut reply: String) {
+        self.running = None;
         let kept = cut(&reply, REPLIES.0).len();
         if kept < reply.len() {
             reply.replace_range(kept.., "\n... the rest was cut: ask for less at a time");
@@ -74,6 +108,7 @@ impl Conversation {
     pub(super) fn messages(&mut self, system: &str) -> Vec<Value> {
         self.shorten_replies();
         self.drop_turns();
+        let system = if self.has_dropped_turns { format!("{system}\n\n{DROPPED}") } else { system.to_owned() };
         let mut messages = vec![json!({ "role": "system", "content": system })];
         for entry in &self.entries {
             match entry {
@@ -81,8 +116,7 @@ impl Conversation {
                 Entry::Model { message, replies } => {
                     messages.push(message.clone());
                     for (index, call) in message["tool_calls"].as_array().into_iter().flatten().enumerate() {
-                        let reply =
-                            replies.get(index).map_or("Stopped; it may or may not have taken effect", |reply| reply);
+                        let reply = replies.get(index).map_or("Not run, because the work was stopped", |reply| reply);
                         messages.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": reply }));
                     }
                 }
@@ -118,6 +152,7 @@ impl Conversation {
         if size <= WHOLE.0 {
             return;
         }
+        self.has_dropped_turns = true;
         for of_the_owner in [false, true] {
             let is_of_the_kind = |entry: &Entry| matches!(entry, Entry::Owner(_)) == of_the_owner;
             let mut left = self.entries.iter().filter(|entry| is_of_the_kind(entry)).count();
@@ -137,6 +172,23 @@ mod tests {
     use super::super::stream::ToolCall;
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn only_the_call_under_way_is_in_doubt_after_a_stop() {
+        let mut conversation = Conversation::default();
+        conversation.hear_owner("Pay".into());
+        conversation.hear_model(&Turn { calls: (0..3).map(|_| ToolCall::default()).collect(), ..Turn::default() });
+        conversation.hear_tool("Typed".into());
+        conversation.begin_call("click e2".into());
+        assert!(conversation.break_off("The owner stopped you", None).is_some());
+        // A message that was refused before the model saw it leaves the note as it is.
+        assert!(conversation.break_off("You failed", None).is_none());
+        conversation.hear_owner("Hello".into());
+        let messages = conversation.messages("");
+        let texts: Vec<_> = messages[3..].iter().filter_map(|message| message["content"].as_str()).collect();
+        assert_eq!(texts[..3], ["Typed", IN_DOUBT, "Not run, because the work was stopped"]);
+        assert!(texts[3].contains("The owner stopped you") && texts[3].contains("click e2"));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(16))]

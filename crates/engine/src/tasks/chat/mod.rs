@@ -10,15 +10,19 @@ pub(super) use conversation::Conversation;
 
 use super::{Event, Problem, Runner};
 use crate::{Caller, Engine, Failure, Reply, TabId};
+use marlin_snapshot::text::cut;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 const REMARKS_KEPT: usize = 200;
+/// Longer texts of the model are cut in the transcript.
+const LONGEST_REMARK: usize = 32_000;
+const TRANSCRIPT_BYTES: usize = 256_000;
 const MOST_CHATS: usize = 32;
 const LONGEST_MESSAGE: usize = 32_000;
 /// Work whose client has just gone may take this long to end.
@@ -74,11 +78,41 @@ struct Chat {
     cancel: Mutex<Option<CancellationToken>>,
 }
 
-/// One for each name that the built-in agent goes by.
+/// One for each name that the built-in agent goes by, in the order of their last messages.
 #[derive(Default)]
-pub(crate) struct Chats(Mutex<HashMap<String, Arc<Chat>>>);
+pub(crate) struct Chats(Mutex<VecDeque<(String, Arc<Chat>)>>);
+
+impl Chats {
+    fn get(&self, agent: &str) -> Option<Arc<Chat>> {
+        self.0.lock().iter().find(|(name, _)| name == agent).map(|(_, chat)| chat.clone())
+    }
+
+    /// For a new message. It makes room by forgetting the chats that have been idle longest.
+    fn open(&self, agent: &str) -> Arc<Chat> {
+        let mut chats = self.0.lock();
+        let own = chats.iter().position(|(name, _)| name == agent).and_then(|at| chats.remove(at));
+        while chats.len() >= MOST_CHATS
+            && let Some(idle) = chats.iter().position(|(_, chat)| Arc::strong_count(chat) == 1)
+        {
+            chats.remove(idle);
+        }
+        let chat = own.map(|(_, chat)| chat).unwrap_or_default();
+        chats.push_back((agent.to_owned(), chat.clone()));
+        chat
+    }
+}
 
 impl Remark {
+    fn text_mut(&mut self) -> &mut String {
+        let (Self::Owner { text }
+        | Self::Text { text }
+        | Self::Call { text }
+        | Self::Result { text, .. }
+        | Self::Notice { text }
+        | Self::Failure { text }) = self;
+        text
+    }
+
     /// Pieces of one text are joined.
     pub fn add_to(self, remarks: &mut Vec<Self>) {
         match (remarks.last_mut(), self) {
@@ -97,21 +131,17 @@ impl Chat {
     fn note(&self, remark: Remark) {
         let mut remarks = self.remarks.lock();
         remark.add_to(&mut remarks);
-        if remarks.len() > REMARKS_KEPT {
-            remarks.remove(0);
+        if let Some(text) = remarks.last_mut().map(Remark::text_mut) {
+            text.truncate(cut(text, LONGEST_REMARK).len());
+        }
+        let mut size: usize = remarks.iter_mut().map(|remark| remark.text_mut().len()).sum();
+        while remarks.len() > REMARKS_KEPT || size > TRANSCRIPT_BYTES {
+            size -= remarks.remove(0).text_mut().len();
         }
     }
 }
 
 impl Engine {
-    fn chat_of(&self, agent: &str) -> Arc<Chat> {
-        let mut chats = self.chats.0.lock();
-        if chats.len() >= MOST_CHATS && !chats.contains_key(agent) {
-            chats.retain(|_, chat| Arc::strong_count(chat) > 1);
-        }
-        chats.entry(agent.to_owned()).or_default().clone()
-    }
-
     /// Works on one message until the model has no more calls to make. Gives the failure, if there is one.
     pub async fn chat(
         self: Arc<Self>,
@@ -120,7 +150,7 @@ impl Engine {
         cancel: CancellationToken,
         hear: impl Fn(Event) + Sync,
     ) -> Option<Reply> {
-        let chat = self.chat_of(&caller.agent);
+        let chat = self.chats.open(&caller.agent);
         let Ok(mut conversation) = timeout(STOPPING_TIME, chat.conversation.lock()).await else {
             return Some(Failure::from(Problem::Busy).into());
         };
@@ -148,7 +178,17 @@ impl Engine {
         };
         let failure = runner.attended(&cancel, &hear, answering).await.unwrap_or(Err(Failure::Cancelled)).err();
         let failure = failure.map(|failure| runner.failure(failure));
-        failure.iter().for_each(|(_, text)| chat.note(Remark::Failure { text: text.clone() }));
+        if let Some((code, text)) = &failure {
+            let cause = if *code == "cancelled" {
+                "The owner stopped you".into()
+            } else {
+                format!("You were stopped ({text})")
+            };
+            if let Some(text) = conversation.break_off(&cause, runner.take_unheard()) {
+                hear(Event::Agent(Remark::Notice { text }));
+            }
+            chat.note(Remark::Failure { text: text.clone() });
+        }
         *chat.cancel.lock() = None;
         drop(conversation);
         self.tell_owner();
@@ -157,7 +197,7 @@ impl Engine {
 
     /// Returns when the agent has stopped. With `forget`, its next message begins a new conversation.
     pub async fn stop_chat(&self, agent: &str, forget: bool) {
-        let chat = self.chat_of(agent);
+        let Some(chat) = self.chats.get(agent) else { return };
         chat.cancel.lock().iter().for_each(CancellationToken::cancel);
         let mut conversation = chat.conversation.lock().await;
         if forget {
@@ -167,8 +207,26 @@ impl Engine {
     }
 
     pub fn transcript(&self, agent: &str) -> Transcript {
-        let chat = self.chat_of(agent);
+        let Some(chat) = self.chats.get(agent) else { return Transcript::default() };
         let remarks = chat.remarks.lock().clone();
         Transcript { remarks, busy: chat.cancel.lock().is_some() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_chat_that_has_been_idle_longest_makes_room() {
+        let chats = Chats::default();
+        let _at_work = chats.open("busy");
+        for number in 0..1000 {
+            chats.open("console").note(Remark::Owner { text: "x".repeat(9000) });
+            chats.open(&number.to_string());
+        }
+        assert_eq!(chats.0.lock().len(), MOST_CHATS);
+        assert!(chats.get("busy").is_some() && chats.get("990").is_some() && chats.get("0").is_none());
+        assert_eq!(chats.get("console").unwrap().remarks.lock().len(), TRANSCRIPT_BYTES / 9000);
     }
 }

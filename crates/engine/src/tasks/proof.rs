@@ -1,0 +1,202 @@
+//! Whether a click or a submit did anything. Checks that held before it cannot say.
+
+use super::Runner;
+use super::check::{Check, Subject};
+use super::difference::{Difference, Drift};
+use super::format::Step;
+use super::probe::{Probe, Sample};
+use super::runner::{Failed, failure_in};
+use super::traffic::{Traffic, is_message, pattern};
+use crate::pipeline::{Grant, Request};
+use crate::reply::Effects;
+use crate::tool::{Effect, Scope, Show, Tool};
+use crate::tools::looks_again;
+use crate::{Reply, Result};
+use marlin_browser::TabId;
+use marlin_snapshot::{Line, NodeKey, Page};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// How long a page is watched with no input, to learn what it does by itself.
+pub(super) const WATCH: Duration = Duration::from_millis(2500);
+
+/// How a step's checks stood just before its input.
+pub(super) enum Baseline {
+    /// The step has no checks, or only sets a value.
+    NotNeeded,
+    /// One did not hold, so their holding afterwards is the proof.
+    Unmet,
+    /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text proves nothing.
+    Held { before: Sample, typed_into: Vec<NodeKey> },
+}
+
+/// A click here only sets what is set already.
+fn is_idempotent(line: &Line) -> bool {
+    let is_chosen =
+        line.is("selected") || line.is("current") || line.is("checked") && line.meaning.role.ends_with("radio");
+    line.takes_text || is_chosen
+}
+
+/// A link to `#` goes nowhere.
+fn is_same_place(before: &Sample, after: &Sample) -> bool {
+    before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
+}
+
+impl Runner {
+    /// `nodes` are the elements that the step is aimed at.
+    pub(super) async fn baseline(
+        &self,
+        step: &Step,
+        tab: Option<TabId>,
+        nodes: Vec<NodeKey>,
+    ) -> std::result::Result<Baseline, Box<Reply>> {
+        let action = &step.action;
+        let is_telling = |check: &&Check| match check.subject {
+            Subject::Request(_) | Subject::Eval(_) => false,
+            Subject::Value(_) => !action.submits(),
+            _ => true,
+        };
+        let checks = step.check.iter().filter(is_telling).cloned().collect();
+        let probed = self.probe(Probe { checks, is_baseline: true, ..Probe::default() }, tab).await?;
+        let before = probed.sample;
+        let target = before.page.as_ref().zip(nodes.first()).and_then(|(page, &node)| page.lines_of(node).next());
+        let only_sets = match action.tool {
+            "click" => target.is_some_and(|(_, line)| is_idempotent(line)),
+            "handle_dialog" => !matches!(before.dialog.as_deref(), Some("confirm" | "prompt")),
+            _ => false,
+        };
+        if only_sets {
+            return Ok(Baseline::NotNeeded);
+        }
+        if probed.verdicts.iter().any(|verdict| !verdict.holds) {
+            return Ok(Baseline::Unmet);
+        }
+        // Script would keep the secret from being filled.
+        if action.tool != "fill_secret" {
+            for check in &step.check {
+                if let Subject::Eval(script) = &check.subject
+                    && self.judge_script(check, script, tab).await.is_ok_and(|verdict| !verdict.holds)
+                {
+                    return Ok(Baseline::Unmet);
+                }
+            }
+        }
+        Ok(Baseline::Held { before, typed_into: if action.submits() { nodes } else { Vec::new() } })
+    }
+
+    /// Whether a step whose checks hold is shown to have done something.
+    pub(super) async fn is_proved(
+        &self,
+        checks: &[Check],
+        baseline: &Baseline,
+        after: &Sample,
+        effects: &Effects,
+        traffic: &Traffic,
+    ) -> std::result::Result<bool, Failed> {
+        let Baseline::Held { before, typed_into } = baseline else { return Ok(matches!(baseline, Baseline::Unmet)) };
+        if effects.reached_browser || after.dialog.is_some() || !is_same_place(before, after) {
+            return Ok(true);
+        }
+        let (Some(old), Some(page)) = (&before.page, &after.page) else { return Ok(true) };
+        if old.document != page.document {
+            return Ok(true);
+        }
+        let mut sent = traffic.sent();
+        // A request that a check names, and that the page has made this once only, is no poll.
+        let is_named = |request| checks.iter().any(|check| check.is_met_by(request, &|text| self.scrub(text)));
+        if sent.iter().any(|request| is_named(request) && traffic.is_unique(request)) {
+            return Ok(true);
+        }
+        sent.retain(|request| {
+            is_message(request) || checks.iter().any(|check| check.is_met_by(request, &|text| self.scrub(text)))
+        });
+        let signs = Signs {
+            difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
+            requests: sent.iter().map(pattern).collect(),
+            sent_message: effects.sent_message,
+        };
+        if !signs.exceed(&Habits::default()) {
+            return Ok(false);
+        }
+        let watch = Watch { signs, page: page.clone(), is_proof: Arc::default() };
+        let is_proof = watch.is_proof.clone();
+        let reply = self.set_events_aside(self.call(&Request::new((watch, after.tab))).await);
+        match failure_in(&reply) {
+            // Something that the step began has come to a dialog, or has left the page.
+            Some(("dialog" | "stale" | "no_tab", _)) => Ok(true),
+            Some(failure) => Err(failure),
+            None => Ok(is_proof.load(Ordering::Relaxed)),
+        }
+    }
+}
+
+/// What happened during a step, whether or not the step caused it.
+#[derive(Default)]
+struct Signs {
+    difference: Difference,
+    requests: HashSet<String>,
+    sent_message: bool,
+}
+
+/// What a page does with no input.
+#[derive(Default)]
+struct Habits {
+    drift: Drift,
+    requests: HashSet<String>,
+    sends_messages: bool,
+}
+
+impl Signs {
+    fn exceed(&self, habits: &Habits) -> bool {
+        self.difference.exceeds(&habits.drift)
+            || !self.requests.is_subset(&habits.requests)
+            || self.sent_message && !habits.sends_messages
+    }
+}
+
+/// The control experiment: an action with no input. What happens in it too was not the step's doing.
+#[derive(Deserialize, JsonSchema)]
+struct Watch {
+    #[serde(skip)]
+    signs: Signs,
+    #[serde(skip)]
+    page: Arc<Page>,
+    #[serde(skip)]
+    is_proof: Arc<AtomicBool>,
+}
+
+impl Tool for Watch {
+    const NAME: &str = "check";
+    const EFFECT: Effect = Effect::Reads;
+    const SCOPE: Scope = Scope::Look;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        let tab = grant.tab();
+        let traffic = Traffic::from_now([tab.clone()]);
+        // WebSocket messages are noted only during an action.
+        let action = tab.begin_action().await;
+        let until = Instant::now() + WATCH;
+        let mut habits = Habits::default();
+        let mut last = self.page.clone();
+        loop {
+            let looked = Instant::now();
+            let page = grant.call.look(tab).await?;
+            if page.document == last.document {
+                habits.drift.note(&Difference::between(&last, &page, &[]));
+                habits.requests.extend(traffic.all().iter().map(pattern));
+                habits.sends_messages = action.sent_message();
+                last = page;
+            }
+            let is_proof = self.signs.exceed(&habits);
+            if !is_proof || !looks_again(tab, looked, Some(until)).await {
+                self.is_proof.store(is_proof, Ordering::Relaxed);
+                return Ok(Show::Nothing);
+            }
+        }
+    }
+}

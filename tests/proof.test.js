@@ -1,0 +1,157 @@
+// A step passes only if something shows that it worked.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { fixture, has, lacks, OUT } from "./support.js";
+import { click, runTask, text, till } from "./task-support.js";
+
+const { desk, site, agent, open } = await fixture();
+const ALWAYS = [text("Draft")];
+const request = (value, more) => ({ type: "request", value, ...more });
+const post = (url) => `fetch('${url}', { method: 'POST' })`;
+
+/** Runs steps as a batch on a new page that says "Draft", and gives "ok" or the failure's code. */
+async function outcome(html, ...steps) {
+  await open(`<h1>Draft</h1>${OUT}${html}`);
+  const reply = await agent.call("batch", {
+    steps: steps.map((step) => ({ check: ALWAYS, timeout_ms: 500, ...step })),
+  });
+  return reply.ok ? "ok" : reply.text.split(":")[0];
+}
+
+test("a task fails on a dead button, whether its text is inside a word or was there before", async () => {
+  const start = site.page("<p>Unsaved changes</p><button>Save</button>");
+  for (const [wanted, code] of [
+    ["Saved", "check_failed"],
+    ["changes", "no_effect"],
+  ]) {
+    const steps = [{ do: click("Save"), check: [text(wanted)], timeout_ms: 300, retries: 1 }];
+    const { status, out, result } = await runTask(desk, { start, steps, done_when: [text("changes")] });
+    assert.deepEqual([status, result.code, result.failed_step], [1, code, 1]);
+    has(out, "FAILED", "2 attempts, nothing changed");
+  }
+});
+
+test("wait takes whole words, and find takes any part", async () => {
+  await open("<p>Unsaved changes<p>Несохранено<p>设置已保存成功");
+  has(await agent.fails("timeout", "wait", { text: "Saved", timeoutMs: 50 }), "part of a longer word");
+  await agent.fails("timeout", "wait", { text: "сохранено", timeoutMs: 50 });
+  has(await agent.do("wait", { gone: "Saved" }), "is gone");
+  has(await agent.do("wait", { text: "已保存" }), "is there");
+  has(await agent.do("find", { text: "saved" }), "Unsaved");
+});
+
+test("every kind of input that sets something off needs proof", async () => {
+  const form = `<form onsubmit="return false"><label>Note <input></label></form><a href=#>Link</a>
+    <button onclick="confirm('Sure?')">Ask</button><div style="height: 3000px"></div><button>Far</button>`;
+  const typed = [{ type: "value", name: "Note", expect: "Milk" }];
+  for (const steps of [
+    [{ do: click("Link") }],
+    [{ do: click("Far") }],
+    [
+      {
+        do: click("Far"),
+        check: [
+          { type: "eval", value: "true" },
+          { type: "count", value: "a" },
+        ],
+      },
+    ],
+    [{ do: { action: "press", key: "Enter" } }],
+    [{ do: { action: "drag", from: { name: "Far" }, dx: 30 } }],
+    [{ do: { action: "type", name: "Note", text: "Milk", submit: true }, check: typed }],
+    [
+      { do: click("Ask"), check: [{ type: "dialog", value: "Sure" }] },
+      { do: { action: "handle_dialog", accept: true } },
+    ],
+  ]) {
+    assert.equal(await outcome(form, ...steps), "no_effect", JSON.stringify(steps));
+  }
+});
+
+test("a step that sets what is set already passes", async () => {
+  const form = `<label>Note <input value=Milk></label><label>Size <select><option>S</select></label>
+    <label><input type=checkbox checked> Wrap</label><label><input type=radio checked> Card</label>`;
+  const steps = [
+    { action: "type", name: "Note", text: "Milk" },
+    { action: "select_option", name: "Size", value: "S" },
+    { action: "fill_form", fields: [{ name: "Wrap", value: true }] },
+    click("Card"),
+    click("Note"),
+    { action: "press", key: "Control+a" },
+    { action: "press", key: "Tab" },
+    { action: "navigate", url: site.url(`/${site.routes.size}`) },
+  ];
+  assert.equal(await outcome(form, ...steps.map((step) => ({ do: step }))), "ok");
+});
+
+test("any effect of the step's own is proof, also beside a clock and a heartbeat", async () => {
+  const [save, beat] = [till(site, 204), till(site, 204)];
+  const busy = `<p id=clock></p><p id=news></p><script>let ticks = 0; setInterval(() => {
+    clock.textContent = "Tick " + ++ticks;
+    news.textContent = [...String(ticks)].map((digit) => "abcdefghij"[digit]).join("");
+    fetch("${beat.url}?n=" + ticks, { method: "POST", body: Date.now() }) }, 20)</script>`;
+  const pressing = (script, step) =>
+    outcome(`<p id=n>Items 1</p><button onclick="${script}">Go</button>${busy}`, { do: click("Go"), ...step });
+  assert.equal(await pressing(""), "no_effect");
+  assert.notEqual(await pressing("", { check: [request(beat.url)] }), "ok");
+  for (const script of [
+    "say('Done')",
+    "n.textContent = 'Items 2'",
+    "n.remove()",
+    post(save.url),
+    "location.hash = 'next'",
+  ]) {
+    assert.equal(await pressing(script), "ok", script);
+  }
+  assert.equal(await pressing("window.done = true", { check: [{ type: "eval", value: "window.done" }] }), "ok");
+  const download = "<a download=a.txt href='data:text/plain,a'>Get</a>";
+  assert.equal(await outcome(download, { do: click("Get") }), "ok");
+});
+
+test("expect_fail is met by a want of proof only if it names that, and never by a wrong check", async () => {
+  const dead = (more) => outcome("<button>Go</button>", { do: click("Go"), ...more });
+  assert.equal(await dead({ expect_fail: "no_effect" }), "ok");
+  assert.equal(await dead({ expect_fail: true }), "check_failed");
+  assert.equal(await dead({ expect_fail: true, check: [{ type: "count", value: "p[" }] }), "bad_argument");
+});
+
+test("a request check takes only what its own step sent", async () => {
+  const [good, bad] = [till(site, 201), till(site, 500)];
+  const next = site.page("<h1>Thanks</h1>");
+  const moved = site.route((_, response) => response.writeHead(303, { location: next }).end());
+  const page = `<button onclick="${post(good.url)}">Good</button><button onclick="${post(bad.url)}">Bad</button>
+    <button>Dead</button><form method=post action="${moved}"><button>Send</button></form>`;
+  const sending = (name, ...check) => ({ do: click(name), check });
+  for (const [expected, ...steps] of [
+    ["ok", sending("Good", request(good.url, { method: "post", status: 201 })), sending("Good", request(good.url))],
+    ["ok", sending("Bad", request(bad.url, { status: 500 }))],
+    ["ok", sending("Send", request(moved, { method: "POST" }), request(next, { status: 200 }))],
+    ["check_failed", sending("Good", request(good.url, { method: "GET" }))],
+    ["check_failed", sending("Good", request(good.url)), sending("Dead", request(good.url))],
+    ["check_failed", sending("Bad", request(bad.url))],
+  ]) {
+    assert.equal(await outcome(page, ...steps), expected, JSON.stringify(steps));
+  }
+  has(agent.seen, `the step sent POST "${bad.url}", answered with 500`);
+});
+
+test("a request check cannot spell out a secret", async () => {
+  await desk.store("shop", "https://shop.example", "tide-table-77\n");
+  const { url } = till(site, 204);
+  const guess = (part) =>
+    outcome(`<button onclick="${post(`${url}?p=tide-table-77`)}">Go</button>`, {
+      do: click("Go"),
+      check: [request(part)],
+    });
+  assert.equal(await guess("p=[hidden]"), "ok");
+  for (const part of ["p=wave", "p=tide"]) assert.equal(await guess(part), "check_failed");
+  lacks(agent.seen, "tide-table");
+});
+
+test("a text is not absent from a frame that cannot be read", async () => {
+  const frame = `<iframe src="${site.page("Error<script>onmessage = () => { for (const end = Date.now() + 9000; Date.now() < end; ); }</script>", "stuck.localhost")}"></iframe>`;
+  const page = `<button onclick="frames[0].postMessage(1, '*')">Go</button>${frame}`;
+  assert.equal(await outcome(page, { do: click("Go"), check: [text("Error", "absent")] }), "check_failed");
+  has(agent.seen, "cannot be read");
+});
