@@ -1,6 +1,7 @@
 // A step passes only if something shows that it worked.
 
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { fixture, has, lacks, OUT } from "./support.js";
 import { click, runTask, text, till } from "./task-support.js";
@@ -107,6 +108,27 @@ test("any effect of the step's own is proof, also beside a clock and a heartbeat
   assert.equal(await pressing("window.done = true", { check: [{ type: "eval", value: "window.done" }] }), "ok");
   const download = "<a download=a.txt href='data:text/plain,a'>Get</a>";
   assert.equal(await outcome(download, { do: click("Get") }), "ok");
+});
+
+test("a WebSocket message is proof, unless the page sends them by itself", async (context) => {
+  site.server.on("upgrade", ({ headers }, socket) => {
+    const key = `${headers["sec-websocket-key"]}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`;
+    const accept = createHash("sha1").update(key).digest("base64");
+    socket.write(
+      `HTTP/1.1 101 OK\r\nupgrade: websocket\r\nconnection: upgrade\r\nsec-websocket-accept: ${accept}\r\n\r\n`,
+    );
+    socket.on("error", () => {}).resume();
+    context.after(() => socket.destroy());
+  });
+  const pressing = (onClick, onOpen) =>
+    outcome(
+      `<button onclick="${onClick}">Go</button><script>const link = new WebSocket("ws://" + location.host);
+      link.onopen = () => { say("Open"); ${onOpen} }</script>`,
+      { do: { action: "wait", text: "Open" } },
+      { do: click("Go") },
+    );
+  assert.equal(await pressing("link.send('save')", ""), "ok");
+  assert.equal(await pressing("", "setInterval(() => link.send('ping'), 4)"), "no_effect");
 });
 
 test("expect_fail is met by a want of proof only if it names that, and never by a wrong check", async () => {

@@ -88,6 +88,7 @@ test("a click with no visible effect is proved by its request, or else marked as
   const url = site.route((_, response) =>
     response.writeHead(200, { "content-type": "text/html" }).end(`${OUT}<button>Idle</button>
       <button onclick="${isBroken ? "" : `fetch('${save.url}?at=' + Date.now(), { method: 'POST' })`}">Save</button><script>
+      say("It is 9:15:0");
       setInterval(() => { say("It is 9:15:" + Date.now()); fetch("${beat.url}", { method: "POST" }) }, 40)</script>`),
   );
   const other = await desk.agent("--agent", "saver");

@@ -11,7 +11,7 @@ use crate::refs::Ref;
 use crate::tool::{Effect, Scope, Show, Tool};
 use crate::tools::looks_again;
 use crate::{Failure, Result};
-use marlin_browser::{Error as BrowserError, Tab, TabId};
+use marlin_browser::{Error as BrowserError, Exchange, Tab, TabId};
 use marlin_snapshot::{Line, Page};
 use parking_lot::Mutex;
 use regex_lite::Regex;
@@ -77,6 +77,8 @@ pub(super) struct Probe {
 pub(super) struct Probed {
     pub verdicts: Vec<Verdict>,
     pub sample: Sample,
+    /// The requests that met a check.
+    pub requests: Vec<Exchange>,
 }
 
 /// A tab as the checks saw it.
@@ -135,12 +137,17 @@ impl Probe {
         let scrubber = call.scrubber();
         let scrub = |text: &str| scrubber.scrub(text).into_owned();
         let mut verdicts = Vec::new();
+        let mut requests = Vec::new();
         for check in &self.checks {
             let found = match (&check.subject, &seen) {
                 (Subject::Request(_), _) => {
                     let mut sent = self.traffic.sent();
                     sent.retain(|request| call.engine.may_read(&request.url));
+                    // Each tab has passwords of its own.
+                    let scrub =
+                        |text: &str| self.traffic.tabs().fold(scrub(text), |text, tab| call.scrub_from(tab, &text));
                     verdicts.push(check.judge_requests(&sent, &scrub));
+                    requests.extend(sent.into_iter().filter(|request| check.is_met_by(request, &scrub)));
                     continue;
                 }
                 (Subject::Url, _) => Ok(json!(scrub(&tab.url()))),
@@ -169,7 +176,7 @@ impl Probe {
             verdicts.push(check.judge(found, &scrub));
         }
         let dialog = tab.dialog().map(|open| open.kind);
-        Ok(Probed { verdicts, sample: Sample { tab: Some(tab.id), url: tab.url(), dialog, page: seen.ok() } })
+        Ok(Probed { verdicts, requests, sample: Sample { tab: Some(tab.id), url: tab.url(), dialog, page: seen.ok() } })
     }
 }
 

@@ -4,7 +4,7 @@ use super::Runner;
 use super::check::{Check, Subject};
 use super::difference::{Difference, Drift};
 use super::format::Step;
-use super::probe::{Probe, Sample};
+use super::probe::{Probe, Probed, Sample};
 use super::runner::{Failed, failure_in};
 use super::traffic::{Traffic, is_message, pattern};
 use crate::pipeline::{Grant, Request};
@@ -92,9 +92,8 @@ impl Runner {
     /// Whether a step whose checks hold is shown to have done something.
     pub(super) async fn is_proved(
         &self,
-        checks: &[Check],
         baseline: &Baseline,
-        after: &Sample,
+        Probed { sample: after, requests: named, .. }: &Probed,
         effects: &Effects,
         traffic: &Traffic,
     ) -> std::result::Result<bool, Failed> {
@@ -106,18 +105,14 @@ impl Runner {
         if old.document != page.document {
             return Ok(true);
         }
-        let mut sent = traffic.sent();
         // A request that a check names, and that the page has made this once only, is no poll.
-        let is_named = |request| checks.iter().any(|check| check.is_met_by(request, &|text| self.scrub(text)));
-        if sent.iter().any(|request| is_named(request) && traffic.is_unique(request)) {
+        if named.iter().any(|request| traffic.is_unique(request)) {
             return Ok(true);
         }
-        sent.retain(|request| {
-            is_message(request) || checks.iter().any(|check| check.is_met_by(request, &|text| self.scrub(text)))
-        });
+        let sent = traffic.sent();
         let signs = Signs {
             difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
-            requests: sent.iter().map(pattern).collect(),
+            requests: sent.iter().filter(|request| is_message(request)).chain(named).map(pattern).collect(),
             sent_message: effects.sent_message,
         };
         if !signs.exceed(&Habits::default()) {

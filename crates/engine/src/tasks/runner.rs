@@ -85,7 +85,8 @@ impl Runner {
     }
 
     pub async fn call(&self, request: &Request) -> Reply {
-        let reply = pipeline::run(&self.engine, &self.caller, request, self.approval.clone()).await;
+        // Unboxed, this future would be part of every future above it, and overflow the stack of a debug build.
+        let reply = Box::pin(pipeline::run(&self.engine, &self.caller, request, self.approval.clone())).await;
         self.approval.send_if_modified(|card| card.take().is_some());
         self.engine.activity.notify_one();
         reply

@@ -131,7 +131,7 @@ impl Runner {
             return (probed.verdicts, Err(failure));
         }
         let effects = &attempt.reply.effects;
-        let mut judged = self.is_proved(&step.check, &attempt.baseline, &probed.sample, effects, &traffic).await;
+        let mut judged = self.is_proved(&attempt.baseline, &probed, effects, &traffic).await;
         if judged == Ok(false) && matches!(attempt.baseline, Baseline::Held { .. }) && !step.unproved {
             judged = Err(self.failure(Problem::NoEffect));
         }

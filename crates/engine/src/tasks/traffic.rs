@@ -1,7 +1,7 @@
 //! The requests that a step sent, told apart from the page's own polls and heartbeats.
 
 use super::difference::shape;
-use marlin_browser::{Exchange, Tab};
+use marlin_browser::{Exchange, Tab, TabId};
 use marlin_snapshot::text::cut;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -25,6 +25,10 @@ impl Traffic {
     /// All requests of a tab that the step opened are the step's.
     pub fn add_opened(&mut self, tab: Arc<Tab>) {
         self.0.push((tab, 0));
+    }
+
+    pub fn tabs(&self) -> impl Iterator<Item = TabId> {
+        self.0.iter().map(|(tab, _)| tab.id)
     }
 
     fn logs(&self) -> impl Iterator<Item = Exchange> {
@@ -85,7 +89,10 @@ impl Traffic {
 /// The same for each beat of a heartbeat, though its counter or time stamp differs.
 pub(super) fn pattern(exchange: &Exchange) -> String {
     let body = cut(exchange.request_body.as_deref().unwrap_or_default(), BODY_COMPARED);
-    format!("{} {} {}", exchange.method, shape(&exchange.url), shape(body))
+    // The host and the first part of the path name a service, even where they have digits.
+    let service = exchange.url.match_indices(['/', '?']).nth(3).map_or(exchange.url.len(), |(at, _)| at);
+    let (service, rest) = exchange.url.split_at(service);
+    format!("{} {service}{} {}", exchange.method, shape(rest), shape(body))
 }
 
 /// Pictures, fonts and their like load on a mere hover or scroll.
