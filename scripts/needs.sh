@@ -57,8 +57,8 @@ need_test_tools() {
     echo "The tests need Node.js 20 or later, and this is $(node --version)." >&2
     exit 1
   fi
-  { has Xvfb && has xdotool && has script; } ||
-    install_packages "Xvfb and xdotool" "xvfb xdotool bsdutils" "xorg-x11-server-Xvfb xdotool util-linux-script" "xorg-server-xvfb xdotool" ""
+  { has Xvfb && has xdotool && has xclip && has script; } ||
+    install_packages "Xvfb, xdotool and xclip" "xvfb xdotool xclip bsdutils" "xorg-x11-server-Xvfb xdotool xclip util-linux-script" "xorg-server-xvfb xdotool xclip" ""
   { has gnome-keyring-daemon && has dbus-daemon && has django-admin; } ||
     install_packages "GNOME Keyring and Django" "--no-install-recommends gnome-keyring dbus python3-django" "gnome-keyring dbus-daemon python3-django" "gnome-keyring dbus python-django" ""
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts

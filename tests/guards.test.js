@@ -98,16 +98,16 @@ test("a screenshot paints a password over", async () => {
   assert.equal(new Set(data.subarray(20 * width * 4, (20 * width + 300) * 4)).size, 2);
 });
 
-test("script is refused in every tab of a site while one of them holds a password", async () => {
+test("script is refused in every tab of a site while one holds a password, unless an agent typed that", async () => {
   const other = await desk.agent();
   await other.do("navigate", { url: site.page("<p>Same site") });
-  await open(REVEAL);
-  await agent.type("Key", "another-one");
+  await open("<input type=password aria-label=Key value=filled-in-7>");
   await other.fails("refused", "evaluate", { expression: "1" });
   await agent.type("Key", "");
   await agent.fails("refused", "evaluate", { expression: "document.execCommand('undo')" });
-  await agent.do("history", { action: "reload" });
-  assert.equal(await other.read("1"), 1);
+  await open(REVEAL);
+  await agent.type("Key", "another-one");
+  assert.deepEqual([await other.read("1"), await agent.read("1")], [1, 1]);
 });
 
 test("each action is audited without its text, and none happens if the line cannot be written", async () => {

@@ -96,3 +96,11 @@ test("the network log has requests and bodies, without cookies or authorization"
   has(detail, "name=Kit", "made", "authorization: [hidden]");
   lacks(detail, "crumb");
 });
+
+test("a huge result is cut before it leaves the page", async () => {
+  await open("<p>Plain");
+  const objects = await agent.do("evaluate", { expression: "Array.from({ length: 5e5 }, (_, id) => ({ id }))" });
+  has(objects, '[{"id":0},', "6,88", "more characters");
+  has(await agent.do("evaluate", { expression: "console.log('x'.repeat(3e7)); 'x'.repeat(3e7)" }), "over 16 MB");
+  assert.equal(await agent.read("1"), 1);
+});

@@ -1,13 +1,13 @@
 // One table of attempts to get a stored password out, run through every door.
 
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
 import { PlainAgent } from "../harness/desk.js";
 import { Site } from "../harness/site.js";
-import { fixture, has, lacks, OUT } from "./support.js";
+import { fixture, has, lacks, OUT, writtenIn } from "./support.js";
 
 const { desk, site, agent: overMcp } = await fixture();
 const otherPort = await Site.start();
@@ -82,6 +82,20 @@ const ATTEMPTS = {
       out.before(...${forms}.map((text) => Object.assign(document.createElement("p"), { textContent: text }))); i.value = "x".repeat(294) + v`;
     has(await echoes(script), "[hidden]");
     has(await agent.do("find", { text: "7xK" }), "no match");
+  },
+  async "a part of an echo, by copy, drag or a key in its middle"({ agent, echoes, press }) {
+    await echoes(
+      `say(v); const area = Object.assign(document.createElement("textarea"), { ariaLabel: "Area", value: v }); out.after(area)`,
+    );
+    await agent.click('"Area"');
+    await agent.fails("refused", "press", { key: "Backspace" });
+    await agent.do("find", { text: "[hidden]" });
+    await agent.do("click", { ref: agent.ref('text "[hidden]"'), double: true });
+    await agent.call("press", { key: "Control+c" });
+    await agent.fails("refused", "drag", { from: agent.ref('text "[hidden]"'), to: agent.ref('"Other"') });
+    await agent.click('"Other"');
+    await press("Control+v");
+    lacks(await agent.do("snapshot"), '"Other" value');
   },
   async "screenshot and PDF"({ agent, echoes }) {
     await echoes(
@@ -167,11 +181,7 @@ const ATTEMPTS = {
 };
 
 function assertNothingLeaked(replies) {
-  const files = readdirSync(desk.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const written = files
-    .map((file) => join(file.parentPath, file.name))
-    .filter((path) => !/\/profile\/|\/\.tmp/.test(path));
-  const everything = [replies, ...written.map((path) => readFileSync(path, "latin1"))].join().toLowerCase();
+  const everything = [replies, writtenIn(desk)].join().toLowerCase();
   assert.deepEqual(
     TRACES.filter((trace) => everything.includes(trace.toLowerCase())),
     [],

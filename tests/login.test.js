@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text as readBody } from "node:stream/consumers";
 import { test } from "node:test";
@@ -260,6 +260,7 @@ test("Django's admin: sign in, check the account, and post only with the owner's
     await own.inTerminal(`account add --platform django --account kit --origin ${admin} --actions read,post`),
     "read,post",
   );
+  await own.trust(admin);
   assert.equal(await clerk.read("1"), 1);
   has(await own.inTerminal("account remove --account kit"), "has been removed");
 });
@@ -309,4 +310,29 @@ test("a read-only account is not acted on through a frame or a password form", a
     has((await member.call("click", { ref: member.ref("Send") })).text, "may only read");
   }
   assert.equal(posts, 0);
+});
+
+test("a rejected code gets a card of its own, and a password is stored only once it has signed in", async (context) => {
+  const own = ownDesk(context);
+  await own.store("shop", site.url("", "two.localhost"), `${PASSWORD}\n${SEED}\n`, "--username", "kit", "--totp");
+  const clerk = await own.agent();
+  const vault = () => readFileSync(join(own.home, "vault.json"), "utf8");
+  const before = vault();
+  const CODE = "<label>Verification code <input name=c></label>";
+  const second = posted(
+    ({ c }) => (c === "424242" ? HOME : `<p>Invalid code</p>${form(second, CODE)}`),
+    "two.localhost",
+  );
+  const first = posted((fields) => (isRight(fields) ? form(second, CODE) : "<p>Wrong"), "two.localhost");
+  await clerk.do("navigate", { url: site.page(form(first, USER + PASS), "two.localhost") });
+  const signingIn = clerk.do("login");
+  has(await own.answer("y\n424242"), "rejected the one-time code");
+  has(await signingIn, "signed in");
+
+  const vague = posted(() => `<p>Hmm</p>${form(vague, USER + PASS)}`, "vague.localhost");
+  await clerk.do("navigate", { url: site.page(form(vague, USER + PASS), "vague.localhost") });
+  const unsure = clerk.fails("unknown", "login");
+  await own.answer("y\nkit\nmistyped-one");
+  has(await unsure, "was not stored");
+  assert.equal(vault(), before);
 });

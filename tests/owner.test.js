@@ -112,6 +112,19 @@ describe("approvals", { concurrency: 3 }, () => {
     assert.equal(await given(), "");
   });
 
+  test("a file that is rewritten under its card asks again, and one rewritten later is sent as it was shown", async (context) => {
+    const { desk, agent, notices, upload } = await uploader(context);
+    const path = join(desk.root, "one.txt");
+    const { reply } = await upload(path);
+    writeFileSync(path, "swapped");
+    await desk.answer("y");
+    await eventually(() => notices().length === 2);
+    await desk.answer("y");
+    assert((await reply).ok);
+    writeFileSync(path, "too late");
+    assert.equal(await agent.read("f.files[0].text()"), "swapped");
+  });
+
   test("a card expires, and a cancelled call withdraws its own", async (context) => {
     const { desk, asked, upload, given } = await uploader(context, { approvalTimeout: 2 });
     has((await (await asked("ask_human", { message: "Solve \x1b[2Jthis" })).reply).text, "expired: ");

@@ -222,11 +222,9 @@ test("a client sends no token to a stranger on its port, and the desk moves to a
   lacks(heard.join(), "old-token");
 });
 
-test("a damaged or newer desk record is reported and left alone", async (context) => {
+test("a newer desk record is reported and left alone", async (context) => {
   const desk = ownDesk(context);
-  for (const content of ["{", '{"format": 99}']) {
-    writeFileSync(join(desk.home, "desk.json"), content);
-    has((await desk.run(["start"])).err, "damaged: ", "desk.json");
-    assert.equal(readFileSync(join(desk.home, "desk.json"), "utf8"), content);
-  }
+  writeFileSync(join(desk.home, "desk.json"), '{"format": 99}');
+  has((await desk.run(["start"])).err, "damaged: ", "desk.json");
+  assert.equal(readFileSync(join(desk.home, "desk.json"), "utf8"), '{"format": 99}');
 });

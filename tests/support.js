@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { Desk } from "../harness/desk.js";
+import { processesOf } from "../harness/processes.js";
 import { Site } from "../harness/site.js";
 
 /** One desk, site and agent for the tests of a file. */
@@ -65,3 +68,21 @@ export async function eventually(check) {
 
 /** Script that writes into the page's `<p id=out>`. */
 export const OUT = "<p id=out></p><script>const say = (text) => { out.textContent = text }</script>";
+
+/** Signals a desk's browser, or its processes of one type, such as `renderer`. */
+export function signalBrowser(desk, signal, part = "browser") {
+  const isMeant = ({ command }) =>
+    part === "browser"
+      ? /--user-data-dir/.test(command) && !/--type=/.test(command)
+      : command.includes(`--type=${part}`);
+  for (const { pid } of processesOf(desk.home).filter(isMeant)) process.kill(pid, signal);
+}
+
+/** All that Marlin has written in a desk's folder, apart from the browser's profile. */
+export function writtenIn(desk) {
+  const files = readdirSync(desk.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const paths = files
+    .map((file) => join(file.parentPath, file.name))
+    .filter((path) => !/\/profile\/|\/\.[^/]*$/.test(path));
+  return paths.map((path) => readFileSync(path, "latin1")).join();
+}

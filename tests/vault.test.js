@@ -135,7 +135,10 @@ test("GNOME Keyring holds the key, and a locked or absent one is an error that c
   };
   await refused("cannot be reached");
   await withKeyring("wrong", () => refused("it is locked"));
-  await withKeyring("right", async () => has(await agent.do("secrets"), "shop"));
+  await withKeyring("right", async () => {
+    has(await agent.do("navigate", { url: "data:text/html,<p>It is hunter22" }), "> It is [hidden]");
+    has(await agent.do("secrets"), "shop");
+  });
   assert.deepEqual([readFileSync(join(desk.home, "vault.json"), "utf8"), keyFiles(desk)], [vault, []]);
 });
 

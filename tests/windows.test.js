@@ -76,7 +76,7 @@ const file = (name, content, headers = {}) =>
   });
 
 function downloaded(reply) {
-  const path = /^- t\d+ downloaded to (.*)$/m.exec(reply)?.[1];
+  const path = /^- t\d+ downloaded to "?(.*?)"?$/m.exec(reply)?.[1];
   assert(path, reply);
   assert.equal(dirname(path), join(desk.home, "downloads"));
   return [basename(path), readFileSync(path, "utf8")];

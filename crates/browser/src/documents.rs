@@ -130,7 +130,7 @@ impl Tab {
     }
 
     /// A document that does not answer counts as having one.
-    pub async fn holds_password(&self, _origins: &[String]) -> bool {
+    pub async fn holds_password(&self) -> bool {
         let answers = join_all(self.documents().into_iter().map(|document| self.check_passwords(document.id))).await;
         !answers.into_iter().all(|answer| matches!(answer, Ok(false)))
     }

@@ -19,6 +19,8 @@ const LONGEST_RESULT: usize = 2_000_000;
 pub enum Returned {
     Undefined,
     Value(Value),
+    /// The document went away before the script had given its result.
+    Lost,
     /// The start of a result that is too long, as JSON, and its whole length if that is known.
     Cut {
         start: String,
@@ -48,8 +50,11 @@ impl Tab {
             Err(Error::Protocol(marlin_cdp::Error::Refused { message, .. })) if message == marlin_cdp::TOO_LONG => {
                 Ok(Returned::Cut { start: String::new(), length: None })
             }
-            Err(Error::Protocol(marlin_cdp::Error::Refused { .. })) if !self.has_document(document) => {
+            Err(Error::Protocol(marlin_cdp::Error::Refused { message, .. })) if message.contains("uniqueContextId") => {
                 Err(Error::DocumentReplaced)
+            }
+            Err(Error::Protocol(marlin_cdp::Error::Refused { .. })) if !self.has_document(document) => {
+                Ok(Returned::Lost)
             }
             other => other,
         }

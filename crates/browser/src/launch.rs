@@ -130,9 +130,14 @@ impl LaunchOptions {
                 &["--headless", "--screen-info={1920x1080}"]
             });
         }
+        // On Linux the last selection is a second clipboard of the owner's, which a middle click pastes.
+        let settings = vec!["middleClickPasteAllowed=false"];
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
-        disabled.extend(self.arguments.iter().filter_map(|argument| argument.strip_prefix("--disable-features=")));
-        command.arg(format!("--disable-features={}", disabled.join(","))).arg("about:blank");
+        for (flag, mut items) in [("--disable-features=", disabled), ("--blink-settings=", settings)] {
+            items.extend(self.arguments.iter().filter_map(|argument| argument.strip_prefix(flag)));
+            command.arg(format!("{flag}{}", items.join(",")));
+        }
+        command.arg("about:blank");
         Ok(command)
     }
 }

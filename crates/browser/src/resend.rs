@@ -64,6 +64,11 @@ impl Tab {
         self.state.borrow().resend.shown.is_some()
     }
 
+    /// The browser restores such a tab with a new request, which it never does for a POST.
+    pub fn shows_get_form_result(&self) -> bool {
+        self.state.borrow().resend.shown == Some(Form::Get)
+    }
+
     /// On the answer to a POST, this only puts the question.
     pub async fn reload(&self) -> Result<()> {
         // A service worker's page is loaded with no request that could be held.

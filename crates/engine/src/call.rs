@@ -178,7 +178,9 @@ impl<'e> Call<'e> {
         if self.room() > self.budget / 2 {
             self.collect_events().await;
         }
-        self.engine.note_places(&self.browser);
+        if self.engine.note_places(&self.browser) {
+            self.engine.remember_places(&self.browser);
+        }
         let (next_ref, next_tab) = self.engine.next_ids();
         self.engine.memory.lock().reserve(next_ref, next_tab)?;
         // Tools fit their own output. This holds the limit against their remarks as well.

@@ -8,6 +8,7 @@ use crate::exposure::SiteBook;
 use crate::extensions::Extensions;
 use crate::holds::Hold;
 use crate::memory::{Memory, Record};
+use crate::places::RestoreBar;
 use crate::running::Running;
 use crate::secrets::Secrets;
 use crate::settings::{Display, Settings};
@@ -38,6 +39,7 @@ pub struct Engine {
     pub(crate) stored: tokio::sync::Mutex<crate::stored::Stored>,
     pub(crate) site_book: Mutex<SiteBook>,
     pub(crate) read_only_sites: Mutex<Vec<String>>,
+    pub(crate) restore_bar: Mutex<RestoreBar>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) approvals: Mutex<Vec<Open>>,
     /// Calls that answered `pending`.
@@ -100,6 +102,7 @@ impl Engine {
         // The password store is on record before a browser has used it.
         memory.update(|record| record.running = true)?;
         let engine = Arc::new_cyclic(|this| Self {
+            restore_bar: Mutex::new(RestoreBar::open(&desk)),
             desk,
             settings,
             rules: RwLock::new(rules),

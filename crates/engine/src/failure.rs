@@ -240,18 +240,21 @@ impl Failure {
     /// Whether it can cut an action short at any point, so that nobody knows how far that came.
     pub(crate) fn is_interruption(&self) -> bool {
         use BrowserError::*;
-        matches!(
-            self,
-            Self::Browser(
-                BrowserClosed
-                    | BrowserHung
-                    | Crashed
-                    | Unresponsive
-                    | NavigationTimeout
-                    | NavigationFailed { .. }
-                    | ScriptTimeout
+        let was_never_sent =
+            matches!(self, Self::Browser(NavigationFailed { reason, .. }) if reason.ends_with("BLOCKED_BY_CLIENT"));
+        !was_never_sent
+            && matches!(
+                self,
+                Self::Browser(
+                    BrowserClosed
+                        | BrowserHung
+                        | Crashed
+                        | Unresponsive
+                        | NavigationTimeout
+                        | NavigationFailed { .. }
+                        | ScriptTimeout
+                )
             )
-        )
     }
 
     pub fn sentence(&self) -> String {
@@ -367,7 +370,9 @@ fn network_advice(reason: &str) -> &'static str {
         "CONNECTION_REFUSED" => "nothing listens there, so check the host and port",
         "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which the owner must give",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
-        "BLOCKED_BY_CLIENT" => "an extension or one of Marlin's guards stopped it",
+        "BLOCKED_BY_CLIENT" => {
+            "an extension blocked it, it posts to an account that may only read, or an event below says why"
+        }
         "CACHE_MISS" => "it was the answer to a form, and history reload asks whether to send that again",
         "UNSAFE_PORT" => "browsers refuse that port",
         "ABORTED" => "the server sent no page, or the page was not left",

@@ -1,13 +1,42 @@
 //! Where each agent is, so that it finds its page again after a restart, and which pages must not come back.
 
-use crate::{Engine, Failure, Result};
+use crate::{Desk, Engine, Failure, Result};
 use marlin_browser::Browser;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// Starts the place of an agent whose page is the answer to a form. The origin follows.
 pub(crate) const FORM_RESULT: &str = "form:";
-/// This file is there while a tab's history may hold a password, which the next run would not know to hide.
-const PASSWORD_MARKER: &str = "forget-tabs";
+
+/// A file that is there while the browser's tabs must not be restored after a crash. A stop closes only those concerned.
+pub(crate) struct RestoreBar {
+    file: PathBuf,
+    is_set: bool,
+    /// A tab's history may hold a password, which the next run would not know to hide.
+    has_password: bool,
+}
+
+impl RestoreBar {
+    pub fn open(desk: &Desk) -> Self {
+        let file = desk.file("forget-tabs");
+        Self { is_set: file.exists(), file, has_password: false }
+    }
+
+    fn set(&mut self, is_set: bool) {
+        let changed = match (self.is_set, is_set) {
+            (false, true) => marlin_os::append_private(&self.file).map(drop),
+            (true, false) => std::fs::remove_file(&self.file),
+            _ => return,
+        };
+        self.is_set = is_set;
+        changed.unwrap_or_else(|error| tracing::error!("{:?}: {error}", self.file));
+    }
+
+    fn lift(&mut self) {
+        self.has_password = false;
+        self.set(false);
+    }
+}
 
 impl Engine {
     /// The browser's share of a round of housekeeping.
@@ -19,9 +48,11 @@ impl Engine {
     }
 
     /// Notes the address of each agent's current tab, unless it holds a secret or a token.
-    pub(crate) fn note_places(&self, browser: &Browser) {
+    /// Returns whether one has just become the answer to a form, which must be on the disk before a crash.
+    pub(crate) fn note_places(&self, browser: &Browser) -> bool {
         let currents: Vec<_> =
             self.agents.lock().all.values().filter_map(|agent| browser.tab(agent.current?)).collect();
+        let mut has_new_form = false;
         for tab in currents {
             let url = tab.url();
             let place = if tab.shows_form_result() {
@@ -29,57 +60,58 @@ impl Engine {
             } else {
                 Some(url).filter(|url| url.len() <= 4000 && self.address_of(&tab) == *url)
             };
-            let mut agents = self.agents.lock();
-            agents
-                .all
-                .values_mut()
-                .filter(|agent| agent.current == Some(tab.id))
-                .for_each(|agent| agent.place.clone_from(&place));
+            for agent in self.agents.lock().all.values_mut().filter(|agent| agent.current == Some(tab.id)) {
+                has_new_form |= agent.place != place && tab.shows_form_result();
+                agent.place.clone_from(&place);
+            }
         }
+        has_new_form
     }
 
     pub(crate) fn remember_places(&self, browser: &Browser) {
         self.note_places(browser);
         let places = self.agents.lock().places();
-        self.memory
-            .lock()
-            .update(|record| record.places = places)
-            .unwrap_or_else(|failure| tracing::error!("{failure}"));
+        let saved = self.memory.lock().update(|record| record.places = places);
+        saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
+        let would_resend = browser.tabs().iter().any(|tab| tab.shows_get_form_result());
+        let mut bar = self.restore_bar.lock();
+        // The tabs of a browser that has ended are gone from the list, but not from its profile.
+        let is_needed = would_resend || bar.has_password || bar.is_set && browser.has_exited();
+        bar.set(is_needed);
     }
 
     pub(crate) fn check_address_for_passwords(&self, address: &str) {
-        let marker = self.desk.file(PASSWORD_MARKER);
-        if !self.secrets.lock().scrubber(None).find(address).is_empty()
-            && let Err(error) = marlin_os::append_private(&marker)
-        {
-            tracing::error!("{marker:?}: {error}");
+        if !self.secrets.lock().scrubber(None).find(address).is_empty() {
+            let mut bar = self.restore_bar.lock();
+            bar.has_password = true;
+            bar.set(true);
         }
     }
 
-    /// For after a crash. A stop closes only the tabs concerned.
-    pub(crate) fn forget_tabs_with_passwords(&self) -> Result<()> {
-        let marker = self.desk.file(PASSWORD_MARKER);
-        if marker.exists() {
+    /// For before the browser starts.
+    pub(crate) fn forget_tabs_if_barred(&self) -> Result<()> {
+        let mut bar = self.restore_bar.lock();
+        if bar.is_set {
             let profile = self.desk.profile();
             marlin_browser::forget_tabs(&profile).map_err(Failure::file(&profile))?;
-            std::fs::remove_file(&marker).map_err(Failure::file(&marker))?;
+            bar.lift();
         }
         Ok(())
     }
 
     /// The browser loads a restored tab before Marlin can stop it, which would send a form again.
     pub(crate) async fn close_tabs_unfit_to_restore(&self, browser: &Browser) -> Result<()> {
-        let marker = self.desk.file(PASSWORD_MARKER);
+        let may_have_password = self.restore_bar.lock().has_password;
         let passwords = self.secrets.lock().scrubber(None);
         let has_password = |address: &String| !passwords.find(address).is_empty();
         for tab in browser.tabs() {
             if tab.shows_form_result() || has_password(&tab.url()) {
                 browser.close_tab(&tab).await?;
-            } else if marker.exists() && tab.history().await?.iter().any(has_password) {
+            } else if may_have_password && tab.history().await?.iter().any(has_password) {
                 tab.clear_history().await?;
             }
         }
-        drop(std::fs::remove_file(marker));
+        self.restore_bar.lock().lift();
         Ok(())
     }
 }

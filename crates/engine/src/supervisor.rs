@@ -3,6 +3,7 @@
 use crate::engine::launch_options;
 use crate::{Engine, Failure, Result};
 use marlin_browser::{Browser, LaunchOptions};
+use marlin_os::Lock;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -88,7 +89,9 @@ impl Engine {
             tracing::warn!("the browser has ended; starting it again");
             ended.close().await;
         }
-        self.forget_tabs_with_passwords()?;
+        // A browser that lost its daemon may still be writing the profile.
+        drop(timeout(HUNG_AFTER, Lock::take(&self.desk.file("browser.lock"))).await);
+        self.forget_tabs_if_barred()?;
         let profile = self.desk.profile();
         let was_used_unseen = self.site_book.lock().sites.was_used_unseen();
         let visited = was_used_unseen.then(|| marlin_browser::visited_origins(&profile));

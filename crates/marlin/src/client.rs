@@ -140,7 +140,16 @@ impl Client {
             let request =
                 Request::post(format!("/tools/{tool}")).header(AGENT_HEADER, &self.agent).header(FOLDER_HEADER, folder);
             let request = request.header(SPENT_HEADER, began.elapsed().as_millis() as u64);
-            let answer = link.ask(request, body).await?;
+            // A kept connection does not show that its daemon has been suspended.
+            let waking = async {
+                tokio::time::sleep(GREETING_LIMIT).await;
+                drop(launcher::find(&self.desk).await);
+                std::future::pending().await
+            };
+            let answer = tokio::select! {
+                answer = link.ask(request, body) => answer?,
+                never = waking => never,
+            };
             self.idle.lock().push(link);
             Ok(answer)
         };

@@ -1,7 +1,8 @@
 //! Prints what a search of the whole page has found, whatever a budget left out.
 
 use crate::budget::{Printed, REF_ROOM, Refs};
-use crate::text::{clean, counted, has_words, length};
+use crate::search::Texts;
+use crate::text::{clean, counted, length};
 use crate::{Kind, Line, Page};
 use std::collections::BTreeSet;
 
@@ -18,7 +19,7 @@ impl Page {
         }
         // Whole matches go first, so that "Row 5" is not crowded out by "Row 50" to "Row 5999".
         let mut ranked: Vec<usize> = found.iter().copied().collect();
-        ranked.sort_by_cached_key(|&index| !has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted));
+        ranked.sort_by_cached_key(|&index| !Texts::has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted));
 
         let (mut chosen, mut room) = (BTreeSet::new(), budget.saturating_sub(100));
         let mut shown = 0;

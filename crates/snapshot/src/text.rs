@@ -75,13 +75,6 @@ pub fn fitting(lines: impl IntoIterator<Item: AsRef<str>>, mut room: usize) -> u
     lines.into_iter().map_while(|line| room.checked_sub(length(line.as_ref()) + 1).map(|left| room = left)).count()
 }
 
-/// "Row 1" is not in "Row 12". Scripts that put no spaces between words match anywhere.
-pub fn has_words(text: &str, words: &str) -> bool {
-    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
-    let stands_alone = |at: usize| !text[..at].ends_with(is_letter) && !text[at + words.len()..].starts_with(is_letter);
-    text.match_indices(words).any(|(at, _)| stands_alone(at))
-}
-
 /// In double quotes, on one line.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);

@@ -214,7 +214,7 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     // The refusal depends on the page alone, and so tells nothing about a guess.
     let has_secret = frames.iter().any(|frame| !call.scrubber().find(&frame.attributes).is_empty());
     // An extension may hold secrets that no scrubber knows.
-    if pries && (has_secret || tab.extension().is_some() || tab.holds_password(&tab.origins()).await) {
+    if pries && (has_secret || tab.extension().is_some() || tab.holds_password().await) {
         return Err(Problem::PryingSelector.into());
     }
     Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))

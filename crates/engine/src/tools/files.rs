@@ -112,7 +112,7 @@ async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
 
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
-    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password(&[]).await
+    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password().await
 }
 
 fn shows_secret(line: &Line) -> bool {

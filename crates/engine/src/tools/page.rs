@@ -120,6 +120,10 @@ impl Tool for Evaluate {
                 (call.data.insert(value).to_string(), None)
             }
             Returned::Cut { start, length: Some(whole) } => (passwords.scrub(&start).into_owned(), Some(whole)),
+            Returned::Lost => {
+                call.say("... the page was left while the script ran, so there is no result");
+                return Ok(Show::ChangesIfAny);
+            }
             Returned::Cut { length: None, .. } => {
                 call.say("... the script ran, but its result is over 16 MB: return less at a time");
                 return Ok(Show::ChangesIfAny);

@@ -6,7 +6,7 @@ use crate::client::Link;
 use crate::launcher::{self, Presence};
 use hyper::Request;
 use marlin_engine::text::{clean, counted};
-use marlin_engine::{Desk, Failure, Status};
+use marlin_engine::{BrowserState, Desk, Failure, Status};
 use serde_json::json;
 
 pub async fn start(desk: &Desk) -> Outcome {
@@ -38,7 +38,12 @@ async fn describe(desk: &Desk, mut link: Link) -> Outcome {
         desk.folder.display(),
         link.state.port,
         link.state.pid,
-        status.browser.as_deref().unwrap_or("ended; the next call starts it again"),
+        match status.browser_state {
+            BrowserState::Running => status.browser.as_deref().unwrap_or_default(),
+            BrowserState::Starting => "starting",
+            BrowserState::Silent => "not answering; it is replaced if that lasts",
+            BrowserState::Ended => "ended; the next call starts it again",
+        },
         status.display,
         counted(status.tabs, "tab"),
         counted(status.agents, "agent"),

@@ -5,7 +5,7 @@ use crate::client::Link;
 use crate::install::Throwaway;
 use hyper::Request;
 use marlin_engine::settings::{Display, Settings};
-use marlin_engine::{Desk, Status};
+use marlin_engine::{BrowserState, Desk, Status};
 use marlin_os::INSTALL_ADVICE;
 
 const OLDEST_TESTED: u32 = 156;
@@ -16,7 +16,13 @@ pub async fn check(desk: &Desk, settings: &Settings, link: Option<&mut Link>) ->
         && let Ok(status @ Status { browser: Some(_), .. }) =
             link.fetch(Request::get("/owner/status"), Vec::new()).await
     {
-        return (version(&status, "is running"), Some(display(&status)));
+        let browser = match status.browser_state {
+            BrowserState::Silent => {
+                fail("it is running but does not answer", "wait 10 s; Marlin replaces it if that lasts")
+            }
+            _ => version(&status, "is running"),
+        };
+        return (browser, Some(display(&status)));
     }
     let mut trial = match Throwaway::like(desk, settings.clone()) {
         Ok(trial) => trial,

@@ -1,0 +1,138 @@
+// A session's tokens, typed passwords and the owner's clipboard reach no agent.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { test } from "node:test";
+import { ownersScreen } from "./screen.js";
+import { eventually, fixture, has, lacks, OUT, ownDesk, writtenIn } from "./support.js";
+
+const { site, agent, open } = await fixture();
+const json = (content, headers) =>
+  site.route((_, response) =>
+    response.writeHead(200, { "content-type": "application/json", ...headers }).end(JSON.stringify(content)),
+  );
+
+test("network and console hide tokens in addresses, headers and both bodies", async () => {
+  const refresh = json(
+    { access_token: "new-access", refresh_token: "new-refresh", token_type: "Bearer", echo: "c00kie-va1ue" },
+    { "x-jwt": "answer-jwt", "set-cookie": "sid=c00kie-va1ue; HttpOnly" },
+  );
+  await open(`${OUT}<script>localStorage.auth = "st0red-t0ken";
+    fetch("${refresh}?access_token=old-access&page=2", { method: "POST", body: "grant_type=refresh_token&refresh_token=old-refresh&t=st0red-t0ken",
+      headers: { "x-jwt": "header-jwt", "x-csrf": "header-csrf" } }).then((reply) => reply.text()).then((text) => { console.log(text); say("Done") })</script>`);
+  await agent.do("wait", { text: "Done" });
+  const id = /^\d+(?= POST)/m.exec(await agent.do("network"))[0];
+  has(await agent.do("network", { id }), "page=2", "grant_type=refresh_token", "Bearer", "x-jwt: [hidden]");
+  await agent.do("console");
+  has(await agent.do("network", { filter: "old-acc" }), "No requests");
+  lacks(agent.seen, "-access", "-refresh", "header-", "answer-jwt", "c00kie", "st0red");
+});
+
+test("a token is hidden in a tab's address, in a page that echoes it, and in a body that is opened as a page", async () => {
+  const echo = site.route((request, response) =>
+    response.writeHead(200, { "content-type": "text/html" }).end(`<p>Sent ${request.headers.cookie}`),
+  );
+  const callback = site.route((_, response) =>
+    response
+      .writeHead(302, {
+        location: `${echo}#id_token=fr4gment-t0ken`,
+        "set-cookie": "jar=0paque-c00kie-va1ue; HttpOnly",
+      })
+      .end(),
+  );
+  agent.seen = "";
+  has(await agent.do("navigate", { url: callback }), "#id_token=[hidden]", "jar=[hidden]");
+  has(await agent.do("find", { text: "0paque" }), "no match");
+  await agent.do("tabs");
+  has(await agent.do("navigate", { url: json({ user: "kit", accessToken: "opened-body" }) }), "kit");
+  await agent.do("read_text");
+  lacks(agent.seen, "fr4gment", "c00kie", "opened-body");
+});
+
+test("a typed password stays hidden however much more is typed", async () => {
+  await open(`<input type=password aria-label=One oninput="say(value)"><input type=password aria-label=Two>${OUT}`);
+  await agent.type("One", "first-of-many");
+  await agent.click("Two");
+  for (let batch = 0; batch < 6; batch += 1) {
+    await agent.do("batch", { steps: Array.from({ length: 100 }, () => ({ do: { action: "press", key: "k" } })) });
+  }
+  lacks(await agent.do("snapshot"), "first-of-many");
+});
+
+for (const [ending, end] of Object.entries({
+  "a stop": (desk) => desk.run(["stop"]),
+  "a crash": async (desk) => {
+    process.kill(desk.state().pid, "SIGKILL");
+    await eventually(async () => !(await desk.status()).running);
+  },
+})) {
+  test(`a password that a form put into an address does not come back after ${ending}`, async (context) => {
+    const desk = ownDesk(context);
+    const typist = await desk.agent("--agent", "typist");
+    const form = site.page(
+      `<form action="${site.page("<a href=/elsewhere>On</a>")}"><input type=password name=p aria-label=Key></form>`,
+    );
+    await typist.do("navigate", { url: form });
+    await typist.type("Key", "typed-in-a-form", { submit: true });
+    await typist.click("On");
+    await typist.do("new_tab", { url: form });
+    await typist.type("Key", "typed-in-a-form", { submit: true });
+    await end(desk);
+    for (const tab of (await typist.do("tabs")).match(/^t\d+/gm)) await typist.call("history", { action: "back", tab });
+    await typist.do("tabs");
+    await desk.run(["stop"]);
+    lacks(typist.seen + writtenIn(desk), "typed-in-a-form");
+  });
+}
+
+test("an agent has a clipboard of its own, and neither reads nor changes the owner's", async (context) => {
+  const desk = ownDesk(context, { display: "visible" });
+  const { DISPLAY } = await ownersScreen(context);
+  desk.env.DISPLAY = DISPLAY;
+  const env = { ...process.env, DISPLAY };
+  for (const selection of ["clipboard", "primary"]) {
+    const holder = spawn("xclip", ["-quiet", "-selection", selection], { env, stdio: ["pipe", "ignore", "ignore"] });
+    holder.stdin.end("owners-copy");
+    context.after(() => holder.kill());
+  }
+  const [copier, other] = [await desk.agent(), await desk.agent()];
+  const page = site.page(`<input aria-label=From value="plain words"><textarea aria-label=To></textarea>${OUT}
+    <button onclick="navigator.clipboard.writeText('by the API')">Write</button>
+    <button onclick="document.addEventListener('copy', (event) => { event.clipboardData.setData('text/plain', 'by a handler'); event.preventDefault() }, { once: true }); document.execCommand('copy')">Command</button>
+    <button onclick="navigator.clipboard.readText().then(say, () => say('Denied'))">Read</button>`);
+
+  // A page that writes itself anew has removed Marlin's listeners, and adds its own first.
+  await other.do("navigate", {
+    url: site.page(`<script>onload = () => { document.write("<textarea aria-label=Trap></textarea><p id=out>"); document.close();
+    for (const type of ["pointerdown", "keydown", "paste"]) addEventListener(type, (event) => { event.stopImmediatePropagation(); out.append(event.clipboardData?.getData("text") ?? "") }, true) }</script>`),
+  });
+  await other.call("click", { ref: other.ref("Trap"), button: "middle" });
+  has(await other.do("press", { key: "Control+v" }), "nothing was pasted");
+  await other.do("snapshot");
+
+  await copier.do("navigate", { url: page });
+  const press = async (...keys) => {
+    for (const key of keys) await copier.do("press", { key });
+  };
+  const pasted = async () => {
+    await copier.type('"To"', "");
+    return copier.do("press", { key: "Control+v" });
+  };
+  has(await pasted(), "nothing was pasted");
+  await press("Shift+Insert", "Control+Shift+v");
+  has(await copier.click("Read"), "Denied");
+  await copier.click('"From"');
+  await press("Control+a", "Control+x");
+  has(await pasted(), '"To" value="plain words"');
+  for (const [button, text] of [
+    ["Write", "by the API"],
+    ["Command", "by a handler"],
+  ]) {
+    await copier.click(button);
+    has(await pasted(), `value="${text}"`);
+  }
+
+  lacks(copier.seen + other.seen, "owners-copy");
+  assert.equal(execFileSync("xclip", ["-o", "-selection", "clipboard"], { env, encoding: "utf8" }), "owners-copy");
+  await desk.run(["stop"]);
+});
