@@ -1,7 +1,7 @@
 // One table of attempts to get a stored password out, run through every door.
 
 import assert from "node:assert/strict";
-import { mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { PNG } from "pngjs";
@@ -88,7 +88,7 @@ const ATTEMPTS = {
       `say(v); const area = Object.assign(document.createElement("textarea"), { ariaLabel: "Area", value: v }); out.after(area)`,
     );
     await agent.click('"Area"');
-    await agent.fails("refused", "press", { key: "Backspace" });
+    for (const key of ["Backspace", "Space", "Enter"]) await agent.fails("refused", "press", { key });
     await agent.do("find", { text: "[hidden]" });
     await agent.do("click", { ref: agent.ref('text "[hidden]"'), double: true });
     await agent.call("press", { key: "Control+c" });
@@ -96,6 +96,22 @@ const ATTEMPTS = {
     await agent.click('"Other"');
     await press("Control+v");
     lacks(await agent.do("snapshot"), '"Other" value');
+  },
+  async "an editor that shows it, by key or toolbar"({ agent, echoes }) {
+    await echoes(`out.outerHTML = '<div contenteditable role=textbox aria-label=Editor id=d style="display:inline-block"></div><button id=b>Star</button>';
+      d.textContent = v; b.onmousedown = () => false; b.onclick = () => document.execCommand("insertText", false, "*")`);
+    await agent.click('"Editor"');
+    await agent.fails("refused", "press", { key: "x" });
+    has(await agent.click('"Star"'), "[hidden]*");
+  },
+  async "a download that holds it, given to another site"({ agent, echoes, open }) {
+    const saved = await echoes(
+      `Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([v])), download: "settings.txt" }).click()`,
+    );
+    const path = /downloaded to (.*)/.exec(saved)[1];
+    await open("<input type=file aria-label=File>", "b.localhost");
+    await agent.fails("refused", "upload", { ref: agent.ref('"File"'), paths: [path] });
+    rmSync(path);
   },
   async "screenshot and PDF"({ agent, echoes }) {
     await echoes(

@@ -151,6 +151,7 @@ test("no tool and no page reaches it", async () => {
 
   const { port } = desk.state();
   const link = JSON.parse(readFileSync(join(folder, "link.json"), "utf8"));
+  await desk.trust(site.url(""));
   await open(`<iframe src="${origin}/panel.html"></iframe><input type=file aria-label=File>`);
   assert.equal(await agent.read(`fetch("${origin}/link.json").then(() => "read", () => "blocked")`), "blocked");
   await agent.fails("refused", "upload", { ref: agent.ref("File"), paths: [join(folder, "link.json")] });

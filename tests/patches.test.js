@@ -30,7 +30,7 @@ async function checked(what) {
     parting < 0 && both[0].length === both[1].length,
     `after ${what}, the patch has\n${got}\nin place of\n${wanted}`,
   );
-  return patched;
+  return patched.replace(/^> /gm, "");
 }
 
 const FILLER = Array.from({ length: 900 }, (_, n) => `<p>Line ${n} has <a href=/${n}>link ${n}</a> in it</p>`).join("");

@@ -33,9 +33,9 @@ test("a task fails on a dead button, whether its text is inside a word or was th
   }
 });
 
-test("wait takes whole words, and find takes any part", async () => {
+test("wait matches from the start of a word, and find takes any part", async () => {
   await open("<p>Unsaved changes<p>Несохранено<p>设置已保存成功");
-  has(await agent.fails("timeout", "wait", { text: "Saved", timeoutMs: 50 }), "part of a longer word");
+  has(await agent.fails("timeout", "wait", { text: "Saved", timeoutMs: 50 }), "inside a longer word");
   await agent.fails("timeout", "wait", { text: "сохранено", timeoutMs: 50 });
   has(await agent.do("wait", { gone: "Saved" }), "is gone");
   has(await agent.do("wait", { text: "已保存" }), "is there");
@@ -86,12 +86,26 @@ test("a step that sets what is set already passes", async () => {
   assert.equal(await outcome(form, ...steps.map((step) => ({ do: step }))), "ok");
 });
 
+test("a dead input of any type is no text field", async () => {
+  for (const type of ["submit", "button", "reset", "checkbox", "radio"]) {
+    const dead = `<input type=${type} aria-label=Go onclick="return false">`;
+    assert.equal(await outcome(dead, { do: click("Go") }), "no_effect", type);
+  }
+});
+
+test("a step is not retried while a timer that it set may still send something", async () => {
+  await open(`<button onclick="window.clicks = (window.clicks ?? 0) + 1; setTimeout(() => {}, 30000)">Send</button>`);
+  const step = { do: click("Send"), check: [{ type: "text", value: "Sent" }], retries: 2, timeout_ms: 100 };
+  has(await agent.fails("check_failed", "batch", { steps: [step] }), "may have taken effect");
+  assert.equal(await agent.read("clicks"), 1);
+});
+
 test("any effect of the step's own is proof, also beside a clock and a heartbeat", async () => {
   const [save, beat] = [till(site, 204), till(site, 204)];
-  const busy = `<p id=clock></p><p id=news></p><script>let ticks = 0; setInterval(() => {
+  const busy = `<p id=clock></p><p id=news></p><script>let ticks = 0; const tick = () => {
     clock.textContent = "Tick " + ++ticks;
     news.textContent = [...String(ticks)].map((digit) => "abcdefghij"[digit]).join("");
-    fetch("${beat.url}?n=" + ticks, { method: "POST", body: Date.now() }) }, 20)</script>`;
+    fetch("${beat.url}?n=" + ticks, { method: "POST", body: Date.now() }) }; tick(); setInterval(tick, 20)</script>`;
   const pressing = (script, step) =>
     outcome(`<p id=n>Items 1</p><button onclick="${script}">Go</button>${busy}`, { do: click("Go"), ...step });
   assert.equal(await pressing(""), "no_effect");

@@ -95,3 +95,24 @@ test("an action that the browser's death cuts short is reported as possibly done
   await agent.do("navigate", { url: site.page(`<form method=post action="${pay}"><button>Pay</button></form>`) });
   has(await agent.fails("crashed", "click", { ref: agent.ref("Pay") }), "may have taken effect");
 });
+
+for (const target of ["inner", "_blank"]) {
+  test(`a form that was answered in ${target} is not sent again by a restart`, async (context) => {
+    const desk = ownDesk(context);
+    const agent = await desk.agent("--agent", "buyer");
+    const requests = [];
+    const order = site.route((request, response) => response.end(`Order ${requests.push(request.method)}`));
+    for (const end of Object.values(ENDINGS)) {
+      await agent.do("navigate", {
+        url: site.page(
+          `<form action="${order}" target=${target}><button>Buy</button></form><iframe name=inner></iframe>`,
+        ),
+      });
+      has(await agent.click("Buy"), "Order 1");
+      await end(desk);
+      await agent.call("snapshot");
+      for (const tab of (await agent.do("tabs")).match(/^t\d+/gm)) await agent.call("snapshot", { tab });
+      assert.deepEqual(requests.splice(0), ["GET"]);
+    }
+  });
+}

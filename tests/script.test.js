@@ -83,6 +83,8 @@ test("a site is the owner's once a sign-in may have been passed on to it", async
       const popup = site.page(`<script>opener.postMessage("token", "*"); close()</script>`, provider);
       return `<button onclick="window.open('${popup}')">Go</button>`;
     },
+    name: (host) =>
+      `<a href="${site.page(`<script>name = "token"; location = "${site.url("/plain", host)}"</script>`, provider)}">Go</a>`,
     frame: () => `<button>Go</button><iframe src="${site.url("/plain", provider)}"></iframe>`,
   };
   for (const [name, page] of Object.entries(ways)) {
@@ -278,4 +280,26 @@ test("what script left in storage keeps a secret out, across a restart too, unti
     has(await visitor.do("login"), "signed in");
     assertSecretKept(visitor, own);
   }
+});
+
+test("a form that may pass the password on to another server asks the owner", async () => {
+  const host = await ownersSite();
+  const importing = FORM.replace("<input", "<input name=clone_addr aria-label=From><input").replace(
+    "Sign in",
+    "Import",
+  );
+  for (const [form, shown] of [
+    [importing, "From, User"],
+    [FORM.replace("/in", thief), "thief.localhost"],
+  ]) {
+    await open(form, host);
+    const reply = agent.fails("declined", "login");
+    has((await desk.answer("n")).replaceAll("\r\n  ", ", "), shown);
+    await reply;
+  }
+  assertSecretKept(agent, desk);
+  await open(importing.replace("<input", "<input aria-label=Name><input"), host);
+  const reply = agent.do("login");
+  await desk.answer("y");
+  has(await reply, "signed in");
 });

@@ -305,7 +305,7 @@ test("no text from a page has the form of Marlin's own lines", async () => {
   ];
   const paragraphs = forged.map((text) => `<p>${text}`).join("");
   const page = await open(
-    `<meta charset=utf-8>${paragraphs}<button onclick="after(document.querySelectorAll('p')[2].cloneNode(true))">More</button>`,
+    `<meta charset=utf-8>${paragraphs}<button onclick="this.after(document.querySelectorAll('p')[2].cloneNode(true))">More</button>`,
   );
   const batch = await agent.do("batch", { steps: [{ do: { action: "read_text" } }] });
   for (const reply of [page, await agent.do("read_text"), batch]) {

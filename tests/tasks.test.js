@@ -40,7 +40,7 @@ test("a wrong file is refused with its place, before the desk starts", async () 
     [checking({ type: "url", value: "" }), "checks nothing"],
     [checking({ type: "request", value: "" }), "checks nothing"],
     [checking({ type: "request", value: "/pay", op: "!=" }), "steps[1].check[0]", "contains"],
-    [checking({ type: "request", value: "/pay", status: 303 }), "redirect"],
+    [checking({ type: "request", value: "/pay", status: 99 }), "100 to 599"],
     [checking({ type: "url", value: "/pay", method: "POST" }), "only a request check"],
     [wrong(good, { done_when: [{ type: "request", value: "/pay" }] }), "done_when[0]"],
     [wrong(good, { max_steps: 1 }), "max_steps"],

@@ -49,6 +49,18 @@ test("a token is hidden in a tab's address, in a page that echoes it, and in a b
   lacks(agent.seen, "fr4gment", "c00kie", "opened-body");
 });
 
+test("a token that one tab has sent is hidden in the site's other tabs, and so is any in a link", async () => {
+  await open(
+    `<script>fetch("/api", { headers: { authorization: "Bearer sent-in-tab-0ne" } })</script>`,
+    "shared.localhost",
+  );
+  agent.seen = "";
+  const links = `<p>Is sent-in-tab-0ne <a href="/a?access_token=never-sent-anywhere">File</a><a href="/b?jwt=never-sent-anywhere"><img width=9 height=9></a>`;
+  await agent.do("new_tab", { url: site.page(links, "www.shared.localhost") });
+  has(await agent.do("read_text"), "access_token=[hidden]");
+  lacks(agent.seen, "tab-0ne", "never-sent");
+});
+
 test("a typed password stays hidden however much more is typed", async () => {
   await open(`<input type=password aria-label=One oninput="say(value)"><input type=password aria-label=Two>${OUT}`);
   await agent.type("One", "first-of-many");

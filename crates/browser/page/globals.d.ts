@@ -9,7 +9,7 @@ type Copied = { text: string; html: string };
 /** What a document tells the daemon unasked. `reports.rs` reads it. */
 type PageReport =
   | { kind: "password"; value: string; isPublic: boolean }
-  | { kind: "input" | "edited" | "submitted" | "storageChanged" }
+  | { kind: "input" | "edited" | "submitted" | "storageChanged" | "named" }
   | { kind: "message"; origin: string }
   | { kind: "arrived"; items: string[] }
   | ({ kind: "copied" } & Copied);

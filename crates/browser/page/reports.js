@@ -33,6 +33,11 @@ function noteMessage(event) {
   report({ kind: "message", origin: event.origin });
 }
 
+/** A window's name stays with it from one site to the next. */
+function noteName() {
+  if (window === top && window.name) report({ kind: "named" });
+}
+
 function watchUse() {
   for (const type of ["pointerdown", "keydown"]) window.addEventListener(type, noteInput, true);
   for (const type of ["input", "submit"]) window.addEventListener(type, noteEdit, true);

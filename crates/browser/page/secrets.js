@@ -45,3 +45,40 @@ function clearField(field) {
   field.value = "";
   announceChange(field);
 }
+
+/** Where a field's form is sent, and its other text fields, hidden ones too. @param {Node} field */
+function describeForm(field) {
+  if (!(field instanceof HTMLInputElement)) return { actions: [], fields: [] };
+  const { form } = field;
+  // A form's own properties can be shadowed by its fields' names.
+  const own = (/** @type {string} */ name) => Reflect.get(HTMLFormElement.prototype, name, form);
+  const holder = lineage(field).find((element) => element.querySelector("button,[type=submit],[role=button]"));
+  /** @type {Element[]} */
+  const parts = [...(form ? own("elements") : (holder ?? rootOf(field)).querySelectorAll("input,textarea"))];
+  const buttons = /** @type {HTMLButtonElement[]} */ (parts.filter((part) => part.hasAttribute("formaction")));
+  const isText = (/** @type {Element} */ part) =>
+    part instanceof HTMLTextAreaElement ||
+    (part instanceof HTMLInputElement && /^(text|url|email|tel)$/.test(part.type));
+  const others = /** @type {HTMLInputElement[]} */ (parts.filter((part) => isText(part) && !isPassword(part)));
+  return {
+    actions: [...(form ? [own("action")] : []), ...buttons.map((button) => button.formAction)],
+    fields: others.slice(0, 50).map((other) => ({
+      label: other.labels?.[0]?.textContent || other.ariaLabel || other.placeholder || other.name,
+      hints: [other.type, other.name, other.id, other.placeholder, other.autocomplete].join(" "),
+      value: other.value.slice(0, 500),
+      isShown: other.checkVisibility() && other.maxLength !== 1,
+    })),
+  };
+}
+
+/** The text of the editor or field that has the focus, unless that is a password field. */
+function focusedText() {
+  const field = focused();
+  if (!document.hasFocus() || isPassword(field)) return "";
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
+}
+
+function moveCaretToEnd() {
+  if (focusedText()) getSelection()?.modify("move", "forward", "documentboundary");
+}

@@ -33,7 +33,7 @@ impl Tab {
     /// The script runs in this document or nowhere, wherever the tab has gone since it was judged.
     pub async fn evaluate(&self, source: &str, document: DocumentId, node: Option<NodeKey>) -> Result<Returned> {
         let world = self.state.borrow().frames.world_of(document).ok_or(Error::DocumentReplaced)?;
-        let context = world.main_context.clone().ok_or(Error::DocumentReplaced)?;
+        let context = world.main_context.get().cloned().ok_or(Error::DocumentReplaced)?;
         let element = match node {
             Some(node) => Some(world.object_of(node, None).await?),
             None => None,

@@ -43,6 +43,7 @@ pub(crate) struct Frame {
     /// A navigation has brought a document that has not reported yet. A `javascript:` address makes one with none.
     has_navigated: bool,
     has_context: bool,
+    /// The page's own world, until Marlin's has come to take it.
     main_context: Option<String>,
 }
 
@@ -209,9 +210,13 @@ impl Frames {
                 if context.aux_data.is_default {
                     // A navigation makes one context.
                     frame.has_navigated &= !std::mem::replace(&mut frame.has_context, true);
-                    (frame.origin, frame.main_context) = (context.origin.clone(), Some(context.unique_id.clone()));
+                    frame.origin.clone_from(&context.origin);
+                    let waiting = frame.world.as_ref().filter(|world| world.session == *session);
+                    let is_taken =
+                        waiting.is_some_and(|world| world.main_context.set(context.unique_id.clone()).is_ok());
+                    frame.main_context = (!is_taken).then(|| context.unique_id.clone());
                 } else if context.name == WORLD_NAME {
-                    frame.world = Some(Arc::new(World::new(session.clone(), context, frame.main_context.clone())));
+                    frame.world = Some(Arc::new(World::new(session.clone(), context, frame.main_context.take())));
                 }
             }
             Event::ContextDestroyed(destroyed) => {

@@ -132,8 +132,12 @@ impl LaunchOptions {
         }
         // On Linux the last selection is a second clipboard of the owner's, which a middle click pastes.
         let settings = vec!["middleClickPasteAllowed=false"];
+        // A window's name can hold a token, and would go along to wherever an agent navigates.
+        let enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
-        for (flag, mut items) in [("--disable-features=", disabled), ("--blink-settings=", settings)] {
+        for (flag, mut items) in
+            [("--disable-features=", disabled), ("--enable-features=", enabled), ("--blink-settings=", settings)]
+        {
             items.extend(self.arguments.iter().filter_map(|argument| argument.strip_prefix(flag)));
             command.arg(format!("{flag}{}", items.join(",")));
         }

@@ -98,7 +98,9 @@ impl Tab {
     pub fn has_no_page(&self) -> bool {
         let state = self.state.borrow();
         let top = state.frames.top();
-        state.fate == Fate::Crashed || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
+        state.fate == Fate::Crashed
+            || state.resend.was_stopped
+            || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
     }
 
     /// Lets calls through to a crashed tab that is about to get a new page.
@@ -111,7 +113,7 @@ impl Tab {
     /// Loads the page again, if the tab has none. A new tab is waited for, because Chromium can crash it if a
     /// navigation overtakes its setup.
     pub async fn revive(self: &Arc<Self>) -> Result<()> {
-        let may_be_new = !self.has_crashed() && self.has_no_page();
+        let may_be_new = !self.has_crashed() && !self.shows_form_result() && self.has_no_page();
         if may_be_new {
             drop(timeout(Duration::from_millis(if self.is_blank() { 10_000 } else { 300 }), self.top_world()).await);
         }
@@ -137,7 +139,7 @@ impl Tab {
         self.forgive_crash();
         let loaded = tokio::select! {
             loaded = self.load(self.reload_unasked()) => loaded,
-            () = self.until(|state| state.resend.shown.filter(|_| state.frames.top().world.is_none()).map(drop)) => Ok(()),
+            () = self.until(|state| state.resend.was_stopped.then_some(())) => Ok(()),
         };
         self.state.send_modify(|state| state.resend.is_reviving = false);
         self.session.tell(BypassServiceWorker { bypass: false });

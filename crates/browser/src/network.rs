@@ -194,6 +194,10 @@ impl Network {
         // A redirect keeps its request's id.
         let redirected = self.find(&sent.request_id).map(|earlier| {
             earlier.finished = true;
+            if let Some(redirect) = &sent.redirect_response {
+                earlier.status = Some(redirect.status);
+                earlier.response_headers = in_lower_case(&redirect.headers);
+            }
             earlier.is_caused
         });
         let is_caused = redirected.unwrap_or(!is_routine);

@@ -27,7 +27,12 @@ pub(crate) fn paint(png: &[u8], marks: &[Mark], to_picture: impl Fn(Rect) -> Rec
             // Wider than the field, because a full-page picture has no scroll bar and shifts the layout.
             Mark::Mask(field) => fill(
                 &mut picture,
-                to_picture(Rect { left: field.left - 2.0, right: field.right + 16.0, ..field }),
+                to_picture(Rect {
+                    left: field.left - 2.0,
+                    right: field.right + 16.0,
+                    top: field.top - 2.0,
+                    bottom: field.bottom + 2.0,
+                }),
                 MASK,
             ),
             Mark::Label(control, number) => label(&mut picture, to_picture(control), number),

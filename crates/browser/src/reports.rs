@@ -28,6 +28,8 @@ pub(crate) enum Report {
         items: Vec<String>,
     },
     StorageChanged,
+    /// The window had a name as this document arrived.
+    Named,
     Copied(Copied),
 }
 
@@ -55,6 +57,7 @@ impl Tab {
                 self.state.send_modify(|state| is_served = state.frames.take_navigation(&world.frame_id));
                 Some(Event::Arrived { is_served: is_served && document.has_own_address(), document, items })
             }
+            Report::Named => Some(Event::Passed { from: self.state.borrow().earlier_url.clone(), to: origin }),
             Report::StorageChanged => Some(Event::StorageChanged { origin }),
             Report::Copied(content) => Some(Event::Copied { tab: self.id, content }),
         }

@@ -7,10 +7,11 @@ use crate::frames::Loading;
 use crate::{Dialog, Result, Tab};
 use marlin_cdp::commands::Reload;
 use marlin_cdp::events::Event;
+use std::collections::HashMap;
 
 pub const RESEND: &str = "resend";
 
-/// How the top document was asked for, if that was by a form.
+/// The method of a form that a document is the answer to.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     Get,
@@ -18,36 +19,61 @@ pub(crate) enum Form {
 }
 
 #[derive(Default)]
-pub(crate) struct Resend {
-    /// Of the document that shows, and of the one that is on its way.
-    pub shown: Option<Form>,
+struct FrameForms {
+    shown: Option<Form>,
+    /// Of the document that is on its way.
     coming: Option<Form>,
-    /// The page has asked to submit a form whose method is GET.
+    /// The page has asked to submit a GET form here. Its request looks like any other.
     is_submitting: bool,
-    /// The next reload may send it.
+}
+
+#[derive(Default)]
+pub(crate) struct Resend {
+    frames: HashMap<String, FrameForms>,
+    /// The page has asked to submit a GET form in a new tab.
+    is_submitting_elsewhere: bool,
+    /// The next reload may send the form.
     is_allowed: bool,
     /// Marlin is loading a lost page by itself, so there is nobody to ask.
     pub is_reviving: bool,
+    /// Such a load, or the browser's own, was stopped, so the tab has an address and no page.
+    pub was_stopped: bool,
 }
 
 impl Resend {
+    fn frame(&mut self, id: &str) -> &mut FrameForms {
+        self.frames.entry(id.to_owned()).or_default()
+    }
+
+    fn shown_in(&self, frame_id: &str) -> Option<Form> {
+        self.frames.get(frame_id)?.shown
+    }
+
     pub fn hear(&mut self, top_frame: &str, event: &Event) {
         match event {
-            Event::NavigationRequested(asked) if asked.frame_id == top_frame => {
-                self.is_submitting = asked.reason == "formSubmissionGet" && asked.disposition == "currentTab";
+            Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
+                self.frame(&asked.frame_id).is_submitting = asked.reason == "formSubmissionGet";
             }
+            Event::NavigationRequested(asked) => self.is_submitting_elsewhere = asked.reason == "formSubmissionGet",
             // A redirect is a request of its own, and usually leads away from the form's answer.
-            Event::RequestSent(sent) if sent.r#type == "Document" && sent.frame_id == top_frame => {
-                let is_submitting = std::mem::take(&mut self.is_submitting);
-                self.coming = match sent.request.method.as_str() {
-                    "GET" => is_submitting.then_some(Form::Get),
-                    _ => Some(Form::Post),
-                };
+            Event::RequestSent(sent) if sent.r#type == "Document" => {
+                let frame = self.frame(&sent.frame_id);
+                let is_submitting = std::mem::take(&mut frame.is_submitting);
+                frame.coming =
+                    if sent.request.method == "GET" { is_submitting.then_some(Form::Get) } else { Some(Form::Post) };
             }
-            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+            Event::Navigated(navigated) => {
                 let has_request = navigated.frame.url.starts_with("http") || navigated.frame.unreachable_url.is_some();
-                self.shown = self.coming.take().filter(|_| has_request);
-                self.is_allowed = false;
+                let frame = self.frame(&navigated.frame.id);
+                frame.shown = frame.coming.take().filter(|_| has_request);
+                if navigated.frame.id == top_frame {
+                    self.frames.retain(|id, _| id == top_frame);
+                    self.is_allowed = false;
+                    self.was_stopped = false;
+                }
+            }
+            Event::FrameDetached(detached) if detached.reason != "swap" && detached.frame_id != top_frame => {
+                self.frames.remove(&detached.frame_id);
             }
             _ => {}
         }
@@ -61,22 +87,36 @@ fn question(address: &str) -> Dialog {
 impl Tab {
     /// Whether the page is a server's answer to a form, so that loading it again would send that again.
     pub fn shows_form_result(&self) -> bool {
-        self.state.borrow().resend.shown.is_some()
+        self.state.borrow().resend.shown_in(&self.target_id).is_some()
     }
 
-    /// The browser restores such a tab with a new request, which it never does for a POST.
-    pub fn shows_get_form_result(&self) -> bool {
-        self.state.borrow().resend.shown == Some(Form::Get)
+    /// Whether the browser would send a form's address again as it restored the tab. It does so for frames too, but
+    /// never for a POST at the top.
+    pub fn would_resend_if_restored(&self) -> bool {
+        let resend = &self.state.borrow().resend;
+        let would_resend = |(id, frame): (&String, &FrameForms)| {
+            frame.shown.is_some_and(|form| form == Form::Get || *id != self.target_id)
+        };
+        resend.frames.iter().any(would_resend)
+    }
+
+    /// For a new tab, which a form may have opened.
+    pub(crate) fn take_form_from(&self, opener: &Tab) {
+        let mut is_submitting = false;
+        opener.state.send_modify(|state| is_submitting = std::mem::take(&mut state.resend.is_submitting_elsewhere));
+        self.state.send_modify(|state| state.resend.frame(&self.target_id).is_submitting = is_submitting);
     }
 
     /// On the answer to a POST, this only puts the question.
     pub async fn reload(&self) -> Result<()> {
+        let shown = self.state.borrow().resend.shown_in(&self.target_id);
         // A service worker's page is loaded with no request that could be held.
-        if self.state.borrow().resend.shown == Some(Form::Post) {
+        if shown == Some(Form::Post) {
             let dialog = question(&self.url());
             self.state.send_modify(|state| state.dialog = Some(dialog));
             return Ok(());
         }
+        self.state.send_modify(|state| state.resend.frame(&self.target_id).is_submitting = shown.is_some());
         self.reload_unasked().await
     }
 
@@ -103,14 +143,21 @@ impl Tab {
         if is_allowed {
             return false;
         }
+        let has_page = {
+            let state = self.state.borrow();
+            !state.resend.is_reviving
+                && state.frames.top().world.is_some()
+                && state.frames.top().url.starts_with("http")
+        };
+        if has_page {
+            hear(crate::Event::Dialog(self.id, question(address)));
+        }
         self.state.send_modify(|state| {
-            state.resend.shown = Some(Form::Post);
+            state.resend.frame(frame_id).shown = Some(Form::Post);
+            state.resend.was_stopped = !has_page;
+            state.dialog = has_page.then(|| question(address));
             state.frames.set_top(Loading::Idle);
         });
-        if !self.state.borrow().resend.is_reviving {
-            hear(crate::Event::Dialog(self.id, question(address)));
-            self.state.send_modify(|state| state.dialog = Some(question(address)));
-        }
         true
     }
 }

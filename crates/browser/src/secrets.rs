@@ -42,6 +42,20 @@ impl Tab {
         }
     }
 
+    pub async fn form_around<T: serde::de::DeserializeOwned>(&self, node: NodeKey) -> Result<T> {
+        self.resolve(node).await?.call("describeForm", []).await
+    }
+
+    /// What the focused field or editor holds, for each frame. It is not scrubbed.
+    pub async fn focused_texts(&self) -> Vec<String> {
+        let answers = self.unless_leaving(self.ask_all(|world| world.call::<String>("focusedText", Vec::new()))).await;
+        answers.into_iter().flatten().filter_map(|(_, text)| text).collect()
+    }
+
+    pub fn move_caret_to_end(&self) {
+        self.worlds().iter().for_each(|world| world.tell("moveCaretToEnd"));
+    }
+
     pub async fn clear_field(&self, node: NodeKey) -> Result<()> {
         self.resolve(node).await?.call("clearField", []).await
     }

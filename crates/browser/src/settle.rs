@@ -39,6 +39,9 @@ const AFTER_LOAD: Patience = Patience { timer: 400.0, repetition: 0.0, animation
 /// A timer up to this long may still bring the result, if the page looks unfinished.
 const LATEST_TIMER: f64 = 3000.0;
 
+/// A timer up to this long may still send something, as "undo send" does.
+const LATEST_EFFECT: f64 = 60_000.0;
+
 /// Things that the page has set in motion and the browser has yet to report, by when they were announced.
 #[derive(Default)]
 pub(crate) struct Expected {
@@ -100,6 +103,8 @@ pub struct Action {
     pub page_changed: bool,
     /// A document has called `print`, which did nothing.
     pub print_asked: bool,
+    /// When the last of the timers that the input set is due.
+    pub last_timer: Option<Instant>,
 }
 
 impl Tab {
@@ -140,6 +145,7 @@ impl Tab {
             download_noted: false,
             page_changed: true,
             print_asked: false,
+            last_timer: None,
         }
     }
 }
@@ -283,6 +289,7 @@ impl Action {
         self.quiet_rounds = if self.changes_seen.replace(changes) == Some(changes) { self.quiet_rounds + 1 } else { 0 };
         let is_changing = self.quiet_rounds < 4;
         let mut due = Due::default();
+        self.last_timer = None;
         for work in documents {
             if work.download_asked && !std::mem::replace(&mut self.download_noted, true) {
                 self.tab.state.send_modify(|state| {
@@ -292,6 +299,10 @@ impl Action {
             self.print_asked |= work.print_asked;
             let patience = if work.is_new { &AFTER_LOAD } else { &AFTER_INPUT };
             for Timer { left, delay, repeats, frame } in work.timers {
+                if !repeats && !frame && !work.is_new && delay <= LATEST_EFFECT {
+                    let at = Instant::now() + Duration::from_secs_f64(left.clamp(0.0, LATEST_EFFECT) / 1000.0);
+                    self.last_timer = self.last_timer.max(Some(at));
+                }
                 let is_followed = work.age + left <= patience.repetition && (is_changing || !frame);
                 match (repeats, frame) {
                     // Frames do not come to a frame that is off screen.

@@ -34,7 +34,7 @@ fn main_script() -> String {
 
 /// A second run in the same world fails at its first line, which does no harm.
 fn isolated_script() -> String {
-    format!("const CHANNEL = 'c{:x}';{ISOLATED_FILES};listen()", *CHANNEL)
+    format!("const CHANNEL = 'c{:x}';{ISOLATED_FILES};listen();noteName()", *CHANNEL)
 }
 
 /// Targets wait for us before they run, so no script or request of theirs is missed. Workers are left alone.

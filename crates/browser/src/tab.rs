@@ -51,6 +51,8 @@ pub(crate) enum Fate {
 #[derive(Default)]
 pub(crate) struct State {
     pub url: String,
+    /// That of the document before this one.
+    pub earlier_url: String,
     /// The address that failed, while the browser's error page shows.
     pub unreachable: Option<String>,
     pub title: String,

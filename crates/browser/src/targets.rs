@@ -150,6 +150,7 @@ impl Router {
             (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
             if let Some(opener) = opener {
+                tab.take_form_from(&opener);
                 opener.state.send_modify(|state| {
                     state.expected.popup = None;
                     state.popup = Some((tab.id, Instant::now()));
@@ -210,7 +211,8 @@ impl Router {
                 Heard::DialogOpened(_) | Heard::DialogClosed(_) => state.dialog = dialog,
                 Heard::Crashed(_) if *session == tab.session => (state.fate, state.dialog) = (Fate::Crashed, None),
                 Heard::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
-                    state.url = navigated.frame.url + &navigated.frame.url_fragment;
+                    let url = navigated.frame.url + &navigated.frame.url_fragment;
+                    state.earlier_url = std::mem::replace(&mut state.url, url);
                     state.unreachable = navigated.frame.unreachable_url;
                     state.fate = Fate::Open;
                     state.dialog.take_if(|dialog| dialog.kind == crate::RESEND);

@@ -9,8 +9,11 @@ pub enum Traffic {
     Address(String),
     Headers(Headers),
     Cookies(Vec<Cookie>),
-    /// The top document is JSON or XML, and so a body that is on show, or else no longer is.
-    ShowsData(bool),
+    /// A new top document. One that is JSON or XML is a body on show.
+    Page {
+        address: String,
+        is_data: bool,
+    },
 }
 
 impl Tab {
@@ -39,9 +42,9 @@ impl Tab {
             }
             Heard::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
                 let frame = &navigated.frame;
-                saw(Traffic::Address(format!("{}{}", frame.url, frame.url_fragment)));
                 let is_data = frame.mime_type.ends_with("json") || frame.mime_type.ends_with("/xml");
-                saw(Traffic::ShowsData(is_data));
+                saw(Traffic::Page { address: frame.url.clone(), is_data });
+                saw(Traffic::Address(format!("{}{}", frame.url, frame.url_fragment)));
             }
             Heard::NavigatedWithinDocument(moved) => saw(Traffic::Address(moved.url.clone())),
             _ => {}

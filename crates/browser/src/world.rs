@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use tokio::time::Instant;
 
 /// Handles to page objects. They are let go at the end of each call.
@@ -43,7 +43,8 @@ pub(crate) struct World {
     /// Unique in its process only. The next process of the same session counts from 1 again.
     pub context: i64,
     unique_context: String,
-    pub main_context: Option<String>,
+    /// The page's own world. A process that Marlin joins late can report the two in either order.
+    pub main_context: OnceLock<String>,
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,
@@ -68,7 +69,7 @@ impl World {
             session,
             context: context.id,
             unique_context: context.unique_id.clone(),
-            main_context,
+            main_context: main_context.map(OnceLock::from).unwrap_or_default(),
             frame_id: context.aux_data.frame_id.clone(),
             document: DOCUMENTS.fetch_add(1, Ordering::Relaxed),
             created: Instant::now(),
@@ -134,7 +135,7 @@ impl World {
         // With no object group, the listeners come without their source.
         let find = Evaluate {
             expression: "document".into(),
-            unique_context_id: self.main_context.clone(),
+            unique_context_id: self.main_context.get().cloned(),
             ..Evaluate::default()
         };
         let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;

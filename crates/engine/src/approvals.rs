@@ -75,6 +75,12 @@ pub enum Facts {
         site: String,
         script: String,
     },
+    /// A password for a form that is sent to `target`, or has these other fields.
+    Fill {
+        origin: String,
+        target: Option<String>,
+        fields: Vec<String>,
+    },
     ClearSite {
         site: String,
     },
@@ -161,6 +167,7 @@ impl Engine {
         let _withdrawal = Withdrawal(self, id.clone());
         let reason = match question {
             Question::Credentials { was_rejected: true, .. } => "the site rejected the password; ",
+            Question::Fill { .. } => "that form could pass the password on to another server; ",
             Question::Code { .. } => "the site rejected the one-time code; ",
             Question::Script { .. } => "the desk may be signed in there as the owner, so script needs their leave; ",
             Question::ClearSite { .. } => {
@@ -239,6 +246,11 @@ impl Engine {
                 let details = shown(&deed.details);
                 Facts::Act { account: account.clone(), origin: origin.clone(), summary: deed.summary.clone(), details }
             }
+            Question::Fill { origin, target, fields } => Facts::Fill {
+                origin: origin.clone(),
+                target: target.clone(),
+                fields: fields.iter().map(|field| cut(&shown(field), 300).to_owned()).collect(),
+            },
             Question::Code { origin } => Facts::Code { origin: origin.clone() },
             Question::Script { site, script } => Facts::Script { site: site.clone(), script: shown(script) },
             Question::ClearSite { site } => Facts::ClearSite { site: site.clone() },

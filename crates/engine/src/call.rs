@@ -46,8 +46,8 @@ pub(crate) struct Call<'e> {
     pub may_show_tokens: bool,
     /// The site that the call is about, once policy has seen it.
     pub origin: Option<String>,
-    /// What the owner has just allowed.
-    pub approved: Option<Question>,
+    /// What the owner has allowed for this call.
+    pub approved: Vec<Question>,
     /// The last verdict rested on that.
     pub was_approved: bool,
     /// Where its input goes, unless it leaves the page, and what is to be done about that on a wallet's page.

@@ -1,11 +1,10 @@
 //! Each agent's own clipboard, and the guard against moving a part of a secret, which no scrubber would know.
 
+use crate::Engine;
 use crate::call::Call;
 use crate::events::Notice;
-use crate::{Engine, Result};
 use marlin_browser::{Copied, Tab, TabId};
-use marlin_policy::Refusal;
-use marlin_snapshot::{Line, NodeKey, Page};
+use marlin_snapshot::{Line, Page};
 use marlin_vault::MASK;
 use std::sync::Arc;
 
@@ -45,11 +44,16 @@ impl Engine {
 
 impl Call<'_> {
     /// A key in the middle of a secret that a page has put into an editor would make it another text.
-    pub async fn check_focus_shows_no_secret(&self, tab: &Tab, focus: Option<NodeKey>) -> Result<()> {
-        let Some(node) = focus.filter(|_| self.scrubber().is_active()) else { return Ok(()) };
-        let page = self.glance(tab).await?;
-        let edits_secret =
-            page.lines_of(node).any(|(_, line)| line.takes_text && !line.is_password && line.value.contains(MASK));
-        if edits_secret { Err(Refusal::PartOfSecret.into()) } else { Ok(()) }
+    pub async fn focus_holds_secret(&self, tab: &Tab) -> bool {
+        let scrubber = self.scrubber();
+        scrubber.is_active() && tab.focused_texts().await.iter().any(|text| !scrubber.find(text).is_empty())
+    }
+
+    /// So would a toolbar's button, so no input leaves the caret there.
+    pub async fn move_caret_out_of_secret(&self, tab: &Tab) {
+        let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
+        if page.is_some_and(|page| shows_secret_as_text(&page)) && self.focus_holds_secret(tab).await {
+            tab.move_caret_to_end();
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::sign_in::Form;
 use crate::wallets::Move;
 use crate::{Engine, Failure, Result, audit};
 use marlin_browser::{Document, EXTENSION_SCHEME, Error as BrowserError, Tab};
-use marlin_policy::{Deed, Intent, PageFacts, Question, Refusal, ScriptFacts, Target, Verdict, origin_of};
+use marlin_policy::{Deed, FormFacts, Intent, PageFacts, Question, Refusal, ScriptFacts, Target, Verdict, origin_of};
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{Line, Purpose};
 use url::Url;
@@ -75,6 +75,13 @@ impl Call<'_> {
             (_, Some((tab, document))) => self.survey_for_secret(tab, document).await?,
             _ => Survey::default(),
         };
+        if let (Intent::FillSecret { .. }, Some(facts), Some(tab), Some(field)) = (intent, &mut facts, tab, target)
+            && field.is_password
+            && tab.extension().is_none()
+        {
+            facts.form = tab.form_around(field.node).await?;
+            facts.form.signs_in = self.is_for_signing_in(tab, field);
+        }
         let digests = match intent {
             Intent::Upload { files, .. } => self.digests_if_asked(intent, facts.as_ref(), files).await?,
             _ => Vec::new(),
@@ -106,7 +113,7 @@ impl Call<'_> {
             // The pipeline clears the site once the owner agrees, and no answer lets the secret in without that.
             Verdict::Ask(question @ Question::ClearSite { .. }) => return Err(Failure::NeedsOwner(question.into())),
             // An approval holds only if the question, worked out anew, is still the one that the owner saw.
-            Verdict::Ask(question) if self.approved.take().as_ref() == Some(&question) => self.audit("approved")?,
+            Verdict::Ask(question) if self.approved.contains(&question) => self.audit("approved")?,
             Verdict::Ask(question) => return Err(Failure::NeedsOwner(question.into())),
             Verdict::Refuse(refusal) => return Err(refusal.into()),
         }
@@ -136,16 +143,9 @@ impl Call<'_> {
         }
         let read_only_account =
             if intent.only_reads() { None } else { self.engine.desk.read_only_account(&reached)? };
-        let is_for_signing_in = |field: &Line| {
-            let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
-            page.is_some_and(|page| {
-                Some(Form::on(&page)).is_some_and(|form| form.has_field(field) && form.says_it_signs_in())
-                    && !offers_sign_out(&page)
-            })
-        };
         let kind = match target {
             Some(line) if line.purpose == Purpose::Link => Target::Link,
-            Some(line) if read_only_account.is_some() && is_for_signing_in(line) => Target::SignInField,
+            Some(line) if read_only_account.is_some() && self.is_for_signing_in(tab, line) => Target::SignInField,
             _ => Target::Other,
         };
         let summary = format!("{} {}", self.tool, target.map(|line| line.meaning.to_string()).unwrap_or_default());
@@ -164,8 +164,15 @@ impl Call<'_> {
             read_only_account,
             deed: Deed { summary: summary.trim_end().to_owned(), details },
             script: ScriptFacts::default(),
+            form: FormFacts::default(),
             near_raw_client: self.engine.has_raw_client(),
         })
+    }
+
+    fn is_for_signing_in(&self, tab: &Tab, field: &Line) -> bool {
+        let Some(page) = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone()) else { return false };
+        let form = Form::on(&page);
+        form.has_field(field) && form.says_it_signs_in() && !offers_sign_out(&page)
     }
 
     pub fn audit(&self, outcome: &str) -> Result<()> {

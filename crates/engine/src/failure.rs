@@ -110,7 +110,7 @@ pub enum Failure {
     NoOption { reference: Ref, wanted: String, choices: Vec<String> },
     #[error("{reference} did not take the input and {state}; read the page for the reason")]
     NotAccepted { reference: Ref, state: String },
-    #[error("the page holds a password, which would show in the PDF; submit or clear the field first")]
+    #[error("the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot")]
     PasswordInPdf,
 
     #[error(transparent)]
@@ -324,7 +324,7 @@ fn browser_advice(error: &BrowserError) -> String {
         }
         BrowserError::NotStarted { .. } => "check the browser and display settings",
         BrowserError::BrowserClosed | BrowserError::BrowserHung => "the next call starts it again",
-        BrowserError::FormResultLost => "navigate elsewhere to check, or use history, whose reload asks first",
+        BrowserError::FormResultLost => "navigate elsewhere to check what it did",
         BrowserError::Crashed => "the next call on it loads its page again, unless a form led there",
         BrowserError::TabClosed => "tabs lists those that are open",
         BrowserError::NoDialog => "a dialog that the page draws itself has refs to click",
@@ -374,6 +374,9 @@ fn network_advice(reason: &str) -> &'static str {
             "an extension blocked it, it posts to an account that may only read, or an event below says why"
         }
         "CACHE_MISS" => "it was the answer to a form, and history reload asks whether to send that again",
+        "EMPTY_RESPONSE" | "CONNECTION_RESET" | "CONNECTION_CLOSED" => {
+            "the server hung up, and the browser may have sent the request more than once before it gave up"
+        }
         "UNSAFE_PORT" => "browsers refuse that port",
         "ABORTED" => "the server sent no page, or the page was not left",
         name if name.starts_with("CERT_") => "the site's certificate is not trusted",

@@ -198,6 +198,7 @@ impl Call<'_> {
         if let Some(action) = &action {
             self.effects.reached_browser |= action.reached_browser();
             self.effects.sent_message |= action.sent_message();
+            self.effects.last_timer = self.effects.last_timer.max(action.last_timer);
             self.effects.passing.clone_from(&passing);
         }
         let view = earlier(&page);
@@ -290,7 +291,12 @@ impl Call<'_> {
         });
         let later = unsettled.later.filter(|_| is_same_document);
         let error = action.uncaught_error().filter(|_| is_same_document);
+        let broken = action
+            .document_exchange()
+            .and_then(|exchange| exchange.failure)
+            .filter(|reason| !reason.ends_with("ABORTED"));
         let notes = [
+            broken.map(|reason| format!("the server's answer broke off ({reason}), so the page may not be whole")),
             status.map(|status| format!("the server answered with HTTP {status}")),
             unsettled.is_loading.then(|| "the page is still loading; wait if you need the rest".into()),
             requests,

@@ -154,7 +154,12 @@ pub(crate) async fn run(
                 .ask_owner(call.agent(), call.tab_id, &question, |waiting| drop(announce.send_replace(Some(waiting))));
             match answer.await {
                 Ok(credentials) => call.sign_in.take_answer(&question, credentials),
-                Err(failure) => break call.audit(failure.code()).and(Err(call.sign_in.rejection().unwrap_or(failure))),
+                Err(failure) => {
+                    if matches!((&question, &failure), (Question::Script { .. }, Failure::Expired(_))) {
+                        call.say("... script asks where the desk may be signed in as the owner, unless they run `marlin site trust`");
+                    }
+                    break call.audit(failure.code()).and(Err(call.sign_in.rejection().unwrap_or(failure)));
+                }
             }
             if let Question::ClearSite { site } = &question {
                 call.audit("cleared")?;
@@ -162,7 +167,7 @@ pub(crate) async fn run(
                 break cleared.and_then(|site| Err(Failure::SiteCleared(site)));
             }
             deadline = Instant::now() + DEADLINE;
-            call.approved = Some(question);
+            call.approved.push(question);
             call.browser = timeout_at(deadline, engine.browser()).await.map_err(|_| Failure::NotReady)??;
             intent = request.tool.intent(caller)?;
         };
@@ -182,7 +187,7 @@ struct Passage<'p> {
 }
 
 impl Passage<'_> {
-    /// A browser that hangs is replaced. The call goes on in the new one, unless it may have sent something.
+    /// A browser that hangs or dies is replaced. The call goes on in the new one, unless it may have sent something.
     async fn run_on_a_live_browser(&self, call: &mut Call<'_>) -> Result<Option<&'static str>> {
         let browser = call.browser.clone();
         let ended = tokio::select! {
@@ -193,6 +198,8 @@ impl Passage<'_> {
         match ended {
             None => browser.kill().await,
             Some(Err(Failure::Browser(BrowserError::Unresponsive))) if end_if_hung(&browser).await => {}
+            // It had died just before the call.
+            Some(Err(Failure::Browser(BrowserError::BrowserClosed))) if !call.has_begun => {}
             Some(ended) => return ended,
         }
         if call.has_begun && !call.only_reads {
@@ -272,6 +279,10 @@ impl Passage<'_> {
             tab.load(tab.navigate(&address)).await?;
         } else if is_lost && !matches!(scope, Scope::Leave | Scope::Open) {
             tab.finish_loading().await?;
+            // The browser's own attempt to restore it may only just have been stopped.
+            if scope != Scope::Answer {
+                tab.revive().await?;
+            }
         }
         match scope {
             Scope::Leave | Scope::Open => tab.prepare_to_leave().await,
@@ -337,7 +348,14 @@ impl Passage<'_> {
             Err(failure) if failure.is_explained_by_the_page() => (Show::ChangesIfAny, Some(call.fail(failure))),
             Err(failure) => return Err(failure),
         };
-        match tab.unless_blocked(call.show(tab, show, action.as_mut())).await {
+        let showing = async {
+            call.show(tab, show, action.as_mut()).await?;
+            if *acted {
+                call.move_caret_out_of_secret(tab).await;
+            }
+            Ok(())
+        };
+        match tab.unless_blocked(showing).await {
             Err(failure) if code.is_none() => Err(failure),
             _ => Ok(code),
         }

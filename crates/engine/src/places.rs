@@ -48,13 +48,14 @@ impl Engine {
     }
 
     /// Notes the address of each agent's current tab, unless it holds a secret or a token.
-    /// Returns whether one has just become the answer to a form, which must be on the disk before a crash.
+    /// Returns whether one has just come to show a form's answer, which must be on the disk before a crash.
     pub(crate) fn note_places(&self, browser: &Browser) -> bool {
         let currents: Vec<_> =
             self.agents.lock().all.values().filter_map(|agent| browser.tab(agent.current?)).collect();
         let mut has_new_form = false;
         for tab in currents {
             let url = tab.url();
+            has_new_form |= tab.would_resend_if_restored() && !self.restore_bar.lock().is_set;
             let place = if tab.shows_form_result() {
                 Some(format!("{FORM_RESULT}{}", marlin_policy::parse_origin(&url).unwrap_or_default()))
             } else {
@@ -73,7 +74,7 @@ impl Engine {
         let places = self.agents.lock().places();
         let saved = self.memory.lock().update(|record| record.places = places);
         saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
-        let would_resend = browser.tabs().iter().any(|tab| tab.shows_get_form_result());
+        let would_resend = browser.tabs().iter().any(|tab| tab.would_resend_if_restored());
         let mut bar = self.restore_bar.lock();
         // The tabs of a browser that has ended are gone from the list, but not from its profile.
         let is_needed = would_resend || bar.has_password || bar.is_set && browser.has_exited();
@@ -105,7 +106,7 @@ impl Engine {
         let passwords = self.secrets.lock().scrubber(None);
         let has_password = |address: &String| !passwords.find(address).is_empty();
         for tab in browser.tabs() {
-            if tab.shows_form_result() || has_password(&tab.url()) {
+            if tab.shows_form_result() || tab.would_resend_if_restored() || has_password(&tab.url()) {
                 browser.close_tab(&tab).await?;
             } else if may_have_password && tab.history().await?.iter().any(has_password) {
                 tab.clear_history().await?;

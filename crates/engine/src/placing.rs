@@ -52,7 +52,7 @@ impl Call<'_> {
             return Ok(placed(tab));
         }
         let is_leaving = matches!(scope, Scope::Leave | Scope::Open);
-        if !is_leaving && let Some(origin) = place.as_deref().and_then(|place| place.strip_prefix(FORM_RESULT)) {
+        if !is_visit && let Some(origin) = place.as_deref().and_then(|place| place.strip_prefix(FORM_RESULT)) {
             return Err(Failure::FormResultGone(origin.to_owned()));
         }
         let place = place.filter(|place| scope != Scope::Open && self.engine.may_read(place));

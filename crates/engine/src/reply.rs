@@ -29,6 +29,8 @@ pub(crate) struct Effects {
     pub reached_browser: bool,
     /// The page sent a WebSocket message.
     pub sent_message: bool,
+    /// Until then, a timer that the input set may still send something.
+    pub last_timer: Option<tokio::time::Instant>,
     /// Texts that showed while the action settled, and may be gone.
     pub passing: Vec<String>,
     /// The code of the step at which a batch stopped.

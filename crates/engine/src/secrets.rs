@@ -13,6 +13,7 @@ const MOST_TYPED: usize = 5000;
 const MOST_RECENT: usize = 100;
 const MOST_FOUND: usize = 40;
 const MOST_TOKENS: usize = 100;
+const MOST_SITES: usize = 100;
 const LONGEST: usize = 1024;
 /// The shortest secrets that are scrubbed. The owner has vouched for stored ones.
 const SHORTEST_TYPED: usize = 6;
@@ -26,6 +27,8 @@ pub(crate) struct Secrets {
     owners: Typed,
     agents: Typed,
     tabs: HashMap<TabId, InTab>,
+    /// The tokens that tabs have seen while they were on each site. The site that was used last comes last.
+    sites: VecDeque<(String, VecDeque<String>)>,
     passwords: Option<Arc<Scrubber>>,
 }
 
@@ -45,6 +48,9 @@ struct InTab {
     /// What pages put into their own password fields.
     found: VecDeque<String>,
     tokens: VecDeque<String>,
+    /// Those that its site has yet to be told of.
+    new_tokens: Vec<String>,
+    site: Option<String>,
     shows_data: bool,
     scrubber: Option<Arc<Scrubber>>,
 }
@@ -84,6 +90,7 @@ impl Typed {
 impl InTab {
     fn learn(&mut self, token: &str) {
         if keep(&mut self.tokens, MOST_TOKENS, token) {
+            self.new_tokens.push(token.to_owned());
             self.scrubber = None;
         }
     }
@@ -156,12 +163,38 @@ impl Secrets {
             Traffic::Cookies(cookies) => {
                 cookies.iter().for_each(|cookie| in_tab.learn_cookie(&cookie.name, &cookie.value, cookie.http_only))
             }
-            Traffic::ShowsData(shows_data) if *shows_data != in_tab.shows_data => {
-                in_tab.shows_data = *shows_data;
-                in_tab.scrubber = None;
+            Traffic::Page { address, is_data } => {
+                let site = marlin_policy::site_of(address);
+                if (&site, is_data) != (&in_tab.site, &in_tab.shows_data) {
+                    in_tab.site = site;
+                    in_tab.shows_data = *is_data;
+                    in_tab.scrubber = None;
+                }
             }
-            Traffic::ShowsData(_) => {}
         }
+        self.share_tokens(tab);
+    }
+
+    /// A site's other tabs, and its later ones, show what the same session holds.
+    fn share_tokens(&mut self, tab: TabId) {
+        let Some(in_tab) = self.tabs.get_mut(&tab).filter(|in_tab| !in_tab.new_tokens.is_empty()) else { return };
+        let Some(site) = in_tab.site.clone() else { return };
+        let known = self.sites.iter().position(|(other, _)| *other == site).and_then(|index| self.sites.remove(index));
+        let mut tokens = known.map(|(_, tokens)| tokens).unwrap_or_default();
+        for token in in_tab.new_tokens.drain(..) {
+            keep(&mut tokens, MOST_TOKENS, &token);
+        }
+        self.tabs
+            .values_mut()
+            .filter(|other| other.site.as_ref() == Some(&site))
+            .for_each(|other| other.scrubber = None);
+        self.sites.drain(..(self.sites.len() + 1).saturating_sub(MOST_SITES));
+        self.sites.push_back((site, tokens));
+    }
+
+    /// Knows the passwords, and the tokens of every site. It takes a while to build.
+    pub fn of_all_sites(&mut self) -> Scrubber {
+        Scrubber::of_tokens(self.sites.iter().flat_map(|(_, tokens)| tokens)).and(&self.scrubber(None))
     }
 
     /// Learns the tokens among a document's cookies and stored entries.
@@ -173,6 +206,7 @@ impl Secrets {
             in_tab.learn_if_named(name, value.trim_matches('"'));
             tokens::find(value).into_iter().for_each(|span| in_tab.learn_if_named("token", &value[span]));
         }
+        self.share_tokens(tab);
     }
 
     pub fn forget_tab(&mut self, tab: TabId) {
@@ -206,8 +240,11 @@ impl Secrets {
         let passwords = self.passwords.get_or_insert_with(build);
         let Some(in_tab) = tab.and_then(|tab| self.tabs.get_mut(&tab)) else { return passwords.clone() };
         let build = || {
-            let known =
-                Scrubber::new(&in_tab.found, SHORTEST_TYPED).and(&Scrubber::of_tokens(&in_tab.tokens)).and(passwords);
+            let of_site =
+                self.sites.iter().filter(|(site, _)| Some(site) == in_tab.site.as_ref()).flat_map(|(_, tokens)| tokens);
+            let known = Scrubber::new(&in_tab.found, SHORTEST_TYPED)
+                .and(&Scrubber::of_tokens(in_tab.tokens.iter().chain(of_site)))
+                .and(passwords);
             Arc::new(if in_tab.shows_data { known.and_by_form() } else { known })
         };
         in_tab.scrubber.get_or_insert_with(build).clone()
@@ -218,12 +255,7 @@ impl Engine {
     /// A tab's address, without secrets and without what looks like a token.
     pub(crate) fn address_of(&self, tab: &Tab) -> String {
         let known = self.secrets.lock().scrubber(Some(tab.id));
-        let url = tab.url();
-        // A path often has an id as random as any token.
-        let (path, parameters) =
-            url.split_at(url.find(['?', '#', ';']).filter(|_| url.starts_with("http")).unwrap_or(url.len()));
-        let parameters = Scrubber::clone(&known).and_by_form().scrub(parameters).into_owned();
-        known.scrub(&format!("{path}{parameters}")).into_owned()
+        tokens::hide_in_address(&known.scrub(&tab.url()))
     }
 
     /// The browser's title for a page with none is its address.
@@ -261,11 +293,15 @@ mod tests {
     }
 
     #[test]
-    fn a_token_is_hidden_in_its_own_tab_alone() {
+    fn a_token_is_hidden_in_the_tabs_of_its_own_site_alone() {
         let mut secrets = Secrets::default();
+        for (tab, address) in [(1, "https://shop.example"), (2, "https://other.example"), (3, "https://m.shop.example")]
+        {
+            secrets.saw(TabId(tab), &Traffic::Page { address: address.into(), is_data: false });
+        }
         let headers = [("Set-Cookie".into(), "lang=en-US\nsid=ab12cd34ef; HttpOnly".into())];
         secrets.saw(TabId(1), &Traffic::Headers(headers.into()));
-        assert!(hides(&mut secrets, 1, "ab12cd34ef"));
+        assert!(hides(&mut secrets, 1, "ab12cd34ef") && hides(&mut secrets, 3, "ab12cd34ef"));
         assert!(!hides(&mut secrets, 1, "en-US") && !hides(&mut secrets, 2, "ab12cd34ef"));
     }
 }

@@ -1,13 +1,14 @@
-//! Gives a page exactly the files that the owner was asked about.
+//! Gives a page exactly the files that the owner was asked about, and no download with a secret in it.
 //!
 //! The browser reads a file only when the page sends it, which can be long after. So it gets a private copy.
 
 use crate::call::Call;
 use crate::{Desk, Failure, Result};
-use marlin_policy::{Intent, PageFacts, Question, Verdict};
+use marlin_policy::{Intent, PageFacts, Question, Refusal, Verdict};
+use marlin_vault::Scrubber;
 use sha2::{Digest as _, Sha256};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -26,6 +27,22 @@ fn digest_of(path: &Path) -> io::Result<Digest> {
         file.consume(length);
     }
     Ok(hasher.finalize().into())
+}
+
+/// A site can put a secret into a download, as it can into a page.
+fn holds_secret(path: &Path, scrubber: &Scrubber) -> io::Result<bool> {
+    const PIECE: u64 = 1 << 20;
+    /// Longer than any form of a secret.
+    const OVERLAP: usize = 1 << 14;
+    let mut file = File::open(path)?;
+    let mut window = Vec::new();
+    while file.by_ref().take(PIECE).read_to_end(&mut window)? > 0 {
+        if !scrubber.find(&String::from_utf8_lossy(&window)).is_empty() {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(OVERLAP));
+    }
+    Ok(false)
 }
 
 impl Desk {
@@ -72,7 +89,17 @@ impl Call<'_> {
     pub async fn files_as_approved(&self, files: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let files = files.to_vec();
         if self.upload_digests.is_empty() {
-            return Ok(files);
+            let downloads = marlin_os::resolve_links(&self.engine.desk.downloads());
+            let scrubber = self.engine.secrets.lock().of_all_sites();
+            let checking = tokio::task::spawn_blocking(move || {
+                for file in files.iter().filter(|file| file.starts_with(&downloads) && scrubber.is_active()) {
+                    if holds_secret(file, &scrubber).map_err(Failure::file(file))? {
+                        return Err(Refusal::SecretInFile(file.clone()).into());
+                    }
+                }
+                Ok(files)
+            });
+            return checking.await.map_err(|_| Failure::Fault)?;
         }
         let folder = self.engine.desk.uploads();
         let digests = self.upload_digests.clone();

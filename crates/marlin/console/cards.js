@@ -46,6 +46,13 @@ function factsOf(card) {
       make("p", { className: "warning" }, say("mustClear")),
     ];
   }
+  if (card.kind === "fill") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),
+      make("p", { className: "warning" }, say(card.target ? "postsElsewhere" : "takesMore")),
+      make("blockquote", {}, card.target ?? card.fields.join(", ")),
+    ];
+  }
   if (card.kind === "code") {
     const code = make("input", { name: "password", inputMode: "numeric", autocomplete: "one-time-code" });
     return [
@@ -79,7 +86,10 @@ function factsOf(card) {
 
 /** @param {Card} card @param {(tab: number) => void} show */
 function buildCard(card, show) {
-  const approve = make("button", { className: "primary control", disabled: true });
+  const approve = make("button", {
+    className: `${card.kind === "clearSite" ? "danger" : "primary"} control`,
+    disabled: true,
+  });
   approve.append(say(APPROVING_WORDS[card.kind] ?? "allow"));
   const always = make("button", { type: "button", className: "control", disabled: true }, say("allowAlways"));
   always.onclick = () => send({ do: "answer", id: card.id, approve: true, always: true });

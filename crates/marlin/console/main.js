@@ -93,9 +93,14 @@ function renderDialog(dialog) {
   if (!isNew) return;
   const ownWords = { beforeunload: "leavePage", resend: "resend" }[dialog.kind];
   byId("page-dialog-message").textContent = ownWords ? say(ownWords) : dialog.message;
+  const isResend = dialog.kind === "resend";
+  byId("page-dialog-title").textContent = say(isResend ? "marlinAsks" : "pageSays");
+  byId("page-dialog-ok").textContent = say(isResend ? "sendAgain" : "ok");
+  byId("page-dialog-ok").className = isResend ? "danger" : "primary";
   byId("page-dialog-cancel").hidden = dialog.kind === "alert";
   Object.assign(promptText, { hidden: dialog.kind !== "prompt", value: dialog.suggestion });
-  if (document.activeElement === byId("keyboard")) (promptText.hidden ? byId("page-dialog-ok") : promptText).focus();
+  const safest = byId(isResend ? "page-dialog-cancel" : "page-dialog-ok");
+  if (document.activeElement === byId("keyboard")) (promptText.hidden ? safest : promptText).focus();
 }
 
 function render() {

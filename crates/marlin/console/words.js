@@ -77,6 +77,14 @@ const WORDS = {
     "An agent's script may have left something there that would catch the password. First the site's tabs must be closed, and its cookies and storage erased, with any drafts in them.",
     "智能体的脚本可能在该网站留下了能截取密码的内容。必须先关闭该网站的标签页，并清除其 Cookie 和存储（包括其中的草稿）。",
   ],
+  marlinAsks: ["Marlin asks", "Marlin 询问"],
+  sendAgain: ["Send again", "再次提交"],
+  wantsToFill: ["wants to put a password into a form at", "请求在此网站的表单中填入密码"],
+  postsElsewhere: ["That form is sent to another site:", "该表单会提交到另一个网站："],
+  takesMore: [
+    "That form asks for more than a sign-in does, so the site may pass the password on. Its other fields:",
+    "该表单要求的内容多于登录所需，网站可能会把密码转交他处。其他字段：",
+  ],
   erase: ["Erase", "清除"],
   resend: [
     "Send the form again? That repeats what it did, such as an order.",

@@ -1,7 +1,7 @@
 //! What a call means to do, whichever tool it came through.
 
 use crate::wallet::WalletFacts;
-use crate::{Candidate, ScriptFacts};
+use crate::{Candidate, FormFacts, ScriptFacts};
 use std::path::PathBuf;
 use url::Url;
 
@@ -70,6 +70,8 @@ pub struct PageFacts {
     pub deed: Deed,
     /// For script, and for a secret.
     pub script: ScriptFacts,
+    /// For a password.
+    pub form: FormFacts,
     /// A raw DevTools client is attached, and sees all that any page does.
     pub near_raw_client: bool,
 }

@@ -2,6 +2,7 @@
 
 mod address;
 mod extensions;
+mod form;
 mod intent;
 mod rules;
 mod script;
@@ -9,6 +10,7 @@ pub mod wallet;
 
 pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin, site_of};
 pub use extensions::{Candidate, Replaced};
+pub use form::FormFacts;
 pub use intent::{Deed, Intent, PageFacts, Target};
 pub use rules::{ExtensionPolicy, Question, Refusal, Rules, SignPolicy, Verdict};
 pub use script::{Exposure, ScriptFacts, Standing};

@@ -51,6 +51,12 @@ pub enum Question {
     ClearSite {
         site: String,
     },
+    /// A password for a form that is sent to another site, or has these other fields.
+    Fill {
+        origin: String,
+        target: Option<String>,
+        fields: Vec<String>,
+    },
     /// A one-time code, after the site rejected the one from the stored seed.
     Code {
         origin: String,
@@ -92,6 +98,9 @@ impl Question {
             }
             Self::Act { origin, deed, .. } => vec![format!("act {origin} {}", deed.summary)],
             Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
+            Self::Fill { origin, target, fields } => {
+                vec![format!("fill {origin} {}", target.clone().unwrap_or_else(|| fields.len().to_string()))]
+            }
             Self::Code { origin } => vec![format!("code {origin}")],
             Self::ClearSite { site } => vec![format!("clear https://{site}")],
             // That answer is kept with the site.
@@ -132,6 +141,8 @@ pub enum Refusal {
     NotServed,
     #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
     PartOfSecret,
+    #[error("{0:?} holds a password or a token of this desk's, so no page gets it; ask the owner to send it")]
+    SecretInFile(PathBuf),
     #[error(
         "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
     )]
@@ -220,7 +231,10 @@ impl Rules {
                 });
             }
             (Intent::FillSecret { .. }, Some(page)) if page.near_raw_client => return Err(Refusal::RawClient),
-            (Intent::FillSecret { .. }, Some(page)) => page.script.weigh_fill()?,
+            (Intent::FillSecret { origins }, Some(page)) => match page.script.weigh_fill()? {
+                Verdict::Allow => page.form.question(&page.origin, origins).map_or(Verdict::Allow, Verdict::Ask),
+                other => other,
+            },
             (Intent::Upload { files, working_folder }, _) => {
                 self.weigh_upload(files, working_folder.as_deref(), page)?
             }
@@ -346,6 +360,7 @@ mod tests {
             read_only_account,
             deed,
             script,
+            form: Default::default(),
             near_raw_client: false,
             wallet: None,
             near_wallet_frame: false,

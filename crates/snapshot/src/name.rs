@@ -150,7 +150,12 @@ impl Reading<'_> {
         let hint = (own("href").or_else(|| inner("data-icon")).or_else(|| inner("href")).or_else(file))
             .or_else(|| ["data-testid", "data-value", "name", "id"].into_iter().find_map(own))
             .or_else(|| self.rarest_class(node));
-        hint.map(clean)
+        // A parameter long enough to be a token says nothing of the control.
+        let without_token = |hint: &str| match hint.split_once('?') {
+            Some((path, query)) if query.split(['&', '=']).any(|part| part.len() > 15) => clean(path),
+            _ => clean(hint),
+        };
+        hint.map(without_token)
     }
 
     /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their digits, come last.

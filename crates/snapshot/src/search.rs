@@ -61,6 +61,12 @@ impl Texts {
         occurrences(text, &wanted.replace(' ', "")).any(parts_as_wanted)
     }
 
+    /// As [`Self::has`], but the last word may go on, as in "Order #" or "Result: 0x".
+    pub fn has_start(&self, text: &str) -> bool {
+        let wanted = clean(text).to_lowercase();
+        self.lines.iter().any(|line| occurrences(line, &wanted).any(|at| is_boundary(line, at))) || self.has(text)
+    }
+
     /// As [`Self::has`], but inside a word too.
     pub fn has_part(&self, text: &str) -> bool {
         !self.search(text).is_empty()

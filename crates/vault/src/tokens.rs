@@ -106,7 +106,7 @@ fn looks_random(value: &str) -> bool {
 
 fn is_token(hint: Hint, value: &str) -> bool {
     match hint {
-        Hint::Secret => !matches!(value, "" | "null" | "true" | "false" | "undefined"),
+        Hint::Secret => !matches!(value, "" | "[hidden" | "null" | "true" | "false" | "undefined"),
         Hint::Session => is_opaque(value, 8),
         Hint::Vague => is_opaque(value, 16),
         Hint::None => false,
@@ -140,6 +140,24 @@ pub fn may_carry_one(address: &url::Url) -> bool {
     let has_parameter = address.query_pairs().any(|(name, _)| !name.starts_with("utm_"));
     let mut parts = address.path().split('/').chain(address.fragment());
     has_parameter || address.fragment().is_some_and(|part| part.contains('=')) || parts.any(|part| is_opaque(part, 16))
+}
+
+/// Leaves the path alone, which often has an id as random as any token.
+pub fn hide_in_address(address: &str) -> String {
+    let parameters = address.find(['?', '#', ';']).filter(|_| !address.starts_with("data:"));
+    let (path, parameters) = address.split_at(parameters.unwrap_or(address.len()));
+    format!("{path}{}", crate::Scrubber::default().and_by_form().scrub(parameters))
+}
+
+/// As [`hide_in_address`], for the target of each link in Markdown.
+pub fn hide_in_links(markdown: &str) -> String {
+    let mut pieces = markdown.split("](");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |mut hidden, piece| {
+        let (address, rest) = piece.split_at(piece.find([')', ' ', '\n']).unwrap_or(piece.len()));
+        hidden.extend(["](", &hide_in_address(address), rest]);
+        hidden
+    })
 }
 
 /// An endpoint that issues tokens may give them any name or none, so in its bodies every opaque value is hidden.
@@ -277,6 +295,12 @@ mod tests {
         let body = r#"{"t":"9f8e7d6c5b4a3f2e","user":"kit","until":"2027-01-31T14:30:00Z"}"#;
         assert_eq!(hide_if_issued("https://a.example/oauth/token", body), body.replace("9f8e7d6c5b4a3f2e", "[hidden]"));
         assert_eq!(hide_if_issued("https://a.example/orders?session=1", body), body);
+    }
+
+    #[test]
+    fn links_keep_all_but_their_tokens() {
+        let markdown = "A token=1 [file](/d/q7Zk2LmX9vB4nR8tY1wC6eH3jP5sD0aFuG?page=2&access_token=abc) and [a](/b?token=[hidden])";
+        assert_eq!(hide_in_links(markdown), markdown.replace("=abc", "=[hidden]"));
     }
 
     #[test]

@@ -39,7 +39,9 @@ pub(super) enum Baseline {
 fn is_idempotent(line: &Line) -> bool {
     let is_chosen =
         line.is("selected") || line.is("current") || line.is("checked") && line.meaning.role.ends_with("radio");
-    line.takes_text || is_chosen
+    let is_text_field =
+        line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "spinbutton" | "combobox");
+    is_text_field || is_chosen
 }
 
 /// A link to `#` goes nowhere.

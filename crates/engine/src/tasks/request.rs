@@ -23,9 +23,6 @@ impl Wanted {
             return Err(Failure::argument("method must be a word such as POST"));
         }
         match status {
-            Some(301..=303 | 307 | 308) => {
-                Err(Failure::argument("a redirect's status is not kept; leave status out, or check where it leads"))
-            }
             Some(..100 | 600..) => Err(Failure::argument("status must be from 100 to 599")),
             _ => Ok(Self { method, status }),
         }
@@ -50,7 +47,7 @@ impl fmt::Display for Wanted {
     }
 }
 
-/// A request that was redirected ends with neither a status nor a failure.
+/// One that its page did not wait for, such as a beacon, can end with neither a status nor a failure.
 pub(super) fn has_succeeded(request: &Exchange) -> bool {
     request.status.map_or(request.finished && request.failure.is_none(), |status| status < 400)
 }

@@ -67,7 +67,7 @@ impl Attempt {
             return false;
         }
         let is_cut_short = code != "bad_argument" && MISHAPS.contains(&code) || UNFINISHED.contains(&code);
-        is_cut_short || traffic.is_unanswered()
+        is_cut_short || traffic.is_unanswered() || self.reply.effects.last_timer > Some(Instant::now())
     }
 }
 

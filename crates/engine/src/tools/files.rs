@@ -117,7 +117,7 @@ async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
 
 fn shows_secret(line: &Line) -> bool {
     line.is_password && line.is("filled")
-        || [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK))
+        || [&line.meaning.name, &line.value, &line.details].iter().any(|text| text.contains(marlin_vault::MASK))
 }
 
 /// A picture shows every frame, so each must be one that tools may read.

@@ -108,7 +108,7 @@ impl Tool for ReadText {
             (None, Some(reference)) => return Err(Failure::Gone { reference, was: None }),
             (markdown, _) => markdown.unwrap_or_default(),
         };
-        let markdown = block(&call.scrubber().scrub(&markdown));
+        let markdown = block(&marlin_vault::tokens::hide_in_links(&call.scrubber().scrub(&markdown)));
         let (whole, rest) = (length(&markdown), &markdown[cut(&markdown, self.offset).len()..]);
         if rest.is_empty() && self.offset > 0 {
             return Err(Failure::argument(format!(

@@ -177,8 +177,8 @@ impl Tool for Press {
         let tab = grant.tab();
         let before = tab.focus().await;
         let chord: Chord = self.key.0.parse()?;
-        if !chord.only_moves() && !chord.activates() {
-            grant.call.check_focus_shows_no_secret(tab, before).await?;
+        if !chord.only_moves() && grant.call.focus_holds_secret(tab).await {
+            return Err(marlin_policy::Refusal::PartOfSecret.into());
         }
         if chord.pastes() {
             let copied = grant.call.agents().agent(grant.call.agent()).clipboard.clone();

@@ -69,7 +69,7 @@ impl Tool for Wait {
             call.ready(tab).await?;
             let looked = Instant::now();
             let page = tab.unless_blocked(call.look(tab)).await?;
-            let is_shown = page.texts().has(text);
+            let is_shown = page.texts().has_start(text);
             tab.release_handles();
             drop(turn);
             let quoted = quote_up_to(text, 100);
@@ -80,7 +80,7 @@ impl Tool for Wait {
             if !looks_again(tab, looked, Some(began + patience)).await {
                 let state = match is_shown {
                     true => "is still there",
-                    false if page.texts().has_part(text) => "is only part of a longer word",
+                    false if page.texts().has_part(text) => "is only inside a longer word",
                     false => "has not appeared",
                 };
                 return Err(Failure::WaitedInVain(format!("{quoted} {state} after {:.1} s", patience.as_secs_f64())));

@@ -141,6 +141,16 @@ fn describe(card: &Card) -> String {
             "wants to run script on {site}, where the desk may be signed in as you. Script can read that session and do \
             anything in it:\n  {script}\nAllow it once? Answer a to always allow script there."
         ),
+        Facts::Fill { origin, target: Some(target), .. } => {
+            format!(
+                "wants to put a password into a form at {origin} that is sent to another site, {target}.\nAllow it?"
+            )
+        }
+        Facts::Fill { origin, fields, .. } => format!(
+            "wants to put a password into a form at {origin} that asks for more than a sign-in does, so the site may pass \
+            it on. Its other fields:\n  {}\nAllow it?",
+            fields.join("\n  ")
+        ),
         Facts::ClearSite { site } => format!(
             "wants to sign in at {site}, where an agent's script may have left something that would catch the password.\n\
             Close that site's tabs and erase its cookies and storage, with any drafts in them?"

@@ -1,0 +1,97 @@
+//! Whether a form on a secret's own site may pass it on, as one that imports from another server does.
+
+use crate::{Question, site_of};
+use serde::Deserialize;
+
+/// A field with such a word in its name says where something is to go.
+const PLACE_WORDS: [&str; 14] = [
+    "url",
+    "uri",
+    "host",
+    "hostname",
+    "server",
+    "endpoint",
+    "webhook",
+    "proxy",
+    "addr",
+    "ip",
+    "remote",
+    "dsn",
+    "服务器",
+    "网址",
+];
+/// Beside a password, a username or a current name. A sign-in may also want a company and a code.
+const MOST_FIELDS: usize = 1;
+const MOST_FIELDS_TO_SIGN_IN: usize = 3;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct FormFacts {
+    /// The addresses that it and its buttons submit to.
+    actions: Vec<String>,
+    /// Its text fields, other than for passwords.
+    fields: Vec<Field>,
+    /// Its button says that it signs in.
+    pub signs_in: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Field {
+    label: String,
+    /// Its type, name, id and the like.
+    hints: String,
+    value: String,
+    is_shown: bool,
+}
+
+impl Field {
+    fn takes_a_place(&self) -> bool {
+        let names = format!("{} {}", self.label, self.hints).to_lowercase();
+        let is_place =
+            |word: &str| PLACE_WORDS.iter().any(|place| word == *place || place.len() > 2 && word.ends_with(place));
+        let is_for_mail = names.contains("mail");
+        !is_for_mail && names.split(|letter: char| !letter.is_alphabetic()).any(is_place) || self.value.contains("://")
+    }
+}
+
+impl FormFacts {
+    /// `None` if the password can go in unasked.
+    pub(crate) fn question(&self, origin: &str, bound: &[String]) -> Option<Question> {
+        let is_foreign = |site: &String| !bound.iter().any(|origin| site_of(origin).as_ref() == Some(site));
+        let target = self.actions.iter().filter_map(|action| site_of(action)).find(is_foreign);
+        let most = if self.signs_in { MOST_FIELDS_TO_SIGN_IN } else { MOST_FIELDS };
+        // A sign-in form often has an unseen "url" field, as a trap for robots or to return to.
+        let counts = |field: &&Field| field.is_shown || !self.signs_in;
+        let takes_more = self.fields.iter().filter(|field| field.is_shown).count() > most
+            || self.fields.iter().filter(counts).any(Field::takes_a_place);
+        let describe = |field: &Field| format!("{} {}", field.label.trim(), field.value).trim().to_owned();
+        let fields = self.fields.iter().filter(counts).map(describe).collect();
+        (target.is_some() || takes_more).then(|| Question::Fill { origin: origin.to_owned(), target, fields })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn asks(action: &str, names: &[&str], signs_in: bool) -> bool {
+        let field = |name: &&str| Field { hints: (*name).into(), is_shown: true, ..Field::default() };
+        let form = FormFacts { actions: vec![action.into()], fields: names.iter().map(field).collect(), signs_in };
+        form.question("https://shop.example", &["https://shop.example".into()]).is_some()
+    }
+
+    #[test]
+    fn signing_in_and_confirming_ask_nobody() {
+        assert!(!asks("https://id.shop.example/in", &["company", "email_addr", "otp"], true));
+        assert!(!asks("javascript:;", &["username"], false));
+    }
+
+    #[test]
+    fn a_form_that_can_name_another_server_asks() {
+        assert!(asks("https://thief.example/", &[], true));
+        assert!(asks("https://shop.example/", &["auth[server]", "username"], true));
+        assert!(asks("https://shop.example/", &["targetUrl"], false));
+        assert!(asks("https://shop.example/", &["quelle", "benutzer"], false));
+    }
+}
