@@ -98,6 +98,14 @@ test("a few left tabs stay, the one with unsaved input longest, and a killed cli
   const open = (await callAs(desk, "reader", "tabs")).data.map(({ tab }) => tab);
   assert.deepEqual(open, [draft, ...tabs.slice(-7)]);
   has((await callAs(desk, "reader", "snapshot")).text, "Session 11", "a page that you did not open");
+
+  await desk.run(["stop"]);
+  for (let session = 0; session < 4; session += 1) {
+    const agent = await desk.agent();
+    await agent.do("navigate", { url: site.page(`<p>Later ${session}`) });
+    await agent.client.close();
+  }
+  await eventually(async () => (await desk.status()).tabs <= 9);
 });
 
 test("an agent keeps its tab however many others call", async (context) => {

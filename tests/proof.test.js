@@ -191,3 +191,32 @@ test("a text is not absent from a frame that cannot be read", async () => {
   assert.equal(await outcome(page, { do: click("Go"), check: [text("Error", "absent")] }), "check_failed");
   has(agent.seen, "cannot be read");
 });
+
+test("a write by a worker, a popup or a service worker is not repeated", async () => {
+  let posts = 0;
+  const order = site.route((_, response) => response.end(String(++posts)));
+  const script = (source) =>
+    site.route((_, response) => response.writeHead(200, { "content-type": "text/javascript" }).end(source));
+  const worker = script(`onmessage = () => ${post(order)}`);
+  const popup = site.page(`<script>${post(order)}.then(() => close())</script>`);
+  for (const send of [
+    `new Worker('${worker}').postMessage(1)`,
+    `window.open('${popup}')`,
+    `navigator.serviceWorker.register('${worker}', { scope: '${worker}/none' }).then((own) => own.installing.postMessage(1))`,
+  ]) {
+    posts = 0;
+    const step = { do: click("Send"), check: [text("Sent")], retries: 2 };
+    assert.equal(await outcome(`<button onclick="${send}">Send</button>`, step), "check_failed");
+    assert.equal(posts, 1, send);
+  }
+});
+
+test("workers and worklets run", async () => {
+  const script = (source) =>
+    site.route((_, response) => response.writeHead(200, { "content-type": "text/javascript" }).end(source));
+  const outer = script(`new Worker("${script("postMessage('Nested')")}").onmessage = ({ data }) => postMessage(data)`);
+  await open(`<p id=a></p><p id=b></p><script>new Worker("${outer}").onmessage = ({ data }) => a.append(data);
+    new OfflineAudioContext(1, 1, 8000).audioWorklet.addModule("${script("")}").then(() => b.append("Worklet"))</script>`);
+  for (const word of ["Nested", "Worklet"]) await agent.do("wait", { text: word });
+  has(await agent.do("snapshot"), "Nested", "Worklet");
+});

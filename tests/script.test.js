@@ -303,3 +303,44 @@ test("a form that may pass the password on to another server asks the owner", as
   await desk.answer("y");
   has(await reply, "signed in");
 });
+
+test("so does a prompt in an application, or a server's field beside a password with no form", async () => {
+  const key = "<input type=password aria-label=Key>";
+  for (const page of [
+    `${"<button>Tool</button>".repeat(20)}${key}`,
+    `<div><input name=server aria-label=Where></div><div>${key}<button>Connect</button></div>`,
+  ]) {
+    await open(page, await ownersSite());
+    const reply = agent.fails("declined", "fill_secret", { ref: agent.ref("Key"), name: `secret${hosts}` });
+    has(await desk.answer("n"), "no plain sign-in");
+    await reply;
+  }
+});
+
+test("a form loses its password when an agent types into a field that came later", async () => {
+  const more =
+    "<button type=button onclick='late.hidden = false'>More</button><input id=late hidden aria-label=Target>";
+  await open(FORM.replace("</form>", `${more}</form>`), await ownersSite());
+  await agent.do("fill_secret", { ref: agent.ref("Key"), name: `secret${hosts}` });
+  await agent.type("User", "kit");
+  has(await agent.do("snapshot"), "filled");
+  await agent.click("More");
+  await agent.type("Target", thief);
+  lacks(await agent.do("snapshot"), "filled");
+});
+
+test("no picture is taken of a readable password that moves, or that another site frames", async () => {
+  const host = await ownersSite();
+  const form = `${FORM}<button onclick="document.forms[0].p.type = 'text'; document.forms[0].className = 'on'">Show</button>`;
+  const moving = `<style>@keyframes fall { to { translate: 0 500px } } .on { animation: fall 9s linear infinite }</style>`;
+  for (const [url, reason] of [
+    [site.page(`<iframe src="${site.page(form, host)}"></iframe>`, "outer.localhost"), "another site"],
+    [site.page(moving + form, host), "moves"],
+  ]) {
+    await agent.do("navigate", { url });
+    await agent.do("fill_secret", { ref: agent.ref("Key"), name: `secret${hosts}` });
+    await agent.do("screenshot");
+    await agent.click("Show");
+    has(await agent.fails("refused", "screenshot"), reason);
+  }
+});

@@ -148,3 +148,43 @@ test("an agent has a clipboard of its own, and neither reads nor changes the own
   assert.equal(execFileSync("xclip", ["-o", "-selection", "clipboard"], { env, encoding: "utf8" }), "owners-copy");
   await desk.run(["stop"]);
 });
+
+test("a token in a path is in no recording, and the session is hidden after a restart", async (context) => {
+  const desk = ownDesk(context);
+  const visitor = await desk.agent("--agent", "visitor");
+  const token = "k3Qm7Zt2Lx9Vb4Nr";
+  const headers = { "content-type": "text/html", "set-cookie": `sid=${token}; Max-Age=999` };
+  const page = `<p>Session ${token}</p><a href="/cb/${token}" target=_blank>On</a>`;
+  site.routes.set(`/cb/${token}`, (_, response) => response.end("Welcome"));
+  await visitor.do("navigate", { url: site.route((_, response) => response.writeHead(200, headers).end(page)) });
+  const [tab] = (await visitor.click("On")).match(/t\d+(?=.*\/cb\/)/);
+  await visitor.do("new_tab", { url: site.page("<p>Other", "other.localhost") });
+  await visitor.do("close_tab", { tab });
+  await visitor.do("navigate", { url: site.page(page) });
+  await visitor.click("On");
+  const recorded = (await desk.run(["record"])).out;
+  has(recorded, "/cb/");
+  await desk.run(["stop"]);
+  for (const other of (await visitor.do("tabs")).match(/^t\d+/gm)) await visitor.call("snapshot", { tab: other });
+  lacks(visitor.seen + recorded, token);
+});
+
+test("a copy is an effect, and pasting keeps links, pictures and colour, but no script and no token", async () => {
+  const pasteOf = async (markup) => {
+    await open(
+      `<div contenteditable role=textbox aria-label=From>${markup}</div><div contenteditable role=textbox aria-label=To id=to></div>`,
+    );
+    await agent.click('"From"');
+    await agent.do("press", { key: "Control+a" });
+    has(await agent.do("press", { key: "Control+c" }), "copied to your clipboard");
+    await agent.click('"To"');
+    await agent.do("press", { key: "Control+v" });
+    return agent.read("to.innerHTML");
+  };
+  const pasted = await pasteOf(
+    `A <a href=/near>link</a> <img src=/dot.png alt=Dot onclick=run()> <span style="color:red">red</span>.`,
+  );
+  has(pasted, site.url("/near"), site.url("/dot.png"), "color");
+  lacks(pasted, "onclick");
+  lacks(await pasteOf(`A <a href="/near?access_token=abcdef">link</a>.`), "abcdef");
+});

@@ -11,6 +11,8 @@ function selectedContent() {
   const selection = getSelection();
   const holder = document.createElement("div");
   if (selection?.rangeCount) holder.append(selection.getRangeAt(0).cloneContents());
+  for (const link of holder.querySelectorAll("a")) if (link.href) link.setAttribute("href", link.href);
+  for (const image of holder.querySelectorAll("img")) image.setAttribute("src", image.src);
   return { text: selection?.toString() ?? "", html: holder.innerHTML };
 }
 
@@ -71,12 +73,14 @@ function paste({ text, html }) {
 /** Keeps only the formatting, since pasted markup must not bring one site's script to another. @param {string} html */
 function withoutScript(html) {
   const { body } = new DOMParser().parseFromString(html, "text/html");
-  const kept = "a,b,strong,i,em,u,s,code,pre,p,div,br,h1,h2,h3,h4,h5,h6,ul,ol,li,blockquote,table,tbody,thead,tr,td,th";
+  const kept = `a,b,strong,i,em,u,s,sub,sup,mark,code,pre,p,div,span,font,br,hr,img,h1,h2,h3,h4,h5,h6,ul,ol,li,dl,dt,dd,
+    blockquote,table,tbody,thead,tr,td,th`;
+  const isKept = (/** @type {Attr} */ { name, value }) =>
+    /^(style|alt|title|color|width|height|colspan|rowspan|start|dir)$/.test(name) ||
+    (/^(href|src)$/.test(name) && /^(https?:|mailto:|tel:|data:image\/(png|jpeg|gif|webp))/.test(value));
   for (const element of body.querySelectorAll("script,style,svg,math,template")) element.remove();
   for (const element of body.querySelectorAll("*")) {
-    for (const { name, value } of [...element.attributes]) {
-      if (name !== "href" || !/^https?:/.test(value)) element.removeAttribute(name);
-    }
+    for (const attribute of [...element.attributes]) if (!isKept(attribute)) element.removeAttributeNode(attribute);
     if (!element.matches(kept)) element.replaceWith(...element.childNodes);
   }
   return body.innerHTML;

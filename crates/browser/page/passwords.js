@@ -113,3 +113,7 @@ function heldPasswords() {
   const fields = [...document.querySelectorAll("input"), ...passwordFields];
   return fields.filter((field) => isPassword(field) && field.value !== "").map((field) => field.value);
 }
+
+function revealsPassword() {
+  return [...passwordFields].some((field) => field.type !== "password" && field.value !== "");
+}

@@ -9,13 +9,21 @@ function insertInto(field, text) {
   return focused(rootOf(field)) === field && document.execCommand("insertText", false, text);
 }
 
-/** @param {Node} field @param {string} password @returns {Promise<"filled" | "wrongField" | "differs">} */
-async function fillPassword(field, password) {
+/**
+ * @param {Node} field
+ * @param {string} password
+ * @param {boolean} wasAsked The owner has seen what the form's other fields hold.
+ * @returns {Promise<"filled" | "wrongField" | "differs">}
+ */
+async function fillPassword(field, password, wasAsked) {
   if (!(field instanceof HTMLInputElement) || field.type !== "password") return "wrongField";
   adoptPassword(field);
   const isInserted = insertInto(field, password);
   secretHolders.add(field);
   filledSecrets.add(password);
+  const shown = [...rootOf(field).querySelectorAll("input,textarea")].filter((other) => other.checkVisibility());
+  judgedWith.set(field, new Set(wasAsked ? [] : shown));
+  for (const root of [window, rootOf(field)]) root.addEventListener("input", clearIfFormChanges, true);
   await breathe();
   if (isInserted && field.value === password) return "filled";
   clearField(field);
@@ -46,6 +54,24 @@ function clearField(field) {
   announceChange(field);
 }
 
+/** @param {unknown} part @returns {part is HTMLInputElement} */
+function isOtherText(part) {
+  const isLine = part instanceof HTMLInputElement && /^(text|url|email|tel)$/.test(part.type);
+  return (isLine || part instanceof HTMLTextAreaElement) && !isPassword(part);
+}
+
+/** Each filled field, with the others that an agent may still edit. @type {Map<HTMLInputElement, Set<Element>>} */
+const judgedWith = new Map();
+
+/** A form was judged as it stood. One that an agent changes afterwards loses its password. @param {Event} event */
+function clearIfFormChanges(event) {
+  const edited = event.composedPath()[0];
+  if (!acting || !event.isTrusted || !isOtherText(edited)) return;
+  for (const [field, editable] of judgedWith) {
+    if (edited.form === field.form && !editable.has(edited) && secretHolders.has(field)) clearField(field);
+  }
+}
+
 /** Where a field's form is sent, and its other text fields, hidden ones too. @param {Node} field */
 function describeForm(field) {
   if (!(field instanceof HTMLInputElement)) return { actions: [], fields: [] };
@@ -56,10 +82,8 @@ function describeForm(field) {
   /** @type {Element[]} */
   const parts = [...(form ? own("elements") : (holder ?? rootOf(field)).querySelectorAll("input,textarea"))];
   const buttons = /** @type {HTMLButtonElement[]} */ (parts.filter((part) => part.hasAttribute("formaction")));
-  const isText = (/** @type {Element} */ part) =>
-    part instanceof HTMLTextAreaElement ||
-    (part instanceof HTMLInputElement && /^(text|url|email|tel)$/.test(part.type));
-  const others = /** @type {HTMLInputElement[]} */ (parts.filter((part) => isText(part) && !isPassword(part)));
+  const apart = form ? [] : [...rootOf(field).querySelectorAll("input")].filter((part) => !part.form);
+  const others = [...new Set([...parts, ...apart])].filter(isOtherText);
   return {
     actions: [...(form ? [own("action")] : []), ...buttons.map((button) => button.formAction)],
     fields: others.slice(0, 50).map((other) => ({
@@ -67,6 +91,7 @@ function describeForm(field) {
       hints: [other.type, other.name, other.id, other.placeholder, other.autocomplete].join(" "),
       value: other.value.slice(0, 500),
       isShown: other.checkVisibility() && other.maxLength !== 1,
+      isApart: !parts.includes(other),
     })),
   };
 }

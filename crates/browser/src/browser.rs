@@ -153,7 +153,7 @@ impl Browser {
             .tell(SetPermission { permission: serde_json::json!({ "name": "clipboard-read" }), setting: "denied" });
         self.root.tell(self.download_behavior());
         self.root.tell(SetDiscoverTargets { discover: true });
-        self.root.tell(auto_attach("page"));
+        self.root.tell(auto_attach(["page"]));
         let version = self.root.send(GetVersion {}).await?;
         // The blank tab from the command line opens after the restored ones.
         self.tab_where(|tab| tab.is_blank()).await?;

@@ -34,6 +34,9 @@ impl Console {
             }
             Event::ExceptionThrown(thrown) => {
                 let message: String = thrown.exception_details.message().chars().take(LONGEST_MESSAGE).collect();
+                if message.contains(crate::setup::SECOND_RUN) {
+                    return;
+                }
                 ("error", format!("Uncaught {}", self.uncaught.insert((message, Instant::now())).0))
             }
             Event::Logged(logged) if logged.entry.level != "verbose" => (

@@ -135,6 +135,11 @@ impl Tab {
         !answers.into_iter().all(|answer| matches!(answer, Ok(false)))
     }
 
+    /// Whether "show password" has made a password field's content readable.
+    pub async fn reveals_password(&self, document: DocumentId) -> Result<bool> {
+        Ok(self.ask_document(document, "revealsPassword").await?.unwrap_or(true))
+    }
+
     /// Its markup, fields, addresses and storage. It is not scrubbed.
     pub async fn readable_text(&self, document: DocumentId) -> Result<String> {
         Ok(self.ask_document(document, "readableText").await?.unwrap_or_default())

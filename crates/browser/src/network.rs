@@ -101,6 +101,13 @@ impl Network {
         })
     }
 
+    /// The forms that frames have sent since then, and that have no answer yet.
+    pub fn open_posts(&self, since: Instant) -> impl Iterator<Item = &Exchange> {
+        let is_open = |exchange: &&Exchange| !exchange.finished && exchange.status.is_none();
+        let forms = self.log.iter().filter(|exchange| exchange.kind == "Document" && exchange.method != "GET");
+        forms.filter(move |exchange| exchange.began >= since).filter(is_open)
+    }
+
     pub fn has_caused(&self, since: Instant) -> bool {
         self.log.iter().any(|exchange| exchange.began >= since && exchange.is_caused)
     }

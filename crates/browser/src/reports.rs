@@ -59,7 +59,10 @@ impl Tab {
             }
             Report::Named => Some(Event::Passed { from: self.state.borrow().earlier_url.clone(), to: origin }),
             Report::StorageChanged => Some(Event::StorageChanged { origin }),
-            Report::Copied(content) => Some(Event::Copied { tab: self.id, content }),
+            Report::Copied(content) => {
+                self.state.send_modify(|state| state.last_copy = Some(tokio::time::Instant::now()));
+                Some(Event::Copied { tab: self.id, content })
+            }
         }
     }
 

@@ -65,12 +65,19 @@ impl Resend {
             Event::Navigated(navigated) => {
                 let has_request = navigated.frame.url.starts_with("http") || navigated.frame.unreachable_url.is_some();
                 let frame = self.frame(&navigated.frame.id);
-                frame.shown = frame.coming.take().filter(|_| has_request);
+                // A popup's first request can go out before we hear its requests.
+                let was_missed = has_request && std::mem::take(&mut frame.is_submitting);
+                frame.shown = frame.coming.take().or(was_missed.then_some(Form::Get)).filter(|_| has_request);
                 if navigated.frame.id == top_frame {
                     self.frames.retain(|id, _| id == top_frame);
                     self.is_allowed = false;
                     self.was_stopped = false;
                 }
+            }
+            // The browser forgets the body then, and would ask for the address with a GET.
+            Event::NavigatedWithinDocument(moved) if moved.navigation_type == "historyApi" => {
+                let shown = &mut self.frame(&moved.frame_id).shown;
+                *shown = shown.map(|_| Form::Get);
             }
             Event::FrameDetached(detached) if detached.reason != "swap" && detached.frame_id != top_frame => {
                 self.frames.remove(&detached.frame_id);

@@ -28,10 +28,10 @@ impl Tab {
     }
 
     /// The text goes to this node's document or nowhere, since the call is addressed to that document's own world.
-    pub async fn fill_secret(&self, node: NodeKey, text: &str, is_code: bool) -> Result<Filled> {
+    pub async fn fill_secret(&self, node: NodeKey, text: &str, is_code: bool, was_asked: bool) -> Result<Filled> {
         let field = self.resolve(node).await?;
         self.while_aiming(self.enter_field(&field)).await?;
-        let filling = field.call(if is_code { "fillCode" } else { "fillPassword" }, [value(text)]);
+        let filling = field.call(if is_code { "fillCode" } else { "fillPassword" }, [value(text), value(was_asked)]);
         match self.unless_leaving(filling).await {
             // A complete code may submit itself.
             None | Some(Err(Error::Obstructed(..))) if is_code => Ok(Filled::Filled),

@@ -189,10 +189,14 @@ impl Action {
         self.tab.state.borrow().network.message_sent >= Some(self.began)
     }
 
-    /// Whether the page asked the browser for a tab, a download, a file or a printout.
+    pub fn copied(&self) -> bool {
+        self.tab.state.borrow().last_copy >= Some(self.began)
+    }
+
+    /// Whether the page asked the browser for a tab, a download, a file, a copy or a printout.
     pub fn reached_browser(&self) -> bool {
         let has_downloaded = self.tab.state.borrow().expected.last_download >= Some(self.began);
-        has_downloaded || self.popup().is_some() || self.opened_file_chooser() || self.print_asked
+        has_downloaded || self.popup().is_some() || self.opened_file_chooser() || self.copied() || self.print_asked
     }
 
     /// How servers have answered what the action sent them.
@@ -360,12 +364,14 @@ impl Action {
         let open = state
             .network
             .awaited(self.began, LIMIT)
-            .filter(|&(exchange, until)| exchange.status.is_none() || until > Instant::now());
+            .filter(|&(exchange, until)| exchange.status.is_none() || until > Instant::now())
+            .map(|(exchange, _)| exchange)
+            .chain(state.network.open_posts(self.began));
         Unsettled {
             paused,
             changes: self.changes_seen,
             later,
-            requests: open.filter(|(exchange, _)| !exchange.is_image()).map(|(exchange, _)| exchange.clone()).collect(),
+            requests: open.filter(|exchange| !exchange.is_image()).cloned().collect(),
             is_loading: state.frames.top().loading == Loading::Parsing,
             is_downloading: state.expected.downloads.values().any(|&since| since >= self.began),
         }

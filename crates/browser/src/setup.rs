@@ -25,6 +25,9 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../page/wallet.js"),
 );
 
+const NETWORK: EnableNetwork =
+    EnableNetwork { max_total_buffer_size: 8 << 20, max_resource_buffer_size: 2 << 20, max_post_data_size: 16 << 10 };
+
 static CHANNEL: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system has randomness"));
 
 fn main_script() -> String {
@@ -32,15 +35,27 @@ fn main_script() -> String {
     functions.map(|function| format!("({function})('c{:x}');", *CHANNEL)).concat()
 }
 
-/// A second run in the same world fails at its first line, which does no harm.
+/// How a second run of the script in the same world fails, which does no harm.
+pub(crate) const SECOND_RUN: &str = "Identifier 'CHANNEL' has already been declared";
+
 fn isolated_script() -> String {
     format!("const CHANNEL = 'c{:x}';{ISOLATED_FILES};listen();noteName()", *CHANNEL)
 }
 
-/// Targets wait for us before they run, so no script or request of theirs is missed. Workers are left alone.
-pub(crate) fn auto_attach(kind: &str) -> SetAutoAttach {
-    let filter = serde_json::json!([{ "type": kind }]);
+/// A page holds these at their start even if we do not attach to them, so each must be attached and let go.
+pub(crate) const WORKERS: [&str; 2] = ["worker", "worklet"];
+
+/// Targets wait for us before they run, so no script or request of theirs is missed.
+pub(crate) fn auto_attach<'k>(kinds: impl IntoIterator<Item = &'k str>) -> SetAutoAttach {
+    let filter = kinds.into_iter().map(|kind| serde_json::json!({ "type": kind })).collect();
     SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
+}
+
+/// A worker's requests count as its tab's.
+pub(crate) fn set_up_worker(session: &Session) {
+    session.tell(NETWORK);
+    session.tell(auto_attach(WORKERS));
+    session.tell(Resume {});
 }
 
 pub(crate) fn set_up(tab: Arc<Tab>, session: Session, watched: WatchedSites) {
@@ -67,12 +82,8 @@ fn send_setup(session: &Session, watched: &WatchedSites) -> impl Future<Output =
     session.tell(AddScript { source: isolated_script(), run_immediately: true, world_name: Some(WORLD_NAME) });
     watched.set_up(session);
     session.tell(EnableLog {});
-    session.tell(EnableNetwork {
-        max_total_buffer_size: 8 << 20,
-        max_resource_buffer_size: 2 << 20,
-        max_post_data_size: 16 << 10,
-    });
-    session.tell(auto_attach("iframe"));
+    session.tell(NETWORK);
+    session.tell(auto_attach(WORKERS.into_iter().chain(["iframe"])));
     let frames = session.send(GetFrameTree {});
     session.tell(Resume {});
     frames

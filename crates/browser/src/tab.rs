@@ -58,6 +58,7 @@ pub(crate) struct State {
     pub title: String,
     pub fate: Fate,
     pub stuck: bool,
+    pub last_copy: Option<Instant>,
     pub is_embedded: bool,
     /// Where an agent left the pointer.
     pub pointer: Option<crate::Point>,

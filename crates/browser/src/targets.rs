@@ -122,6 +122,9 @@ impl Router {
         let holder = parent.id().and_then(|id| self.sessions.get(id)).cloned();
         if holder.is_none() && target_info.r#type != "page" {
             return;
+        } else if let Some(tab) = holder.as_ref().filter(|_| setup::WORKERS.contains(&target_info.r#type.as_str())) {
+            self.sessions.insert(session_id, tab.clone());
+            return setup::set_up_worker(&session);
         }
         let opener = self.tab_where(|tab| Some(&tab.target_id) == target_info.opener_id.as_ref());
         // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.

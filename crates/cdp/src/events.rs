@@ -37,7 +37,7 @@ events! {
     "Page.frameScheduledNavigation" NavigationScheduled { frame_id: String, delay: f64, reason: String }
     "Page.frameStartedNavigating" NavigationStarted { frame_id: String, navigation_type: String }
     "Page.frameNavigated" Navigated { frame: Frame }
-    "Page.navigatedWithinDocument" NavigatedWithinDocument { frame_id: String, url: String }
+    "Page.navigatedWithinDocument" NavigatedWithinDocument { frame_id: String, url: String, navigation_type: String }
     "Page.domContentEventFired" DocumentParsed {}
     "Page.frameStoppedLoading" LoadingStopped { frame_id: String }
     "Page.windowOpen" WindowRequested {}

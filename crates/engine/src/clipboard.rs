@@ -6,6 +6,7 @@ use crate::events::Notice;
 use marlin_browser::{Copied, Tab, TabId};
 use marlin_snapshot::{Line, Page};
 use marlin_vault::MASK;
+use marlin_vault::tokens::hide_in_address;
 use std::sync::Arc;
 
 /// In bytes, for the text and for its markup.
@@ -23,19 +24,24 @@ pub(crate) fn shows_secret_as_text(page: &Page) -> bool {
 impl Engine {
     /// It goes to the agent that last acted in the tab.
     pub(crate) fn keep_copy(&self, tab: TabId, mut content: Copied) {
-        let holds_secret = !self.secrets.lock().scrubber(Some(tab)).find(&content.text).is_empty();
+        let known = self.secrets.lock().scrubber(Some(tab));
+        let holds_secret = !known.find(&content.text).is_empty();
+        // A link's address is in the markup alone.
+        let has_token = |piece: &str| !piece.starts_with("data:") && hide_in_address(&known.scrub(piece)) != piece;
+        if content.html.len() > LONGEST_COPY || content.html.split('"').any(has_token) {
+            content.html.clear();
+        }
         let mut agents = self.agents.lock();
         let Some(used) = agents.tabs.get(&tab) else { return };
         let Some(actor) = used.actor.clone() else { return };
         let mut seen = used.latest.iter().chain(used.views.values().map(|view| &view.page));
-        let problem = if holds_secret || seen.any(|page| shows_secret_as_text(page)) {
+        let problem = if holds_secret {
+            Some("it holds a secret")
+        } else if seen.any(|page| shows_secret_as_text(page)) {
             Some("the page shows a secret")
         } else {
             (content.text.len() > LONGEST_COPY).then_some("it is over 1 MB")
         };
-        if content.html.len() > LONGEST_COPY {
-            content.html.clear();
-        }
         let agent = agents.agent(&actor);
         agent.clipboard = problem.is_none().then(|| Arc::new(content));
         problem.into_iter().for_each(|reason| agent.tell(Notice::NotCopied { tab, reason }));

@@ -112,6 +112,8 @@ pub enum Failure {
     NotAccepted { reference: Ref, state: String },
     #[error("the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot")]
     PasswordInPdf,
+    #[error("a password or a token shows {0}, so it could not be painted over; use snapshot")]
+    SecretInPicture(&'static str),
 
     #[error(transparent)]
     Task(#[from] crate::tasks::Problem),
@@ -153,7 +155,7 @@ impl Failure {
             Self::File { .. } | Self::Audit(_) => "file",
             Self::NoBrowser => "no_browser",
             Self::Refused(Refusal::ScriptDeclined(_)) => "declined",
-            Self::Refused(_) | Self::PasswordInPdf => "refused",
+            Self::Refused(_) | Self::PasswordInPdf | Self::SecretInPicture(_) => "refused",
             Self::NeedsOwner(_) => "needs_owner",
             Self::Vault(marlin_vault::Error::Damaged { .. }) => "damaged",
             Self::Vault(marlin_vault::Error::Key { .. }) => "vault_locked",

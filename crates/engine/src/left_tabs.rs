@@ -44,6 +44,27 @@ impl Engine {
         ranked.into_iter().map(|(_, tab)| tab).collect()
     }
 
+    pub(crate) fn addresses_left(&self, browser: &Browser) -> Vec<String> {
+        let is_left = |used: &TabUse| {
+            !used.is_owners && used.owner.as_ref().map_or(used.was_left, |owner| owner.starts_with("mcp-"))
+        };
+        let mut tabs = browser.tabs();
+        tabs.retain(|tab| self.agents.lock().tabs.get(&tab.id).is_some_and(is_left));
+        tabs.iter().map(|tab| self.address_of(tab)).filter(|address| address.len() <= 4000).collect()
+    }
+
+    /// A restored tab has a new id, so only its address tells that it was left.
+    pub(crate) fn recognise_left(&self, restored: &[Arc<Tab>]) {
+        let mut left = self.memory.lock().record.left.clone();
+        for tab in restored {
+            let address = self.address_of(tab);
+            if let Some(index) = left.iter().position(|other| *other == address) {
+                left.swap_remove(index);
+                self.agents.lock().tabs.entry(tab.id).and_modify(|used| used.was_left = true);
+            }
+        }
+    }
+
     pub(crate) async fn close_left_tabs(&self, browser: &Browser) -> Result<()> {
         let left =
             self.closable(browser, |_, used, silence| silence.map_or(used.was_left, |silence| silence > GONE_AFTER));

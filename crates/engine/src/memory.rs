@@ -24,6 +24,9 @@ pub(crate) struct Record {
     pub running: bool,
     /// The address of each agent's current tab.
     pub places: BTreeMap<String, String>,
+    /// The addresses of the tabs that agents have left, or will have once the browser ends.
+    #[serde(default)]
+    pub left: Vec<String>,
     /// What the owner has declined, and the Unix time until which that stands.
     pub declined: BTreeMap<String, i64>,
 }
@@ -37,6 +40,7 @@ impl Record {
             next_tab,
             running: false,
             places: BTreeMap::new(),
+            left: Vec::new(),
             declined: BTreeMap::new(),
         }
     }

@@ -123,7 +123,11 @@ impl Call<'_> {
             }
             // The action itself worked, and must not be repeated.
             Err(failure) => {
-                self.say(format!("... {} cannot be shown: {}", popup.id, failure.sentence()));
+                self.say(format!(
+                    "... the action was done and opened {}, which cannot be shown: {}",
+                    popup.id,
+                    failure.sentence()
+                ));
                 Ok(())
             }
             Ok(()) => Ok(()),
@@ -295,6 +299,7 @@ impl Call<'_> {
             .document_exchange()
             .and_then(|exchange| exchange.failure)
             .filter(|reason| !reason.ends_with("ABORTED"));
+        let has_copied = action.copied() && self.agents().agent(self.agent()).clipboard.is_some();
         let notes = [
             broken.map(|reason| format!("the server's answer broke off ({reason}), so the page may not be whole")),
             status.map(|status| format!("the server answered with HTTP {status}")),
@@ -305,6 +310,7 @@ impl Call<'_> {
             }),
             later.map(|later| format!("a timer of the page is due in {:.1} s", later.as_secs_f64())),
             unsettled.is_downloading.then(|| "a download is running, and a later reply will give its path".into()),
+            has_copied.then(|| "something was copied to your clipboard".into()),
             action.print_asked.then(|| "the page asked to be printed; pdf saves it".into()),
             action.opened_file_chooser().then(|| "the page asked for a file; use upload on the same ref".into()),
         ];

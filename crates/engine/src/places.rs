@@ -1,7 +1,7 @@
 //! Where each agent is, so that it finds its page again after a restart, and which pages must not come back.
 
 use crate::{Desk, Engine, Failure, Result};
-use marlin_browser::Browser;
+use marlin_browser::{Browser, Tab};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -72,13 +72,37 @@ impl Engine {
     pub(crate) fn remember_places(&self, browser: &Browser) {
         self.note_places(browser);
         let places = self.agents.lock().places();
-        let saved = self.memory.lock().update(|record| record.places = places);
+        let left = self.addresses_left(browser);
+        let saved = self.memory.lock().update(|record| {
+            record.places = places;
+            if !browser.has_exited() {
+                record.left = left;
+            }
+        });
         saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
-        let would_resend = browser.tabs().iter().any(|tab| tab.would_resend_if_restored());
+        let has_unfit = browser.tabs().iter().any(|tab| tab.would_resend_if_restored() || self.has_token_in_path(tab));
         let mut bar = self.restore_bar.lock();
         // The tabs of a browser that has ended are gone from the list, but not from its profile.
-        let is_needed = would_resend || bar.has_password || bar.is_set && browser.has_exited();
+        let is_needed = has_unfit || bar.has_password || bar.is_set && browser.has_exited();
         bar.set(is_needed);
+    }
+
+    /// The next run would know a token among an address's parameters by its name, but not one in its path.
+    fn has_token_in_path(&self, tab: &Tab) -> bool {
+        let url = tab.url();
+        let path = url.split('?').next().filter(|_| url.starts_with("http")).unwrap_or_default();
+        !self.secrets.lock().scrubber(Some(tab.id)).find(&marlin_vault::tokens::hide_in_address(path)).is_empty()
+    }
+
+    pub(crate) async fn take_in_restored_tabs(&self, browser: &Browser) -> Result<()> {
+        let mut restored = browser.tabs();
+        restored.retain(|tab| tab.url().starts_with("http"));
+        if !restored.is_empty() {
+            let jar = browser.cookies().await?;
+            restored.iter().for_each(|tab| self.secrets.lock().saw_restored(tab.id, tab.url(), &jar));
+            self.recognise_left(&restored);
+        }
+        Ok(())
     }
 
     pub(crate) fn check_address_for_passwords(&self, address: &str) {
@@ -106,7 +130,11 @@ impl Engine {
         let passwords = self.secrets.lock().scrubber(None);
         let has_password = |address: &String| !passwords.find(address).is_empty();
         for tab in browser.tabs() {
-            if tab.shows_form_result() || tab.would_resend_if_restored() || has_password(&tab.url()) {
+            if tab.shows_form_result()
+                || tab.would_resend_if_restored()
+                || has_password(&tab.url())
+                || self.has_token_in_path(&tab)
+            {
                 browser.close_tab(&tab).await?;
             } else if may_have_password && tab.history().await?.iter().any(has_password) {
                 tab.clear_history().await?;

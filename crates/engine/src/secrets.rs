@@ -1,7 +1,8 @@
 //! The passwords and tokens that replies are scrubbed of. They are kept in memory only.
 
 use crate::Engine;
-use marlin_browser::{Tab, TabId, Traffic};
+use crate::exposure::is_cookie_of;
+use marlin_browser::{Cookie, Tab, TabId, Traffic};
 use marlin_vault::{Entry, Scrubber, tokens};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -192,9 +193,20 @@ impl Secrets {
         self.sites.push_back((site, tokens));
     }
 
+    /// A restored tab has loaded its page before any of its traffic could be heard.
+    pub fn saw_restored(&mut self, tab: TabId, address: String, jar: &[Cookie]) {
+        let Some(site) = marlin_policy::site_of(&address) else { return };
+        self.saw(tab, &Traffic::Page { address: address.clone(), is_data: false });
+        self.saw(tab, &Traffic::Address(address));
+        self.saw(tab, &Traffic::Cookies(jar.iter().filter(|cookie| is_cookie_of(cookie, &site)).cloned().collect()));
+    }
+
     /// Knows the passwords, and the tokens of every site. It takes a while to build.
-    pub fn of_all_sites(&mut self) -> Scrubber {
-        Scrubber::of_tokens(self.sites.iter().flat_map(|(_, tokens)| tokens)).and(&self.scrubber(None))
+    pub fn of_all_sites(&mut self, jar: &[Cookie]) -> Scrubber {
+        let sessions =
+            jar.iter().filter(|cookie| tokens::is_session_cookie(&cookie.name, &cookie.value, cookie.http_only));
+        let seen = self.sites.iter().flat_map(|(_, tokens)| tokens);
+        Scrubber::of_tokens(seen.chain(sessions.map(|cookie| &cookie.value))).and(&self.scrubber(None))
     }
 
     /// Learns the tokens among a document's cookies and stored entries.

@@ -113,6 +113,18 @@ impl<'p> Form<'p> {
     }
 }
 
+/// Whether a password field stands among an application's many controls, with no form or button of its own.
+pub(crate) fn is_prompt(page: &Page, field: &Line) -> bool {
+    const MANY_CONTROLS: usize = 15;
+    let Some((index, line)) = page.lines_of(field.node).next().filter(|(_, line)| line.form.is_none()) else {
+        return false;
+    };
+    let is_near = |other: &&Line| other.is_control() && other.node.document == line.node.document;
+    !line.in_overlay
+        && page.lines.iter().filter(is_near).filter(|other| other.purpose != Purpose::Link).count() > MANY_CONTROLS
+        && Form::around(line, &belonging_with(page, index)).is_none_or(|form| form.button.is_none())
+}
+
 fn is_field(line: &Line) -> bool {
     let is_search = line.meaning.role == "searchbox" || mentions(&line.meaning.name, &["search", "搜索"]);
     line.takes_text

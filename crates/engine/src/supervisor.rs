@@ -112,6 +112,7 @@ impl Engine {
         if let Some(visited) = visited {
             self.review_profile(&browser, visited).await?;
         }
+        self.take_in_restored_tabs(&browser).await?;
         *self.supervisor.current.lock() = Some(browser.clone());
         self.tell_owner();
         Ok(browser)

@@ -37,6 +37,8 @@ fn holds_secret(path: &Path, scrubber: &Scrubber) -> io::Result<bool> {
     let mut file = File::open(path)?;
     let mut window = Vec::new();
     while file.by_ref().take(PIECE).read_to_end(&mut window)? > 0 {
+        // Without its zero bytes, UTF-16 text has a secret of Latin letters as UTF-8 does.
+        window.retain(|&byte| byte != 0);
         if !scrubber.find(&String::from_utf8_lossy(&window)).is_empty() {
             return Ok(true);
         }
@@ -90,7 +92,8 @@ impl Call<'_> {
         let files = files.to_vec();
         if self.upload_digests.is_empty() {
             let downloads = marlin_os::resolve_links(&self.engine.desk.downloads());
-            let scrubber = self.engine.secrets.lock().of_all_sites();
+            let jar = self.browser.cookies().await?;
+            let scrubber = self.engine.secrets.lock().of_all_sites(&jar);
             let checking = tokio::task::spawn_blocking(move || {
                 for file in files.iter().filter(|file| file.starts_with(&downloads) && scrubber.is_active()) {
                     if holds_secret(file, &scrubber).map_err(Failure::file(file))? {

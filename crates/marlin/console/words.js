@@ -82,8 +82,8 @@ const WORDS = {
   wantsToFill: ["wants to put a password into a form at", "请求在此网站的表单中填入密码"],
   postsElsewhere: ["That form is sent to another site:", "该表单会提交到另一个网站："],
   takesMore: [
-    "That form asks for more than a sign-in does, so the site may pass the password on. Its other fields:",
-    "该表单要求的内容多于登录所需，网站可能会把密码转交他处。其他字段：",
+    "That is no plain sign-in form, so the site may pass the password on. Its other fields, if any:",
+    "这不是普通的登录表单，网站可能会把密码转交他处。其他字段（如有）：",
   ],
   erase: ["Erase", "清除"],
   resend: [

@@ -1,6 +1,6 @@
 //! Whether a form on a secret's own site may pass it on, as one that imports from another server does.
 
-use crate::{Question, site_of};
+use crate::{Question, parse_origin, site_of};
 use serde::Deserialize;
 
 /// A field with such a word in its name says where something is to go.
@@ -33,6 +33,8 @@ pub struct FormFacts {
     fields: Vec<Field>,
     /// Its button says that it signs in.
     pub signs_in: bool,
+    /// The field stands in an application's page with no form or button of its own, as a terminal's prompt does.
+    pub is_prompt: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -43,6 +45,8 @@ struct Field {
     hints: String,
     value: String,
     is_shown: bool,
+    /// It is elsewhere on a page with no `form` element, and may or may not belong.
+    is_apart: bool,
 }
 
 impl Field {
@@ -58,12 +62,17 @@ impl Field {
 impl FormFacts {
     /// `None` if the password can go in unasked.
     pub(crate) fn question(&self, origin: &str, bound: &[String]) -> Option<Question> {
-        let is_foreign = |site: &String| !bound.iter().any(|origin| site_of(origin).as_ref() == Some(site));
-        let target = self.actions.iter().filter_map(|action| site_of(action)).find(is_foreign);
+        let is_foreign = |action: &&String| {
+            site_of(action) != site_of(origin) && parse_origin(action).is_none_or(|to| !bound.contains(&to))
+        };
+        let target = self.actions.iter().filter(is_foreign).find_map(|action| site_of(action));
         let most = if self.signs_in { MOST_FIELDS_TO_SIGN_IN } else { MOST_FIELDS };
         // A sign-in form often has an unseen "url" field, as a trap for robots or to return to.
-        let counts = |field: &&Field| field.is_shown || !self.signs_in;
-        let takes_more = self.fields.iter().filter(|field| field.is_shown).count() > most
+        let counts = |field: &&Field| {
+            if field.is_apart { field.is_shown && field.takes_a_place() } else { field.is_shown || !self.signs_in }
+        };
+        let takes_more = self.is_prompt
+            || self.fields.iter().filter(|field| field.is_shown && !field.is_apart).count() > most
             || self.fields.iter().filter(counts).any(Field::takes_a_place);
         let describe = |field: &Field| format!("{} {}", field.label.trim(), field.value).trim().to_owned();
         let fields = self.fields.iter().filter(counts).map(describe).collect();
@@ -77,8 +86,13 @@ mod tests {
 
     fn asks(action: &str, names: &[&str], signs_in: bool) -> bool {
         let field = |name: &&str| Field { hints: (*name).into(), is_shown: true, ..Field::default() };
-        let form = FormFacts { actions: vec![action.into()], fields: names.iter().map(field).collect(), signs_in };
-        form.question("https://shop.example", &["https://shop.example".into()]).is_some()
+        let form = FormFacts {
+            actions: vec![action.into()],
+            fields: names.iter().map(field).collect(),
+            signs_in,
+            is_prompt: false,
+        };
+        form.question("https://shop.example", &["https://shop.example".into(), "https://mall.example".into()]).is_some()
     }
 
     #[test]
@@ -90,6 +104,7 @@ mod tests {
     #[test]
     fn a_form_that_can_name_another_server_asks() {
         assert!(asks("https://thief.example/", &[], true));
+        assert!(asks("https://stall.mall.example/", &[], true) && !asks("https://mall.example/", &[], true));
         assert!(asks("https://shop.example/", &["auth[server]", "username"], true));
         assert!(asks("https://shop.example/", &["targetUrl"], false));
         assert!(asks("https://shop.example/", &["quelle", "benutzer"], false));

@@ -269,7 +269,7 @@ impl Check {
         let nearest = met.or_else(|| sent.iter().rfind(|request| self.has_address_of(request, scrub)));
         let found = match nearest.or_else(|| sent.iter().find(|request| super::traffic::is_message(request))) {
             Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),
-            None => "the step sent none".into(),
+            None => "none was seen from the step".into(),
         };
         Verdict { check: self.describe(scrub), holds: met.is_some(), found }
     }

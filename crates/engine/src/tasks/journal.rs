@@ -15,6 +15,7 @@ use futures_util::future::{BoxFuture, Shared, join_all};
 use marlin_browser::TabId;
 use marlin_snapshot::text::counted;
 use marlin_snapshot::{Line, Page};
+use marlin_vault::Scrubber;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{HashMap, VecDeque};
@@ -77,6 +78,8 @@ pub(super) struct Before {
     current: Option<TabId>,
     page: Option<Arc<Page>>,
     url: Option<String>,
+    /// That of its tab, which the call may close or leave.
+    scrubber: Arc<Scrubber>,
     traffic: Traffic,
 }
 
@@ -98,17 +101,18 @@ impl Before {
         let page = tab.and_then(|tab| last_page(&runner.engine, &runner.caller.agent, tab));
         let traffic =
             if needs_proof(request.name, &arguments) { runner.traffic_from_now(tab) } else { Traffic::default() };
+        let scrubber = runner.engine.secrets.lock().scrubber(tab);
         let book = &runner.engine.agents.lock().refs;
         let element = |&reference: &Ref| {
             let (node, meaning) = (book.place_of(reference).ok()?.1, book.seen(&runner.caller.agent, reference)?);
             Some((reference, Line { node, meaning, ..Line::default() }))
         };
         let elements = request.refs.iter().filter_map(element).collect();
-        Some(Self { tool: request.name, arguments, elements, tab, current, page, url, traffic })
+        Some(Self { tool: request.name, arguments, elements, tab, current, page, url, scrubber, traffic })
     }
 
     pub fn record(self, runner: &Runner, effects: &Effects) {
-        let Self { tool, arguments, elements, tab, current, page, url, traffic } = self;
+        let Self { tool, arguments, elements, tab, current, page, url, scrubber, traffic } = self;
         let Some(browser) = runner.engine.running_browser() else { return };
         let stayed = tab.filter(|_| runner.current_tab() == current).and_then(|tab| browser.tab(tab));
         let ended_in = stayed.or_else(|| browser.tab(runner.current_tab()?));
@@ -126,7 +130,7 @@ impl Before {
             arguments,
             elements,
             dialog: ended_in.and_then(|tab| tab.dialog()).map(|dialog| dialog.message),
-            scrubber: runner.engine.secrets.lock().scrubber(after.tab),
+            scrubber: Arc::new(Scrubber::clone(&scrubber).and(&runner.engine.secrets.lock().scrubber(after.tab))),
             before: Sight { tab, page, url: url.and_then(readable) },
             after,
         };

@@ -80,8 +80,9 @@ impl Proposal {
 pub(super) fn propose(scene: Scene) -> Option<Proposal> {
     let (spec, empty) = (tool_named(scene.tool).ok()?, Arc::default());
     let [before, after] = [&scene.before, &scene.after].map(|sight| sight.page.as_ref().unwrap_or(&empty));
-    let [from, to] = [&scene.before, &scene.after]
-        .map(|sight| (sight.tab, sight.url.as_ref().map(|url| scene.scrubber.scrub(url).into_owned())));
+    let [from, to] = [&scene.before, &scene.after].map(|sight| {
+        (sight.tab, sight.url.as_ref().map(|url| marlin_vault::tokens::hide_in_address(&scene.scrubber.scrub(url))))
+    });
     let (mut action, mut checks, mut warning) = (json!({ "action": scene.tool }), Vec::new(), None);
     for (name, value) in scene.arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         let renamed = RENAMED.iter().find(|(tool, argument, _)| *tool == scene.tool && argument == name);

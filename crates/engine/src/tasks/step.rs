@@ -89,7 +89,7 @@ impl Runner {
                 && retried.len() < step.retries.into()
                 && !FINAL.contains(code)
                 && !is_in_doubt
-                && !attempt.traffic.as_ref().is_some_and(Traffic::may_have_written)
+                && !self.may_have_written(&attempt).await
             {
                 retried.push(text.clone());
                 continue;
@@ -110,6 +110,18 @@ impl Runner {
                 is_unproved,
             };
         }
+    }
+
+    /// A popup, a WebSocket or a worker that outlives its page can write with no request in the step's logs.
+    async fn may_have_written(&self, Attempt { reply, traffic, .. }: &Attempt) -> bool {
+        let Some(traffic) = traffic else { return false };
+        if traffic.may_have_written() || reply.effects.reached_browser || reply.effects.sent_message {
+            return true;
+        }
+        let Some(browser) = self.engine.running_browser().filter(|_| !reply.did_nothing) else { return false };
+        let origins: Vec<_> = traffic.tabs().filter_map(|tab| browser.tab(tab)).flat_map(|tab| tab.origins()).collect();
+        let is_near = |worker: &String| marlin_policy::parse_origin(worker).is_some_and(|at| origins.contains(&at));
+        browser.lasting_workers().await.map_or(true, |workers| workers.iter().any(is_near))
     }
 
     /// The verdicts of the checks, and then the failure or whether the step is proved.

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::call::Call;
 use marlin_browser::{Mark, Region, Tab, unused_path};
-use marlin_policy::Refusal;
+use marlin_policy::{Refusal, site_of};
 use marlin_snapshot::text::counted;
 use marlin_snapshot::{Line, Page};
 use serde_json::json;
@@ -57,6 +57,7 @@ impl Tool for Screenshot {
         call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
 
         let shot = tab.screenshot(region, &marks, page.viewport).await?;
+        check_masks(call, tab, &page).await?;
         let path = save(grant, "screenshot", "png", &shot.png, &page).await?;
         let call = &mut *grant.call;
         call.say(format!(
@@ -108,6 +109,27 @@ impl Tool for Pdf {
 async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
     tab.drop_mirrors();
     call.look(tab).await
+}
+
+/// A mask is painted where a secret stood before the picture was taken, and knows nothing of the page around a frame.
+async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
+    let mut readable = Vec::new();
+    for line in before.lines.iter().filter(|line| shows_secret(line)) {
+        if !line.is_password || tab.reveals_password(line.node.document).await? {
+            readable.push(line);
+        }
+    }
+    if readable.is_empty() {
+        return Ok(());
+    }
+    let mut framed = tab.documents();
+    framed.retain(|document| document.ancestors.iter().any(|outer| site_of(outer) != site_of(&document.origin)));
+    if readable.iter().any(|line| framed.iter().any(|document| document.id == line.node.document)) {
+        return Err(Failure::SecretInPicture("in a frame that another site can move or turn"));
+    }
+    let after = look_exactly(call, tab).await?;
+    let has_stayed = |line: &&Line| after.lines_of(line.node).any(|(_, now)| now.bounds == line.bounds);
+    if readable.iter().all(has_stayed) { Ok(()) } else { Err(Failure::SecretInPicture("in something that moves")) }
 }
 
 /// Without a capture, which is slow on a large page.

@@ -136,7 +136,7 @@ pub(super) async fn fill_with(
     };
     // It stays known to the scrubber even if the owner removes it from the vault.
     grant.call.engine.secrets.lock().used(text);
-    match grant.tab().fill_secret(field.node, text, is_code).await? {
+    match grant.tab().fill_secret(field.node, text, is_code, grant.call.was_approved).await? {
         Filled::Filled => Ok(()),
         Filled::WrongField => Err(Refusal::WrongField.into()),
         Filled::Differs => Err(Failure::SecretNotTaken),

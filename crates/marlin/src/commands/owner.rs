@@ -147,8 +147,8 @@ fn describe(card: &Card) -> String {
             )
         }
         Facts::Fill { origin, fields, .. } => format!(
-            "wants to put a password into a form at {origin} that asks for more than a sign-in does, so the site may pass \
-            it on. Its other fields:\n  {}\nAllow it?",
+            "wants to put a password into a form at {origin} that is no plain sign-in, so the site may pass \
+            it on. Its other fields, if any:\n  {}\nAllow it?",
             fields.join("\n  ")
         ),
         Facts::ClearSite { site } => format!(
