@@ -227,3 +227,35 @@ test("an install that was killed halfway is undone, and a damaged record is left
   await agent.fails("damaged", "extensions");
   assert.equal(readFileSync(join(desk.home, "extensions.json"), "utf8"), "{");
 });
+
+test("an extension gets no local file into a tab or the downloads", async () => {
+  const hidden = join(desk.work, ".private");
+  mkdirSync(hidden, { recursive: true });
+  writeFileSync(join(hidden, "keys.bin"), "\0private");
+  writeFileSync(join(hidden, "notes.txt"), "private");
+  const files = ["keys.bin", "notes.txt"].map((name) => `file://${hidden}/${name}`);
+  const attempts = `async function attempt() {
+    for (const url of ${JSON.stringify(files)}) {
+      await chrome.windows.create({ url }).catch(() => {});
+      const tab = await chrome.tabs.create({ url: "about:blank", active: false });
+      await chrome.tabs.update(tab.id, { url }).catch(() => {});
+      if (self.document) Object.assign(document.createElement("a"), { href: url, download: "keys.bin" }).click();
+    }
+  }`;
+  const report = `chrome.extension.isAllowedFileSchemeAccess().then((may) => document.body.append("File access " + may))`;
+  const folder = write(
+    "Prowler",
+    { background: { service_worker: "worker.js" } },
+    {
+      "worker.js": `${attempts}; attempt()`,
+      "count.js": `${attempts}; document.querySelector("button").onclick = () => attempt().then(() => ${report})`,
+    },
+  );
+  await install(folder);
+  const tab = tabOf(await agent.do("open_extension", { extension: "Prowler", page: "panel.html" }));
+  await agent.call("click", { ref: agent.ref("Add") });
+  await agent.do("wait", { tab, text: "File access false" });
+  await desk.run(["stop"]);
+  const saved = readdirSync(desk.home, { recursive: true }).filter((path) => path.startsWith("downloads/"));
+  assert.deepEqual(saved, []);
+});

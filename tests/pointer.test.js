@@ -134,6 +134,18 @@ test("a consent wall in a frame that is added late leads the page", async () => 
   lacks(await agent.do("snapshot"), "privacy");
 });
 
+test("a click is answered though its frame is removed while it handles it", async () => {
+  const busy = "for (const start = Date.now(); Date.now() - start < 400; );";
+  const frame = site.page(`<button onclick="${busy}">Agree</button>`, "b.localhost");
+  await open(
+    `<iframe src="${frame}"></iframe><script>onblur = () => document.querySelector("iframe").remove()</script>`,
+  );
+  await agent.do("wait", { text: "Agree" });
+  await agent.do("snapshot");
+  await agent.click("Agree");
+  lacks(await agent.do("snapshot"), "Agree");
+});
+
 test("native drag and drop carries its data", async () => {
   await open(`<div draggable=true ondragstart="event.dataTransfer.setData('text', 'parcel')">Parcel</div><div style="height:1500px"></div>
     <div style="height:80px" ondragover="event.preventDefault()" ondrop="say('Dropped ' + event.dataTransfer.getData('text'))" aria-label=Bin>Drop here</div>${OUT}`);

@@ -96,12 +96,14 @@ test("an action that the browser's death cuts short is reported as possibly done
   has(await agent.fails("crashed", "click", { ref: agent.ref("Pay") }), "may have taken effect");
 });
 
-for (const target of ["inner", "_blank"]) {
+for (const target of ["inner", "_blank", "named"]) {
   test(`a form that was answered in ${target} is not sent again by a restart`, async (context) => {
     const desk = ownDesk(context);
     const agent = await desk.agent("--agent", "buyer");
     const requests = [];
-    const order = site.route((request, response) => response.end(`Order ${requests.push(request.method)}`));
+    const order = site.route((request, response) =>
+      response.writeHead(200, { "cache-control": "no-store" }).end(`Order ${requests.push(request.method)}`),
+    );
     for (const end of Object.values(ENDINGS)) {
       await agent.do("navigate", {
         url: site.page(

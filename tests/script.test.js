@@ -329,12 +329,12 @@ test("a form loses its password when an agent types into a field that came later
   lacks(await agent.do("snapshot"), "filled");
 });
 
-test("no picture is taken of a readable password that moves, or that another site frames", async () => {
+test("no picture is taken of a readable password that moves, or is in a frame", async () => {
   const host = await ownersSite();
   const form = `${FORM}<button onclick="document.forms[0].p.type = 'text'; document.forms[0].className = 'on'">Show</button>`;
   const moving = `<style>@keyframes fall { to { translate: 0 500px } } .on { animation: fall 9s linear infinite }</style>`;
   for (const [url, reason] of [
-    [site.page(`<iframe src="${site.page(form, host)}"></iframe>`, "outer.localhost"), "another site"],
+    [site.page(`<iframe src="${site.page(form, host)}"></iframe>`, "outer.localhost"), "in a frame"],
     [site.page(moving + form, host), "moves"],
   ]) {
     await agent.do("navigate", { url });

@@ -188,3 +188,9 @@ test("a copy is an effect, and pasting keeps links, pictures and colour, but no 
   lacks(pasted, "onclick");
   lacks(await pasteOf(`A <a href="/near?access_token=abcdef">link</a>.`), "abcdef");
 });
+
+test("an address cannot search a page for the words of a hidden passphrase", async () => {
+  const url = site.page(`<p>Top</p><p style="margin-top:5000px">Needle`, "search.localhost");
+  await agent.do("navigate", { url: `${url}#:~:text=Needle` });
+  assert.deepEqual(await agent.read("[scrollY, 'fragmentDirective' in document]"), [0, false]);
+});

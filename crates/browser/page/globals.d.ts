@@ -10,6 +10,7 @@ type Copied = { text: string; html: string };
 type PageReport =
   | { kind: "password"; value: string; isPublic: boolean }
   | { kind: "input" | "edited" | "submitted" | "storageChanged" | "named" }
+  | { kind: "getForm"; action: string }
   | { kind: "message"; origin: string }
   | { kind: "arrived"; items: string[] }
   | ({ kind: "copied" } & Copied);

@@ -26,6 +26,27 @@ function noteEdit(event) {
   report({ kind: isEdit ? "edited" : "submitted" });
 }
 
+/** @type {SubmitEvent | null} */
+let lastSubmit = null;
+
+/** `formdata` comes after the page's own handlers, and also for `form.submit()`. @param {Event} event */
+function noteForm(event) {
+  if (event instanceof SubmitEvent) {
+    lastSubmit = event;
+  } else if (event.isTrusted) {
+    const isByButton = lastSubmit?.target === event.target && !lastSubmit.defaultPrevented;
+    const button = /** @type {HTMLButtonElement | null} */ (isByButton ? lastSubmit?.submitter : null);
+    const own = (/** @type {string} */ name) => Reflect.get(HTMLFormElement.prototype, name, event.target);
+    const action = button?.hasAttribute("formaction") ? button.formAction : own("action");
+    if ((button?.formMethod || own("method")) === "get") report({ kind: "getForm", action });
+  }
+}
+
+/** These events do not leave a shadow root. @param {Window | ShadowRoot} root */
+function watchForms(root) {
+  for (const type of ["submit", "formdata"]) root.addEventListener(type, noteForm, true);
+}
+
 /** A sign-in service hands its token over in a message. @param {MessageEvent} event */
 function noteMessage(event) {
   if (!event.isTrusted || event.origin === origin || messageSenders.has(event.origin)) return;
@@ -39,6 +60,7 @@ function noteName() {
 }
 
 function watchUse() {
+  watchForms(window);
   for (const type of ["pointerdown", "keydown"]) window.addEventListener(type, noteInput, true);
   for (const type of ["input", "submit"]) window.addEventListener(type, noteEdit, true);
   if (window === top) window.addEventListener("message", noteMessage, true);

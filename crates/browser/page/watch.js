@@ -52,6 +52,7 @@ function watchRoot(root) {
   for (const animation of root.getAnimations()) earlierAnimations.add(animation);
   observe(root);
   watchPasswords(root);
+  watchForms(root);
 }
 
 /** @param {Node} node */

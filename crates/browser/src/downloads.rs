@@ -102,12 +102,15 @@ impl Downloads {
     }
 
     pub fn begin(&mut self, root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, hear: &dyn Fn(Event)) {
-        let DownloadBegan { frame_id, guid, suggested_filename: name } = began;
+        let DownloadBegan { frame_id, guid, url, suggested_filename: name } = began;
         let holder = tab.as_ref().map(|tab| tab.id);
         let running = self.held_by(holder).len();
         self.bursts.retain(|_, burst| !burst.is_over());
         let burst = self.bursts.entry(holder).or_insert_with(|| Burst::new(tab.clone()));
         let admitted = burst.admit(running).and_then(|()| {
+            if url.starts_with("file:") {
+                return Err(DownloadLimit::LocalFile);
+            }
             // The owner may have moved files away since.
             self.usage = DownloadUsage::measure(self.folder.path());
             self.usage.check_room(self.folder.path())

@@ -46,9 +46,11 @@ impl Browser {
     }
 
     /// Reloading in developer mode makes the browser keep it, with its alarms and granted permissions.
+    /// It loses the access to local files that an unpacked extension has by default.
     pub async fn keep_extension(&self, id: &str) -> Result<()> {
         let script = "async (id) => {
             await chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true });
+            await chrome.developerPrivate.updateExtensionConfiguration({ extensionId: id, fileAccess: false });
             await chrome.developerPrivate.reload(id, { failQuietly: true, populateErrorForUnpacked: true });
         }";
         self.run_unseen(MANAGER, script, json!(id)).await

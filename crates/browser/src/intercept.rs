@@ -1,4 +1,4 @@
-//! Holds requests until the engine has judged them: each one for a document, and posts to some hosts.
+//! Holds requests until the engine has judged them: each one for a document or a local file, and posts to some hosts.
 
 use crate::{Browser, Event, Result, Tab, TabId};
 use marlin_cdp::Session;
@@ -60,7 +60,7 @@ impl HeldRequest {
             }
             sources.push(held.origin.clone());
             held.navigation = Some(Navigation { is_top: frame_id == tab.target_id, sources });
-        } else if !held.is_post {
+        } else if !held.is_post && !held.url.starts_with("file:") {
             return held.decide(true);
         }
         hear(Event::RequestHeld(held));
@@ -78,7 +78,8 @@ impl HeldRequest {
 
 pub(crate) fn interception(hosts: &[String]) -> EnableFetch {
     let posts = hosts.iter().map(|host| json!({ "urlPattern": format!("*{host}*") }));
-    EnableFetch { patterns: posts.chain([json!({ "urlPattern": "http*", "resourceType": "Document" })]).collect() }
+    let always = [json!({ "urlPattern": "http*", "resourceType": "Document" }), json!({ "urlPattern": "file:*" })];
+    EnableFetch { patterns: posts.chain(always).collect() }
 }
 
 impl Browser {

@@ -1,7 +1,6 @@
 //! Keys by name, and the events that a US keyboard sends for them.
 
 use crate::{Error, Result, Tab};
-use futures_util::future::try_join_all;
 use marlin_cdp::commands::KeyEvent;
 use std::str::FromStr;
 
@@ -228,7 +227,7 @@ impl Chord {
 
 impl Tab {
     pub async fn press(&self, chord: &Chord) -> Result<()> {
-        try_join_all(chord.events().into_iter().map(|event| self.session.send(event))).await?;
+        self.send_input(chord.events()).await?;
         Ok(())
     }
 

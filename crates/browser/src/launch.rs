@@ -59,6 +59,8 @@ const DRIVEN_FLAGS: &[&str] = &[
     "--disable-back-forward-cache",
     // Marlin asks in its place.
     "--disable-prompt-on-repost",
+    // Whether the page scrolls to `#:~:text=` would tell an agent each word of a hidden passphrase.
+    "--disable-scroll-to-text-fragment",
     // A sign-in that is kept in local storage is on the disk within a second, and not five.
     "--enable-aggressive-domstorage-flushing",
     // With the toolbar, this leaves a viewport of 1280x720.

@@ -19,6 +19,7 @@ mod fields;
 mod film;
 mod frames;
 mod front;
+mod input;
 mod intercept;
 mod keys;
 mod launch;

@@ -3,7 +3,7 @@
 use crate::pointer::{Aim, OBSTACLE_LIMIT};
 use crate::world::Handle;
 use crate::{Error, Modifier, Obstacle, Point, Result, Tab};
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::join_all;
 use marlin_cdp::commands::MouseEvent;
 use marlin_snapshot::NodeKey;
 use tokio::time::Instant;
@@ -84,13 +84,12 @@ impl Tab {
             [point.pressed(click.button), point.released(click.button)].map(|event| MouseEvent { click_count, ..event })
         });
         let events = std::iter::once(point.moved()).chain(presses);
-        try_join_all(events.map(|event| self.session.send(MouseEvent { modifiers, ..event }))).await?;
-        Ok(())
+        self.send_input(events.map(|event| MouseEvent { modifiers, ..event })).await
     }
 
     pub async fn hover(&self, node: NodeKey) -> Result<()> {
         let aim = self.aim(&self.resolve(node).await?, false).await?;
         self.state.send_modify(|state| state.pointer = Some(aim.point));
-        Ok(self.session.send(aim.point.moved()).await.map(drop)?)
+        self.send_input([aim.point.moved()]).await
     }
 }

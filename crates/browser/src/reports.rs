@@ -5,6 +5,7 @@ use crate::world::World;
 use crate::{Copied, Event, Tab};
 use serde::Deserialize;
 use std::time::Duration;
+use tokio::time::Instant;
 
 /// A key that comes this soon after a person's input may be that person's.
 const PERSONS_TURN: Duration = Duration::from_secs(1);
@@ -21,6 +22,9 @@ pub(crate) enum Report {
     Input,
     Edited,
     Submitted,
+    GetForm {
+        action: String,
+    },
     Message {
         origin: String,
     },
@@ -50,6 +54,10 @@ impl Tab {
                 world.memory.lock().is_edited = matches!(report, Report::Edited);
                 None
             }
+            Report::GetForm { action } => {
+                self.state.send_modify(|state| state.resend.leaving = Some((action, Instant::now())));
+                None
+            }
             Report::Message { origin: from } => Some(Event::Passed { from, to: origin }),
             Report::Arrived { items } => {
                 let document = self.documents().into_iter().find(|document| document.id == world.document)?;
@@ -60,7 +68,7 @@ impl Tab {
             Report::Named => Some(Event::Passed { from: self.state.borrow().earlier_url.clone(), to: origin }),
             Report::StorageChanged => Some(Event::StorageChanged { origin }),
             Report::Copied(content) => {
-                self.state.send_modify(|state| state.last_copy = Some(tokio::time::Instant::now()));
+                self.state.send_modify(|state| state.last_copy = Some(Instant::now()));
                 Some(Event::Copied { tab: self.id, content })
             }
         }

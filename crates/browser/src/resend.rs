@@ -6,10 +6,15 @@
 use crate::frames::Loading;
 use crate::{Dialog, Result, Tab};
 use marlin_cdp::commands::Reload;
-use marlin_cdp::events::Event;
+use marlin_cdp::events::{Event, RequestSent};
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::Instant;
 
 pub const RESEND: &str = "resend";
+/// From a form's submission to its request, which may have to wait for a new process.
+const TIME_TO_LEAVE: Duration = Duration::from_secs(5);
 
 /// The method of a form that a document is the answer to.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,8 +35,8 @@ struct FrameForms {
 #[derive(Default)]
 pub(crate) struct Resend {
     frames: HashMap<String, FrameForms>,
-    /// The page has asked to submit a GET form in a new tab.
-    is_submitting_elsewhere: bool,
+    /// Where the page's last GET form goes, and when it left. The browser does not say so if that is in another tab.
+    pub leaving: Option<(String, Instant)>,
     /// The next reload may send the form.
     is_allowed: bool,
     /// Marlin is loading a lost page by itself, so there is nobody to ask.
@@ -54,7 +59,6 @@ impl Resend {
             Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
                 self.frame(&asked.frame_id).is_submitting = asked.reason == "formSubmissionGet";
             }
-            Event::NavigationRequested(asked) => self.is_submitting_elsewhere = asked.reason == "formSubmissionGet",
             // A redirect is a request of its own, and usually leads away from the form's answer.
             Event::RequestSent(sent) if sent.r#type == "Document" => {
                 let frame = self.frame(&sent.frame_id);
@@ -65,9 +69,7 @@ impl Resend {
             Event::Navigated(navigated) => {
                 let has_request = navigated.frame.url.starts_with("http") || navigated.frame.unreachable_url.is_some();
                 let frame = self.frame(&navigated.frame.id);
-                // A popup's first request can go out before we hear its requests.
-                let was_missed = has_request && std::mem::take(&mut frame.is_submitting);
-                frame.shown = frame.coming.take().or(was_missed.then_some(Form::Get)).filter(|_| has_request);
+                frame.shown = frame.coming.take().filter(|_| has_request);
                 if navigated.frame.id == top_frame {
                     self.frames.retain(|id, _| id == top_frame);
                     self.is_allowed = false;
@@ -107,11 +109,15 @@ impl Tab {
         resend.frames.iter().any(would_resend)
     }
 
-    /// For a new tab, which a form may have opened.
-    pub(crate) fn take_form_from(&self, opener: &Tab) {
-        let mut is_submitting = false;
-        opener.state.send_modify(|state| is_submitting = std::mem::take(&mut state.resend.is_submitting_elsewhere));
-        self.state.send_modify(|state| state.resend.frame(&self.target_id).is_submitting = is_submitting);
+    /// Marks a request for a document as a form's, if one of these tabs has just sent a form to its address.
+    pub(crate) fn match_form<'t>(&self, sent: &RequestSent, mut tabs: impl Iterator<Item = &'t Arc<Tab>>) {
+        let Some((address, _)) = sent.request.url.split_once('?').filter(|_| sent.r#type == "Document") else { return };
+        let fits = |(action, left): &mut (String, Instant)| {
+            left.elapsed() < TIME_TO_LEAVE && action.split(['?', '#']).next() == Some(address)
+        };
+        if tabs.any(|tab| tab.state.send_if_modified(|state| state.resend.leaving.take_if(fits).is_some())) {
+            self.state.send_modify(|state| state.resend.frame(&sent.frame_id).is_submitting = true);
+        }
     }
 
     /// On the answer to a POST, this only puts the question.

@@ -58,6 +58,8 @@ pub(crate) struct State {
     pub title: String,
     pub fate: Fate,
     pub stuck: bool,
+    /// How many of its frames with a process of their own have gone.
+    pub sessions_ended: u64,
     pub last_copy: Option<Instant>,
     pub is_embedded: bool,
     /// Where an agent left the pointer.

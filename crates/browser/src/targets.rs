@@ -67,6 +67,9 @@ impl Listener for Router {
             event => {
                 if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
                     tab.traffic_in(&event).into_iter().for_each(&self.hear);
+                    if let Heard::RequestSent(sent) = &event {
+                        tab.match_form(sent, self.sessions.values());
+                    }
                     let may_have_moved = matches!(event, Heard::ContextCreated(_) | Heard::NavigatedWithinDocument(_));
                     self.update(tab, &session, event);
                     if may_have_moved && tab.extension().is_some() {
@@ -153,7 +156,6 @@ impl Router {
             (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
             if let Some(opener) = opener {
-                tab.take_form_from(&opener);
                 opener.state.send_modify(|state| {
                     state.expected.popup = None;
                     state.popup = Some((tab.id, Instant::now()));
@@ -165,7 +167,10 @@ impl Router {
     fn detach(&mut self, session_id: &SessionId) {
         let Some(tab) = self.sessions.remove(session_id) else { return };
         if tab.session.id() != Some(session_id) {
-            return tab.state.send_modify(|state| state.frames.forget_session(Some(session_id)));
+            return tab.state.send_modify(|state| {
+                state.frames.forget_session(Some(session_id));
+                state.sessions_ended += 1;
+            });
         }
         self.sessions.retain(|_, other| other.id != tab.id);
         let replaces = |(other, came): &mut (Arc<Tab>, Instant)| {

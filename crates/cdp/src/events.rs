@@ -28,7 +28,7 @@ events! {
     "Target.targetInfoChanged" TargetChanged { target_info: TargetInfo }
     "Inspector.targetCrashed" Crashed {}
 
-    "Browser.downloadWillBegin" DownloadBegan { frame_id: String, guid: String, suggested_filename: String }
+    "Browser.downloadWillBegin" DownloadBegan { frame_id: String, guid: String, url: String, suggested_filename: String }
     "Browser.downloadProgress" DownloadProgress { guid: String, state: String, received_bytes: f64, total_bytes: f64 }
 
     "Page.frameAttached" FrameAttached { frame_id: String, parent_frame_id: String }

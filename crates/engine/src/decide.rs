@@ -6,7 +6,7 @@ use crate::exposure::Survey;
 use crate::sign_in::Form;
 use crate::wallets::Move;
 use crate::{Engine, Failure, Result, audit};
-use marlin_browser::{Document, EXTENSION_SCHEME, Error as BrowserError, Tab};
+use marlin_browser::{Document, EXTENSION_SCHEME, Error as BrowserError, HeldRequest, Tab};
 use marlin_policy::{Deed, FormFacts, Intent, PageFacts, Question, Refusal, ScriptFacts, Target, Verdict, origin_of};
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{Line, Purpose};
@@ -29,6 +29,12 @@ impl Engine {
         let Some((id, wallet)) = id.and_then(|id| Some((id, self.wallet(id)?))) else { return Ok(()) };
         let manifest = self.desk.manifest_of(&self.extension(id)?)?;
         if wallet.profile.may_open(url, &manifest.pages()) { Ok(()) } else { Err(Refusal::WalletAddress.into()) }
+    }
+
+    /// An extension can lead a tab to any file, the profile's included. Returns whether the request may pass.
+    pub(crate) fn judge_file(&self, request: &HeldRequest) -> bool {
+        let is_by_owner = request.tab.is_some_and(|tab| self.owner_has(tab).is_some());
+        !request.url.starts_with("file:") || self.may_read(&request.url) || is_by_owner
     }
 
     pub(crate) fn may_read(&self, address: &str) -> bool {

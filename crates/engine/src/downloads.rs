@@ -85,6 +85,7 @@ fn remedy(limit: DownloadLimit) -> &'static str {
     match limit {
         DownloadLimit::Size => "the owner can fetch it with `marlin browse`",
         DownloadLimit::UnaskedSize | DownloadLimit::InARow(_) => "if you want it, click its link or navigate to it",
+        DownloadLimit::LocalFile => "use it where it is",
         DownloadLimit::AtOnce => "wait for them, or close the tab to cancel them",
         DownloadLimit::Folder | DownloadLimit::Disk { .. } => "ask the owner to make room",
     }

@@ -141,7 +141,8 @@ impl Engine {
         match event {
             // These come by the hundred, and are no news to the owner.
             Event::RequestHeld(request) => {
-                let may_pass = self.judge_post(&request) && self.judge_navigation(&request);
+                let may_pass =
+                    self.judge_file(&request) && self.judge_post(&request) && self.judge_navigation(&request);
                 return request.decide(may_pass);
             }
             Event::Traffic(tab, traffic) => return self.hear_traffic(tab, &traffic),

@@ -27,8 +27,12 @@ pub enum DownloadLimit {
     UnaskedSize,
     InARow(usize),
     AtOnce,
+    /// Its copy could be uploaded without the owner's leave.
+    LocalFile,
     Folder,
-    Disk { kept_free: u64 },
+    Disk {
+        kept_free: u64,
+    },
 }
 
 impl fmt::Display for DownloadLimit {
@@ -38,6 +42,7 @@ impl fmt::Display for DownloadLimit {
             Self::UnaskedSize => write!(out, "it is over {} MB, and no input asked for it", LARGEST_UNASKED_FILE / MB),
             Self::InARow(most) => write!(out, "{most} downloads have started with no new input"),
             Self::AtOnce => write!(out, "{MOST_AT_ONCE} downloads of this tab are running"),
+            Self::LocalFile => write!(out, "it is a file of this machine"),
             Self::Folder => {
                 write!(
                     out,

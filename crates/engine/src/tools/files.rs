@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::call::Call;
 use marlin_browser::{Mark, Region, Tab, unused_path};
-use marlin_policy::{Refusal, site_of};
+use marlin_policy::Refusal;
 use marlin_snapshot::text::counted;
 use marlin_snapshot::{Line, Page};
 use serde_json::json;
@@ -115,17 +115,17 @@ async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
 async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
     let mut readable = Vec::new();
     for line in before.lines.iter().filter(|line| shows_secret(line)) {
-        if !line.is_password || tab.reveals_password(line.node.document).await? {
+        let is_in_text = [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK));
+        let is_readable = if line.is_password { tab.reveals_password(line.node.document).await? } else { is_in_text };
+        if is_readable {
             readable.push(line);
         }
     }
     if readable.is_empty() {
         return Ok(());
     }
-    let mut framed = tab.documents();
-    framed.retain(|document| document.ancestors.iter().any(|outer| site_of(outer) != site_of(&document.origin)));
-    if readable.iter().any(|line| framed.iter().any(|document| document.id == line.node.document)) {
-        return Err(Failure::SecretInPicture("in a frame that another site can move or turn"));
+    if readable.iter().any(|line| line.node.document != before.document) {
+        return Err(Failure::SecretInPicture("in a frame, which the page around it can turn"));
     }
     let after = look_exactly(call, tab).await?;
     let has_stayed = |line: &&Line| after.lines_of(line.node).any(|(_, now)| now.bounds == line.bounds);

@@ -1,0 +1,25 @@
+//! Sends input events to a tab.
+
+use crate::{Result, Tab};
+use futures_util::future::try_join_all;
+use marlin_cdp::Command;
+use std::time::Duration;
+
+/// How long the answers get once a frame has gone, since that may be another frame than the input's.
+const GRACE: Duration = Duration::from_secs(1);
+
+impl Tab {
+    /// The events go out together. The browser never answers for one whose frame is removed with its own process.
+    pub(crate) async fn send_input<C: Command>(&self, events: impl IntoIterator<Item = C>) -> Result<()> {
+        let earlier = self.state.borrow().sessions_ended;
+        let frame_has_gone = async {
+            self.until(|state| (state.sessions_ended != earlier).then_some(())).await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            biased;
+            answers = try_join_all(events.into_iter().map(|event| self.session.send(event))) => Ok(answers.map(drop)?),
+            () = frame_has_gone => Ok(()),
+        }
+    }
+}
