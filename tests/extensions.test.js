@@ -217,17 +217,6 @@ test("no agent's package gets the ID that a secret is bound to", async () => {
   await install("Safe.crx");
 });
 
-test("an install that was killed halfway is undone, and a damaged record is left alone", async () => {
-  await desk.run(["stop"]);
-  const folder = join(desk.home, "extensions", tally.id);
-  renameSync(folder, `${folder}.old`);
-  await shows("tally", "in 1.10");
-  await desk.run(["stop"]);
-  writeFileSync(join(desk.home, "extensions.json"), "{");
-  await agent.fails("damaged", "extensions");
-  assert.equal(readFileSync(join(desk.home, "extensions.json"), "utf8"), "{");
-});
-
 test("an extension gets no local file into a tab or the downloads", async () => {
   const hidden = join(desk.work, ".private");
   mkdirSync(hidden, { recursive: true });
@@ -258,4 +247,15 @@ test("an extension gets no local file into a tab or the downloads", async () => 
   await desk.run(["stop"]);
   const saved = readdirSync(desk.home, { recursive: true }).filter((path) => path.startsWith("downloads/"));
   assert.deepEqual(saved, []);
+});
+
+test("an install that was killed halfway is undone, and a damaged record is left alone", async () => {
+  await desk.run(["stop"]);
+  const folder = join(desk.home, "extensions", tally.id);
+  renameSync(folder, `${folder}.old`);
+  await shows("tally", "in 1.10");
+  await desk.run(["stop"]);
+  writeFileSync(join(desk.home, "extensions.json"), "{");
+  await agent.fails("damaged", "extensions");
+  assert.equal(readFileSync(join(desk.home, "extensions.json"), "utf8"), "{");
 });

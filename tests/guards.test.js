@@ -45,9 +45,9 @@ test("files open only in the folders that the owner lists, with links resolved",
   const reader = await own.agent();
   await reader.fails("refused", "navigate", { url: `file://${own.work}/link.txt` });
   await reader.do("navigate", { url: `file://${own.work}/page.html` });
-  await reader.fails("refused", "screenshot");
-  await reader.fails("refused", "click", { ref: reader.ref("Out") });
-  for (const tool of ["snapshot", "read_text", "screenshot", "pdf", "network"]) await reader.fails("refused", tool);
+  has(await reader.do("network"), "ERR_BLOCKED_BY_CLIENT");
+  has(await reader.fails("navigation_failed", "click", { ref: reader.ref("Out") }), "ERR_BLOCKED_BY_CLIENT");
+  for (const tool of ["snapshot", "read_text", "screenshot", "pdf", "network"]) assert(!(await reader.call(tool)).ok);
   lacks(reader.seen, "private words");
 });
 

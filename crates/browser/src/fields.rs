@@ -3,7 +3,7 @@
 use crate::pointer::OBSTACLE_LIMIT;
 use crate::world::{Handle, World, value};
 use crate::{Chord, Click, Error, Obstacle, Result, Tab};
-use futures_util::future::{BoxFuture, FutureExt, try_join_all};
+use futures_util::future::{BoxFuture, FutureExt};
 use marlin_cdp::commands::{InsertText, KeyEvent};
 use marlin_snapshot::NodeKey;
 use serde::Deserialize;
@@ -148,15 +148,14 @@ impl Tab {
         let mut rest = pieces.as_slice();
         // Keys go one at a time for as long as the field needs time for them, and then all at once.
         while let [piece, after @ ..] = rest {
-            try_join_all(self.send_piece(piece)).await?;
+            self.input_answered(self.send_piece(piece)).await?;
             rest = after;
             let is_slow = rest.is_empty() || world.call::<bool>("fieldIsSlow", Vec::new()).await?;
             if !is_slow && !is_code_box && !has_breaks {
                 break;
             }
         }
-        try_join_all(rest.iter().flat_map(|piece| self.send_piece(piece))).await?;
-        Ok(())
+        self.input_answered(rest.iter().flat_map(|piece| self.send_piece(piece))).await
     }
 
     fn send_piece(&self, piece: &Piece) -> Vec<BoxFuture<'static, Result<()>>> {

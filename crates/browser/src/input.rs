@@ -1,6 +1,7 @@
 //! Sends input events to a tab.
 
 use crate::{Result, Tab};
+use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
 use marlin_cdp::Command;
 use std::time::Duration;
@@ -9,8 +10,16 @@ use std::time::Duration;
 const GRACE: Duration = Duration::from_secs(1);
 
 impl Tab {
-    /// The events go out together. The browser never answers for one whose frame is removed with its own process.
+    /// The events go out together.
     pub(crate) async fn send_input<C: Command>(&self, events: impl IntoIterator<Item = C>) -> Result<()> {
+        self.input_answered(events.into_iter().map(|event| self.session.send(event).err_into())).await
+    }
+
+    /// The browser never answers for input whose frame is removed with its own process.
+    pub(crate) async fn input_answered<T>(
+        &self,
+        answers: impl IntoIterator<Item = impl Future<Output = Result<T>>>,
+    ) -> Result<()> {
         let earlier = self.state.borrow().sessions_ended;
         let frame_has_gone = async {
             self.until(|state| (state.sessions_ended != earlier).then_some(())).await;
@@ -18,7 +27,7 @@ impl Tab {
         };
         tokio::select! {
             biased;
-            answers = try_join_all(events.into_iter().map(|event| self.session.send(event))) => Ok(answers.map(drop)?),
+            answers = try_join_all(answers) => answers.map(drop),
             () = frame_has_gone => Ok(()),
         }
     }
