@@ -247,6 +247,15 @@ test("an extension gets no local file into a tab or the downloads", async () => 
   await desk.run(["stop"]);
   const saved = readdirSync(desk.home, { recursive: true }).filter((path) => path.startsWith("downloads/"));
   assert.deepEqual(saved, []);
+  await agent.fails("refused", "install_extension", { source: join(desk.home, "downloads") });
+});
+
+test("no picture is taken of a readable password while an extension could zoom the page", async () => {
+  await install(write("Zoomer"));
+  await open(`<input type=password id=p value=abc12><button onclick="p.type = 'text'">Show</button>`);
+  await agent.do("screenshot");
+  await agent.click("Show");
+  has(await agent.fails("refused", "screenshot"), "zoom");
 });
 
 test("an install that was killed halfway is undone, and a damaged record is left alone", async () => {

@@ -220,3 +220,12 @@ test("workers and worklets run", async () => {
   for (const word of ["Nested", "Worklet"]) await agent.do("wait", { text: word });
   has(await agent.do("snapshot"), "Nested", "Worklet");
 });
+
+test("a dead button gets no credit for what the step before it set off", async () => {
+  const preview = site.route((_, response) => response.end());
+  const page = `<input aria-label=Title oninput="clearTimeout(window.soon); soon = setTimeout(() => ${post(preview)}.then(() => say('Preview')), 1500)"><button>Create</button>`;
+  const typing = { do: { action: "type", name: "Title", text: "Ghost" } };
+  const sent = { do: click("Create"), check: [request(preview)], timeout_ms: 2500 };
+  assert.equal(await outcome(page, typing, sent), "check_failed");
+  assert.equal(await outcome(page, typing, { do: click("Create") }), "no_effect");
+});

@@ -11,8 +11,9 @@ export const text = (value, state) => ({ type: "text", value, state });
 
 /** A route that counts its requests, and answers with a status or, with none, never. */
 export function till(site, status) {
-  const till = { orders: 0 };
-  till.url = site.route((_, response) => {
+  const path = `/till-${site.routes.size}`;
+  const till = { orders: 0, url: site.url(path) };
+  site.routes.set(path, (_, response) => {
     till.orders += 1;
     if (status) response.writeHead(status).end();
   });

@@ -50,6 +50,8 @@ pub(crate) struct Expected {
     /// The answer to a WebSocket message.
     pub message: Option<Instant>,
     pub last_download: Option<Instant>,
+    /// When the last timer is due that an input set for the next few seconds, as for an autosave.
+    pub timer: Option<Instant>,
     pub downloads: HashMap<String, Instant>,
 }
 
@@ -129,6 +131,18 @@ impl Tab {
             action.page_changed =
                 answers.is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
         }
+    }
+
+    pub fn has_timer_from_input(&self) -> bool {
+        self.state.borrow().expected.timer > Some(Instant::now())
+    }
+
+    /// Waits for those timers and what they set off, so that a later input is not credited with it.
+    pub async fn let_timers_run(self: &Arc<Self>) -> Result<()> {
+        let Some(due) = self.state.borrow().expected.timer else { return Ok(()) };
+        let mut action = self.follow(Instant::now());
+        sleep_until(due).await;
+        action.settle(1).await.map(drop)
     }
 
     /// Follows the effects here of something that was done elsewhere, such as in the tab that opened this one.
@@ -306,6 +320,9 @@ impl Action {
                 if !repeats && !frame && !work.is_new && delay <= LATEST_EFFECT {
                     let at = Instant::now() + Duration::from_secs_f64(left.clamp(0.0, LATEST_EFFECT) / 1000.0);
                     self.last_timer = self.last_timer.max(Some(at));
+                    if delay <= LIMIT.as_secs_f64() * 1000.0 {
+                        self.tab.state.send_modify(|state| state.expected.timer = state.expected.timer.max(Some(at)));
+                    }
                 }
                 let is_followed = work.age + left <= patience.repetition && (is_changing || !frame);
                 match (repeats, frame) {

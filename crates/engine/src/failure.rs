@@ -373,7 +373,8 @@ fn network_advice(reason: &str) -> &'static str {
         "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which the owner must give",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
         "BLOCKED_BY_CLIENT" => {
-            "an extension blocked it, it posts to an account that may only read, or an event below says why"
+            "an extension blocked it, it is a file outside fileFolders, it posts to an account that may only read, or \
+            an event below says why"
         }
         "CACHE_MISS" => "it was the answer to a form, and history reload asks whether to send that again",
         "EMPTY_RESPONSE" | "CONNECTION_RESET" | "CONNECTION_CLOSED" => {

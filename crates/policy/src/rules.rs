@@ -294,9 +294,10 @@ impl Rules {
         }))
     }
 
-    /// A folder that holds the desks is as much Marlin's as one inside them.
+    /// A folder that holds the desks is as much Marlin's as one inside them. As an extension, the downloads folder
+    /// could read each download, also one that holds a secret.
     pub fn check_source(&self, path: &Path) -> Result<(), Refusal> {
-        if self.is_desk_file(path) || self.home.starts_with(path) {
+        if self.is_desk_file(path) || self.outputs.iter().chain([&self.home]).any(|own| own.starts_with(path)) {
             Err(Refusal::DeskFile(path.to_owned()))
         } else {
             Ok(())

@@ -206,12 +206,15 @@ pub(super) fn url_check(address: &str) -> Value {
     };
     let origin = &url[..url::Position::BeforePath];
     let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next()).filter(|route| !route.is_empty());
-    let is_id = |part: &str| part.contains(MASK) || part.bytes().filter(u8::is_ascii_digit).count() >= 3;
+    let wildcard = |part: &str| match part.bytes().filter(u8::is_ascii_digit).count() {
+        digits if digits > 0 && digits == part.len() => Some("\\d+"),
+        digits => (digits >= 3 || part.contains(MASK)).then_some("[^/]+"),
+    };
     let pattern = |path: &str| {
-        let parts = path.split('/').map(|part| if is_id(part) { "[^/]+".into() } else { regex_lite::escape(part) });
+        let parts = path.split('/').map(|part| wildcard(part).map_or_else(|| regex_lite::escape(part), str::to_owned));
         parts.collect::<Vec<_>>().join("/")
     };
-    if route.is_none() && !url.path().split('/').any(is_id) {
+    if route.is_none() && url.path().split('/').all(|part| wildcard(part).is_none()) {
         return json!({ "type": "url", "op": "contains", "value": format!("{origin}{}", url.path()) });
     }
     let route = route.map(|route| format!(".*#{}", pattern(route))).unwrap_or_default();

@@ -127,6 +127,10 @@ async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
     if readable.iter().any(|line| line.node.document != before.document) {
         return Err(Failure::SecretInPicture("in a frame, which the page around it can turn"));
     }
+    // Any extension may zoom any tab, and back again before the next look.
+    if call.engine.extensions().iter().any(|extension| extension.enabled && !extension.is_wallet()) {
+        return Err(Failure::SecretInPicture("while an extension could zoom the page"));
+    }
     let after = look_exactly(call, tab).await?;
     let has_stayed = |line: &&Line| after.lines_of(line.node).any(|(_, now)| now.bounds == line.bounds);
     if readable.iter().all(has_stayed) { Ok(()) } else { Err(Failure::SecretInPicture("in something that moves")) }
