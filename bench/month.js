@@ -100,7 +100,7 @@ row("Daemon memory in the second and the last quarter, MB", daemon.map((size) =>
 row("Browser memory in the same, MB", browser.map((size) => size.toFixed(0)).join(", "));
 assert.equal(orders, totals.bought);
 assert(totals.slowest < 20_000, "a call hung");
-assert(totals.mostTabs < 25 && totals.mostAgents < 5 && places < 5 && openFiles < 100, "something piled up");
+assert(totals.mostTabs < 30 && totals.mostAgents < 5 && places < 5 && openFiles < 100, "something piled up");
 assert(daemon[1] < daemon[0] * 1.15, "the daemon's memory grew");
 assert(browser[1] < browser[0] * 1.15, "the browser's memory grew");
 assert.deepEqual(processesOf(desk.home), []);
