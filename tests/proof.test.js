@@ -227,5 +227,12 @@ test("a dead button gets no credit for what the step before it set off", async (
   const typing = { do: { action: "type", name: "Title", text: "Ghost" } };
   const sent = { do: click("Create"), check: [request(preview)], timeout_ms: 2500 };
   assert.equal(await outcome(page, typing, sent), "check_failed");
-  assert.equal(await outcome(page, typing, { do: click("Create") }), "no_effect");
+  for (const check of [ALWAYS, [text("Preview")]])
+    assert.equal(await outcome(page, typing, { do: click("Create"), check }), "no_effect");
+});
+
+test("a step does not wait until the last click's offer to undo has gone", async () => {
+  const page = `<button onclick="undo.hidden = false; setTimeout(() => undo.remove(), 4000)">Delete</button>
+    <button id=undo hidden onclick="say('Restored')">Undo</button>`;
+  assert.equal(await outcome(page, { do: click("Delete") }, { do: click("Undo"), check: [text("Restored")] }), "ok");
 });

@@ -163,7 +163,9 @@ test("a session in a real application replays", async () => {
 
 test("the id of a new record is no part of its check", async () => {
   let made = 0;
-  const create = site.route((_, response) => response.writeHead(303, { location: `/ticket/${++made}` }).end());
+  const create = site.route((_, response) =>
+    response.writeHead(303, { location: `/ticket/${++made}#comment:${made}` }).end(),
+  );
   for (const id of [1, 2]) site.routes.set(`/ticket/${id}`, (_, response) => response.end("Created"));
   const other = await desk.agent("--agent", "filer");
   await other.do("navigate", { url: site.page(`<form method=post action="${create}"><button>Create</button></form>`) });

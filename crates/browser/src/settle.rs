@@ -50,7 +50,7 @@ pub(crate) struct Expected {
     /// The answer to a WebSocket message.
     pub message: Option<Instant>,
     pub last_download: Option<Instant>,
-    /// When the last timer is due that an input set for the next few seconds, as for an autosave.
+    /// When the last timer is due that an edit set for the next few seconds, as for an autosave.
     pub timer: Option<Instant>,
     pub downloads: HashMap<String, Instant>,
 }
@@ -107,6 +107,7 @@ pub struct Action {
     pub print_asked: bool,
     /// When the last of the timers that the input set is due.
     pub last_timer: Option<Instant>,
+    last_near_timer: Option<Instant>,
 }
 
 impl Tab {
@@ -133,7 +134,7 @@ impl Tab {
         }
     }
 
-    pub fn has_timer_from_input(&self) -> bool {
+    pub fn has_timer_from_edit(&self) -> bool {
         self.state.borrow().expected.timer > Some(Instant::now())
     }
 
@@ -160,6 +161,7 @@ impl Tab {
             page_changed: true,
             print_asked: false,
             last_timer: None,
+            last_near_timer: None,
         }
     }
 }
@@ -192,6 +194,11 @@ impl Action {
         // The old one must end before the new one begins.
         drop(std::mem::replace(self, tab.follow(Instant::now())));
         tab.arm(self).await;
+    }
+
+    /// Keeps an edit's timers for [`Tab::let_timers_run`]. A click's are not waited for, as one may take "Undo" away.
+    pub fn keep_timers(&self) {
+        self.tab.state.send_modify(|state| state.expected.timer = state.expected.timer.max(self.last_near_timer));
     }
 
     pub fn made_requests(&self) -> bool {
@@ -308,6 +315,7 @@ impl Action {
         let is_changing = self.quiet_rounds < 4;
         let mut due = Due::default();
         self.last_timer = None;
+        self.last_near_timer = None;
         for work in documents {
             if work.download_asked && !std::mem::replace(&mut self.download_noted, true) {
                 self.tab.state.send_modify(|state| {
@@ -321,7 +329,7 @@ impl Action {
                     let at = Instant::now() + Duration::from_secs_f64(left.clamp(0.0, LATEST_EFFECT) / 1000.0);
                     self.last_timer = self.last_timer.max(Some(at));
                     if delay <= LIMIT.as_secs_f64() * 1000.0 {
-                        self.tab.state.send_modify(|state| state.expected.timer = state.expected.timer.max(Some(at)));
+                        self.last_near_timer = self.last_near_timer.max(Some(at));
                     }
                 }
                 let is_followed = work.age + left <= patience.repetition && (is_changing || !frame);

@@ -203,6 +203,9 @@ impl Call<'_> {
             self.effects.reached_browser |= action.reached_browser();
             self.effects.sent_message |= action.sent_message();
             self.effects.last_timer = self.effects.last_timer.max(action.last_timer);
+            if matches!(self.tool, "fill_form" | "select_option") || self.tool == "type" && tab.has_unsaved_input() {
+                action.keep_timers();
+            }
             self.effects.passing.clone_from(&passing);
         }
         let view = earlier(&page);

@@ -57,24 +57,14 @@ impl Runner {
         tab: Option<TabId>,
         nodes: Vec<NodeKey>,
     ) -> std::result::Result<Baseline, Box<Reply>> {
-        let baseline = self.baseline_now(step, tab, nodes.clone()).await?;
-        let rests_on_effects = matches!(baseline, Baseline::Held { .. })
-            || step.check.iter().any(|check| matches!(check.subject, Subject::Request(_)));
-        let has_timer = || self.open_tab(tab.or(self.current_tab())).is_some_and(|tab| tab.has_timer_from_input());
-        if !rests_on_effects || step.action.tool == "handle_dialog" || !has_timer() {
-            return Ok(baseline);
-        }
-        let reply = self.set_events_aside(self.call(&Request::new((AwaitTimers {}, tab))).await);
-        if reply.code.is_some() { Err(reply.into()) } else { self.baseline_now(step, tab, nodes).await }
-    }
-
-    async fn baseline_now(
-        &self,
-        step: &Step,
-        tab: Option<TabId>,
-        nodes: Vec<NodeKey>,
-    ) -> std::result::Result<Baseline, Box<Reply>> {
         let action = &step.action;
+        let has_timer = self.open_tab(tab.or(self.current_tab())).is_some_and(|tab| tab.has_timer_from_edit());
+        if has_timer && action.tool != "handle_dialog" {
+            let reply = self.set_events_aside(self.call(&Request::new((AwaitTimers {}, tab))).await);
+            if reply.code.is_some() {
+                return Err(reply.into());
+            }
+        }
         let is_telling = |check: &&Check| match check.subject {
             Subject::Request(_) | Subject::Eval(_) => false,
             Subject::Value(_) => !action.submits(),

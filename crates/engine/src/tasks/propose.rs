@@ -217,6 +217,9 @@ pub(super) fn url_check(address: &str) -> Value {
     if route.is_none() && url.path().split('/').all(|part| wildcard(part).is_none()) {
         return json!({ "type": "url", "op": "contains", "value": format!("{origin}{}", url.path()) });
     }
+    // An anchor such as `#comment:2` ends in a number of its own.
+    let stem = |route: &'_ str| route.trim_end_matches(|last: char| last.is_ascii_digit()).len();
+    let route = route.map(|route| if route.contains('/') { route } else { &route[..stem(route)] });
     let route = route.map(|route| format!(".*#{}", pattern(route))).unwrap_or_default();
     json!({ "type": "url", "op": "~=", "value": format!("{}{}{route}", regex_lite::escape(origin), pattern(url.path())) })
 }

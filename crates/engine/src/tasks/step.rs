@@ -76,6 +76,7 @@ impl Runner {
         let patience = step.timeout_ms.unwrap_or(self.patience);
         let mut retried = Vec::new();
         let mut was_unmet = false;
+        let mut has_broken_server = false;
         loop {
             let mut attempt = self.act(step, Instant::now() + patience.0).await;
             // An earlier attempt's result may have come late.
@@ -85,6 +86,7 @@ impl Runner {
             was_unmet = matches!(attempt.baseline, Baseline::Unmet);
             let (verdicts, judged) = self.judge_attempt(step, &attempt, patience).await;
             let is_in_doubt = judged.as_ref().is_err_and(|(code, _)| attempt.is_in_doubt(&step.action, code));
+            has_broken_server |= attempt.traffic.as_ref().is_some_and(Traffic::has_broken_server);
             if let Err((code, text)) = &judged
                 && retried.len() < step.retries.into()
                 && !FINAL.contains(code)
@@ -99,7 +101,7 @@ impl Runner {
             if let Some((code, _)) = failure {
                 self.report_unlisted(step, &attempt, code);
             }
-            let is_in_doubt = is_in_doubt && failure.is_some();
+            let is_in_doubt = (is_in_doubt || has_broken_server && !retried.is_empty()) && failure.is_some();
             return Outcome {
                 reply: attempt.reply,
                 verdicts,

@@ -74,6 +74,11 @@ impl Traffic {
         self.sent().iter().filter(|exchange| is_message(exchange)).any(is_open)
     }
 
+    /// Whether a write was answered with 500, which a server can do after it has stored something.
+    pub fn has_broken_server(&self) -> bool {
+        self.sent().iter().any(|sent| is_write(sent) && sent.status == Some(500))
+    }
+
     /// Whether the step sent a write that its server did not turn down.
     pub fn may_have_written(&self) -> bool {
         // A gateway's 502 or 504 says nothing of what the server behind it did.
