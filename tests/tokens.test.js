@@ -194,3 +194,11 @@ test("an address cannot search a page for the words of a hidden passphrase", asy
   await agent.do("navigate", { url: `${url}#:~:text=Needle` });
   assert.deepEqual(await agent.read("[scrollY, 'fragmentDirective' in document]"), [0, false]);
 });
+
+test("neither a tab's match nor a selector can spell out a hidden token", async () => {
+  await agent.do("navigate", { url: `${site.page('<a href="/feed?token=Zk29dLq0">Feed</a>')}?token=s9Fq1Tx7` });
+  await agent.fails("timeout", "wait_for_tab", { match: "token=s9F", timeoutMs: 1 });
+  await agent.do("wait_for_tab", { match: "token=[hidden]", timeoutMs: 1 });
+  const steps = [{ do: { action: "wait", ms: 1 }, check: [{ type: "count", value: 'a[href*="=Zk2"]' }] }];
+  await agent.fails("refused", "batch", { steps });
+});

@@ -149,7 +149,7 @@ pub enum Refusal {
     WrongField,
     #[error("no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it")]
     RawClient,
-    #[error("{0:?} belongs to Marlin; of its files only downloads and captures can be used")]
+    #[error("{0:?} belongs to Marlin; of its files only single downloads and captures can be used")]
     DeskFile(PathBuf),
     #[error("tools work only on extensions that were installed through Marlin; extensions lists them")]
     UnknownExtension,

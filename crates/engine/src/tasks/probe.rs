@@ -212,7 +212,10 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
         frames => frames?,
     };
     // The refusal depends on the page alone, and so tells nothing about a guess.
-    let has_secret = frames.iter().any(|frame| !call.scrubber().find(&frame.attributes).is_empty());
+    let has_secret = frames.iter().any(|frame| {
+        let has_token = |value: &str| marlin_vault::tokens::hide_in_address(value) != value;
+        !call.scrubber().find(&frame.attributes).is_empty() || frame.attributes.lines().any(has_token)
+    });
     // An extension may hold secrets that no scrubber knows.
     if pries && (has_secret || tab.extension().is_some() || tab.holds_password().await) {
         return Err(Problem::PryingSelector.into());

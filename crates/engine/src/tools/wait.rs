@@ -124,7 +124,7 @@ impl Tool for WaitForTab {
         loop {
             let changed = call.browser.tabs_changed();
             call.browser.refresh_titles().await?;
-            let (scrubber, wallet) = (call.scrubber(), wallet_named(call, &wanted));
+            let wallet = wallet_named(call, &wanted);
             let is_waiting = |tab: &Tab| call.engine.requests.lock().is_waiting(tab.id);
             let fits = |tab: &Tab| match &wallet {
                 // A request that is about to open goes before a page that was open anyway.
@@ -133,9 +133,10 @@ impl Tool for WaitForTab {
                         && tab.extension() == *id
                         && (is_waiting(tab) || began.elapsed() >= REQUEST_TIME.min(patience))
                 }
-                None => {
-                    [tab.title(), tab.url()].iter().any(|text| scrubber.scrub(text).to_lowercase().contains(&wanted))
-                }
+                // Only what `tabs` shows, or a match could spell out a token.
+                None => [call.engine.title_of(tab), call.engine.address_of(tab)]
+                    .iter()
+                    .any(|text| text.to_lowercase().contains(&wanted)),
             };
             let current = call.agents().agent(call.agent()).current;
             let tabs = call
