@@ -202,3 +202,14 @@ test("neither a tab's match nor a selector can spell out a hidden token", async 
   const steps = [{ do: { action: "wait", ms: 1 }, check: [{ type: "count", value: 'a[href*="=Zk2"]' }] }];
   await agent.fails("refused", "batch", { steps });
 });
+
+test("nor can a check of an address or a request, for a token that only its form gives away", async () => {
+  const url = `${site.page("Back")}?code=Qw81Zx72&state=s`;
+  for (const type of ["url", "request"]) {
+    const check = [{ type, op: "contains", value: "=Qw8" }];
+    const steps = [
+      { do: { action: "navigate", url: site.page(`<script>location = "${url}"</script>`) }, check, timeout_ms: 300 },
+    ];
+    lacks(await agent.fails("check_failed", "batch", { steps }), "Qw81Zx72");
+  }
+});

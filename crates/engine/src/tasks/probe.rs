@@ -13,6 +13,7 @@ use crate::tools::looks_again;
 use crate::{Failure, Result};
 use marlin_browser::{Error as BrowserError, Exchange, Tab, TabId};
 use marlin_snapshot::{Line, Page};
+use marlin_vault::tokens::hide_in_address;
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -144,13 +145,14 @@ impl Probe {
                     let mut sent = self.traffic.sent();
                     sent.retain(|request| call.engine.may_read(&request.url));
                     // Each tab has passwords of its own.
-                    let scrub =
-                        |text: &str| self.traffic.tabs().fold(scrub(text), |text, tab| call.scrub_from(tab, &text));
+                    let scrub = |text: &str| {
+                        hide_in_address(&self.traffic.tabs().fold(scrub(text), |text, tab| call.scrub_from(tab, &text)))
+                    };
                     verdicts.push(check.judge_requests(&sent, &scrub));
                     requests.extend(sent.into_iter().filter(|request| check.is_met_by(request, &scrub)));
                     continue;
                 }
-                (Subject::Url, _) => Ok(json!(scrub(&tab.url()))),
+                (Subject::Url, _) => Ok(json!(call.engine.address_of(tab))),
                 (Subject::Dialog, _) => {
                     tab.dialog().map(|open| json!(scrub(&open.message))).ok_or("none is open".into())
                 }
@@ -213,7 +215,7 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     };
     // The refusal depends on the page alone, and so tells nothing about a guess.
     let has_secret = frames.iter().any(|frame| {
-        let has_token = |value: &str| marlin_vault::tokens::hide_in_address(value) != value;
+        let has_token = |value: &str| hide_in_address(value) != value;
         !call.scrubber().find(&frame.attributes).is_empty() || frame.attributes.lines().any(has_token)
     });
     // An extension may hold secrets that no scrubber knows.
