@@ -166,7 +166,12 @@ test("the id of a new record is no part of its check", async () => {
   const create = site.route((_, response) =>
     response.writeHead(303, { location: `/ticket/${++made}#comment:${made}` }).end(),
   );
-  for (const id of [1, 2]) site.routes.set(`/ticket/${id}`, (_, response) => response.end("Created"));
+  for (const id of [1, 2])
+    site.routes.set(`/ticket/${id}`, (_, response) =>
+      response
+        .setHeader("content-type", "text/html")
+        .end(`<h1>${id} ${id === 1 ? "second" : "minutes"} ago</h1>Created`),
+    );
   const other = await desk.agent("--agent", "filer");
   await other.do("navigate", { url: site.page(`<form method=post action="${create}"><button>Create</button></form>`) });
   await other.click("Create");

@@ -233,6 +233,13 @@ fn steady_part(text: &str) -> Option<String> {
         .filter(|part| part.chars().any(char::is_alphabetic))
 }
 
+/// "2 seconds ago" changes its words along with its number.
+fn tells_an_age(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.split(|letter: char| !letter.is_alphabetic()).any(|word| word == "ago")
+        || ["just now", "秒前", "分钟前", "刚刚"].iter().any(|words| text.contains(words))
+}
+
 /// A text that one page shows and the other does not. Headings are best, and order numbers or times worst.
 fn telling_text(page: &Page, other: &Page) -> Option<String> {
     let known: HashSet<_> = other.lines.iter().map(|line| &line.meaning.name).collect();
@@ -240,6 +247,7 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
         !known.contains(&line.meaning.name)
             && !line.meaning.name.ends_with(['…'])
             && !line.meaning.name.ends_with("...")
+            && !tells_an_age(&line.meaning.name)
     };
     let mut lines: Vec<_> = page.lines.iter().filter(is_news).filter(|line| !line.meaning.name.is_empty()).collect();
     lines.sort_by_key(|line| (!line.on_screen, !matches!(line.kind, Kind::Heading(_)), line.is_control()));
