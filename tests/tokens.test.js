@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ownersScreen } from "./screen.js";
 import { eventually, fixture, has, lacks, OUT, ownDesk, writtenIn } from "./support.js";
@@ -212,4 +213,16 @@ test("nor can a check of an address or a request, for a token that only its form
     ];
     lacks(await agent.fails("check_failed", "batch", { steps }), "Qw81Zx72");
   }
+});
+
+test("a link's token is in no PDF and no drop, and other links are", async () => {
+  const links = `<a href="/feed?token=Zk29dLq0">Feed</a> <a href=/plain>Plain</a> <textarea aria-label=To id=to></textarea>`;
+  for (const title of ["", "<meta charset=utf-8><title>Café?token=s9Fq1Tx7</title>"]) {
+    await agent.do("navigate", { url: `${site.page(title + links, "pdf.localhost")}?token=s9Fq1Tx7` });
+    const pdf = readFileSync((await agent.do("pdf")).trim(), "latin1");
+    has(pdf, "/plain)");
+    lacks(pdf, "Zk29dLq0", "s9Fq1Tx7", Buffer.from("s9Fq1Tx7", "utf16le").swap16().toString("hex").toUpperCase());
+  }
+  for (const link of ["Feed", "Plain"]) await agent.do("drag", { from: agent.ref(link), to: agent.ref('"To"') });
+  assert.equal(await agent.read("to.value"), site.url("/plain", "pdf.localhost"));
 });

@@ -25,10 +25,17 @@ pub(crate) struct Hold {
     at: Point,
     is_native: bool,
     release: Option<MouseEvent>,
+    /// Whether a text must stay out of what is dropped.
+    is_secret: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl Tab {
-    pub async fn drag(self: &Arc<Self>, from: NodeKey, to: Destination) -> Result<()> {
+    pub async fn drag(
+        self: &Arc<Self>,
+        from: NodeKey,
+        to: Destination,
+        is_secret: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Result<()> {
         let source = self.resolve(from).await?;
         let target = match to {
             Destination::Node(node) => Some(self.resolve(node).await?),
@@ -45,6 +52,7 @@ impl Tab {
             None => None,
         };
         let mut hold = Hold::begin(self, start.point);
+        hold.is_secret = Box::new(is_secret);
         self.session.tell(start.point.moved());
         self.session.send(start.point.pressed(Button::Left)).await?;
         if self.press_missed(&start).await {
@@ -82,7 +90,13 @@ impl Hold {
     pub fn begin(tab: &Arc<Tab>, at: Point) -> Self {
         tab.state.send_modify(|state| state.dragged = None);
         tab.session.tell(InterceptDrags { enabled: true });
-        Self { tab: tab.clone(), at, is_native: false, release: Some(at.released(Button::Left)) }
+        Self {
+            tab: tab.clone(),
+            at,
+            is_native: false,
+            release: Some(at.released(Button::Left)),
+            is_secret: Box::new(|_| false),
+        }
     }
 
     /// Sends the move at once. The future ends when the page has had it.
@@ -107,12 +121,12 @@ impl Hold {
     }
 
     fn native(&self, r#type: &'static str) -> DragEvent {
-        DragEvent {
-            r#type,
-            x: self.at.x,
-            y: self.at.y,
-            data: self.tab.state.borrow().dragged.clone().unwrap_or_default(),
+        let mut data = self.tab.state.borrow().dragged.clone().unwrap_or_default();
+        if let Some(items) = data.get_mut("items").and_then(|items| items.as_array_mut()) {
+            let is_secret = |part: &serde_json::Value| part.as_str().is_some_and(&self.is_secret);
+            items.retain(|item| !["data", "title"].iter().any(|part| is_secret(&item[part])));
         }
+        DragEvent { r#type, x: self.at.x, y: self.at.y, data }
     }
 
     /// Drops what is being dragged, and lets the button go with this event.

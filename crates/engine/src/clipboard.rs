@@ -5,8 +5,8 @@ use crate::call::Call;
 use crate::events::Notice;
 use marlin_browser::{Copied, Tab, TabId};
 use marlin_snapshot::{Line, Page};
-use marlin_vault::MASK;
 use marlin_vault::tokens::hide_in_address;
+use marlin_vault::{MASK, Scrubber};
 use std::sync::Arc;
 
 /// In bytes, for the text and for its markup.
@@ -21,14 +21,18 @@ pub(crate) fn shows_secret_as_text(page: &Page) -> bool {
     page.lines.iter().any(shows_secret)
 }
 
+/// Takes an address, or markup with some in it.
+pub(crate) fn has_secret_address(known: &Scrubber, text: &str) -> bool {
+    text.split('"').any(|piece| !piece.starts_with("data:") && hide_in_address(&known.scrub(piece)) != piece)
+}
+
 impl Engine {
     /// It goes to the agent that last acted in the tab.
     pub(crate) fn keep_copy(&self, tab: TabId, mut content: Copied) {
         let known = self.secrets.lock().scrubber(Some(tab));
         let holds_secret = !known.find(&content.text).is_empty();
         // A link's address is in the markup alone.
-        let has_token = |piece: &str| !piece.starts_with("data:") && hide_in_address(&known.scrub(piece)) != piece;
-        if content.html.len() > LONGEST_COPY || content.html.split('"').any(has_token) {
+        if content.html.len() > LONGEST_COPY || has_secret_address(&known, &content.html) {
             content.html.clear();
         }
         let mut agents = self.agents.lock();

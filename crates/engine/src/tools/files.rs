@@ -2,10 +2,12 @@
 
 use super::prelude::*;
 use crate::call::Call;
+use crate::clipboard::has_secret_address;
 use marlin_browser::{Mark, Region, Tab, unused_path};
 use marlin_policy::Refusal;
 use marlin_snapshot::text::counted;
 use marlin_snapshot::{Line, Page};
+use marlin_vault::Scrubber;
 use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -98,10 +100,38 @@ impl Tool for Pdf {
         if page.lines.iter().any(shows_secret) {
             return Err(Failure::PasswordInPdf);
         }
-        let path = save(grant, "page", "pdf", &tab.pdf().await?, &page).await?;
+        let mut pdf = tab.pdf().await?;
+        blank_secret_entries(&mut pdf, &grant.call.scrubber());
+        let path = save(grant, "page", "pdf", &pdf, &page).await?;
         grant.call.say(path.display().to_string());
         grant.call.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
+    }
+}
+
+/// A PDF also holds its title, which may be the address, and each link's target. They are overwritten in place, since the
+/// file's index counts bytes.
+fn blank_secret_entries(pdf: &mut [u8], known: &Scrubber) {
+    for line in pdf.split_mut(|&byte| byte == b'\n') {
+        let start_after = |key: &[u8]| Some(line.windows(key.len()).take(3).position(|part| part == key)? + key.len());
+        if let Some(start) = start_after(b"/URI (").or_else(|| start_after(b"/Title (")) {
+            let end = line.iter().rposition(|&byte| byte == b')').unwrap_or(start).max(start);
+            let text = String::from_utf8_lossy(&line[start..end])
+                .replace("\\(", "(")
+                .replace("\\)", ")")
+                .replace("\\\\", "\\");
+            if has_secret_address(known, &text) {
+                line[start..end].fill(b' ');
+            }
+        } else if let Some(start) = start_after(b"/Title <FEFF") {
+            // Text that is not ASCII is UTF-16 in hexadecimal.
+            let end = start + line[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+            let unit = |digits| u16::from_str_radix(&String::from_utf8_lossy(digits), 16).unwrap_or_default();
+            let units: Vec<_> = line[start..end].chunks(4).map(unit).collect();
+            if has_secret_address(known, &String::from_utf16_lossy(&units)) {
+                line[start..end].fill(b' ');
+            }
+        }
     }
 }
 

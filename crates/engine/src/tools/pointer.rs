@@ -123,7 +123,12 @@ impl Tool for Drag {
         }
         let [x, y] = [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
         let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
-        grant.tab().drag(grant.node(self.from), to).await?;
+        // A link takes its address along.
+        let known = grant.call.scrubber();
+        grant
+            .tab()
+            .drag(grant.node(self.from), to, move |text| crate::clipboard::has_secret_address(&known, text))
+            .await?;
         Ok(Show::Changes)
     }
 }
