@@ -269,7 +269,11 @@ test("what script left in storage keeps a secret out, across a restart too, unti
     );
     await visitor.do("navigate", { url: site.url("/plain", host) });
     await visitor.read(`(async () => { const text = ${asScript(spyOn("window"))}; ${write} })()`);
-    if (store === "cookie") await own.run(["stop"]);
+    if (store === "cookie") {
+      await own.run(["stop"]);
+      // A page that replaces a restored one while that still loads may not be proved clean until it is reloaded.
+      await eventually(async () => (await visitor.call("snapshot")).text.includes("Plain"));
+    }
     await visitor.do("navigate", { url: careless });
     const before = signIns;
     const reply = visitor.fails("recovered", "login");
