@@ -226,3 +226,10 @@ test("a link's token is in no PDF and no drop, and other links are", async () =>
   for (const link of ["Feed", "Plain"]) await agent.do("drag", { from: agent.ref(link), to: agent.ref('"To"') });
   assert.equal(await agent.read("to.value"), site.url("/plain", "pdf.localhost"));
 });
+
+test("no PDF is made of a page whose style sheet could print a known token", async () => {
+  for (const markup of ['<a href="/out?token=p7Rt2Wq9Lk">Out</a>', "<p hidden>p7Rt2Wq9Lk"]) {
+    await agent.do("navigate", { url: `${site.page(`<p>Text</p>${markup}`, "print.localhost")}?token=p7Rt2Wq9Lk` });
+    await agent.fails("refused", "pdf");
+  }
+});

@@ -140,6 +140,11 @@ impl Tab {
         Ok(self.ask_document(document, "revealsPassword").await?.unwrap_or(true))
     }
 
+    /// All that a printout of it could show. It is not scrubbed.
+    pub async fn printable_text(&self, document: DocumentId) -> Result<String> {
+        Ok(self.ask_document(document, "printableText").await?.unwrap_or_default())
+    }
+
     /// Its markup, fields, addresses and storage. It is not scrubbed.
     pub async fn readable_text(&self, document: DocumentId) -> Result<String> {
         Ok(self.ask_document(document, "readableText").await?.unwrap_or_default())

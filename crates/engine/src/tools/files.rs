@@ -100,8 +100,14 @@ impl Tool for Pdf {
         if page.lines.iter().any(shows_secret) {
             return Err(Failure::PasswordInPdf);
         }
+        let known = grant.call.scrubber();
+        for document in tab.documents().into_iter().filter(|_| known.is_active()) {
+            if !known.find(&tab.printable_text(document.id).await?).is_empty() {
+                return Err(Failure::PasswordInPdf);
+            }
+        }
         let mut pdf = tab.pdf().await?;
-        blank_secret_entries(&mut pdf, &grant.call.scrubber());
+        blank_secret_entries(&mut pdf, &known);
         let path = save(grant, "page", "pdf", &pdf, &page).await?;
         grant.call.say(path.display().to_string());
         grant.call.data = Some(json!({ "path": path }));
