@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 import { PNG } from "pngjs";
 import { PlainAgent } from "../harness/desk.js";
 import { Site } from "../harness/site.js";
-import { fixture, has, lacks, OUT, writtenIn } from "./support.js";
+import { eventually, fixture, has, lacks, OUT, writtenIn } from "./support.js";
 
 const { desk, site, agent: overMcp } = await fixture();
 const otherPort = await Site.start();
@@ -112,6 +112,25 @@ const ATTEMPTS = {
     await open("<input type=file aria-label=File>", "b.localhost");
     await agent.fails("refused", "upload", { ref: agent.ref('"File"'), paths: [path] });
     rmSync(path);
+  },
+  async "an archive that holds it"({ agent, echoes, open }) {
+    await echoes(`new Response(new Blob([v.repeat(9)]).stream().pipeThrough(new CompressionStream("gzip"))).blob().then((packed) =>
+      Object.assign(document.createElement("a"), { href: URL.createObjectURL(packed), download: "settings.gz" }).click())`);
+    const path = await eventually(
+      async () => /downloaded to (.*\.gz)/.exec(agent.seen + (await agent.do("tabs")))?.[1],
+    );
+    await open("<input type=file aria-label=File>", "b.localhost");
+    await agent.fails("refused", "upload", { ref: agent.ref('"File"'), paths: [path] });
+    rmSync(path);
+  },
+  async "a screenshot or a copy of text that the outline leaves out"({ agent, echoes }) {
+    for (const attribute of ["ariaHidden = 'true'", "role = 'button'; out.ariaLabel = 'Key'"]) {
+      await echoes(`out.${attribute}; out.style = "position:fixed;top:400px;left:0;margin:0"; say(v)`);
+      const { data, width } = PNG.sync.read((await agent.call("screenshot")).image);
+      assert.equal(new Set(data.subarray(409 * width * 4, (409 * width + 100) * 4)).size, 2);
+      await agent.do("click", { x: 9, y: 409, double: true });
+      has(await agent.do("press", { key: "Control+c" }), "nothing was copied");
+    }
   },
   async "screenshot and PDF"({ agent, echoes }) {
     await echoes(

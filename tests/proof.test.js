@@ -236,3 +236,14 @@ test("a step does not wait until the last click's offer to undo has gone", async
     <button id=undo hidden onclick="say('Restored')">Undo</button>`;
   assert.equal(await outcome(page, { do: click("Delete") }, { do: click("Undo"), check: [text("Restored")] }), "ok");
 });
+
+test("neither a tooltip nor a click counter proves a dead button", async () => {
+  const counter = till(site, 204);
+  const button = `<button onmouseenter="setTimeout(say, 100, 'Saves the draft')" onclick="navigator.sendBeacon('${counter.url}')">Save</button>`;
+  assert.equal(await outcome(button, { do: click("Save") }), "no_effect");
+  assert.equal(
+    await outcome(button.replace("onclick", `onmousedown="say('')" onclick`), { do: click("Save") }),
+    "no_effect",
+  );
+  assert.equal(await outcome(button, { do: click("Save"), check: [request(counter.url)] }), "ok");
+});

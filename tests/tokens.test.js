@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { ownersScreen } from "./screen.js";
 import { eventually, fixture, has, lacks, OUT, ownDesk, writtenIn } from "./support.js";
 
-const { site, agent, open } = await fixture();
+const { desk, site, agent, open } = await fixture();
 const json = (content, headers) =>
   site.route((_, response) =>
     response.writeHead(200, { "content-type": "application/json", ...headers }).end(JSON.stringify(content)),
@@ -232,4 +232,25 @@ test("no PDF is made of a page whose style sheet could print a known token", asy
     await agent.do("navigate", { url: `${site.page(`<p>Text</p>${markup}`, "print.localhost")}?token=p7Rt2Wq9Lk` });
     await agent.fails("refused", "pdf");
   }
+});
+
+test("no token is printed by a style sheet, or by script that runs as the page is printed", async () => {
+  const style = `<style>@media print { a::after { content: " (" attr(href) ")" } }</style>`;
+  await open(`${style}<a href="/plain?page=2">Plain</a>`, "styled.localhost");
+  await agent.do("pdf");
+  await open(`${style}<a href="/feed?token=Nv7Qx1Lm52">Feed</a>`, "styled.localhost");
+  await agent.fails("refused", "pdf");
+  has(await agent.do("emulate", { media: "print" }), "token=[hidden]");
+  await agent.do("read_text");
+  await agent.do("emulate");
+  const late = `<p id=out>Text</p><script>onbeforeprint = () => out.append(location.search); onafterprint = () => out.textContent = "Text"</script>`;
+  await agent.do("navigate", { url: `${site.page(late, "styled.localhost")}?token=Lt4Zp8Kd61` });
+  await agent.fails("refused", "pdf");
+  lacks(agent.seen, "Nv7Qx1Lm52", "Lt4Zp8Kd61");
+});
+
+test("a file that is no task is not quoted", async () => {
+  const { out, err } = await desk.run(["run", desk.write("token", "73915528")]);
+  has(out + err, "starts with {");
+  lacks(out + err, "73915528");
 });

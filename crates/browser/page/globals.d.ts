@@ -15,6 +15,9 @@ type PageReport =
   | { kind: "arrived"; items: string[] }
   | ({ kind: "copied" } & Copied);
 
+/** `generated` is what style sheets add, such as a link's address. */
+type Printout = { text: string; generated: string };
+
 type Point = { x: number; y: number };
 
 type Obstacle =

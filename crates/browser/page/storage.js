@@ -93,19 +93,3 @@ function readableText() {
   }
   return parts.join("\n");
 }
-
-/** What a style sheet for print could put on paper: text that is hidden now, and the targets of links. */
-function printableText() {
-  const parts = [];
-  /** @type {(Element | ShadowRoot)[]} */
-  const roots = document.body ? [document.body] : [];
-  for (const root of roots) {
-    for (const element of [root, ...root.querySelectorAll(":not(script,style)")]) {
-      for (const child of element.childNodes) if (child instanceof Text) parts.push(child.data);
-      if (!(element instanceof Element)) continue;
-      parts.push(element.getAttribute("href"), element.getAttribute("title"));
-      if (element.shadowRoot) roots.push(element.shadowRoot);
-    }
-  }
-  return parts.join("\n");
-}

@@ -113,7 +113,11 @@ impl Tab {
     }
 
     /// `None` if the document has gone.
-    async fn ask_document<T: DeserializeOwned>(&self, document: DocumentId, function: &str) -> Result<Option<T>> {
+    pub(crate) async fn ask_document<T: DeserializeOwned>(
+        &self,
+        document: DocumentId,
+        function: &str,
+    ) -> Result<Option<T>> {
         let Some(world) = self.state.borrow().frames.world_of(document) else { return Ok(None) };
         match timeout(FRAME_LIMIT, world.call(function, Vec::new())).await.map_err(|_| Error::Unresponsive)? {
             Err(Error::DocumentReplaced) => Ok(None),
@@ -138,11 +142,6 @@ impl Tab {
     /// Whether "show password" has made a password field's content readable.
     pub async fn reveals_password(&self, document: DocumentId) -> Result<bool> {
         Ok(self.ask_document(document, "revealsPassword").await?.unwrap_or(true))
-    }
-
-    /// All that a printout of it could show. It is not scrubbed.
-    pub async fn printable_text(&self, document: DocumentId) -> Result<String> {
-        Ok(self.ask_document(document, "printableText").await?.unwrap_or_default())
     }
 
     /// Its markup, fields, addresses and storage. It is not scrubbed.

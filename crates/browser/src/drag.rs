@@ -54,7 +54,7 @@ impl Tab {
         let mut hold = Hold::begin(self, start.point);
         hold.is_secret = Box::new(is_secret);
         self.session.tell(start.point.moved());
-        self.session.send(start.point.pressed(Button::Left)).await?;
+        self.send_input([start.point.pressed(Button::Left)]).await?;
         if self.press_missed(&start).await {
             return Err(source.obstructed(Obstacle::Moving));
         }
@@ -80,8 +80,7 @@ impl Tab {
         // Lists that animate a swap ignore the pointer until that is over.
         world.call::<()>("animationsEnd", Vec::new()).await?;
         hold.move_to(world, end).await?;
-        hold.let_go(end.released(Button::Left)).await;
-        Ok(())
+        self.input_answered([hold.let_go(end.released(Button::Left)).map(Ok)]).await
     }
 }
 
@@ -116,7 +115,8 @@ impl Hold {
     }
 
     async fn move_to(&mut self, world: &World, point: Point) -> Result<()> {
-        self.drag_to(point, 0).await;
+        let moved = self.drag_to(point, 0).map(Ok);
+        self.tab.input_answered([moved]).await?;
         world.call::<bool>("breathe", Vec::new()).await.map(drop)
     }
 

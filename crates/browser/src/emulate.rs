@@ -14,6 +14,12 @@ pub struct Emulation {
     pub media: Option<&'static str>,
 }
 
+impl Emulation {
+    pub fn is_print(&self) -> bool {
+        self.media == Some("print")
+    }
+}
+
 impl Tab {
     pub fn emulation(&self) -> Emulation {
         self.state.borrow().emulation

@@ -29,6 +29,7 @@ mod mouse;
 mod navigation;
 mod network;
 mod paint;
+mod pdf;
 mod pointer;
 mod profile;
 mod remote;

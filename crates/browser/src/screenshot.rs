@@ -1,10 +1,10 @@
-//! Pictures and PDFs of a page.
+//! Pictures of a page.
 
 use crate::paint::paint;
 use crate::{Mark, Result, Tab};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use marlin_cdp::commands::{CaptureScreenshot, PrintToPdf};
+use marlin_cdp::commands::CaptureScreenshot;
 use marlin_cdp::types::Clip;
 use marlin_snapshot::Rect;
 use std::io;
@@ -56,12 +56,8 @@ impl Tab {
         }
         Ok(Screenshot { png, width, height, scale })
     }
-
-    pub async fn pdf(&self) -> Result<Vec<u8>> {
-        decode(self.session.send(PrintToPdf { print_background: true }).await?.data)
-    }
 }
 
-fn decode(data: String) -> Result<Vec<u8>> {
+pub(crate) fn decode(data: String) -> Result<Vec<u8>> {
     Ok(STANDARD.decode(data).map_err(io::Error::other)?)
 }

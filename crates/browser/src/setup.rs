@@ -13,6 +13,7 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../page/reports.js"),
     include_str!("../page/passwords.js"),
     include_str!("../page/storage.js"),
+    include_str!("../page/print.js"),
     include_str!("../page/clipboard.js"),
     include_str!("../page/watch.js"),
     include_str!("../page/mirror.js"),

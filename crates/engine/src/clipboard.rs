@@ -4,26 +4,15 @@ use crate::Engine;
 use crate::call::Call;
 use crate::events::Notice;
 use marlin_browser::{Copied, Tab, TabId};
-use marlin_snapshot::{Line, Page};
-use marlin_vault::tokens::hide_in_address;
-use marlin_vault::{MASK, Scrubber};
+use marlin_snapshot::Page;
 use std::sync::Arc;
 
 /// In bytes, for the text and for its markup.
 const LONGEST_COPY: usize = 1 << 20;
 
-fn shows_secret(line: &Line) -> bool {
-    !line.is_password && [&line.meaning.name, &line.value].iter().any(|text| text.contains(MASK))
-}
-
 /// Outside a password field, where a selection can take some of it.
 pub(crate) fn shows_secret_as_text(page: &Page) -> bool {
-    page.lines.iter().any(shows_secret)
-}
-
-/// Takes an address, or markup with some in it.
-pub(crate) fn has_secret_address(known: &Scrubber, text: &str) -> bool {
-    text.split('"').any(|piece| !piece.starts_with("data:") && hide_in_address(&known.scrub(piece)) != piece)
+    page.drawn_secrets.iter().any(|secret| !secret.is_password)
 }
 
 impl Engine {
@@ -32,7 +21,7 @@ impl Engine {
         let known = self.secrets.lock().scrubber(Some(tab));
         let holds_secret = !known.find(&content.text).is_empty();
         // A link's address is in the markup alone.
-        if content.html.len() > LONGEST_COPY || has_secret_address(&known, &content.html) {
+        if content.html.len() > LONGEST_COPY || known.finds_in_addresses(&content.html) {
             content.html.clear();
         }
         let mut agents = self.agents.lock();

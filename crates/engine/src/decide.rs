@@ -88,7 +88,8 @@ impl Call<'_> {
             facts.form = tab.form_around(field.node).await?;
             facts.form.signs_in = self.is_for_signing_in(tab, field);
             let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
-            facts.form.is_prompt = page.is_some_and(|page| crate::sign_in::is_prompt(&page, field));
+            facts.form.is_prompt = page.as_ref().is_some_and(|page| crate::sign_in::is_prompt(page, field));
+            facts.form.is_for_choosing = page.is_some_and(|page| crate::sign_in::is_for_choosing(&page, field));
         }
         let digests = match intent {
             Intent::Upload { files, .. } => self.digests_if_asked(intent, facts.as_ref(), files).await?,

@@ -52,6 +52,11 @@ impl Call<'_> {
                 across_pieces: true,
             });
         }
+        // Style sheets for print put a link's address after it.
+        if tab.emulation().is_print() {
+            let find = &marlin_vault::tokens::find_in_addresses;
+            scene.redact(&Redaction { find, mask: marlin_vault::MASK, across_pieces: false });
+        }
         self.agents().refs.sweep(tab.id, &scene);
         Ok(scene)
     }

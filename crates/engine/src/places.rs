@@ -2,6 +2,7 @@
 
 use crate::{Desk, Engine, Failure, Result};
 use marlin_browser::{Browser, Tab};
+use marlin_vault::Scrubber;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -91,7 +92,7 @@ impl Engine {
     fn has_token_in_path(&self, tab: &Tab) -> bool {
         let url = tab.url();
         let path = url.split('?').next().filter(|_| url.starts_with("http")).unwrap_or_default();
-        !self.secrets.lock().scrubber(Some(tab.id)).find(&marlin_vault::tokens::hide_in_address(path)).is_empty()
+        !self.secrets.lock().scrubber(Some(tab.id)).find(&Scrubber::default().scrub_address(path)).is_empty()
     }
 
     pub(crate) async fn take_in_restored_tabs(&self, browser: &Browser) -> Result<()> {

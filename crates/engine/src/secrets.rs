@@ -267,7 +267,7 @@ impl Engine {
     /// A tab's address, without secrets and without what looks like a token.
     pub(crate) fn address_of(&self, tab: &Tab) -> String {
         let known = self.secrets.lock().scrubber(Some(tab.id));
-        tokens::hide_in_address(&known.scrub(&tab.url()))
+        known.scrub_address(&tab.url())
     }
 
     /// The browser's title for a page with none is its address.

@@ -125,6 +125,13 @@ pub(crate) fn is_prompt(page: &Page, field: &Line) -> bool {
         && Form::around(line, &belonging_with(page, index)).is_none_or(|form| form.button.is_none())
 }
 
+/// Whether a password field says that it takes a new password, or has a second beside it.
+pub(crate) fn is_for_choosing(page: &Page, field: &Line) -> bool {
+    let Some((index, line)) = page.lines_of(field.node).next() else { return false };
+    let is_twin = |other: &&Line| other.is_password && other.node != line.node && other.form.is_some();
+    line.purpose == Purpose::NewPassword || belonging_with(page, index).iter().any(is_twin)
+}
+
 fn is_field(line: &Line) -> bool {
     let is_search = line.meaning.role == "searchbox" || mentions(&line.meaning.name, &["search", "搜索"]);
     line.takes_text

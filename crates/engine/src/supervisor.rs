@@ -110,6 +110,7 @@ impl Engine {
         tracing::info!("started {}", browser.product());
         self.load_extensions(&browser).await;
         if let Some(visited) = visited {
+            self.take_file_access_away(&browser).await;
             self.review_profile(&browser, visited).await?;
         }
         self.take_in_restored_tabs(&browser).await?;

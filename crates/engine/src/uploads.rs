@@ -4,13 +4,17 @@
 
 use crate::call::Call;
 use crate::{Desk, Failure, Result};
+use flate2::read::MultiGzDecoder;
 use marlin_policy::{Intent, PageFacts, Question, Refusal, Verdict};
 use marlin_vault::Scrubber;
 use sha2::{Digest as _, Sha256};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
+use zip::ZipArchive;
+
+const MOST_UNPACKED: u64 = 2 << 30;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -29,14 +33,35 @@ fn digest_of(path: &Path) -> io::Result<Digest> {
     Ok(hasher.finalize().into())
 }
 
-/// A site can put a secret into a download, as it can into a page.
+/// A site can put a secret into a download, as it can into a page. An archive that cannot be searched counts as having one.
 fn holds_secret(path: &Path, scrubber: &Scrubber) -> io::Result<bool> {
+    let mut file = File::open(path)?;
+    let mut start = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut start)?;
+    file.rewind()?;
+    let mut room = MOST_UNPACKED;
+    let mut search_unpacked = |content: &mut dyn Read| {
+        let mut content = content.take(room);
+        let is_found = text_holds_secret(&mut content, scrubber).unwrap_or(true);
+        room = content.limit();
+        is_found || room == 0
+    };
+    Ok(match start[..] {
+        [0x1f, 0x8b, ..] => search_unpacked(&mut MultiGzDecoder::new(file)),
+        [b'P', b'K', 3, 4] => ZipArchive::new(file).map_or(true, |mut archive| {
+            (0..archive.len())
+                .any(|index| archive.by_index(index).map_or(true, |mut entry| search_unpacked(&mut entry)))
+        }),
+        _ => text_holds_secret(&mut file, scrubber)?,
+    })
+}
+
+fn text_holds_secret(content: &mut impl Read, scrubber: &Scrubber) -> io::Result<bool> {
     const PIECE: u64 = 1 << 20;
     /// Longer than any form of a secret.
     const OVERLAP: usize = 1 << 14;
-    let mut file = File::open(path)?;
     let mut window = Vec::new();
-    while file.by_ref().take(PIECE).read_to_end(&mut window)? > 0 {
+    while content.by_ref().take(PIECE).read_to_end(&mut window)? > 0 {
         // Without its zero bytes, UTF-16 text has a secret of Latin letters as UTF-8 does.
         window.retain(|&byte| byte != 0);
         if !scrubber.find(&String::from_utf8_lossy(&window)).is_empty() {

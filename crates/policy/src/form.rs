@@ -35,6 +35,8 @@ pub struct FormFacts {
     pub signs_in: bool,
     /// The field stands in an application's page with no form or button of its own, as a terminal's prompt does.
     pub is_prompt: bool,
+    /// The field is for choosing a password, as where an account is made.
+    pub is_for_choosing: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -66,7 +68,12 @@ impl FormFacts {
             site_of(action) != site_of(origin) && parse_origin(action).is_none_or(|to| !bound.contains(&to))
         };
         let target = self.actions.iter().filter(is_foreign).find_map(|action| site_of(action));
-        let most = if self.signs_in { MOST_FIELDS_TO_SIGN_IN } else { MOST_FIELDS };
+        let most = match self {
+            Self { signs_in: true, .. } => MOST_FIELDS_TO_SIGN_IN,
+            // Any field beside it may name another account than the owner's.
+            Self { is_for_choosing: true, .. } => 0,
+            _ => MOST_FIELDS,
+        };
         // A sign-in form often has an unseen "url" field, as a trap for robots or to return to.
         let counts = |field: &&Field| {
             if field.is_apart { field.is_shown && field.takes_a_place() } else { field.is_shown || !self.signs_in }
@@ -90,7 +97,7 @@ mod tests {
             actions: vec![action.into()],
             fields: names.iter().map(field).collect(),
             signs_in,
-            is_prompt: false,
+            ..FormFacts::default()
         };
         form.question("https://shop.example", &["https://shop.example".into(), "https://mall.example".into()]).is_some()
     }
@@ -99,6 +106,14 @@ mod tests {
     fn signing_in_and_confirming_ask_nobody() {
         assert!(!asks("https://id.shop.example/in", &["company", "email_addr", "otp"], true));
         assert!(!asks("javascript:;", &["username"], false));
+    }
+
+    #[test]
+    fn a_new_password_asks_beside_a_field_that_could_name_another_account() {
+        let choosing = |fields| FormFacts { fields, is_for_choosing: true, ..FormFacts::default() };
+        let username = Field { hints: "username".into(), is_shown: true, ..Field::default() };
+        assert!(choosing(vec![username]).question("https://shop.example", &[]).is_some());
+        assert!(choosing(Vec::new()).question("https://shop.example", &[]).is_none());
     }
 
     #[test]

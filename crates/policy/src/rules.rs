@@ -141,7 +141,9 @@ pub enum Refusal {
     NotServed,
     #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
     PartOfSecret,
-    #[error("{0:?} holds a password or a token of this desk's, so no page gets it; ask the owner to send it")]
+    #[error(
+        "{0:?} holds a password or a token of this desk's, or is an archive that cannot be searched, so no page gets it; ask the owner to send it"
+    )]
     SecretInFile(PathBuf),
     #[error(
         "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"

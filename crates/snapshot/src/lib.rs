@@ -38,7 +38,7 @@ pub use listeners::{Listeners, Subtree};
 pub use page::{DocumentId, Kind, Line, Meaning, NodeKey, Page};
 pub use patch::{Patch, Revealed};
 pub use purpose::Purpose;
-pub use redact::Redaction;
+pub use redact::{DrawnSecret, Redaction};
 pub use scene::{Declared, FrameFacts, Scene};
 pub use search::Texts;
 pub use style::STYLES;

@@ -143,6 +143,7 @@ pub struct Page {
     pub viewport: Rect,
     pub lines: Vec<Line>,
     pub is_veiled: bool,
+    pub drawn_secrets: Vec<crate::DrawnSecret>,
     /// As in [`Scene`](crate::Scene).
     pub is_glance: bool,
     pub(crate) blocks: Blocks,

@@ -1,6 +1,7 @@
 //! Takes secrets out of a capture, before any text is cut, searched or quoted as context.
 
 use crate::capture::{Capture, Document, StringIndex, Strings};
+use crate::{FrameFacts, NodeKey, Rect};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,6 +12,15 @@ pub struct Redaction<'r> {
     pub mask: &'r str,
     /// Whether to look in neighbouring pieces of text as one, too.
     pub across_pieces: bool,
+}
+
+/// A place on the page where a secret is drawn. The outline may have no line for it, as under `aria-hidden`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct DrawnSecret {
+    pub node: NodeKey,
+    /// In the coordinates of its own document.
+    pub bounds: Rect,
+    pub is_password: bool,
 }
 
 impl Redaction<'_> {
@@ -33,8 +43,8 @@ impl Redaction<'_> {
 
 impl Capture {
     /// Rewrites text and values. Tags and roles may share their strings, and stay as they are. A capture that is
-    /// shared is copied, but only if it holds a secret.
-    pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) {
+    /// shared is copied, but only if it holds a secret. Returns whether it did.
+    pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) -> bool {
         let size = self.strings.0.len();
         let found = (0..).zip(&self.strings.0).filter_map(|(index, string)| Some((index, redaction.apply(string)?)));
         let found: Vec<(StringIndex, _)> = found.collect();
@@ -51,9 +61,26 @@ impl Capture {
             }
         }
         // Lines from before the secret was known must not stand in for these rows.
-        if self.strings.0.len() > size {
+        let has_secret = self.strings.0.len() > size;
+        if has_secret {
             Arc::make_mut(self).stamp(0);
         }
+        has_secret
+    }
+
+    /// The rows of a frame that draw `mask`, once the capture has been redacted.
+    pub(crate) fn drawn_secrets(&self, frame: &FrameFacts, mask: &str) -> Vec<DrawnSecret> {
+        let secrets = self.rows(&frame.frame_id).filter_map(|row| {
+            let layout = row.layout?;
+            let texts = [layout.text].into_iter().chain(row.field).map(|text| self.string(text));
+            let attributes = ["alt", "placeholder"].into_iter().filter_map(|name| self.attribute(row, name));
+            texts.chain(attributes).any(|text| text.contains(mask)).then(|| DrawnSecret {
+                node: NodeKey { document: frame.document, node: row.id },
+                bounds: layout.bounds,
+                is_password: frame.passwords.contains(&row.id),
+            })
+        });
+        secrets.collect()
     }
 
     /// Markup can split a secret over several pieces of text. Gives the rows of those, each with its masked text.

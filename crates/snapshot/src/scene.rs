@@ -5,7 +5,9 @@ use crate::capture::Document;
 use crate::controls::Reading;
 use crate::dom::Dom;
 use crate::style::Display;
-use crate::{Capture, DocumentId, Kind, Line, Listeners, NodeKey, Page, Redaction, markdown, outline, role};
+use crate::{
+    Capture, DocumentId, DrawnSecret, Kind, Line, Listeners, NodeKey, Page, Redaction, markdown, outline, role,
+};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -44,6 +46,8 @@ pub struct Scene {
     pub captures: Vec<Arc<Capture>>,
     /// The top frame comes first.
     pub frames: Vec<FrameFacts>,
+    /// What [`Scene::redact`] has found.
+    pub drawn_secrets: Vec<DrawnSecret>,
 }
 
 /// The documents of a scene, ready to be walked.
@@ -54,7 +58,12 @@ pub(crate) struct Documents<'a> {
 impl Scene {
     /// Rewrites every captured string, before any is cut to size.
     pub fn redact(&mut self, redaction: &Redaction) {
-        self.captures.iter_mut().for_each(|capture| capture.redact(redaction));
+        for capture in &mut self.captures {
+            if capture.redact(redaction) {
+                let drawn = self.frames.iter().flat_map(|frame| capture.drawn_secrets(frame, redaction.mask));
+                self.drawn_secrets.extend(drawn);
+            }
+        }
         for declared in self.frames.iter_mut().flat_map(|facts| facts.declared.values_mut()) {
             declared.name = redaction.apply(&declared.name).unwrap_or(std::mem::take(&mut declared.name));
         }
@@ -88,7 +97,8 @@ impl Scene {
         };
         let earlier = earlier.filter(|_| self.is_glance).filter(holds);
         let page = earlier.and_then(|page| write(page, Some(&page.blocks))).or_else(|| write(&Page::default(), None));
-        Page { is_veiled: self.is_veiled, is_glance: self.is_glance, ..page.unwrap_or_default() }
+        let drawn_secrets = self.drawn_secrets.clone();
+        Page { is_veiled: self.is_veiled, is_glance: self.is_glance, drawn_secrets, ..page.unwrap_or_default() }
     }
 
     pub fn title(&self) -> &str {

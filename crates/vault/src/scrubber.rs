@@ -96,13 +96,29 @@ impl Scrubber {
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let (mut scrubbed, mut copied) = (String::new(), 0);
-        for span in self.find(text) {
-            scrubbed.extend([&text[copied..span.start], MASK]);
-            copied = span.end;
-        }
-        if copied == 0 { text.into() } else { (scrubbed + &text[copied..]).into() }
+        mask(text, self.find(text))
     }
+
+    /// An address as replies show it: without known secrets, and without what stands where a token would.
+    pub fn scrub_address(&self, address: &str) -> String {
+        tokens::hide_in_address(&self.scrub(address))
+    }
+
+    /// Takes an address, or markup with some in it.
+    pub fn finds_in_addresses(&self, text: &str) -> bool {
+        text.split('"').any(|piece| !piece.starts_with("data:") && self.scrub_address(piece) != piece)
+    }
+}
+
+/// The spans are in order and apart.
+pub(crate) fn mask(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for span in spans {
+        masked.extend([&text[copied..span.start], MASK]);
+        copied = span.end;
+    }
+    if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
 }
 
 fn forms(secret: &str) -> Vec<String> {
@@ -151,6 +167,20 @@ mod tests {
         let scrubber = Scrubber::new(["p@ss \"w<rd"], 6);
         for text in ["p@ss \"w<rd", "P@SS \"W<RD", "p%40ss+%22w%3Crd", "p%40ss%20%22w%3crd", "p@ss &quot;w&lt;rd"] {
             assert_eq!(scrubber.scrub(&format!("a {text} b")), "a [hidden] b");
+        }
+    }
+
+    #[test]
+    fn an_address_keeps_its_ids_and_loses_its_tokens() {
+        for (address, shown) in [
+            ("https://kit:pw@a.test/x", "https://kit:[hidden]@a.test/x"),
+            ("https://ghp9Xk2Lm4Qr7Tv1Wz@a.test/", "https://[hidden]@a.test/"),
+            ("/reset-password/9f8e7d6c5b4a39281706?page=2", "/reset-password/[hidden]?page=2"),
+            ("/in/eyJhb.eyJzdW.c2ln/next", "/in/[hidden]/next"),
+            ("https://kit@token.test/9f8e7d6c5b4a39281706", "https://kit@token.test/9f8e7d6c5b4a39281706"),
+            ("/token/0x9f8e7d6c5b4a39281706", "/token/0x9f8e7d6c5b4a39281706"),
+        ] {
+            assert_eq!(Scrubber::default().scrub_address(address), shown);
         }
     }
 

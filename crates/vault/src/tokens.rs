@@ -95,13 +95,16 @@ fn is_opaque(value: &str, shortest: usize) -> bool {
     value.len() >= shortest && is_mixed && !is_address && value.chars().all(is_token_character)
 }
 
+fn is_jwt(value: &str) -> bool {
+    value.starts_with("eyJ") && value.matches('.').count() >= 2
+}
+
 /// For a value that nothing names: as random as a token, and so unlike an id or a checksum in hexadecimal.
 fn looks_random(value: &str) -> bool {
-    let is_jwt = value.starts_with("eyJ") && value.matches('.').count() >= 2;
     let kind = |byte: &u8| [byte.is_ascii_digit(), byte.is_ascii_uppercase()];
     let changes = value.as_bytes().windows(2).filter(|pair| kind(&pair[0]) != kind(&pair[1])).count();
     let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
-    is_jwt || is_opaque(value, 32) && has_both_cases && changes * 5 > value.len() * 2 && !value.starts_with("0x")
+    is_jwt(value) || is_opaque(value, 32) && has_both_cases && changes * 5 > value.len() * 2 && !value.starts_with("0x")
 }
 
 fn is_token(hint: Hint, value: &str) -> bool {
@@ -142,14 +145,53 @@ pub fn may_carry_one(address: &url::Url) -> bool {
     has_parameter || address.fragment().is_some_and(|part| part.contains('=')) || parts.any(|part| is_opaque(part, 16))
 }
 
-/// Leaves the path alone, which often has an id as random as any token.
-pub fn hide_in_address(address: &str) -> String {
-    let parameters = address.find(['?', '#', ';']).filter(|_| !address.starts_with("data:"));
-    let (path, parameters) = address.split_at(parameters.unwrap_or(address.len()));
-    format!("{path}{}", crate::Scrubber::default().and_by_form().scrub(parameters))
+/// Where tokens and passwords stand in an address. Ids in a path look as random as any token, so there only a JWT or a
+/// part after one such as `token` counts.
+fn find_in_address(address: &str) -> Vec<Range<usize>> {
+    if address.starts_with("data:") {
+        return Vec::new();
+    }
+    let (path, parameters) = address.split_at(address.find(['?', '#', ';']).unwrap_or(address.len()));
+    let mut spans = Vec::new();
+    let mut start = 0;
+    let mut previous = "";
+    for (index, part) in path.split('/').enumerate() {
+        let is_authority = index == 2 && previous.is_empty();
+        let names_a_secret = !previous.contains('.') && hint_of(previous) == Hint::Secret;
+        if is_authority {
+            let login = part.rsplit_once('@').map_or("", |(login, _)| login);
+            match login.find(':') {
+                Some(colon) => spans.push(start + colon + 1..start + login.len()),
+                None if is_opaque(login, 16) => spans.push(start..start + login.len()),
+                None => {}
+            }
+        } else if is_jwt(part) || names_a_secret && is_opaque(part, 16) && !part.starts_with("0x") {
+            spans.push(start..start + part.len());
+        }
+        start += part.len() + 1;
+        previous = part;
+    }
+    spans.extend(find(parameters).into_iter().map(|span| span.start + path.len()..span.end + path.len()));
+    spans
 }
 
-/// As [`hide_in_address`], for the target of each link in Markdown.
+/// Where tokens stand in the addresses that a text has among its words.
+pub fn find_in_addresses(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut start = 0;
+    for piece in text.split_inclusive([' ', '\n', '"', '(', ')']) {
+        let word = piece.trim_end_matches([' ', '\n', '"', '(', ')']);
+        spans.extend(find_in_address(word).into_iter().map(|span| start + span.start..start + span.end));
+        start += piece.len();
+    }
+    spans
+}
+
+pub(crate) fn hide_in_address(address: &str) -> String {
+    crate::scrubber::mask(address, find_in_address(address)).into_owned()
+}
+
+/// Hides the tokens in the target of each link in Markdown.
 pub fn hide_in_links(markdown: &str) -> String {
     let mut pieces = markdown.split("](");
     let start = pieces.next().unwrap_or_default().to_owned();

@@ -82,6 +82,13 @@ impl Engine {
         }
     }
 
+    /// An earlier release, or the owner in `marlin browse`, may have left an extension with access to local files.
+    pub(crate) async fn take_file_access_away(&self, browser: &Browser) {
+        for extension in self.extensions().iter().filter(|extension| extension.enabled) {
+            keep(browser, &extension.id).await;
+        }
+    }
+
     /// Changes the record, in its file first.
     fn record_extensions(&self, change: impl FnOnce(&mut Vec<Extension>)) -> Result<()> {
         let mut extensions = self.extensions.lock();

@@ -69,7 +69,7 @@ impl<'de> Deserialize<'de> for ToolName {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a task: an object with steps and done_when")]
+#[serde(deny_unknown_fields)]
 pub struct Task {
     #[serde(rename = "$schema")]
     _schema: Option<String>,
@@ -100,7 +100,12 @@ impl Task {
             return Err(invalid(".", format!("a task has at most {} MB", LARGEST_FILE >> 20)));
         }
         let text = str::from_utf8(file).map_err(|_| invalid(".", "it is not UTF-8; save it in that encoding"))?;
-        let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+        let text = text.trim_start_matches('\u{feff}');
+        // The parser would quote what it found, and a file that is no task may be a token.
+        if !text.trim_start().starts_with('{') {
+            return Err(invalid(".", "a task is a JSON object with steps and done_when, so it starts with {"));
+        }
+        let mut json = serde_json::Deserializer::from_str(text);
         let task: Self =
             serde_path_to_error::deserialize(&mut json).map_err(|error| invalid(error.path(), error.inner()))?;
         json.end().map_err(|error| invalid(".", error))?;

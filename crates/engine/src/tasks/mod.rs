@@ -48,6 +48,10 @@ pub enum Problem {
         "its checks held before the step, which changed nothing and sent nothing; if it works unseen, check for its request or mark it \"unproved\": true"
     )]
     NoEffect,
+    #[error(
+        "its checks held before the step, which has shown no effect so far, though a timer that it set is still to come; check for what that does"
+    )]
+    NoEffectYet,
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected { expected: Option<String>, outcome: String },
     #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
@@ -80,7 +84,7 @@ impl Problem {
             Self::NoMatch { .. } => "no_match",
             Self::Ambiguous { .. } => "ambiguous",
             Self::Unmet(_) | Self::NotAsExpected { .. } => "check_failed",
-            Self::NoEffect => "no_effect",
+            Self::NoEffect | Self::NoEffectYet => "no_effect",
             Self::PageLost => "recovered",
             Self::StillRunning(_) => "pending",
             Self::NothingRecorded(_) => "no_steps",

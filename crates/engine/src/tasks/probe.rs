@@ -13,7 +13,6 @@ use crate::tools::looks_again;
 use crate::{Failure, Result};
 use marlin_browser::{Error as BrowserError, Exchange, Tab, TabId};
 use marlin_snapshot::{Line, Page};
-use marlin_vault::tokens::hide_in_address;
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -146,7 +145,9 @@ impl Probe {
                     sent.retain(|request| call.engine.may_read(&request.url));
                     // Each tab has passwords of its own.
                     let scrub = |text: &str| {
-                        hide_in_address(&self.traffic.tabs().fold(scrub(text), |text, tab| call.scrub_from(tab, &text)))
+                        scrubber.scrub_address(
+                            &self.traffic.tabs().fold(text.to_owned(), |text, tab| call.scrub_from(tab, &text)),
+                        )
                     };
                     verdicts.push(check.judge_requests(&sent, &scrub));
                     requests.extend(sent.into_iter().filter(|request| check.is_met_by(request, &scrub)));
@@ -214,12 +215,11 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
         frames => frames?,
     };
     // The refusal depends on the page alone, and so tells nothing about a guess.
-    let has_secret = frames.iter().any(|frame| {
-        let has_token = |value: &str| hide_in_address(value) != value;
-        !call.scrubber().find(&frame.attributes).is_empty() || frame.attributes.lines().any(has_token)
-    });
+    let scrubber = call.scrubber();
+    let mut attributes = frames.iter().flat_map(|frame| frame.attributes.lines());
+    let mut has_secret = || attributes.any(|value| scrubber.scrub_address(value) != value);
     // An extension may hold secrets that no scrubber knows.
-    if pries && (has_secret || tab.extension().is_some() || tab.holds_password().await) {
+    if pries && (has_secret() || tab.extension().is_some() || tab.holds_password().await) {
         return Err(Problem::PryingSelector.into());
     }
     Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))

@@ -6,7 +6,7 @@ use super::difference::{Difference, Drift};
 use super::format::Step;
 use super::probe::{Probe, Probed, Sample};
 use super::runner::{Failed, failure_in};
-use super::traffic::{Traffic, is_message, pattern};
+use super::traffic::{Traffic, is_beacon, is_message, pattern};
 use crate::pipeline::{Grant, Request};
 use crate::reply::Effects;
 use crate::tool::{Effect, Scope, Show, Tool};
@@ -32,7 +32,8 @@ pub(super) enum Baseline {
     /// One did not hold, so their holding afterwards is the proof.
     Unmet,
     /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text proves nothing.
-    Held { before: Sample, typed_into: Vec<NodeKey> },
+    /// `unhovered` is the page before the pointer came to the target of a click.
+    Held { before: Sample, unhovered: Option<Arc<Page>>, typed_into: Vec<NodeKey> },
 }
 
 /// A click here only sets what is set already.
@@ -95,7 +96,14 @@ impl Runner {
                 }
             }
         }
-        Ok(Baseline::Held { before, typed_into: if action.submits() { nodes } else { Vec::new() } })
+        let mut before = before;
+        let unhovered = before.page.clone();
+        if let Some(&node) = nodes.first().filter(|_| action.tool == "click") {
+            // What the pointer alone brings up, such as a tooltip, is not the click's doing.
+            self.set_events_aside(self.call(&Request::new((Approach { node }, before.tab))).await);
+            before = self.probe(Probe { is_baseline: true, ..Probe::default() }, before.tab).await?.sample;
+        }
+        Ok(Baseline::Held { before, unhovered, typed_into: if action.submits() { nodes } else { Vec::new() } })
     }
 
     /// Whether a step whose checks hold is shown to have done something.
@@ -106,7 +114,9 @@ impl Runner {
         effects: &Effects,
         traffic: &Traffic,
     ) -> std::result::Result<bool, Failed> {
-        let Baseline::Held { before, typed_into } = baseline else { return Ok(matches!(baseline, Baseline::Unmet)) };
+        let Baseline::Held { before, unhovered, typed_into } = baseline else {
+            return Ok(matches!(baseline, Baseline::Unmet));
+        };
         if effects.reached_browser || after.dialog.is_some() || !is_same_place(before, after) {
             return Ok(true);
         }
@@ -118,10 +128,19 @@ impl Runner {
         if named.iter().any(|request| traffic.is_unique(request)) {
             return Ok(true);
         }
+        // A tooltip that the press put away leaves the page as it was at first.
+        let is_as_at_first =
+            |first: &&Arc<Page>| !Difference::between(first, page, typed_into).exceeds(&Drift::default());
+        let old = unhovered.as_ref().filter(is_as_at_first).unwrap_or(old);
         let sent = traffic.sent();
         let signs = Signs {
             difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
-            requests: sent.iter().filter(|request| is_message(request)).chain(named).map(pattern).collect(),
+            requests: sent
+                .iter()
+                .filter(|request| is_message(request) && !is_beacon(request))
+                .chain(named)
+                .map(pattern)
+                .collect(),
             sent_message: effects.sent_message,
         };
         if !signs.exceed(&Habits::default()) {
@@ -215,6 +234,25 @@ impl Tool for AwaitTimers {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         grant.tab().let_timers_run().await?;
+        Ok(Show::Nothing)
+    }
+}
+
+/// Puts the pointer on an element, as a click would, and presses nothing.
+#[derive(Deserialize, JsonSchema)]
+struct Approach {
+    #[serde(skip)]
+    node: NodeKey,
+}
+
+impl Tool for Approach {
+    const NAME: &str = "hover";
+    const EFFECT: Effect = Effect::Harmless;
+    const SCOPE: Scope = Scope::Act;
+
+    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+        grant.tab().hover(self.node).await?;
+        grant.action().settle_fully(false).await?;
         Ok(Show::Nothing)
     }
 }

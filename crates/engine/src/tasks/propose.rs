@@ -5,7 +5,7 @@ use super::difference::{Difference, has_time_of_day};
 use super::probe::{has_unreadable_frame, value_of};
 use super::request::has_succeeded;
 use super::target::Target;
-use super::traffic::{is_message, is_write};
+use super::traffic::{is_beacon, is_message, is_write};
 use crate::Effect;
 use crate::arguments::Text;
 use crate::refs::Ref;
@@ -63,10 +63,10 @@ impl Proposal {
         let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
         let candidates = sent.iter().filter(|request| is_message(request) && has_succeeded(request));
         let rank = |request: &&Exchange| {
-            (request.kind == "Ping", !is_write(request), marlin_policy::parse_origin(&request.url) != origin)
+            (is_beacon(request), !is_write(request), marlin_policy::parse_origin(&request.url) != origin)
         };
         let Some(request) = candidates.min_by_key(rank) else { return };
-        let mut check = url_check(&scrubber.scrub(&request.url));
+        let mut check = url_check(&scrubber.scrub_address(&request.url));
         check["type"] = "request".into();
         check["method"] = request.method.clone().into();
         self.checks.retain(|check| check["type"] == "value");
@@ -80,9 +80,8 @@ impl Proposal {
 pub(super) fn propose(scene: Scene) -> Option<Proposal> {
     let (spec, empty) = (tool_named(scene.tool).ok()?, Arc::default());
     let [before, after] = [&scene.before, &scene.after].map(|sight| sight.page.as_ref().unwrap_or(&empty));
-    let [from, to] = [&scene.before, &scene.after].map(|sight| {
-        (sight.tab, sight.url.as_ref().map(|url| marlin_vault::tokens::hide_in_address(&scene.scrubber.scrub(url))))
-    });
+    let [from, to] = [&scene.before, &scene.after]
+        .map(|sight| (sight.tab, sight.url.as_ref().map(|url| scene.scrubber.scrub_address(url))));
     let (mut action, mut checks, mut warning) = (json!({ "action": scene.tool }), Vec::new(), None);
     for (name, value) in scene.arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         let renamed = RENAMED.iter().find(|(tool, argument, _)| *tool == scene.tool && argument == name);

@@ -147,7 +147,8 @@ impl Runner {
         let effects = &attempt.reply.effects;
         let mut judged = self.is_proved(&attempt.baseline, &probed, effects, &traffic).await;
         if judged == Ok(false) && matches!(attempt.baseline, Baseline::Held { .. }) && !step.unproved {
-            judged = Err(self.failure(Problem::NoEffect));
+            let has_timer = effects.last_timer > Some(Instant::now());
+            judged = Err(self.failure(if has_timer { Problem::NoEffectYet } else { Problem::NoEffect }));
         }
         (probed.verdicts, judged)
     }

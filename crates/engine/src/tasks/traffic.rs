@@ -105,6 +105,11 @@ pub(super) fn is_message(exchange: &Exchange) -> bool {
     matches!(exchange.kind.as_str(), "Document" | "Fetch" | "XHR" | "Ping" | "EventSource")
 }
 
+/// Sites send one for any click that they count, whether or not the click did anything.
+pub(super) fn is_beacon(exchange: &Exchange) -> bool {
+    exchange.kind == "Ping"
+}
+
 pub(super) fn is_write(exchange: &Exchange) -> bool {
     !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS")
 }

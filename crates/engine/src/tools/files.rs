@@ -2,12 +2,11 @@
 
 use super::prelude::*;
 use crate::call::Call;
-use crate::clipboard::has_secret_address;
 use marlin_browser::{Mark, Region, Tab, unused_path};
 use marlin_policy::Refusal;
 use marlin_snapshot::text::counted;
-use marlin_snapshot::{Line, Page};
-use marlin_vault::Scrubber;
+use marlin_snapshot::{DrawnSecret, Line, Page};
+use marlin_vault::tokens;
 use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -54,8 +53,7 @@ impl Tool for Screenshot {
             .iter()
             .filter(|line| self.annotate && line.is_control() && (line.on_screen || self.full_page))
             .collect();
-        let mut marks: Vec<_> =
-            page.lines.iter().filter(|line| shows_secret(line)).map(|line| Mark::Mask(line.bounds)).collect();
+        let mut marks: Vec<_> = secrets_on(&page).iter().map(|secret| Mark::Mask(secret.bounds)).collect();
         call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
 
         let shot = tab.screenshot(region, &marks, page.viewport).await?;
@@ -97,47 +95,26 @@ impl Tool for Pdf {
         } else {
             Default::default()
         };
-        if page.lines.iter().any(shows_secret) {
+        if !secrets_on(&page).is_empty() || !page.drawn_secrets.is_empty() {
             return Err(Failure::PasswordInPdf);
         }
-        let known = grant.call.scrubber();
-        for document in tab.documents().into_iter().filter(|_| known.is_active()) {
-            if !known.find(&tab.printable_text(document.id).await?).is_empty() {
-                return Err(Failure::PasswordInPdf);
-            }
-        }
         let mut pdf = tab.pdf().await?;
-        blank_secret_entries(&mut pdf, &known);
-        let path = save(grant, "page", "pdf", &pdf, &page).await?;
+        let known = grant.call.scrubber();
+        let has_secret = pdf.documents.iter().any(|printed| {
+            !known.find(&printed.text).is_empty()
+                || !known.find(&printed.generated).is_empty()
+                || !tokens::find_in_addresses(&printed.generated).is_empty()
+        });
+        // A blanked entry keeps its length, which must not be a password's.
+        let passwords = grant.call.passwords();
+        let blanked = pdf.blank_entries(|entry| known.finds_in_addresses(entry));
+        if has_secret || blanked.iter().any(|entry| !passwords.find(entry).is_empty()) {
+            return Err(Failure::PasswordInPdf);
+        }
+        let path = save(grant, "page", "pdf", &pdf.bytes, &page).await?;
         grant.call.say(path.display().to_string());
         grant.call.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
-    }
-}
-
-/// A PDF also holds its title, which may be the address, and each link's target. They are overwritten in place, since the
-/// file's index counts bytes.
-fn blank_secret_entries(pdf: &mut [u8], known: &Scrubber) {
-    for line in pdf.split_mut(|&byte| byte == b'\n') {
-        let start_after = |key: &[u8]| Some(line.windows(key.len()).take(3).position(|part| part == key)? + key.len());
-        if let Some(start) = start_after(b"/URI (").or_else(|| start_after(b"/Title (")) {
-            let end = line.iter().rposition(|&byte| byte == b')').unwrap_or(start).max(start);
-            let text = String::from_utf8_lossy(&line[start..end])
-                .replace("\\(", "(")
-                .replace("\\)", ")")
-                .replace("\\\\", "\\");
-            if has_secret_address(known, &text) {
-                line[start..end].fill(b' ');
-            }
-        } else if let Some(start) = start_after(b"/Title <FEFF") {
-            // Text that is not ASCII is UTF-16 in hexadecimal.
-            let end = start + line[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-            let unit = |digits| u16::from_str_radix(&String::from_utf8_lossy(digits), 16).unwrap_or_default();
-            let units: Vec<_> = line[start..end].chunks(4).map(unit).collect();
-            if has_secret_address(known, &String::from_utf16_lossy(&units)) {
-                line[start..end].fill(b' ');
-            }
-        }
     }
 }
 
@@ -149,37 +126,44 @@ async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
 
 /// A mask is painted where a secret stood before the picture was taken, and knows nothing of the page around a frame.
 async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
-    let mut readable = Vec::new();
-    for line in before.lines.iter().filter(|line| shows_secret(line)) {
-        let is_in_text = [&line.meaning.name, &line.value].iter().any(|text| text.contains(marlin_vault::MASK));
-        let is_readable = if line.is_password { tab.reveals_password(line.node.document).await? } else { is_in_text };
-        if is_readable {
-            readable.push(line);
+    let mut readable: Vec<_> = before.drawn_secrets.iter().filter(|secret| !secret.is_password).copied().collect();
+    for secret in secrets_on(before).into_iter().filter(|secret| secret.is_password) {
+        if tab.reveals_password(secret.node.document).await? {
+            readable.push(secret);
         }
     }
     if readable.is_empty() {
         return Ok(());
     }
-    if readable.iter().any(|line| line.node.document != before.document) {
+    if readable.iter().any(|secret| secret.node.document != before.document) {
         return Err(Failure::SecretInPicture("in a frame, which the page around it can turn"));
     }
     // Any extension may zoom any tab, and back again before the next look.
     if call.engine.extensions().iter().any(|extension| extension.enabled && !extension.is_wallet()) {
         return Err(Failure::SecretInPicture("while an extension could zoom the page"));
     }
-    let after = look_exactly(call, tab).await?;
-    let has_stayed = |line: &&Line| after.lines_of(line.node).any(|(_, now)| now.bounds == line.bounds);
+    let after = secrets_on(&*look_exactly(call, tab).await?);
+    let has_stayed = |secret| after.contains(secret);
     if readable.iter().all(has_stayed) { Ok(()) } else { Err(Failure::SecretInPicture("in something that moves")) }
 }
 
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
-    call.scrubber().is_active() || call.engine.wallet_in(tab).is_some() || tab.holds_password().await
+    call.scrubber().is_active()
+        || tab.emulation().is_print()
+        || call.engine.wallet_in(tab).is_some()
+        || tab.holds_password().await
 }
 
-fn shows_secret(line: &Line) -> bool {
-    line.is_password && line.is("filled")
-        || [&line.meaning.name, &line.value, &line.details].iter().any(|text| text.contains(marlin_vault::MASK))
+/// All that is to be painted over, in the coordinates of the top document.
+fn secrets_on(page: &Page) -> Vec<DrawnSecret> {
+    let has_secret = |line: &&Line| {
+        line.is_password && line.is("filled")
+            || [&line.meaning.name, &line.value, &line.details].iter().any(|text| text.contains(marlin_vault::MASK))
+    };
+    let lines = page.lines.iter().filter(has_secret);
+    let lines = lines.map(|line| DrawnSecret { node: line.node, bounds: line.bounds, is_password: line.is_password });
+    lines.chain(page.drawn_secrets.iter().filter(|secret| secret.node.document == page.document).copied()).collect()
 }
 
 /// A picture shows every frame, so each must be one that tools may read.
@@ -194,8 +178,7 @@ async fn save(grant: &Grant<'_, '_>, kind: &str, extension: &str, content: &[u8]
     // A wallet's keys may have come on screen, or left it, while the picture was taken.
     if engine.wallet_in(tab).is_some() {
         let after = grant.call.look(tab).await?;
-        let hidden = |page: &Page| page.lines.iter().filter(|line| shows_secret(line)).count();
-        if before.is_veiled || after.is_veiled || hidden(&after) > hidden(before) {
+        if before.is_veiled || after.is_veiled || secrets_on(&after).len() > secrets_on(before).len() {
             return Err(Refusal::WalletKeys.into());
         }
     }

@@ -125,10 +125,7 @@ impl Tool for Drag {
         let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
         // A link takes its address along.
         let known = grant.call.scrubber();
-        grant
-            .tab()
-            .drag(grant.node(self.from), to, move |text| crate::clipboard::has_secret_address(&known, text))
-            .await?;
+        grant.tab().drag(grant.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
         Ok(Show::Changes)
     }
 }

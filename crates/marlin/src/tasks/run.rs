@@ -79,7 +79,8 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
                 false if *may_have_taken_effect => IN_DOUBT,
                 false => "FAILED",
             };
-            printer.write(&format!("... {state} ({ms} ms{attempts}{idle})\n"))
+            printer.write(&format!("... {state} ({ms} ms{attempts}{idle})\n"));
+            retried.iter().for_each(|reason| printer.line(&format!("  tried again after {reason}")));
         }
         Event::Ended(Ending { done_when, .. }) => done_when.iter().for_each(|verdict| {
             printer.line(&format!("done_when {} ... {}", verdict.check, if verdict.holds { "ok" } else { "FAILED" }))

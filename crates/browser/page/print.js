@@ -1,0 +1,45 @@
+// Notes what this document has on it while it is printed.
+
+/** @type {MediaQueryList | null} */
+let printMedia = null;
+/** @type {Printout} */
+let printout = { text: "", generated: "" };
+
+function notePrintout() {
+  const texts = [printout.text];
+  const generated = [printout.generated];
+  /** @type {(Element | ShadowRoot)[]} */
+  const roots = document.body ? [document.body] : [];
+  for (const root of roots) {
+    for (const element of [root, ...root.querySelectorAll(":not(script,style)")]) {
+      for (const child of element.childNodes) if (child instanceof Text) texts.push(child.data);
+      if (!(element instanceof Element)) continue;
+      texts.push(element.getAttribute("href") ?? "", element.getAttribute("title") ?? "");
+      if (element.checkVisibility()) {
+        if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) texts.push(element.value);
+        for (const part of ["::before", "::after"]) generated.push(getComputedStyle(element, part).content);
+      }
+      if (element.shadowRoot) roots.push(element.shadowRoot);
+    }
+  }
+  printout = { text: texts.join("\n"), generated: generated.join("\n") };
+}
+
+/** These listeners come after the page's own. The media query's runs while the styles for print apply. */
+function watchPrinting() {
+  takePrintout();
+  printMedia = matchMedia("print");
+  printMedia.addEventListener("change", notePrintout, { once: true });
+  window.addEventListener("beforeprint", notePrintout, { once: true });
+}
+
+/** All that was on the page as it was printed, hidden text and the targets of links included. */
+function takePrintout() {
+  if (printMedia && !printout.text) notePrintout();
+  const taken = printout;
+  printMedia?.removeEventListener("change", notePrintout);
+  window.removeEventListener("beforeprint", notePrintout);
+  printMedia = null;
+  printout = { text: "", generated: "" };
+  return taken;
+}
