@@ -1,6 +1,10 @@
 //! Captures every frame of a tab, with what a capture of its process does not tell.
 
-use crate::world::{World, value};
+pub(crate) mod count;
+pub(crate) mod listeners;
+pub(crate) mod mirror;
+
+use crate::page::world::{World, value};
 use crate::{Error, Result, Tab};
 use futures_util::future::join_all;
 use marlin_cdp::Session;

@@ -1,5 +1,16 @@
 //! Sends input events to a tab.
 
+pub(crate) mod clipboard;
+pub(crate) mod drag;
+pub(crate) mod fields;
+pub(crate) mod keys;
+pub(crate) mod mouse;
+pub(crate) mod pointer;
+pub(crate) mod remote;
+pub(crate) mod scroll;
+pub(crate) mod secrets;
+pub(crate) mod upload;
+
 use crate::{Result, Tab};
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;

@@ -1,6 +1,9 @@
 //! A tab's recent requests: a bounded log, and the means to tell an action's requests from the page's own.
 
-use crate::settle::Expected;
+pub(crate) mod intercept;
+pub(crate) mod traffic;
+
+use crate::tab::settle::Expected;
 use crate::{Error, Result, Tab};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -1,11 +1,20 @@
 //! A tab, what is known of it, and the one guard against waiting on it for ever.
 
-use crate::console::Console;
-use crate::frames::Frames;
+pub(crate) mod console;
+pub(crate) mod documents;
+pub(crate) mod emulate;
+pub(crate) mod frames;
+pub(crate) mod navigation;
+pub(crate) mod reports;
+pub(crate) mod settle;
+pub(crate) mod sleep;
+
 use crate::network::Network;
-use crate::resend::{RESEND, Resend};
-use crate::settle::Expected;
-use crate::sleep::Rest;
+use crate::prompts::resend::{RESEND, Resend};
+use crate::tab::console::Console;
+use crate::tab::frames::Frames;
+use crate::tab::settle::Expected;
+use crate::tab::sleep::Rest;
 use crate::{Error, Picture, Result};
 use marlin_cdp::Session;
 use marlin_cdp::commands::{Evaluate, HandleDialog};

@@ -1,0 +1,5 @@
+//! Script that runs in a page.
+
+pub(crate) mod evaluate;
+pub(crate) mod wallet;
+pub(crate) mod world;
