@@ -100,8 +100,8 @@ impl Tab {
             let Ok(Ok([mixed, unfolded, once_passwords])) = probe.await.map(<[Vec<i32>; 3]>::try_from) else {
                 continue;
             };
-            world.memory.lock().has_shadow = capture.has_shadow(&world.frame_id);
-            let listeners = world.memory.lock().listeners.clone();
+            world.facts.lock().has_shadow = capture.has_shadow(&world.frame_id);
+            let listeners = world.facts.lock().listeners.clone();
             let passwords = self.learn_passwords(world, once_passwords, &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
@@ -174,7 +174,7 @@ impl Tab {
 /// Roles that custom elements declare through `ElementInternals` show only in the accessibility tree.
 async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)> {
     let mut candidates = capture.custom_controls(&world.frame_id);
-    candidates.retain(|node| !world.memory.lock().plain_elements.contains(node));
+    candidates.retain(|node| !world.facts.lock().plain_elements.contains(node));
     candidates.truncate(MOST_DECLARED);
     let lookups = candidates
         .iter()
@@ -184,7 +184,7 @@ async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)
         let node = reply.ok()?.nodes.into_iter().next()?;
         let role = text(&node.role.value);
         if matches!(role.as_str(), "generic" | "none") {
-            world.memory.lock().plain_elements.insert(id);
+            world.facts.lock().plain_elements.insert(id);
             return None;
         }
         let states =

@@ -65,9 +65,9 @@ struct Transfer {
 }
 
 impl Transfer {
-    fn report(&self, others: usize, outcome: DownloadOutcome, hear: &dyn Fn(Event)) {
+    fn report(&self, others: usize, outcome: DownloadOutcome, emit: &dyn Fn(Event)) {
         match (self.holder, outcome) {
-            (Some(tab), outcome) => hear(Event::Downloaded(Download { tab, name: self.name.clone(), others, outcome })),
+            (Some(tab), outcome) => emit(Event::Downloaded(Download { tab, name: self.name.clone(), others, outcome })),
             (None, DownloadOutcome::Refused(limit) | DownloadOutcome::Stopped(limit)) => {
                 tracing::warn!("a download of no known tab was stopped: {limit}");
             }
@@ -101,7 +101,7 @@ impl Downloads {
         }
     }
 
-    pub fn begin(&mut self, root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, hear: &dyn Fn(Event)) {
+    pub fn begin(&mut self, root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, emit: &dyn Fn(Event)) {
         let DownloadBegan { frame_id, guid, url, suggested_filename: name } = began;
         let holder = tab.as_ref().map(|tab| tab.id);
         let running = self.held_by(holder).len();
@@ -122,7 +122,7 @@ impl Downloads {
             Ok(()) => drop(self.running.insert(guid.clone(), transfer)),
             Err(limit) => {
                 if burst.should_report(limit) {
-                    transfer.report(0, DownloadOutcome::Refused(limit), hear);
+                    transfer.report(0, DownloadOutcome::Refused(limit), emit);
                 }
                 self.cancel(root, &guid);
             }
@@ -137,7 +137,7 @@ impl Downloads {
         });
     }
 
-    pub fn progress(&mut self, root: &Session, progress: &DownloadProgress, hear: &dyn Fn(Event)) {
+    pub fn progress(&mut self, root: &Session, progress: &DownloadProgress, emit: &dyn Fn(Event)) {
         let guid = &progress.guid;
         let has_ended = progress.state != "inProgress";
         // A small file is complete before its cancellation arrives.
@@ -166,7 +166,7 @@ impl Downloads {
         if has_ended {
             self.folder.unmark(guid);
         }
-        self.running[guid].report(0, outcome, hear);
+        self.running[guid].report(0, outcome, emit);
         self.forget(guid);
     }
 
@@ -180,7 +180,7 @@ impl Downloads {
         limits::check_disk(self.folder.path(), transfer.size - received)
     }
 
-    pub fn tab_closed(&mut self, tab: &Tab, hear: &dyn Fn(Event)) {
+    pub fn tab_closed(&mut self, tab: &Tab, emit: &dyn Fn(Event)) {
         self.bursts.remove(&Some(tab.id));
         if self.closed_tabs.len() == CLOSED_TABS_KEPT {
             self.closed_tabs.pop_front();
@@ -191,13 +191,13 @@ impl Downloads {
         if let Some(opener) = tab.opener.filter(|opener| !self.closed_tabs.contains(opener)) {
             let mut own = self.held_by(Some(tab.id));
             own.retain(|guid| self.running[guid].origin.as_ref().is_some_and(|origin| origin.id == tab.id));
-            self.report_together(&own, DownloadOutcome::HandedOver(opener), hear);
+            self.report_together(&own, DownloadOutcome::HandedOver(opener), emit);
             for guid in own {
                 self.running.entry(guid).and_modify(|transfer| transfer.holder = Some(opener));
             }
         }
         let held = self.held_by(Some(tab.id));
-        self.report_together(&held, DownloadOutcome::TabClosed, hear);
+        self.report_together(&held, DownloadOutcome::TabClosed, emit);
         for guid in held {
             let root = self.running[&guid].root.clone();
             self.cancel(&root, &guid);
@@ -206,11 +206,11 @@ impl Downloads {
     }
 
     /// The marks stay, for the next daemon in case this one is ending too.
-    pub fn browser_ended(&mut self, hear: &dyn Fn(Event)) {
+    pub fn browser_ended(&mut self, emit: &dyn Fn(Event)) {
         self.running.keys().chain(&self.cancelled).for_each(|guid| self.folder.discard(guid));
         let holders: HashSet<_> = self.running.values().map(|transfer| transfer.holder).collect();
         for holder in holders {
-            self.report_together(&self.held_by(holder), DownloadOutcome::BrowserEnded, hear);
+            self.report_together(&self.held_by(holder), DownloadOutcome::BrowserEnded, emit);
         }
         self.running.clear();
         self.bursts.clear();
@@ -221,14 +221,14 @@ impl Downloads {
         held.map(|(guid, _)| guid.clone()).collect()
     }
 
-    fn report_together(&self, guids: &[String], outcome: DownloadOutcome, hear: &dyn Fn(Event)) {
+    fn report_together(&self, guids: &[String], outcome: DownloadOutcome, emit: &dyn Fn(Event)) {
         if let Some((first, others)) = guids.split_first() {
-            self.running[first].report(others.len(), outcome, hear);
+            self.running[first].report(others.len(), outcome, emit);
         }
     }
 
     fn cancel(&mut self, root: &Session, guid: &str) {
-        root.tell(CancelDownload { guid: guid.to_owned() });
+        root.send_no_reply(CancelDownload { guid: guid.to_owned() });
         self.cancelled.insert(guid.to_owned());
     }
 

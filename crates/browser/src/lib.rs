@@ -37,14 +37,14 @@ pub use process::extensions::{EXTENSION_SCHEME, extension_id};
 pub use process::launch::{LaunchOptions, Screen};
 pub use process::profile::{forget_tabs, visited_origins};
 pub use prompts::resend::RESEND;
-pub use tab::console::Message;
+pub use tab::console::ConsoleMessage;
 pub use tab::documents::Document;
 pub use tab::emulate::Emulation;
-pub use tab::navigation::Visit;
+pub use tab::navigation::HistoryEntry;
 pub use tab::settle::{Action, Unsettled};
 pub use tab::{Dialog, Tab, TabId};
-pub use video::film::{Film, Picture};
 pub use video::paint::Mark;
+pub use video::screencast::{Screencast, VideoFrame};
 pub use video::screenshot::{Region, Screenshot};
 
 pub type Result<T> = std::result::Result<T, Error>;

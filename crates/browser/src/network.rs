@@ -44,7 +44,7 @@ pub struct Exchange {
     endpoint: u64,
     began: Instant,
     /// The last sign of life, once the response has begun.
-    heard: Option<Instant>,
+    last_data: Option<Instant>,
     is_caused: bool,
 }
 
@@ -57,7 +57,7 @@ impl Exchange {
 #[derive(Default, Clone, Copy, PartialEq)]
 pub(crate) enum Phase {
     #[default]
-    Rest,
+    Idle,
     /// Input is being sent. Whatever starts now is its doing.
     Input,
     Following,
@@ -71,7 +71,7 @@ pub(crate) struct Network {
     log: VecDeque<Exchange>,
     count: u64,
     /// Requests that the page makes when left alone, by endpoint and the code that made them.
-    habits: HashSet<u64>,
+    routine: HashSet<u64>,
     /// The endpoints that were being waited on when the action began.
     long_polls: HashSet<u64>,
 }
@@ -98,7 +98,7 @@ impl Network {
                 |name: &str, word: &str| exchange.response_headers.get(name).is_some_and(|value| value.contains(word));
             let may_never_end = has("cache-control", "no-store") || has("content-type", "event-stream");
             let silence = Duration::from_millis(if may_never_end { 150 } else { 1000 });
-            let until = exchange.heard.map_or(exchange.began + patience, |heard| heard + silence);
+            let until = exchange.last_data.map_or(exchange.began + patience, |last_data| last_data + silence);
             // An icon has no size until it has come, but no reply is worth holding up for a photograph.
             (exchange, if exchange.is_image() { exchange.began + Duration::from_millis(100) } else { until })
         })
@@ -128,19 +128,20 @@ impl Network {
         self.log.iter_mut().rfind(|exchange| exchange.request_id == request_id)
     }
 
-    pub fn hear(&mut self, event: &Event, expected: &mut Expected) {
+    pub fn handle_event(&mut self, event: &Event, expected: &mut Expected) {
         match event {
             Event::RequestSent(sent) if !sent.request.url.starts_with("data:") => self.record(sent),
             Event::ResponseReceived(received) => {
                 if let Some(exchange) = self.find(&received.request_id) {
                     exchange.status = Some(received.response.status);
                     exchange.response_headers = in_lower_case(&received.response.headers);
-                    exchange.heard = Some(Instant::now());
+                    exchange.last_data = Some(Instant::now());
                 }
             }
-            Event::DataReceived(received) => {
-                self.find(&received.request_id).into_iter().for_each(|exchange| exchange.heard = Some(Instant::now()))
-            }
+            Event::DataReceived(received) => self
+                .find(&received.request_id)
+                .into_iter()
+                .for_each(|exchange| exchange.last_data = Some(Instant::now())),
             Event::RequestFinished(finished) => {
                 self.find(&finished.request_id).into_iter().for_each(|exchange| exchange.finished = true)
             }
@@ -165,7 +166,7 @@ impl Network {
                 };
                 self.log.iter_mut().filter(is_left).for_each(|exchange| exchange.finished = true);
                 if frame.parent_id.is_none() {
-                    self.habits.clear();
+                    self.routine.clear();
                     self.long_polls.clear();
                 }
             }
@@ -196,10 +197,10 @@ impl Network {
         let signature = hasher.finish();
         let is_open = |other: &Exchange| other.endpoint == endpoint && !other.finished;
         let is_next_poll = self.long_polls.contains(&endpoint) && !self.log.iter().any(is_open);
-        let is_routine = is_next_poll || self.phase != Phase::Input && self.habits.contains(&signature);
+        let is_routine = is_next_poll || self.phase != Phase::Input && self.routine.contains(&signature);
         // Only a repeat is a habit. The first may be the answer to something that was done in a popup.
-        if self.phase == Phase::Rest && self.habits.len() < 1000 {
-            self.habits.insert(signature);
+        if self.phase == Phase::Idle && self.routine.len() < 1000 {
+            self.routine.insert(signature);
         }
         // A redirect keeps its request's id.
         let redirected = self.find(&sent.request_id).map(|earlier| {
@@ -232,7 +233,7 @@ impl Network {
             loader_id: sent.loader_id.clone(),
             endpoint,
             began: Instant::now(),
-            heard: None,
+            last_data: None,
             // A worker's script has no loader, and its end is told to the worker alone.
             is_caused: is_caused && !sent.loader_id.is_empty(),
         });

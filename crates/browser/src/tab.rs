@@ -14,8 +14,8 @@ use crate::prompts::resend::{RESEND, Resend};
 use crate::tab::console::Console;
 use crate::tab::frames::Frames;
 use crate::tab::settle::Expected;
-use crate::tab::sleep::Rest;
-use crate::{Error, Picture, Result};
+use crate::tab::sleep::PowerState;
+use crate::{Error, Result, VideoFrame};
 use marlin_cdp::Session;
 use marlin_cdp::commands::{Evaluate, HandleDialog};
 use marlin_cdp::events::FileChooserOpened;
@@ -49,7 +49,7 @@ pub struct Dialog {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum Lifecycle {
     #[default]
     Open,
     Crashed,
@@ -65,7 +65,7 @@ pub(crate) struct State {
     /// The address that failed, while the browser's error page shows.
     pub unreachable: Option<String>,
     pub title: String,
-    pub fate: Fate,
+    pub lifecycle: Lifecycle,
     pub stuck: bool,
     /// How many of its frames with a process of their own have gone.
     pub sessions_ended: u64,
@@ -75,7 +75,7 @@ pub(crate) struct State {
     pub pointer: Option<crate::Point>,
     /// An element is being looked for, and the input for it has not been sent yet.
     pub aiming: bool,
-    pub rest: Rest,
+    pub rest: PowerState,
     pub dialog: Option<Dialog>,
     pub frames: Frames,
     pub network: Network,
@@ -104,7 +104,7 @@ pub struct Tab {
     pub(crate) session: Session,
     pub(crate) state: watch::Sender<State>,
     /// The newest frame, for whoever watches.
-    pub(crate) pictures: watch::Sender<Option<Arc<Picture>>>,
+    pub(crate) pictures: watch::Sender<Option<Arc<VideoFrame>>>,
     turn: tokio::sync::Mutex<()>,
 }
 
@@ -148,7 +148,7 @@ impl Tab {
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.state.borrow().fate == Fate::Crashed
+        self.state.borrow().lifecycle == Lifecycle::Crashed
     }
 
     pub fn popup_since(&self, since: Instant) -> Option<TabId> {
@@ -218,12 +218,12 @@ impl Tab {
         &self,
         work: impl Future<Output = std::result::Result<T, E>>,
     ) -> std::result::Result<T, E> {
-        let blocked = self.until(|state| match state.fate {
-            Fate::Open => state.dialog.clone().map(Error::Dialog),
-            Fate::Crashed if state.dialog.is_some() => state.dialog.clone().map(Error::Dialog),
-            Fate::Crashed => Some(Error::Crashed),
-            Fate::Closed => Some(Error::TabClosed),
-            Fate::BrowserClosed => Some(Error::BrowserClosed),
+        let blocked = self.until(|state| match state.lifecycle {
+            Lifecycle::Open => state.dialog.clone().map(Error::Dialog),
+            Lifecycle::Crashed if state.dialog.is_some() => state.dialog.clone().map(Error::Dialog),
+            Lifecycle::Crashed => Some(Error::Crashed),
+            Lifecycle::Closed => Some(Error::TabClosed),
+            Lifecycle::BrowserClosed => Some(Error::BrowserClosed),
         });
         tokio::select! {
             biased;

@@ -232,7 +232,7 @@ impl Session {
     }
 
     /// Sends a command whose answer does not matter.
-    pub fn tell<C: Command>(&self, command: C) {
+    pub fn send_no_reply<C: Command>(&self, command: C) {
         self.write(&command, None);
     }
 

@@ -85,7 +85,7 @@ impl Routes {
             _ => {}
         }
         message.session_id.take_if(|session| *session == client);
-        self.tell(&client, serde_json::to_string(&message)?);
+        self.send_to_client(&client, serde_json::to_string(&message)?);
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl Routes {
         self.commands.retain(|_, (session, _)| self.sessions.contains_key(session));
     }
 
-    fn tell(&mut self, client: &SessionId, message: String) {
+    fn send_to_client(&mut self, client: &SessionId, message: String) {
         if self.clients.get(client).is_some_and(|unread| unread.try_send(message).is_err()) {
             self.clients.remove(client);
         }
@@ -142,7 +142,7 @@ impl Relay {
             }
         };
         let refusal = json!({ "id": asked, "error": { "code": code, "message": message } });
-        outbox.routes.tell(&self.session, refusal.to_string());
+        outbox.routes.send_to_client(&self.session, refusal.to_string());
     }
 
     /// Gives the command's id back if its session is not one of this client's.
@@ -158,9 +158,10 @@ impl Relay {
         } else {
             let error = json!({ "code": PARSE_ERROR, "message": "A string is not valid Unicode." });
             let session = Some(session).filter(|session| *session != self.session);
-            outbox
-                .routes
-                .tell(&self.session, json!({ "id": own_id, "error": error, "sessionId": session }).to_string());
+            outbox.routes.send_to_client(
+                &self.session,
+                json!({ "id": own_id, "error": error, "sessionId": session }).to_string(),
+            );
         }
         Ok(())
     }
@@ -168,6 +169,6 @@ impl Relay {
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.connection.root().tell(Detach(OneSession { session_id: self.session.clone() }));
+        self.connection.root().send_no_reply(Detach(OneSession { session_id: self.session.clone() }));
     }
 }

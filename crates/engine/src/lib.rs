@@ -62,7 +62,7 @@ pub use downloads::{DownloadLimit, DownloadUsage};
 pub use engine::{Engine, Status};
 pub use extensions::{Extension, Progress};
 pub use failure::Failure;
-pub use marlin_browser::{Choice, Film, Remote, RemoteInput, Tab, TabId};
+pub use marlin_browser::{Choice, Remote, RemoteInput, Screencast, Tab, TabId};
 pub use marlin_policy::parse_origin;
 pub use marlin_snapshot::text;
 pub use marlin_vault::{Entry, KeyStore, read_export};

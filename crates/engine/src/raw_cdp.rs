@@ -86,7 +86,7 @@ impl RawClient {
 impl Drop for Attachment {
     fn drop(&mut self) {
         // The browser forgets where downloads go when a session that had said so ends.
-        self.browser.connection().root().tell(self.browser.download_behavior());
+        self.browser.connection().root().send_no_reply(self.browser.download_behavior());
         self.engine.raw_clients.fetch_sub(1, Ordering::SeqCst);
         self.engine.activity.notify_one();
         tracing::info!("a raw DevTools client has left");

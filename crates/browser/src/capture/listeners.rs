@@ -18,7 +18,7 @@ impl World {
 
     /// Replaces what is known of the listeners.
     pub fn note_all_listeners(&self, found: Vec<EventListener>) {
-        self.memory.lock().listeners = Arc::default();
+        self.facts.lock().listeners = Arc::default();
         self.note_listeners([], found);
     }
 
@@ -36,13 +36,13 @@ impl World {
         let object_id = self.session.send(resolve).await.ok()?.object.object_id?;
         let depth = if subtree.is_deep { -1 } else { 1 };
         let asked = self.session.send(GetEventListeners { object_id: object_id.clone(), depth, pierce: false });
-        self.session.tell(ReleaseObject { object_id });
+        self.session.send_no_reply(ReleaseObject { object_id });
         Some(asked.await.ok()?.listeners)
     }
 
     fn note_listeners(&self, asked: impl IntoIterator<Item = i32>, found: Vec<EventListener>) {
-        let mut memory = self.memory.lock();
-        let known = Arc::make_mut(&mut memory.listeners);
+        let mut facts = self.facts.lock();
+        let known = Arc::make_mut(&mut facts.listeners);
         // An answer also has the nodes that no slot takes, which a capture lacks.
         for node in asked.into_iter().chain(found.iter().map(|listener| listener.backend_node_id)) {
             known.remove(&node);

@@ -61,7 +61,7 @@ impl Tab {
     }
 
     pub(crate) fn take_mirror(&self, worlds: &[&Arc<World>]) -> Mirror {
-        let taken = self.keeper(worlds).map(|keeper| std::mem::take(&mut keeper.memory.lock().mirror));
+        let taken = self.keeper(worlds).map(|keeper| std::mem::take(&mut keeper.facts.lock().mirror));
         let mirror = taken.unwrap_or_default();
         Mirror { held: mirror.held.filter(|held| held.documents == documents_of(worlds)), ..mirror }
     }
@@ -77,7 +77,7 @@ impl Tab {
         static VERSIONS: AtomicU64 = AtomicU64::new(1);
         let version = VERSIONS.fetch_add(1, Ordering::Relaxed);
         let (keeper, documents) = (self.keeper(worlds), documents_of(worlds));
-        let store = |mirror| keeper.map(|keeper| keeper.memory.lock().mirror = mirror);
+        let store = |mirror| keeper.map(|keeper| keeper.facts.lock().mirror = mirror);
         let is_wanted = keeper.is_some() && mirror.pause == 0;
         let (capture, is_fit) = match mirror.held.take() {
             Some(last) => {
@@ -95,7 +95,7 @@ impl Tab {
                 let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
                 // The page measures itself while its capture is on the way.
                 for world in worlds.iter().filter(|_| is_wanted) {
-                    world.tell_with("makeMirror", vec![value(version)]);
+                    world.call_no_reply_with("makeMirror", vec![value(version)]);
                 }
                 let mut capture = capture.await?;
                 let is_fit = capture.size() >= SMALLEST && capture.takes_patches();
@@ -115,8 +115,8 @@ impl Tab {
     /// Frees the last captures, here and in the page, so that the next is taken anew.
     pub fn drop_mirrors(&self) {
         for world in self.worlds() {
-            world.memory.lock().mirror = Mirror::default();
-            world.tell("dropMirror");
+            world.facts.lock().mirror = Mirror::default();
+            world.call_no_reply("dropMirror");
         }
     }
 }
@@ -141,7 +141,7 @@ async fn patch(last: Held, version: u64, worlds: &[&Arc<World>], look: Look) -> 
             Some(Revealed { id: node["backendNodeId"].as_i64()? as i32, has_closed_root })
         };
         let revealed = nodes.first()?.iter().map(reveal).collect::<Option<Vec<_>>>()?;
-        capture.forget_listeners(&world.frame_id, &world.memory.lock().listeners);
+        capture.forget_listeners(&world.frame_id, &world.facts.lock().listeners);
         let patched = capture.patched(&world.frame_id, serde_json::from_str(&patch).ok()?, &revealed);
         capture = patched.or_else(|| {
             tracing::debug!("no patch: it does not fit");

@@ -97,7 +97,7 @@ impl Drop for Burst {
 /// Whether an agent or the owner sent the tab to an address that turned out to be a file.
 fn is_opened_address(tab: &Tab, frame_id: &str) -> bool {
     let is_new_tab = tab.opener.is_none() && (tab.is_blank() || tab.url().starts_with("chrome://"));
-    let is_attended = is_new_tab || tab.is_watched() || tab.state.borrow().network.phase != Phase::Rest;
+    let is_attended = is_new_tab || tab.is_watched() || tab.state.borrow().network.phase != Phase::Idle;
     // A request for a page, made after the present one came. A link with `download` makes none.
     let arrived = tab.state.borrow().frames.top().world.as_ref().map(|world| world.created);
     let was_leaving = arrived.is_none_or(|arrived| tab.document_exchange(arrived).is_some());

@@ -91,7 +91,7 @@ impl StrayDownloads {
     }
 
     fn cancel(&mut self, browser: &Browser, guid: String, limit: DownloadLimit) -> Option<DownloadOutcome> {
-        browser.root.tell(CancelDownload { guid: guid.clone() });
+        browser.root.send_no_reply(CancelDownload { guid: guid.clone() });
         self.running.insert(guid, Some(limit));
         self.report(limit)
     }

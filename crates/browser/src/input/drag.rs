@@ -20,7 +20,7 @@ pub enum Destination {
 }
 
 /// A button that is down. Dropping this lets it go, so that a failed or cancelled drag leaves nothing held.
-pub(crate) struct Hold {
+pub(crate) struct HeldButton {
     tab: Arc<Tab>,
     at: Point,
     is_native: bool,
@@ -51,9 +51,9 @@ impl Tab {
             Some(target) => self.aim_once(target, None, false).await.ok().map(|aim| aim.point),
             None => None,
         };
-        let mut hold = Hold::begin(self, start.point);
+        let mut hold = HeldButton::begin(self, start.point);
         hold.is_secret = Box::new(is_secret);
-        self.session.tell(start.point.moved());
+        self.session.send_no_reply(start.point.moved());
         self.send_input([start.point.pressed(Button::Left)]).await?;
         if self.press_missed(&start).await {
             return Err(source.obstructed(Obstacle::Moving));
@@ -84,11 +84,11 @@ impl Tab {
     }
 }
 
-impl Hold {
+impl HeldButton {
     /// The press itself is the caller's to send.
     pub fn begin(tab: &Arc<Tab>, at: Point) -> Self {
         tab.state.send_modify(|state| state.dragged = None);
-        tab.session.tell(InterceptDrags { enabled: true });
+        tab.session.send_no_reply(InterceptDrags { enabled: true });
         Self {
             tab: tab.clone(),
             at,
@@ -109,7 +109,7 @@ impl Hold {
                 .boxed();
         }
         if !std::mem::replace(&mut self.is_native, true) {
-            session.tell(self.native("dragEnter"));
+            session.send_no_reply(self.native("dragEnter"));
         }
         session.send(self.native("dragOver")).map(drop).boxed()
     }
@@ -138,15 +138,15 @@ impl Hold {
     }
 }
 
-impl Drop for Hold {
+impl Drop for HeldButton {
     fn drop(&mut self) {
         if self.is_native {
-            self.tab.session.tell(self.native("dragCancel"));
+            self.tab.session.send_no_reply(self.native("dragCancel"));
         }
         if let Some(release) = self.release.take() {
-            self.tab.session.tell(MouseEvent { x: self.at.x, y: self.at.y, ..release });
+            self.tab.session.send_no_reply(MouseEvent { x: self.at.x, y: self.at.y, ..release });
         }
-        self.tab.session.tell(InterceptDrags { enabled: false });
+        self.tab.session.send_no_reply(InterceptDrags { enabled: false });
     }
 }
 

@@ -207,7 +207,7 @@ impl Tab {
     pub async fn choose(&self, node: NodeKey, indexes: &[usize]) -> Result<Option<Choices>> {
         let select = self.resolve(node).await?;
         self.aim(&select, true).await?;
-        select.world.tell("pressMissed");
+        select.world.call_no_reply("pressMissed");
         match self.unless_leaving(select.call("chooseOptions", [value(indexes)])).await {
             None | Some(Err(Error::Obstructed(..))) => Ok(None),
             Some(held) => held,

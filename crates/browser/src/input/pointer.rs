@@ -137,7 +137,7 @@ impl Tab {
         let point = current.apply(local);
         for (owner, projection) in owners {
             if let Some(obstacle) = owner.call("aimThrough", [value(projection.undo(point)), value(press)]).await? {
-                worlds.iter().for_each(|world| world.tell("pressMissed"));
+                worlds.iter().for_each(|world| world.call_no_reply("pressMissed"));
                 return Err(target.obstructed(obstacle));
             }
         }

@@ -1,6 +1,6 @@
 //! A person's input from a distance, passed on event by event.
 
-use crate::input::drag::Hold;
+use crate::input::drag::HeldButton;
 use crate::input::keys::editing_commands;
 use crate::page::world::{World, value};
 use crate::{Button, Choice, Choices, Point, Tab};
@@ -59,7 +59,7 @@ pub enum RemoteInput {
 /// One person's hands on one tab. Dropping it lets a held button go.
 pub struct Remote {
     pub tab: Arc<Tab>,
-    hold: Option<Hold>,
+    hold: Option<HeldButton>,
     list_owner: Arc<Mutex<Option<Arc<World>>>>,
 }
 
@@ -79,24 +79,27 @@ impl Remote {
         match input {
             RemoteInput::Move { at, modifiers } => match &mut self.hold {
                 Some(hold) => drop(hold.drag_to(at, modifiers)),
-                None => session.tell(mouse(at.moved(), 0, modifiers)),
+                None => session.send_no_reply(mouse(at.moved(), 0, modifiers)),
             },
             RemoteInput::Press { at, button, clicks, modifiers } => {
                 // A file dialog on a desktop that nobody sees could never be closed.
-                self.tab.sessions().iter().for_each(|session| session.tell(InterceptFileChooser { enabled: true }));
+                self.tab
+                    .sessions()
+                    .iter()
+                    .for_each(|session| session.send_no_reply(InterceptFileChooser { enabled: true }));
                 self.hold = None;
-                self.hold = (button == Button::Left).then(|| Hold::begin(&self.tab, at));
-                session.tell(mouse(at.pressed(button), clicks, modifiers));
+                self.hold = (button == Button::Left).then(|| HeldButton::begin(&self.tab, at));
+                session.send_no_reply(mouse(at.pressed(button), clicks, modifiers));
             }
             RemoteInput::Release { at, button, clicks, modifiers } => {
                 let release = mouse(at.released(button), clicks, modifiers);
                 match self.hold.take_if(|_| button == Button::Left) {
                     Some(hold) => return self.list_opened_by(hold.let_go(release)),
-                    None => session.tell(release),
+                    None => session.send_no_reply(release),
                 }
             }
             RemoteInput::Wheel { at, by, modifiers } => {
-                session.tell(MouseEvent {
+                session.send_no_reply(MouseEvent {
                     r#type: "mouseWheel",
                     delta_x: Some(by.x),
                     delta_y: Some(by.y),
@@ -128,10 +131,10 @@ impl Remote {
                     return self.list_opened_by(sent.map(drop).boxed());
                 }
             }
-            RemoteInput::Text { text } => session.tell(InsertText { text }),
+            RemoteInput::Text { text } => session.send_no_reply(InsertText { text }),
             RemoteInput::Compose { text } => {
                 let end = text.encode_utf16().count();
-                session.tell(Compose { text, selection_start: end, selection_end: end });
+                session.send_no_reply(Compose { text, selection_start: end, selection_end: end });
             }
             RemoteInput::Choose { index } => {
                 self.list_owner

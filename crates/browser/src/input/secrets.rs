@@ -53,7 +53,7 @@ impl Tab {
     }
 
     pub fn move_caret_to_end(&self) {
-        self.worlds().iter().for_each(|world| world.tell("moveCaretToEnd"));
+        self.worlds().iter().for_each(|world| world.call_no_reply("moveCaretToEnd"));
     }
 
     pub async fn clear_field(&self, node: NodeKey) -> Result<()> {

@@ -34,7 +34,7 @@ impl HeldRequest {
         paused: RequestPaused,
         tab: Option<&Tab>,
         opener: Option<&Tab>,
-        hear: &dyn Fn(Event),
+        emit: &dyn Fn(Event),
     ) {
         let RequestPaused { request_id, request, frame_id, resource_type, redirected_request_id } = paused;
         let origin = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("origin"));
@@ -49,9 +49,11 @@ impl HeldRequest {
         };
         if let Some(tab) = tab.filter(|_| resource_type == "Document") {
             let is_redirect = redirected_request_id.is_some();
-            if held.is_post && !is_redirect && tab.stops_resend(&frame_id, &held.url, hear) {
+            if held.is_post && !is_redirect && tab.stops_resend(&frame_id, &held.url, emit) {
                 // An aborted navigation leaves the page as it is.
-                return held.session.tell(FailRequest { request_id: held.request_id, error_reason: "Aborted" });
+                return held
+                    .session
+                    .send_no_reply(FailRequest { request_id: held.request_id, error_reason: "Aborted" });
             }
             let mut sources = Vec::new();
             tab.state.send_modify(|state| sources = state.frames.begin_request(&frame_id, &held.url, is_redirect));
@@ -63,15 +65,15 @@ impl HeldRequest {
         } else if !held.is_post && !held.url.starts_with("file:") {
             return held.decide(true);
         }
-        hear(Event::RequestHeld(held));
+        emit(Event::RequestHeld(held));
     }
 
     pub fn decide(self, may_pass: bool) {
         let Self { request_id, session, .. } = self;
         if may_pass {
-            session.tell(ContinueRequest { request_id });
+            session.send_no_reply(ContinueRequest { request_id });
         } else {
-            session.tell(FailRequest { request_id, error_reason: "BlockedByClient" });
+            session.send_no_reply(FailRequest { request_id, error_reason: "BlockedByClient" });
         }
     }
 }

@@ -19,7 +19,7 @@ pub(crate) const HANDLES: &str = "marlin";
 
 /// What has been learnt about a document.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct DocumentFacts {
     pub passwords: HashSet<BackendNodeId>,
     /// A password has been in one of its fields.
     pub had_password: bool,
@@ -48,7 +48,7 @@ pub(crate) struct World {
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,
-    pub memory: Mutex<Memory>,
+    pub facts: Mutex<DocumentFacts>,
 }
 
 /// A node, as its own document's world sees it.
@@ -73,7 +73,7 @@ impl World {
             frame_id: context.aux_data.frame_id.clone(),
             document: DOCUMENTS.fetch_add(1, Ordering::Relaxed),
             created: Instant::now(),
-            memory: Mutex::default(),
+            facts: Mutex::default(),
         }
     }
 
@@ -100,12 +100,12 @@ impl World {
         }
     }
 
-    pub fn tell(&self, function: &str) {
-        self.tell_with(function, Vec::new());
+    pub fn call_no_reply(&self, function: &str) {
+        self.call_no_reply_with(function, Vec::new());
     }
 
-    pub fn tell_with(&self, function: &str, arguments: Vec<Argument>) {
-        self.session.tell(self.invocation(function, arguments));
+    pub fn call_no_reply_with(&self, function: &str, arguments: Vec<Argument>) {
+        self.session.send_no_reply(self.invocation(function, arguments));
     }
 
     /// Calls a function that returns lists of nodes, and gives the browser's description of each.
@@ -129,7 +129,7 @@ impl World {
     }
 
     pub async fn document_object(&self) -> Result<String> {
-        if let Some(known) = self.memory.lock().document_object.clone() {
+        if let Some(known) = self.facts.lock().document_object.clone() {
             return Ok(known);
         }
         // With no object group, the listeners come without their source.
@@ -139,7 +139,7 @@ impl World {
             ..Evaluate::default()
         };
         let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
-        Ok(self.memory.lock().document_object.insert(found).clone())
+        Ok(self.facts.lock().document_object.insert(found).clone())
     }
 
     pub async fn resolve(self: &Arc<Self>, node: BackendNodeId) -> Result<Handle> {
@@ -162,11 +162,11 @@ impl World {
 
     /// The element in `parent` that holds this world's frame.
     pub async fn owner_in(&self, parent: &World) -> Result<BackendNodeId> {
-        if let Some(owner) = self.memory.lock().owner {
+        if let Some(owner) = self.facts.lock().owner {
             return Ok(owner);
         }
         let owner = parent.session.send(GetFrameOwner { frame_id: self.frame_id.clone() }).await?.backend_node_id;
-        Ok(*self.memory.lock().owner.insert(owner))
+        Ok(*self.facts.lock().owner.insert(owner))
     }
 }
 
@@ -234,7 +234,7 @@ impl Tab {
 
     /// Lets the page free the objects that a call looked at.
     pub fn release_handles(&self) {
-        self.sessions().iter().for_each(|session| session.tell(ReleaseObjectGroup { object_group: HANDLES }));
+        self.sessions().iter().for_each(|session| session.send_no_reply(ReleaseObjectGroup { object_group: HANDLES }));
     }
 
     pub fn has_document(&self, document: DocumentId) -> bool {

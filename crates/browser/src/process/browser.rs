@@ -1,10 +1,10 @@
 //! One running browser and its list of tabs.
 
 use crate::network::intercept::interception;
-use crate::process::launch::last_words;
+use crate::process::launch::stderr_tail;
 use crate::process::setup::auto_attach;
 use crate::process::storage::WatchedSites;
-use crate::process::targets::Router;
+use crate::process::targets::TargetManager;
 use crate::{
     Copied, Dialog, Document, Download, Error, HeldRequest, LaunchOptions, Result, Screen, Tab, TabId, Traffic,
 };
@@ -99,8 +99,8 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `hear` is called on the thread that reads from the browser, before any reply that follows the event.
-    pub async fn launch(options: LaunchOptions, hear: impl Fn(Event) + Send + 'static) -> Result<Browser> {
+    /// `emit` is called on the thread that reads from the browser, before any reply that follows the event.
+    pub async fn launch(options: LaunchOptions, emit: impl Fn(Event) + Send + 'static) -> Result<Browser> {
         let program = options.program.clone();
         let not_started = |output: String| Error::NotStarted { program: program.clone(), output };
         // A browser that lost its daemon may still be saving the profile.
@@ -111,11 +111,11 @@ impl Browser {
         let (no_desktop, desktop) = (desktop.as_ref().err().map(ToString::to_string), desktop.unwrap_or_default());
         let child = marlin_os::spawn_piped(options.driven_command(desktop.is_some())?, lock, desktop.as_ref());
         let child = child.map_err(|source| Error::Spawn { program: program.clone(), source })?;
-        let words = last_words(child.errors);
+        let words = stderr_tail(child.errors);
 
         let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
         let watched = WatchedSites::new(&options.watched_sites);
-        connection.listen(child.replies, Router::new(&options, tabs.clone(), watched.clone(), Box::new(hear)));
+        connection.listen(child.replies, TargetManager::new(&options, tabs.clone(), watched.clone(), Box::new(emit)));
         let (root, process) = (connection.root(), Mutex::new(Some((child.tree, desktop))));
         let mut browser = Browser {
             connection,
@@ -130,7 +130,7 @@ impl Browser {
             lock: options.lock,
             product: String::new(),
         };
-        match timeout(START_LIMIT, browser.greet()).await {
+        match timeout(START_LIMIT, browser.handshake()).await {
             Ok(Ok(product)) => browser.product = product,
             _ => {
                 drop(browser);
@@ -147,13 +147,15 @@ impl Browser {
         SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true }
     }
 
-    async fn greet(&self) -> Result<String> {
-        self.root.tell(interception(&[]));
-        self.root
-            .tell(SetPermission { permission: serde_json::json!({ "name": "clipboard-read" }), setting: "denied" });
-        self.root.tell(self.download_behavior());
-        self.root.tell(SetDiscoverTargets { discover: true });
-        self.root.tell(auto_attach(["page"]));
+    async fn handshake(&self) -> Result<String> {
+        self.root.send_no_reply(interception(&[]));
+        self.root.send_no_reply(SetPermission {
+            permission: serde_json::json!({ "name": "clipboard-read" }),
+            setting: "denied",
+        });
+        self.root.send_no_reply(self.download_behavior());
+        self.root.send_no_reply(SetDiscoverTargets { discover: true });
+        self.root.send_no_reply(auto_attach(["page"]));
         let version = self.root.send(GetVersion {}).await?;
         // The blank tab from the command line opens after the restored ones.
         self.tab_where(|tab| tab.is_blank()).await?;
@@ -245,7 +247,7 @@ impl Browser {
             for tab in tabs.iter().filter(|tab| tab.is_blank()).take(tabs.len().saturating_sub(1)) {
                 drop(self.close_tab(tab).await);
             }
-            self.root.tell(CloseBrowser {});
+            self.root.send_no_reply(CloseBrowser {});
             process.0.exited().await;
         };
         if timeout(EXIT_LIMIT, orderly).await.is_err() {

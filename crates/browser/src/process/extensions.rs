@@ -114,7 +114,7 @@ impl Browser {
             )
         };
         let ran = timeout(PAGE_LIMIT, running).await;
-        self.root.tell(CloseTarget { target_id });
+        self.root.send_no_reply(CloseTarget { target_id });
         match ran.map_err(|_| Error::Unresponsive)? {
             Err(Error::Script(message)) => Err(Error::Extension(message)),
             other => other.map(drop),

@@ -158,7 +158,7 @@ fn prepare_profile(profile: &Path) -> io::Result<()> {
 }
 
 /// Drains the browser's error output and ends with its last lines. They are not logged, as they can quote pages.
-pub(crate) fn last_words(errors: impl Read + Send + 'static) -> tokio::sync::oneshot::Receiver<String> {
+pub(crate) fn stderr_tail(errors: impl Read + Send + 'static) -> tokio::sync::oneshot::Receiver<String> {
     let (done, words) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let mut last = std::collections::VecDeque::new();

@@ -54,9 +54,9 @@ pub(crate) fn auto_attach<'k>(kinds: impl IntoIterator<Item = &'k str>) -> SetAu
 
 /// A worker's requests count as its tab's.
 pub(crate) fn set_up_worker(session: &Session) {
-    session.tell(NETWORK);
-    session.tell(auto_attach(WORKERS));
-    session.tell(Resume {});
+    session.send_no_reply(NETWORK);
+    session.send_no_reply(auto_attach(WORKERS));
+    session.send_no_reply(Resume {});
 }
 
 pub(crate) fn set_up(tab: Arc<Tab>, session: Session, watched: WatchedSites) {
@@ -76,16 +76,16 @@ pub(crate) fn set_up(tab: Arc<Tab>, session: Session, watched: WatchedSites) {
 }
 
 fn send_setup(session: &Session, watched: &WatchedSites) -> impl Future<Output = Result<Frames, Error>> + use<> {
-    session.tell(EnablePage {});
-    session.tell(EnableRuntime {});
-    session.tell(AddBinding { name: "reportToMarlin", execution_context_name: WORLD_NAME });
-    session.tell(AddScript { source: main_script(), run_immediately: true, world_name: None });
-    session.tell(AddScript { source: isolated_script(), run_immediately: true, world_name: Some(WORLD_NAME) });
+    session.send_no_reply(EnablePage {});
+    session.send_no_reply(EnableRuntime {});
+    session.send_no_reply(AddBinding { name: "reportToMarlin", execution_context_name: WORLD_NAME });
+    session.send_no_reply(AddScript { source: main_script(), run_immediately: true, world_name: None });
+    session.send_no_reply(AddScript { source: isolated_script(), run_immediately: true, world_name: Some(WORLD_NAME) });
     watched.set_up(session);
-    session.tell(EnableLog {});
-    session.tell(NETWORK);
-    session.tell(auto_attach(WORKERS.into_iter().chain(["iframe"])));
+    session.send_no_reply(EnableLog {});
+    session.send_no_reply(NETWORK);
+    session.send_no_reply(auto_attach(WORKERS.into_iter().chain(["iframe"])));
     let frames = session.send(GetFrameTree {});
-    session.tell(Resume {});
+    session.send_no_reply(Resume {});
     frames
 }

@@ -27,7 +27,7 @@ impl WatchedSites {
     pub fn set_up(&self, session: &Session) {
         let sites = self.0.lock();
         if !sites.is_empty() {
-            session.tell(arrival_script(if sites.len() > MOST_LISTED { json!(null) } else { json!(*sites) }));
+            session.send_no_reply(arrival_script(if sites.len() > MOST_LISTED { json!(null) } else { json!(*sites) }));
         }
     }
 }
@@ -44,7 +44,7 @@ impl Browser {
             return;
         }
         let sessions = self.tabs().into_iter().flat_map(|tab| tab.sessions());
-        sessions.for_each(|session| session.tell(arrival_script(json!([site]))));
+        sessions.for_each(|session| session.send_no_reply(arrival_script(json!([site]))));
     }
 
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {

@@ -4,10 +4,10 @@ use crate::downloads::Downloads;
 use crate::network::Phase;
 use crate::process::browser::Tabs;
 use crate::process::storage::WatchedSites;
-use crate::tab::Fate;
+use crate::tab::Lifecycle;
 use crate::{Dialog, EXTENSION_SCHEME, Event, HeldRequest, LaunchOptions, Tab, TabId, process::setup};
 use marlin_cdp::commands::AttachToTarget;
-use marlin_cdp::events::{Attached, Event as Heard};
+use marlin_cdp::events::{Attached, Event as CdpEvent};
 use marlin_cdp::types::TargetInfo;
 use marlin_cdp::{Listener, Session, SessionId};
 use std::collections::{HashMap, HashSet};
@@ -15,7 +15,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-pub(crate) struct Router {
+pub(crate) struct TargetManager {
     tabs: watch::Sender<Tabs>,
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
@@ -25,15 +25,15 @@ pub(crate) struct Router {
     embedded: HashSet<String>,
     downloads: Downloads,
     watched: WatchedSites,
-    hear: Box<dyn Fn(Event) + Send>,
+    emit: Box<dyn Fn(Event) + Send>,
 }
 
-impl Listener for Router {
-    fn event(&mut self, session: Session, event: Heard) {
+impl Listener for TargetManager {
+    fn event(&mut self, session: Session, event: CdpEvent) {
         match event {
-            Heard::Attached(attached) => self.attach(&session, *attached),
-            Heard::Detached(detached) => self.detach(&detached.session_id),
-            Heard::TargetChanged(changed) => {
+            CdpEvent::Attached(attached) => self.attach(&session, *attached),
+            CdpEvent::Detached(detached) => self.detach(&detached.session_id),
+            CdpEvent::TargetChanged(changed) => {
                 if let Some(tab) = self.tab_where(|tab| tab.target_id == changed.target_info.target_id) {
                     tab.describe(&changed.target_info);
                     self.tabs.send_modify(|_| {});
@@ -41,39 +41,40 @@ impl Listener for Router {
                     self.adopt_embedded(&session, changed.target_info);
                 }
             }
-            Heard::DownloadBegan(began) => {
+            CdpEvent::DownloadBegan(began) => {
                 let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&began.frame_id));
                 let opener = tab.as_ref().filter(|tab| tab.is_blank()).and_then(|tab| tab.opener);
                 let opener = opener.and_then(|id| self.tab_where(|tab| tab.id == id));
-                self.downloads.begin(&session, opener.or(tab), *began, &self.hear);
+                self.downloads.begin(&session, opener.or(tab), *began, &self.emit);
             }
-            Heard::RequestPaused(paused) => {
+            CdpEvent::RequestPaused(paused) => {
                 let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&paused.frame_id));
                 let opener = tab.as_ref().and_then(|tab| self.tab_where(|other| Some(other.id) == tab.opener));
-                HeldRequest::hold(session, *paused, tab.as_deref(), opener.as_deref(), &self.hear);
+                HeldRequest::hold(session, *paused, tab.as_deref(), opener.as_deref(), &self.emit);
             }
-            Heard::BindingCalled(called) => {
+            CdpEvent::BindingCalled(called) => {
                 let reporting = || {
                     let tab = self.sessions.get(session.id()?)?;
                     let world = tab.state.borrow().frames.world_in(&session, called.execution_context_id)?;
                     tab.receive_report(&world, serde_json::from_str(&called.payload).ok()?)
                 };
-                reporting().into_iter().for_each(&self.hear);
+                reporting().into_iter().for_each(&self.emit);
             }
-            Heard::DownloadProgress(progress) => self.downloads.progress(&session, &progress, &self.hear),
-            Heard::ScreencastFrame(frame) => {
+            CdpEvent::DownloadProgress(progress) => self.downloads.progress(&session, &progress, &self.emit),
+            CdpEvent::ScreencastFrame(frame) => {
                 session.id().and_then(|id| self.sessions.get(id)).into_iter().for_each(|tab| tab.receive_frame(&frame))
             }
             event => {
                 if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
-                    tab.traffic_in(&event).into_iter().for_each(&self.hear);
-                    if let Heard::RequestSent(sent) = &event {
+                    tab.traffic_in(&event).into_iter().for_each(&self.emit);
+                    if let CdpEvent::RequestSent(sent) = &event {
                         tab.match_form(sent, self.sessions.values());
                     }
-                    let may_have_moved = matches!(event, Heard::ContextCreated(_) | Heard::NavigatedWithinDocument(_));
+                    let may_have_moved =
+                        matches!(event, CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_));
                     self.update(tab, &session, event);
                     if may_have_moved && tab.extension().is_some() {
-                        (self.hear)(Event::ExtensionPage(tab.id));
+                        (self.emit)(Event::ExtensionPage(tab.id));
                     }
                 }
             }
@@ -81,19 +82,19 @@ impl Listener for Router {
     }
 
     fn closed(&mut self) {
-        self.downloads.browser_ended(&self.hear);
-        (self.hear)(Event::Exited);
+        self.downloads.browser_ended(&self.emit);
+        (self.emit)(Event::Exited);
         let tabs = self.tabs.send_replace(Tabs { exited: true, ..Tabs::default() });
-        tabs.open.values().for_each(|tab| tab.state.send_modify(|state| state.fate = Fate::BrowserClosed));
+        tabs.open.values().for_each(|tab| tab.state.send_modify(|state| state.lifecycle = Lifecycle::BrowserClosed));
     }
 }
 
-impl Router {
+impl TargetManager {
     pub fn new(
         options: &LaunchOptions,
         tabs: watch::Sender<Tabs>,
         watched: WatchedSites,
-        hear: Box<dyn Fn(Event) + Send>,
+        emit: Box<dyn Fn(Event) + Send>,
     ) -> Self {
         let downloads = Downloads::new(options.downloads.clone());
         Self {
@@ -104,7 +105,7 @@ impl Router {
             embedded: HashSet::new(),
             downloads,
             watched,
-            hear,
+            emit,
         }
     }
 
@@ -116,7 +117,7 @@ impl Router {
     fn adopt_embedded(&mut self, session: &Session, info: TargetInfo) {
         let is_ours = session.id().is_none() && info.r#type == "page" && info.url.starts_with(EXTENSION_SCHEME);
         if is_ours && !info.attached && self.embedded.insert(info.target_id.clone()) {
-            session.tell(AttachToTarget { target_id: info.target_id, flatten: true });
+            session.send_no_reply(AttachToTarget { target_id: info.target_id, flatten: true });
         }
     }
 
@@ -133,7 +134,7 @@ impl Router {
         // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
         let is_maker = |tab: &Tab| {
             tab.extension().is_some_and(|id| target_info.url.starts_with(&format!("{EXTENSION_SCHEME}{id}/")))
-                && tab.state.borrow().network.phase != Phase::Rest
+                && tab.state.borrow().network.phase != Phase::Idle
         };
         let opener =
             opener.or_else(|| self.tab_where(is_maker).filter(|_| !self.embedded.contains(&target_info.target_id)));
@@ -153,7 +154,7 @@ impl Router {
             let is_embedded = self.embedded.remove(&tab.target_id);
             tab.state.send_modify(|state| state.is_embedded = is_embedded);
             self.stand_in = (opener.is_none() && !tab.is_blank()).then(|| (tab.clone(), Instant::now()));
-            (self.hear)(Event::Opened { tab: tab.id, opener: tab.opener });
+            (self.emit)(Event::Opened { tab: tab.id, opener: tab.opener });
             self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
             if let Some(opener) = opener {
                 opener.state.send_modify(|state| {
@@ -177,18 +178,18 @@ impl Router {
             other.id != tab.id && other.url() == tab.url() && came.elapsed().as_millis() < 200
         };
         if let Some((other, _)) = self.stand_in.take_if(replaces) {
-            (self.hear)(Event::Replaced { tab: tab.id, by: other.id });
+            (self.emit)(Event::Replaced { tab: tab.id, by: other.id });
         }
-        self.downloads.tab_closed(&tab, &self.hear);
-        (self.hear)(Event::Closed { tab: tab.id, opener: tab.opener });
+        self.downloads.tab_closed(&tab, &self.emit);
+        (self.emit)(Event::Closed { tab: tab.id, opener: tab.opener });
         self.tabs.send_modify(|tabs| drop(tabs.open.remove(&tab.id)));
-        tab.state.send_modify(|state| state.fate = Fate::Closed);
+        tab.state.send_modify(|state| state.lifecycle = Lifecycle::Closed);
     }
 
-    fn update(&self, tab: &Tab, session: &Session, event: Heard) {
+    fn update(&self, tab: &Tab, session: &Session, event: CdpEvent) {
         // Told first, so that a call which this event ends can report it.
         let dialog = match &event {
-            Heard::DialogOpened(opened) => Some(Dialog {
+            CdpEvent::DialogOpened(opened) => Some(Dialog {
                 kind: opened.r#type.clone(),
                 message: opened.message.clone(),
                 suggestion: opened.default_prompt.clone(),
@@ -198,40 +199,42 @@ impl Router {
         match (&event, &dialog) {
             (_, Some(dialog)) => {
                 self.sessions.values().filter(|other| other.id != tab.id).for_each(|other| other.leave_front());
-                (self.hear)(Event::Dialog(tab.id, dialog.clone()));
+                (self.emit)(Event::Dialog(tab.id, dialog.clone()));
             }
-            (Heard::Crashed(_), _) if *session == tab.session => (self.hear)(Event::Crashed(tab.id)),
+            (CdpEvent::Crashed(_), _) if *session == tab.session => (self.emit)(Event::Crashed(tab.id)),
             _ => {}
         }
         tab.state.send_modify(|state| {
-            state.frames.hear(session, &event);
+            state.frames.handle_event(session, &event);
             let mut event = event;
             // What a page sends after it has had a password may hold that in any form.
-            if let Heard::RequestSent(sent) = &mut event
-                && state.frames.worlds().any(|world| world.memory.lock().had_password)
+            if let CdpEvent::RequestSent(sent) = &mut event
+                && state.frames.worlds().any(|world| world.facts.lock().had_password)
             {
                 sent.request.post_data.iter_mut().for_each(|body| *body = "[hidden]".into());
             }
-            state.network.hear(&event, &mut state.expected);
-            state.console.hear(session, &event);
-            state.resend.hear(&tab.target_id, &event);
+            state.network.handle_event(&event, &mut state.expected);
+            state.console.handle_event(session, &event);
+            state.resend.handle_event(&tab.target_id, &event);
             match event {
-                Heard::DialogOpened(_) | Heard::DialogClosed(_) => state.dialog = dialog,
-                Heard::Crashed(_) if *session == tab.session => (state.fate, state.dialog) = (Fate::Crashed, None),
-                Heard::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+                CdpEvent::DialogOpened(_) | CdpEvent::DialogClosed(_) => state.dialog = dialog,
+                CdpEvent::Crashed(_) if *session == tab.session => {
+                    (state.lifecycle, state.dialog) = (Lifecycle::Crashed, None)
+                }
+                CdpEvent::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
                     let url = navigated.frame.url + &navigated.frame.url_fragment;
                     state.earlier_url = std::mem::replace(&mut state.url, url);
                     state.unreachable = navigated.frame.unreachable_url;
-                    state.fate = Fate::Open;
+                    state.lifecycle = Lifecycle::Open;
                     state.dialog.take_if(|dialog| dialog.kind == crate::RESEND);
                 }
-                Heard::NavigatedWithinDocument(moved) if moved.frame_id == tab.target_id => state.url = moved.url,
-                Heard::WindowRequested(_) => state.expected.popup = Some(Instant::now()),
-                Heard::NavigationRequested(requested) if requested.disposition != "currentTab" => {
+                CdpEvent::NavigatedWithinDocument(moved) if moved.frame_id == tab.target_id => state.url = moved.url,
+                CdpEvent::WindowRequested(_) => state.expected.popup = Some(Instant::now()),
+                CdpEvent::NavigationRequested(requested) if requested.disposition != "currentTab" => {
                     state.expected.popup = Some(Instant::now());
                 }
-                Heard::FileChooserOpened(opened) => state.chooser = Some((session.clone(), *opened)),
-                Heard::DragIntercepted(intercepted) => state.dragged = Some(intercepted.data),
+                CdpEvent::FileChooserOpened(opened) => state.chooser = Some((session.clone(), *opened)),
+                CdpEvent::DragIntercepted(intercepted) => state.dragged = Some(intercepted.data),
                 _ => {}
             }
         });

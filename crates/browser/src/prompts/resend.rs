@@ -54,7 +54,7 @@ impl Resend {
         self.frames.get(frame_id)?.shown
     }
 
-    pub fn hear(&mut self, top_frame: &str, event: &Event) {
+    pub fn handle_event(&mut self, top_frame: &str, event: &Event) {
         match event {
             Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
                 self.frame(&asked.frame_id).is_submitting = asked.reason == "formSubmissionGet";
@@ -145,7 +145,7 @@ impl Tab {
     }
 
     /// Judges a POST for a document that is about to go out. A page can reload itself, and a restored tab's is unknown.
-    pub(crate) fn stops_resend(&self, frame_id: &str, address: &str, hear: &dyn Fn(crate::Event)) -> bool {
+    pub(crate) fn stops_resend(&self, frame_id: &str, address: &str, emit: &dyn Fn(crate::Event)) -> bool {
         if !self.state.borrow().frames.get(frame_id).is_some_and(|frame| frame.is_reloading) {
             return false;
         } else if frame_id != self.target_id {
@@ -163,7 +163,7 @@ impl Tab {
                 && state.frames.top().url.starts_with("http")
         };
         if has_page {
-            hear(crate::Event::Dialog(self.id, question(address)));
+            emit(crate::Event::Dialog(self.id, question(address)));
         }
         self.state.send_modify(|state| {
             state.resend.frame(frame_id).shown = Some(Form::Post);

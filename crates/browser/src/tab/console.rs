@@ -11,7 +11,7 @@ const LOG_LENGTH: usize = 200;
 const LONGEST_MESSAGE: usize = 4000;
 
 #[derive(Debug, Clone)]
-pub struct Message {
+pub struct ConsoleMessage {
     /// Counts up within the tab.
     pub number: u64,
     pub level: String,
@@ -20,14 +20,14 @@ pub struct Message {
 
 #[derive(Default)]
 pub(crate) struct Console {
-    log: VecDeque<Message>,
+    log: VecDeque<ConsoleMessage>,
     count: u64,
     /// The last error that nothing caught, and when.
     pub uncaught: Option<(String, Instant)>,
 }
 
 impl Console {
-    pub fn hear(&mut self, session: &Session, event: &Event) {
+    pub fn handle_event(&mut self, session: &Session, event: &Event) {
         let (level, text) = match event {
             Event::ConsoleCalled(called) => {
                 (called.r#type.as_str(), called.args.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
@@ -49,20 +49,20 @@ impl Console {
             self.log.pop_front();
         }
         self.count += 1;
-        self.log.push_back(Message {
+        self.log.push_back(ConsoleMessage {
             number: self.count,
             level: level.to_owned(),
             text: text.chars().take(LONGEST_MESSAGE).collect(),
         });
         // The page keeps every logged object alive for us until we say otherwise.
         if self.count.is_multiple_of(64) {
-            session.tell(ReleaseObjectGroup { object_group: "console" });
+            session.send_no_reply(ReleaseObjectGroup { object_group: "console" });
         }
     }
 }
 
 impl Tab {
-    pub fn console_messages(&self) -> Vec<Message> {
+    pub fn console_messages(&self) -> Vec<ConsoleMessage> {
         self.state.borrow().console.log.iter().cloned().collect()
     }
 }

@@ -55,7 +55,7 @@ impl Tab {
                     .map(|frame| frame.origin.clone())
                     .collect(),
                 url: frame.url.clone(),
-                had_secret: world.memory.lock().had_secret,
+                had_secret: world.facts.lock().had_secret,
             })
         });
         documents.collect()
@@ -79,10 +79,10 @@ impl Tab {
     ) -> HashSet<BackendNodeId> {
         let mut new = capture.password_fields(&world.frame_id);
         let all = {
-            let mut memory = world.memory.lock();
-            memory.passwords.extend(known_to_page);
-            new.retain(|&field| memory.passwords.insert(field));
-            memory.passwords.clone()
+            let mut facts = world.facts.lock();
+            facts.passwords.extend(known_to_page);
+            new.retain(|&field| facts.passwords.insert(field));
+            facts.passwords.clone()
         };
         capture.values_of(&world.frame_id, &all).for_each(|value| self.note_held_password(world, value));
         let adopting =
@@ -100,16 +100,16 @@ impl Tab {
                 state.agent_passwords.push_back(value.to_owned());
             });
         }
-        let mut memory = world.memory.lock();
-        memory.had_password = true;
-        memory.had_secret |= !by_agent;
+        let mut facts = world.facts.lock();
+        facts.had_password = true;
+        facts.had_secret |= !by_agent;
     }
 
     fn note_held_password(&self, world: &World, value: &str) {
         let is_agents = self.state.borrow().agent_passwords.iter().any(|typed| typed == value);
-        let mut memory = world.memory.lock();
-        memory.had_password = true;
-        memory.had_secret |= !is_agents;
+        let mut facts = world.facts.lock();
+        facts.had_password = true;
+        facts.had_secret |= !is_agents;
     }
 
     /// `None` if the document has gone.
@@ -130,7 +130,7 @@ impl Tab {
         let held: Vec<String> = self.ask_document(document, "heldPasswords").await?.unwrap_or_default();
         let Some(world) = self.state.borrow().frames.world_of(document) else { return Ok(false) };
         held.iter().for_each(|value| self.note_held_password(&world, value));
-        Ok(world.memory.lock().had_password)
+        Ok(world.facts.lock().had_password)
     }
 
     /// A document that does not answer counts as having one.
@@ -161,6 +161,6 @@ impl Tab {
 
     /// From now on the document takes no keys from a person in its password fields.
     pub fn mark_scripted(&self, document: DocumentId) {
-        self.state.borrow().frames.world_of(document).iter().for_each(|world| world.tell("markScripted"));
+        self.state.borrow().frames.world_of(document).iter().for_each(|world| world.call_no_reply("markScripted"));
     }
 }

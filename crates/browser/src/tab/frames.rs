@@ -158,7 +158,7 @@ impl Frames {
         }
     }
 
-    pub fn hear(&mut self, session: &Session, event: &Event) {
+    pub fn handle_event(&mut self, session: &Session, event: &Event) {
         use Loading::*;
         match event {
             Event::FrameAttached(attached) => {
@@ -189,7 +189,7 @@ impl Frames {
                 let frame = self.entry(&navigated.frame.id);
                 (frame.parent, frame.url) = (navigated.frame.parent_id.clone(), navigated.frame.url.clone());
                 // A frame's first real document takes over the world of its blank one.
-                frame.world.iter().for_each(|world| world.memory.lock().document_object = None);
+                frame.world.iter().for_each(|world| world.facts.lock().document_object = None);
                 frame.set(Parsing);
                 frame.has_navigated = true;
                 frame.has_context = false;

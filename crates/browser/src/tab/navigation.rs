@@ -1,7 +1,7 @@
 //! Going to an address, and through a tab's history.
 
 use crate::page::world::value;
-use crate::tab::Fate;
+use crate::tab::Lifecycle;
 use crate::tab::frames::Loading;
 use crate::tab::settle;
 use crate::{Error, Result, Tab};
@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 const SERVER_LIMIT: Duration = Duration::from_secs(25);
 
 /// An entry in a tab's history.
-pub struct Visit {
+pub struct HistoryEntry {
     id: i64,
     pub url: String,
 }
@@ -34,14 +34,14 @@ impl Tab {
     }
 
     /// The entry so many steps from the present one.
-    pub async fn history_entry(&self, steps: isize) -> Result<Option<Visit>> {
+    pub async fn history_entry(&self, steps: isize) -> Result<Option<HistoryEntry>> {
         let history = self.session.send(GetHistory {}).await?;
         let entry =
             history.current_index.checked_add_signed(steps).and_then(|index| history.entries.into_iter().nth(index));
-        Ok(entry.map(|entry| Visit { id: entry.id, url: entry.url }))
+        Ok(entry.map(|entry| HistoryEntry { id: entry.id, url: entry.url }))
     }
 
-    pub async fn go_to(&self, visit: &Visit) -> Result<()> {
+    pub async fn go_to(&self, visit: &HistoryEntry) -> Result<()> {
         self.expect_navigation();
         Ok(self.session.send(GoToHistoryEntry { entry_id: visit.id }).await.map(drop)?)
     }
@@ -73,7 +73,7 @@ impl Tab {
     }
 
     fn give_up_loading(&self) -> Error {
-        self.session.tell(StopLoading {});
+        self.session.send_no_reply(StopLoading {});
         self.state.send_modify(|state| state.frames.set_top(Loading::Idle));
         Error::NavigationTimeout
     }
@@ -99,7 +99,7 @@ impl Tab {
     pub fn has_no_page(&self) -> bool {
         let state = self.state.borrow();
         let top = state.frames.top();
-        state.fate == Fate::Crashed
+        state.lifecycle == Lifecycle::Crashed
             || state.resend.was_stopped
             || top.world.is_none() && top.loading == Loading::Idle && state.dialog.is_none()
     }
@@ -107,7 +107,7 @@ impl Tab {
     /// Lets calls through to a crashed tab that is about to get a new page.
     pub fn forgive_crash(&self) {
         if self.has_crashed() {
-            self.state.send_modify(|state| (state.fate, state.stuck) = (Fate::Open, false));
+            self.state.send_modify(|state| (state.lifecycle, state.stuck) = (Lifecycle::Open, false));
         }
     }
 
@@ -135,7 +135,7 @@ impl Tab {
         let history = self.session.send(GetHistory {}).await?;
         let entry = history.entries.get(history.current_index);
         let may_be_form = !self.has_crashed() && entry.is_some_and(|entry| entry.transition_type == "form_submit");
-        self.session.tell(BypassServiceWorker { bypass: may_be_form });
+        self.session.send_no_reply(BypassServiceWorker { bypass: may_be_form });
         self.state.send_modify(|state| state.resend.is_reviving = true);
         self.forgive_crash();
         let loaded = tokio::select! {
@@ -143,7 +143,7 @@ impl Tab {
             () = self.until(|state| state.resend.was_stopped.then_some(())) => Ok(()),
         };
         self.state.send_modify(|state| state.resend.is_reviving = false);
-        self.session.tell(BypassServiceWorker { bypass: false });
+        self.session.send_no_reply(BypassServiceWorker { bypass: false });
         loaded
     }
 

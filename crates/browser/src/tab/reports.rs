@@ -49,9 +49,9 @@ impl Tab {
                 self.note_typed_password(world, &value, by_agent);
                 (!is_public).then_some(Event::PasswordTyped { content: value, by_agent })
             }
-            Report::Input => (phase == Phase::Rest).then_some(Event::UsedByPerson { tab: self.id, origin }),
+            Report::Input => (phase == Phase::Idle).then_some(Event::UsedByPerson { tab: self.id, origin }),
             Report::Edited | Report::Submitted => {
-                world.memory.lock().is_edited = matches!(report, Report::Edited);
+                world.facts.lock().is_edited = matches!(report, Report::Edited);
                 None
             }
             Report::GetForm { action } => {
@@ -76,6 +76,6 @@ impl Tab {
 
     /// Whether somebody has typed into one of its documents, and submitted no form there since.
     pub fn has_unsaved_input(&self) -> bool {
-        self.worlds().iter().any(|world| world.memory.lock().is_edited)
+        self.worlds().iter().any(|world| world.facts.lock().is_edited)
     }
 }

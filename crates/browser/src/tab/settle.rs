@@ -57,7 +57,7 @@ pub(crate) struct Expected {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Work {
+struct PendingWork {
     age: f64,
     timers: Vec<Timer>,
     animations: Vec<f64>,
@@ -123,10 +123,10 @@ impl Tab {
             (state.chooser, state.aiming) = (None, false);
         });
         if self.dialog().is_none() {
-            self.sessions().iter().for_each(|session| session.tell(InterceptFileChooser { enabled: true }));
+            self.sessions().iter().for_each(|session| session.send_no_reply(InterceptFileChooser { enabled: true }));
             let answers = self
                 .unless_leaving(
-                    self.ask_all(|world| world.call::<bool>("begin", vec![value(world.memory.lock().has_shadow)])),
+                    self.ask_all(|world| world.call::<bool>("begin", vec![value(world.facts.lock().has_shadow)])),
                 )
                 .await;
             action.page_changed =
@@ -168,11 +168,14 @@ impl Tab {
 
 impl Drop for Action {
     fn drop(&mut self) {
-        self.tab.state.send_modify(|state| state.network.phase = Phase::Rest);
+        self.tab.state.send_modify(|state| state.network.phase = Phase::Idle);
         // The rest of an action that a dialog broke into is followed by the call that answers it.
         if self.tab.dialog().is_none() {
-            self.tab.worlds().iter().for_each(|world| world.tell("end"));
-            self.tab.sessions().iter().for_each(|session| session.tell(InterceptFileChooser { enabled: false }));
+            self.tab.worlds().iter().for_each(|world| world.call_no_reply("end"));
+            self.tab
+                .sessions()
+                .iter()
+                .for_each(|session| session.send_no_reply(InterceptFileChooser { enabled: false }));
         }
     }
 }
@@ -272,7 +275,7 @@ impl Action {
                 }
             }
             let mut changes = tab.state.subscribe();
-            let asking = tab.ask_all(|world| world.call::<Work>("pendingWork", vec![value(frames)]));
+            let asking = tab.ask_all(|world| world.call::<PendingWork>("pendingWork", vec![value(frames)]));
             let answers = timeout_at(limit.max(Instant::now() + ms(500)), tab.unless_leaving(asking)).await;
             tab.state.send_if_modified(|state| {
                 std::mem::replace(&mut state.network.phase, Phase::Following) == Phase::Input
@@ -308,7 +311,7 @@ impl Action {
         }
     }
 
-    fn next_due(&mut self, documents: Vec<Work>) -> Due {
+    fn next_due(&mut self, documents: Vec<PendingWork>) -> Due {
         let changes = documents.iter().map(|work| work.change_count).sum();
         // A loop that changes nothing in the document, such as a canvas animation, is not worth following.
         self.quiet_rounds = if self.changes_seen.replace(changes) == Some(changes) { self.quiet_rounds + 1 } else { 0 };

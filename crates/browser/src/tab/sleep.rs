@@ -5,10 +5,10 @@ use marlin_cdp::commands::*;
 use tokio::time::Instant;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Rest {
+pub(crate) enum PowerState {
     /// An ordinary background tab.
     #[default]
-    Dozing,
+    Background,
     /// It is filmed, so it draws wherever it is.
     Awake,
     /// The active tab of its window, as of its last call.
@@ -20,7 +20,7 @@ impl Tab {
     /// A background tab draws no frames and is slow to take input, unless it believes it has the focus and is being
     /// filmed.
     pub fn wake(&self) {
-        self.rouse(Rest::Awake);
+        self.rouse(PowerState::Awake);
     }
 
     pub fn wake_if_asleep(&self) {
@@ -29,31 +29,31 @@ impl Tab {
         }
     }
 
-    pub(crate) fn rouse(&self, rest: Rest) {
+    pub(crate) fn rouse(&self, rest: PowerState) {
         match (self.set_rest(rest), rest) {
-            (Rest::Awake, Rest::Awake) | (Rest::InFront(_), Rest::InFront(_)) => return,
-            (Rest::Frozen, _) => self.session.tell(SetLifecycleState { state: "active" }),
+            (PowerState::Awake, PowerState::Awake) | (PowerState::InFront(_), PowerState::InFront(_)) => return,
+            (PowerState::Frozen, _) => self.session.send_no_reply(SetLifecycleState { state: "active" }),
             _ => {}
         }
-        self.session.tell(EmulateFocus { enabled: true });
-        self.restart_film();
+        self.session.send_no_reply(EmulateFocus { enabled: true });
+        self.restart_screencast();
     }
 
-    pub(crate) fn rest(&self) -> Rest {
+    pub(crate) fn rest(&self) -> PowerState {
         self.state.borrow().rest
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.rest() == Rest::Frozen
+        self.rest() == PowerState::Frozen
     }
 
     /// Makes it an ordinary background tab again: its script runs on, but it draws nothing.
     pub fn doze(&self) {
-        if matches!(self.rest(), Rest::Awake | Rest::InFront(_)) && !self.is_watched() {
-            self.set_rest(Rest::Dozing);
+        if matches!(self.rest(), PowerState::Awake | PowerState::InFront(_)) && !self.is_watched() {
+            self.set_rest(PowerState::Background);
             self.drop_mirrors();
-            self.session.tell(StopScreencast {});
-            self.session.tell(EmulateFocus { enabled: false });
+            self.session.send_no_reply(StopScreencast {});
+            self.session.send_no_reply(EmulateFocus { enabled: false });
         }
     }
 
@@ -62,18 +62,18 @@ impl Tab {
         let world = {
             let state = self.state.borrow();
             let is_idle = state.network.is_quiet() && state.dialog.is_none() && state.expected.downloads.is_empty();
-            state.frames.top().world.clone().filter(|_| is_idle && state.rest == Rest::Dozing && !state.stuck)
+            state.frames.top().world.clone().filter(|_| is_idle && state.rest == PowerState::Background && !state.stuck)
         };
         let Some(world) = world else { return };
         if may_be_watched && !world.call("() => document.hidden", Vec::new()).await.unwrap_or(false) {
             return;
         }
-        self.set_rest(Rest::Frozen);
-        self.session.tell(CollectGarbage {});
-        self.session.tell(SetLifecycleState { state: "frozen" });
+        self.set_rest(PowerState::Frozen);
+        self.session.send_no_reply(CollectGarbage {});
+        self.session.send_no_reply(SetLifecycleState { state: "frozen" });
     }
 
-    fn set_rest(&self, rest: Rest) -> Rest {
+    fn set_rest(&self, rest: PowerState) -> PowerState {
         let mut before = rest;
         self.state.send_if_modified(|state| {
             before = std::mem::replace(&mut state.rest, rest);

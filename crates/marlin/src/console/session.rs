@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Caller, Engine, Failure, Film, NewSecret, Remote, RemoteInput, Response, Tab, TabId, tasks};
+use marlin_engine::{Caller, Engine, Failure, NewSecret, Remote, RemoteInput, Response, Screencast, Tab, TabId, tasks};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -109,7 +109,7 @@ struct Session {
     id: u64,
     may_control: bool,
     wanted: Option<TabId>,
-    film: Option<Film>,
+    film: Option<Screencast>,
     remote: Option<Remote>,
     undrawn: u8,
     /// Slow requests, which must not hold up the video.
@@ -158,7 +158,7 @@ impl Session {
                     Ok(Done::Tell(news)) => Some(news.to_string().into()),
                     Ok(Done::Ready(tab)) => {
                         if self.wanted == Some(tab.id) {
-                            (self.film, self.remote) = (Some(tab.film()), Some(Remote::new(tab)));
+                            (self.film, self.remote) = (Some(tab.screencast()), Some(Remote::new(tab)));
                         }
                         None
                     }
