@@ -6,9 +6,12 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { Desk } from "../harness/desk.js";
 import { rustDocs, Site } from "../harness/site.js";
-import { assertNothingMissed, has, lacks } from "./support.js";
+import { buildPage, defineChanges } from "./patches/random-page.js";
+import { has, lacks } from "./support.js";
 
-const [desk, site] = [new Desk(), await Site.start()];
+const SEED = Number(process.env.PROPTEST_RNG_SEED ?? 1);
+const desk = new Desk();
+const site = await Site.start();
 desk.env.MARLIN_DEBUG = "1";
 after(async () => {
   await desk.close();
@@ -17,12 +20,22 @@ after(async () => {
 const agent = await desk.agent();
 const run = (expression) => agent.do("evaluate", { expression: `{ ${expression} }; 0` });
 const whole = () => agent.do("snapshot", { maxChars: 2_000_000 });
-const patches = () => readFileSync(join(desk.home, "marlin.log"), "utf8").split("patched the capture").length;
+const logged = (text) => readFileSync(join(desk.home, "marlin.log"), "utf8").split(text).length - 1;
+const patches = () => logged("patched the capture");
+const misses = () => logged("no patch");
 
-/** The page as it stands, which must be what a new capture shows. An edit to the root forces one. */
+/** A new capture, which an edit to the root forces, must add nothing to what the agent has been told. */
+async function assertNothingMissed(what) {
+  const before = patches();
+  const reply = await run("document.documentElement.toggleAttribute('data-anew')");
+  assert.equal(patches(), before, "an edit to the root should not be patched");
+  assert.equal(reply, "0", `after ${what}, a new capture adds\n${reply}`);
+}
+
+/** The page as it stands, which must be what a new capture shows. */
 async function checked(what) {
   const patched = await whole();
-  await run("document.documentElement.toggleAttribute('data-anew')");
+  await assertNothingMissed(what);
   const both = [patched.split("\n"), (await whole()).split("\n")];
   const parting = both[0].findIndex((line, index) => line !== both[1][index]);
   const [got, wanted] = both.map((lines) => lines.slice(Math.max(0, parting - 2), parting + 5).join("\n"));
@@ -31,6 +44,13 @@ async function checked(what) {
     `after ${what}, the patch has\n${got}\nin place of\n${wanted}`,
   );
   return patched.replace(/^> /gm, "");
+}
+
+/** The reply to the last action must have told all, and the page must read as a new capture does. */
+async function checkedAfterReply(what) {
+  const later = await agent.do("wait", { ms: 0 });
+  assert.match(later, /^t\d+: nothing changed$/, `the reply to ${what} missed\n${later}`);
+  return checked(what);
 }
 
 const FILLER = Array.from({ length: 900 }, (_, n) => `<p>Line ${n} has <a href=/${n}>link ${n}</a> in it</p>`).join("");
@@ -76,6 +96,11 @@ const EDITS = [
   ["$('.loud').lang = 'tr'", "QUİET", true],
   ["$('.deaf').onclick = null", "\nDeaf", true],
   ["$('[type=checkbox]').className = 'pin'", "overlay\n", true],
+  ["document.styleSheets[0].insertRule('#this .plain { cursor: pointer }')", 'clickable "Plain"', true],
+  ["document.styleSheets[0].insertRule('#this .status { text-transform: uppercase }')", "STATUS", true],
+  ["$('.status').animate({ translate: '-2000px' }, { fill: 'forwards' })", 'Switch"\n[', true],
+  ["$('.host').shadowRoot.firstChild.onclick = () => {}", 'clickable "Shadow"', false],
+  ["$('.spot').attachShadow({ mode: 'closed' }).append('Widget')", "Widget", false],
   ["$('ol').style.listStyle = 'none'", "\nFirst", false],
   ["$('ul').className = 'steps'", "Step 1: Dot", false],
   [
@@ -95,8 +120,6 @@ const EDITS = [
   ["$('.words').style.webkitTextSecurity = 'disc'", "•••", false],
   ["$('.spot').innerHTML = '<form><input name=firstChild aria-label=Odd><p>After'", "After", false],
 ];
-/** Off screen, these change neither markup nor a size, so it takes more than a glance to see them. */
-const UNSEEN_FROM_AFAR = /onclick =|insertRule|'.words'\).attachShadow/;
 const inPart = (place, edit) =>
   `const part = document.querySelectorAll('.part')[${place}], $ = (s) => part.querySelector(s); ${edit}`;
 
@@ -108,8 +131,7 @@ for (const [place, where] of ["on screen", "far below"].entries()) {
       const before = patches();
       await run(inPart(place, edit));
       if (isPatched) assert(patches() > before, `no patch for ${edit}`);
-      if (place === 0 || !UNSEEN_FROM_AFAR.test(edit)) await assertNothingMissed(agent, edit);
-      has(await checked(edit), line);
+      has(await checkedAfterReply(edit), line);
     }
   });
 }
@@ -136,7 +158,7 @@ test("a picture's masks come from a new capture", async () => {
 for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html"]) {
   test(`random edits to ${path} read as in a new capture`, async () => {
     await agent.do("navigate", { url: `${site.folder(rustDocs())}/${path}` });
-    await run(`let seed = ${Number(process.env.PROPTEST_RNG_SEED ?? 1)};
+    await run(`let seed = ${SEED};
       const pick = (list) => list[(seed = (seed * 48271) % 2147483647) % list.length];
       const any = () => pick([...document.querySelectorAll('main *')].filter((one) => one.querySelectorAll('*').length < 40));
       window.edit = () => pick([
@@ -154,9 +176,188 @@ for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html
     const before = patches();
     for (let round = 0; round < 12; round += 1) {
       for (let edit = 0; edit < 3; edit += 1) await run("edit()");
-      await assertNothingMissed(agent, `round ${round}`);
-      await checked(`round ${round}`);
+      await checkedAfterReply(`round ${round}`);
     }
     assert(patches() > before + 50, "most edits should be patched");
   });
 }
+
+test("random edits and style changes read as in a new capture, and most are patched", async (context) => {
+  const rounds = Number(process.env.PATCH_ROUNDS ?? 60);
+  await agent.do("navigate", {
+    url: site.page(`<body><script>(${buildPage})(); (${defineChanges})(${SEED})</script>`),
+  });
+  const buttons = ['button "Left"', 'button "Right"'].map((label) => agent.ref(label));
+  let patchedRounds = 0;
+  for (let round = 0; round < rounds; round += 1) {
+    const patchesBefore = patches();
+    const missesBefore = misses();
+    // The first patch of a round takes one change, and the next, which builds on it, takes two at once.
+    const made = [await agent.read("change()"), ...(await agent.read("[change(), change()]"))];
+    if (round % 3 === 0) await agent.do("hover", { ref: buttons[round % 2] });
+    if (patches() >= patchesBefore + 2 && misses() === missesBefore) patchedRounds += 1;
+    await checkedAfterReply(`round ${round} of seed ${SEED} (${made})`);
+  }
+  context.diagnostic(`${patchedRounds} of ${rounds} rounds took no new capture`);
+  assert(patchedRounds >= rounds / 2, `only ${patchedRounds} of ${rounds} rounds took no new capture`);
+});
+
+const rows = (count, row) => Array.from({ length: count }, (_, n) => row(n)).join("");
+const ITEMS = rows(700, (n) => `<div id=item${n}><b id=name${n}>Item ${n}</b> <button>Open ${n}</button></div>`);
+
+/** Opens a page and lets a first action measure it. */
+async function open(html) {
+  await agent.do("navigate", { url: site.page(`<!doctype html>${html}`) });
+  await run("");
+}
+
+/** Gives the reply to a script, which must have missed nothing that a new capture shows. */
+async function told(script) {
+  const reply = await run(script);
+  await assertNothingMissed(script);
+  // Several misses in a row would pause the patches.
+  await run("");
+  return reply;
+}
+
+test("a name follows a reference into a part that is far off, and out of it", async () => {
+  await open(`<button id=near>Near</button><label id=caption>Caption</label><main>${ITEMS}
+    <p>Far <input id=far><p><button aria-labelledby=later>Unnamed</button></main>`);
+  has(await told("near.setAttribute('aria-labelledby', 'name400')"), 'button "Item 400"');
+  has(await told("name400.textContent = 'Renamed'"), 'button "Renamed"');
+  has(await told("caption.htmlFor = 'far'"), 'textbox "Caption"');
+  has(await told("caption.textContent = 'Legend'"), 'textbox "Legend"');
+  has(await told("caption.id = 'later'"), 'button "Legend"');
+});
+
+test("a far control is told apart once it has a namesake", async () => {
+  await open(`<p>Top <button id=twin>Other</button></p><main>${ITEMS}</main>`);
+  has(await told("twin.textContent = 'Open 500'"), 'button "Open 500" in "Top"');
+  assert.match(await told("name500.textContent = 'Reused'"), /~ \[e\d+\] button "Open 500"/);
+  await told("twin.remove()");
+  lacks(await told("name500.textContent = 'Again'"), "button");
+});
+
+test("what a shrinking box cuts off goes, and comes back", async () => {
+  await open(`<style>main { overflow: clip; max-height: 1e6px } :checked ~ div main { max-height: 100px }</style>
+    <input type=checkbox id=fold><div><main>${ITEMS}</main></div>`);
+  lacks(await told("fold.checked = true"), "Item 20\n", "more controls");
+  has(await told("fold.checked = false"), "Item 20\n");
+});
+
+test("a style sheet alone shows, hides and swaps far content", async () => {
+  await open(`<style>
+      .tip { position: absolute; display: none } #one:checked ~ main .tip { display: block }
+      #two:checked ~ main #item350 { display: none }
+      .stack { display: grid } .stack > * { grid-area: 1/1 } .back { visibility: hidden }
+      #three:checked ~ main .back { visibility: visible } #three:checked ~ main .face { visibility: hidden }
+    </style><input type=checkbox id=one><input type=checkbox id=two><input type=checkbox id=three>
+    <main>${ITEMS}<div><div style="display:contents"><p class=tip>Tip</div></div>
+    <div><div class=stack><p class=face>Face<p class=back>Back</div></div></main>`);
+  has(await told("one.checked = true"), "+ Tip");
+  has(await told("two.checked = true"), "- Item 350");
+  has(await told("three.checked = true"), "- Face\n+ Back");
+});
+
+test("a column that a rule hides goes from every row", async () => {
+  const table = `<table width=100%>${rows(700, (n) => `<tr><td>Name ${n}<td>Price ${n}<td><a href=#>Edit</a>`)}</table>`;
+  await open(`<style>body:has(:checked) td:nth-child(2) { display: none }</style><style id=rules></style>
+    <input type=checkbox id=hide>${table}`);
+  lacks(await told("hide.checked = true"), "+ Name 1 | Price");
+  has(await told("hide.checked = false"), "Name 1 | Price 1");
+  has(await told("rules.textContent = 'tr:last-child a { visibility: hidden }'"), 'link "Edit"');
+});
+
+test("a ref works again once a rule shows its far element", async () => {
+  await open(`<style>p { visibility: hidden } body:has(:checked) #far { visibility: visible }</style>
+    <input type=checkbox id=show checked><main>${ITEMS}<div><p><button id=far onclick="this.append('!')">Far</button></div></main>`);
+  const ref = agent.ref('button "Far"', await agent.do("find", { text: "Far" }));
+  await agent.do("evaluate", { expression: "show.checked = false" });
+  await agent.do("snapshot");
+  await run("show.checked = true");
+  has(await agent.do("click", { ref }), 'button "Far!"');
+});
+
+test("a cursor that a whole list loses makes no controls of its items", async () => {
+  await open(
+    `<style>:checked + main { cursor: grab }</style><input type=checkbox id=drags checked><main>${ITEMS}</main>`,
+  );
+  lacks(await told("drags.checked = false"), "+ [e");
+});
+
+for (const part of ["th", "thead tr"]) {
+  test(`a table's header is on screen once its ${part} sticks`, async () => {
+    await open(`<style>${part} { position: sticky; top: 0 }</style><main>${ITEMS}</main>
+      <table><thead><tr><th><button>Sort</button><th>Price<tbody>${rows(600, (n) => `<tr><td>Name ${n}<td>${n}`)}</table>`);
+    has(await told("scrollTo(0, 1e6)"), 'button "Sort"');
+  });
+}
+
+test("scrolling brings in the rows of a long list, and the heading that sticks above them", async () => {
+  await open(`<style>h2 { position: sticky; top: 0 }</style><main style="height:600px;overflow:auto" id=list>
+    ${rows(1200, (n) => (n % 300 === 150 ? `<h2>Part ${n}</h2>` : `<p>Row <i>${n}</i> of a list that is far too long for one reply</p>`))}</main>`);
+  for (const row of [500, 900, 1100]) {
+    const reply = await told(`list.children[${row}].scrollIntoView()`);
+    has(reply, `Row ${row + 3} `, `Part ${row - ((row - 150) % 300)}`);
+    lacks(reply, `Row ${row + 60} `);
+  }
+});
+
+for (const [layout, style] of [
+  ["wrap", "display: flex; flex-wrap: wrap; overflow: clip"],
+  ["stand in columns", "columns: 3; overflow: clip"],
+]) {
+  test(`far items that ${layout} are all still there after one is put before them`, async () => {
+    await open(`<style>main { ${style} } main > div { width: 240px }</style><main>${ITEMS}</main>`);
+    for (let round = 0; round < 3; round += 1) {
+      lacks(await told("item0.insertAdjacentHTML('beforebegin', '<div>New</div>')"), "- ");
+      has(await told(`item${220 + round * 200}.scrollIntoView()`), `Item ${220 + round * 200}\n`);
+    }
+  });
+}
+
+test("a click that only inserts a rule is not said to have done nothing", async () => {
+  await open(`<button onclick="document.styleSheets[0].insertRule('#name600 { opacity: 0 }')">Fade</button>
+    <style></style><main>${ITEMS}</main>`);
+  has(await agent.click("Fade"), "- Item 600");
+});
+
+test("a far text is masked once it turns out to be a secret", async () => {
+  await open(`<main>${ITEMS}<p id=note>Note <b>harbour-lamp-41</b></p></main>`);
+  await desk.store("far", site.origin, "harbour-lamp-41");
+  const reply = await run("note.scrollIntoView(); scrollBy(0, -5000)");
+  lacks(reply + (await run("note.scrollIntoView()")), "harbour");
+});
+
+test("a far listener in a shadow root counts once it is added, and no longer once it is removed", async () => {
+  await open(`<main>${ITEMS}<div id=host></div></main>
+    <script>host.attachShadow({ mode: "open" }).innerHTML = "<p>Inner</p><button>Native</button>"</script>`);
+  const before = misses();
+  await run("name1.append('!')");
+  assert.equal(misses(), before);
+  has(await told("host.shadowRoot.firstChild.onclick = () => {}"), 'clickable "Inner"');
+  has(await told("host.shadowRoot.firstChild.onclick = null"), "+ Inner");
+});
+
+test("a media query that starts to match restyles far content", async () => {
+  await open(
+    `<style>@media (prefers-color-scheme: dark) { #name600 { cursor: pointer } }</style><main>${ITEMS}</main>`,
+  );
+  has(await agent.do("emulate", { colorScheme: "dark" }), 'clickable "Item 600"');
+});
+
+test("far numbers change when an element that only counts goes", async () => {
+  await open(`<style>main { counter-reset: n } hr { counter-increment: n } #name600::after { content: " no. " counter(n) }
+    #item600 { height: 30px }</style><main><hr id=first><hr>${ITEMS}</main>`);
+  has(await told("first.remove()"), "+ Item 600 no. 1");
+});
+
+test("a page with a style sheet that script may not read is captured anew", async () => {
+  const sheet = site.route((_, response) => {
+    response.writeHead(200, { "content-type": "text/css" }).end(":checked ~ main #name600 { cursor: pointer }");
+  }, "other.localhost");
+  const before = patches();
+  await open(`<link rel=stylesheet href=${sheet}><input type=checkbox id=box><main>${ITEMS}</main>`);
+  has(await told("box.checked = true"), 'clickable "Item 600"');
+  assert.equal(patches(), before);
+});

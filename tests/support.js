@@ -38,12 +38,6 @@ export function lacks(text, ...parts) {
   for (const part of parts) assert(!text.includes(part), `unwanted ${JSON.stringify(part)} in:\n${text}`);
 }
 
-/** An action only glances at a large page. A wait looks at all of it, and would report what that missed. */
-export async function assertNothingMissed(agent, what) {
-  const reply = await agent.do("wait", { ms: 0 });
-  assert.match(reply, /^t\d+: nothing changed$/, `the reply to ${what} missed\n${reply}`);
-}
-
 /** A reply's lines after the first, with the refs' numbers and the marks of page text left out. */
 export function body(text) {
   return text

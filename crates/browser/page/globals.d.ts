@@ -29,31 +29,18 @@ type Twin = {
   node: Node;
   element: Element | null;
   parent: Twin | null;
-  kind: "field" | "custom" | "plain";
   /** Its place in the flat tree, or -1 if it is new. */
   index: number;
   /** How many nodes it has, with itself. */
   size: number;
   isSeen: boolean;
-  /** It is not seen though its parent is, so it is where hidden content would come back. */
-  isHiddenRoot: boolean;
-  /** It is seen, or has no box of its own in a parent that shows its children. */
-  showsChildren: boolean;
-  /** A field's value, or else whether it has become a component. */
-  state: string | boolean;
-  /** When last visited, it was off screen and either in the flow or without a box. */
-  goesWithNeighbours: boolean;
-  /** Its box then. Only how it lies to those of its neighbours still holds. */
-  place: Place | null;
-  /** The last version for which it was read. */
-  readIn: number;
-  /** It has changed, and so may all in it. */
-  isEdited: boolean;
+  /** It is a custom element whose class is not defined yet. */
+  awaitsUpgrade: boolean;
+  /** It was edited or restyled, so it is read again with all that is in it. */
+  isChanged: boolean;
   /** Something in it is to be read again. */
   isStale: boolean;
 };
-
-type Place = Point & { width: number; height: number };
 
 /** An element whose children are being visited, and its place in the new flat tree. */
 type Holder = { twin: Twin; index: number; isDrawn: boolean };
@@ -61,8 +48,31 @@ type Holder = { twin: Twin; index: number; isDrawn: boolean };
 type Mirror = {
   version: number;
   twins: Twin[];
+  styles: StyleState;
   edits: number;
-  /** Every element is to be checked for whether it is seen. */
-  needsSweep: boolean;
-  screen: string;
+};
+
+/** A style rule that is not merely cosmetic, or an at-rule. */
+type ParsedRule = {
+  /** It applies while all of these match. */
+  media: MediaQueryList[];
+  selectors: string[];
+  /** Those that can start or stop to match an element although it and its ancestors stay unedited. */
+  dynamicSelectors: string[];
+  /** It has no selectors and can change any element, as `@font-face` can. */
+  isGlobal: boolean;
+  usesCounters: boolean;
+  makesContainer: boolean;
+};
+
+/** All that decides a document's style and layout at one moment, apart from its markup. */
+type StyleState = {
+  environment: string;
+  rules: ParsedRule[];
+  /** The elements that each dynamic selector matches. */
+  matches: Map<string, Element[]>;
+  /** The elements that change or show a CSS counter, in order. */
+  counting: Element[];
+  /** Values of fields, sizes of pictures, columns and containers, and the progress of animations. */
+  states: Map<Element, string>;
 };

@@ -3,15 +3,18 @@
 
 /** A page that is left alone should not pay for more. */
 const MOST_EDITS = 5000;
+/** A page with fewer elements and no frames is too small to be patched. */
+const FEWEST_ELEMENTS = 300;
 const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
 const SEEN = { opacityProperty: true, visibilityProperty: true };
-/** A pointer that moves shows and hides fewer elements than this. A rule that does more may reach far off too. */
-const MANY_FLIPS = 8;
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
 
 /** The flat tree in order, as of one version of the capture. @type {Mirror | null} */
 let mirror = null;
+
+/** The styles just before the capture that is being taken. @type {StyleState | null} */
+let stylesAtCapture = null;
 
 const edits = new MutationObserver(noteEdits);
 
@@ -21,14 +24,15 @@ function twinOf(node, within) {
   return twin && within.twins[twin.index] === twin ? twin : undefined;
 }
 
-/** @param {Twin | null | undefined} twin */
+/** Has a node read again, and the path to it. @param {Twin | null | undefined} twin */
 function markStale(twin) {
   for (let next = twin; next && !next.isStale; next = next.parent) next.isStale = true;
 }
 
-/** @param {Node | null} node */
-function isStyleSheet(node) {
-  return node instanceof HTMLStyleElement || node instanceof HTMLLinkElement;
+/** Has a node read again, with all that is in it. @param {Twin | undefined} twin */
+function markChanged(twin) {
+  if (twin) twin.isChanged = true;
+  markStale(twin);
 }
 
 /** @param {MutationRecord[]} records */
@@ -38,11 +42,9 @@ function noteEdits(records) {
   for (const { type, target, addedNodes, removedNodes, attributeName, oldValue } of records) {
     // Scripts often set what is set already.
     if (attributeName && /** @type {Element} */ (target).getAttribute(attributeName) === oldValue) continue;
-    for (const node of type === "childList" ? addedNodes : [target]) {
-      const twin = twinOf(node, mirror);
-      if (twin) twin.isEdited = true;
-    }
-    mirror.needsSweep ||= [target, target.parentNode, ...addedNodes, ...removedNodes].some(isStyleSheet);
+    // Only the browser can tell which nodes this makes clickable.
+    if (attributeName === "contenteditable") return dropMirror();
+    for (const node of type === "childList" ? addedNodes : [target]) markChanged(twinOf(node, mirror));
     // The parent counts for a child that no slot takes at present.
     for (const node of [target instanceof ShadowRoot ? target.host : target, target.parentNode])
       markStale(twinOf(node, mirror));
@@ -51,6 +53,7 @@ function noteEdits(records) {
 
 function dropMirror() {
   mirror = null;
+  stylesAtCapture = null;
   edits.disconnect();
 }
 
@@ -60,43 +63,20 @@ function newTwin(node, parent) {
   // A form's fields stand in for its members of the same name.
   const hidesAMember = (/** @type {string} */ name) => name !== "id" && name in Element.prototype;
   if (node instanceof HTMLFormElement && Object.getOwnPropertyNames(node).some(hidesAMember)) giveUp("a form's names");
-  const name = element?.localName ?? "";
-  const kind = /^(input|textarea|option)$/.test(name) ? "field" : name.includes("-") ? "custom" : "plain";
   /** @type {Twin} */
   const twin = {
     node,
     element,
     parent,
-    kind,
     index: -1,
     size: 1,
-    isSeen: false,
-    isHiddenRoot: false,
-    showsChildren: !parent,
-    state: false,
-    goesWithNeighbours: false,
-    place: null,
-    readIn: 0,
-    isEdited: false,
+    isSeen: element?.checkVisibility(SEEN) ?? false,
+    awaitsUpgrade: !!element && element.localName.includes("-") && !element.matches(":defined"),
+    isChanged: false,
     isStale: false,
   };
   /** @type {any} */ (node)[TWIN] = twin;
-  refresh(twin);
   return twin;
-}
-
-/** Notes what can change with no edit, and tells whether it has. The parent must be up to date. @param {Twin} twin */
-function refresh(twin) {
-  const { element, parent, kind, isSeen, isHiddenRoot, state } = twin;
-  if (!element) return false;
-  const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (element);
-  twin.isSeen = element.checkVisibility(SEEN);
-  twin.isHiddenRoot = !twin.isSeen && !!parent?.showsChildren;
-  if (!twin.isHiddenRoot) twin.showsChildren = twin.isSeen;
-  else if (!isHiddenRoot || twin.isEdited) twin.showsChildren = getComputedStyle(element).display === "contents";
-  if (kind === "field") twin.state = `${field.checked ?? field.selected} ${field.value}`;
-  else twin.state = kind === "custom" ? `${element.matches(":defined")} ${!element.shadowRoot}` : !element.shadowRoot;
-  return twin.isSeen !== isSeen || twin.state !== state;
 }
 
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
@@ -108,26 +88,34 @@ function eachChild({ node, element }, visit) {
   else for (let child = (root ?? node).firstChild; child; child = child.nextSibling) visit(child);
 }
 
-function screenNow() {
-  return `${innerWidth} ${innerHeight} ${devicePixelRatio} ${visualViewport?.scale}`;
+/** @param {number} version @param {Twin[]} twins @param {StyleState} styles */
+function holdMirror(version, twins, styles) {
+  for (let index = 0; index < twins.length; index += 1) {
+    const twin = twins[index];
+    twin.index = index;
+    twin.isChanged = false;
+    twin.isStale = false;
+  }
+  mirror = { version, twins, styles, edits: 0 };
+  edits.observe(document, EDITS);
 }
 
-/** @param {number} version @param {Twin[]} twins @param {boolean} needsSweep */
-function holdMirror(version, twins, needsSweep) {
-  twins.forEach((twin, index) => {
-    twin.index = index;
-    twin.isEdited = twin.isStale = false;
-  });
-  mirror = { version, twins, edits: 0, needsSweep, screen: screenNow() };
-  edits.observe(document, EDITS);
-  // These look different once the pointer or the focus has left, wherever they are by then.
-  for (const element of [underPointer, document.activeElement]) markStale(twinOf(element, mirror));
+/**
+ * Runs just before a capture. The page's own script may run between the two, and since this record is the older one,
+ * the next patch reads whatever that has changed.
+ */
+function prepareMirror() {
+  dropMirror();
+  const isOnlyFrame = window.top === window && window.length === 0;
+  if (isOnlyFrame && document.getElementsByTagName("*").length < FEWEST_ELEMENTS) return;
+  stylesAtCapture = recordStyles();
 }
 
 /** Takes note of the document that has just been captured. @param {number} version Names that capture. */
 function makeMirror(version) {
+  const styles = stylesAtCapture;
   dropMirror();
-  if (changedSinceCapture) return;
+  if (!styles || changedSinceCapture) return;
   /** @type {Twin[]} */
   const twins = [];
   /** @param {Node} node @param {Twin | null} parent */
@@ -138,45 +126,50 @@ function makeMirror(version) {
     twin.size = twins.length - first;
   }
   add(document, null);
-  // Until a patch has read the screen, no flip on it would be counted.
-  holdMirror(version, twins, true);
-}
-
-/** Marks what has changed with no edit. Counts what was shown or hidden, without its content. @param {Twin[]} twins */
-function countFlips(twins) {
-  let flips = 0;
-  for (const twin of twins) {
-    const { isSeen } = twin;
-    const hasChanged = refresh(twin);
-    twin.isEdited ||= !!twin.parent?.isEdited;
-    if (twin.isSeen !== isSeen && !twin.isEdited) flips += 1;
-    twin.isEdited ||= hasChanged;
-    if (hasChanged) markStale(twin);
-  }
-  return flips;
+  holdMirror(version, twins, styles);
 }
 
 /**
- * Ends the mirror of a version, and gives it with all that has changed marked.
- * @param {number} version @param {number[]} loose @param {boolean} isGlance
+ * Marks the elements that have been shown, hidden or upgraded. This also catches the styles that script cannot read:
+ * the browser's own, such as for a popover, and those that an extension adds.
+ * @param {Twin[]} twins
  */
-function takeMirror(version, loose, isGlance) {
+function sweep(twins) {
+  for (const twin of twins) {
+    const { element } = twin;
+    if (!element) continue;
+    const isSeen = element.checkVisibility(SEEN);
+    const isUpgraded = twin.awaitsUpgrade && element.matches(":defined");
+    // No record is kept of a shadow root's own style sheets, so each patch reads all of its host.
+    if (isSeen !== twin.isSeen || isUpgraded || element.shadowRoot) markChanged(twin);
+    twin.isSeen = isSeen;
+    if (isUpgraded) twin.awaitsUpgrade = false;
+  }
+}
+
+/**
+ * Ends the mirror of a version, and gives its nodes with all that has changed marked, and the styles as they are now.
+ * @param {number} version @param {number[]} loose The nodes that every patch reads.
+ */
+function takeMirror(version, loose) {
   noteEdits(edits.takeRecords());
   const last = mirror;
   mirror = null;
-  if (last?.version !== version || last.screen !== screenNow()) giveUp("no mirror");
-  if ([document.documentElement, document.body].some((root) => twinOf(root, last)?.isEdited)) giveUp("an edit to all");
+  if (last?.version !== version) giveUp("no mirror");
+  const giveUpIfAllChanged = () => {
+    if ([document.documentElement, document.body].some((root) => twinOf(root, last)?.isChanged))
+      giveUp("a change to all");
+  };
+  giveUpIfAllChanged();
+  const styles = recordStyles();
+  for (const element of restyledBetween(last.styles, styles)) markChanged(twinOf(element, last));
   for (const index of loose) markStale(last.twins[index]);
-  // A style sheet can put something over the screen from a place that is far off it.
-  markStale(twinOf(document.elementFromPoint(innerWidth / 2, innerHeight / 2), last));
-  // Any other element that goes has nearly always changed the size of a box around it.
-  const isLikely = (/** @type {Twin} */ twin) => twin.readIn === version || twin.isHiddenRoot || twin.kind !== "plain";
-  last.needsSweep ||= !isGlance || countFlips(last.twins.filter(isLikely)) >= MANY_FLIPS;
-  if (last.needsSweep) countFlips(last.twins);
-  return last;
+  sweep(last.twins);
+  giveUpIfAllChanged();
+  return { last, styles };
 }
 
-/** @param {string} reason @returns {never} */
+/** Fails the patch, so that the document is captured anew. @param {string} reason @returns {never} */
 function giveUp(reason) {
   throw reason;
 }

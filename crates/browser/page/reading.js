@@ -5,25 +5,30 @@ const PLAIN_CONTENT = /^(?:"((?:[^"\\]|\\.)*)"|url\("(?:[^"\\]|\\.)*"\))(?: \/ "
 const BULLETS = /^(none|disc|circle|square|disclosure-\w+)$/;
 /** What is moved further than this is meant not to be seen. */
 const FAR = 900;
+const VALUE_ELEMENTS = /^(input|textarea|option)$/;
 const SHADOW_HOSTS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 /** Their roles or their documents are known to the browser alone. */
 const OPAQUE_ELEMENTS = /-|^(i?frame|object|embed)$/;
 
 /** Nodes of which the browser is to tell more than script can see. @type {Node[]} */
 let toReveal = [];
+/** The open shadow roots that have been read. The browser is asked for their listeners. @type {ShadowRoot[]} */
+let shadowRootsRead = [];
 
 function revealedNodes() {
-  return [toReveal.splice(0)];
+  return [toReveal.splice(0), shadowRootsRead.splice(0)];
 }
 
 /** @param {string[]} styleNames */
 function nodeReader(styleNames) {
-  const [range, { scrollX, scrollY }] = [new Range(), window];
+  const range = new Range();
+  const { scrollX, scrollY } = window;
   /** Each look that occurs, and its number. @type {Map<string, number>} */
   const styles = new Map();
   /** @type {Map<Element, { style: number, casing: string, bullet: string }>} */
   const looks = new Map();
   toReveal = [];
+  shadowRootsRead = [];
 
   /** @param {DOMRect} box */
   const boundsOf = ({ x, y, width, height }) => [x + scrollX, y + scrollY, width, height];
@@ -54,9 +59,10 @@ function nodeReader(styleNames) {
     const { content } = computed;
     if (content === "none" || content === "normal" || computed.display === "none") return [];
     const [, escaped = ""] = PLAIN_CONTENT.exec(content) ?? giveUp("a counter");
-    const text = escaped.replace(/\\([0-9a-f]+) ?|\\(.)/gs, (_, code, character) =>
+    const stated = escaped.replace(/\\([0-9a-f]+) ?|\\(.)/gs, (_, code, character) =>
       code ? String.fromCodePoint(Number.parseInt(code, 16)) : character,
     );
+    const text = computed.textTransform === "none" ? stated : inCase(stated, computed.textTransform, element);
     const { a, b, c, d } = new DOMMatrix(computed.transform);
     const size = [
       Number.parseFloat(computed.width) * Math.hypot(a, b),
@@ -69,12 +75,12 @@ function nodeReader(styleNames) {
     return [{ name, text, style: styleNumber(computed), size: isAway ? [0, 0] : isSized ? size : null }];
   }
 
-  /** @param {Element} element @param {DOMRect | undefined} box @param {boolean} isEdited */
-  function drawnElement(element, box, isEdited) {
+  /** @param {Element} element @param {DOMRect | undefined} box @param {boolean} isChanged */
+  function drawnElement(element, box, isChanged) {
     const made = isReplaced(element) ? [] : [...generated(element, "::before"), ...generated(element, "::after")];
     if (!box) return made.length > 0 ? giveUp("generated content with no box") : null;
     const { style, bullet } = lookOf(element);
-    if (bullet && isEdited && !BULLETS.test(bullet)) giveUp("a numbered list");
+    if (bullet && isChanged && !BULLETS.test(bullet)) giveUp("a numbered list");
     if (bullet) made.push(...generated(element, "::marker"));
     return { bounds: boundsOf(box), style, generated: made };
   }
@@ -101,19 +107,21 @@ function nodeReader(styleNames) {
 
   /** @param {Twin} twin @param {number} parent @param {boolean} isDrawn @param {DOMRect | undefined} box */
   function read(twin, parent, isDrawn, box) {
-    const { node, element, index, isEdited } = twin;
-    const markup = isEdited ? markupOf(node) : undefined;
-    // Listeners in shadow roots show in a capture only.
-    if (element && (markup?.inShadow || (index < 0 && OPAQUE_ELEMENTS.test(element.localName)))) giveUp("a component");
-    const drawn = isDrawn && (element ? drawnElement(element, box, isEdited) : drawnText(node, twin.parent?.element));
+    const { node, element, index, isChanged } = twin;
+    const markup = isChanged ? markupOf(node) : undefined;
+    if (element && index < 0 && OPAQUE_ELEMENTS.test(element.localName)) giveUp("a component");
+    if (element?.shadowRoot) shadowRootsRead.push(element.shadowRoot);
+    const drawn = isDrawn && (element ? drawnElement(element, box, isChanged) : drawnText(node, twin.parent?.element));
     // A closed root shows only in that the children are no longer drawn.
     const mayHostShadow = !!box && (index < 0 || !drawsAChild(node)) && SHADOW_HOSTS.test(element?.localName ?? "");
-    const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (twin.kind === "field" ? node : undefined);
+    const isField = VALUE_ELEMENTS.test(element?.localName ?? "");
+    const field = /** @type {HTMLInputElement & HTMLOptionElement} */ (isField ? node : undefined);
     return {
       was: index < 0 ? undefined : index,
       parent,
       revealed: index < 0 || mayHostShadow ? toReveal.push(node) - 1 : undefined,
       mayHostShadow: mayHostShadow || undefined,
+      holdsChange: isChanged || twin.isStale || undefined,
       markup,
       field: field?.localName === "option" ? undefined : field?.value,
       isChecked: field && (field.selected ?? (field.checked === true && /^(checkbox|radio)$/.test(field.type))),

@@ -19,28 +19,20 @@ pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// Each look-up in the accessibility tree is slow, so only so many are made for one document.
 const MOST_DECLARED: usize = 24;
 
-/// How hard to look for changes. The two differ only on a large page that has been captured before.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Look {
-    Whole,
-    /// At what is on screen, what was edited, fields, and what was hidden. The rest is checked by its size.
-    Glance,
-}
-
 impl Tab {
     /// Frames whose address is not `readable` are left out.
-    pub async fn capture(&self, look: Look, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+    pub async fn capture(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            match self.capture_once(look, &readable).await {
+            match self.capture_once(&readable).await {
                 Err(Error::DocumentReplaced) if attempts < 4 => self.committed().await?,
                 other => return other,
             }
         }
     }
 
-    async fn capture_once(&self, look: Look, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+    async fn capture_once(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let top = self.top_world().await;
         let worlds: Vec<_> = {
             let frames = &self.state.borrow().frames;
@@ -50,7 +42,7 @@ impl Tab {
         };
         let processes = self.sessions().into_iter().map(async |session| {
             let worlds: Vec<_> = worlds.iter().filter(|world| world.session == session).collect();
-            let capturing = self.capture_process(&session, &worlds, look);
+            let capturing = self.capture_process(&session, &worlds);
             if session == self.session {
                 return self.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
             }
@@ -58,8 +50,7 @@ impl Tab {
         });
         let mut scene = Scene::default();
         for process in join_all(processes).await {
-            if let Some((capture, frames, look)) = process? {
-                scene.is_glance |= look == Look::Glance;
+            if let Some((capture, frames)) = process? {
                 scene.captures.push(capture);
                 // Node ids from a document that has since gone would be mistaken for its successor's.
                 scene.frames.extend(frames.into_iter().filter(|facts| self.has_document(facts.document)));
@@ -75,24 +66,22 @@ impl Tab {
         &self,
         session: &Session,
         worlds: &[&Arc<World>],
-        wanted: Look,
-    ) -> Result<(Arc<Capture>, Vec<FrameFacts>, Look)> {
+    ) -> Result<(Arc<Capture>, Vec<FrameFacts>)> {
         // All is asked for before the capture, since the page is busy for a while after one.
         join_all(worlds.iter().map(|world| world.document_object())).await;
-        let (probes, capture, look) = loop {
-            let mirror = self.take_mirror(worlds);
-            let look = if mirror.serves_a_glance() { wanted } else { Look::Whole };
-            let listeners = join_all(worlds.iter().filter(|_| look == Look::Whole).map(|world| world.all_listeners()));
-            // It goes straight before the capture, which it marks as the last.
+        let (probes, capture) = loop {
+            let listeners = join_all(worlds.iter().map(|world| world.document_listeners()));
+            // `beforeCapture` starts the watch for later changes, so it goes straight before the capture.
             let capturing = async {
                 let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
-                (probes, self.capture_documents(session, worlds, mirror, look).await)
+                (probes, self.capture_documents(session, worlds).await)
             };
             let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
             let Some(capture) = capture? else { continue };
-            worlds.iter().zip(listeners).for_each(|(world, found)| world.note_all_listeners(found.unwrap_or_default()));
-            join_all(worlds.iter().filter(|_| look == Look::Glance).map(|world| world.renew_listeners(&capture))).await;
-            break (probes, capture, look);
+            for (world, found) in worlds.iter().zip(listeners) {
+                world.facts.lock().listeners = Arc::new(found.unwrap_or_default());
+            }
+            break (probes, capture);
         };
 
         let mut frames = Vec::new();
@@ -114,7 +103,7 @@ impl Tab {
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });
         }
-        Ok((capture, frames, look))
+        Ok((capture, frames))
     }
 
     async fn foreign_owner(&self, world: &World) -> Option<NodeKey> {

@@ -14,7 +14,6 @@ mod prompts;
 mod tab;
 mod video;
 
-pub use capture::Look;
 pub use downloads::*;
 pub use error::{Error, Obstacle};
 pub use input::clipboard::Copied;

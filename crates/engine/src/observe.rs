@@ -5,7 +5,7 @@ use crate::events::Notice;
 use crate::refs::Ref;
 use crate::tool::Show;
 use crate::{Failure, Result};
-use marlin_browser::{Action, Error as BrowserError, Look, Tab, Unsettled};
+use marlin_browser::{Action, Error as BrowserError, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed, Redaction, Refs, Scene};
 use std::sync::Arc;
@@ -27,12 +27,11 @@ pub(crate) struct View {
 
 impl Call<'_> {
     /// Every capture passes policy, because the page may have gone elsewhere since the call was allowed.
-    pub async fn capture(&self, tab: &Tab, look: Look) -> Result<Scene> {
+    pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = None);
         let address = tab.url();
-        let mut scene = tab
-            .capture(look, |address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address))
-            .await?;
+        let mut scene =
+            tab.capture(|address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address)).await?;
         tab.load_failure().map_or(Ok(()), Err)?;
         self.engine.check_address(&tab.url())?;
         if let Some(wallet) = self.engine.wallet_in(tab) {
@@ -62,17 +61,7 @@ impl Call<'_> {
     }
 
     pub async fn look(&self, tab: &Tab) -> Result<Arc<Page>> {
-        self.outline(tab, Look::Whole).await
-    }
-
-    /// For what an input has done. Its cost follows the change, and not the page.
-    pub async fn glance(&self, tab: &Tab) -> Result<Arc<Page>> {
-        self.outline(tab, Look::Glance).await
-    }
-
-    async fn outline(&self, tab: &Tab, look: Look) -> Result<Arc<Page>> {
-        let earlier = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
-        let page = Arc::new(self.capture(tab, look).await?.outline(earlier.as_deref()));
+        let page = Arc::new(self.capture(tab).await?.outline());
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = Some(page.clone()));
         Ok(page)
     }
@@ -89,14 +78,10 @@ impl Call<'_> {
             nodes.iter().all(|&node| page.lines_of(node).next().is_some_and(|(_, line)| !line.in_shadow))
         };
         let latest = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
-        let mut page = match latest.filter(|page| !has_changed && is_watched(page)) {
+        let page = match latest.filter(|page| !has_changed && is_watched(page)) {
             Some(page) => page,
-            None => self.glance(tab).await?,
+            None => self.look(tab).await?,
         };
-        // It takes more than a glance to say that an element is gone.
-        if page.is_glance && nodes.iter().any(|&node| page.lines_of(node).next().is_none()) {
-            page = self.look(tab).await?;
-        }
         let places =
             refs.iter().map(|&reference| Ok((reference, self.agents().refs.verify(self.agent(), reference, &page)?)));
         let places = places.collect::<Result<_>>()?;
@@ -168,8 +153,7 @@ impl Call<'_> {
         if let Some(wallet) = self.engine.wallet_in(tab) {
             self.engine.announce(&self.browser, &wallet, tab).await;
         }
-        let look = if action.is_some() && !matches!(show, Show::Page) { Look::Glance } else { Look::Whole };
-        let mut page = self.outline(tab, look).await?;
+        let mut page = self.look(tab).await?;
         let earlier = |page: &Page| view.as_ref().filter(|view| view.page.document == page.document);
         let mut passing = Vec::new();
         if let Some(action) = &mut action {
@@ -191,15 +175,8 @@ impl Call<'_> {
                         .map(|line| line.meaning.name.clone()),
                 );
                 let first = std::mem::replace(&mut unsettled, action.settle_fully(is_unfinished).await?);
-                // It takes more than a glance to say that nothing changed.
-                if is_silent && page.is_glance {
+                if first.paused || has_more || first.changes != unsettled.changes || !tab.has_document(page.document) {
                     page = self.look(tab).await?;
-                } else if first.paused
-                    || has_more
-                    || first.changes != unsettled.changes
-                    || !tab.has_document(page.document)
-                {
-                    page = self.outline(tab, look).await?;
                 }
             }
         }

@@ -41,8 +41,6 @@ pub(crate) struct Row {
     pub id: i32,
     /// How many rows it has, with itself.
     pub size: u32,
-    /// The version in which it, or anything under it, was last read. 0 if that is not tracked.
-    pub stamp: u64,
     /// In lower case.
     pub name: StringIndex,
     /// The content of a text node.
@@ -119,16 +117,6 @@ impl Document {
         std::iter::successors(at(0), move |&(index, row)| at(index + if enters(row) { 1 } else { row.size as usize }))
     }
 
-    /// The last patch has read it, or there has been none.
-    pub fn is_fresh(&self, row: &Row) -> bool {
-        row.stamp == self.rows[0].stamp
-    }
-
-    /// The fresh rows and their children.
-    pub fn front(&self) -> impl Iterator<Item = (usize, &Row)> {
-        self.walk(|row| self.is_fresh(row))
-    }
-
     pub fn drawn_texts(&self) -> impl Iterator<Item = StringIndex> {
         self.rows.iter().filter_map(|row| Some(row.layout?.text))
     }
@@ -159,11 +147,6 @@ impl Capture {
     /// How many nodes its documents have.
     pub fn size(&self) -> usize {
         self.documents.iter().map(|document| document.rows.len()).sum()
-    }
-
-    /// Names this version of all rows, so that a later outline can tell which of them a patch has left alone.
-    pub fn stamp(&mut self, version: u64) {
-        self.documents.iter_mut().flat_map(|document| &mut document.rows).for_each(|row| row.stamp = version);
     }
 
     pub fn has_shadow(&self, frame_id: &str) -> bool {

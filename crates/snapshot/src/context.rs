@@ -5,7 +5,7 @@ use crate::text::{clean, cut};
 
 pub(crate) const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
-pub(crate) const LARGEST_ROW: usize = 400;
+const LARGEST_ROW: usize = 400;
 /// The same goes for more texts than this, outside a table or list.
 const MOST_NEIGHBOURS: usize = 12;
 

@@ -3,7 +3,7 @@
 use crate::Rect;
 use crate::dom::Dom;
 use crate::role::{self, Role};
-use crate::sight::{self, Inherited, Sight};
+use crate::sight::{self, Sight};
 use crate::style::{Cursor, Position};
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ const DELEGATING: usize = 16;
 
 /// What can be seen inside an element.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Tally {
+struct Tally {
     controls: usize,
     dialogs: usize,
     characters: usize,
@@ -35,9 +35,6 @@ pub(crate) struct Control {
 pub(crate) struct Reading<'a> {
     pub dom: Dom<'a>,
     pub sights: Vec<Sight>,
-    pub inherited: Vec<Inherited>,
-    /// What each node adds to its parent's.
-    pub tallies: Vec<Tally>,
     pub roles: Vec<Role>,
     pub controls: Vec<Option<Control>>,
     /// The labels of each field.
@@ -54,13 +51,10 @@ impl<'a> Reading<'a> {
         let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
         let mut labels = HashMap::<_, Vec<_>>::new();
         labelled.iter().for_each(|&(label, field)| labels.entry(field).or_default().push(label));
-        let (sights, inherited) = sight::survey(&dom);
-        let role = |node: usize| if dom.nodes[node].seal.is_some() { "" } else { role::role_of(&dom, node) };
+        let sights = sight::survey(&dom);
         let mut reading = Self {
             sights,
-            inherited,
-            tallies: Vec::new(),
-            roles: nodes.clone().map(role).collect(),
+            roles: nodes.clone().map(|node| role::role_of(&dom, node)).collect(),
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
@@ -76,11 +70,7 @@ impl<'a> Reading<'a> {
     fn reveal_styled_fields(&mut self) {
         for node in 0..self.dom.nodes.len() {
             let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea");
-            if !is_field
-                || self.dom.nodes[node].seal.is_some()
-                || self.sights[node].visible
-                || self.dom.is_true(node, "aria-hidden")
-            {
+            if !is_field || self.sights[node].visible || self.dom.is_true(node, "aria-hidden") {
                 continue;
             }
             let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
@@ -125,9 +115,7 @@ impl<'a> Reading<'a> {
         let mut tallies = vec![Tally::default(); self.dom.nodes.len()];
         for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.sights[index].visible) {
             let (node, mut tally) = (&self.dom.nodes[index], tallies[index]);
-            if let Some(seal) = node.seal {
-                tally = seal.tally;
-            } else if node.is_text() && !node.is_marker {
+            if node.is_text() && !node.is_marker {
                 let characters = node.text.trim().chars().count();
                 tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
             } else if !node.is_text() {
@@ -147,7 +135,6 @@ impl<'a> Reading<'a> {
             if self.controls[index].is_some() || self.labelled.contains_key(&index) {
                 tally.free_characters = 0;
             }
-            tallies[index] = tally;
             let sum = &mut tallies[node.parent];
             sum.controls += tally.controls;
             sum.dialogs += tally.dialogs;
@@ -155,11 +142,10 @@ impl<'a> Reading<'a> {
             sum.free_characters += tally.free_characters;
             sum.text_nodes += tally.text_nodes;
         }
-        self.tallies = tallies;
     }
 
     /// It takes presses for itself, and not for a whole application.
-    pub fn listens(&self, node: usize) -> bool {
+    fn listens(&self, node: usize) -> bool {
         self.dom.responds_to_clicks(node) && self.dom.listeners(node).count < DELEGATING
     }
 
@@ -247,7 +233,7 @@ fn field_of(dom: &Dom, label: usize) -> Option<usize> {
         matches!(dom.nodes[node].tag, "input" | "select" | "textarea" | "button" | "meter" | "progress")
             && dom.input_type(node).as_deref() != Some("hidden")
     };
-    if dom.nodes[label].tag != "label" || dom.nodes[label].seal.is_some() {
+    if dom.nodes[label].tag != "label" {
         return None;
     }
     match dom.attribute(label, "for") {

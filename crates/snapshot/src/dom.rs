@@ -1,10 +1,8 @@
 //! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no walk recurses.
 
-use crate::blocks::{Block, Blocks};
 use crate::capture::{Capture, Document, Row};
 use crate::style::{Display, Style};
 use crate::{FrameFacts, Listeners, NodeKey, Rect};
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -24,8 +22,6 @@ pub(crate) struct Node<'a> {
     /// Made by a style sheet.
     pub is_generated: bool,
     pub is_marker: bool,
-    /// It stands in for the node's content, which is left out.
-    pub seal: Option<&'a Block>,
     /// The place among the capture's rows.
     row: usize,
 }
@@ -45,8 +41,6 @@ pub(crate) struct Dom<'a> {
     pub nodes: Vec<Node<'a>>,
     pub facts: &'a FrameFacts,
     pub document: &'a Document,
-    /// Each id that has been looked up, and from which node.
-    pub references: RefCell<Vec<(usize, String)>>,
     capture: &'a Capture,
     ids: HashMap<&'a str, Vec<usize>>,
 }
@@ -57,10 +51,10 @@ pub(crate) enum Step {
 }
 
 impl<'a> Dom<'a> {
-    pub fn new(capture: &'a Capture, facts: &'a FrameFacts, earlier: Option<&'a Blocks>) -> Option<Self> {
+    pub fn new(capture: &'a Capture, facts: &'a FrameFacts) -> Option<Self> {
         let document = capture.document(&facts.frame_id)?;
-        let nodes = arrange(capture, document, earlier);
-        let mut dom = Self { nodes, facts, document, capture, references: RefCell::default(), ids: HashMap::new() };
+        let nodes = arrange(capture, document);
+        let mut dom = Self { nodes, facts, document, capture, ids: HashMap::new() };
         for node in 0..dom.nodes.len() {
             if let Some(id) = dom.attribute(node, "id") {
                 dom.ids.entry(id).or_default().push(node);
@@ -91,12 +85,12 @@ impl<'a> Dom<'a> {
         &self.document.rows[self.nodes[node].row]
     }
 
-    /// With the node itself, and with what is sealed.
+    /// How many nodes a subtree has, with its root.
     pub fn size(&self, node: usize) -> usize {
         self.row(node).size as usize
     }
 
-    /// The values of an attribute at and under a node, sealed or not.
+    /// The values of an attribute at and under a node.
     pub fn values_under(&self, node: usize, name: &str) -> impl Iterator<Item = &'a str> {
         let rows = self.document.rows[self.nodes[node].row..].iter().take(self.size(node));
         rows.filter_map(move |row| self.capture.attribute(row, name))
@@ -177,13 +171,8 @@ impl<'a> Dom<'a> {
         std::iter::successors(Some(node), |&node| (node != 0).then(|| self.nodes[node].parent)).skip(1)
     }
 
-    pub fn with_id(&self, id: &str) -> &[usize] {
-        self.ids.get(id).map_or(&[], Vec::as_slice)
-    }
-
     /// The flat tree has lost the borders of shadow roots, so of several elements with one id the nearest is taken.
     pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
-        self.references.borrow_mut().push((from, id.to_owned()));
         let candidates = self.ids.get(id)?;
         if candidates.len() == 1 || !self.in_shadow(from) {
             return candidates.iter().find(|&&node| !self.in_shadow(node)).or(candidates.first()).copied();
@@ -269,18 +258,17 @@ fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
 }
 
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
-fn arrange<'a>(capture: &'a Capture, document: &Document, earlier: Option<&'a Blocks>) -> Vec<Node<'a>> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(if earlier.is_some() { 0 } else { document.rows.len() });
+fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(document.rows.len());
     let mut open: Vec<(usize, Option<Node>)> = Vec::new();
     let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
         nodes.extend(after.map(|after| Node { end: nodes.len() + 1, ..after }));
         nodes[element].end = nodes.len();
     };
-    let (mut next, viewport) = (0, document.viewport());
+    let mut next = 0;
     while let Some(from) = document.rows.get(next) {
         let (mut node, parent_row) = (read_node(capture, next, from), from.parent as usize);
-        node.seal = earlier.and_then(|blocks| blocks.seal_for(from, document.rows.get(parent_row)?, viewport));
-        next += if node.seal.is_some() || node.tag.starts_with("::") { from.size as usize } else { 1 };
+        next += if node.tag.starts_with("::") { from.size as usize } else { 1 };
         while let Some(done) = open.pop_if(|(element, _)| nodes[*element].row != parent_row) {
             close(&mut nodes, done);
         }

@@ -57,15 +57,11 @@ impl Rect {
         }
     }
 
-    /// Shifted as the corner of `from` is to that of `to`.
-    pub(crate) fn moved(self, from: Rect, to: Rect) -> Rect {
-        let (across, down) = (to.left - from.left, to.top - from.top);
-        Rect { left: self.left + across, top: self.top + down, right: self.right + across, bottom: self.bottom + down }
-    }
-
-    pub(crate) fn is_near(self, other: Rect, slack: f32) -> bool {
-        let gaps = [self.left - other.left, self.top - other.top, self.right - other.right, self.bottom - other.bottom];
-        gaps.iter().all(|gap| gap.abs() <= slack)
+    /// How far this rectangle sticks out of another, on the side where that is most.
+    pub(crate) fn overhang(self, around: Rect) -> f32 {
+        let horizontal = (around.left - self.left).max(self.right - around.right);
+        let vertical = (around.top - self.top).max(self.bottom - around.bottom);
+        horizontal.max(vertical)
     }
 
     /// Where this rectangle lands when `from` is stretched over `to`.

@@ -3,7 +3,6 @@
 //! A [`Scene`] holds the captures of all frames. Each document passes through `dom`, `sight` and `controls`, and
 //! `outline` flattens them into the lines of a [`Page`]. `budget`, `changes` and `find` choose lines to print.
 
-mod blocks;
 mod budget;
 mod capture;
 mod changes;
@@ -14,6 +13,7 @@ mod dom;
 mod find;
 mod geometry;
 mod listeners;
+mod loose;
 mod markdown;
 mod name;
 mod outline;
@@ -34,7 +34,7 @@ pub use budget::{Printed, Refs};
 pub use capture::Capture;
 pub use changes::Changes;
 pub use geometry::Rect;
-pub use listeners::{Listeners, Subtree};
+pub use listeners::Listeners;
 pub use page::{DocumentId, Kind, Line, Meaning, NodeKey, Page};
 pub use patch::{Patch, Revealed};
 pub use purpose::Purpose;

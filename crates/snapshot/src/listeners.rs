@@ -1,16 +1,15 @@
-//! What nodes listen for, and where to ask the browser about that after a patch.
+//! What nodes listen for.
 
 use crate::Capture;
 use crate::capture::Row;
 use std::collections::HashMap;
 
-/// One question to the browser takes as long as its answer for this many nodes.
-const QUESTION: usize = 1000;
-
 #[derive(Clone, Copy, Default)]
 pub struct Listeners {
     pub(crate) count: usize,
     pub press: bool,
+    /// One of the events for which a capture marks a node as clickable.
+    click: bool,
     pub(crate) hover: bool,
     pub(crate) drop: bool,
 }
@@ -22,46 +21,47 @@ impl Listeners {
             event,
             "click" | "mousedown" | "mouseup" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu"
         );
+        self.click |= matches!(event, "click" | "mousedown" | "mouseup" | "DOMActivate");
         self.hover |= matches!(event, "mouseenter" | "mouseover" | "pointerenter");
         self.drop |= event == "drop";
     }
 }
 
-/// A node to ask about, alone or with all that is under it.
-pub struct Subtree {
-    pub root: i32,
-    pub is_deep: bool,
-    /// The nodes that the answer is for.
-    pub nodes: Vec<i32>,
-}
-
 impl Capture {
-    /// The cheapest set of subtrees that holds every element of a frame that the last patch has read.
-    pub fn cover_of_patch(&self, frame_id: &str) -> Vec<Subtree> {
-        let Some(document) = self.document(frame_id) else { return Vec::new() };
-        let (rows, is_element) = (&document.rows, |row: &Row| !self.string(row.name).starts_with(['#', ':']));
-        let is_read = |&(index, row): &(usize, &Row)| index == 0 || document.is_fresh(row) && is_element(row);
-        let read: Vec<_> = document.front().filter(is_read).collect();
-        let deep = |index: usize| QUESTION + rows[index].size as usize;
-        // What each costs when it is asked about alone, with the cheapest cover of each child.
-        let mut apart: HashMap<_, _> = read.iter().map(|&(index, _)| (index, QUESTION)).collect();
-        for &(index, row) in read.iter().skip(1).rev() {
-            // A whole look does not hear listeners in shadow roots, so neither must this one.
-            let cost = if row.in_shadow { deep(row.parent as usize) } else { apart[&index].min(deep(index)) };
-            *apart.entry(row.parent as usize).or_default() += cost;
-        }
-        let (mut cover, mut covered) = (Vec::new(), 0);
-        for (index, row) in read {
-            if index >= covered {
-                let is_deep = deep(index) <= apart[&index];
-                covered = index + if is_deep { row.size as usize } else { 1 };
-                cover.push(Subtree {
-                    root: row.id,
-                    is_deep,
-                    nodes: rows[index..covered].iter().map(|row| row.id).collect(),
-                });
+    /// Takes the clickable mark off the nodes that owe it to one of these listeners. Listeners are asked for anew with
+    /// each patch, and the mark would outlast one that has been removed.
+    pub fn forget_listeners(&mut self, frame_id: &str, listeners: &HashMap<i32, Listeners>) {
+        let Some(document) = self.documents.iter_mut().find(|document| self.strings.get(document.frame_id) == frame_id)
+        else {
+            return;
+        };
+        for row in &mut document.rows {
+            if row.is_clickable && listeners.get(&row.id).is_some_and(|found| found.click) {
+                row.is_clickable = false;
             }
         }
-        cover
+    }
+
+    /// Whether the clickable marks in a frame's shadow roots are those that these listeners would give. The outline
+    /// knows of listeners in shadow roots by those marks alone, so a patch is only right while the two agree.
+    pub fn agrees_with_shadow_listeners(&self, frame_id: &str, listeners: &HashMap<i32, Listeners>) -> bool {
+        let Some(document) = self.document(frame_id) else { return false };
+        document.walk(|row| row.holds_special).all(|(index, row)| {
+            let listens = listeners.get(&row.id).is_some_and(|found| found.click);
+            let subtree = &document.rows[index..index + row.size as usize];
+            !row.in_shadow || row.is_clickable == listens || self.is_native_control(subtree)
+        })
+    }
+
+    /// Whether the root of a subtree takes clicks with or without a listener.
+    fn is_native_control(&self, subtree: &[Row]) -> bool {
+        let is_field = |row: &Row| matches!(self.string(row.name), "button" | "input" | "select" | "textarea");
+        let root = &subtree[0];
+        match self.string(root.name) {
+            "a" => self.attribute(root, "href").is_some(),
+            "label" => self.attribute(root, "for").is_some() || subtree.iter().any(is_field),
+            "summary" | "option" => true,
+            _ => is_field(root),
+        }
     }
 }

@@ -1,6 +1,5 @@
 //! Walks the documents in reading order and writes their lines.
 
-use crate::blocks::{Blocks, Spans};
 use crate::context::{Contexts, LONGEST_CONTEXT};
 use crate::controls::{Control, Reading};
 use crate::dom::Step;
@@ -17,15 +16,13 @@ const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
 const LARGEST_DATA_CELL: usize = 40;
 
-/// `earlier` has the lines of the sealed blocks.
-pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Reading<'a>, earlier: &Page) -> Page {
+pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Reading<'a>) -> Page {
     let viewport = top.dom.viewport();
-    let mut lines = Vec::with_capacity(earlier.lines.len());
+    let mut lines = Vec::new();
     let placement = Placement { frame: viewport, screen: viewport, in_overlay: false };
-    let spans = Writer::new(documents, top, &mut lines, placement).write(earlier);
-    let blocks = Blocks::of(top, &lines, &spans);
+    Writer::new(documents, top, &mut lines, placement).write();
     mark_namesakes(&mut lines);
-    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, blocks, ..Page::default() }
+    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, ..Page::default() }
 }
 
 fn mark_namesakes(lines: &mut [Line]) {
@@ -87,36 +84,23 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    fn write(mut self, earlier: &Page) -> Spans {
+    fn write(mut self) {
         let Reading { dom, sights, .. } = self.reading;
         let separates = |node: usize| {
             dom.nodes[node].tag == "br" && sights[node].rendered
                 || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
         };
-        let (mut spans, mut block_start) = (Spans::new(), 0);
         for step in dom.walk(0, |node| sights[node].visible || separates(node)) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
                 Step::Enter(node) => {
                     self.boundary(node, true);
-                    block_start = if dom.is_block(node) { self.lines.len() } else { block_start };
-                    let (bounds, in_overlay) = (dom.nodes[node].bounds, self.in_overlay(node));
-                    match dom.nodes[node].seal {
-                        Some(seal) => self.lines.extend(seal.lines_at(earlier, bounds, in_overlay)),
-                        None => self.enter(node),
-                    }
+                    self.enter(node);
                 }
-                Step::Leave(node) => {
-                    self.leave(node);
-                    let span = block_start..self.lines.len();
-                    if dom.is_block(node) && self.reading.stands_alone(node, &self.lines[span.clone()]) {
-                        spans.insert(node, span);
-                    }
-                }
+                Step::Leave(node) => self.leave(node),
             }
         }
         self.end_line();
-        spans
     }
 
     fn in_overlay(&self, node: usize) -> bool {
@@ -335,7 +319,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.open.push(Open { node, line: Some(self.lines.len()), said });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
-            Writer::new(self.documents, inner, self.lines, placement).write(&Page::default());
+            Writer::new(self.documents, inner, self.lines, placement).write();
         }
     }
 }

@@ -1,6 +1,5 @@
 //! A page as a list of lines.
 
-use crate::blocks::Blocks;
 use crate::text::{changed_line, comparable, one_line, page_line, quote};
 use crate::{Purpose, Rect};
 use std::fmt;
@@ -144,9 +143,6 @@ pub struct Page {
     pub lines: Vec<Line>,
     pub is_veiled: bool,
     pub drawn_secrets: Vec<crate::DrawnSecret>,
-    /// As in [`Scene`](crate::Scene).
-    pub is_glance: bool,
-    pub(crate) blocks: Blocks,
 }
 
 impl FromIterator<Line> for Page {

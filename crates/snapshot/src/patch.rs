@@ -1,22 +1,19 @@
 //! Brings a captured document up to date from the page's own account of what differs.
 
 use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
-use crate::style::{Display, Position, Style};
-use crate::{Listeners, Rect, STYLES};
+use crate::style::Style;
+use crate::{Rect, STYLES};
 use serde::Deserialize;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// Boxes far down a page are only this exact.
 const SLACK: f32 = 0.2;
-/// Margins and tall letters stick out of their box by less.
-const OVERHANG: f32 = 32.0;
 
 /// The nodes under a document in order, without generated content. Lengths are CSS pixels from the document's corner.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
-    version: u64,
     title: String,
     base_url: String,
     viewport_width: f32,
@@ -33,7 +30,7 @@ pub struct Patch {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Step {
-    /// Earlier nodes that have at most moved, and all alike: the first, how many, and the box of the first.
+    /// An earlier subtree that has at most moved: its root, how many nodes it has, and the box of its root.
     Kept(usize, usize, Option<[f32; 4]>),
     Read(Box<Read>),
 }
@@ -48,6 +45,9 @@ struct Read {
     revealed: Option<usize>,
     #[serde(default)]
     may_host_shadow: bool,
+    /// It or something in it may have changed. Otherwise it is read only because it is on screen or beside a change.
+    #[serde(default)]
+    holds_change: bool,
     /// Only where it may have changed.
     markup: Option<Markup>,
     field: Option<String>,
@@ -101,46 +101,12 @@ impl Capture {
                 || self.string(row.name) == "::first-letter"
         };
         self.strings.0.len() < 8 * self.size()
-            && !self.documents.iter().flat_map(Document::front).any(|(_, row)| is_opaque(row))
-    }
-
-    /// The nodes of a frame whose own box does not tell where their content is: it is fixed, scrolls or sticks out.
-    /// They are read by every patch, so none lies under a node that has been kept.
-    pub fn loose_nodes(&self, frame_id: &str) -> Vec<usize> {
-        let Some(document) = self.document(frame_id) else { return Vec::new() };
-        // The open nodes that have a box: the row of each, its end and the box.
-        let (mut holders, mut loose) = (Vec::<(usize, usize, Rect)>::new(), Vec::new());
-        for (index, row) in document.front() {
-            let Some(Layout { bounds, style, .. }) = row.layout.filter(|_| self.strings.is_node(row)) else { continue };
-            holders.truncate(holders.partition_point(|&(_, end, _)| end > index));
-            if let Some(&(holder, _, around)) = holders.last() {
-                let overhang = (around.left - bounds.left)
-                    .max(around.top - bounds.top)
-                    .max(bounds.right - around.right)
-                    .max(bounds.bottom - around.bottom);
-                let is_placed = bounds.is_noticeable() || style.position == Position::Absolute && bounds.left >= 0.0;
-                let is_stuck_row = style.position == Position::Sticky && self.string(row.name) == "tr";
-                let is_loose = style.position == Position::Fixed || is_stuck_row || overhang > OVERHANG && is_placed;
-                loose.extend(Some(holder).filter(|holder| is_loose && loose.last() != Some(holder)));
-            }
-            loose.extend(self.string(row.name).eq("tr").then_some(index).filter(|_| document.has_sticky_cells(index)));
-            holders.push((index, index + row.size as usize, bounds));
-        }
-        loose.into_iter().map(|row| document.starts.partition_point(|&start| (start as usize) < row)).collect()
+            && !self.documents.iter().flat_map(|document| &document.rows).any(is_opaque)
     }
 
     /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
     pub fn keep_frames(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.documents.retain(|document| is_kept(self.strings.get(document.frame_id)));
-    }
-
-    /// Listeners are asked for each time, so a mark that they explain would only outlast them.
-    pub fn forget_listeners(&mut self, frame_id: &str, listeners: &HashMap<i32, Listeners>) {
-        let is_explained = |row: &Row| row.is_clickable && listeners.get(&row.id).is_some_and(|heard| heard.press);
-        for document in self.documents.iter_mut().filter(|document| self.strings.get(document.frame_id) == frame_id) {
-            let explained: Vec<_> = document.front().filter(|(_, row)| is_explained(row)).map(|(at, _)| at).collect();
-            explained.into_iter().for_each(|at| document.rows[at].is_clickable = false);
-        }
     }
 
     /// `None` if the patch does not fit, or only a new capture can tell the result.
@@ -149,7 +115,6 @@ impl Capture {
         let document = self.documents.iter_mut().find(|document| strings.get(document.frame_id) == frame_id)?;
         let mut patcher = Patcher::new(document, strings, &patch)?;
         patcher.keep_moved(0..1, [0.0; 2])?;
-        patcher.rows[0].stamp = patch.version;
         for step in patch.steps {
             match step {
                 Step::Kept(first, count, bounds) => patcher.keep(first..first + count, bounds)?,
@@ -167,18 +132,6 @@ impl Capture {
     }
 }
 
-impl Document {
-    /// Cells stick within their table, so they leave their row. A few that stick in each row only do so sideways.
-    fn has_sticky_cells(&self, row: usize) -> bool {
-        let end = row + self.rows[row].size as usize;
-        let next = |&child: &usize| Some(child + self.rows.get(child)?.size as usize);
-        let children = std::iter::successors(Some(row + 1), next).take_while(|&child| child < end);
-        let styles = children.filter_map(|child| Some(self.rows[child].layout?.style));
-        let votes = styles.filter(|style| style.display == Display::Cell);
-        votes.map(|cell| if cell.position == Position::Sticky { 1 } else { -1 }).sum::<i32>() > 0
-    }
-}
-
 impl Strings {
     fn reuse(&mut self, earlier: StringIndex, string: String) -> StringIndex {
         if self.get(earlier) == string { earlier } else { self.add(string) }
@@ -187,6 +140,16 @@ impl Strings {
     fn has_words(&self, row: &Row) -> bool {
         row.layout.is_some_and(|layout| self.get(layout.text).contains(char::is_alphanumeric))
     }
+}
+
+/// An element that has been read again, as its generated content needs to know it.
+#[derive(Clone, Copy)]
+struct Host {
+    row: usize,
+    /// How far its corner has moved.
+    shift: [f32; 2],
+    is_edited: bool,
+    has_only_moved: bool,
 }
 
 struct Patcher<'p> {
@@ -205,7 +168,6 @@ struct Patcher<'p> {
     styles: Vec<Style>,
     /// A capture's pixels for each CSS pixel.
     scale: f32,
-    version: u64,
 }
 
 impl<'p> Patcher<'p> {
@@ -229,7 +191,6 @@ impl<'p> Patcher<'p> {
             new_cursors: HashSet::new(),
             styles,
             scale,
-            version: patch.version,
         })
     }
 
@@ -243,21 +204,26 @@ impl<'p> Patcher<'p> {
         Rect::new(left, top, width, height)
     }
 
-    /// A box of another size means that something in it has changed unseen.
+    fn is_same_size(&self, one: Rect, other: Rect) -> bool {
+        let slack = SLACK * self.scale;
+        (one.width() - other.width()).abs() <= slack && (one.height() - other.height()).abs() <= slack
+    }
+
+    /// Carries earlier nodes over. A box of another size means that something in it has changed unseen.
     fn keep(&mut self, nodes: Range<usize>, bounds: Option<[f32; 4]>) -> Option<()> {
         let bounds = bounds.map(|bounds| self.scaled(bounds));
-        let root = self.old_rows.get_mut(*self.old_starts.get(nodes.start)?)?.as_mut()?;
+        let root_row = *self.old_starts.get(nodes.start)?;
+        let root = self.old_rows.get(root_row)?.as_ref()?;
         if bounds.is_some() && self.new_cursors.contains(self.moved_to.get(root.parent as usize)?) {
             return None;
         }
-        let is_near = |one: f32, other: f32| (one - other).abs() <= SLACK * self.scale;
         let shift = match (root.layout.map(|layout| layout.bounds), bounds) {
-            (Some(was), Some(now)) if is_near(was.width(), now.width()) && is_near(was.height(), now.height()) => {
-                [now.left - was.left, now.top - was.top]
-            }
+            (Some(was), Some(now)) if self.is_same_size(was, now) => [now.left - was.left, now.top - was.top],
             // Blank text is not measured, and content that is folded away keeps its layout.
             (_, None) => {
-                root.layout.iter_mut().for_each(|layout| layout.bounds = Rect::default());
+                if let Some(layout) = &mut self.old_rows[root_row].as_mut()?.layout {
+                    layout.bounds = Rect::default();
+                }
                 [0.0; 2]
             }
             _ => return None,
@@ -312,7 +278,7 @@ impl<'p> Patcher<'p> {
         }
         row.parent = *self.starts.get(read.parent as usize)?;
         row.field = read.field.map(|content| self.strings.reuse(row.field.unwrap_or(-1), content));
-        (row.is_checked, row.stamp) = (read.is_checked, self.version);
+        row.is_checked = read.is_checked;
         self.starts.push(self.rows.len() as i32);
         let Some(drawn) = read.drawn else {
             self.rows.push(row);
@@ -327,53 +293,64 @@ impl<'p> Patcher<'p> {
             self.new_cursors.insert(self.rows.len() as i32);
         }
         self.rows.push(Row { layout: Some(Layout { bounds, style, text }), ..row });
-        let shift = earlier.map(|earlier| [bounds.left - earlier.bounds.left, bounds.top - earlier.bounds.top]);
-        self.renew_generated(drawn.generated, old, shift.unwrap_or_default(), is_edited)
+        let was = earlier.map_or(bounds, |earlier| earlier.bounds);
+        let host = Host {
+            row: self.rows.len() - 1,
+            shift: [bounds.left - was.left, bounds.top - was.top],
+            is_edited,
+            has_only_moved: !read.holds_change && self.is_same_size(was, bounds),
+        };
+        self.renew_generated(host, drawn.generated, old)
     }
 
-    /// Script cannot tell where generated content is drawn. That is good enough for ornaments, but not for new words.
-    fn renew_generated(
-        &mut self,
-        mut generated: Vec<Generated>,
-        old: Range<usize>,
-        shift: [f32; 2],
-        is_edited: bool,
-    ) -> Option<()> {
-        let host = self.rows.len() - 1;
-        let place = |patcher: &mut Self, row: usize, now: Generated| {
-            let had = patcher.rows[row].layout;
-            let near = had
-                .filter(|had| had.bounds.right > 0.0 && had.bounds.bottom > 0.0)
-                .or(patcher.rows[host].layout)?
-                .bounds;
-            let text = patcher.strings.reuse(had.map_or(-1, |had| had.text), now.text);
-            let [width, height] =
-                now.size.map_or([near.width(), near.height()], |size| size.map(|side| side * patcher.scale));
-            let (bounds, style) = (Rect::new(near.left, near.top, width, height), *patcher.styles.get(now.style)?);
-            patcher.rows[row].layout = Some(Layout { bounds, style, text });
-            (had.is_some_and(|had| had.text == text) || !patcher.strings.has_words(&patcher.rows[row])).then_some(())
-        };
+    /// Brings the generated content of the row that was just added up to date. `old` are its earlier rows.
+    fn renew_generated(&mut self, host: Host, mut generated: Vec<Generated>, old: Range<usize>) -> Option<()> {
         for old in old {
             let row = self.old_rows[old].as_ref()?;
             let name = self.strings.get(row.name);
             let now = generated.extract_if(.., |now| now.name == name).next();
-            let has_gone = matches!(name, "::before" | "::after") || is_edited && self.strings.has_words(row);
+            // The page does not report a list item's own marker, so that stays unless it may be another number now.
+            let has_gone = matches!(name, "::before" | "::after") || host.is_edited && self.strings.has_words(row);
             if now.is_some() || !has_gone {
-                self.carry(old, shift)?;
+                self.carry(old, host.shift)?;
             }
-            now.map_or(Some(()), |now| place(self, self.rows.len() - 1, now))?;
+            if let Some(now) = now {
+                self.place_generated(host, now)?;
+            }
         }
-        for mut now in generated {
-            let name = self.strings.add(std::mem::take(&mut now.name));
-            self.rows.push(Row { parent: host as i32, name, value: -1, ..Row::default() });
-            place(self, self.rows.len() - 1, now)?;
+        for now in generated {
+            let name = self.strings.add(now.name.clone());
+            self.rows.push(Row { parent: host.row as i32, name, value: -1, ..Row::default() });
+            self.place_generated(host, now)?;
         }
         Some(())
     }
 
-    /// Generated words that have gone may be numbers, and then those after them have changed.
+    /// Gives the last row the layout of generated content. Script cannot measure that, so its box is a guess. A guess
+    /// serves for an ornament, but words must be those of before, and either where they were or still out of sight.
+    fn place_generated(&mut self, host: Host, now: Generated) -> Option<()> {
+        let row = self.rows.len() - 1;
+        let earlier = self.rows[row].layout;
+        let on_page = earlier.filter(|earlier| earlier.bounds.right > 0.0 && earlier.bounds.bottom > 0.0);
+        let near = on_page.or(self.rows[host.row].layout)?.bounds;
+        let [width, height] = match now.size {
+            Some(size) => size.map(|side| side * self.scale),
+            None => [near.width(), near.height()],
+        };
+        let bounds = Rect::new(near.left, near.top, width, height);
+        let text = self.strings.reuse(earlier.map_or(-1, |earlier| earlier.text), now.text);
+        self.rows[row].layout = Some(Layout { bounds, style: *self.styles.get(now.style)?, text });
+        if !self.strings.has_words(&self.rows[row]) {
+            return Some(());
+        }
+        let earlier = earlier?;
+        let stays_unseen = now.size.is_some() && !bounds.is_noticeable() && !earlier.bounds.is_noticeable();
+        (earlier.text == text && (host.has_only_moved || stays_unseen)).then_some(())
+    }
+
+    /// The rows, and the row of each node. If a numbered list item has gone, those after it have other numbers.
     fn finish(self) -> Option<(Vec<Row>, Vec<i32>)> {
-        let is_numbering = |row: &Row| !self.strings.is_node(row) && self.strings.has_words(row);
+        let is_numbering = |row: &Row| self.strings.get(row.name) == "::marker" && self.strings.has_words(row);
         (!self.old_rows.iter().flatten().any(is_numbering)).then_some((self.rows, self.starts))
     }
 }

@@ -60,12 +60,7 @@ impl Capture {
                 documents[document].rows[row].layout.iter_mut().for_each(|layout| layout.text = text);
             }
         }
-        // Lines from before the secret was known must not stand in for these rows.
-        let has_secret = self.strings.0.len() > size;
-        if has_secret {
-            Arc::make_mut(self).stamp(0);
-        }
-        has_secret
+        self.strings.0.len() > size
     }
 
     /// The rows of a frame that draw `mask`, once the capture has been redacted.

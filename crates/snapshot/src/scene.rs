@@ -1,6 +1,5 @@
 //! Everything that was captured of one tab at one moment.
 
-use crate::blocks::Blocks;
 use crate::capture::Document;
 use crate::controls::Reading;
 use crate::dom::Dom;
@@ -29,7 +28,6 @@ pub struct FrameFacts {
 }
 
 /// What Chromium's accessibility tree says of a custom element.
-#[derive(Clone, PartialEq)]
 pub struct Declared {
     pub role: String,
     pub name: String,
@@ -41,8 +39,6 @@ pub struct Declared {
 pub struct Scene {
     /// Nearly all of the page has been taken out.
     pub is_veiled: bool,
-    /// Of what is off screen and was not edited, only the likeliest changes have been looked for.
-    pub is_glance: bool,
     pub captures: Vec<Arc<Capture>>,
     /// The top frame comes first.
     pub frames: Vec<FrameFacts>,
@@ -85,20 +81,10 @@ impl Scene {
         held.take(20).filter(|value| !is_public(&value.to_lowercase())).map(str::to_owned).collect()
     }
 
-    /// After a glance, what has only moved since the `earlier` outline is taken from that.
-    pub fn outline(&self, earlier: Option<&Page>) -> Page {
-        let write = |earlier: &Page, blocks| {
-            let documents = self.documents(blocks);
-            let top = documents.readings.first()?;
-            Some(outline::build(&documents, top, earlier)).filter(|_| blocks.is_none() || top.seals_hold())
-        };
-        let holds = |page: &&Page| {
-            self.frames.first().is_some_and(|facts| facts.document == page.document && page.blocks.hold_for(facts))
-        };
-        let earlier = earlier.filter(|_| self.is_glance).filter(holds);
-        let page = earlier.and_then(|page| write(page, Some(&page.blocks))).or_else(|| write(&Page::default(), None));
-        let drawn_secrets = self.drawn_secrets.clone();
-        Page { is_veiled: self.is_veiled, is_glance: self.is_glance, drawn_secrets, ..page.unwrap_or_default() }
+    pub fn outline(&self) -> Page {
+        let documents = self.documents();
+        let page = documents.readings.first().map(|top| outline::build(&documents, top)).unwrap_or_default();
+        Page { is_veiled: self.is_veiled, drawn_secrets: self.drawn_secrets.clone(), ..page }
     }
 
     pub fn title(&self) -> &str {
@@ -110,7 +96,7 @@ impl Scene {
 
     /// The visible text of the page, or of the element or section of one line. `None` when that is not in the scene.
     pub fn markdown(&self, root: Option<&Line>) -> Option<String> {
-        let documents = self.documents(None);
+        let documents = self.documents();
         let Some(line) = root else { return Some(markdown::write(&documents, documents.readings.first()?, [0])) };
         let reading = documents.readings.iter().find(|reading| reading.dom.facts.document == line.node.document)?;
         let nodes = &reading.dom.nodes;
@@ -139,11 +125,11 @@ impl Scene {
         })
     }
 
-    fn documents<'a>(&'a self, mut earlier: Option<&'a Blocks>) -> Documents<'a> {
-        let mut frames = self.frames.iter().map(|facts| {
-            let blocks = earlier.take();
-            self.captures.iter().find_map(|capture| Dom::new(capture, facts, blocks)).map(Reading::new)
-        });
+    fn documents(&self) -> Documents<'_> {
+        let mut frames = self
+            .frames
+            .iter()
+            .map(|facts| self.captures.iter().find_map(|capture| Dom::new(capture, facts)).map(Reading::new));
         let top = frames.next().flatten();
         Documents { readings: top.map(|top| [top].into_iter().chain(frames.flatten()).collect()).unwrap_or_default() }
     }

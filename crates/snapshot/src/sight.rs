@@ -37,19 +37,13 @@ struct Clip {
 
 /// What a node passes on to its children.
 #[derive(Clone, Copy)]
-pub(crate) struct Inherited {
+struct Inherited {
     in_flow: Clip,
     absolute: Clip,
-    pub transparent: bool,
+    transparent: bool,
 }
 
-impl Inherited {
-    pub fn reachable(&self) -> [Rect; 2] {
-        [self.in_flow.reachable, self.absolute.reachable]
-    }
-}
-
-pub(crate) fn survey(dom: &Dom) -> (Vec<Sight>, Vec<Inherited>) {
+pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
     let viewport = dom.viewport();
     let [width, height] = dom.document.content_size;
     let page = Rect::new(0.0, 0.0, width, height).union(viewport);
@@ -57,10 +51,6 @@ pub(crate) fn survey(dom: &Dom) -> (Vec<Sight>, Vec<Inherited>) {
     let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
     let mut sights = vec![Sight::default(); dom.nodes.len()];
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
-        if let Some(seal) = node.seal {
-            sights[index] = seal.sight_at(node.bounds);
-            continue;
-        }
         let from = inherited[node.parent];
         let clip = match node.style.position {
             Position::Fixed => Clip { reachable: viewport, screen: viewport },
@@ -98,7 +88,7 @@ pub(crate) fn survey(dom: &Dom) -> (Vec<Sight>, Vec<Inherited>) {
             parent.content = parent.content.union(if spills { child.extent() } else { child.area });
         }
     }
-    (sights, inherited)
+    sights
 }
 
 /// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.

@@ -1,52 +1,44 @@
-//! Asks the browser what the page's own script listens for, outside shadow roots.
+//! Asks the browser what the page's own script listens for.
 //!
-//! Chromium can report the listeners of all worlds (`pierce`), but then makes objects in the wrong world and may crash.
+//! Chromium can report the listeners of all worlds and shadow roots at once (`pierce`), but then makes objects in the
+//! wrong world and may crash. So each document or shadow root is asked alone.
 
-use crate::Result;
 use crate::page::world::World;
-use futures_util::future::join_all;
+use crate::{Error, Result};
+use futures_util::future::try_join_all;
 use marlin_cdp::commands::{GetEventListeners, ReleaseObject, ResolveNode};
-use marlin_cdp::types::EventListener;
-use marlin_snapshot::{Capture, Subtree};
-use std::sync::Arc;
+use marlin_cdp::types::{BackendNodeId, EventListener};
+use marlin_snapshot::Listeners;
+use std::collections::HashMap;
 
 impl World {
-    pub async fn all_listeners(&self) -> Result<Vec<EventListener>> {
+    /// The listeners of the document's nodes, outside shadow roots.
+    pub async fn document_listeners(&self) -> Result<HashMap<BackendNodeId, Listeners>> {
         let object_id = self.document_object().await?;
-        Ok(self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?.listeners)
+        let reply = self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?;
+        Ok(by_node(reply.listeners))
     }
 
-    /// Replaces what is known of the listeners.
-    pub fn note_all_listeners(&self, found: Vec<EventListener>) {
-        self.facts.lock().listeners = Arc::default();
-        self.note_listeners([], found);
+    /// The listeners of the nodes in these shadow roots.
+    pub async fn shadow_listeners(&self, roots: &[BackendNodeId]) -> Result<HashMap<BackendNodeId, Listeners>> {
+        let answers = try_join_all(roots.iter().map(|&root| self.listeners_under(root))).await?;
+        Ok(by_node(answers.into_iter().flatten()))
     }
 
-    /// Asks again about the elements that a patch has just read.
-    pub async fn renew_listeners(&self, capture: &Capture) {
-        let cover = capture.cover_of_patch(&self.frame_id);
-        let answers = join_all(cover.iter().map(|subtree| self.listeners_in(subtree))).await;
-        let answered = cover.into_iter().zip(answers).filter_map(|(subtree, found)| Some((subtree.nodes, found?)));
-        answered.for_each(|(nodes, found)| self.note_listeners(nodes, found));
-    }
-
-    async fn listeners_in(&self, subtree: &Subtree) -> Option<Vec<EventListener>> {
+    async fn listeners_under(&self, root: BackendNodeId) -> Result<Vec<EventListener>> {
         // With no object group, the listeners come without their source.
-        let resolve = ResolveNode { backend_node_id: subtree.root, ..ResolveNode::default() };
-        let object_id = self.session.send(resolve).await.ok()?.object.object_id?;
-        let depth = if subtree.is_deep { -1 } else { 1 };
-        let asked = self.session.send(GetEventListeners { object_id: object_id.clone(), depth, pierce: false });
+        let resolve = ResolveNode { backend_node_id: root, ..ResolveNode::default() };
+        let object_id = self.session.send(resolve).await?.object.object_id.ok_or(Error::DocumentReplaced)?;
+        let reply = self.session.send(GetEventListeners { object_id: object_id.clone(), depth: -1, pierce: false });
         self.session.send_no_reply(ReleaseObject { object_id });
-        Some(asked.await.ok()?.listeners)
+        Ok(reply.await?.listeners)
     }
+}
 
-    fn note_listeners(&self, asked: impl IntoIterator<Item = i32>, found: Vec<EventListener>) {
-        let mut facts = self.facts.lock();
-        let known = Arc::make_mut(&mut facts.listeners);
-        // An answer also has the nodes that no slot takes, which a capture lacks.
-        for node in asked.into_iter().chain(found.iter().map(|listener| listener.backend_node_id)) {
-            known.remove(&node);
-        }
-        found.iter().for_each(|listener| known.entry(listener.backend_node_id).or_default().add(&listener.r#type));
+fn by_node(listeners: impl IntoIterator<Item = EventListener>) -> HashMap<BackendNodeId, Listeners> {
+    let mut nodes = HashMap::<_, Listeners>::new();
+    for listener in listeners {
+        nodes.entry(listener.backend_node_id).or_default().add(&listener.r#type);
     }
+    nodes
 }

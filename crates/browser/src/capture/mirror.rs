@@ -1,20 +1,24 @@
-//! Gets the capture of one process: by patching the last one where that is quicker, and otherwise anew.
+//! The one cache of captures. It gives the capture of a process as it is now, by a patch to the last one or else anew.
+//!
+//! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the page's script
+//! (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and the page is captured anew.
 
 use crate::page::world::{World, value};
-use crate::{Look, Result, Tab};
+use crate::{Error, Result, Tab};
 use futures_util::future::try_join_all;
+use marlin_cdp::types::BackendNodeId;
 use marlin_cdp::{Command, Session};
-use marlin_snapshot::{Capture, DocumentId, Revealed, STYLES};
+use marlin_snapshot::{Capture, DocumentId, Patch, Revealed, STYLES};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// With fewer nodes, most of a page is on screen and would be read again anyway.
-const SMALLEST: usize = 1000;
-/// With fewer, a whole look takes only a few milliseconds more.
-const SMALLEST_FOR_A_GLANCE: usize = 4000;
-/// A page on which patches keep failing is only tried now and then.
+const FEWEST_NODES: usize = 1000;
+/// After this many failed patches in a row, a page is only tried now and then.
+const MOST_MISSES: u8 = 3;
+/// How many captures then pass without a try.
 const PAUSE_AFTER_MISSES: u8 = 8;
 
 #[derive(Serialize)]
@@ -28,88 +32,40 @@ impl Command for CaptureSnapshot {
     type Reply = Capture;
 }
 
-/// The last capture of a process, kept with its first document.
+/// The cache of one process. It is kept with that process's first document.
 #[derive(Default)]
 pub(crate) struct Mirror {
-    held: Option<Held>,
+    last: Option<Cached>,
     /// Patches that have failed in a row.
     misses: u8,
-    /// How many captures to let pass before the next is held.
+    /// How many captures to let pass before the next is cached.
     pause: u8,
 }
 
-struct Held {
+struct Cached {
     capture: Arc<Capture>,
+    /// The page's script knows the same capture by this number.
     version: u64,
     documents: Vec<DocumentId>,
 }
 
-impl Mirror {
-    pub fn serves_a_glance(&self) -> bool {
-        self.held.as_ref().is_some_and(|held| held.capture.size() >= SMALLEST_FOR_A_GLANCE)
-    }
-}
-
-fn documents_of(worlds: &[&Arc<World>]) -> Vec<DocumentId> {
-    worlds.iter().map(|world| world.document).collect()
-}
-
 impl Tab {
-    /// A wallet's guards rest on nothing but the browser's own word.
-    fn keeper<'w>(&self, worlds: &[&'w Arc<World>]) -> Option<&'w Arc<World>> {
-        worlds.first().copied().filter(|_| self.extension().is_none())
-    }
-
-    pub(crate) fn take_mirror(&self, worlds: &[&Arc<World>]) -> Mirror {
-        let taken = self.keeper(worlds).map(|keeper| std::mem::take(&mut keeper.facts.lock().mirror));
-        let mirror = taken.unwrap_or_default();
-        Mirror { held: mirror.held.filter(|held| held.documents == documents_of(worlds)), ..mirror }
-    }
-
-    /// `None` when a patch was tried and failed. The next call then captures anew.
+    /// The capture of the process that `worlds` are in. `None` means that a patch was tried and failed: call again,
+    /// which captures anew.
     pub(crate) async fn capture_documents(
         &self,
         session: &Session,
         worlds: &[&Arc<World>],
-        mut mirror: Mirror,
-        look: Look,
     ) -> Result<Option<Arc<Capture>>> {
-        static VERSIONS: AtomicU64 = AtomicU64::new(1);
-        let version = VERSIONS.fetch_add(1, Ordering::Relaxed);
-        let (keeper, documents) = (self.keeper(worlds), documents_of(worlds));
-        let store = |mirror| keeper.map(|keeper| keeper.facts.lock().mirror = mirror);
-        let is_wanted = keeper.is_some() && mirror.pause == 0;
-        let (capture, is_fit) = match mirror.held.take() {
-            Some(last) => {
-                let Some(patched) = patch(last, version, worlds, look).await else {
-                    let pause = if mirror.misses < 2 { 0 } else { PAUSE_AFTER_MISSES };
-                    store(Mirror { held: None, misses: mirror.misses.saturating_add(1), pause });
-                    return Ok(None);
-                };
-                mirror.misses = 0;
-                tracing::debug!("patched the capture of {}", self.id);
-                let is_fit = patched.size() >= SMALLEST;
-                (patched, is_fit)
-            }
-            None => {
-                let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
-                // The page measures itself while its capture is on the way.
-                for world in worlds.iter().filter(|_| is_wanted) {
-                    world.call_no_reply_with("makeMirror", vec![value(version)]);
-                }
-                let mut capture = capture.await?;
-                let is_fit = capture.size() >= SMALLEST && capture.takes_patches();
-                if is_wanted && is_fit {
-                    capture.stamp(version);
-                }
-                (capture, is_fit)
-            }
-        };
-        let capture = Arc::new(capture);
-        mirror.held = (is_wanted && is_fit).then(|| Held { capture: capture.clone(), version, documents });
-        mirror.pause = mirror.pause.saturating_sub(1).max(u8::from(!is_fit));
-        store(mirror);
-        Ok(Some(capture))
+        // A wallet's guards rest on nothing but the browser's own word.
+        if worlds.is_empty() || self.extension().is_some() {
+            return Ok(Some(Arc::new(session.send(CaptureSnapshot { computed_styles: &STYLES }).await?)));
+        }
+        // If the call is cancelled, an empty cache stays behind.
+        let mut mirror = std::mem::take(&mut worlds[0].facts.lock().mirror);
+        let capture = mirror.refresh(session, worlds).await;
+        worlds[0].facts.lock().mirror = mirror;
+        capture
     }
 
     /// Frees the last captures, here and in the page, so that the next is taken anew.
@@ -121,32 +77,119 @@ impl Tab {
     }
 }
 
-async fn patch(last: Held, version: u64, worlds: &[&Arc<World>], look: Look) -> Option<Capture> {
-    let asking = worlds.iter().map(|world| {
-        let (loose, most_work) = (last.capture.loose_nodes(&world.frame_id), last.capture.size() / 2);
-        let request = json!({
-            "from": last.version, "to": version, "styles": STYLES, "loose": loose, "mostWork": most_work,
-            "isGlance": look == Look::Glance,
-        });
-        let (patch, nodes) =
-            (world.call::<String>("patchSince", vec![value(request)]), world.call_for_details("revealedNodes"));
-        async move { Ok::<_, crate::Error>((patch.await?, nodes.await?)) }
-    });
-    let answers = try_join_all(asking).await.inspect_err(|error| tracing::debug!("no patch: {error}")).ok()?;
+impl Mirror {
+    async fn refresh(&mut self, session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+        static VERSIONS: AtomicU64 = AtomicU64::new(1);
+        let version = VERSIONS.fetch_add(1, Ordering::Relaxed);
+        let documents: Vec<_> = worlds.iter().map(|world| world.document).collect();
+        let is_paused = self.pause > 0;
+        let capture = match self.last.take().filter(|last| last.documents == documents) {
+            Some(last) => match patch(last, version, worlds).await {
+                Ok(patched) => {
+                    tracing::debug!("patched the capture");
+                    self.misses = 0;
+                    patched
+                }
+                Err(reason) => {
+                    tracing::debug!("no patch: {reason}");
+                    self.note_miss();
+                    return Ok(None);
+                }
+            },
+            None if is_paused => session.send(CaptureSnapshot { computed_styles: &STYLES }).await?,
+            None => capture_and_mirror(session, version, worlds).await?,
+        };
+        let capture = Arc::new(capture);
+        self.pause = self.pause.saturating_sub(1);
+        if capture.size() < FEWEST_NODES || !capture.takes_patches() {
+            self.pause = self.pause.max(1);
+        } else if !is_paused {
+            self.last = Some(Cached { capture: capture.clone(), version, documents });
+        }
+        Ok(Some(capture))
+    }
+
+    fn note_miss(&mut self) {
+        self.misses = self.misses.saturating_add(1);
+        if self.misses >= MOST_MISSES {
+            self.pause = PAUSE_AFTER_MISSES;
+        }
+    }
+}
+
+/// Takes a new capture, and has each document note what it must know to patch that later.
+async fn capture_and_mirror(session: &Session, version: u64, worlds: &[&Arc<World>]) -> Result<Capture> {
+    for world in worlds {
+        world.call_no_reply("prepareMirror");
+    }
+    let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
+    // The page does this while its capture is on the way.
+    for world in worlds {
+        world.call_no_reply_with("makeMirror", vec![value(version)]);
+    }
+    Ok(capture.await?)
+}
+
+/// Why a page must be captured anew.
+#[derive(Debug, thiserror::Error)]
+enum Miss {
+    #[error(transparent)]
+    Page(#[from] Error),
+    #[error("the page's answer cannot be read")]
+    Unreadable,
+    #[error("it does not fit the last capture")]
+    Misfit,
+    #[error("a listener in a shadow root has come or gone")]
+    ShadowListener,
+    #[error("the result takes no patches")]
+    Opaque,
+}
+
+/// What one document says has changed.
+struct Report {
+    patch: Patch,
+    revealed: Vec<Revealed>,
+    shadow_roots: Vec<BackendNodeId>,
+}
+
+async fn patch(last: Cached, version: u64, worlds: &[&Arc<World>]) -> std::result::Result<Capture, Miss> {
+    let reports = try_join_all(worlds.iter().map(|world| ask_for_report(world, &last, version))).await?;
     let mut capture = Arc::unwrap_or_clone(last.capture);
     capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
-    for (world, (patch, nodes)) in worlds.iter().zip(answers) {
-        let reveal = |node: &Value| {
-            let has_closed_root = node["shadowRoot"]["value"]["mode"] == "closed";
-            Some(Revealed { id: node["backendNodeId"].as_i64()? as i32, has_closed_root })
-        };
-        let revealed = nodes.first()?.iter().map(reveal).collect::<Option<Vec<_>>>()?;
+    for (world, report) in worlds.iter().zip(reports) {
         capture.forget_listeners(&world.frame_id, &world.facts.lock().listeners);
-        let patched = capture.patched(&world.frame_id, serde_json::from_str(&patch).ok()?, &revealed);
-        capture = patched.or_else(|| {
-            tracing::debug!("no patch: it does not fit");
-            None
-        })?;
+        capture = capture.patched(&world.frame_id, report.patch, &report.revealed).ok_or(Miss::Misfit)?;
+        let listeners = world.shadow_listeners(&report.shadow_roots).await?;
+        if !capture.agrees_with_shadow_listeners(&world.frame_id, &listeners) {
+            return Err(Miss::ShadowListener);
+        }
     }
-    Some(capture).filter(Capture::takes_patches)
+    if capture.takes_patches() { Ok(capture) } else { Err(Miss::Opaque) }
+}
+
+async fn ask_for_report(world: &World, last: &Cached, version: u64) -> std::result::Result<Report, Miss> {
+    let request = json!({
+        "from": last.version,
+        "to": version,
+        "styles": STYLES,
+        "loose": last.capture.loose_nodes(&world.frame_id),
+        "mostWork": last.capture.size() / 2,
+    });
+    let patch = world.call::<String>("patchSince", vec![value(request)]);
+    let nodes = world.call_for_details("revealedNodes");
+    let patch = serde_json::from_str(&patch.await?).or(Err(Miss::Unreadable))?;
+    let [revealed, shadow_roots] = <[Vec<Value>; 2]>::try_from(nodes.await?).or(Err(Miss::Unreadable))?;
+    Ok(Report {
+        patch,
+        revealed: revealed.iter().map(reveal).collect::<Option<_>>().ok_or(Miss::Unreadable)?,
+        shadow_roots: shadow_roots.iter().map(node_id).collect::<Option<_>>().ok_or(Miss::Unreadable)?,
+    })
+}
+
+fn node_id(node: &Value) -> Option<BackendNodeId> {
+    node["backendNodeId"].as_i64()?.try_into().ok()
+}
+
+fn reveal(node: &Value) -> Option<Revealed> {
+    Some(Revealed { id: node_id(node)?, has_closed_root: node["shadowRoot"]["value"]["mode"] == "closed" })
 }

@@ -16,6 +16,7 @@ const ISOLATED_FILES: &str = concat!(
     include_str!("../../page/print.js"),
     include_str!("../../page/clipboard.js"),
     include_str!("../../page/watch.js"),
+    include_str!("../../page/styles.js"),
     include_str!("../../page/mirror.js"),
     include_str!("../../page/patch.js"),
     include_str!("../../page/reading.js"),

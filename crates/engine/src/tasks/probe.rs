@@ -198,7 +198,7 @@ pub(super) fn value_of(line: &Line) -> Value {
 async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     let pries = could_pry(selector);
     let counting = async {
-        let scene = call.capture(tab, marlin_browser::Look::Whole).await?;
+        let scene = call.capture(tab).await?;
         // Even the number of elements may say something of a wallet's keys.
         if scene.is_veiled || call.engine.wallet_in(tab).is_some() {
             return Err(Failure::from(marlin_policy::Refusal::WalletInternals));

@@ -41,7 +41,7 @@ pub(super) async fn choose(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[
     if let Some(choices) = grant.tab().choices(grant.node(reference)).await? {
         return choose_native(grant, reference, wanted, choices).await;
     }
-    let closed = grant.call.glance(grant.tab()).await?;
+    let closed = grant.call.look(grant.tab()).await?;
     let control = grant.line(reference);
     let list = Scripted { reference, control: &control, closed: &closed };
     for Text(wanted) in wanted {
@@ -123,12 +123,12 @@ impl Scripted<'_> {
 
     async fn choose(&self, grant: &mut Grant<'_, '_>, wanted: &str) -> Result<()> {
         let tab = grant.tab();
-        let mut page = grant.call.glance(tab).await?;
+        let mut page = grant.call.look(tab).await?;
         let is_open = self.is_open(&page);
         if !is_open {
             tab.open_list(self.control.node).await?;
             grant.action().settle_step().await?;
-            page = grant.call.glance(tab).await?;
+            page = grant.call.look(tab).await?;
         }
         let (mut seen, mut known) = (Vec::new(), std::collections::HashSet::new());
         let (mut has_searched, mut sign) = (false, -1.0);
@@ -153,7 +153,7 @@ impl Scripted<'_> {
             } else {
                 break;
             }
-            page = grant.call.glance(tab).await?;
+            page = grant.call.look(tab).await?;
         }
         let candidates = self.candidates(&page);
         if let Some(index) = pick(wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
@@ -172,7 +172,7 @@ impl Scripted<'_> {
     /// A list that stays open is one of several choices. Those that were not asked for are undone, as in a native list.
     async fn finish(&self, grant: &mut Grant<'_, '_>, wanted: &[Text]) -> Result<()> {
         let tab = grant.tab();
-        let page = grant.call.glance(tab).await?;
+        let page = grant.call.look(tab).await?;
         let is_wanted = |line: &Line| {
             wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some())
         };
@@ -182,7 +182,7 @@ impl Scripted<'_> {
             tab.click(unwanted.node, &Default::default()).await?;
             grant.action().settle_step().await?;
         }
-        let page = if is_marked { grant.call.glance(tab).await? } else { page };
+        let page = if is_marked { grant.call.look(tab).await? } else { page };
         if !self.control.is("expanded") && page.lines_of(self.control.node).any(|(_, line)| line.is("expanded")) {
             tab.press_named("Escape").await?;
         }
@@ -190,7 +190,7 @@ impl Scripted<'_> {
     }
 
     async fn take(&self, grant: &mut Grant<'_, '_>, option: &Line) -> Result<()> {
-        let page = grant.call.glance(grant.tab()).await?;
+        let page = grant.call.look(grant.tab()).await?;
         let is_holder = |index: usize| page.lines[page.part(index)].iter().any(|line| line.node == option.node);
         let is_list = self.control.is("multiple")
             || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));

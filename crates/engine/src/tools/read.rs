@@ -103,7 +103,7 @@ impl Tool for ReadText {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let root = self.r#ref.map(|reference| grant.line(reference));
         let (tab, call) = (grant.tab(), &mut *grant.call);
-        let scene = call.capture(tab, marlin_browser::Look::Whole).await?;
+        let scene = call.capture(tab).await?;
         let markdown = match (scene.markdown(root.as_ref()), self.r#ref) {
             (None, Some(reference)) => return Err(Failure::Gone { reference, was: None }),
             (markdown, _) => markdown.unwrap_or_default(),

@@ -126,7 +126,7 @@ impl Field {
         if let Some(wanted) = switch {
             // Twice, because a half-checked box takes two clicks to clear.
             for clicks in 0.. {
-                let page = grant.call.glance(tab).await?;
+                let page = grant.call.look(tab).await?;
                 match page.lines_of(line.node).next() {
                     Some((_, now)) if now.is("checked") == wanted && !now.is("mixed") => break,
                     None if clicks > 0 => break,
@@ -192,7 +192,7 @@ impl Tool for Press {
             tab.press(&chord).await?;
         }
         if let Some(node) = tab.focus().await.filter(|&node| Some(node) != before) {
-            let page = grant.call.glance(tab).await?;
+            let page = grant.call.look(tab).await?;
             if let Some((_, line)) = page.lines_of(node).next() {
                 let number = grant.call.with_refs(tab, |refs| refs(line));
                 grant.call.say(format!("The focus is on [e{number}] {}", line.meaning));
