@@ -51,6 +51,7 @@ commands! {
     "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool; world_name: &'static str } -> Empty;
     "Page.navigate" Navigate { url: String } -> Navigation;
     "Page.reload" Reload {} -> Empty;
+    "Page.reload" ReloadWithScript { script_to_evaluate_on_load: String } -> Empty;
     "Page.stopLoading" StopLoading {} -> Empty;
     "Page.getNavigationHistory" GetHistory {} -> History;
     "Page.navigateToHistoryEntry" GoToHistoryEntry { entry_id: i64 } -> Empty;
@@ -130,7 +131,7 @@ incoming! {
     Version { product: String }
     Targets { target_infos: Vec<TargetInfo> }
     CreatedTarget { target_id: String }
-    AttachedSession { session_id: crate::SessionId }
+    AttachedSession { session_id: SessionId }
     Extensions { extensions: Vec<Extension> }
     Extension { id: String }
     Frames { frame_tree: FrameTree }

@@ -2,7 +2,8 @@
 
 use crate::events::Event;
 use crate::framing::{Subject, read_message, to_wire};
-use crate::relay::Routes;
+use crate::routes::Routes;
+use crate::types::SessionId;
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,11 +16,12 @@ use tokio::sync::oneshot;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
-pub type SessionId = Arc<str>;
+/// A longer reply, such as the capture of a large page, takes milliseconds to parse and would hold up an async worker.
+const LONG_REPLY: usize = 256 << 10;
 
 pub trait Command: Serialize {
     const METHOD: &'static str;
-    type Reply: DeserializeOwned;
+    type Reply: DeserializeOwned + Send + 'static;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -113,7 +115,13 @@ struct Refusal {
 impl Connection {
     pub fn new(mut commands: impl Write + Send + 'static) -> Self {
         let (pipe, queue) = mpsc::channel::<Vec<u8>>();
-        std::thread::spawn(move || queue.iter().try_for_each(|message| commands.write_all(&message)));
+        std::thread::spawn(move || {
+            for message in queue {
+                if commands.write_all(&message).is_err() {
+                    break;
+                }
+            }
+        });
         Self(Arc::new(Mutex::new(Outbox {
             last_id: 0,
             waiters: HashMap::new(),
@@ -225,8 +233,7 @@ impl Session {
             let method = C::METHOD;
             let message = tokio::time::timeout(DEADLINE, answer).await.map_err(|_| Error::Timeout(method))?;
             let message = message.map_err(|_| pending.why_unanswered())?;
-            let response: Response<C::Reply> =
-                serde_json::from_slice(&message).map_err(|source| Error::Malformed { method, source })?;
+            let response = parse_response(message).await.map_err(|source| Error::Malformed { method, source })?;
             response.result.ok_or(Error::Refused { method, message: response.error.message })
         }
     }
@@ -249,6 +256,14 @@ impl Session {
         }
         id
     }
+}
+
+async fn parse_response<R: DeserializeOwned + Send + 'static>(message: Vec<u8>) -> serde_json::Result<Response<R>> {
+    if message.len() < LONG_REPLY {
+        return serde_json::from_slice(&message);
+    }
+    let parsing = tokio::task::spawn_blocking(move || serde_json::from_slice(&message));
+    parsing.await.map_err(|error| serde_json::Error::io(error.into()))?
 }
 
 /// Forgets a command when its caller stops waiting.

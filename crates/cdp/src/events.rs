@@ -1,6 +1,5 @@
 //! The events that Marlin listens to. All others are dropped unparsed.
 
-use crate::SessionId;
 use crate::types::*;
 use serde_json::Value;
 
@@ -12,7 +11,8 @@ macro_rules! events {
         pub enum Event { $($name(Box<$name>)),* }
 
         impl Event {
-            pub(crate) fn parse(method: &str, params: &str) -> serde_json::Result<Option<Self>> {
+            /// `None` for an event that Marlin does not listen to.
+            pub fn parse(method: &str, params: &str) -> serde_json::Result<Option<Self>> {
                 Ok(match method {
                     $($method => Some(Self::$name(serde_json::from_str(params)?)),)*
                     _ => None,

@@ -121,11 +121,15 @@ fn encode(value: &Value, cbor: &mut Encoder<Vec<u8>>) -> Result<(), minicbor::en
         }
         Value::Array(items) => {
             cbor.begin_array()?;
-            items.iter().try_for_each(|item| encode(item, cbor))?;
+            for item in items {
+                encode(item, cbor)?;
+            }
         }
         Value::Object(members) => {
             cbor.begin_map()?;
-            members.iter().try_for_each(|(key, member)| encode(member, cbor.str(key)?))?;
+            for (key, member) in members {
+                encode(member, cbor.str(key)?)?;
+            }
         }
     }
     let bytes = cbor.end()?.writer_mut();

@@ -5,8 +5,10 @@ mod connection;
 pub mod events;
 mod framing;
 mod relay;
+mod routes;
 pub mod types;
 
-pub use connection::{Command, Connection, Error, Listener, Session, SessionId};
+pub use connection::{Command, Connection, Error, Listener, Session};
 pub use framing::TOO_LONG;
 pub use relay::Relay;
+pub use types::SessionId;

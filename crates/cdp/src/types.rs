@@ -14,6 +14,7 @@ macro_rules! incoming {
 }
 pub(crate) use incoming;
 
+pub type SessionId = std::sync::Arc<str>;
 pub type Headers = BTreeMap<String, String>;
 pub type BackendNodeId = i32;
 
