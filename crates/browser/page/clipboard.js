@@ -1,5 +1,9 @@
 // Keeps what an agent copies off the system's clipboard, and pastes what the daemon kept in its place.
 
+import { beforePasswordEdit, isPassword, passwordHasFocus } from "./passwords.js";
+import { didPersonActLast, report } from "./reports.js";
+import { focused, stop } from "./tree.js";
+
 /** @type {KeyboardEvent | null} */
 let lastKey = null;
 
@@ -25,9 +29,9 @@ function offerClipboard(type, target, clipboardData) {
 
 /** @param {Event} event */
 function divertCopy(event) {
-  if (!event.isTrusted || personActedLast) return;
+  if (!event.isTrusted || didPersonActLast()) return;
   stop(event);
-  if ([...passwordFields].some((field) => rootOf(field).activeElement === field)) return;
+  if (passwordHasFocus()) return;
   const data = new DataTransfer();
   const isLeftToBrowser = offerClipboard(event.type, event.composedPath()[0], data);
   const copied = isLeftToBrowser
@@ -39,7 +43,7 @@ function divertCopy(event) {
 
 /** The page's world asks here before `navigator.clipboard` writes. @param {Event} event */
 function divertWrite(event) {
-  if (personActedLast) return;
+  if (didPersonActLast()) return;
   event.preventDefault();
   const { detail } = /** @type {CustomEvent} */ (event);
   if (detail) report({ kind: "copied", ...JSON.parse(detail) });
@@ -50,14 +54,14 @@ function noteKey(event) {
   lastKey = event;
 }
 
-function watchClipboard() {
+export function watchClipboard() {
   for (const type of ["copy", "cut"]) window.addEventListener(type, divertCopy, true);
   window.addEventListener("keydown", noteKey, true);
   performance.addEventListener(`${CHANNEL}-copy`, divertWrite);
 }
 
 /** Does what the paste key would have, unless the page took that key for itself. @param {Copied} copied */
-function paste({ text, html }) {
+export function paste({ text, html }) {
   const target = focused();
   if (!document.hasFocus() || !target || target.matches("iframe") || lastKey?.defaultPrevented) return;
   const data = new DataTransfer();

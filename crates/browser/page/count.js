@@ -1,10 +1,13 @@
+// Counts a selector's matches in the document and in each shadow root.
+
+import { rootOf } from "./tree.js";
+
 /**
- * Counts a selector's matches in the document and in each shadow root. It is sent when needed, not kept in the page.
  * @param {string} selector
  * @param {boolean} withAttributes
  * @param {Node[]} enclosed Nodes in closed roots, which cannot be reached from outside.
  */
-function countMatches(selector, withAttributes, ...enclosed) {
+export function countMatches(selector, withAttributes, enclosed) {
   const roots = new Set([document, ...enclosed.map(rootOf)]);
   const found = { matches: 0, attributes: "" };
   for (const root of roots) {

@@ -1,8 +1,12 @@
 // Prepares fields for keys, sets the ones that take no keys, and reads them back.
 
-const FIELDS =
-  "textarea,[contenteditable]:not([contenteditable=false])," +
-  "input:not([type=hidden],[type=button],[type=submit],[type=reset],[type=image],[type=file],[type=checkbox],[type=radio])";
+import { isPassword } from "./passwords.js";
+import { boxesOf, coverAt, describeCover, isDisabled, isRelay, spotsIn } from "./pointer.js";
+import { awaitBriefTimers } from "./reactions.js";
+import { touch } from "./roots.js";
+import { CONTROLS, elementOf, FIELDS, focused, lineage, rootOf } from "./tree.js";
+import { drain } from "./waiting.js";
+
 const PICKED_TYPES = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 /** The fields that took the typing, in order. A code's boxes pass the focus along. @type {Set<HTMLElement>} */
@@ -34,9 +38,9 @@ function contentOf(field) {
 /**
  * Focuses the field in or around a node. Without a node, it takes the field that has the focus.
  * @param {Node | null} node
- * @returns {Promise<{ Ok: { kind: string, isPassword: boolean, room: number, content: string } } | { Err: Obstacle }>}
+ * @returns {Promise<OrObstacle<Field>>}
  */
-async function enterField(node) {
+export async function enterField(node) {
   if (node && !node.isConnected) return { Err: { kind: "gone" } };
   const start = node ?? focused();
   const field = /** @type {HTMLInputElement | null} */ (start && fieldOf(start));
@@ -52,7 +56,7 @@ async function enterField(node) {
   const isWalledOff = hit && lineage(hit).some((step) => isWall(step) && !lineage(field).includes(step));
   if (cover?.kind === "covered" && (cover.role === "dialog" || isWalledOff)) return { Err: cover };
   field.focus();
-  await breathe();
+  await awaitBriefTimers();
   // Some fields hand the focus to a twin that they create for it.
   const taker = /** @type {HTMLInputElement} */ (focused(rootOf(field)));
   if (taker !== field && (!taker?.matches(FIELDS) || field.checkVisibility()))
@@ -60,9 +64,17 @@ async function enterField(node) {
   typedInto.clear();
   typedInto.add(taker);
   rootOf(taker).addEventListener("input", noteTyping, true);
-  const native = PICKED_TYPES.includes(taker.type) ? "picked" : { input: "line", textarea: "lines" }[taker.localName];
-  const kind = taker.isContentEditable ? "editor" : (isRelay(taker) && "relay") || (native ?? "slider");
-  return { Ok: { kind, isPassword: isPassword(taker), room: taker.maxLength ?? -1, content: contentOf(taker) } };
+  const room = taker.maxLength ?? -1;
+  return { Ok: { kind: kindOf(taker), isPassword: isPassword(taker), room, content: contentOf(taker) } };
+}
+
+/** @param {HTMLInputElement} field @returns {Field["kind"]} */
+function kindOf(field) {
+  if (field.isContentEditable) return "editor";
+  if (isRelay(field)) return "relay";
+  if (PICKED_TYPES.includes(field.type)) return "picked";
+  if (field.localName === "input") return "line";
+  return field.localName === "textarea" ? "lines" : "slider";
 }
 
 /** @param {Element} element */
@@ -72,25 +84,25 @@ function isWall(element) {
 }
 
 /** Whether the field answered the last key in a way that the next keys must wait for. */
-async function fieldIsSlow() {
+export async function fieldIsSlow() {
   const [first] = typedInto;
-  return (await breathe()) || focused(rootOf(first)) !== first;
+  return (await awaitBriefTimers()) || focused(rootOf(first)) !== first;
 }
 
-async function readBack() {
-  await breathe();
+export async function readBack() {
+  await awaitBriefTimers();
   const fields = [...typedInto].filter((field) => field.isConnected);
   return fields.length > 0 ? fields.map(contentOf).join("") : null;
 }
 
 /** @param {Element} field */
-function announceChange(field) {
+export function announceChange(field) {
   field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 /** Sets a date, colour or range. If the text is not in the field's format, returns its type. @param {string} text */
-function setPicked(text) {
+export function setPicked(text) {
   const [field] = /** @type {Set<HTMLInputElement>} */ (typedInto);
   const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
   const fits = { color: /^#[0-9a-f]{6}$/i.test(text), range: text !== "" && Number.isFinite(Number(text)) }[field.type];
@@ -100,34 +112,13 @@ function setPicked(text) {
   return null;
 }
 
-/** The choices of a native list, or null for any other element. @param {Node} node */
-function listOptions(node) {
-  if (!(node instanceof HTMLSelectElement)) return null;
-  const options = [...node.options].map((option) => ({
-    label: option.label,
-    value: option.value,
-    selected: option.selected,
-    disabled: option.matches(":disabled"),
-  }));
-  return { multiple: node.multiple, options };
-}
-
-/** @param {HTMLSelectElement} select @param {number[]} indexes */
-async function chooseOptions(select, indexes) {
-  select.focus();
-  for (const option of select.options) option.selected = indexes.includes(option.index);
-  announceChange(select);
-  await drain();
-  return select.isConnected ? listOptions(select) : null;
-}
-
 /** Whether a file field takes several files, or null for any other element. @param {Node} node */
-function takesFiles(node) {
+export function takesFiles(node) {
   return node instanceof HTMLInputElement && node.type === "file" ? { multiple: node.multiple } : null;
 }
 
 /** Whether a click is a fair way to look for a field. On anything else it could set something off. @param {Node} node */
-function mayOpenField(node) {
+export function mayOpenField(node) {
   const element = elementOf(node);
   const looksEditable = getComputedStyle(element).cursor === "text" || element.querySelector(FIELDS) !== null;
   const isField = fieldOf(node) !== null || element.matches("[role=textbox],[role=searchbox],[role=combobox]");
@@ -139,7 +130,7 @@ function mayOpenField(node) {
  * since the owner and all agents share it. Returns whether the editor took the text.
  * @param {string} text
  */
-function offerAsPaste(text) {
+export function offerAsPaste(text) {
   const [field] = typedInto;
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
@@ -148,21 +139,8 @@ function offerAsPaste(text) {
   return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
 }
 
-/** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */
-let openedList = null;
-
-/** Closes the menu of a native list that is open, and gives its options. */
-function takeOpenedList() {
-  const select = focused();
-  if (!(select instanceof HTMLSelectElement) || !select.matches(":open")) return null;
-  select.blur();
-  select.focus();
-  openedList = select;
-  return listOptions(select);
-}
-
-/** @param {number} index */
-async function chooseInOpenedList(index) {
-  if (openedList?.options[index]?.matches(":enabled")) await chooseOptions(openedList, [index]);
-  openedList = null;
+/** The element that keys go to, if it is in this document and not in a frame inside it. */
+export function focusedElement() {
+  const element = focused();
+  return document.hasFocus() && !element?.matches("body,iframe") ? element : null;
 }

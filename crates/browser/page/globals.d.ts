@@ -1,28 +1,8 @@
-/** The event name on which `watchTimers` listens. */
+/** The name of the events by which the two worlds talk. `bundle.rs` gives it to the modules. */
 declare const CHANNEL: string;
 
 /** A binding that exists in Marlin's isolated world only. */
 declare function reportToMarlin(json: string): void;
-
-type Copied = { text: string; html: string };
-
-/** What a document tells the daemon unasked. `reports.rs` reads it. */
-type PageReport =
-  | { kind: "password"; value: string; isPublic: boolean }
-  | { kind: "input" | "edited" | "submitted" | "storageChanged" | "named" }
-  | { kind: "getForm"; action: string }
-  | { kind: "message"; origin: string }
-  | { kind: "arrived"; items: string[] }
-  | ({ kind: "copied" } & Copied);
-
-/** `generated` is what style sheets add, such as a link's address. */
-type Printout = { text: string; generated: string };
-
-type Point = { x: number; y: number };
-
-type Obstacle =
-  | { kind: "gone" | "hidden" | "disabled" | "readonly" | "notField" | "unfocusable" }
-  | { kind: "covered"; role: string; name: string; lasting: boolean };
 
 /** What was last known of a node. */
 type Twin = {

@@ -1,6 +1,10 @@
 // Keeps track of what has changed in a large document since its last capture.
 // Whatever script cannot tell for sure throws, and the document is captured anew.
 
+import { EVERY_CHANGE, hasChangedSinceCapture } from "./changes.js";
+import { giveUp } from "./misses.js";
+import { recordStyles, restyledBetween } from "./styles.js";
+
 /** A page that is left alone should not pay for more. */
 const MOST_EDITS = 5000;
 /** A page with fewer elements and no frames is too small to be patched. */
@@ -19,7 +23,7 @@ let stylesAtCapture = null;
 const edits = new MutationObserver(noteEdits);
 
 /** @param {Node | null} node @param {Mirror} within @returns {Twin | undefined} */
-function twinOf(node, within) {
+export function twinOf(node, within) {
   const twin = /** @type {any} */ (node)?.[TWIN];
   return twin && within.twins[twin.index] === twin ? twin : undefined;
 }
@@ -39,7 +43,7 @@ function markChanged(twin) {
 function noteEdits(records) {
   if (!mirror || mirror.edits + records.length > MOST_EDITS) return dropMirror();
   mirror.edits += records.length;
-  for (const { type, target, addedNodes, removedNodes, attributeName, oldValue } of records) {
+  for (const { type, target, addedNodes, attributeName, oldValue } of records) {
     // Scripts often set what is set already.
     if (attributeName && /** @type {Element} */ (target).getAttribute(attributeName) === oldValue) continue;
     // Only the browser can tell which nodes this makes clickable.
@@ -51,14 +55,14 @@ function noteEdits(records) {
   }
 }
 
-function dropMirror() {
+export function dropMirror() {
   mirror = null;
   stylesAtCapture = null;
   edits.disconnect();
 }
 
 /** @param {Node} node @param {Twin | null} parent @returns {Twin} */
-function newTwin(node, parent) {
+export function newTwin(node, parent) {
   const element = node instanceof Element ? node : null;
   // A form's fields stand in for its members of the same name.
   const hidesAMember = (/** @type {string} */ name) => name !== "id" && name in Element.prototype;
@@ -80,7 +84,7 @@ function newTwin(node, parent) {
 }
 
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
-function eachChild({ node, element }, visit) {
+export function eachChild({ node, element }, visit) {
   const root = element?.shadowRoot;
   if (root) edits.observe(root, EDITS);
   const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : null;
@@ -89,7 +93,7 @@ function eachChild({ node, element }, visit) {
 }
 
 /** @param {number} version @param {Twin[]} twins @param {StyleState} styles */
-function holdMirror(version, twins, styles) {
+export function holdMirror(version, twins, styles) {
   for (let index = 0; index < twins.length; index += 1) {
     const twin = twins[index];
     twin.index = index;
@@ -104,7 +108,7 @@ function holdMirror(version, twins, styles) {
  * Runs just before a capture. The page's own script may run between the two, and since this record is the older one,
  * the next patch reads whatever that has changed.
  */
-function prepareMirror() {
+export function prepareMirror() {
   dropMirror();
   const isOnlyFrame = window.top === window && window.length === 0;
   if (isOnlyFrame && document.getElementsByTagName("*").length < FEWEST_ELEMENTS) return;
@@ -112,10 +116,10 @@ function prepareMirror() {
 }
 
 /** Takes note of the document that has just been captured. @param {number} version Names that capture. */
-function makeMirror(version) {
+export function makeMirror(version) {
   const styles = stylesAtCapture;
   dropMirror();
-  if (!styles || changedSinceCapture) return;
+  if (!styles || hasChangedSinceCapture()) return;
   /** @type {Twin[]} */
   const twins = [];
   /** @param {Node} node @param {Twin | null} parent */
@@ -151,7 +155,7 @@ function sweep(twins) {
  * Ends the mirror of a version, and gives its nodes with all that has changed marked, and the styles as they are now.
  * @param {number} version @param {number[]} loose The nodes that every patch reads.
  */
-function takeMirror(version, loose) {
+export function takeMirror(version, loose) {
   noteEdits(edits.takeRecords());
   const last = mirror;
   mirror = null;
@@ -167,9 +171,4 @@ function takeMirror(version, loose) {
   sweep(last.twins);
   giveUpIfAllChanged();
   return { last, styles };
-}
-
-/** Fails the patch, so that the document is captured anew. @param {string} reason @returns {never} */
-function giveUp(reason) {
-  throw reason;
 }

@@ -1,5 +1,9 @@
 // Remembers password fields by identity, so that "show password" reveals nothing to a tool.
 
+import { isActing } from "./acting.js";
+import { report } from "./reports.js";
+import { rootOf, stop } from "./tree.js";
+
 /** @type {Set<HTMLInputElement>} */
 const passwordFields = new Set();
 /** Fields that Marlin filled with a stored secret. @type {WeakSet<HTMLInputElement>} */
@@ -23,7 +27,7 @@ const typeChanges = new MutationObserver((records) => {
 });
 
 /** @param {unknown} field @returns {field is HTMLInputElement} */
-function isPassword(field) {
+export function isPassword(field) {
   if (!(field instanceof HTMLInputElement)) return false;
   if (field.type === "password" || field.autocomplete.endsWith("-password")) passwordFields.add(field);
   return passwordFields.has(field);
@@ -35,12 +39,6 @@ function adoptCopy(field) {
     return;
   passwordFields.add(field);
   secretHolders.add(field);
-}
-
-/** @param {Event} event */
-function stop(event) {
-  event.preventDefault();
-  event.stopImmediatePropagation();
 }
 
 /** @param {Event} event */
@@ -57,7 +55,7 @@ function guardPassword(event) {
   } else if (field === aboutToChange) {
     aboutToChange = null;
     if (secretHolders.delete(field) && field.value !== /** @type {InputEvent} */ (event).data) field.value = "";
-    if (acting) typedByAgent.set(field, field.value);
+    if (isActing()) typedByAgent.set(field, field.value);
     // Masking a word that the page shows anyway would garble the page and point at the password.
     const isPublic = textBeforeTyping.get(field)?.includes(field.value.toLowerCase()) ?? false;
     report({ kind: "password", value: field.value, isPublic });
@@ -65,31 +63,31 @@ function guardPassword(event) {
 }
 
 /** An edit replaces all of a secret. What a part of one gives away cannot be scrubbed. @param {HTMLInputElement} field */
-function beforePasswordEdit(field) {
-  if (acting && field.value && typedByAgent.get(field) !== field.value) secretHolders.add(field);
+export function beforePasswordEdit(field) {
+  if (isActing() && field.value && typedByAgent.get(field) !== field.value) secretHolders.add(field);
   if (secretHolders.has(field)) field.select();
   aboutToChange = field;
   if (!textBeforeTyping.has(field)) textBeforeTyping.set(field, `password ${document.body?.textContent}`.toLowerCase());
 }
 
-function markScripted() {
+export function markScripted() {
   isScripted = true;
 }
 
 /** An agent's script could read a password as a person types it. @param {Event} event */
 function guardPersonsTyping(event) {
   const isLeaving = event instanceof KeyboardEvent && event.key === "Tab";
-  if (isScripted && !acting && !isLeaving && event.isTrusted && isPassword(event.composedPath()[0])) stop(event);
+  if (isScripted && !isActing() && !isLeaving && event.isTrusted && isPassword(event.composedPath()[0])) stop(event);
 }
 
 /** On Linux a middle click pastes whatever was last selected, with no copy that could be stopped. @param {Event} event */
 function guardSelectionPaste(event) {
   if (event.type !== "paste") middleButtonIsDown = event instanceof MouseEvent && event.button === 1;
-  else if (acting && middleButtonIsDown) stop(event);
+  else if (isActing() && middleButtonIsDown) stop(event);
 }
 
 /** @param {Window | ShadowRoot} root */
-function watchPasswords(root) {
+export function watchPasswords(root) {
   for (const type of ["keydown", "keypress", "keyup", "paste", "beforeinput", "textInput", "compositionupdate"])
     root.addEventListener(type, guardPersonsTyping, true);
   for (const type of ["beforeinput", "input", "copy", "cut", "dragstart"])
@@ -103,17 +101,41 @@ function watchPasswords(root) {
 }
 
 /** Takes in a password field that a capture found, perhaps in a closed shadow root. @param {HTMLInputElement} field */
-function adoptPassword(field) {
+export function adoptPassword(field) {
   passwordFields.add(field);
   const root = rootOf(field);
   if (root instanceof ShadowRoot) watchPasswords(root);
 }
 
-function heldPasswords() {
+export function heldPasswords() {
   const fields = [...document.querySelectorAll("input"), ...passwordFields];
   return fields.filter((field) => isPassword(field) && field.value !== "").map((field) => field.value);
 }
 
-function revealsPassword() {
+export function revealsPassword() {
   return [...passwordFields].some((field) => field.type !== "password" && field.value !== "");
+}
+
+/** Every field that is a password field or once was. It takes in copies of secrets, and forgets fields that have gone. */
+export function knownPasswordFields() {
+  if (filledSecrets.size > 0) {
+    for (const field of document.querySelectorAll("input")) adoptCopy(field);
+  }
+  for (const field of passwordFields) if (!field.isConnected && !field.value) passwordFields.delete(field);
+  return [...passwordFields];
+}
+
+export function passwordHasFocus() {
+  return [...passwordFields].some((field) => rootOf(field).activeElement === field);
+}
+
+/** @param {HTMLInputElement} field @param {string} secret What Marlin has just filled into it. */
+export function noteSecret(field, secret) {
+  secretHolders.add(field);
+  filledSecrets.add(secret);
+}
+
+/** @param {HTMLInputElement} field */
+export function holdsSecret(field) {
+  return secretHolders.has(field);
 }

@@ -1,6 +1,10 @@
 // Tells how a large document differs from its last capture, which is several times quicker than a new capture.
 // What is on screen is read again, and so is whatever `mirror.js` has marked. The rest has at most moved.
 
+import { eachChild, holdMirror, newTwin, takeMirror, twinOf } from "./mirror.js";
+import { giveUp } from "./misses.js";
+import { nodeReader } from "./reading.js";
+
 // Work is counted in nodes read. These take longer, because the browser must be asked about them.
 const WORK_FOR_A_NEW_NODE = 3;
 const WORK_FOR_A_SHADOW_ROOT = 20;
@@ -9,7 +13,7 @@ const WORK_FOR_A_SHADOW_ROOT = 20;
  * The patch from one version to the next, as JSON. `Patch` in the snapshot crate reads it.
  * @param {{ from: number, to: number, styles: string[], loose: number[], mostWork: number }} request
  */
-function patchSince({ from, to, styles: styleNames, loose, mostWork }) {
+export function patchSince({ from, to, styles: styleNames, loose, mostWork }) {
   const { last, styles } = takeMirror(from, loose);
   const reader = nodeReader(styleNames);
   const { innerWidth, innerHeight } = window;

@@ -1,5 +1,10 @@
 // Finds a point at which the pointer reaches an element, and stops a press that would land on another.
 
+import { animationsLeft } from "./animations.js";
+import { touch } from "./roots.js";
+import { CONTROLS, elementOf, FIELDS, lineage, rootOf, stop } from "./tree.js";
+import { nextFrames } from "./waiting.js";
+
 const PRESS_EVENTS = [
   "pointerdown",
   "mousedown",
@@ -48,7 +53,7 @@ function openedUnderPointer(element) {
   return !!menu?.contains(cameUnderPointer) && !element.contains(cameUnderPointer);
 }
 
-function watchPointer() {
+export function watchPointer() {
   for (const type of ["mouseover", "mousemove"]) window.addEventListener(type, noteHover, true);
   for (const type of PRESS_EVENTS) window.addEventListener(type, guardPress, true);
   window.addEventListener("dragover", noteDragOver, true);
@@ -59,20 +64,20 @@ function expectPress(target) {
   expectedPress = { target, until: performance.now() + 2000 };
 }
 
-function pressMissed() {
+export function pressMissed() {
   const missed = expectedPress?.missed === true;
   expectedPress = null;
   return missed;
 }
 
-function acceptsDrop() {
+export function acceptsDrop() {
   const accepted = lastDragOver?.defaultPrevented === true;
   lastDragOver = null;
   return accepted;
 }
 
 /** An editor's unseen field, which only passes keys on to the text that the editor draws. @param {Element} element */
-function isRelay(element) {
+export function isRelay(element) {
   return element.matches("textarea") && (element.clientHeight <= 2 || element.parentElement?.clientHeight === 0);
 }
 
@@ -110,7 +115,7 @@ function isDrawingOf(hit, field) {
  * @param {Point} point
  * @param {Element} [knownHit]
  */
-function coverAt(target, { x, y }, knownHit) {
+export function coverAt(target, { x, y }, knownHit) {
   const element = elementOf(target);
   if (!element?.isConnected) return document.documentElement;
   const root = rootOf(element);
@@ -131,7 +136,7 @@ function coverAt(target, { x, y }, knownHit) {
 }
 
 /** @param {Node} target */
-function boxesOf(target) {
+export function boxesOf(target) {
   const contents = document.createRange();
   contents.selectNodeContents(target);
   const isSolid = (/** @type {DOMRect} */ box) => box.width > 1 && box.height > 1;
@@ -142,9 +147,11 @@ function boxesOf(target) {
 }
 
 /** @param {DOMRect} box @returns {Point[]} */
-function spotsIn(box) {
-  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
-  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+export function spotsIn(box) {
+  const left = Math.max(box.left, 0);
+  const right = Math.min(box.right, innerWidth);
+  const top = Math.max(box.top, 0);
+  const bottom = Math.min(box.bottom, innerHeight);
   if (right - left < 1 || bottom - top < 1) return [];
   return SPOTS.flatMap((down) =>
     SPOTS.map((across) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
@@ -152,7 +159,7 @@ function spotsIn(box) {
 }
 
 /** Names the layer that an element belongs to. @param {Element} hit @param {Node} target @returns {Obstacle} */
-function describeCover(hit, target) {
+export function describeCover(hit, target) {
   const around = lineage(elementOf(target));
   const layers = lineage(hit).filter((step) => !around.includes(step));
   const dialogs = "dialog[open],[role=dialog],[role=alertdialog]";
@@ -171,16 +178,16 @@ function describeCover(hit, target) {
 }
 
 /** @param {Element} element */
-function isDisabled(element) {
+export function isDisabled(element) {
   return lineage(element).some((step) => step.matches(`:is(${CONTROLS}):disabled,[aria-disabled=true]`));
 }
 
 /**
  * @param {Node} target
- * @param {{ scroll?: ScrollLogicalPosition, press: boolean }} how
- * @returns {Promise<{ Ok: [Point, boolean] } | { Err: Obstacle }>}
+ * @param {{ scroll: ScrollLogicalPosition | null, press: boolean }} how
+ * @returns {Promise<OrObstacle<Spot>>}
  */
-async function aim(target, { scroll, press }) {
+export async function aim(target, { scroll, press }) {
   if (!target.isConnected) return { Err: { kind: "gone" } };
   const element = elementOf(target);
   touch(target);
@@ -195,7 +202,7 @@ async function aim(target, { scroll, press }) {
   const point = spots.find((spot) => coverAt(target, spot) === null);
   if (point) {
     if (press) expectPress(target);
-    return { Ok: [point, openedUnderPointer(element)] };
+    return { Ok: { point, openedUnderPointer: openedUnderPointer(element) } };
   }
   if (
     getComputedStyle(element).pointerEvents === "none" &&
@@ -208,14 +215,14 @@ async function aim(target, { scroll, press }) {
 }
 
 /** Checks that a point reaches the frame in this element. @param {Element} owner @param {Point} point @param {boolean} press @returns {Obstacle | null} */
-function aimThrough(owner, point, press) {
+export function aimThrough(owner, point, press) {
   if (point.x < 0 || point.y < 0 || point.x >= innerWidth || point.y >= innerHeight) return { kind: "hidden" };
   const cover = coverAt(owner, point);
   if (!cover && press) expectPress(null);
   return cover && describeCover(cover, owner);
 }
 
-function viewport() {
+export function viewport() {
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
   return {
     x: scrollX,

@@ -26,7 +26,7 @@ function notePrintout() {
 }
 
 /** These listeners come after the page's own. The media query's runs while the styles for print apply. */
-function watchPrinting() {
+export function watchPrinting() {
   takePrintout();
   printMedia = matchMedia("print");
   printMedia.addEventListener("change", notePrintout, { once: true });
@@ -34,7 +34,7 @@ function watchPrinting() {
 }
 
 /** All that was on the page as it was printed, hidden text and the targets of links included. */
-function takePrintout() {
+export function takePrintout() {
   if (printMedia && !printout.text) notePrintout();
   const taken = printout;
   printMedia?.removeEventListener("change", notePrintout);

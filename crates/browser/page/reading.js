@@ -1,5 +1,8 @@
 // Reads single nodes as a capture would.
 
+import { giveUp } from "./misses.js";
+import { rootOf } from "./tree.js";
+
 /** A text or a picture, with or without an alternative. Counters and quotation marks are not spelt out. */
 const PLAIN_CONTENT = /^(?:"((?:[^"\\]|\\.)*)"|url\("(?:[^"\\]|\\.)*"\))(?: \/ ".*")?$/s;
 const BULLETS = /^(none|disc|circle|square|disclosure-\w+)$/;
@@ -15,12 +18,12 @@ let toReveal = [];
 /** The open shadow roots that have been read. The browser is asked for their listeners. @type {ShadowRoot[]} */
 let shadowRootsRead = [];
 
-function revealedNodes() {
-  return [toReveal.splice(0), shadowRootsRead.splice(0)];
+export function revealedNodes() {
+  return { revealed: toReveal.splice(0), shadowRoots: shadowRootsRead.splice(0) };
 }
 
 /** @param {string[]} styleNames */
-function nodeReader(styleNames) {
+export function nodeReader(styleNames) {
   const range = new Range();
   const { scrollX, scrollY } = window;
   /** Each look that occurs, and its number. @type {Map<string, number>} */

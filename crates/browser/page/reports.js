@@ -1,20 +1,26 @@
 // Tells the daemon who uses this document, and which other sites speak to it.
 
+import { isActing } from "./acting.js";
+
 /** Whether the last key or press here was a person's, and not an agent's. */
 let personActedLast = false;
 let isEdited = false;
 /** @type {Set<string>} */
 const messageSenders = new Set();
 
+export function didPersonActLast() {
+  return personActedLast;
+}
+
 /** @param {PageReport} news */
-function report(news) {
+export function report(news) {
   reportToMarlin(JSON.stringify(news));
 }
 
 /** @param {Event} event */
 function noteInput(event) {
   if (!event.isTrusted) return;
-  personActedLast = !acting;
+  personActedLast = !isActing();
   if (personActedLast) report({ kind: "input" });
 }
 
@@ -43,7 +49,7 @@ function noteForm(event) {
 }
 
 /** These events do not leave a shadow root. @param {Window | ShadowRoot} root */
-function watchForms(root) {
+export function watchForms(root) {
   for (const type of ["submit", "formdata"]) root.addEventListener(type, noteForm, true);
 }
 
@@ -55,11 +61,11 @@ function noteMessage(event) {
 }
 
 /** A window's name stays with it from one site to the next. */
-function noteName() {
+export function noteName() {
   if (window === top && window.name) report({ kind: "named" });
 }
 
-function watchUse() {
+export function watchUse() {
   watchForms(window);
   for (const type of ["pointerdown", "keydown"]) window.addEventListener(type, noteInput, true);
   for (const type of ["input", "submit"]) window.addEventListener(type, noteEdit, true);

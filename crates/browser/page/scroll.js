@@ -1,5 +1,8 @@
 // Chooses what to scroll, and scrolls it.
 
+import { elementOf, lineage } from "./tree.js";
+import { nextFrames } from "./waiting.js";
+
 /** @param {Element} element @param {boolean} across */
 function scrolls(element, across) {
   const spare = across ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
@@ -25,13 +28,14 @@ function mainScroller(across) {
 /**
  * Scrolls the pane around a node, or the main one. Null if there is none.
  * @param {Node | null} node
- * @param {{ across: boolean, sign: number, amount: number | null }} how
+ * @param {Motion} motion
  */
-async function scrollPane(node, { across, sign, amount }) {
+export async function scrollPane(node, { across, sign, amount }) {
   const pane = node ? lineage(elementOf(node)).find((step) => scrolls(step, across)) : mainScroller(across);
   if (!pane) return null;
   const position = () => Math.round(across ? pane.scrollLeft : pane.scrollTop);
-  const [size, whole] = across ? [pane.clientWidth, pane.scrollWidth] : [pane.clientHeight, pane.scrollHeight];
+  const size = across ? pane.clientWidth : pane.clientHeight;
+  const whole = across ? pane.scrollWidth : pane.scrollHeight;
   const from = position();
   pane.scrollBy({ [across ? "left" : "top"]: sign * Math.min(amount ?? size * 0.85, whole), behavior: "instant" });
   await nextFrames(2);
@@ -39,7 +43,7 @@ async function scrollPane(node, { across, sign, amount }) {
 }
 
 /** @param {Node} node */
-async function bringIntoView(node) {
+export async function bringIntoView(node) {
   elementOf(node).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   await nextFrames(2);
 }

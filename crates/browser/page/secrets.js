@@ -1,6 +1,12 @@
 // Puts a secret into one field of this document. Keys would go to whatever has the focus when they arrive, which a
 // navigation or a foreign frame can change, so the check and the input are made here in one task.
 
+import { isActing } from "./acting.js";
+import { announceChange } from "./fields.js";
+import { adoptPassword, holdsSecret, isPassword, noteSecret } from "./passwords.js";
+import { awaitBriefTimers } from "./reactions.js";
+import { focused, lineage, rootOf } from "./tree.js";
+
 /** @param {HTMLInputElement} field @param {string} text */
 function insertInto(field, text) {
   if (focused(rootOf(field)) !== field) return false;
@@ -13,25 +19,24 @@ function insertInto(field, text) {
  * @param {Node} field
  * @param {string} password
  * @param {boolean} wasAsked The owner has seen what the form's other fields hold.
- * @returns {Promise<"filled" | "wrongField" | "differs">}
+ * @returns {Promise<Filled>}
  */
-async function fillPassword(field, password, wasAsked) {
+export async function fillPassword(field, password, wasAsked) {
   if (!(field instanceof HTMLInputElement) || field.type !== "password") return "wrongField";
   adoptPassword(field);
   const isInserted = insertInto(field, password);
-  secretHolders.add(field);
-  filledSecrets.add(password);
+  noteSecret(field, password);
   const shown = [...rootOf(field).querySelectorAll("input,textarea")].filter((other) => other.checkVisibility());
   judgedWith.set(field, new Set(wasAsked ? [] : shown));
   for (const root of [window, rootOf(field)]) root.addEventListener("input", clearIfFormChanges, true);
-  await breathe();
+  await awaitBriefTimers();
   if (isInserted && field.value === password) return "filled";
   clearField(field);
   return "differs";
 }
 
-/** A code's boxes take one digit each, and pass the focus along. @param {Node} first @param {string} code */
-async function fillCode(first, code) {
+/** A code's boxes take one digit each, and pass the focus along. @param {Node} first @param {string} code @returns {Promise<Filled>} */
+export async function fillCode(first, code) {
   if (!(first instanceof HTMLInputElement)) return "wrongField";
   const root = rootOf(first);
   const boxes = [...root.querySelectorAll("input")].filter((box) => box.checkVisibility());
@@ -41,7 +46,7 @@ async function fillCode(first, code) {
     adoptPassword(field);
     field.focus();
     if (field.maxLength !== first.maxLength || !insertInto(field, parts[index])) return "differs";
-    await breathe();
+    await awaitBriefTimers();
   }
   // A site may check a code and clear its boxes as soon as it is complete.
   const held = fields.map((field) => field.value.replace(/\D/g, "")).join("");
@@ -49,7 +54,7 @@ async function fillCode(first, code) {
 }
 
 /** @param {HTMLInputElement} field */
-function clearField(field) {
+export function clearField(field) {
   field.value = "";
   announceChange(field);
 }
@@ -66,14 +71,14 @@ const judgedWith = new Map();
 /** A form was judged as it stood. One that an agent changes afterwards loses its password. @param {Event} event */
 function clearIfFormChanges(event) {
   const edited = event.composedPath()[0];
-  if (!acting || !event.isTrusted || !isOtherText(edited)) return;
+  if (!isActing() || !event.isTrusted || !isOtherText(edited)) return;
   for (const [field, editable] of judgedWith) {
-    if (edited.form === field.form && !editable.has(edited) && secretHolders.has(field)) clearField(field);
+    if (edited.form === field.form && !editable.has(edited) && holdsSecret(field)) clearField(field);
   }
 }
 
 /** Where a field's form is sent, and its other text fields, hidden ones too. @param {Node} field */
-function describeForm(field) {
+export function describeForm(field) {
   if (!(field instanceof HTMLInputElement)) return { actions: [], fields: [] };
   const { form } = field;
   // A form's own properties can be shadowed by its fields' names.
@@ -97,13 +102,13 @@ function describeForm(field) {
 }
 
 /** The text of the editor or field that has the focus, unless that is a password field. */
-function focusedText() {
+export function focusedText() {
   const field = focused();
   if (!document.hasFocus() || isPassword(field)) return "";
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
   return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
 }
 
-function moveCaretToEnd() {
+export function moveCaretToEnd() {
   if (focusedText()) getSelection()?.modify("move", "forward", "documentboundary");
 }

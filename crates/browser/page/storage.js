@@ -1,5 +1,7 @@
 // Reads the places in which a script can leave something for a later document of its origin.
 
+import { report } from "./reports.js";
+
 /** Past this many characters, storage is not compared and counts as changed. */
 const MOST_STORED = 2 ** 20;
 
@@ -36,7 +38,7 @@ function storedItems() {
 }
 
 /** `null` if there is too much to compare. */
-function comparableItems() {
+export function comparableItems() {
   const items = storedItems();
   return items.reduce((size, item) => size + item.length, 0) <= MOST_STORED ? items : null;
 }
@@ -60,7 +62,7 @@ async function usesOtherStores() {
  * script, which could act on something there and then remove it.
  * @param {string[] | null} sites `null` for all.
  */
-function noteArrival(sites) {
+export function noteArrival(sites) {
   const host = URL.parse(origin)?.hostname.replace(/\.$/, "");
   if (!host || (sites && !sites.some((site) => host === site || host.endsWith(`.${site}`)))) return;
   const reportChange = () => report({ kind: "storageChanged" });
@@ -72,12 +74,12 @@ function noteArrival(sites) {
   storageCheck = usesOtherStores().then((isUsed) => isUsed && reportChange());
 }
 
-async function storageChecked() {
+export async function storageChecked() {
   await storageCheck;
 }
 
 /** All the text that a script could read here without asking the server. */
-function readableText() {
+export function readableText() {
   const addresses = window.navigation?.entries().map((entry) => entry.url) ?? [];
   const requests = performance.getEntries().map((entry) => entry.name);
   const parts = [location.href, document.referrer, ...addresses, ...requests, ...storedItems()];

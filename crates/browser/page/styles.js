@@ -4,6 +4,8 @@
 // pictures that load. Reading every element's computed style would take as long as a new capture. So this file records
 // the causes instead, and compares two such records.
 
+import { giveUp } from "./misses.js";
+
 /** Reading a rule costs about half of what a capture spends on an element, so more rules are not worth reading. */
 const RULES_PER_ELEMENT = 2;
 const RULES_FOR_ANY_PAGE = 500;
@@ -26,7 +28,7 @@ const UNTRACKED_CSS = /sibling-(?:index|count)\(|scroll-state\(/;
 let parsedRules = new Map();
 
 /** Records all that decides the page's style and layout, apart from its markup. @returns {StyleState} */
-function recordStyles() {
+export function recordStyles() {
   const rules = activeRules();
   const dynamic = [...new Set(rules.flatMap((rule) => rule.dynamicSelectors))];
   if (dynamic.length > MOST_DYNAMIC_SELECTORS) giveUp("too many selectors");
@@ -45,7 +47,7 @@ function recordStyles() {
  * The elements that must be read again, each with all that is in it.
  * @param {StyleState} before @param {StyleState} after
  */
-function restyledBetween(before, after) {
+export function restyledBetween(before, after) {
   if (before.environment !== after.environment) giveUp("another screen or font");
   if (!isSameList(before.counting, after.counting)) giveUp("a counter");
   /** @type {Element[][]} */

@@ -1,11 +1,14 @@
 // Moving about in the flat tree, where shadow content stands in place of its host's children.
 
-const CONTROLS =
+export const CONTROLS =
   "a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]," +
   "[role=radio],[role=tab],[role=option],[role^=menuitem]";
+export const FIELDS =
+  "textarea,[contenteditable]:not([contenteditable=false])," +
+  "input:not([type=hidden],[type=button],[type=submit],[type=reset],[type=image],[type=file],[type=checkbox],[type=radio])";
 
 /** @param {Node} node @returns {Element} */
-function elementOf(node) {
+export function elementOf(node) {
   return /** @type {Element} */ (node instanceof Element ? node : parentOf(node));
 }
 
@@ -17,20 +20,26 @@ function parentOf(node) {
 }
 
 /** An element and its ancestors. @param {Element | null} element */
-function lineage(element) {
+export function lineage(element) {
   const all = [];
   for (let next = element; next; next = parentOf(next)) all.push(next);
   return all;
 }
 
 /** @param {Node} node */
-function rootOf(node) {
+export function rootOf(node) {
   return /** @type {Document | ShadowRoot} */ (node.getRootNode());
 }
 
 /** The element that keys go to. @param {Document | ShadowRoot} root */
-function focused(root = document) {
+export function focused(root = document) {
   let element = root.activeElement ?? document.activeElement;
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
   return element;
+}
+
+/** Keeps an event from the page and from the browser. @param {Event} event */
+export function stop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }

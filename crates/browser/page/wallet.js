@@ -1,6 +1,7 @@
 // Holds an agent's input to what was judged, and confirms a request in its place. It acts on wallets' pages only.
 
-/** @typedef {{ address: string, only: string, never: string }} Gate */
+import { countChanges, nextMutation } from "./changes.js";
+import { CONTROLS, elementOf, focused, lineage, stop } from "./tree.js";
 
 const GATED_EVENTS =
   "pointerdown pointerup mousedown mouseup click auxclick dblclick keydown keypress keyup beforeinput dragstart drop";
@@ -27,26 +28,30 @@ function guardWallet(event) {
 }
 
 /** @param {Gate} wanted */
-function armGate(wanted) {
+export function armGate(wanted) {
   gate = wanted;
   for (const type of [...GATED_EVENTS.split(" "), ...FIELD_EVENTS]) window.addEventListener(type, guardWallet, true);
 }
 
+export function disarmGate() {
+  gate = null;
+}
+
 /** @param {string} selector */
-function shownBy(selector) {
+export function shownBy(selector) {
   const all = selector ? [...document.querySelectorAll(selector)] : [];
   return all.filter((element) => element.checkVisibility({ visibilityProperty: true }));
 }
 
 /** Which selectors the input's element is within, and which show at all. @param {Node | Point | "focus" | null} aim @param {string[]} selectors */
-function surveyWallet(aim, selectors) {
+export function surveyWallet(aim, selectors) {
   const atPoint = (/** @type {Point} */ { x, y }) => document.elementFromPoint(x, y);
   const target = aim === null || aim instanceof Node ? aim : aim === "focus" ? focused() : atPoint(aim);
   const element = target && (elementOf(target).closest(CONTROLS) ?? elementOf(target));
   if (element && !surveyed.has(element)) surveyed.set(element, ++surveyCount);
   const label = element instanceof HTMLElement ? `${element.localName} ${element.ariaLabel ?? element.innerText}` : "";
   return {
-    element: element ? surveyed.get(element) : 0,
+    element: (element && surveyed.get(element)) ?? 0,
     label: label.trim().slice(0, 200),
     address: location.href,
     within: selectors.map((selector) => isWithin(target, selector)),
@@ -57,9 +62,9 @@ function surveyWallet(aim, selectors) {
 /**
  * Presses the furthest step that is ready, unless the screen is no longer the one that was judged.
  * @param {string} address @param {string[]} steps @param {string} alarm @param {string} checking
- * @returns {"differs" | "none" | "step" | "last"}
+ * @returns {Pressed}
  */
-function pressNextStep(address, steps, alarm, checking) {
+export function pressNextStep(address, steps, alarm, checking) {
   if (location.href !== address || shownBy(alarm).length > 0) return "differs";
   if (shownBy(checking).length > 0) return "none";
   const ready = steps.map((step) => shownBy(step).find((element) => !element.matches(":disabled,:checked")));
@@ -68,16 +73,8 @@ function pressNextStep(address, steps, alarm, checking) {
   return index < 0 ? "none" : index === steps.length - 1 ? "last" : "step";
 }
 
-/** @param {number} most Milliseconds. */
-function nextMutation(most) {
-  observe(document);
-  return within(most, (done) => {
-    onChange = done;
-  });
-}
-
 /** An extension's pages work by messages, which cannot be seen. @param {number} first How long to wait for a first change. */
-async function untilQuiet(first) {
+export async function untilQuiet(first) {
   while (
     performance.now() < 20_000 &&
     !document.body?.innerText.trim() &&
@@ -85,8 +82,8 @@ async function untilQuiet(first) {
   )
     await nextMutation(100);
   const began = performance.now();
-  for (let seen = -1; changeCount > seen && performance.now() - began < 1000; ) {
-    seen = changeCount;
+  for (let seen = -1; countChanges() > seen && performance.now() - began < 1000; ) {
+    seen = countChanges();
     // A new page may be waiting for its first answers.
     await nextMutation(seen > 0 ? 120 : Math.max(first, 400 - performance.now()));
   }

@@ -1,51 +1,74 @@
 //! Captures every frame of a tab, with what a capture of its process does not tell.
 
-pub(crate) mod count;
-pub(crate) mod listeners;
+pub(crate) mod cache;
+mod count;
+mod listeners;
 pub(crate) mod mirror;
 
-use crate::page::world::{World, value};
-use crate::{Error, Result, Tab};
-use futures_util::future::join_all;
+use crate::error::{Error, Result};
+use crate::page::api::BeforeCapture;
+use crate::page::types::{Counted, PageNode};
+use crate::page::world::World;
+use crate::tab::frames::{FRAME_LIMIT, Frames};
+use crate::tab::location::Location;
+use crate::tab::passwords::Passwords;
+use count::count_in_frame;
+use futures_util::future::{join_all, try_join_all};
+use listeners::document_listeners;
 use marlin_cdp::Session;
 use marlin_cdp::commands::GetAxNode;
+use marlin_cdp::types::BackendNodeId;
 use marlin_snapshot::{Capture, Declared, FrameFacts, NodeKey, Scene};
 use std::sync::Arc;
-use std::time::Duration;
 use tokio::time::timeout;
 
-/// A frame in another process that takes longer is left out and marked unreadable, so that it cannot stop the page.
-pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// Each look-up in the accessibility tree is slow, so only so many are made for one document.
 const MOST_DECLARED: usize = 24;
 
-impl Tab {
+#[derive(Clone, Copy)]
+pub struct Capturer<'t> {
+    frames: &'t Frames,
+    location: &'t Location,
+    passwords: &'t Passwords,
+}
+
+impl<'t> Capturer<'t> {
+    pub(crate) fn new(frames: &'t Frames, location: &'t Location, passwords: &'t Passwords) -> Self {
+        Self { frames, location, passwords }
+    }
+
     /// Frames whose address is not `readable` are left out.
-    pub async fn capture(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+    pub async fn capture(self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let mut attempts = 0;
         loop {
             attempts += 1;
             match self.capture_once(&readable).await {
-                Err(Error::DocumentReplaced) if attempts < 4 => self.committed().await?,
+                Err(Error::DocumentReplaced) if attempts < 4 => self.frames.committed().await?,
                 other => return other,
             }
         }
     }
 
-    async fn capture_once(&self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
-        let top = self.top_world().await;
-        let worlds: Vec<_> = {
-            let frames = &self.state.borrow().frames;
-            let shown =
-                frames.iter().filter(|frame| frame.parent.is_none() || frame.url.is_empty() || readable(&frame.url));
-            shown.filter_map(|frame| frame.world.clone()).collect()
-        };
-        let processes = self.sessions().into_iter().map(async |session| {
+    async fn capture_once(self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
+        let top = self.frames.top_world().await;
+        let shown: Vec<_> = self.frames.read(|tree| {
+            let with_world = tree.iter().filter_map(|frame| Some((frame, frame.world.clone()?)));
+            with_world.map(|(frame, world)| (frame.parent.is_none(), frame.url.clone(), world)).collect()
+        });
+        // `readable` is the engine's, so it must not run under the tab's lock.
+        let mut worlds = Vec::new();
+        for (is_top, url, world) in shown {
+            if is_top || url.is_empty() || readable(&url) {
+                worlds.push(world);
+            }
+        }
+        let processes = self.frames.sessions().into_iter().map(async |session| {
             let worlds: Vec<_> = worlds.iter().filter(|world| world.session == session).collect();
             let capturing = self.capture_process(&session, &worlds);
-            if session == self.session {
-                return self.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
+            if session == *self.frames.session() {
+                return self.frames.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
             }
+            // A frame that takes longer is left out and marked unreadable.
             Ok(timeout(FRAME_LIMIT, capturing).await.ok().and_then(Result::ok))
         });
         let mut scene = Scene::default();
@@ -53,7 +76,7 @@ impl Tab {
             if let Some((capture, frames)) = process? {
                 scene.captures.push(capture);
                 // Node ids from a document that has since gone would be mistaken for its successor's.
-                scene.frames.extend(frames.into_iter().filter(|facts| self.has_document(facts.document)));
+                scene.frames.extend(frames.into_iter().filter(|facts| self.frames.has_document(facts.document)));
             }
         }
         if scene.frames.first().is_none_or(|facts| facts.document != top.document) {
@@ -63,42 +86,40 @@ impl Tab {
     }
 
     async fn capture_process(
-        &self,
+        self,
         session: &Session,
         worlds: &[&Arc<World>],
     ) -> Result<(Arc<Capture>, Vec<FrameFacts>)> {
         // All is asked for before the capture, since the page is busy for a while after one.
         join_all(worlds.iter().map(|world| world.document_object())).await;
         let (probes, capture) = loop {
-            let listeners = join_all(worlds.iter().map(|world| world.document_listeners()));
+            let listeners = join_all(worlds.iter().map(|world| document_listeners(world)));
             // `beforeCapture` starts the watch for later changes, so it goes straight before the capture.
             let capturing = async {
-                let probes: Vec<_> = worlds.iter().map(|world| world.call_for_nodes("beforeCapture")).collect();
+                let probes: Vec<_> = worlds.iter().map(|world| world.call(BeforeCapture {})).collect();
                 (probes, self.capture_documents(session, worlds).await)
             };
             let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
             let Some(capture) = capture? else { continue };
             for (world, found) in worlds.iter().zip(listeners) {
-                world.facts.lock().listeners = Arc::new(found.unwrap_or_default());
+                world.capture_cache.lock().listeners = Arc::new(found.unwrap_or_default());
             }
             break (probes, capture);
         };
 
         let mut frames = Vec::new();
         for (world, probe) in worlds.iter().zip(probes) {
-            let Ok(Ok([mixed, unfolded, once_passwords])) = probe.await.map(<[Vec<i32>; 3]>::try_from) else {
-                continue;
-            };
-            world.facts.lock().has_shadow = capture.has_shadow(&world.frame_id);
-            let listeners = world.facts.lock().listeners.clone();
-            let passwords = self.learn_passwords(world, once_passwords, &capture).await;
+            let Ok(hints) = probe.await else { continue };
+            world.capture_cache.lock().has_shadow = capture.has_shadow(&world.frame_id);
+            let listeners = world.capture_cache.lock().listeners.clone();
+            let passwords = self.passwords.learn_fields(world, ids(hints.passwords), &capture).await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
                 document: world.document,
                 owner: self.foreign_owner(world).await,
                 passwords,
-                mixed: mixed.into_iter().collect(),
-                unfolded: unfolded.into_iter().collect(),
+                mixed: ids(hints.mixed).collect(),
+                unfolded: ids(hints.unfolded).collect(),
                 listeners,
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });
@@ -106,64 +127,43 @@ impl Tab {
         Ok((capture, frames))
     }
 
-    async fn foreign_owner(&self, world: &World) -> Option<NodeKey> {
-        let parent = self.state.borrow().frames.parent_world(world).filter(|parent| parent.session != world.session)?;
+    async fn foreign_owner(self, world: &World) -> Option<NodeKey> {
+        let parent = self.frames.parent_world(world).filter(|parent| parent.session != world.session)?;
         Some(NodeKey { document: parent.document, node: world.owner_in(&parent).await.ok()? })
     }
 
-    /// The element that keys go to.
-    pub async fn focus(&self) -> Option<NodeKey> {
-        let script = "() => [document.hasFocus() && !focused()?.matches('body,iframe') ? [focused()] : []]";
-        let answers = self.unless_leaving(self.ask_all(|world| world.call_for_nodes(script))).await?;
-        answers
-            .into_iter()
-            .find_map(|(world, lists)| Some(NodeKey { document: world.document, node: *lists?.first()?.first()? }))
+    /// `None` means that a patch was tried and failed. The next call captures anew.
+    async fn capture_documents(self, session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+        // A wallet's guards rest on nothing but the browser's own word.
+        if worlds.is_empty() || self.location.extension().is_some() {
+            return Ok(Some(Arc::new(mirror::capture_anew(session).await?)));
+        }
+        mirror::capture_with_cache(session, worlds).await
     }
 
-    /// Ends when the top document changes, or after `most` for the changes that cannot be observed.
-    pub async fn next_change(&self, most: Duration) {
-        let changed =
-            async { self.top_world().await.call::<()>("nextChange", vec![value(most.as_millis() as u64)]).await };
-        drop(timeout(most * 2, changed).await);
+    /// Has the next capture taken anew.
+    pub fn drop_mirrors(self) {
+        mirror::drop_mirrors(self.frames);
     }
 
-    /// The addresses of the frames that show something other than an error page.
-    pub fn frame_urls(&self) -> Vec<String> {
-        let urls = self.state.borrow().frames.iter().map(|frame| frame.url.clone()).collect::<Vec<_>>();
-        urls.into_iter().filter(|url| !url.is_empty() && !url.starts_with("chrome-error:")).collect()
+    /// The matches of a selector, for each frame of a scene.
+    pub async fn count(self, scene: &Scene, selector: &str, with_attributes: bool) -> Result<Vec<Counted>> {
+        let mut counting = Vec::new();
+        for frame in &scene.frames {
+            counting.push(count_in_frame(self.frames, scene, frame, selector, with_attributes));
+        }
+        try_join_all(counting).await
     }
+}
 
-    /// The address of the frame that holds a node.
-    pub fn url_of(&self, node: NodeKey) -> Option<String> {
-        let frames = &self.state.borrow().frames;
-        let frame = frames.get(&frames.world_of(node.document)?.frame_id)?;
-        // A blank frame belongs to whoever made it.
-        Some(if frame.url.starts_with("about:") && frame.origin != "://" {
-            frame.origin.clone()
-        } else {
-            frame.url.clone()
-        })
-    }
-
-    /// Asks every frame at once. The answer is `None` for a frame that has gone or does not answer.
-    pub(crate) async fn ask_all<T, F>(&self, ask: impl Fn(&World) -> F) -> Vec<(Arc<World>, Option<T>)>
-    where
-        F: Future<Output = Result<T>>,
-    {
-        let asking: Vec<_> = self.worlds().into_iter().map(|world| (ask(&world), world)).collect();
-        join_all(asking.into_iter().map(async |(answer, world)| {
-            let is_top = world.frame_id == self.target_id;
-            let answer = if is_top { Some(answer.await) } else { timeout(FRAME_LIMIT / 4, answer).await.ok() };
-            (world, answer.and_then(Result::ok))
-        }))
-        .await
-    }
+fn ids(nodes: Vec<Option<PageNode>>) -> impl Iterator<Item = BackendNodeId> {
+    nodes.into_iter().flatten().map(|node| node.backend_node_id)
 }
 
 /// Roles that custom elements declare through `ElementInternals` show only in the accessibility tree.
 async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)> {
     let mut candidates = capture.custom_controls(&world.frame_id);
-    candidates.retain(|node| !world.facts.lock().plain_elements.contains(node));
+    candidates.retain(|node| !world.capture_cache.lock().plain_elements.contains(node));
     candidates.truncate(MOST_DECLARED);
     let lookups = candidates
         .iter()
@@ -173,7 +173,7 @@ async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)
         let node = reply.ok()?.nodes.into_iter().next()?;
         let role = text(&node.role.value);
         if matches!(role.as_str(), "generic" | "none") {
-            world.facts.lock().plain_elements.insert(id);
+            world.capture_cache.lock().plain_elements.insert(id);
             return None;
         }
         let states =

@@ -1,10 +1,12 @@
 //! What can go wrong, as facts. The advice that goes with them is the engine's.
 
-use crate::Dialog;
+use crate::prompts::dialog::Dialog;
 use marlin_snapshot::NodeKey;
 use serde::Deserialize;
 use std::io;
 use std::path::PathBuf;
+
+pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why input cannot reach an element.
 #[derive(Debug, Clone, PartialEq, Deserialize)]

@@ -1,10 +1,12 @@
-//! One running browser: how it starts, how it finds its tabs, and what belongs to no single tab.
+//! One running browser: how it starts, how it finds its tabs, and where its events go.
 
 pub(crate) mod browser;
 pub(crate) mod extensions;
-pub(crate) mod front;
+mod front;
 pub(crate) mod launch;
 pub(crate) mod profile;
-pub(crate) mod setup;
-pub(crate) mod storage;
-pub(crate) mod targets;
+mod reports;
+mod requests;
+mod setup;
+mod tab_list;
+mod targets;

@@ -1,3 +1,162 @@
-//! Questions that stop a tab until somebody answers them.
+//! A tab's open dialog. No form is sent a second time unless somebody has said yes to that.
+//!
+//! Chromium's own question before a resend is a native window that nobody would see. So the tab gets a dialog of
+//! Marlin's, which is answered like a page's.
 
-pub(crate) mod resend;
+pub(crate) mod dialog;
+mod forms;
+
+use crate::error::{Error, Result};
+use crate::tab::frames::Frames;
+use crate::tab::health::Health;
+use crate::tab::state_lock::{Observed, StateLock};
+use dialog::{Dialog, RESEND};
+use forms::{FormMethod, FormTracker};
+use marlin_cdp::Session;
+use marlin_cdp::commands::HandleDialog;
+use marlin_cdp::events::Event;
+use std::sync::Arc;
+
+struct State {
+    dialog: Option<Dialog>,
+    forms: FormTracker,
+    /// The next reload may send the form.
+    resend_allowed: bool,
+    /// Marlin is loading a lost page by itself, so there is nobody to ask.
+    is_reviving: bool,
+    stopped_a_load: bool,
+}
+
+pub struct Prompts {
+    frames: Arc<Frames>,
+    health: Arc<Health>,
+    state: Observed<State>,
+}
+
+impl Prompts {
+    pub(crate) fn new(lock: &StateLock, frames: Arc<Frames>, health: Arc<Health>) -> Self {
+        let state = State {
+            dialog: None,
+            forms: FormTracker::new(frames.top_id()),
+            resend_allowed: false,
+            is_reviving: false,
+            stopped_a_load: false,
+        };
+        Self { frames, health, state: Observed::new(lock, state) }
+    }
+
+    pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
+        self.state.update(|state| {
+            state.forms.handle_event(event);
+            match event {
+                Event::DialogOpened(opened) => state.dialog = Some(Dialog::of_page(opened)),
+                Event::DialogClosed(_) => state.dialog = None,
+                Event::Crashed(_) if session == self.frames.session() => state.dialog = None,
+                Event::Navigated(navigated) if navigated.frame.id == self.frames.top_id() => {
+                    state.resend_allowed = false;
+                    state.stopped_a_load = false;
+                    state.dialog.take_if(|dialog| dialog.kind == RESEND);
+                }
+                _ => {}
+            }
+        });
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.state.read(|state| state.dialog.clone())
+    }
+
+    pub async fn answer_dialog(&self, accept: bool, prompt_text: Option<String>) -> Result<Dialog> {
+        // It is cleared first, because the page may open its next dialog before the answer is acknowledged.
+        let dialog = self.state.update(|state| state.dialog.take()).ok_or(Error::NoDialog)?;
+        if dialog.kind == RESEND {
+            self.state.update(|state| state.resend_allowed = accept);
+            if accept {
+                self.health.restart_page().await?;
+            }
+        } else {
+            let prompt_text = prompt_text.unwrap_or_else(|| dialog.suggestion.clone());
+            self.frames.session().send(HandleDialog { accept, prompt_text: Some(prompt_text) }).await?;
+        }
+        Ok(dialog)
+    }
+
+    /// Whether the page is a server's answer to a form, so that loading it again would send that again.
+    pub fn shows_form_result(&self) -> bool {
+        self.state.read(|state| state.forms.shown_at_top().is_some())
+    }
+
+    /// Whether the browser would send a form again as it restored the tab.
+    pub fn would_resend_if_restored(&self) -> bool {
+        self.state.read(|state| state.forms.would_resend_if_restored())
+    }
+
+    /// Opens the resend dialog if the page answers a POST, and tells whether it did. This cannot wait for the reload's
+    /// request, because a service worker's page is loaded with none that could be held.
+    pub(crate) fn ask_before_reload(&self, address: &str) -> bool {
+        self.state.update(|state| {
+            let shown = state.forms.shown_at_top();
+            if shown == Some(FormMethod::Post) {
+                state.dialog = Some(Dialog::resend(address));
+                return true;
+            }
+            state.forms.set_submitting(self.frames.top_id(), shown.is_some());
+            false
+        })
+    }
+
+    /// Judges a POST for a document that is about to go out, as when a page reloads itself or a tab is restored.
+    /// `announce` gets the dialog, if there is one, before any waiting call can see it.
+    pub(crate) fn stops_resend(&self, frame_id: &str, address: &str, announce: impl FnOnce(Dialog)) -> bool {
+        let is_reload = self.frames.read(|tree| tree.get(frame_id).is_some_and(|frame| frame.is_reloading));
+        if !is_reload {
+            return false;
+        }
+        if frame_id != self.frames.top_id() {
+            return true;
+        }
+        if self.state.update(|state| std::mem::take(&mut state.resend_allowed)) {
+            return false;
+        }
+        let has_page = self.frames.read(|tree| tree.top().world.is_some() && tree.top().url.starts_with("http"));
+        let can_ask = has_page && !self.state.read(|state| state.is_reviving);
+        if can_ask {
+            announce(Dialog::resend(address));
+        }
+        self.state.update(|state| {
+            state.forms.mark_top_as_posted();
+            state.stopped_a_load = !can_ask;
+            state.dialog = can_ask.then(|| Dialog::resend(address));
+            self.frames.navigation_cancelled();
+        });
+        true
+    }
+
+    /// Whether a resend was stopped with nobody to ask, so that the tab has an address and no page.
+    pub(crate) fn stopped_a_load(&self) -> bool {
+        self.state.read(|state| state.stopped_a_load)
+    }
+
+    pub(crate) fn set_reviving(&self, is_reviving: bool) {
+        self.state.update(|state| state.is_reviving = is_reviving);
+    }
+
+    /// The page has submitted a GET form, whose answer may come in any tab.
+    pub(crate) fn note_get_form(&self, action: String) {
+        self.state.update(|state| state.forms.note_get_form(action));
+    }
+
+    /// True once, if the page has just sent a GET form to this address.
+    pub(crate) fn take_get_form_to(&self, address: &str) -> bool {
+        let has_sent = self.state.read(|state| state.forms.sent_get_form_to(address));
+        if has_sent {
+            self.state.update(|state| state.forms.forget_get_form());
+        }
+        has_sent
+    }
+
+    /// The frame's next request for a document is a GET form's.
+    pub(crate) fn expect_get_form(&self, frame_id: &str) {
+        self.state.update(|state| state.forms.set_submitting(frame_id, true));
+    }
+}

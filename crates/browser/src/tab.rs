@@ -1,264 +1,329 @@
-//! A tab, what is known of it, and the one guard against waiting on it for ever.
+//! A tab: its identity, and the services that each own one part of its state.
+//!
+//! No service knows `Tab`. Each is given the services that it needs, and those never need it in turn.
 
 pub(crate) mod console;
-pub(crate) mod documents;
+pub(crate) mod document;
 pub(crate) mod emulate;
+pub(crate) mod frame_tree;
 pub(crate) mod frames;
+pub(crate) mod health;
+pub(crate) mod id;
+pub(crate) mod location;
 pub(crate) mod navigation;
-pub(crate) mod reports;
-pub(crate) mod settle;
-pub(crate) mod sleep;
+pub(crate) mod passwords;
+pub(crate) mod power;
+pub(crate) mod state_lock;
+mod watchdog;
 
+use crate::capture::Capturer;
+use crate::error::Error;
+use crate::input::drag::Drags;
+use crate::input::fields::Fields;
+use crate::input::keyboard::Keyboard;
+use crate::input::lists::Lists;
+use crate::input::mouse::Mouse;
+use crate::input::pointer::Pointer;
+use crate::input::scroll::Scroller;
+use crate::input::secrets::SecretFields;
+use crate::input::upload::Uploads;
 use crate::network::Network;
-use crate::prompts::resend::{RESEND, Resend};
-use crate::tab::console::Console;
-use crate::tab::frames::Frames;
-use crate::tab::settle::Expected;
-use crate::tab::sleep::PowerState;
-use crate::{Error, Result, VideoFrame};
+use crate::page::evaluate::Evaluator;
+use crate::page::wallet::WalletPage;
+use crate::prompts::Prompts;
+use crate::prompts::dialog::Dialog;
+use crate::settle::action::Settler;
+use crate::settle::activity::Activity;
+use crate::settle::changes::PageChanges;
+use crate::settle::effects::Effects;
+use crate::storage::site_data::SiteData;
+use crate::video::pdf::Printer;
+use crate::video::screencaster::Screencaster;
+use crate::video::screenshot::Camera;
+use console::Console;
+use emulate::Emulator;
+use frames::Frames;
+use health::Health;
+use id::TabId;
+use location::Location;
 use marlin_cdp::Session;
-use marlin_cdp::commands::{Evaluate, HandleDialog};
-use marlin_cdp::events::FileChooserOpened;
+use marlin_cdp::events::Event;
 use marlin_cdp::types::TargetInfo;
-use std::collections::VecDeque;
-use std::fmt;
+use navigation::Navigator;
+use passwords::Passwords;
+use power::{IdleCheck, Power};
+use state_lock::StateLock;
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
-
-/// A page whose main thread answers nothing for this long is stuck. Capturing 100,000 elements takes less.
-const STUCK_AFTER: Duration = Duration::from_secs(10);
-const PING_AFTER: Duration = Duration::from_millis(500);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub struct TabId(pub u64);
-
-impl fmt::Display for TabId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "t{}", self.0)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, serde::Serialize)]
-pub struct Dialog {
-    /// `alert`, `confirm`, `prompt`, `beforeunload`, or `resend` with the form's address as its message.
-    pub kind: String,
-    pub message: String,
-    pub suggestion: String,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Lifecycle {
-    #[default]
-    Open,
-    Crashed,
-    Closed,
-    BrowserClosed,
-}
-
-#[derive(Default)]
-pub(crate) struct State {
-    pub url: String,
-    /// That of the document before this one.
-    pub earlier_url: String,
-    /// The address that failed, while the browser's error page shows.
-    pub unreachable: Option<String>,
-    pub title: String,
-    pub lifecycle: Lifecycle,
-    pub stuck: bool,
-    /// How many of its frames with a process of their own have gone.
-    pub sessions_ended: u64,
-    pub last_copy: Option<Instant>,
-    pub is_embedded: bool,
-    /// Where an agent left the pointer.
-    pub pointer: Option<crate::Point>,
-    /// An element is being looked for, and the input for it has not been sent yet.
-    pub aiming: bool,
-    pub rest: PowerState,
-    pub dialog: Option<Dialog>,
-    pub frames: Frames,
-    pub network: Network,
-    pub console: Console,
-    pub expected: Expected,
-    /// The last tab that this one opened.
-    pub popup: Option<(TabId, Instant)>,
-    pub chooser: Option<(Session, FileChooserOpened)>,
-    /// The data of a native drag that has begun.
-    pub dragged: Option<serde_json::Value>,
-    pub emulation: crate::Emulation,
-    pub resend: Resend,
-    /// What agents have typed into its password fields.
-    pub agent_passwords: VecDeque<String>,
-    /// When a person last sent it input from a console.
-    pub remote_input: Option<Instant>,
-}
+use tokio::sync::{Mutex, MutexGuard};
+use watchdog::Watchdog;
 
 pub struct Tab {
     pub id: TabId,
     pub opener: Option<TabId>,
     /// The same for all tabs whose scripts can get hold of each other's windows.
     pub group: TabId,
-    /// Also the id of the top frame.
-    pub(crate) target_id: String,
-    pub(crate) session: Session,
-    pub(crate) state: watch::Sender<State>,
-    /// The newest frame, for whoever watches.
-    pub(crate) pictures: watch::Sender<Option<Arc<VideoFrame>>>,
-    turn: tokio::sync::Mutex<()>,
+    is_embedded: bool,
+    turn: Mutex<()>,
+    lock: StateLock,
+
+    frames: Arc<Frames>,
+    location: Location,
+    health: Arc<Health>,
+    prompts: Arc<Prompts>,
+    passwords: Arc<Passwords>,
+    network: Arc<Network>,
+    console: Arc<Console>,
+    activity: Arc<Activity>,
+    effects: Arc<Effects>,
+    pointer: Arc<Pointer>,
+    drags: Arc<Drags>,
+    emulator: Emulator,
+    screencaster: Arc<Screencaster>,
+    power: Power,
 }
 
 impl Tab {
-    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<&Tab>) -> Self {
-        let frames = Frames::new(&info.target_id, opener.is_some() && info.url != "about:blank");
-        let state = State { url: info.url.clone(), title: info.title.clone(), frames, ..State::default() };
+    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<&Tab>, is_embedded: bool) -> Self {
+        let lock = StateLock::default();
+        let is_loading = opener.is_some() && info.url != "about:blank";
+        let frames = Arc::new(Frames::new(&lock, id, session.clone(), &info.target_id, is_loading));
+        let health = Arc::new(Health::new(&lock, frames.clone()));
+        let prompts = Arc::new(Prompts::new(&lock, frames.clone(), health.clone()));
+        let passwords = Arc::new(Passwords::new(frames.clone()));
+        let activity = Arc::new(Activity::new(&lock));
+        let effects = Arc::new(Effects::new(&lock));
+        let network = Arc::new(Network::new(&lock, frames.clone(), passwords.clone(), effects.clone()));
+        let pointer = Arc::new(Pointer::new(frames.clone(), activity.clone()));
+        let screencaster = Arc::new(Screencaster::new(session));
+        let idle_check = IdleCheck {
+            lock: lock.clone(),
+            health: health.clone(),
+            prompts: prompts.clone(),
+            network: network.clone(),
+            effects: effects.clone(),
+        };
         Self {
             id,
             opener: opener.map(|opener| opener.id),
-            group: opener.filter(|_| info.can_access_opener).map_or(id, |opener| opener.group),
-            target_id: info.target_id.clone(),
-            session,
-            state: watch::Sender::new(state),
-            pictures: watch::Sender::default(),
-            turn: Default::default(),
+            group: match opener {
+                Some(opener) if info.can_access_opener => opener.group,
+                _ => id,
+            },
+            is_embedded,
+            turn: Mutex::default(),
+            location: Location::new(&lock, frames.clone(), info),
+            console: Arc::new(Console::new(&lock)),
+            drags: Arc::new(Drags::new(frames.clone(), pointer.clone())),
+            emulator: Emulator::new(frames.clone()),
+            power: Power::new(frames.clone(), screencaster.clone(), idle_check),
+            lock,
+            frames,
+            health,
+            prompts,
+            passwords,
+            network,
+            activity,
+            effects,
+            pointer,
+            screencaster,
         }
     }
 
-    pub(crate) fn describe(&self, info: &TargetInfo) {
-        self.state.send_modify(|state| state.title.clone_from(&info.title));
+    /// Gives an event of one of the tab's sessions to all services, as one change.
+    pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
+        self.lock.atomically(|| {
+            let phase = self.activity.phase();
+            self.frames.handle_event(session, event);
+            self.location.handle_event(event);
+            self.health.handle_event(session, event);
+            self.prompts.handle_event(session, event);
+            self.network.handle_event(event, phase);
+            self.console.handle_event(session, event);
+            self.effects.handle_event(session, event, phase);
+            self.drags.handle_event(event);
+        });
     }
 
     /// What an address bar would show.
     pub fn url(&self) -> String {
-        let state = self.state.borrow();
-        let url = state.unreachable.as_ref().unwrap_or(&state.url);
-        if url.is_empty() { "about:blank".into() } else { url.clone() }
+        self.location.url()
     }
 
     pub fn title(&self) -> String {
-        self.state.borrow().title.clone()
+        self.location.title()
     }
 
     pub fn is_blank(&self) -> bool {
-        self.url() == "about:blank"
+        self.location.is_blank()
+    }
+
+    /// The extension whose page this is.
+    pub fn extension(&self) -> Option<String> {
+        self.location.extension()
+    }
+
+    /// A toolbar popup or a side panel, which is in no tab strip.
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
     }
 
     pub fn dialog(&self) -> Option<Dialog> {
-        self.state.borrow().dialog.clone()
+        self.prompts.dialog()
     }
 
-    pub fn has_crashed(&self) -> bool {
-        self.state.borrow().lifecycle == Lifecycle::Crashed
-    }
-
-    pub fn popup_since(&self, since: Instant) -> Option<TabId> {
-        self.state.borrow().popup.filter(|(_, at)| *at >= since).map(|(id, _)| id)
-    }
-
-    /// Itself, its opener and its popups.
+    /// True of itself, its opener and its popups.
     pub fn is_linked_to(&self, other: &Tab) -> bool {
         other.id == self.id || other.opener == Some(self.id) || self.opener == Some(other.id)
     }
 
-    pub fn is_downloading(&self) -> bool {
-        !self.state.borrow().expected.downloads.is_empty()
-    }
-
-    pub fn is_stuck(&self) -> bool {
-        self.state.borrow().stuck
-    }
-
-    /// Marks work that sends no input, so that a dialog which breaks into it is not taken for that input's effect.
-    pub(crate) async fn while_aiming<T>(&self, work: impl Future<Output = T>) -> T {
-        self.state.send_modify(|state| state.aiming = true);
-        let found = work.await;
-        self.state.send_modify(|state| state.aiming = false);
-        found
-    }
-
-    pub fn was_aiming(&self) -> bool {
-        self.state.borrow().aiming
-    }
-
     /// Calls on one tab take turns, in the order in which they came.
-    pub async fn take_turn(&self) -> tokio::sync::MutexGuard<'_, ()> {
+    pub async fn take_turn(&self) -> MutexGuard<'_, ()> {
         self.turn.lock().await
     }
 
-    pub fn try_turn(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+    pub fn try_turn(&self) -> Option<MutexGuard<'_, ()>> {
         self.turn.try_lock().ok()
     }
 
-    pub async fn answer_dialog(&self, accept: bool, prompt_text: Option<String>) -> Result<Dialog> {
-        let dialog = self.dialog().ok_or(Error::NoDialog)?;
-        let prompt_text = prompt_text.or_else(|| Some(dialog.suggestion.clone()));
-        // Cleared first, because the page may open its next dialog before the answer is acknowledged.
-        self.state.send_modify(|state| state.dialog = None);
-        if dialog.kind == RESEND {
-            self.answer_resend(accept).await?;
-        } else {
-            self.session.send(HandleDialog { accept, prompt_text }).await?;
-        }
-        Ok(dialog)
-    }
-
-    /// Waits until `check` finds something in the tab's state.
-    pub(crate) async fn until<T>(&self, check: impl Fn(&State) -> Option<T>) -> T {
-        let mut state = self.state.subscribe();
-        loop {
-            if let Some(found) = check(&state.borrow_and_update()) {
-                return found;
-            }
-            state.changed().await.expect("the tab holds the sender");
-        }
-    }
-
     /// Runs work that needs the page, and gives it up as soon as the page cannot answer.
-    pub async fn unless_blocked<T, E: From<Error>>(
-        &self,
-        work: impl Future<Output = std::result::Result<T, E>>,
-    ) -> std::result::Result<T, E> {
-        let blocked = self.until(|state| match state.lifecycle {
-            Lifecycle::Open => state.dialog.clone().map(Error::Dialog),
-            Lifecycle::Crashed if state.dialog.is_some() => state.dialog.clone().map(Error::Dialog),
-            Lifecycle::Crashed => Some(Error::Crashed),
-            Lifecycle::Closed => Some(Error::TabClosed),
-            Lifecycle::BrowserClosed => Some(Error::BrowserClosed),
-        });
-        tokio::select! {
-            biased;
-            error = blocked => Err(error.into()),
-            done = work => done,
-            () = self.gets_stuck() => Err(Error::Unresponsive.into()),
+    pub async fn unless_blocked<T, E: From<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+        Watchdog { lock: &self.lock, health: &self.health, prompts: &self.prompts }.unless_blocked(work).await
+    }
+
+    // The services that hold state.
+
+    pub fn frames(&self) -> &Frames {
+        &self.frames
+    }
+
+    pub(crate) fn location(&self) -> &Location {
+        &self.location
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    pub fn prompts(&self) -> &Prompts {
+        &self.prompts
+    }
+
+    pub fn passwords(&self) -> &Passwords {
+        &self.passwords
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn console(&self) -> &Console {
+        &self.console
+    }
+
+    pub fn activity(&self) -> &Activity {
+        &self.activity
+    }
+
+    pub fn effects(&self) -> &Effects {
+        &self.effects
+    }
+
+    pub fn drags(&self) -> &Arc<Drags> {
+        &self.drags
+    }
+
+    pub fn emulator(&self) -> &Emulator {
+        &self.emulator
+    }
+
+    pub fn screencaster(&self) -> &Screencaster {
+        &self.screencaster
+    }
+
+    pub fn power(&self) -> &Power {
+        &self.power
+    }
+
+    // Kinds of work that keep no state. Each is made from just the services that it uses.
+
+    pub fn settler(&self) -> Settler<'_> {
+        Settler {
+            lock: &self.lock,
+            frames: &self.frames,
+            prompts: &self.prompts,
+            network: &self.network,
+            console: &self.console,
+            activity: &self.activity,
+            effects: &self.effects,
         }
     }
 
-    async fn gets_stuck(&self) {
-        loop {
-            if !self.is_stuck() {
-                sleep(PING_AFTER).await;
-            }
-            if !self.answers_within(if self.is_stuck() { PING_AFTER } else { STUCK_AFTER }).await {
-                return;
-            }
+    pub fn navigator(&self) -> Navigator<'_> {
+        Navigator {
+            lock: &self.lock,
+            frames: &self.frames,
+            location: &self.location,
+            health: &self.health,
+            prompts: &self.prompts,
+            network: &self.network,
+            emulator: &self.emulator,
+            settler: self.settler(),
         }
     }
 
-    /// Chromium holds commands back while a navigation waits for its server, so that counts as an answer.
-    pub(crate) async fn answers_within(&self, limit: Duration) -> bool {
-        self.until(|state| (!state.frames.top_is_leaving()).then_some(())).await;
-        let ping = self.session.send(Evaluate { expression: "0".into(), ..Evaluate::default() });
-        let answers = timeout(limit, self.unless_leaving(ping)).await.is_ok();
-        self.state.send_modify(|state| state.stuck = !answers);
-        answers
+    pub fn changes(&self) -> PageChanges<'_> {
+        PageChanges::new(&self.frames, &self.effects)
     }
 
-    /// Runs work in the present document, or gives `None` once the tab starts on its way to another.
-    pub(crate) async fn unless_leaving<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            done = work => Some(done),
-            () = self.until(|state| state.frames.top_is_leaving().then_some(())) => None,
-        }
+    pub fn capturer(&self) -> Capturer<'_> {
+        Capturer::new(&self.frames, &self.location, &self.passwords)
+    }
+
+    pub fn keyboard(&self) -> Keyboard<'_> {
+        Keyboard::new(&self.frames)
+    }
+
+    pub fn mouse(&self) -> Mouse<'_> {
+        Mouse::new(&self.frames, &self.pointer)
+    }
+
+    pub fn scroller(&self) -> Scroller<'_> {
+        Scroller::new(&self.frames, &self.pointer)
+    }
+
+    pub fn fields(&self) -> Fields<'_> {
+        Fields::new(&self.frames, &self.activity, self.mouse())
+    }
+
+    pub fn secret_fields(&self) -> SecretFields<'_> {
+        SecretFields::new(&self.frames, self.fields())
+    }
+
+    pub fn lists(&self) -> Lists<'_> {
+        Lists::new(&self.frames, &self.pointer)
+    }
+
+    pub fn uploads(&self) -> Uploads<'_> {
+        Uploads::new(&self.frames, &self.pointer)
+    }
+
+    pub fn camera(&self) -> Camera<'_> {
+        Camera::new(&self.frames)
+    }
+
+    pub fn printer(&self) -> Printer<'_> {
+        Printer::new(&self.frames)
+    }
+
+    pub fn site_data(&self) -> SiteData<'_> {
+        SiteData::new(&self.frames)
+    }
+
+    pub fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator::new(&self.frames, &self.health)
+    }
+
+    pub fn wallet_page(&self) -> WalletPage<'_> {
+        WalletPage::new(&self.frames)
     }
 }

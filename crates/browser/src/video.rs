@@ -1,6 +1,7 @@
-//! Pictures of a tab: the screencast, screenshots and PDFs.
+//! Pictures of a tab: the screencast, screenshots and PDFs. The page itself is never marked for them.
 
 pub(crate) mod paint;
 pub(crate) mod pdf;
 pub(crate) mod screencast;
+pub(crate) mod screencaster;
 pub(crate) mod screenshot;

@@ -45,14 +45,14 @@ impl Call<'_> {
     /// A key in the middle of a secret that a page has put into an editor would make it another text.
     pub async fn focus_holds_secret(&self, tab: &Tab) -> bool {
         let scrubber = self.scrubber();
-        scrubber.is_active() && tab.focused_texts().await.iter().any(|text| !scrubber.find(text).is_empty())
+        scrubber.is_active() && tab.keyboard().focused_texts().await.iter().any(|text| !scrubber.find(text).is_empty())
     }
 
     /// So would a toolbar's button, so no input leaves the caret there.
     pub async fn move_caret_out_of_secret(&self, tab: &Tab) {
         let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
         if page.is_some_and(|page| shows_secret_as_text(&page)) && self.focus_holds_secret(tab).await {
-            tab.move_caret_to_end();
+            tab.keyboard().move_caret_to_end();
         }
     }
 }

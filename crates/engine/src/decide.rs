@@ -58,7 +58,7 @@ fn document_for(intent: &Intent, tab: &Tab, target: Option<&Line>) -> Option<Doc
         Some(line) => document.id == line.node.document,
         None => document.ancestors.is_empty(),
     };
-    tab.documents().into_iter().find(is_meant)
+    tab.frames().documents().into_iter().find(is_meant)
 }
 
 impl Call<'_> {
@@ -85,7 +85,7 @@ impl Call<'_> {
             && field.is_password
             && tab.extension().is_none()
         {
-            facts.form = tab.form_around(field.node).await?;
+            facts.form = tab.secret_fields().form_around(field.node).await?;
             facts.form.signs_in = self.is_for_signing_in(tab, field);
             let page = self.agents().tabs.get(&tab.id).and_then(|used| used.latest.clone());
             facts.form.is_prompt = page.as_ref().is_some_and(|page| crate::sign_in::is_prompt(page, field));
@@ -132,7 +132,7 @@ impl Call<'_> {
             self.note_script(&mut book, &document, &survey)?;
         } else {
             self.note_secret(&mut book, &document, &survey)?;
-            target.iter().for_each(|field| tab.mark_password_in(field.node));
+            target.iter().for_each(|field| tab.passwords().mark_password_in(field.node));
         }
         drop(book);
         self.document = Some(document.id);
@@ -143,12 +143,13 @@ impl Call<'_> {
 
     fn facts(&self, intent: &Intent, tab: &Tab, target: Option<&Line>) -> Result<PageFacts> {
         let url = judged_url(&tab.url());
-        let frame =
-            target.and_then(|line| tab.url_of(line.node)).map_or_else(|| url.clone(), |frame| judged_url(&frame));
+        let frame = target
+            .and_then(|line| tab.frames().url_of(line.node))
+            .map_or_else(|| url.clone(), |frame| judged_url(&frame));
         let mut reached = vec![url.clone(), frame.clone()];
         // Keys and clicks at a point may land in any frame.
         if !intent.only_reads() && target.is_none_or(|line| line.meaning.role == "iframe") {
-            reached.extend(tab.frame_urls().iter().map(|frame| judged_url(frame)));
+            reached.extend(tab.frames().frame_urls().iter().map(|frame| judged_url(frame)));
         }
         let read_only_account =
             if intent.only_reads() { None } else { self.engine.desk.read_only_account(&reached)? };
@@ -162,7 +163,7 @@ impl Call<'_> {
         let details = if is_password { String::new() } else { self.details.to_owned() };
         Ok(PageFacts {
             origin: target
-                .map_or_else(|| tab.origins().into_iter().next(), |line| tab.origin_at(line.node))
+                .map_or_else(|| tab.frames().origins().into_iter().next(), |line| tab.frames().origin_at(line.node))
                 .unwrap_or_default(),
             wallet: None,
             near_wallet_frame: *intent != Intent::RunScript

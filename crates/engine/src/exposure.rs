@@ -50,13 +50,18 @@ pub(crate) struct Survey {
 }
 
 pub(crate) fn documents_of(browser: &Browser, site: &str) -> Vec<Document> {
-    let all = browser.tabs().into_iter().flat_map(|tab| tab.documents());
+    let all = browser.tabs().into_iter().flat_map(|tab| tab.frames().documents());
     all.filter(|document| site_of(&document.origin).as_deref() == Some(site)).collect()
 }
 
 /// Those of a tab, and of the tabs whose windows its script can hold.
 fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
-    browser.tabs().iter().filter(|other| other.group == tab.group).flat_map(|other| other.documents()).collect()
+    browser
+        .tabs()
+        .iter()
+        .filter(|other| other.group == tab.group)
+        .flat_map(|other| other.frames().documents())
+        .collect()
 }
 
 pub(crate) fn is_cookie_of(cookie: &Cookie, site: &str) -> bool {
@@ -83,7 +88,7 @@ fn site_for_script(document: &Document) -> Option<String> {
 impl Engine {
     pub(crate) fn may_hold_script(&self, tab: &Tab) -> bool {
         let book = self.site_book.lock();
-        tab.documents().iter().any(|document| book.is_reached(document))
+        tab.frames().documents().iter().any(|document| book.is_reached(document))
     }
 
     pub(crate) fn document_arrived(&self, document: &Document, is_served: bool, stored: &[String]) {
@@ -155,7 +160,7 @@ impl Engine {
 
 fn mark_scripted(browser: &Browser, documents: &[Document]) {
     for document in documents {
-        browser.tab(document.tab).iter().for_each(|tab| tab.mark_scripted(document.id));
+        browser.tab(document.tab).iter().for_each(|tab| tab.passwords().mark_scripted(document.id));
     }
 }
 
@@ -179,7 +184,7 @@ impl Call<'_> {
             survey.near_secret = self.is_near_secret(&site, &near, is_owners).await?;
         }
         if !is_tainted {
-            survey.stored = tab.stored_items(document.id).await?;
+            survey.stored = tab.site_data().stored_items(document.id).await?;
             survey.stored.extend(self.readable_cookies(&site).await?);
         }
         Ok(survey)
@@ -196,16 +201,16 @@ impl Call<'_> {
         let own = near.iter().filter(|document| site_for_script(document).as_deref() == Some(site));
         let searches = own.map(async |document| {
             let Some(tab) = self.browser.tab(document.tab) else { return Result::Ok(false) };
-            tab.wake_if_asleep();
-            tab.check_passwords(document.id).await?;
+            tab.power().wake_if_asleep();
+            tab.passwords().check_passwords(document.id).await?;
             if !must_search {
                 return Ok(false);
             }
             // Script could go back to an address with a password in it.
-            if tab.history().await?.iter().any(|address| shows(address)) {
-                tab.clear_history().await?;
+            if tab.navigator().history().await?.iter().any(|address| shows(address)) {
+                tab.navigator().clear_history().await?;
             }
-            Ok(shows(&tab.readable_text(document.id).await?))
+            Ok(shows(&tab.site_data().readable_text(document.id).await?))
         });
         let is_shown = join_all(searches).await.into_iter().any(|found| found.unwrap_or(true));
         let everywhere = documents_of(&self.browser, site);
@@ -224,7 +229,7 @@ impl Call<'_> {
         let Some(site) = tainted.filter(|_| !document.origin.starts_with(EXTENSION_SCHEME)) else {
             return Ok(Survey::default());
         };
-        tab.storage_checked(document.id).await?;
+        tab.site_data().storage_checked(document.id).await?;
         let workers = self.browser.lasting_workers().await?;
         Ok(Survey {
             has_worker: workers.iter().any(|worker| site_of(worker).as_ref() == Some(&site)),

@@ -42,7 +42,7 @@ impl Engine {
     /// Returns when to look at the tab again.
     async fn rest_if_idle(&self, browser: &Browser, tab: &Tab) -> Option<Instant> {
         let idle_time = Duration::from_secs(self.settings.sleep_after.get().into());
-        let is_in_use = tab.is_watched() || self.has_raw_client();
+        let is_in_use = tab.screencaster().is_watched() || self.has_raw_client();
         let Some(_turn) = tab.try_turn().filter(|_| !is_in_use) else { return Some(Instant::now() + idle_time) };
         let is_needed = {
             let mut agents = self.agents.lock();
@@ -53,12 +53,12 @@ impl Engine {
             used.latest = None;
             browser.tabs().iter().any(|other| tab.is_linked_to(other) && agents.is_current_for_any(other.id))
         };
-        tab.doze();
+        tab.power().doze();
         // A wallet shows its requests in whichever of its pages is open.
-        if is_needed || tab.extension().is_some() || !self.settings.low_memory || tab.is_asleep() {
+        if is_needed || tab.extension().is_some() || !self.settings.low_memory || tab.power().is_asleep() {
             return None;
         }
-        drop(timeout(Duration::from_secs(1), tab.sleep(self.settings.display == Display::Visible)).await);
-        (!tab.is_asleep()).then(|| Instant::now() + idle_time)
+        drop(timeout(Duration::from_secs(1), tab.power().sleep(self.settings.display == Display::Visible)).await);
+        (!tab.power().is_asleep()).then(|| Instant::now() + idle_time)
     }
 }

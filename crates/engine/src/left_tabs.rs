@@ -30,14 +30,14 @@ impl Engine {
         tabs.retain(|tab| {
             !self.is_own_page(tab)
                 && self.owner_has(tab.id).is_none()
-                && !tab.is_downloading()
+                && !tab.effects().is_downloading()
                 && tab.try_turn().is_some()
         });
         let agents = self.agents.lock();
         let rank = |tab: Arc<Tab>| {
             let used = agents.tabs.get(&tab.id).filter(|used| !used.is_owners)?;
             let silence = agents.silence_in(&tab, used);
-            fits(&tab, used, silence).then(|| ((tab.has_unsaved_input(), !used.was_left, used.used), tab))
+            fits(&tab, used, silence).then(|| ((tab.frames().has_unsaved_input(), !used.was_left, used.used), tab))
         };
         let mut ranked: Vec<_> = tabs.into_iter().filter_map(rank).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
@@ -75,7 +75,7 @@ impl Engine {
     /// Closes one tab of a full desk, and tells whether it could.
     pub(crate) async fn make_room(&self, browser: &Browser) -> Result<bool> {
         let is_spare = |tab: &Tab, _: &TabUse, silence: Option<Duration>| {
-            silence.is_none_or(|silence| silence > IDLE_AFTER && !tab.has_unsaved_input())
+            silence.is_none_or(|silence| silence > IDLE_AFTER && !tab.frames().has_unsaved_input())
         };
         let Some(tab) = self.closable(browser, is_spare).into_iter().next() else { return Ok(false) };
         self.reclaim(browser, &tab).await.map(|()| true)

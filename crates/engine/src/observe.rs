@@ -30,9 +30,11 @@ impl Call<'_> {
     pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
         self.agents().tabs.entry(tab.id).and_modify(|used| used.latest = None);
         let address = tab.url();
-        let mut scene =
-            tab.capture(|address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address)).await?;
-        tab.load_failure().map_or(Ok(()), Err)?;
+        let mut scene = tab
+            .capturer()
+            .capture(|address| self.engine.may_read(address) && !self.engine.is_closed_frame(tab, address))
+            .await?;
+        tab.navigator().load_failure().map_or(Ok(()), Err)?;
         self.engine.check_address(&tab.url())?;
         if let Some(wallet) = self.engine.wallet_in(tab) {
             wallet.hide_keys(tab, &address, &mut scene).await?;
@@ -52,7 +54,7 @@ impl Call<'_> {
             });
         }
         // Style sheets for print put a link's address after it.
-        if tab.emulation().is_print() {
+        if tab.emulator().emulation().is_print() {
             let find = &marlin_vault::tokens::find_in_addresses;
             scene.redact(&Redaction { find, mask: marlin_vault::MASK, across_pieces: false });
         }
@@ -92,9 +94,9 @@ impl Call<'_> {
     pub async fn visit(&mut self, tab: &Arc<Tab>, show: Show, since: Option<Instant>) -> Result<()> {
         let _turn = self.take_turn(tab).await?;
         self.ready(tab).await?;
-        let mut action = since.map(|since| tab.follow(since));
+        let mut action = since.map(|since| tab.settler().follow(since));
         let shown = tab.unless_blocked(self.show(tab, show, action.as_mut())).await;
-        tab.release_handles();
+        tab.frames().release_handles();
         match shown {
             Err(Failure::Browser(BrowserError::Dialog(_))) if since.is_some() => Ok(()),
             other => other,
@@ -132,8 +134,8 @@ impl Call<'_> {
                 *current = site.id;
             }
         }
-        site.wake();
-        site.next_change(MESSAGE_TIME).await;
+        site.power().wake();
+        site.changes().next_change(MESSAGE_TIME).await;
         self.visit(site, Show::Changes, Some(since)).await
     }
 
@@ -148,7 +150,7 @@ impl Call<'_> {
             None => Unsettled::default(),
         };
         if tab.extension().is_some() {
-            tab.until_quiet(if action.is_some() { MESSAGE_TIME } else { Duration::ZERO }).await;
+            tab.changes().until_quiet(if action.is_some() { MESSAGE_TIME } else { Duration::ZERO }).await;
         }
         if let Some(wallet) = self.engine.wallet_in(tab) {
             self.engine.announce(&self.browser, &wallet, tab).await;
@@ -175,7 +177,11 @@ impl Call<'_> {
                         .map(|line| line.meaning.name.clone()),
                 );
                 let first = std::mem::replace(&mut unsettled, action.settle_fully(is_unfinished).await?);
-                if first.paused || has_more || first.changes != unsettled.changes || !tab.has_document(page.document) {
+                if first.paused
+                    || has_more
+                    || first.changes != unsettled.changes
+                    || !tab.frames().has_document(page.document)
+                {
                     page = self.look(tab).await?;
                 }
             }
@@ -185,7 +191,9 @@ impl Call<'_> {
             self.effects.reached_browser |= action.reached_browser();
             self.effects.sent_message |= action.sent_message();
             self.effects.last_timer = self.effects.last_timer.max(action.last_timer);
-            if matches!(self.tool, "fill_form" | "select_option") || self.tool == "type" && tab.has_unsaved_input() {
+            if matches!(self.tool, "fill_form" | "select_option")
+                || self.tool == "type" && tab.frames().has_unsaved_input()
+            {
                 action.keep_timers();
             }
             self.effects.passing.clone_from(&passing);

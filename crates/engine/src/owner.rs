@@ -69,11 +69,11 @@ impl Engine {
         // A console that is slow to read must not keep the tab's turn.
         self.to_the_end(async move |engine| {
             if let Some(_turn) = tab.try_turn() {
-                if tab.has_crashed() {
+                if tab.health().has_crashed() {
                     engine.agents.lock().tabs.entry(id).and_modify(|used| used.is_reloaded = true);
                 }
-                tab.wake();
-                match tab.revive().await {
+                tab.power().wake();
+                match tab.navigator().revive().await {
                     // The owner can still close it, leave it or reload it.
                     Err(BrowserError::FormResultLost) => {}
                     revived => revived?,
@@ -105,7 +105,7 @@ impl Engine {
     pub async fn navigate_for_owner(&self, tab: &Tab, address: &str) -> Result<()> {
         let url = marlin_policy::parse_address(address).map_err(|error| Failure::argument(error.to_string()))?;
         self.note_owner_used(tab.id, url.as_str());
-        tab.prepare_to_leave().await;
-        Ok(tab.navigate(url.as_str()).await?)
+        tab.navigator().prepare_to_leave().await;
+        Ok(tab.navigator().navigate(url.as_str()).await?)
     }
 }

@@ -262,45 +262,45 @@ impl Passage<'_> {
         let (scope, began) = (self.request.scope, Instant::now());
         let mut is_lost = is_reloaded;
         // A page that crashed is not loaded again only to be left, since it may crash again.
-        if matches!(self.intent, Intent::Visit(_)) && tab.has_crashed() {
+        if matches!(self.intent, Intent::Visit(_)) && tab.health().has_crashed() {
             call.touch(&tab);
-            tab.forgive_crash();
+            tab.health().forgive_crash();
         } else {
             match call.ready(&tab).await {
                 Err(Failure::Browser(BrowserError::FormResultLost))
                     if matches!(scope, Scope::Leave | Scope::Answer) =>
                 {
-                    tab.forgive_crash()
+                    tab.health().forgive_crash()
                 }
                 ready => is_lost |= ready?,
             }
         }
         if let Some(address) = reopen {
-            tab.load(tab.navigate(&address)).await?;
+            tab.navigator().load(tab.navigator().navigate(&address)).await?;
         } else if is_lost && !matches!(scope, Scope::Leave | Scope::Open) {
-            tab.finish_loading().await?;
+            tab.navigator().finish_loading().await?;
             // The browser's own attempt to restore it may only just have been stopped.
             if scope != Scope::Answer {
-                tab.revive().await?;
+                tab.navigator().revive().await?;
             }
         }
         match scope {
-            Scope::Leave | Scope::Open => tab.prepare_to_leave().await,
+            Scope::Leave | Scope::Open => tab.navigator().prepare_to_leave().await,
             Scope::Act if is_lost => {
                 let code = call.fail(Failure::Recovered);
                 return tab.unless_blocked(call.show(&tab, Show::Page, None)).await.map(|()| Some(code));
             }
             Scope::Answer => {}
-            _ => tab.unless_blocked(tab.committed()).await?,
+            _ => tab.unless_blocked(tab.frames().committed()).await?,
         }
 
         let (mut acted, requester) = (false, call.engine.requests.lock().requester(tab.id));
         let outcome = self.on_page(call, &tab, &mut acted).await;
-        tab.release_handles();
+        tab.frames().release_handles();
         drop(turn);
         match outcome {
             // A dialog or the tab's closing is what the action led to, and the events tell of it.
-            Err(Failure::Browser(BrowserError::Dialog(_))) if acted && !tab.was_aiming() => {
+            Err(Failure::Browser(BrowserError::Dialog(_))) if acted && !tab.activity().was_aiming() => {
                 call.say(format!("{} is waiting on a dialog", tab.id));
             }
             Err(Failure::Browser(BrowserError::TabClosed)) if acted => {
@@ -310,7 +310,7 @@ impl Passage<'_> {
                     call.visit(&opener, Show::Changes, Some(began)).await?;
                 }
             }
-            Ok(None) if acted => match tab.popup_since(began).map(|popup| call.browser.tab(popup)) {
+            Ok(None) if acted => match tab.effects().popup_since(began).map(|popup| call.browser.tab(popup)) {
                 Some(Some(popup)) => call.enter_popup(&popup, began).await?,
                 // It has closed already, and may have left a download or a message for its opener.
                 Some(None) => call.visit(&tab, Show::ChangesIfAny, Some(began)).await?,
@@ -325,8 +325,8 @@ impl Passage<'_> {
         let scope = self.request.scope;
         let mut action = match scope {
             Scope::Look => None,
-            Scope::Answer => Some(tab.begin_action().await),
-            _ => Some(tab.unless_blocked(tab.begin_action().map(Result::Ok)).await?),
+            Scope::Answer => Some(tab.settler().begin_action().await),
+            _ => Some(tab.unless_blocked(tab.settler().begin_action().map(Result::Ok)).await?),
         };
         let acting = async {
             let _wallets_turn = match call.engine.wallet_in(tab).filter(|_| scope != Scope::Look) {
@@ -377,7 +377,7 @@ impl Passage<'_> {
                 call.say("Closed the wallet's page in place of that button; closing a request's window rejects it");
                 return Ok(call.browser.close_tab(tab).await.map(|()| Show::Nothing)?);
             }
-            Some((Move::Gated(gate), tab)) => tab.arm_gate(&gate).await?,
+            Some((Move::Gated(gate), tab)) => tab.wallet_page().arm_gate(&gate).await?,
             None => {}
         }
         self.request.tool.act(&mut Grant { call, intent: self.intent, tab, action, verified }).await
@@ -390,7 +390,7 @@ impl Passage<'_> {
             call.origin = marlin_policy::parse_origin(&tab.url());
             call.engine.check_address(&tab.url())?;
             // The browser's error page is its own, with buttons that go round its warnings.
-            tab.load_failure().map_or(Ok(()), Err)?;
+            tab.navigator().load_failure().map_or(Ok(()), Err)?;
         }
         let verified = match tab {
             Some(tab) => call.verify(tab, refs, page_changed).await?,

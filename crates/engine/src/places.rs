@@ -56,14 +56,14 @@ impl Engine {
         let mut has_new_form = false;
         for tab in currents {
             let url = tab.url();
-            has_new_form |= tab.would_resend_if_restored() && !self.restore_bar.lock().is_set;
-            let place = if tab.shows_form_result() {
+            has_new_form |= tab.prompts().would_resend_if_restored() && !self.restore_bar.lock().is_set;
+            let place = if tab.prompts().shows_form_result() {
                 Some(format!("{FORM_RESULT}{}", marlin_policy::parse_origin(&url).unwrap_or_default()))
             } else {
                 Some(url).filter(|url| url.len() <= 4000 && self.address_of(&tab) == *url)
             };
             for agent in self.agents.lock().all.values_mut().filter(|agent| agent.current == Some(tab.id)) {
-                has_new_form |= agent.place != place && tab.shows_form_result();
+                has_new_form |= agent.place != place && tab.prompts().shows_form_result();
                 agent.place.clone_from(&place);
             }
         }
@@ -81,7 +81,8 @@ impl Engine {
             }
         });
         saved.unwrap_or_else(|failure| tracing::error!("{failure}"));
-        let has_unfit = browser.tabs().iter().any(|tab| tab.would_resend_if_restored() || self.has_token_in_path(tab));
+        let has_unfit =
+            browser.tabs().iter().any(|tab| tab.prompts().would_resend_if_restored() || self.has_token_in_path(tab));
         let mut bar = self.restore_bar.lock();
         // The tabs of a browser that has ended are gone from the list, but not from its profile.
         let is_needed = has_unfit || bar.has_password || bar.is_set && browser.has_exited();
@@ -131,14 +132,14 @@ impl Engine {
         let passwords = self.secrets.lock().scrubber(None);
         let has_password = |address: &String| !passwords.find(address).is_empty();
         for tab in browser.tabs() {
-            if tab.shows_form_result()
-                || tab.would_resend_if_restored()
+            if tab.prompts().shows_form_result()
+                || tab.prompts().would_resend_if_restored()
                 || has_password(&tab.url())
                 || self.has_token_in_path(&tab)
             {
                 browser.close_tab(&tab).await?;
-            } else if may_have_password && tab.history().await?.iter().any(has_password) {
-                tab.clear_history().await?;
+            } else if may_have_password && tab.navigator().history().await?.iter().any(has_password) {
+                tab.navigator().clear_history().await?;
             }
         }
         self.restore_bar.lock().lift();

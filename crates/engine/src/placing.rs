@@ -99,16 +99,16 @@ impl Call<'_> {
     /// Wakes a tab whose turn the call holds. Returns whether it had lost its page.
     pub async fn ready(&self, tab: &Arc<Tab>) -> Result<bool> {
         let is_reloaded = self.agents().tabs.get_mut(&tab.id).is_some_and(|used| std::mem::take(&mut used.is_reloaded));
-        let is_lost = is_reloaded || tab.has_crashed();
+        let is_lost = is_reloaded || tab.health().has_crashed();
         self.touch(tab);
-        tab.revive().await?;
+        tab.navigator().revive().await?;
         Ok(is_lost)
     }
 
     pub fn touch(&self, tab: &Tab) {
         // A raw client puts tabs in front as it pleases.
         if self.engine.has_raw_client() {
-            tab.wake()
+            tab.power().wake()
         } else {
             self.browser.attend(tab)
         }

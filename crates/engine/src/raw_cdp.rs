@@ -51,7 +51,7 @@ impl Engine {
         self.raw_clients.fetch_add(1, Ordering::SeqCst);
         let desk = Attachment { engine: self, browser };
         // A client would wait for ever on a page that is frozen or draws no frames.
-        desk.browser.tabs().iter().for_each(|tab| tab.wake());
+        desk.browser.tabs().iter().for_each(|tab| tab.power().wake());
         let relay = desk.browser.connection().relay().await.map_err(BrowserError::from)?;
         tracing::info!("a raw DevTools client has attached");
         Ok(RawClient { relay, desk })

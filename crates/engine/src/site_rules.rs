@@ -78,7 +78,7 @@ impl Engine {
         keys.push(format!("{origin}/"));
         let mut cookies = browser.cookies().await?;
         cookies.retain(|cookie| is_cookie_of(cookie, &site));
-        eraser.erase_storage(&keys, cookies).await?;
+        eraser.site_data().erase_storage(&keys, cookies).await?;
         let mut book = self.site_book.lock();
         book.lift(&site);
         book.sites.save()?;

@@ -3,36 +3,37 @@
 //! Chromium can report the listeners of all worlds and shadow roots at once (`pierce`), but then makes objects in the
 //! wrong world and may crash. So each document or shadow root is asked alone.
 
+use crate::error::{Error, Result};
 use crate::page::world::World;
-use crate::{Error, Result};
 use futures_util::future::try_join_all;
 use marlin_cdp::commands::{GetEventListeners, ReleaseObject, ResolveNode};
 use marlin_cdp::types::{BackendNodeId, EventListener};
 use marlin_snapshot::Listeners;
 use std::collections::HashMap;
 
-impl World {
-    /// The listeners of the document's nodes, outside shadow roots.
-    pub async fn document_listeners(&self) -> Result<HashMap<BackendNodeId, Listeners>> {
-        let object_id = self.document_object().await?;
-        let reply = self.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?;
-        Ok(by_node(reply.listeners))
-    }
+/// The listeners of the document's nodes, outside shadow roots.
+pub(super) async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
+    let object_id = world.document_object().await?;
+    let reply = world.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?;
+    Ok(by_node(reply.listeners))
+}
 
-    /// The listeners of the nodes in these shadow roots.
-    pub async fn shadow_listeners(&self, roots: &[BackendNodeId]) -> Result<HashMap<BackendNodeId, Listeners>> {
-        let answers = try_join_all(roots.iter().map(|&root| self.listeners_under(root))).await?;
-        Ok(by_node(answers.into_iter().flatten()))
-    }
+/// The listeners of the nodes in these shadow roots.
+pub(super) async fn shadow_listeners(
+    world: &World,
+    roots: &[BackendNodeId],
+) -> Result<HashMap<BackendNodeId, Listeners>> {
+    let answers = try_join_all(roots.iter().map(|&root| listeners_under(world, root))).await?;
+    Ok(by_node(answers.into_iter().flatten()))
+}
 
-    async fn listeners_under(&self, root: BackendNodeId) -> Result<Vec<EventListener>> {
-        // With no object group, the listeners come without their source.
-        let resolve = ResolveNode { backend_node_id: root, ..ResolveNode::default() };
-        let object_id = self.session.send(resolve).await?.object.object_id.ok_or(Error::DocumentReplaced)?;
-        let reply = self.session.send(GetEventListeners { object_id: object_id.clone(), depth: -1, pierce: false });
-        self.session.send_no_reply(ReleaseObject { object_id });
-        Ok(reply.await?.listeners)
-    }
+async fn listeners_under(world: &World, root: BackendNodeId) -> Result<Vec<EventListener>> {
+    // With no object group, the listeners come without their source.
+    let resolve = ResolveNode { backend_node_id: root, ..ResolveNode::default() };
+    let object_id = world.session.send(resolve).await?.object.object_id.ok_or(Error::DocumentReplaced)?;
+    let reply = world.session.send(GetEventListeners { object_id: object_id.clone(), depth: -1, pierce: false });
+    world.session.send_no_reply(ReleaseObject { object_id });
+    Ok(reply.await?.listeners)
 }
 
 fn by_node(listeners: impl IntoIterator<Item = EventListener>) -> HashMap<BackendNodeId, Listeners> {

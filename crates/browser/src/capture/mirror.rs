@@ -3,14 +3,18 @@
 //! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the page's script
 //! (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and the page is captured anew.
 
-use crate::page::world::{World, value};
-use crate::{Error, Result, Tab};
+use crate::capture::cache::{Cached, Mirror};
+use crate::capture::listeners::shadow_listeners;
+use crate::error::{Error, Result};
+use crate::page::api::{DropMirror, MakeMirror, PatchSince, PrepareMirror, RevealedNodes};
+use crate::page::types::PageNode;
+use crate::page::world::World;
+use crate::tab::frames::Frames;
 use futures_util::future::try_join_all;
 use marlin_cdp::types::BackendNodeId;
 use marlin_cdp::{Command, Session};
-use marlin_snapshot::{Capture, DocumentId, Patch, Revealed, STYLES};
+use marlin_snapshot::{Capture, Patch, Revealed, STYLES};
 use serde::Serialize;
-use serde_json::{Value, json};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -32,48 +36,25 @@ impl Command for CaptureSnapshot {
     type Reply = Capture;
 }
 
-/// The cache of one process. It is kept with that process's first document.
-#[derive(Default)]
-pub(crate) struct Mirror {
-    last: Option<Cached>,
-    /// Patches that have failed in a row.
-    misses: u8,
-    /// How many captures to let pass before the next is cached.
-    pause: u8,
+pub(super) async fn capture_anew(session: &Session) -> Result<Capture> {
+    Ok(session.send(CaptureSnapshot { computed_styles: &STYLES }).await?)
 }
 
-struct Cached {
-    capture: Arc<Capture>,
-    /// The page's script knows the same capture by this number.
-    version: u64,
-    documents: Vec<DocumentId>,
+/// The capture of the process that `worlds` are in, of which there must be one at least. `None` means that a patch was
+/// tried and failed: call again, which captures anew.
+pub(super) async fn capture_with_cache(session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+    // If the call is cancelled, an empty cache stays behind.
+    let mut mirror = std::mem::take(&mut worlds[0].capture_cache.lock().mirror);
+    let capture = mirror.refresh(session, worlds).await;
+    worlds[0].capture_cache.lock().mirror = mirror;
+    capture
 }
 
-impl Tab {
-    /// The capture of the process that `worlds` are in. `None` means that a patch was tried and failed: call again,
-    /// which captures anew.
-    pub(crate) async fn capture_documents(
-        &self,
-        session: &Session,
-        worlds: &[&Arc<World>],
-    ) -> Result<Option<Arc<Capture>>> {
-        // A wallet's guards rest on nothing but the browser's own word.
-        if worlds.is_empty() || self.extension().is_some() {
-            return Ok(Some(Arc::new(session.send(CaptureSnapshot { computed_styles: &STYLES }).await?)));
-        }
-        // If the call is cancelled, an empty cache stays behind.
-        let mut mirror = std::mem::take(&mut worlds[0].facts.lock().mirror);
-        let capture = mirror.refresh(session, worlds).await;
-        worlds[0].facts.lock().mirror = mirror;
-        capture
-    }
-
-    /// Frees the last captures, here and in the page, so that the next is taken anew.
-    pub fn drop_mirrors(&self) {
-        for world in self.worlds() {
-            world.facts.lock().mirror = Mirror::default();
-            world.call_no_reply("dropMirror");
-        }
+/// Frees the last captures, here and in the page, so that the next is taken anew.
+pub(crate) fn drop_mirrors(frames: &Frames) {
+    for world in frames.worlds() {
+        world.capture_cache.lock().mirror = Mirror::default();
+        world.call_no_reply(DropMirror {});
     }
 }
 
@@ -96,7 +77,7 @@ impl Mirror {
                     return Ok(None);
                 }
             },
-            None if is_paused => session.send(CaptureSnapshot { computed_styles: &STYLES }).await?,
+            None if is_paused => capture_anew(session).await?,
             None => capture_and_mirror(session, version, worlds).await?,
         };
         let capture = Arc::new(capture);
@@ -120,12 +101,12 @@ impl Mirror {
 /// Takes a new capture, and has each document note what it must know to patch that later.
 async fn capture_and_mirror(session: &Session, version: u64, worlds: &[&Arc<World>]) -> Result<Capture> {
     for world in worlds {
-        world.call_no_reply("prepareMirror");
+        world.call_no_reply(PrepareMirror {});
     }
     let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
     // The page does this while its capture is on the way.
     for world in worlds {
-        world.call_no_reply_with("makeMirror", vec![value(version)]);
+        world.call_no_reply(MakeMirror { version });
     }
     Ok(capture.await?)
 }
@@ -157,9 +138,9 @@ async fn patch(last: Cached, version: u64, worlds: &[&Arc<World>]) -> std::resul
     let mut capture = Arc::unwrap_or_clone(last.capture);
     capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
     for (world, report) in worlds.iter().zip(reports) {
-        capture.forget_listeners(&world.frame_id, &world.facts.lock().listeners);
+        capture.forget_listeners(&world.frame_id, &world.capture_cache.lock().listeners);
         capture = capture.patched(&world.frame_id, report.patch, &report.revealed).ok_or(Miss::Misfit)?;
-        let listeners = world.shadow_listeners(&report.shadow_roots).await?;
+        let listeners = shadow_listeners(world, &report.shadow_roots).await?;
         if !capture.agrees_with_shadow_listeners(&world.frame_id, &listeners) {
             return Err(Miss::ShadowListener);
         }
@@ -168,28 +149,23 @@ async fn patch(last: Cached, version: u64, worlds: &[&Arc<World>]) -> std::resul
 }
 
 async fn ask_for_report(world: &World, last: &Cached, version: u64) -> std::result::Result<Report, Miss> {
-    let request = json!({
-        "from": last.version,
-        "to": version,
-        "styles": STYLES,
-        "loose": last.capture.loose_nodes(&world.frame_id),
-        "mostWork": last.capture.size() / 2,
+    let patch = world.call(PatchSince {
+        from: last.version,
+        to: version,
+        styles: &STYLES,
+        loose: last.capture.loose_nodes(&world.frame_id),
+        most_work: last.capture.size() / 2,
     });
-    let patch = world.call::<String>("patchSince", vec![value(request)]);
-    let nodes = world.call_for_details("revealedNodes");
+    let nodes = world.call(RevealedNodes {});
     let patch = serde_json::from_str(&patch.await?).or(Err(Miss::Unreadable))?;
-    let [revealed, shadow_roots] = <[Vec<Value>; 2]>::try_from(nodes.await?).or(Err(Miss::Unreadable))?;
+    let nodes = nodes.await?;
     Ok(Report {
         patch,
-        revealed: revealed.iter().map(reveal).collect::<Option<_>>().ok_or(Miss::Unreadable)?,
-        shadow_roots: shadow_roots.iter().map(node_id).collect::<Option<_>>().ok_or(Miss::Unreadable)?,
+        revealed: nodes.revealed.iter().map(reveal).collect(),
+        shadow_roots: nodes.shadow_roots.iter().map(|root| root.backend_node_id).collect(),
     })
 }
 
-fn node_id(node: &Value) -> Option<BackendNodeId> {
-    node["backendNodeId"].as_i64()?.try_into().ok()
-}
-
-fn reveal(node: &Value) -> Option<Revealed> {
-    Some(Revealed { id: node_id(node)?, has_closed_root: node["shadowRoot"]["value"]["mode"] == "closed" })
+fn reveal(node: &PageNode) -> Revealed {
+    Revealed { id: node.backend_node_id, has_closed_root: node.has_closed_root() }
 }

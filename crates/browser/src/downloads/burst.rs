@@ -1,8 +1,10 @@
 //! Tells the downloads that somebody asked for from those that a page starts by itself.
 
-use super::limits::{self, DownloadLimit};
-use crate::Tab;
-use crate::network::Phase;
+use crate::downloads::limits::{self, DownloadLimit};
+use crate::page::api::GetUserActivation;
+use crate::page::types::UserActivation;
+use crate::settle::activity::Phase;
+use crate::tab::Tab;
 use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -11,9 +13,6 @@ use tokio::time::Instant;
 
 /// A page that saves a file now and then is not held to the count for ever.
 const LONGEST_BURST: Duration = Duration::from_hours(1);
-
-/// The browser's own record of real clicks and keys, the owner's included. The page cannot reach into our world.
-const READ_ACTIVATION: &str = "() => [navigator.userActivation.hasBeenActive, navigator.userActivation.isActive]";
 
 /// Whether input asked for a download. It is unset until the page has answered.
 pub(super) type Asked = Arc<OnceLock<bool>>;
@@ -34,12 +33,7 @@ struct Tally {
 
 impl Burst {
     pub fn new(tab: Option<Arc<Tab>>) -> Self {
-        let next_action = tab.map(|tab| {
-            tokio::spawn(async move {
-                tab.until(|state| (state.network.phase != Phase::Input).then_some(())).await;
-                tab.until(|state| (state.network.phase == Phase::Input).then_some(())).await;
-            })
-        });
+        let next_action = tab.map(|tab| tokio::spawn(async move { tab.activity().next_input().await }));
         Self { began: Instant::now(), next_action, tally: Arc::default(), reported: Vec::new() }
     }
 
@@ -69,18 +63,18 @@ impl Burst {
         let Some(tab) = tab else { return Arc::new(false.into()) };
         let asked = Arc::new(if is_opened_address(tab, frame_id) { true.into() } else { OnceLock::new() });
         // Input in any frame activates the top one too.
-        let world = tab.state.borrow().frames.top().world.clone();
+        let world = tab.frames().current_top_world();
         let answer = asked.clone();
         let tally = self.tally.clone();
         tokio::spawn(async move {
-            let (had_input, is_fresh) = match world {
-                Some(world) => world.call(READ_ACTIVATION, Vec::new()).await.unwrap_or_default(),
-                None => (false, false),
+            let activation = match world {
+                Some(world) => world.call(GetUserActivation {}).await.unwrap_or_default(),
+                None => UserActivation::default(),
             };
-            answer.get_or_init(|| had_input);
+            answer.get_or_init(|| activation.has_been_active);
             let mut tally = tally.lock();
-            tally.page_had_input = had_input;
-            if is_fresh {
+            tally.page_had_input = activation.has_been_active;
+            if activation.is_active {
                 tally.in_a_row = 0;
             }
         });
@@ -90,16 +84,18 @@ impl Burst {
 
 impl Drop for Burst {
     fn drop(&mut self) {
-        self.next_action.iter().for_each(JoinHandle::abort);
+        if let Some(waiting) = &self.next_action {
+            waiting.abort();
+        }
     }
 }
 
 /// Whether an agent or the owner sent the tab to an address that turned out to be a file.
 fn is_opened_address(tab: &Tab, frame_id: &str) -> bool {
     let is_new_tab = tab.opener.is_none() && (tab.is_blank() || tab.url().starts_with("chrome://"));
-    let is_attended = is_new_tab || tab.is_watched() || tab.state.borrow().network.phase != Phase::Idle;
+    let is_attended = is_new_tab || tab.screencaster().is_watched() || tab.activity().phase() != Phase::Idle;
     // A request for a page, made after the present one came. A link with `download` makes none.
-    let arrived = tab.state.borrow().frames.top().world.as_ref().map(|world| world.created);
-    let was_leaving = arrived.is_none_or(|arrived| tab.document_exchange(arrived).is_some());
-    is_attended && was_leaving && frame_id == tab.target_id
+    let arrived = tab.frames().current_top_world().map(|world| world.created);
+    let was_leaving = arrived.is_none_or(|arrived| tab.network().document_exchange_since(arrived).is_some());
+    is_attended && was_leaving && frame_id == tab.frames().top_id()
 }

@@ -1,6 +1,6 @@
 //! The downloads folder, in which Chromium saves each file under its id.
 
-use super::names::{PARTIAL_EXTENSION, unused_path};
+use crate::downloads::names::{PARTIAL_EXTENSION, unused_path};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,8 @@ impl DownloadFolder {
         self.0.join(guid)
     }
 
-    /// Holds an empty file for each download that is being followed. A browser that loses its daemon leaves no other trace.
+    /// Holds an empty file for each download that is being followed. A browser that loses its daemon leaves no other
+    /// trace.
     fn marks(&self) -> PathBuf {
         self.0.with_extension("running")
     }
@@ -58,7 +59,11 @@ impl DownloadFolder {
     /// Clears away what the last browser left.
     pub(super) fn clear_partials(&self) {
         let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        paths.filter(|path| guid_of_partial(path).is_some()).for_each(|path| drop(fs::remove_file(path)));
+        for path in paths {
+            if guid_of_partial(&path).is_some() {
+                drop(fs::remove_file(path));
+            }
+        }
         drop(fs::remove_dir_all(self.marks()));
     }
 

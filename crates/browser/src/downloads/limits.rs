@@ -1,6 +1,6 @@
 //! How much may be downloaded. Each limit is above real use, and far below what a hostile page would like.
 
-use super::names::PARTIAL_EXTENSION;
+use crate::downloads::names::PARTIAL_EXTENSION;
 use marlin_os::DiskSpace;
 use marlin_snapshot::text::count;
 use std::fmt;

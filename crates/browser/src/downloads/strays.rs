@@ -1,9 +1,12 @@
 //! Downloads of which the browser says nothing: an extension's, and those whose frame had gone when the server
 //! answered. Only their files show them, and a file's name is the id that cancels it.
 
-use super::burst::Burst;
-use super::{DownloadFolder, DownloadLimit, DownloadOutcome, DownloadUsage, limits};
-use crate::Browser;
+use crate::blocking::run_blocking;
+use crate::downloads::burst::Burst;
+use crate::downloads::folder::DownloadFolder;
+use crate::downloads::limits::{self, DownloadLimit, DownloadUsage};
+use crate::downloads::outcome::DownloadOutcome;
+use crate::process::browser::Browser;
 use marlin_cdp::commands::{CancelDownload, GetVersion};
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +39,7 @@ impl StrayDownloads {
     /// Takes up a download whose partial file has appeared, unless the browser has announced it.
     pub async fn notice(&mut self, browser: &Browser, guid: String) -> Option<DownloadOutcome> {
         // An announcement would come before this answer.
-        browser.root.send(GetVersion {}).await.ok()?;
+        browser.connection().root().send(GetVersion {}).await.ok()?;
         if self.running.contains_key(&guid) || self.saved.contains(&guid) || self.folder.is_marked(&guid) {
             return None;
         }
@@ -49,7 +52,7 @@ impl StrayDownloads {
         let mut admitted = self.burst.admit(self.running.len());
         if admitted.is_ok() {
             let folder = self.folder.clone();
-            self.usage = tokio::task::spawn_blocking(move || DownloadUsage::measure(folder.path())).await.ok()?;
+            self.usage = run_blocking(move || DownloadUsage::measure(folder.path())).await;
             admitted = self.usage.check_room(self.folder.path());
         }
         self.running.insert(guid.clone(), None);
@@ -68,7 +71,8 @@ impl StrayDownloads {
             let verdict =
                 limits::check_size(size, false).and(usage.check()).and(limits::check_disk(self.folder.path(), 0));
             let limit = cancelled.or(verdict.err());
-            match (browser.filter(|_| partial.is_some()), limit) {
+            let still_writing = if partial.is_some() { browser } else { None };
+            match (still_writing, limit) {
                 (Some(_), None) => {}
                 (Some(browser), Some(limit)) => {
                     news.extend(self.cancel(browser, guid.clone(), limit));
@@ -91,7 +95,7 @@ impl StrayDownloads {
     }
 
     fn cancel(&mut self, browser: &Browser, guid: String, limit: DownloadLimit) -> Option<DownloadOutcome> {
-        browser.root.send_no_reply(CancelDownload { guid: guid.clone() });
+        browser.connection().root().send_no_reply(CancelDownload { guid: guid.clone() });
         self.running.insert(guid, Some(limit));
         self.report(limit)
     }

@@ -1,10 +1,21 @@
 //! Drags with the mouse, both where the page follows the pointer and where it uses native drag and drop.
+//! A drag that fails or is cancelled leaves no button down.
 
+use crate::error::{Obstacle, Result};
+use crate::input::dispatch::{await_answers, dispatch};
+use crate::input::mouse_events::{Button, moved, pressed, released};
+use crate::input::pointer::{Pointer, Purpose};
+use crate::page::api::{AnimationsEnd, AwaitBriefTimers};
+use crate::page::types::Point;
 use crate::page::world::World;
-use crate::{Button, Obstacle, Point, Result, Tab};
-use futures_util::future::{BoxFuture, FutureExt, OptionFuture};
+use crate::tab::frames::Frames;
+use futures_util::future::{BoxFuture, FutureExt};
+use marlin_cdp::Session;
 use marlin_cdp::commands::{DragEvent, InterceptDrags, MouseEvent};
+use marlin_cdp::events::Event;
 use marlin_snapshot::NodeKey;
+use parking_lot::Mutex;
+use serde_json::Value;
 use std::sync::Arc;
 
 /// Libraries begin a drag only after the pointer has moved some way, and follow it step by step.
@@ -19,134 +30,160 @@ pub enum Destination {
     Offset(Point),
 }
 
-/// A button that is down. Dropping this lets it go, so that a failed or cancelled drag leaves nothing held.
-pub(crate) struct HeldButton {
-    tab: Arc<Tab>,
-    at: Point,
-    is_native: bool,
-    release: Option<MouseEvent>,
-    /// Whether a text must stay out of what is dropped.
-    is_secret: Box<dyn Fn(&str) -> bool + Send + Sync>,
+pub struct Drags {
+    frames: Arc<Frames>,
+    pointer: Arc<Pointer>,
+    /// The data of a native drag that has begun.
+    native_data: Mutex<Option<Value>>,
 }
 
-impl Tab {
+impl Drags {
+    pub(crate) fn new(frames: Arc<Frames>, pointer: Arc<Pointer>) -> Self {
+        Self { frames, pointer, native_data: Mutex::default() }
+    }
+
+    pub(crate) fn handle_event(&self, event: &Event) {
+        if let Event::DragIntercepted(intercepted) = event {
+            *self.native_data.lock() = Some(intercepted.data.clone());
+        }
+    }
+
+    /// A text for which `is_secret` holds stays out of what is dropped.
     pub async fn drag(
         self: &Arc<Self>,
         from: NodeKey,
         to: Destination,
         is_secret: impl Fn(&str) -> bool + Send + Sync + 'static,
     ) -> Result<()> {
-        let source = self.resolve(from).await?;
+        let source = self.frames.resolve(from).await?;
+        let world = &source.world;
         let target = match to {
-            Destination::Node(node) => Some(self.resolve(node).await?),
+            Destination::Node(node) => Some(self.frames.resolve(node).await?),
             Destination::Offset(_) => None,
         };
         // The target is measured before the press, because what is dragged will cover it. If both do not fit on the
         // screen, it is scrolled to later.
         if let Some(target) = &target {
-            self.aim(target, false).await?;
+            self.pointer.aim(target, Purpose::Point).await?;
         }
-        let (start, world) = (self.aim(&source, true).await?, &source.world);
-        let end = match &target {
-            Some(target) => self.aim_once(target, None, false).await.ok().map(|aim| aim.point),
+        let located = self.pointer.aim(&source, Purpose::Press).await?;
+        let start = located.point;
+        let target_in_view = match &target {
+            Some(target) => self.pointer.aim_once(target, None, Purpose::Point).await.ok(),
             None => None,
         };
-        let mut hold = HeldButton::begin(self, start.point);
-        hold.is_secret = Box::new(is_secret);
-        self.session.send_no_reply(start.point.moved());
-        self.send_input([start.point.pressed(Button::Left)]).await?;
-        if self.press_missed(&start).await {
+
+        let mut button = HeldButton::begin(self, start);
+        button.is_secret = Box::new(is_secret);
+        self.frames.session().send_no_reply(moved(start));
+        dispatch(&self.frames, [pressed(start, Button::Left)]).await?;
+        if self.pointer.press_missed(&located).await {
             return Err(source.obstructed(Obstacle::Moving));
         }
-        world.call::<bool>("breathe", Vec::new()).await?;
+        world.call(AwaitBriefTimers {}).await?;
 
-        let end = match (to, end, &target) {
-            (Destination::Offset(by), ..) => Point { x: start.point.x + by.x, y: start.point.y + by.y },
-            (_, Some(end), _) => toward(start.point, end, distance(start.point, end) + OVERSHOOT),
-            (_, None, target) => {
-                hold.move_to(world, Point { y: start.point.y + FIRST_NUDGE, ..start.point }).await?;
-                self.aim(target.as_ref().unwrap_or(&source), false).await?.point
-            }
+        let end = if let Destination::Offset(by) = to {
+            Point { x: start.x + by.x, y: start.y + by.y }
+        } else if let Some(target) = target_in_view {
+            toward(start, target.point, distance(start, target.point) + OVERSHOOT)
+        } else {
+            button.move_to(world, Point { y: start.y + FIRST_NUDGE, ..start }).await?;
+            self.pointer.aim(target.as_ref().unwrap_or(&source), Purpose::Point).await?.point
         };
-        let (begin, length) = (hold.at, distance(hold.at, end));
-        hold.move_to(world, toward(begin, end, length.min(FIRST_NUDGE))).await?;
-        for step in 1..=STEPS {
-            hold.move_to(
-                world,
-                toward(begin, end, (length * f64::from(step) / f64::from(STEPS)).max(length.min(FIRST_NUDGE))),
-            )
-            .await?;
-        }
-        // Lists that animate a swap ignore the pointer until that is over.
-        world.call::<()>("animationsEnd", Vec::new()).await?;
-        hold.move_to(world, end).await?;
-        self.input_answered([hold.let_go(end.released(Button::Left)).map(Ok)]).await
+        button.glide_to(world, end).await?;
+        await_answers(&self.frames, [button.let_go(released(end, Button::Left)).map(Ok)]).await
     }
+}
+
+/// The left button, while it is down. Dropping this lets it go.
+pub(super) struct HeldButton {
+    drags: Arc<Drags>,
+    at: Point,
+    is_down: bool,
+    /// The page has been sent `dragEnter`, and no drop yet.
+    is_native: bool,
+    is_secret: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl HeldButton {
     /// The press itself is the caller's to send.
-    pub fn begin(tab: &Arc<Tab>, at: Point) -> Self {
-        tab.state.send_modify(|state| state.dragged = None);
-        tab.session.send_no_reply(InterceptDrags { enabled: true });
-        Self {
-            tab: tab.clone(),
-            at,
-            is_native: false,
-            release: Some(at.released(Button::Left)),
-            is_secret: Box::new(|_| false),
-        }
+    pub fn begin(drags: &Arc<Drags>, at: Point) -> Self {
+        *drags.native_data.lock() = None;
+        drags.frames.session().send_no_reply(InterceptDrags { enabled: true });
+        Self { drags: drags.clone(), at, is_down: true, is_native: false, is_secret: Box::new(|_| false) }
+    }
+
+    fn session(&self) -> &Session {
+        self.drags.frames.session()
     }
 
     /// Sends the move at once. The future ends when the page has had it.
     pub fn drag_to(&mut self, point: Point, modifiers: u8) -> BoxFuture<'static, ()> {
-        let session = &self.tab.session;
         self.at = point;
-        if self.tab.state.borrow().dragged.is_none() {
-            return session
-                .send(MouseEvent { r#type: "mouseMoved", click_count: 0, modifiers, ..point.pressed(Button::Left) })
-                .map(drop)
-                .boxed();
+        if self.drags.native_data.lock().is_none() {
+            let event = MouseEvent { r#type: "mouseMoved", click_count: 0, modifiers, ..pressed(point, Button::Left) };
+            return self.session().send(event).map(drop).boxed();
         }
-        if !std::mem::replace(&mut self.is_native, true) {
-            session.send_no_reply(self.native("dragEnter"));
+        if !self.is_native {
+            self.is_native = true;
+            self.session().send_no_reply(self.native_event("dragEnter"));
         }
-        session.send(self.native("dragOver")).map(drop).boxed()
+        self.session().send(self.native_event("dragOver")).map(drop).boxed()
     }
 
     async fn move_to(&mut self, world: &World, point: Point) -> Result<()> {
-        let moved = self.drag_to(point, 0).map(Ok);
-        self.tab.input_answered([moved]).await?;
-        world.call::<bool>("breathe", Vec::new()).await.map(drop)
+        let answer = self.drag_to(point, 0).map(Ok);
+        await_answers(&self.drags.frames, [answer]).await?;
+        world.call(AwaitBriefTimers {}).await?;
+        Ok(())
     }
 
-    fn native(&self, r#type: &'static str) -> DragEvent {
-        let mut data = self.tab.state.borrow().dragged.clone().unwrap_or_default();
-        if let Some(items) = data.get_mut("items").and_then(|items| items.as_array_mut()) {
-            let is_secret = |part: &serde_json::Value| part.as_str().is_some_and(&self.is_secret);
-            items.retain(|item| !["data", "title"].iter().any(|part| is_secret(&item[part])));
+    async fn glide_to(&mut self, world: &World, end: Point) -> Result<()> {
+        let begin = self.at;
+        let length = distance(begin, end);
+        let nudge = length.min(FIRST_NUDGE);
+        for step in 0..=STEPS {
+            let covered = length * f64::from(step) / f64::from(STEPS);
+            self.move_to(world, toward(begin, end, covered.max(nudge))).await?;
+        }
+        // Lists that animate a swap ignore the pointer until that is over.
+        world.call(AnimationsEnd {}).await?;
+        self.move_to(world, end).await
+    }
+
+    fn native_event(&self, r#type: &'static str) -> DragEvent {
+        let mut data = self.drags.native_data.lock().clone().unwrap_or_default();
+        if let Some(items) = data.get_mut("items").and_then(Value::as_array_mut) {
+            let is_secret = |part: &Value| part.as_str().is_some_and(&self.is_secret);
+            items.retain(|item| !is_secret(&item["data"]) && !is_secret(&item["title"]));
         }
         DragEvent { r#type, x: self.at.x, y: self.at.y, data }
     }
 
     /// Drops what is being dragged, and lets the button go with this event.
     pub fn let_go(mut self, release: MouseEvent) -> BoxFuture<'static, ()> {
-        let dropped = std::mem::take(&mut self.is_native).then(|| self.tab.session.send(self.native("drop")));
-        let released = self.tab.session.send(release);
-        self.release = None;
-        async move { drop((OptionFuture::from(dropped).await, released.await)) }.boxed()
+        let dropped = self.is_native.then(|| self.session().send(self.native_event("drop")));
+        let released = self.session().send(release);
+        self.is_native = false;
+        self.is_down = false;
+        Box::pin(async move {
+            if let Some(dropped) = dropped {
+                drop(dropped.await);
+            }
+            drop(released.await);
+        })
     }
 }
 
 impl Drop for HeldButton {
     fn drop(&mut self) {
         if self.is_native {
-            self.tab.session.send_no_reply(self.native("dragCancel"));
+            self.session().send_no_reply(self.native_event("dragCancel"));
         }
-        if let Some(release) = self.release.take() {
-            self.tab.session.send_no_reply(MouseEvent { x: self.at.x, y: self.at.y, ..release });
+        if self.is_down {
+            self.session().send_no_reply(released(self.at, Button::Left));
         }
-        self.tab.session.send_no_reply(InterceptDrags { enabled: false });
+        self.session().send_no_reply(InterceptDrags { enabled: false });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keys by name, and the events that a US keyboard sends for them.
 
-use crate::{Error, Result, Tab};
+use crate::error::{Error, Result};
 use marlin_cdp::commands::KeyEvent;
 use std::str::FromStr;
 
@@ -102,23 +102,15 @@ impl FromStr for Chord {
 
     /// Reads `Enter`, `a`, `Control+Shift+K` or `Control++`, in any letter case.
     fn from_str(text: &str) -> Result<Self> {
-        let plus = text.char_indices().rev().skip(1).find(|&(_, character)| character == '+');
-        let (held, name) = match plus {
-            Some((at, _)) => (text[..at].split('+').map(str::parse).collect::<Result<Vec<_>>>()?, &text[at + 1..]),
-            None => (Vec::new(), text),
-        };
-        let name = if name.trim().is_empty() { name } else { name.trim() };
-        let mut key = match (name.parse::<char>(), name.to_ascii_lowercase().as_str()) {
-            (Ok('\n' | '\r'), _) => named("enter"),
-            (Ok('\t'), _) => named("tab"),
-            (Ok(letter), _) if held.contains(&Modifier::Shift) => Some(character(letter.to_ascii_uppercase())),
-            (Ok(letter), _) if !held.is_empty() => Some(character(letter.to_ascii_lowercase())),
-            (Ok(letter), _) => Some(character(letter)),
-            (_, "space") => Some(character(' ')),
-            (_, "plus") => Some(character('+')),
-            (_, lower) => named(lower),
+        // A plus sign at the very end is the key itself.
+        let last_plus = text.char_indices().rev().skip(1).find(|&(_, character)| character == '+');
+        let mut held = Vec::new();
+        let mut name = text;
+        if let Some((at, _)) = last_plus {
+            held = text[..at].split('+').map(str::parse).collect::<Result<_>>()?;
+            name = &text[at + 1..];
         }
-        .map_or_else(|| name.parse().map(Modifier::key), Ok)?;
+        let mut key = key_for(name, &held)?;
         if held.iter().any(|&modifier| modifier != Modifier::Shift) {
             key.text.clear();
         }
@@ -144,42 +136,72 @@ pub(crate) fn editing_commands(key: &str, modifiers: u8) -> Vec<&'static str> {
         ("Z", "redo"),
         ("End", "moveToEndOfDocument"),
     ];
-    let is_shortcut = marlin_os::USES_COMMAND_KEY && modifiers & SHORTCUT as u8 != 0;
-    commands.into_iter().filter(|(name, _)| is_shortcut && *name == key).map(|(_, command)| command).collect()
+    if !marlin_os::USES_COMMAND_KEY || modifiers & SHORTCUT as u8 == 0 {
+        return Vec::new();
+    }
+    commands.into_iter().filter(|(name, _)| *name == key).map(|(_, command)| command).collect()
+}
+
+fn key_for(name: &str, held: &[Modifier]) -> Result<KeyEvent> {
+    let name = if name.trim().is_empty() { name } else { name.trim() };
+    let key = match name.parse::<char>() {
+        Ok('\n' | '\r') => named("enter"),
+        Ok('\t') => named("tab"),
+        Ok(letter) if held.contains(&Modifier::Shift) => Some(character(letter.to_ascii_uppercase())),
+        Ok(letter) if !held.is_empty() => Some(character(letter.to_ascii_lowercase())),
+        Ok(letter) => Some(character(letter)),
+        Err(_) => match name.to_ascii_lowercase().as_str() {
+            "space" => Some(character(' ')),
+            "plus" => Some(character('+')),
+            lower => named(lower),
+        },
+    };
+    match key {
+        Some(key) => Ok(key),
+        None => name.parse().map(Modifier::key),
+    }
 }
 
 fn named(lower: &str) -> Option<KeyEvent> {
-    let function =
-        lower.strip_prefix('f').and_then(|number| number.parse::<u8>().ok()).filter(|number| (1..=24).contains(number));
-    let listed = NAMED.iter().find(|(name, others, _)| name.eq_ignore_ascii_case(lower) || others.contains(&lower));
-    let (name, code) = listed
-        .map(|&(name, _, code)| (name.to_owned(), code))
-        .or(function.map(|number| (format!("F{number}"), 111 + number)))?;
-    let text = if name == "Enter" { "\r".into() } else { String::new() };
-    Some(KeyEvent { key: name.clone(), code: name, text, windows_virtual_key_code: code, ..KeyEvent::default() })
+    let key = |name: &str, windows_virtual_key_code| KeyEvent {
+        key: name.to_owned(),
+        code: name.to_owned(),
+        text: if name == "Enter" { "\r".into() } else { String::new() },
+        windows_virtual_key_code,
+        ..KeyEvent::default()
+    };
+    for (name, spellings, code) in NAMED {
+        if name.eq_ignore_ascii_case(lower) || spellings.contains(&lower) {
+            return Some(key(name, code));
+        }
+    }
+    let number: u8 = lower.strip_prefix('f')?.parse().ok()?;
+    (1..=24).contains(&number).then(|| key(&format!("F{number}"), 111 + number))
 }
 
 /// A character that is not on the keyboard still comes as a key, with no code.
 fn character(character: char) -> KeyEvent {
-    let digit =
-        character.to_digit(10).map(|digit| digit as u8).or(SHIFTED_DIGITS.find(character).map(|digit| digit as u8));
-    let punctuation = PUNCTUATION.iter().find(|(plain, shifted, ..)| [*plain, *shifted].contains(&character));
-    let upper = character.to_ascii_uppercase();
-    let (code, windows_virtual_key_code, is_shifted) = match (digit, punctuation) {
-        (Some(digit), _) => (format!("Digit{digit}"), b'0' + digit, !character.is_ascii_digit()),
-        (_, Some(&(plain, _, code, number))) => (code.to_owned(), number, character != plain),
-        _ if character.is_ascii_alphabetic() => (format!("Key{upper}"), upper as u8, character == upper),
-        _ => (String::new(), 0, false),
-    };
-    let modifiers = if is_shifted { Modifier::Shift as u8 } else { 0 };
-    KeyEvent {
+    let key = |code: String, windows_virtual_key_code, is_shifted| KeyEvent {
         key: character.into(),
         text: character.into(),
         code,
         windows_virtual_key_code,
-        modifiers,
+        modifiers: if is_shifted { Modifier::Shift as u8 } else { 0 },
         ..KeyEvent::default()
+    };
+    if let Some(digit) = "0123456789".find(character).or(SHIFTED_DIGITS.find(character)) {
+        return key(format!("Digit{digit}"), b'0' + digit as u8, !character.is_ascii_digit());
     }
+    for (plain, shifted, code, number) in PUNCTUATION {
+        if character == plain || character == shifted {
+            return key(code.to_owned(), number, character != plain);
+        }
+    }
+    if character.is_ascii_alphabetic() {
+        let upper = character.to_ascii_uppercase();
+        return key(format!("Key{upper}"), upper as u8, character == upper);
+    }
+    key(String::new(), 0, false)
 }
 
 impl Chord {
@@ -225,17 +247,6 @@ impl Chord {
     }
 }
 
-impl Tab {
-    pub async fn press(&self, chord: &Chord) -> Result<()> {
-        self.send_input(chord.events()).await?;
-        Ok(())
-    }
-
-    pub async fn press_named(&self, name: &str) -> Result<()> {
-        self.press(&name.parse()?).await
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -255,6 +266,26 @@ mod tests {
         assert!(
             "Hyper+x".parse::<Chord>().is_err() && "".parse::<Chord>().is_err() && "hello".parse::<Chord>().is_err()
         );
+    }
+
+    #[test]
+    fn a_paste_key_does_not_reach_the_systems_clipboard() {
+        for text in ["Control+v", "Meta+V", "Shift+Insert"] {
+            let chord: Chord = text.parse().unwrap();
+            assert!(chord.pastes());
+            assert_eq!(chord.key.windows_virtual_key_code, 0);
+            assert!(chord.key.commands.is_empty());
+        }
+        assert!(!"v".parse::<Chord>().unwrap().pastes());
+    }
+
+    #[test]
+    fn characters_have_the_keys_of_a_us_keyboard() {
+        assert_eq!(pressed("@"), [("Digit2".into(), "@".into(), 8)]);
+        assert_eq!(pressed("Q"), [("KeyQ".into(), "Q".into(), 8)]);
+        assert_eq!(pressed("é"), [("".into(), "é".into(), 0)]);
+        assert_eq!(pressed("f12")[0].0, "F12");
+        assert!("F25".parse::<Chord>().is_err());
     }
 
     proptest! {

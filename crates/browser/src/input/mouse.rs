@@ -1,21 +1,17 @@
-//! Clicks and hovers, as trusted input.
+//! Clicks and hovers.
 
-use crate::input::pointer::{Aim, OBSTACLE_LIMIT};
+use crate::error::{Error, Obstacle, Result};
+use crate::input::dispatch::dispatch;
+use crate::input::keys::Modifier;
+use crate::input::mouse_events::{Button, moved, pressed, released};
+use crate::input::pointer::{OBSTACLE_LIMIT, Pointer, Purpose};
+use crate::page::api::{GetViewport, NextFrames};
+use crate::page::types::Point;
 use crate::page::world::Handle;
-use crate::{Error, Modifier, Obstacle, Point, Result, Tab};
-use futures_util::future::join_all;
+use crate::tab::frames::Frames;
 use marlin_cdp::commands::MouseEvent;
 use marlin_snapshot::NodeKey;
 use tokio::time::Instant;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Button {
-    #[default]
-    Left,
-    Right,
-    Middle,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Click {
@@ -24,52 +20,39 @@ pub struct Click {
     pub modifiers: Vec<Modifier>,
 }
 
-impl Point {
-    pub(crate) fn moved(self) -> MouseEvent {
-        MouseEvent { r#type: "mouseMoved", x: self.x, y: self.y, ..MouseEvent::default() }
-    }
-
-    pub(crate) fn pressed(self, button: Button) -> MouseEvent {
-        let (name, buttons) = match button {
-            Button::Left => ("left", 1),
-            Button::Right => ("right", 2),
-            Button::Middle => ("middle", 4),
-        };
-        MouseEvent { r#type: "mousePressed", button: Some(name), buttons, click_count: 1, force: 0.5, ..self.moved() }
-    }
-
-    pub(crate) fn released(self, button: Button) -> MouseEvent {
-        MouseEvent { r#type: "mouseReleased", buttons: 0, force: 0.0, ..self.pressed(button) }
-    }
+#[derive(Clone, Copy)]
+pub struct Mouse<'t> {
+    frames: &'t Frames,
+    pointer: &'t Pointer,
 }
 
-impl Tab {
-    pub async fn click(&self, node: NodeKey, click: &Click) -> Result<()> {
-        self.click_handle(&self.resolve(node).await?, click).await
+impl<'t> Mouse<'t> {
+    pub(crate) fn new(frames: &'t Frames, pointer: &'t Pointer) -> Self {
+        Self { frames, pointer }
     }
 
-    pub(crate) async fn click_handle(&self, target: &Handle, click: &Click) -> Result<()> {
+    pub async fn click(self, node: NodeKey, click: &Click) -> Result<()> {
+        self.click_handle(&self.frames.resolve(node).await?, click).await
+    }
+
+    /// Tries again for as long as the element moves away before the press.
+    pub(super) async fn click_handle(self, target: &Handle, click: &Click) -> Result<()> {
         let limit = Instant::now() + OBSTACLE_LIMIT;
         loop {
-            let aim = self.aim(target, true).await?;
-            self.send_click(aim.point, click).await?;
-            if !self.press_missed(&aim).await {
+            let located = self.pointer.aim(target, Purpose::Press).await?;
+            self.send_click(located.point, click).await?;
+            if !self.pointer.press_missed(&located).await {
                 return Ok(());
-            } else if Instant::now() >= limit {
+            }
+            if Instant::now() >= limit {
                 return Err(target.obstructed(Obstacle::Moving));
             }
-            target.world.next_frames(1).await?;
+            target.world.call(NextFrames { count: 1 }).await?;
         }
     }
 
-    /// Whether a document stopped the press because it landed on something else.
-    pub(crate) async fn press_missed(&self, aim: &Aim) -> bool {
-        let verdicts = join_all(aim.worlds.iter().map(|world| world.call::<bool>("pressMissed", Vec::new())));
-        self.unless_leaving(verdicts).await.into_iter().flatten().any(|verdict| matches!(verdict, Ok(true)))
-    }
-
-    pub async fn click_at(&self, point: Point, click: &Click) -> Result<()> {
-        let viewport = self.top_world().await.viewport().await?;
+    pub async fn click_at(self, point: Point, click: &Click) -> Result<()> {
+        let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
         if !(0.0..viewport.width).contains(&point.x) || !(0.0..viewport.height).contains(&point.y) {
             return Err(Error::OutsideViewport { width: viewport.width, height: viewport.height });
         }
@@ -77,19 +60,22 @@ impl Tab {
     }
 
     /// The events go out together, because waiting for the move alone would cost a frame.
-    async fn send_click(&self, point: Point, click: &Click) -> Result<()> {
-        self.state.send_modify(|state| state.pointer = Some(point));
+    async fn send_click(self, point: Point, click: &Click) -> Result<()> {
+        self.pointer.set_position(point);
         let modifiers = Modifier::mask(&click.modifiers);
-        let presses = (1..=1 + u8::from(click.double)).flat_map(|click_count| {
-            [point.pressed(click.button), point.released(click.button)].map(|event| MouseEvent { click_count, ..event })
-        });
-        let events = std::iter::once(point.moved()).chain(presses);
-        self.send_input(events.map(|event| MouseEvent { modifiers, ..event })).await
+        let clicks = if click.double { 2 } else { 1 };
+        let mut events = vec![MouseEvent { modifiers, ..moved(point) }];
+        for click_count in 1..=clicks {
+            events.push(MouseEvent { click_count, modifiers, ..pressed(point, click.button) });
+            events.push(MouseEvent { click_count, modifiers, ..released(point, click.button) });
+        }
+        dispatch(self.frames, events).await
     }
 
-    pub async fn hover(&self, node: NodeKey) -> Result<()> {
-        let aim = self.aim(&self.resolve(node).await?, false).await?;
-        self.state.send_modify(|state| state.pointer = Some(aim.point));
-        self.send_input([aim.point.moved()]).await
+    pub async fn hover(self, node: NodeKey) -> Result<()> {
+        let target = self.frames.resolve(node).await?;
+        let point = self.pointer.aim(&target, Purpose::Point).await?.point;
+        self.pointer.set_position(point);
+        dispatch(self.frames, [moved(point)]).await
     }
 }

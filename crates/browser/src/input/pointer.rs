@@ -1,97 +1,66 @@
 //! Finds the point on the screen at which the pointer reaches an element, through any frames around it.
 
-use crate::page::world::{Handle, World, value};
-use crate::{Error, Obstacle, Result, Tab};
+use crate::error::{Error, Obstacle, Result};
+use crate::input::mouse_events::moved;
+use crate::input::projection::Projection;
+use crate::page::api::{Aim, AimThrough, GetViewport, NextFrames, PressMissed};
+use crate::page::types::{Point, ScrollPosition};
+use crate::page::world::{Handle, World};
+use crate::settle::activity::Activity;
+use crate::tab::frames::Frames;
+use futures_util::future::join_all;
 use marlin_cdp::commands::GetBoxModel;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use parking_lot::Mutex;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::Instant;
 
 /// How long an element may stay disabled, covered or out of sight before that is reported.
-pub(crate) const OBSTACLE_LIMIT: Duration = Duration::from_secs(2);
+pub(super) const OBSTACLE_LIMIT: Duration = Duration::from_secs(2);
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Viewport {
-    pub x: f64,
-    pub y: f64,
-    pub width: f64,
-    pub height: f64,
-    pub scroll_width: f64,
-    pub scroll_height: f64,
-    pub density: f64,
-}
-
-/// Maps a frame's coordinates to those around it, under any flat transform.
-#[derive(Clone, Copy)]
-struct Projection {
-    origin: Point,
-    across: Point,
-    down: Point,
-}
-
-impl Projection {
-    const IDENTITY: Self =
-        Self { origin: Point { x: 0.0, y: 0.0 }, across: Point { x: 1.0, y: 0.0 }, down: Point { x: 0.0, y: 1.0 } };
-
-    fn apply(self, Point { x, y }: Point) -> Point {
-        let Self { origin, across, down } = self;
-        Point { x: origin.x + x * across.x + y * down.x, y: origin.y + x * across.y + y * down.y }
-    }
-
-    fn undo(self, point: Point) -> Point {
-        let Self { origin, across, down } = self;
-        let (x, y, scale) = (point.x - origin.x, point.y - origin.y, across.x * down.y - across.y * down.x);
-        Point { x: (x * down.y - y * down.x) / scale, y: (y * across.x - x * across.y) / scale }
-    }
-
-    /// For a frame of this size whose top left, top right and bottom left corners lie here.
-    fn of_frame([origin, right, below]: [Point; 3], size: &Viewport) -> Self {
-        let step = |to: Point, length: f64| Point {
-            x: (to.x - origin.x) / length.max(1.0),
-            y: (to.y - origin.y) / length.max(1.0),
-        };
-        Self { origin, across: step(right, size.width), down: step(below, size.height) }
-    }
+/// What the pointer will do at the element.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Point,
+    /// Each document on the way is told to stop a press that lands elsewhere.
+    Press,
 }
 
 /// A point in the top frame's viewport, and the documents that a press there passes through.
-pub(crate) struct Aim {
+pub(super) struct Located {
     pub point: Point,
-    pub worlds: Vec<Arc<World>>,
+    worlds: Vec<Arc<World>>,
 }
 
-impl World {
-    pub async fn viewport(&self) -> Result<Viewport> {
-        self.call("viewport", Vec::new()).await
-    }
-
-    pub async fn next_frames(&self, count: u8) -> Result<()> {
-        self.call("nextFrames", vec![value(count)]).await
-    }
+pub(crate) struct Pointer {
+    frames: Arc<Frames>,
+    activity: Arc<Activity>,
+    /// Where an agent left it.
+    position: Mutex<Option<Point>>,
 }
 
-impl Tab {
-    /// Scrolls and waits as needed. With `press`, each document is told to stop a press that lands elsewhere.
-    pub(crate) async fn aim(&self, target: &Handle, press: bool) -> Result<Aim> {
-        self.while_aiming(self.aim_until_clear(target, press)).await
+impl Pointer {
+    pub fn new(frames: Arc<Frames>, activity: Arc<Activity>) -> Self {
+        Self { frames, activity, position: Mutex::default() }
     }
 
-    async fn aim_until_clear(&self, target: &Handle, press: bool) -> Result<Aim> {
+    pub(super) fn set_position(&self, point: Point) {
+        *self.position.lock() = Some(point);
+    }
+
+    /// Scrolls and waits as needed.
+    pub(super) async fn aim(&self, target: &Handle, purpose: Purpose) -> Result<Located> {
+        self.activity.while_aiming(self.aim_until_clear(target, purpose)).await
+    }
+
+    async fn aim_until_clear(&self, target: &Handle, purpose: Purpose) -> Result<Located> {
+        use ScrollPosition::*;
         let limit = Instant::now() + OBSTACLE_LIMIT;
         // Fixed bars cover the top or the bottom, so each position is tried.
-        let mut positions = ["center", "end", "start", "center"].into_iter();
+        let mut positions = [Center, End, Start, Center].into_iter();
         let mut scroll = None;
         loop {
-            let obstacle = match self.aim_once(target, scroll, press).await {
+            let obstacle = match self.aim_once(target, scroll, purpose).await {
                 Err(Error::Obstructed(_, obstacle)) => obstacle,
                 other => return other,
             };
@@ -99,48 +68,73 @@ impl Tab {
             scroll = if obstacle == Obstacle::Disabled { None } else { positions.next() };
             if is_final || scroll.is_none() && Instant::now() >= limit {
                 return Err(target.obstructed(obstacle));
-            } else if scroll.is_none() {
-                target.world.next_frames(2).await?;
+            }
+            if scroll.is_none() {
+                target.world.call(NextFrames { count: 2 }).await?;
             }
         }
     }
 
-    pub(crate) async fn aim_once(&self, target: &Handle, scroll: Option<&str>, press: bool) -> Result<Aim> {
-        let found: std::result::Result<(Point, bool), Obstacle> =
-            target.call("aim", [value(json!({ "scroll": scroll, "press": press }))]).await?;
-        let (local, opened_under_pointer) = found.map_err(|obstacle| target.obstructed(obstacle))?;
-        let resting = self.state.borrow().pointer.filter(|_| opened_under_pointer);
-        if let Some(resting) = resting {
-            self.session.send(resting.moved()).await?;
+    pub(super) async fn aim_once(
+        &self,
+        target: &Handle,
+        scroll: Option<ScrollPosition>,
+        purpose: Purpose,
+    ) -> Result<Located> {
+        let press = purpose == Purpose::Press;
+        let spot = target.call(Aim { target: target.node(), scroll, press }).await?;
+        let spot = spot.map_err(|obstacle| target.obstructed(obstacle))?;
+        // A menu that opened under the pointer takes the first movement to be about the item there.
+        let position = *self.position.lock();
+        if spot.opened_under_pointer
+            && let Some(position) = position
+        {
+            self.frames.session().send(moved(position)).await?;
         }
 
-        let mut worlds = vec![target.world.clone()];
-        while let Some(parent) = worlds.last().and_then(|world| self.state.borrow().frames.parent_world(world)) {
-            worlds.push(parent);
-        }
-        worlds.reverse();
+        let worlds = self.worlds_down_to(&target.world);
+        let mut to_top = Projection::IDENTITY;
         // Chromium gives a frame's box in the coordinates of the outermost frame of its process.
-        let (mut current, mut process) = (Projection::IDENTITY, Projection::IDENTITY);
+        let mut process_to_top = Projection::IDENTITY;
         let mut owners = Vec::new();
-        for pair in worlds.windows(2) {
-            let (parent, child) = (&pair[0], &pair[1]);
+        for (parent, child) in worlds.iter().zip(&worlds[1..]) {
             let owner = parent.resolve(child.owner_in(parent).await?).await?;
             let model = parent.session.send(GetBoxModel { backend_node_id: owner.key.node }).await;
             let quad = model.map_err(|_| target.obstructed(Obstacle::Hidden))?.model.content;
-            let corners = [0, 2, 6].map(|at| process.apply(Point { x: quad[at], y: quad[at + 1] }));
-            owners.push((owner, current));
-            current = Projection::of_frame(corners, &child.viewport().await?);
+            let corners = [0, 2, 6].map(|at| process_to_top.apply(Point { x: quad[at], y: quad[at + 1] }));
+            owners.push((owner, to_top));
+            let size = child.call(GetViewport {}).await?;
+            to_top = Projection::of_frame(corners, size.width, size.height);
             if child.session != parent.session {
-                process = current;
+                process_to_top = to_top;
             }
         }
-        let point = current.apply(local);
+        let point = to_top.apply(spot.point);
         for (owner, projection) in owners {
-            if let Some(obstacle) = owner.call("aimThrough", [value(projection.undo(point)), value(press)]).await? {
-                worlds.iter().for_each(|world| world.call_no_reply("pressMissed"));
+            let through = AimThrough { owner: owner.node(), point: projection.undo(point), press };
+            if let Some(obstacle) = owner.call(through).await? {
+                // No press will come, so the documents must stop watching for one.
+                for world in &worlds {
+                    world.call_no_reply(PressMissed {});
+                }
                 return Err(target.obstructed(obstacle));
             }
         }
-        Ok(Aim { point, worlds })
+        Ok(Located { point, worlds })
+    }
+
+    /// The top one comes first.
+    fn worlds_down_to(&self, world: &Arc<World>) -> Vec<Arc<World>> {
+        let upwards = std::iter::successors(Some(world.clone()), |world| self.frames.parent_world(world));
+        let mut worlds: Vec<_> = upwards.collect();
+        worlds.reverse();
+        worlds
+    }
+
+    /// Whether a document stopped the press because it landed on something else.
+    pub(super) async fn press_missed(&self, located: &Located) -> bool {
+        let asking = join_all(located.worlds.iter().map(|world| world.call(PressMissed {})));
+        let answers = self.frames.unless_leaving(asking).await.unwrap_or_default();
+        answers.iter().any(|answer| matches!(answer, Ok(true)))
     }
 }

@@ -2,8 +2,11 @@
 
 use crate::input::drag::HeldButton;
 use crate::input::keys::editing_commands;
-use crate::page::world::{World, value};
-use crate::{Button, Choice, Choices, Point, Tab};
+use crate::input::mouse_events::{Button, moved, pressed, released, wheel};
+use crate::page::api::{ChooseInOpenedList, TakeOpenedList};
+use crate::page::types::{Choice, Point};
+use crate::page::world::World;
+use crate::tab::Tab;
 use futures_util::future::{BoxFuture, FutureExt};
 use marlin_cdp::commands::{Compose, InsertText, InterceptFileChooser, KeyEvent, MouseEvent};
 use parking_lot::Mutex;
@@ -59,61 +62,57 @@ pub enum RemoteInput {
 /// One person's hands on one tab. Dropping it lets a held button go.
 pub struct Remote {
     pub tab: Arc<Tab>,
-    hold: Option<HeldButton>,
+    held: Option<HeldButton>,
+    /// The document of the native list that was last opened.
     list_owner: Arc<Mutex<Option<Arc<World>>>>,
 }
 
 impl Remote {
     pub fn new(tab: Arc<Tab>) -> Self {
-        Self { tab, hold: None, list_owner: Arc::default() }
+        Self { tab, held: None, list_owner: Arc::default() }
     }
 
     /// Sends the input at once. A native list opens outside the page, where the video does not show it, so the future
     /// gives the options of one that the input opened.
     pub fn send(&mut self, input: RemoteInput) -> BoxFuture<'static, Option<Vec<Choice>>> {
         if !matches!(input, RemoteInput::Move { .. }) {
-            self.tab.state.send_modify(|state| state.remote_input = Some(tokio::time::Instant::now()));
+            self.tab.activity().note_remote_input();
         }
-        let session = &self.tab.session;
-        let mouse = |event: MouseEvent, click_count, modifiers| MouseEvent { click_count, modifiers, ..event };
+        let session = self.tab.frames().session();
         match input {
-            RemoteInput::Move { at, modifiers } => match &mut self.hold {
-                Some(hold) => drop(hold.drag_to(at, modifiers)),
-                None => session.send_no_reply(mouse(at.moved(), 0, modifiers)),
+            RemoteInput::Move { at, modifiers } => match &mut self.held {
+                Some(held) => drop(held.drag_to(at, modifiers)),
+                None => session.send_no_reply(MouseEvent { modifiers, ..moved(at) }),
             },
             RemoteInput::Press { at, button, clicks, modifiers } => {
                 // A file dialog on a desktop that nobody sees could never be closed.
-                self.tab
-                    .sessions()
-                    .iter()
-                    .for_each(|session| session.send_no_reply(InterceptFileChooser { enabled: true }));
-                self.hold = None;
-                self.hold = (button == Button::Left).then(|| HeldButton::begin(&self.tab, at));
-                session.send_no_reply(mouse(at.pressed(button), clicks, modifiers));
+                for session in self.tab.frames().sessions() {
+                    session.send_no_reply(InterceptFileChooser { enabled: true });
+                }
+                // A button that is still down must be let go before the next drag begins.
+                self.held = None;
+                if button == Button::Left {
+                    self.held = Some(HeldButton::begin(self.tab.drags(), at));
+                }
+                session.send_no_reply(MouseEvent { click_count: clicks, modifiers, ..pressed(at, button) });
             }
             RemoteInput::Release { at, button, clicks, modifiers } => {
-                let release = mouse(at.released(button), clicks, modifiers);
-                match self.hold.take_if(|_| button == Button::Left) {
-                    Some(hold) => return self.list_opened_by(hold.let_go(release)),
-                    None => session.send_no_reply(release),
+                let release = MouseEvent { click_count: clicks, modifiers, ..released(at, button) };
+                if button == Button::Left
+                    && let Some(held) = self.held.take()
+                {
+                    return self.list_opened_by(held.let_go(release));
                 }
+                session.send_no_reply(release);
             }
             RemoteInput::Wheel { at, by, modifiers } => {
-                session.send_no_reply(MouseEvent {
-                    r#type: "mouseWheel",
-                    delta_x: Some(by.x),
-                    delta_y: Some(by.y),
-                    modifiers,
-                    ..at.moved()
-                });
+                session.send_no_reply(MouseEvent { modifiers, ..wheel(at, by) })
             }
             RemoteInput::Key { down, key, code, key_code, text, modifiers } => {
-                let r#type = if !down {
-                    "keyUp"
-                } else if text.is_empty() {
-                    "rawKeyDown"
-                } else {
-                    "keyDown"
+                let r#type = match down {
+                    true if text.is_empty() => "rawKeyDown",
+                    true => "keyDown",
+                    false => "keyUp",
                 };
                 let may_open_list = down && matches!(key.as_str(), " " | "Enter" | "ArrowDown" | "ArrowUp" | "F4");
                 let commands = if down { editing_commands(&key, modifiers) } else { Vec::new() };
@@ -137,24 +136,26 @@ impl Remote {
                 session.send_no_reply(Compose { text, selection_start: end, selection_end: end });
             }
             RemoteInput::Choose { index } => {
-                self.list_owner
-                    .lock()
-                    .take()
-                    .into_iter()
-                    .for_each(|world| drop(world.call::<()>("chooseInOpenedList", vec![value(index)])));
+                if let Some(world) = self.list_owner.lock().take() {
+                    world.call_no_reply(ChooseInOpenedList { index });
+                }
             }
         }
         std::future::ready(None).boxed()
     }
 
     fn list_opened_by(&self, input: BoxFuture<'static, ()>) -> BoxFuture<'static, Option<Vec<Choice>>> {
-        let (tab, owner) = (self.tab.clone(), self.list_owner.clone());
+        let tab = self.tab.clone();
+        let list_owner = self.list_owner.clone();
         Box::pin(async move {
             input.await;
-            let answers = tab.ask_all(|world| world.call::<Option<Choices>>("takeOpenedList", Vec::new())).await;
-            let (world, choices) = answers.into_iter().find_map(|(world, choices)| Some((world, choices??)))?;
-            *owner.lock() = Some(world);
-            Some(choices.options)
+            for (world, answer) in tab.frames().ask_all(|_| TakeOpenedList {}).await {
+                if let Some(choices) = answer.flatten() {
+                    *list_owner.lock() = Some(world);
+                    return Some(choices.options);
+                }
+            }
+            None
         })
     }
 }

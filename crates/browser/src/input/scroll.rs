@@ -1,55 +1,51 @@
 //! Scrolls the page or a pane in it.
 
-use crate::page::world::value;
-use crate::{Point, Result, Tab};
-use marlin_cdp::commands::MouseEvent;
+use crate::error::Result;
+use crate::input::mouse_events::wheel;
+use crate::input::pointer::{Pointer, Purpose};
+use crate::page::api::{BringIntoView, GetViewport, NextFrames, ScrollPane};
+use crate::page::types::{Motion, Point, Scrolled};
+use crate::page::world::Handle;
+use crate::tab::frames::Frames;
 use marlin_snapshot::NodeKey;
-use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, Serialize)]
-pub struct Motion {
-    pub across: bool,
-    /// 1 for down or right, -1 for up or left.
-    pub sign: f64,
-    /// In pixels. Without it, most of a screen.
-    pub amount: Option<f64>,
+#[derive(Clone, Copy)]
+pub struct Scroller<'t> {
+    frames: &'t Frames,
+    pointer: &'t Pointer,
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Scrolled {
-    pub from: i64,
-    pub at: i64,
-    pub most: i64,
-}
+impl<'t> Scroller<'t> {
+    pub(crate) fn new(frames: &'t Frames, pointer: &'t Pointer) -> Self {
+        Self { frames, pointer }
+    }
 
-impl Tab {
     /// Scrolls the pane around a node, or the main one. Where nothing scrolls natively it turns the wheel, for maps and
     /// scripted panes, and gives `None`.
-    pub async fn scroll(&self, node: Option<NodeKey>, motion: Motion) -> Result<Option<Scrolled>> {
+    pub async fn scroll(self, node: Option<NodeKey>, motion: Motion) -> Result<Option<Scrolled>> {
         let target = match node {
-            Some(node) => Some(self.resolve(node).await?),
+            Some(node) => Some(self.frames.resolve(node).await?),
             None => None,
         };
-        let top = self.top_world().await;
-        let (world, subject) = target.as_ref().map_or((&top, value(())), |target| (&target.world, target.argument()));
-        if let Some(scrolled) = world.call("scrollPane", vec![subject, value(motion)]).await? {
+        let top = self.frames.top_world().await;
+        let world = target.as_ref().map_or(&top, |target| &target.world);
+        if let Some(scrolled) = world.call(ScrollPane { node: target.as_ref().map(Handle::node), motion }).await? {
             return Ok(Some(scrolled));
         }
-        let viewport = top.viewport().await?;
+        let viewport = top.call(GetViewport {}).await?;
         let point = match &target {
-            Some(target) => self.aim(target, false).await?.point,
+            Some(target) => self.pointer.aim(target, Purpose::Point).await?.point,
             None => Point { x: viewport.width / 2.0, y: viewport.height / 2.0 },
         };
         let distance = motion.sign * motion.amount.unwrap_or(viewport.height * 0.85).min(1e6);
-        let (delta_x, delta_y) = if motion.across { (distance, 0.0) } else { (0.0, distance) };
-        self.session
-            .send(MouseEvent { r#type: "mouseWheel", delta_x: Some(delta_x), delta_y: Some(delta_y), ..point.moved() })
-            .await?;
-        top.next_frames(3).await?;
+        let by = if motion.across { Point { x: distance, y: 0.0 } } else { Point { x: 0.0, y: distance } };
+        self.frames.session().send(wheel(point, by)).await?;
+        top.call(NextFrames { count: 3 }).await?;
         Ok(None)
     }
 
-    pub async fn bring_into_view(&self, node: NodeKey) -> Result<()> {
-        self.resolve(node).await?.call("bringIntoView", []).await
+    pub async fn bring_into_view(self, node: NodeKey) -> Result<()> {
+        let target = self.frames.resolve(node).await?;
+        target.call(BringIntoView { node: target.node() }).await
     }
 }

@@ -1,7 +1,6 @@
 //! Picks out of a tab's events the values that may be a session's tokens, and the ways in which sites pass them on.
 
-use crate::{Event, Tab};
-use marlin_cdp::events::Event as CdpEvent;
+use marlin_cdp::events::{Event, RequestSent};
 use marlin_cdp::types::{Cookie, Headers};
 
 /// Where a token may stand.
@@ -16,41 +15,58 @@ pub enum Traffic {
     },
 }
 
-impl Tab {
-    pub(crate) fn traffic_in(&self, event: &CdpEvent) -> Vec<Event> {
-        let mut events = Vec::new();
-        let mut saw = |traffic| events.push(Event::Traffic(self.id, traffic));
-        match event {
-            CdpEvent::RequestSent(sent) if sent.request.url.starts_with("http") => {
-                saw(Traffic::Address(format!("{}{}", sent.request.url, sent.request.url_fragment)));
-                if matches!(sent.r#type.as_str(), "Fetch" | "XHR" | "EventSource") {
-                    saw(Traffic::Headers(sent.request.headers.clone()));
-                    // The redirects of documents are held, and judged there.
-                    let from = sent.redirect_response.as_ref().map(|redirect| redirect.url.clone());
-                    events.extend(from.map(|from| Event::Passed { from, to: sent.request.url.clone() }));
-                }
+/// One site gives another something that may be a sign-in. Each is an address or an origin.
+pub(crate) struct Handover {
+    pub from: String,
+    pub to: String,
+}
+
+pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
+    match event {
+        Event::RequestSent(sent) if sent.request.url.starts_with("http") => {
+            let mut traffic = vec![Traffic::Address(format!("{}{}", sent.request.url, sent.request.url_fragment))];
+            if is_from_script(sent) {
+                traffic.push(Traffic::Headers(sent.request.headers.clone()));
             }
-            CdpEvent::CookiesSent(sent) if !sent.associated_cookies.is_empty() => {
-                saw(Traffic::Cookies(sent.associated_cookies.iter().map(|sent| sent.cookie.clone()).collect()));
-            }
-            CdpEvent::HeadersReceived(received) => saw(Traffic::Headers(received.headers.clone())),
-            // The server lets that origin read what it tells the signed-in browser.
-            CdpEvent::ResponseReceived(received) => {
-                let header = |name| header(&received.response.headers, name);
-                let reader = header("access-control-allow-credentials").and(header("access-control-allow-origin"));
-                events.extend(reader.map(|to| Event::Passed { from: received.response.url.clone(), to: to.clone() }));
-            }
-            CdpEvent::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
-                let frame = &navigated.frame;
-                let is_data = frame.mime_type.ends_with("json") || frame.mime_type.ends_with("/xml");
-                saw(Traffic::Page { address: frame.url.clone(), is_data });
-                saw(Traffic::Address(format!("{}{}", frame.url, frame.url_fragment)));
-            }
-            CdpEvent::NavigatedWithinDocument(moved) => saw(Traffic::Address(moved.url.clone())),
-            _ => {}
+            traffic
         }
-        events
+        Event::CookiesSent(sent) if !sent.associated_cookies.is_empty() => {
+            vec![Traffic::Cookies(sent.associated_cookies.iter().map(|sent| sent.cookie.clone()).collect())]
+        }
+        Event::HeadersReceived(received) => vec![Traffic::Headers(received.headers.clone())],
+        Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+            let frame = &navigated.frame;
+            let is_data = frame.mime_type.ends_with("json") || frame.mime_type.ends_with("/xml");
+            vec![
+                Traffic::Page { address: frame.url.clone(), is_data },
+                Traffic::Address(format!("{}{}", frame.url, frame.url_fragment)),
+            ]
+        }
+        Event::NavigatedWithinDocument(moved) => vec![Traffic::Address(moved.url.clone())],
+        _ => Vec::new(),
     }
+}
+
+pub(crate) fn handover_in(event: &Event) -> Option<Handover> {
+    match event {
+        // The redirects of documents are held, and judged there.
+        Event::RequestSent(sent) if sent.request.url.starts_with("http") && is_from_script(sent) => {
+            let redirect = sent.redirect_response.as_ref()?;
+            Some(Handover { from: redirect.url.clone(), to: sent.request.url.clone() })
+        }
+        // The server lets that origin read what it tells the signed-in browser.
+        Event::ResponseReceived(received) => {
+            let headers = &received.response.headers;
+            header(headers, "access-control-allow-credentials")?;
+            let reader = header(headers, "access-control-allow-origin")?;
+            Some(Handover { from: received.response.url.clone(), to: reader.clone() })
+        }
+        _ => None,
+    }
+}
+
+fn is_from_script(sent: &RequestSent) -> bool {
+    matches!(sent.r#type.as_str(), "Fetch" | "XHR" | "EventSource")
 }
 
 fn header<'h>(headers: &'h Headers, name: &str) -> Option<&'h String> {

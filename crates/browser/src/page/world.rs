@@ -1,41 +1,34 @@
-//! Marlin's isolated world in one document, and calls to the scripts that live in it.
+//! Marlin's isolated world in one document, and handles to that document's nodes.
 
-use crate::capture::mirror::Mirror;
-use crate::{Error, Obstacle, Result, Tab};
+use crate::capture::cache::CaptureCache;
+use crate::error::{Error, Obstacle, Result};
+use crate::page::call::{Invocation, NodeRef, PageCall, plain_json};
 use marlin_cdp::Session;
 use marlin_cdp::commands::*;
-use marlin_cdp::types::{Argument, BackendNodeId, ExecutionContext, Serialization};
-use marlin_snapshot::{DocumentId, Listeners, NodeKey};
+use marlin_cdp::types::{BackendNodeId, ExecutionContext, RemoteObject, Serialization};
+use marlin_snapshot::{DocumentId, NodeKey};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use tokio::time::Instant;
 
-/// Handles to page objects. They are let go at the end of each call.
+pub(crate) const WORLD_NAME: &str = "marlin";
+
+/// The object group of handles to page objects. They are released at the end of each tool call.
 pub(crate) const HANDLES: &str = "marlin";
 
 /// What has been learnt about a document.
 #[derive(Default)]
-pub(crate) struct DocumentFacts {
-    pub passwords: HashSet<BackendNodeId>,
-    /// A password has been in one of its fields.
-    pub had_password: bool,
-    /// And no agent typed it.
-    pub had_secret: bool,
-    pub is_edited: bool,
-    pub has_shadow: bool,
-    /// Custom elements that turned out to declare no role.
-    pub plain_elements: HashSet<BackendNodeId>,
+struct DocumentFacts {
+    had_password: bool,
+    had_secret: bool,
+    is_edited: bool,
     /// The element that holds this frame.
-    pub owner: Option<BackendNodeId>,
+    owner: Option<BackendNodeId>,
     /// The document, as the page's own world sees it.
-    pub document_object: Option<String>,
-    pub mirror: Mirror,
-    /// As of the last capture.
-    pub listeners: Arc<HashMap<BackendNodeId, Listeners>>,
+    document_object: Option<String>,
 }
 
 pub(crate) struct World {
@@ -48,18 +41,9 @@ pub(crate) struct World {
     pub frame_id: String,
     pub document: DocumentId,
     pub created: Instant,
-    pub facts: Mutex<DocumentFacts>,
-}
-
-/// A node, as its own document's world sees it.
-pub(crate) struct Handle {
-    pub world: Arc<World>,
-    pub key: NodeKey,
-    pub object_id: String,
-}
-
-pub(crate) fn value(value: impl serde::Serialize) -> Argument {
-    Argument::Value(serde_json::to_value(value).expect("arguments are plain data"))
+    facts: Mutex<DocumentFacts>,
+    /// It is kept here so that it goes when the document does.
+    pub capture_cache: Mutex<CaptureCache>,
 }
 
 impl World {
@@ -74,13 +58,34 @@ impl World {
             document: DOCUMENTS.fetch_add(1, Ordering::Relaxed),
             created: Instant::now(),
             facts: Mutex::default(),
+            capture_cache: Mutex::default(),
         }
     }
 
-    fn invocation(&self, function: &str, arguments: Vec<Argument>) -> CallFunction {
+    /// Like every command, the call is sent at once, and not when it is first awaited.
+    pub fn call<C: PageCall>(&self, call: C) -> impl Future<Output = Result<C::Reply>> + use<C> {
+        let mut command = self.command_for(&call);
+        if C::RETURNS_NODES {
+            command.serialization_options = Some(Serialization { serialization: "deep", max_depth: 2 });
+        } else {
+            command.return_by_value = true;
+        }
+        let called = self.session.send(command);
+        async move {
+            let result = returned(called.await)?;
+            parse_result(if C::RETURNS_NODES { plain_json(result.deep_serialized_value) } else { result.value })
+        }
+    }
+
+    pub fn call_no_reply(&self, call: impl PageCall) {
+        self.session.send_no_reply(self.command_for(&call));
+    }
+
+    fn command_for(&self, call: &impl PageCall) -> CallFunction {
+        let invocation = Invocation::of(call);
         CallFunction {
-            function_declaration: function.to_owned(),
-            arguments,
+            function_declaration: invocation.function,
+            arguments: invocation.arguments,
             unique_context_id: Some(self.unique_context.clone()),
             await_promise: true,
             object_group: Some(HANDLES),
@@ -88,46 +93,31 @@ impl World {
         }
     }
 
-    /// Calls one of the functions in `page/`. Like every command, the call is sent before it is awaited.
-    pub fn call<T: DeserializeOwned>(
-        &self,
-        function: &str,
-        arguments: Vec<Argument>,
-    ) -> impl Future<Output = Result<T>> + use<T> {
-        let called = self.session.send(CallFunction { return_by_value: true, ..self.invocation(function, arguments) });
-        async move {
-            serde_json::from_value(returned(called.await)?.value).map_err(|error| Error::Script(error.to_string()))
-        }
+    /// Notes for good that a password has been in one of its fields. It is a secret unless an agent typed it.
+    pub fn note_password(&self, is_secret: bool) {
+        let mut facts = self.facts.lock();
+        facts.had_password = true;
+        facts.had_secret |= is_secret;
     }
 
-    pub fn call_no_reply(&self, function: &str) {
-        self.call_no_reply_with(function, Vec::new());
+    pub fn had_password(&self) -> bool {
+        self.facts.lock().had_password
     }
 
-    pub fn call_no_reply_with(&self, function: &str, arguments: Vec<Argument>) {
-        self.session.send_no_reply(self.invocation(function, arguments));
+    pub fn had_secret(&self) -> bool {
+        self.facts.lock().had_secret
     }
 
-    /// Calls a function that returns lists of nodes, and gives the browser's description of each.
-    pub fn call_for_details(&self, function: &str) -> impl Future<Output = Result<Vec<Vec<Value>>>> + use<> {
-        let serialization_options = Some(Serialization { serialization: "deep", max_depth: 2 });
-        let called = self.session.send(CallFunction { serialization_options, ..self.invocation(function, Vec::new()) });
-        async move {
-            let items = |list: Value| match list {
-                Value::Array(items) => items.into_iter().map(|mut item| item["value"].take()).collect(),
-                _ => Vec::new(),
-            };
-            Ok(items(returned(called.await)?.deep_serialized_value["value"].take()).into_iter().map(items).collect())
-        }
+    /// Whether somebody has typed here, and submitted no form since.
+    pub fn is_edited(&self) -> bool {
+        self.facts.lock().is_edited
     }
 
-    pub fn call_for_nodes(&self, function: &str) -> impl Future<Output = Result<Vec<Vec<BackendNodeId>>>> + use<> {
-        let called = self.call_for_details(function);
-        let ids =
-            |nodes: Vec<Value>| nodes.iter().filter_map(|node| Some(node["backendNodeId"].as_i64()? as i32)).collect();
-        async move { Ok(called.await?.into_iter().map(ids).collect()) }
+    pub fn set_edited(&self, is_edited: bool) {
+        self.facts.lock().is_edited = is_edited;
     }
 
+    /// The id of `document` in the page's own world.
     pub async fn document_object(&self) -> Result<String> {
         if let Some(known) = self.facts.lock().document_object.clone() {
             return Ok(known);
@@ -139,7 +129,12 @@ impl World {
             ..Evaluate::default()
         };
         let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
-        Ok(self.facts.lock().document_object.insert(found).clone())
+        self.facts.lock().document_object = Some(found.clone());
+        Ok(found)
+    }
+
+    pub fn forget_document_object(&self) {
+        self.facts.lock().document_object = None;
     }
 
     pub async fn resolve(self: &Arc<Self>, node: BackendNodeId) -> Result<Handle> {
@@ -166,14 +161,13 @@ impl World {
             return Ok(owner);
         }
         let owner = parent.session.send(GetFrameOwner { frame_id: self.frame_id.clone() }).await?.backend_node_id;
-        Ok(*self.facts.lock().owner.insert(owner))
+        self.facts.lock().owner = Some(owner);
+        Ok(owner)
     }
 }
 
-/// Chromium refuses a call into our world only when that world has gone.
-pub(crate) fn returned(
-    reply: std::result::Result<Evaluated, marlin_cdp::Error>,
-) -> Result<marlin_cdp::types::RemoteObject> {
+/// What a script returned. Chromium refuses a call into our world only when that world has gone.
+pub(crate) fn returned(reply: std::result::Result<Evaluated, marlin_cdp::Error>) -> Result<RemoteObject> {
     match reply {
         Ok(Evaluated { exception_details: Some(details), .. }) => Err(Error::Script(details.message())),
         Ok(Evaluated { result, .. }) => Ok(result),
@@ -182,18 +176,25 @@ pub(crate) fn returned(
     }
 }
 
+pub(crate) fn parse_result<T: DeserializeOwned>(result: Value) -> Result<T> {
+    serde_json::from_value(result).map_err(|error| Error::Script(error.to_string()))
+}
+
+/// A node, as its own document's world sees it.
+pub(crate) struct Handle {
+    pub world: Arc<World>,
+    pub key: NodeKey,
+    object_id: String,
+}
+
 impl Handle {
-    pub fn argument(&self) -> Argument {
-        Argument::ObjectId(self.object_id.clone())
+    pub fn node(&self) -> NodeRef {
+        NodeRef { object_id: self.object_id.clone() }
     }
 
-    /// Calls a function with this node as its first argument.
-    pub async fn call<T: DeserializeOwned>(
-        &self,
-        function: &str,
-        rest: impl IntoIterator<Item = Argument>,
-    ) -> Result<T> {
-        match self.world.call(function, std::iter::once(self.argument()).chain(rest).collect()).await {
+    /// Makes a call about this node. If its document has gone, the error says that the node has.
+    pub async fn call<C: PageCall>(&self, call: C) -> Result<C::Reply> {
+        match self.world.call(call).await {
             Err(Error::DocumentReplaced) => Err(self.obstructed(Obstacle::Gone)),
             other => other,
         }
@@ -201,43 +202,5 @@ impl Handle {
 
     pub fn obstructed(&self, obstacle: Obstacle) -> Error {
         Error::Obstructed(self.key, obstacle)
-    }
-}
-
-impl Tab {
-    pub(crate) fn world_of(&self, key: NodeKey) -> Result<Arc<World>> {
-        self.state.borrow().frames.world_of(key.document).ok_or(Error::Obstructed(key, Obstacle::Gone))
-    }
-
-    pub(crate) async fn resolve(&self, key: NodeKey) -> Result<Handle> {
-        self.world_of(key)?.resolve(key.node).await
-    }
-
-    pub(crate) async fn top_world(&self) -> Arc<World> {
-        self.until(|state| state.frames.top().world.clone()).await
-    }
-
-    pub(crate) fn worlds(&self) -> Vec<Arc<World>> {
-        self.state.borrow().frames.worlds().cloned().collect()
-    }
-
-    /// Each process of the tab, once.
-    pub(crate) fn sessions(&self) -> Vec<Session> {
-        let mut sessions = vec![self.session.clone()];
-        for world in self.worlds() {
-            if !sessions.contains(&world.session) {
-                sessions.push(world.session.clone());
-            }
-        }
-        sessions
-    }
-
-    /// Lets the page free the objects that a call looked at.
-    pub fn release_handles(&self) {
-        self.sessions().iter().for_each(|session| session.send_no_reply(ReleaseObjectGroup { object_group: HANDLES }));
-    }
-
-    pub fn has_document(&self, document: DocumentId) -> bool {
-        self.state.borrow().frames.world_of(document).is_some()
     }
 }

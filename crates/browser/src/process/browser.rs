@@ -1,98 +1,53 @@
-//! One running browser and its list of tabs.
+//! One running browser. None of its processes outlives it.
 
-use crate::network::intercept::interception;
-use crate::process::launch::stderr_tail;
+use crate::blocking::run_blocking;
+use crate::downloads::tracker::DownloadTracker;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::network::intercept::Interceptor;
+use crate::process::extensions::Extensions;
+use crate::process::front::wake_in_front;
+use crate::process::launch::{LaunchOptions, Screen, stderr_tail};
 use crate::process::setup::auto_attach;
-use crate::process::storage::WatchedSites;
+use crate::process::tab_list::TabList;
 use crate::process::targets::TargetManager;
-use crate::{
-    Copied, Dialog, Document, Download, Error, HeldRequest, LaunchOptions, Result, Screen, Tab, TabId, Traffic,
+use crate::storage::cookies::flush_command;
+use crate::storage::watched::WatchedSites;
+use crate::tab::Tab;
+use crate::tab::id::TabId;
+use marlin_cdp::commands::{
+    CloseBrowser, CloseTarget, CreateTarget, GetAllCookies, GetTargets, GetVersion, SetDiscoverTargets,
+    SetDownloadBehavior, SetPermission,
 };
-use marlin_cdp::commands::*;
+use marlin_cdp::types::Cookie;
 use marlin_cdp::{Connection, Session};
 use marlin_os::{HiddenDesktop, Lock, ProcessTree};
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
+use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::watch;
 use tokio::time::timeout;
 
 const START_LIMIT: Duration = Duration::from_secs(25);
 const EXIT_LIMIT: Duration = Duration::from_secs(8);
 
-/// Something that happened without being asked for.
-pub enum Event {
-    Opened {
-        tab: TabId,
-        opener: Option<TabId>,
-    },
-    Closed {
-        tab: TabId,
-        opener: Option<TabId>,
-    },
-    /// The browser discarded a tab, and this empty one stands in its place. `Closed` follows.
-    Replaced {
-        tab: TabId,
-        by: TabId,
-    },
-    /// An extension's page has been found, or has gone to another address.
-    ExtensionPage(TabId),
-    Crashed(TabId),
-    Dialog(TabId, Dialog),
-    Downloaded(Download),
-    /// The content of a password field after a keystroke.
-    PasswordTyped {
-        content: String,
-        by_agent: bool,
-    },
-    /// A document got a key or a press while no agent was acting.
-    UsedByPerson {
-        tab: TabId,
-        origin: String,
-    },
-    /// One site has given another something that may be a sign-in. Each is an address or an origin.
-    Passed {
-        from: String,
-        to: String,
-    },
-    /// A document of a watched site has begun, with these items in its storage. A served one came from its server.
-    Arrived {
-        document: Document,
-        is_served: bool,
-        items: Vec<String>,
-    },
-    /// A watched site has storage that cannot be compared.
-    StorageChanged {
-        origin: String,
-    },
-    Copied {
-        tab: TabId,
-        content: Copied,
-    },
-    Traffic(TabId, Traffic),
-    RequestHeld(HeldRequest),
-    Exited,
-}
-
-#[derive(Default)]
-pub(crate) struct Tabs {
-    pub open: BTreeMap<TabId, Arc<Tab>>,
-    pub exited: bool,
+/// Dropping it ends the processes. The desktop comes second, so that it outlasts them.
+struct Process {
+    tree: ProcessTree,
+    _desktop: Option<HiddenDesktop>,
 }
 
 pub struct Browser {
     connection: Connection,
-    pub(crate) root: Session,
-    pub(crate) held_hosts: tokio::sync::Mutex<Vec<String>>,
-    pub(crate) watched: WatchedSites,
-    tabs: watch::Sender<Tabs>,
-    /// In this order, so that the desktop outlasts the browser.
-    process: Mutex<Option<(ProcessTree, Option<HiddenDesktop>)>>,
+    root: Session,
+    tabs: TabList,
+    interceptor: Interceptor,
+    watched: WatchedSites,
+    process: Mutex<Option<Process>>,
     /// Why it runs headless, if it was to be hidden.
     pub no_desktop: Option<String>,
-    pub(crate) is_visible: bool,
+    is_visible: bool,
     downloads: PathBuf,
     lock: PathBuf,
     product: String,
@@ -106,60 +61,65 @@ impl Browser {
         // A browser that lost its daemon may still be saving the profile.
         let lock = timeout(EXIT_LIMIT, Lock::take(&options.lock)).await;
         let lock = lock.map_err(|_| not_started("another browser is still using the profile".into()))??;
-        let folder = options.lock.parent().unwrap_or(&options.profile);
-        let desktop = (options.screen == Screen::Hidden).then(|| HiddenDesktop::create(folder)).transpose();
-        let (no_desktop, desktop) = (desktop.as_ref().err().map(ToString::to_string), desktop.unwrap_or_default());
+
+        let mut desktop = None;
+        let mut no_desktop = None;
+        if options.screen == Screen::Hidden {
+            match HiddenDesktop::create(options.lock.parent().unwrap_or(&options.profile)) {
+                Ok(created) => desktop = Some(created),
+                Err(error) => no_desktop = Some(error.to_string()),
+            }
+        }
         let child = marlin_os::spawn_piped(options.driven_command(desktop.is_some())?, lock, desktop.as_ref());
         let child = child.map_err(|source| Error::Spawn { program: program.clone(), source })?;
-        let words = stderr_tail(child.errors);
+        let process = Process { tree: child.tree, _desktop: desktop };
+        let last_output = stderr_tail(child.errors);
 
-        let (connection, tabs) = (Connection::new(child.commands), watch::Sender::default());
+        let folder = options.downloads.clone();
+        let downloads = run_blocking(move || DownloadTracker::new(folder)).await;
+        let tabs = TabList::default();
         let watched = WatchedSites::new(&options.watched_sites);
-        connection.listen(child.replies, TargetManager::new(&options, tabs.clone(), watched.clone(), Box::new(emit)));
-        let (root, process) = (connection.root(), Mutex::new(Some((child.tree, desktop))));
+        let manager = TargetManager::new(options.first_tab, tabs.clone(), downloads, watched.clone(), Box::new(emit));
+        let connection = Connection::new(child.commands);
+        connection.listen(child.replies, manager);
         let mut browser = Browser {
+            root: connection.root(),
+            interceptor: Interceptor::start(connection.root()),
             connection,
-            root,
-            held_hosts: Default::default(),
-            watched,
             tabs,
-            process,
+            watched,
+            process: Mutex::new(Some(process)),
             no_desktop,
             is_visible: options.screen == Screen::Visible,
             downloads: options.downloads,
             lock: options.lock,
             product: String::new(),
         };
-        match timeout(START_LIMIT, browser.handshake()).await {
-            Ok(Ok(product)) => browser.product = product,
-            _ => {
-                drop(browser);
-                let words = timeout(Duration::from_secs(1), words).await;
-                return Err(not_started(words.ok().and_then(|words| words.ok()).unwrap_or_default()));
-            }
-        }
+        let Ok(Ok(product)) = timeout(START_LIMIT, browser.handshake()).await else {
+            drop(browser);
+            let output = timeout(Duration::from_secs(1), last_output).await;
+            return Err(not_started(output.ok().and_then(|output| output.ok()).unwrap_or_default()));
+        };
+        browser.product = product;
         Ok(browser)
+    }
+
+    /// Gives the browser's name and version.
+    async fn handshake(&self) -> Result<String> {
+        self.root.send_no_reply(SetPermission { permission: json!({ "name": "clipboard-read" }), setting: "denied" });
+        self.root.send_no_reply(self.download_behavior());
+        self.root.send_no_reply(SetDiscoverTargets { discover: true });
+        self.root.send_no_reply(auto_attach(["page"]));
+        let version = self.root.send(GetVersion {}).await?;
+        // The blank tab from the command line opens after the restored ones.
+        self.tabs.wait_for_tab(Tab::is_blank).await?;
+        Ok(version.product)
     }
 
     /// Downloads are followed by the names that this gives them.
     pub fn download_behavior(&self) -> SetDownloadBehavior {
         let download_path = self.downloads.to_string_lossy().into_owned();
         SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true }
-    }
-
-    async fn handshake(&self) -> Result<String> {
-        self.root.send_no_reply(interception(&[]));
-        self.root.send_no_reply(SetPermission {
-            permission: serde_json::json!({ "name": "clipboard-read" }),
-            setting: "denied",
-        });
-        self.root.send_no_reply(self.download_behavior());
-        self.root.send_no_reply(SetDiscoverTargets { discover: true });
-        self.root.send_no_reply(auto_attach(["page"]));
-        let version = self.root.send(GetVersion {}).await?;
-        // The blank tab from the command line opens after the restored ones.
-        self.tab_where(|tab| tab.is_blank()).await?;
-        Ok(version.product)
     }
 
     pub fn product(&self) -> &str {
@@ -171,11 +131,11 @@ impl Browser {
     }
 
     pub fn process_id(&self) -> Option<u32> {
-        self.process.lock().as_ref().map(|(process, _)| process.id())
+        self.process.lock().as_ref().map(|process| process.tree.id())
     }
 
     pub fn has_exited(&self) -> bool {
-        self.tabs.borrow().exited
+        self.tabs.has_exited()
     }
 
     /// Asks the browser's own process, which no page can hold up.
@@ -187,55 +147,8 @@ impl Browser {
     pub async fn kill(&self) {
         tracing::warn!("the browser does not answer, and is ended");
         let process = self.process.lock().take();
-        drop(tokio::task::spawn_blocking(move || drop(process)).await);
-        drop(timeout(EXIT_LIMIT, self.tabs.subscribe().wait_for(|tabs| tabs.exited)).await);
-    }
-
-    pub fn tabs(&self) -> Vec<Arc<Tab>> {
-        self.tabs.borrow().open.values().cloned().collect()
-    }
-
-    pub fn tab(&self, id: TabId) -> Option<Arc<Tab>> {
-        self.tabs.borrow().open.get(&id).cloned()
-    }
-
-    /// Titles change without an event. This asks no page, so a stuck one cannot hold it up.
-    pub async fn refresh_titles(&self) -> Result<()> {
-        let targets = self.root.send(GetTargets::default()).await?.target_infos;
-        for tab in self.tabs() {
-            targets.iter().filter(|info| info.target_id == tab.target_id).for_each(|info| tab.describe(info));
-        }
-        Ok(())
-    }
-
-    /// Ends when a tab opens, closes or goes to another address.
-    pub fn tabs_changed(&self) -> impl Future<Output = ()> + use<> {
-        let mut tabs = self.tabs.subscribe();
-        async move { drop(tabs.changed().await) }
-    }
-
-    pub(crate) async fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Result<Arc<Tab>> {
-        let find = |tabs: &Tabs| tabs.open.values().find(|tab| wanted(tab)).cloned();
-        let mut tabs = self.tabs.subscribe();
-        let tabs = tabs.wait_for(|tabs| tabs.exited || find(tabs).is_some()).await;
-        tabs.ok().and_then(|tabs| find(&tabs)).ok_or(Error::BrowserClosed)
-    }
-
-    /// Opens a blank tab behind the others, so that it takes nobody's focus.
-    pub async fn new_tab(&self) -> Result<Arc<Tab>> {
-        let created =
-            self.root.send(CreateTarget { url: "about:blank".into(), background: true, hidden: None }).await?;
-        self.tab_where(|tab| tab.target_id == created.target_id).await
-    }
-
-    pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
-        // The browser would exit with its last tab.
-        if self.tabs.borrow().open.len() == 1 {
-            self.new_tab().await?;
-        }
-        self.root.send(CloseTarget { target_id: tab.target_id.clone() }).await?;
-        drop(self.tabs.subscribe().wait_for(|tabs| !tabs.open.contains_key(&tab.id)).await);
-        Ok(())
+        run_blocking(move || drop(process)).await;
+        drop(timeout(EXIT_LIMIT, self.tabs.wait_until_exited()).await);
     }
 
     /// Lets the browser save its cookies and tabs, and returns when none of its processes is left.
@@ -248,14 +161,95 @@ impl Browser {
                 drop(self.close_tab(tab).await);
             }
             self.root.send_no_reply(CloseBrowser {});
-            process.0.exited().await;
+            process.tree.exited().await;
         };
         if timeout(EXIT_LIMIT, orderly).await.is_err() {
             tracing::warn!("the browser did not exit in time and was killed");
         }
         self.connection.close();
-        drop(process);
+        run_blocking(move || drop(process)).await;
         drop(timeout(EXIT_LIMIT, Lock::take(&self.lock)).await);
+    }
+
+    pub fn tabs(&self) -> Vec<Arc<Tab>> {
+        self.tabs.all()
+    }
+
+    pub fn tab(&self, id: TabId) -> Option<Arc<Tab>> {
+        self.tabs.get(id)
+    }
+
+    /// Ends when a tab opens, closes or goes to another address.
+    pub fn tabs_changed(&self) -> impl Future<Output = ()> + use<> {
+        self.tabs.next_change()
+    }
+
+    /// Titles change without an event. This asks no page, so a stuck one cannot hold it up.
+    pub async fn refresh_titles(&self) -> Result<()> {
+        let targets = self.root.send(GetTargets::default()).await?.target_infos;
+        for tab in self.tabs() {
+            if let Some(info) = targets.iter().find(|info| info.target_id == tab.frames().top_id()) {
+                tab.location().set_title(&info.title);
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens a blank tab behind the others, so that it takes nobody's focus.
+    pub async fn new_tab(&self) -> Result<Arc<Tab>> {
+        let create = CreateTarget { url: "about:blank".into(), background: true, hidden: None };
+        let created = self.root.send(create).await?;
+        self.tabs.wait_for_tab(|tab| tab.frames().top_id() == created.target_id).await
+    }
+
+    pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
+        // The browser would exit with its last tab.
+        if self.tabs().len() == 1 {
+            self.new_tab().await?;
+        }
+        self.root.send(CloseTarget { target_id: tab.frames().top_id().to_owned() }).await?;
+        self.tabs.wait_until_closed(tab.id).await;
+        Ok(())
+    }
+
+    /// Wakes a tab for a call. In a window that a person can see, it stays where it is.
+    pub fn attend(&self, tab: &Tab) {
+        if self.is_visible {
+            tab.power().wake();
+        } else {
+            wake_in_front(tab, &self.tabs());
+        }
+    }
+
+    pub fn extensions(&self) -> Extensions<'_> {
+        Extensions::new(&self.root, &self.tabs)
+    }
+
+    /// Holds posts to every address that has one of these hosts in it.
+    pub async fn hold_posts(&self, hosts: Vec<String>) -> Result<()> {
+        self.interceptor.set_hosts(hosts).await
+    }
+
+    /// From now on the site's documents report what they find in storage. `site` is a host, with its subdomains.
+    pub fn watch_storage(&self, site: &str) {
+        self.watched.add(site, || self.tabs().iter().flat_map(|tab| tab.frames().sessions()).collect());
+    }
+
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        Ok(self.root.send(GetAllCookies {}).await?.cookies)
+    }
+
+    /// Has the browser write its cookies now, so that a crash does not undo a sign-in.
+    pub async fn save_cookies(&self) -> Result<()> {
+        self.root.send(flush_command()).await?;
+        Ok(())
+    }
+
+    /// The addresses of the workers that can outlive a document.
+    pub async fn lasting_workers(&self) -> Result<Vec<String>> {
+        let filter = Some(json!([{ "type": "shared_worker" }, { "type": "service_worker" }]));
+        let workers = self.root.send(GetTargets { filter }).await?.target_infos;
+        Ok(workers.into_iter().map(|worker| worker.url).collect())
     }
 }
 

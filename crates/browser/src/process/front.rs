@@ -1,38 +1,31 @@
-//! Brings the tab in use to the front. There it draws with no screencast, which spares a copy of each frame.
+//! Decides whether the tab in use may come to the front.
 
-use crate::tab::sleep::PowerState;
-use crate::{Browser, Tab};
-use marlin_cdp::commands::BringToFront;
+use crate::tab::Tab;
+use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::Instant;
 
-/// Tabs that are used in turn do not swap places at each call.
-const HOLD: Duration = Duration::from_secs(10);
+/// How long a tab keeps the front, so that tabs which are used in turn do not swap places at each call.
+const KEEP_FRONT: Duration = Duration::from_secs(10);
 
-impl Browser {
-    /// Wakes a tab for a call, in front unless that would disturb anyone.
-    pub fn attend(&self, tab: &Tab) {
-        let tabs = self.tabs();
-        // Popups close when the active tab changes, and a wallet may reject its request when the focus leaves it.
-        let minds = |other: &Tab| {
-            let holds_the_front = matches!(other.rest(), PowerState::InFront(since) if since.elapsed() < HOLD);
-            other.extension().is_some() || other.id != tab.id && (holds_the_front || other.dialog().is_some())
-        };
-        if self.is_visible || tabs.iter().any(|other| minds(other)) {
-            return tab.wake();
-        }
-        tabs.iter().filter(|other| other.id != tab.id).for_each(|other| other.leave_front());
-        // Each time, since a page can take the front for another and nothing tells of it.
-        tab.session.send_no_reply(BringToFront {});
-        tab.rouse(PowerState::InFront(Instant::now()));
+/// Wakes a tab, and in front unless that would disturb another.
+pub(super) fn wake_in_front(tab: &Tab, all: &[Arc<Tab>]) {
+    if all.iter().any(|other| would_disturb(tab, other)) {
+        tab.power().wake();
+        return;
     }
+    for other in all {
+        if other.id != tab.id {
+            other.power().leave_front();
+        }
+    }
+    tab.power().bring_to_front();
 }
 
-impl Tab {
-    /// For when another tab may come to the front.
-    pub(crate) fn leave_front(&self) {
-        if matches!(self.rest(), PowerState::InFront(_)) {
-            self.wake();
-        }
+fn would_disturb(tab: &Tab, other: &Tab) -> bool {
+    // Popups close when the active tab changes, and a wallet may reject its request when the focus leaves it.
+    if other.extension().is_some() {
+        return true;
     }
+    let keeps_front = other.power().in_front_since().is_some_and(|since| since.elapsed() < KEEP_FRONT);
+    other.id != tab.id && (keeps_front || other.dialog().is_some())
 }

@@ -126,11 +126,10 @@ impl LaunchOptions {
             disabled.extend(LEAN_DISABLED_FEATURES);
         }
         if self.screen != Screen::Visible {
-            command.arg("--mute-audio").args(if has_desktop {
-                &[][..]
-            } else {
-                &["--headless", "--screen-info={1920x1080}"]
-            });
+            command.arg("--mute-audio");
+            if !has_desktop {
+                command.args(["--headless", "--screen-info={1920x1080}"]);
+            }
         }
         // On Linux the last selection is a second clipboard of the owner's, which a middle click pastes.
         let settings = vec!["middleClickPasteAllowed=false"];

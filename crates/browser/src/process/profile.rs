@@ -7,7 +7,12 @@ use std::path::Path;
 /// The next start restores no tab. Cookies and local storage stay.
 pub fn forget_tabs(profile: &Path) -> io::Result<()> {
     let folders = ["Sessions", "Sessions_Encrypted"].map(|name| profile.join("Default").join(name));
-    folders.iter().filter(|folder| folder.exists()).try_for_each(std::fs::remove_dir_all)
+    for folder in folders {
+        if folder.exists() {
+            std::fs::remove_dir_all(folder)?;
+        }
+    }
+    Ok(())
 }
 
 /// Every origin in the browser's history, and perhaps some that were deleted from it. The database holds addresses as
@@ -31,8 +36,9 @@ fn origins_in(text: impl BufRead) -> io::Result<BTreeSet<String>> {
             continue;
         }
         let is_host = piece.iter().all(|byte| byte.is_ascii_alphanumeric() || b".-_:[]".contains(byte));
-        origins
-            .extend(scheme.filter(|_| is_host).map(|scheme| format!("{scheme}//{}", String::from_utf8_lossy(&piece))));
+        if is_host && let Some(scheme) = scheme {
+            origins.insert(format!("{scheme}//{}", String::from_utf8_lossy(&piece)));
+        }
         scheme = ["http:", "https:"].into_iter().find(|scheme| piece.ends_with(scheme.as_bytes()));
     }
     Ok(origins)

@@ -1,29 +1,45 @@
-//! Hears every event from the browser: attaches to tabs and frames, and keeps their state current.
+//! Receives every event from the browser: attaches to tabs and frames, and passes each event to its tab.
+//!
+//! It runs on the thread that reads the pipe. The engine is told of a dialog, a crash, or a tab's start or end before
+//! the tab's own state changes, so that a call which that change ends can report it.
 
-use crate::downloads::Downloads;
-use crate::network::Phase;
-use crate::process::browser::Tabs;
-use crate::process::storage::WatchedSites;
-use crate::tab::Lifecycle;
-use crate::{Dialog, EXTENSION_SCHEME, Event, HeldRequest, LaunchOptions, Tab, TabId, process::setup};
+use crate::downloads::outcome::Download;
+use crate::downloads::tracker::DownloadTracker;
+use crate::event::Event;
+use crate::network::traffic::{Handover, handover_in, traffic_in};
+use crate::process::reports::handle_report;
+use crate::process::requests::handle_paused;
+use crate::process::setup::{WORKERS, set_up_page, set_up_worker};
+use crate::process::tab_list::TabList;
+use crate::prompts::dialog::Dialog;
+use crate::settle::activity::Phase;
+use crate::storage::watched::WatchedSites;
+use crate::tab::Tab;
+use crate::tab::health::Lifecycle;
+use crate::tab::id::TabId;
+use crate::tab::location::EXTENSION_SCHEME;
 use marlin_cdp::commands::AttachToTarget;
-use marlin_cdp::events::{Attached, Event as CdpEvent};
+use marlin_cdp::events::{Attached, DownloadBegan, Event as CdpEvent, RequestSent};
 use marlin_cdp::types::TargetInfo;
 use marlin_cdp::{Listener, Session, SessionId};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use tokio::sync::watch;
+use std::time::Duration;
 use tokio::time::Instant;
 
-pub(crate) struct TargetManager {
-    tabs: watch::Sender<Tabs>,
+/// A discarded tab closes within this time after the empty tab that takes its place has opened.
+const REPLACEMENT_GAP: Duration = Duration::from_millis(200);
+
+pub(super) struct TargetManager {
+    tabs: TabList,
+    /// A tab has one session for each of its processes and workers.
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
-    /// The last tab that came with an address and a title already, and when.
-    stand_in: Option<(Arc<Tab>, Instant)>,
+    /// The last tab that came with an address already, and when. It may replace one that is being discarded.
+    possible_replacement: Option<(Arc<Tab>, Instant)>,
     /// The popups and side panels that we have asked to attach to.
     embedded: HashSet<String>,
-    downloads: Downloads,
+    downloads: DownloadTracker,
     watched: WatchedSites,
     emit: Box<dyn Fn(Event) + Send>,
 }
@@ -33,75 +49,50 @@ impl Listener for TargetManager {
         match event {
             CdpEvent::Attached(attached) => self.attach(&session, *attached),
             CdpEvent::Detached(detached) => self.detach(&detached.session_id),
-            CdpEvent::TargetChanged(changed) => {
-                if let Some(tab) = self.tab_where(|tab| tab.target_id == changed.target_info.target_id) {
-                    tab.describe(&changed.target_info);
-                    self.tabs.send_modify(|_| {});
-                } else {
-                    self.adopt_embedded(&session, changed.target_info);
-                }
-            }
-            CdpEvent::DownloadBegan(began) => {
-                let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&began.frame_id));
-                let opener = tab.as_ref().filter(|tab| tab.is_blank()).and_then(|tab| tab.opener);
-                let opener = opener.and_then(|id| self.tab_where(|tab| tab.id == id));
-                self.downloads.begin(&session, opener.or(tab), *began, &self.emit);
+            CdpEvent::TargetChanged(changed) => self.target_changed(&session, changed.target_info),
+            CdpEvent::DownloadBegan(began) => self.download_began(&session, *began),
+            CdpEvent::DownloadProgress(progress) => {
+                self.downloads.progress(&session, &progress, &download_reporter(&self.emit));
             }
             CdpEvent::RequestPaused(paused) => {
-                let tab = self.tab_where(|tab| tab.state.borrow().frames.contains(&paused.frame_id));
-                let opener = tab.as_ref().and_then(|tab| self.tab_where(|other| Some(other.id) == tab.opener));
-                HeldRequest::hold(session, *paused, tab.as_deref(), opener.as_deref(), &self.emit);
-            }
-            CdpEvent::BindingCalled(called) => {
-                let reporting = || {
-                    let tab = self.sessions.get(session.id()?)?;
-                    let world = tab.state.borrow().frames.world_in(&session, called.execution_context_id)?;
-                    tab.receive_report(&world, serde_json::from_str(&called.payload).ok()?)
-                };
-                reporting().into_iter().for_each(&self.emit);
-            }
-            CdpEvent::DownloadProgress(progress) => self.downloads.progress(&session, &progress, &self.emit),
-            CdpEvent::ScreencastFrame(frame) => {
-                session.id().and_then(|id| self.sessions.get(id)).into_iter().for_each(|tab| tab.receive_frame(&frame))
+                let tab = self.tab_with_frame(&paused.frame_id);
+                let opener = tab.as_ref().and_then(|tab| self.opener_of(tab));
+                handle_paused(session, &paused, tab.as_deref(), opener.as_deref(), &self.emit);
             }
             event => {
-                if let Some(tab) = session.id().and_then(|id| self.sessions.get(id)) {
-                    tab.traffic_in(&event).into_iter().for_each(&self.emit);
-                    if let CdpEvent::RequestSent(sent) = &event {
-                        tab.match_form(sent, self.sessions.values());
-                    }
-                    let may_have_moved =
-                        matches!(event, CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_));
-                    self.update(tab, &session, event);
-                    if may_have_moved && tab.extension().is_some() {
-                        (self.emit)(Event::ExtensionPage(tab.id));
-                    }
+                if let Some(tab) = self.tab_of(&session) {
+                    self.tab_event(tab, &session, &event);
                 }
             }
         }
     }
 
     fn closed(&mut self) {
-        self.downloads.browser_ended(&self.emit);
+        self.downloads.browser_ended(&download_reporter(&self.emit));
         (self.emit)(Event::Exited);
-        let tabs = self.tabs.send_replace(Tabs { exited: true, ..Tabs::default() });
-        tabs.open.values().for_each(|tab| tab.state.send_modify(|state| state.lifecycle = Lifecycle::BrowserClosed));
+        for tab in self.tabs.mark_exited() {
+            tab.health().set_lifecycle(Lifecycle::BrowserClosed);
+        }
     }
+}
+
+fn download_reporter(emit: &dyn Fn(Event)) -> impl Fn(Download) {
+    move |download| emit(Event::Downloaded(download))
 }
 
 impl TargetManager {
     pub fn new(
-        options: &LaunchOptions,
-        tabs: watch::Sender<Tabs>,
+        first_tab: u64,
+        tabs: TabList,
+        downloads: DownloadTracker,
         watched: WatchedSites,
         emit: Box<dyn Fn(Event) + Send>,
     ) -> Self {
-        let downloads = Downloads::new(options.downloads.clone());
         Self {
             tabs,
             sessions: HashMap::new(),
-            next_tab: options.first_tab,
-            stand_in: None,
+            next_tab: first_tab,
+            possible_replacement: None,
             embedded: HashSet::new(),
             downloads,
             watched,
@@ -109,134 +100,160 @@ impl TargetManager {
         }
     }
 
+    fn tab_of(&self, session: &Session) -> Option<&Arc<Tab>> {
+        self.sessions.get(session.id()?)
+    }
+
     fn tab_where(&self, wanted: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
         self.sessions.values().find(|tab| wanted(tab)).cloned()
     }
 
-    /// A popup or a side panel becomes a page only after it has opened, so the browser does not attach us to it.
-    fn adopt_embedded(&mut self, session: &Session, info: TargetInfo) {
-        let is_ours = session.id().is_none() && info.r#type == "page" && info.url.starts_with(EXTENSION_SCHEME);
-        if is_ours && !info.attached && self.embedded.insert(info.target_id.clone()) {
+    fn tab_with_frame(&self, frame_id: &str) -> Option<Arc<Tab>> {
+        self.tab_where(|tab| tab.frames().contains(frame_id))
+    }
+
+    fn opener_of(&self, tab: &Tab) -> Option<Arc<Tab>> {
+        self.tab_where(|other| Some(other.id) == tab.opener)
+    }
+
+    fn target_changed(&mut self, session: &Session, info: TargetInfo) {
+        if let Some(tab) = self.tab_where(|tab| tab.frames().top_id() == info.target_id) {
+            tab.location().set_title(&info.title);
+            self.tabs.announce_change();
+            return;
+        }
+        // A popup or a side panel becomes a page only after it has opened, so the browser does not attach us to it.
+        let is_embedded = session.id().is_none() && info.r#type == "page" && info.url.starts_with(EXTENSION_SCHEME);
+        if is_embedded && !info.attached && self.embedded.insert(info.target_id.clone()) {
             session.send_no_reply(AttachToTarget { target_id: info.target_id, flatten: true });
         }
     }
 
+    fn download_began(&mut self, root: &Session, began: DownloadBegan) {
+        let tab = self.tab_with_frame(&began.frame_id);
+        // A popup that was opened only for the download never gets a page.
+        let opener = tab.as_ref().filter(|tab| tab.is_blank()).and_then(|tab| self.opener_of(tab));
+        self.downloads.begin(root, opener.or(tab), began, &download_reporter(&self.emit));
+    }
+
     fn attach(&mut self, parent: &Session, Attached { session_id, target_info }: Attached) {
         let session = parent.attached(session_id.clone());
-        let holder = parent.id().and_then(|id| self.sessions.get(id)).cloned();
-        if holder.is_none() && target_info.r#type != "page" {
+        let Some(tab) = self.tab_of(parent).cloned() else {
+            if target_info.r#type == "page" {
+                self.open_tab(session_id, session, &target_info);
+            }
             return;
-        } else if let Some(tab) = holder.as_ref().filter(|_| setup::WORKERS.contains(&target_info.r#type.as_str())) {
-            self.sessions.insert(session_id, tab.clone());
-            return setup::set_up_worker(&session);
-        }
-        let opener = self.tab_where(|tab| Some(&tab.target_id) == target_info.opener_id.as_ref());
-        // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
-        let is_maker = |tab: &Tab| {
-            tab.extension().is_some_and(|id| target_info.url.starts_with(&format!("{EXTENSION_SCHEME}{id}/")))
-                && tab.state.borrow().network.phase != Phase::Idle
         };
-        let opener =
-            opener.or_else(|| self.tab_where(is_maker).filter(|_| !self.embedded.contains(&target_info.target_id)));
-        let is_tab = holder.is_none();
-        let tab = holder.unwrap_or_else(|| {
-            self.next_tab += 1;
-            Arc::new(Tab::new(TabId(self.next_tab - 1), session.clone(), &target_info, opener.as_deref()))
-        });
-        self.sessions.insert(session_id, tab.clone());
-
-        setup::set_up(tab.clone(), session, self.watched.clone());
-        if opener.is_some() {
-            tab.wake();
+        if WORKERS.contains(&target_info.r#type.as_str()) {
+            self.sessions.insert(session_id, tab);
+            set_up_worker(&session);
+        } else {
+            let has_opener = self.find_opener(&target_info).is_some();
+            self.add_session(session_id, session, &tab, has_opener);
         }
-        if is_tab {
-            self.sessions.values().for_each(|other| other.leave_front());
-            let is_embedded = self.embedded.remove(&tab.target_id);
-            tab.state.send_modify(|state| state.is_embedded = is_embedded);
-            self.stand_in = (opener.is_none() && !tab.is_blank()).then(|| (tab.clone(), Instant::now()));
-            (self.emit)(Event::Opened { tab: tab.id, opener: tab.opener });
-            self.tabs.send_modify(|tabs| drop(tabs.open.insert(tab.id, tab.clone())));
-            if let Some(opener) = opener {
-                opener.state.send_modify(|state| {
-                    state.expected.popup = None;
-                    state.popup = Some((tab.id, Instant::now()));
-                });
+    }
+
+    fn add_session(&mut self, id: SessionId, session: Session, tab: &Arc<Tab>, has_opener: bool) {
+        self.sessions.insert(id, tab.clone());
+        set_up_page(tab.clone(), session, self.watched.clone());
+        if has_opener {
+            tab.power().wake();
+        }
+    }
+
+    fn find_opener(&self, info: &TargetInfo) -> Option<Arc<Tab>> {
+        let opener = self.tab_where(|tab| Some(tab.frames().top_id()) == info.opener_id.as_deref());
+        if opener.is_some() || self.embedded.contains(&info.target_id) {
+            return opener;
+        }
+        // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
+        self.tab_where(|tab| {
+            let Some(extension) = tab.extension() else { return false };
+            info.url.starts_with(&format!("{EXTENSION_SCHEME}{extension}/")) && tab.activity().phase() != Phase::Idle
+        })
+    }
+
+    fn open_tab(&mut self, session_id: SessionId, session: Session, info: &TargetInfo) {
+        let opener = self.find_opener(info);
+        let is_embedded = self.embedded.remove(&info.target_id);
+        let tab = Arc::new(Tab::new(TabId(self.next_tab), session.clone(), info, opener.as_deref(), is_embedded));
+        self.next_tab += 1;
+        self.add_session(session_id, session, &tab, opener.is_some());
+        self.others_leave_front(&tab);
+        let may_replace = opener.is_none() && !tab.is_blank();
+        self.possible_replacement = may_replace.then(|| (tab.clone(), Instant::now()));
+        (self.emit)(Event::Opened { tab: tab.id, opener: tab.opener });
+        self.tabs.insert(tab.clone());
+        if let Some(opener) = opener {
+            opener.effects().popup_opened(tab.id);
+        }
+    }
+
+    /// The browser brings a new tab to the front, and one that opens a dialog.
+    fn others_leave_front(&self, tab: &Tab) {
+        for other in self.sessions.values() {
+            if other.id != tab.id {
+                other.power().leave_front();
             }
         }
     }
 
     fn detach(&mut self, session_id: &SessionId) {
         let Some(tab) = self.sessions.remove(session_id) else { return };
-        if tab.session.id() != Some(session_id) {
-            return tab.state.send_modify(|state| {
-                state.frames.forget_session(Some(session_id));
-                state.sessions_ended += 1;
-            });
+        if tab.frames().session().id() != Some(session_id) {
+            tab.frames().session_ended(session_id);
+            return;
         }
         self.sessions.retain(|_, other| other.id != tab.id);
-        let replaces = |(other, came): &mut (Arc<Tab>, Instant)| {
-            other.id != tab.id && other.url() == tab.url() && came.elapsed().as_millis() < 200
+        let replaces = |(other, opened): &mut (Arc<Tab>, Instant)| {
+            other.id != tab.id && other.url() == tab.url() && opened.elapsed() < REPLACEMENT_GAP
         };
-        if let Some((other, _)) = self.stand_in.take_if(replaces) {
+        if let Some((other, _)) = self.possible_replacement.take_if(replaces) {
             (self.emit)(Event::Replaced { tab: tab.id, by: other.id });
         }
-        self.downloads.tab_closed(&tab, &self.emit);
+        self.downloads.tab_closed(&tab, &download_reporter(&self.emit));
         (self.emit)(Event::Closed { tab: tab.id, opener: tab.opener });
-        self.tabs.send_modify(|tabs| drop(tabs.open.remove(&tab.id)));
-        tab.state.send_modify(|state| state.lifecycle = Lifecycle::Closed);
+        self.tabs.remove(tab.id);
+        tab.health().set_lifecycle(Lifecycle::Closed);
     }
 
-    fn update(&self, tab: &Tab, session: &Session, event: CdpEvent) {
-        // Told first, so that a call which this event ends can report it.
-        let dialog = match &event {
-            CdpEvent::DialogOpened(opened) => Some(Dialog {
-                kind: opened.r#type.clone(),
-                message: opened.message.clone(),
-                suggestion: opened.default_prompt.clone(),
-            }),
-            _ => None,
-        };
-        match (&event, &dialog) {
-            (_, Some(dialog)) => {
-                self.sessions.values().filter(|other| other.id != tab.id).for_each(|other| other.leave_front());
-                (self.emit)(Event::Dialog(tab.id, dialog.clone()));
+    fn tab_event(&self, tab: &Tab, session: &Session, event: &CdpEvent) {
+        for traffic in traffic_in(event) {
+            (self.emit)(Event::Traffic(tab.id, traffic));
+        }
+        if let Some(Handover { from, to }) = handover_in(event) {
+            (self.emit)(Event::Passed { from, to });
+        }
+        match event {
+            CdpEvent::ScreencastFrame(frame) => return tab.screencaster().handle_frame(frame),
+            CdpEvent::BindingCalled(called) => {
+                if let Some(news) = handle_report(tab, session, called) {
+                    (self.emit)(news);
+                }
+                return;
             }
-            (CdpEvent::Crashed(_), _) if *session == tab.session => (self.emit)(Event::Crashed(tab.id)),
+            CdpEvent::RequestSent(sent) => self.match_get_form(tab, sent),
+            CdpEvent::DialogOpened(opened) => {
+                self.others_leave_front(tab);
+                (self.emit)(Event::Dialog(tab.id, Dialog::of_page(opened)));
+            }
+            CdpEvent::Crashed(_) if session == tab.frames().session() => (self.emit)(Event::Crashed(tab.id)),
             _ => {}
         }
-        tab.state.send_modify(|state| {
-            state.frames.handle_event(session, &event);
-            let mut event = event;
-            // What a page sends after it has had a password may hold that in any form.
-            if let CdpEvent::RequestSent(sent) = &mut event
-                && state.frames.worlds().any(|world| world.facts.lock().had_password)
-            {
-                sent.request.post_data.iter_mut().for_each(|body| *body = "[hidden]".into());
-            }
-            state.network.handle_event(&event, &mut state.expected);
-            state.console.handle_event(session, &event);
-            state.resend.handle_event(&tab.target_id, &event);
-            match event {
-                CdpEvent::DialogOpened(_) | CdpEvent::DialogClosed(_) => state.dialog = dialog,
-                CdpEvent::Crashed(_) if *session == tab.session => {
-                    (state.lifecycle, state.dialog) = (Lifecycle::Crashed, None)
-                }
-                CdpEvent::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
-                    let url = navigated.frame.url + &navigated.frame.url_fragment;
-                    state.earlier_url = std::mem::replace(&mut state.url, url);
-                    state.unreachable = navigated.frame.unreachable_url;
-                    state.lifecycle = Lifecycle::Open;
-                    state.dialog.take_if(|dialog| dialog.kind == crate::RESEND);
-                }
-                CdpEvent::NavigatedWithinDocument(moved) if moved.frame_id == tab.target_id => state.url = moved.url,
-                CdpEvent::WindowRequested(_) => state.expected.popup = Some(Instant::now()),
-                CdpEvent::NavigationRequested(requested) if requested.disposition != "currentTab" => {
-                    state.expected.popup = Some(Instant::now());
-                }
-                CdpEvent::FileChooserOpened(opened) => state.chooser = Some((session.clone(), *opened)),
-                CdpEvent::DragIntercepted(intercepted) => state.dragged = Some(intercepted.data),
-                _ => {}
-            }
-        });
+        tab.handle_event(session, event);
+        let may_have_moved = matches!(event, CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_));
+        if may_have_moved && tab.extension().is_some() {
+            (self.emit)(Event::ExtensionPage(tab.id));
+        }
+    }
+
+    /// Marks a request for a document as a form's, if any tab has just sent a GET form to its address.
+    fn match_get_form(&self, tab: &Tab, sent: &RequestSent) {
+        if sent.r#type == "Document"
+            && let Some((address, _)) = sent.request.url.split_once('?')
+            && self.sessions.values().any(|sender| sender.prompts().take_get_form_to(address))
+        {
+            tab.prompts().expect_get_form(&sent.frame_id);
+        }
     }
 }

@@ -1,6 +1,7 @@
-//! A tab's recent console messages.
+//! A tab's recent console messages, bounded in number and in length.
 
-use crate::Tab;
+use crate::page::bundle::SECOND_RUN;
+use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
 use marlin_cdp::commands::ReleaseObjectGroup;
 use marlin_cdp::events::Event;
@@ -19,50 +20,69 @@ pub struct ConsoleMessage {
 }
 
 #[derive(Default)]
-pub(crate) struct Console {
+struct State {
     log: VecDeque<ConsoleMessage>,
     count: u64,
     /// The last error that nothing caught, and when.
-    pub uncaught: Option<(String, Instant)>,
+    uncaught: Option<(String, Instant)>,
+}
+
+pub struct Console {
+    state: Observed<State>,
 }
 
 impl Console {
-    pub fn handle_event(&mut self, session: &Session, event: &Event) {
-        let (level, text) = match event {
+    pub(crate) fn new(lock: &StateLock) -> Self {
+        Self { state: Observed::new(lock, State::default()) }
+    }
+
+    pub fn messages(&self) -> Vec<ConsoleMessage> {
+        self.state.read(|state| state.log.iter().cloned().collect())
+    }
+
+    pub(crate) fn uncaught_since(&self, since: Instant) -> Option<String> {
+        let (message, at) = self.state.read(|state| state.uncaught.clone())?;
+        (at >= since).then_some(message)
+    }
+
+    pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
+        match event {
             Event::ConsoleCalled(called) => {
-                (called.r#type.as_str(), called.args.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+                let parts: Vec<_> = called.args.iter().map(ToString::to_string).collect();
+                self.add(session, &called.r#type, &parts.join(" "));
             }
             Event::ExceptionThrown(thrown) => {
-                let message: String = thrown.exception_details.message().chars().take(LONGEST_MESSAGE).collect();
-                if message.contains(crate::process::setup::SECOND_RUN) {
-                    return;
+                let message = shortened(&thrown.exception_details.message());
+                if !message.contains(SECOND_RUN) {
+                    self.add(session, "error", &format!("Uncaught {message}"));
+                    self.state.update(|state| state.uncaught = Some((message, Instant::now())));
                 }
-                ("error", format!("Uncaught {}", self.uncaught.insert((message, Instant::now())).0))
             }
-            Event::Logged(logged) if logged.entry.level != "verbose" => (
-                logged.entry.level.as_str(),
-                format!("{} {}", logged.entry.text, logged.entry.url.as_deref().unwrap_or_default()),
-            ),
-            _ => return,
-        };
-        if self.log.len() == LOG_LENGTH {
-            self.log.pop_front();
+            Event::Logged(logged) if logged.entry.level != "verbose" => {
+                let entry = &logged.entry;
+                let url = entry.url.as_deref().unwrap_or_default();
+                self.add(session, &entry.level, &format!("{} {url}", entry.text));
+            }
+            _ => {}
         }
-        self.count += 1;
-        self.log.push_back(ConsoleMessage {
-            number: self.count,
-            level: level.to_owned(),
-            text: text.chars().take(LONGEST_MESSAGE).collect(),
+    }
+
+    fn add(&self, session: &Session, level: &str, text: &str) {
+        let number = self.state.update(|state| {
+            if state.log.len() == LOG_LENGTH {
+                state.log.pop_front();
+            }
+            state.count += 1;
+            state.log.push_back(ConsoleMessage { number: state.count, level: level.to_owned(), text: shortened(text) });
+            state.count
         });
         // The page keeps every logged object alive for us until we say otherwise.
-        if self.count.is_multiple_of(64) {
+        if number.is_multiple_of(64) {
             session.send_no_reply(ReleaseObjectGroup { object_group: "console" });
         }
     }
 }
 
-impl Tab {
-    pub fn console_messages(&self) -> Vec<ConsoleMessage> {
-        self.state.borrow().console.log.iter().cloned().collect()
-    }
+fn shortened(text: &str) -> String {
+    text.chars().take(LONGEST_MESSAGE).collect()
 }

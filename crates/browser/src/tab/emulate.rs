@@ -1,8 +1,12 @@
-//! Gives a tab another size, colour scheme or medium.
+//! Gives a tab another size, colour scheme or medium, and remembers what the browser last accepted.
 
-use crate::{Result, Tab};
+use crate::error::Result;
+use crate::page::api::{GetViewport, NextFrames};
+use crate::tab::frames::Frames;
 use marlin_cdp::commands::{ClearDeviceMetrics, SetDeviceMetrics, SetEmulatedMedia};
 use marlin_cdp::types::MediaFeature;
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 /// What is `None` is as the browser has it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -20,36 +24,53 @@ impl Emulation {
     }
 }
 
-impl Tab {
+pub struct Emulator {
+    frames: Arc<Frames>,
+    current: Mutex<Emulation>,
+}
+
+impl Emulator {
+    pub(crate) fn new(frames: Arc<Frames>) -> Self {
+        Self { frames, current: Mutex::default() }
+    }
+
     pub fn emulation(&self) -> Emulation {
-        self.state.borrow().emulation
+        *self.current.lock()
     }
 
     /// A tab that was discarded or restored has no size until it has been in front.
     pub(crate) async fn size_if_unsized(&self) -> Result<()> {
-        if self.top_world().await.viewport().await?.width == 0.0 {
-            self.session.send(SetDeviceMetrics { width: 1280, height: 720, ..SetDeviceMetrics::default() }).await?;
+        let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
+        if viewport.width == 0.0 {
+            let metrics = SetDeviceMetrics { width: 1280, height: 720, ..SetDeviceMetrics::default() };
+            self.frames.session().send(metrics).await?;
         }
         Ok(())
     }
 
     /// Returns the size of the viewport.
     pub async fn emulate(&self, emulation: Emulation) -> Result<(f64, f64)> {
+        let session = self.frames.session();
         let Emulation { width, height, density, color_scheme, media } = emulation;
         if width.is_none() && height.is_none() && density.is_none() {
-            self.session.send(ClearDeviceMetrics {}).await?;
+            session.send(ClearDeviceMetrics {}).await?;
         } else {
             // Zero leaves a measure as it is.
-            let (width, height, device_scale_factor) =
-                (width.unwrap_or(0), height.unwrap_or(0), density.unwrap_or(0.0));
-            self.session.send(SetDeviceMetrics { width, height, device_scale_factor, mobile: false }).await?;
+            let metrics = SetDeviceMetrics {
+                width: width.unwrap_or(0),
+                height: height.unwrap_or(0),
+                device_scale_factor: density.unwrap_or(0.0),
+                mobile: false,
+            };
+            session.send(metrics).await?;
         }
         let features = vec![MediaFeature { name: "prefers-color-scheme", value: color_scheme.unwrap_or_default() }];
-        self.session.send(SetEmulatedMedia { media: media.unwrap_or_default(), features }).await?;
-        self.state.send_modify(|state| state.emulation = emulation);
+        session.send(SetEmulatedMedia { media: media.unwrap_or_default(), features }).await?;
+        *self.current.lock() = emulation;
         self.size_if_unsized().await?;
-        let world = self.top_world().await;
-        world.next_frames(2).await?;
-        world.viewport().await.map(|viewport| (viewport.width, viewport.height))
+        let world = self.frames.top_world().await;
+        world.call(NextFrames { count: 2 }).await?;
+        let viewport = world.call(GetViewport {}).await?;
+        Ok((viewport.width, viewport.height))
     }
 }

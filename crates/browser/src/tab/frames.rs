@@ -1,231 +1,261 @@
-//! The frames of a tab, across all of its processes: how they nest, how far each has loaded, and its world.
+//! A tab's frames, and the way to their documents. A node or a document that has gone is never taken for another.
 
-use crate::page::world::World;
-use crate::process::setup::WORLD_NAME;
+use crate::error::{Error, Obstacle, Result};
+use crate::page::call::PageCall;
+use crate::page::world::{HANDLES, Handle, World};
+use crate::tab::document::Document;
+use crate::tab::frame_tree::{Frame, FrameTree, Loading};
+use crate::tab::id::TabId;
+use crate::tab::state_lock::{Observed, StateLock};
+use futures_util::future::join_all;
+use marlin_cdp::commands::{ReleaseObjectGroup, StopLoading};
 use marlin_cdp::events::Event;
-use marlin_cdp::types::FrameTree;
 use marlin_cdp::{Session, SessionId};
-use marlin_snapshot::DocumentId;
-use std::collections::HashMap;
+use marlin_snapshot::{DocumentId, NodeKey};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::Instant;
+use tokio::time::timeout;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Loading {
-    #[default]
-    Idle,
-    /// The page has asked to navigate, which may come to nothing.
-    Expected,
-    /// Waiting for the server.
-    Leaving,
-    MovingWithinDocument,
-    Parsing,
-    /// Parsed, but images and frames are still coming.
-    Finishing,
+/// How long a frame in another process may take to answer, so that it cannot hold up the whole page.
+pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
+/// How long a server may take to begin its answer to a navigation.
+pub(crate) const SERVER_LIMIT: Duration = Duration::from_secs(25);
+
+pub struct Frames {
+    tab: TabId,
+    top_id: String,
+    session: Session,
+    tree: Observed<FrameTree>,
 }
 
-#[derive(Default)]
-pub(crate) struct Frame {
-    pub parent: Option<String>,
-    pub url: String,
-    pub origin: String,
-    pub world: Option<Arc<World>>,
-    pub loading: Loading,
-    /// When `loading` began, or for a timed refresh, when it will.
-    pub since: Option<Instant>,
-    /// The navigation that last began is a reload.
-    pub is_reloading: bool,
-    /// The page asked for that navigation.
-    is_pages_move: bool,
-    /// The address that was last asked for, which is where a redirect comes from.
-    requested: String,
-    /// A navigation has brought a document that has not reported yet. A `javascript:` address makes one with none.
-    has_navigated: bool,
-    has_context: bool,
-    /// The page's own world, until Marlin's has come to take it.
-    main_context: Option<String>,
-}
-
-impl Frame {
-    fn set(&mut self, loading: Loading) {
-        (self.loading, self.since) = (loading, Some(Instant::now()));
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Frames {
-    top: String,
-    all: HashMap<String, Frame>,
-}
-
+/// Keeping the tree current.
 impl Frames {
-    pub fn new(top: &str, is_loading: bool) -> Self {
-        let mut frames = Self { top: top.to_owned(), all: HashMap::new() };
-        frames.entry(top).set(if is_loading { Loading::Expected } else { Loading::Idle });
-        frames
+    pub(crate) fn new(lock: &StateLock, tab: TabId, session: Session, top_id: &str, is_loading: bool) -> Self {
+        let tree = Observed::new(lock, FrameTree::new(top_id, is_loading));
+        Self { tab, top_id: top_id.to_owned(), session, tree }
     }
 
-    pub fn contains(&self, id: &str) -> bool {
-        self.all.contains_key(id)
-    }
-
-    pub fn get(&self, id: &str) -> Option<&Frame> {
-        self.all.get(id)
-    }
-
-    pub fn top(&self) -> &Frame {
-        &self.all[&self.top]
-    }
-
-    pub fn top_is_leaving(&self) -> bool {
-        self.top().loading == Loading::Leaving
-    }
-
-    pub fn set_top(&mut self, loading: Loading) {
-        self.entry(&self.top.clone()).set(loading);
-    }
-
-    /// The top frame comes first.
-    pub fn iter(&self) -> impl Iterator<Item = &Frame> {
-        let inner = self.all.iter().filter(|(id, _)| **id != self.top).map(|(_, frame)| frame);
-        std::iter::once(self.top()).chain(inner)
-    }
-
-    pub fn worlds(&self) -> impl Iterator<Item = &Arc<World>> {
-        self.iter().filter_map(|frame| frame.world.as_ref())
-    }
-
-    pub fn world_of(&self, document: DocumentId) -> Option<Arc<World>> {
-        self.worlds().find(|world| world.document == document).cloned()
-    }
-
-    pub fn parent_world(&self, world: &World) -> Option<Arc<World>> {
-        self.get(self.get(&world.frame_id)?.parent.as_ref()?)?.world.clone()
-    }
-
-    fn entry(&mut self, id: &str) -> &mut Frame {
-        self.all.entry(id.to_owned()).or_default()
-    }
-
-    /// Notes a frame's request for a document, and gives the addresses that it comes from.
-    pub fn begin_request(&mut self, id: &str, address: &str, is_redirect: bool) -> Vec<String> {
-        let frame = self.entry(id);
-        let earlier = std::mem::replace(&mut frame.requested, address.to_owned());
-        match (is_redirect, std::mem::take(&mut frame.is_pages_move)) {
-            (true, _) => vec![earlier],
-            (false, true) => vec![frame.url.clone()],
-            (false, false) => Vec::new(),
-        }
-    }
-
-    /// True once for each navigation.
-    pub fn take_navigation(&mut self, id: &str) -> bool {
-        std::mem::take(&mut self.entry(id).has_navigated)
-    }
-
-    pub fn world_in(&self, session: &Session, context: i64) -> Option<Arc<World>> {
-        self.worlds().find(|world| world.session == *session && world.context == context).cloned()
+    pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
+        self.tree.update(|tree| tree.handle_event(session, event));
     }
 
     /// Takes in the frames that were there before we attached.
-    pub fn adopt(&mut self, tree: FrameTree) {
-        let frame = self.entry(&tree.frame.id);
-        frame.parent = tree.frame.parent_id.or(frame.parent.take());
-        if frame.url.is_empty() {
-            frame.url = tree.frame.url;
+    pub(crate) fn adopt(&self, existing: marlin_cdp::types::FrameTree) {
+        self.tree.update(|tree| tree.adopt(existing));
+    }
+
+    pub(crate) fn session_ended(&self, id: &SessionId) {
+        self.tree.update(|tree| tree.session_ended(id));
+    }
+
+    /// See [`FrameTree::begin_request`].
+    pub(crate) fn begin_request(&self, frame_id: &str, address: &str, is_redirect: bool) -> Vec<String> {
+        self.tree.update(|tree| tree.begin_request(frame_id, address, is_redirect))
+    }
+
+    /// True once for each navigation of the frame.
+    pub(crate) fn take_navigation(&self, frame_id: &str) -> bool {
+        self.tree.update(|tree| tree.take_navigation(frame_id))
+    }
+
+    pub(crate) fn expect_navigation(&self) {
+        self.tree.update(|tree| tree.set_top(Loading::Expected));
+    }
+
+    pub(crate) fn navigation_cancelled(&self) {
+        self.tree.update(|tree| tree.set_top(Loading::Idle));
+    }
+
+    pub(crate) fn stop_loading(&self) {
+        self.session.send_no_reply(StopLoading {});
+        self.navigation_cancelled();
+    }
+}
+
+/// What the tab shows now.
+impl Frames {
+    pub(crate) fn read<R>(&self, look: impl FnOnce(&FrameTree) -> R) -> R {
+        self.tree.read(look)
+    }
+
+    /// The id of the top frame, which is also that of the tab's target.
+    pub(crate) fn top_id(&self) -> &str {
+        &self.top_id
+    }
+
+    /// That of the top frame.
+    pub(crate) fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Each process of the tab, once.
+    pub(crate) fn sessions(&self) -> Vec<Session> {
+        let mut sessions = vec![self.session.clone()];
+        for world in self.worlds() {
+            if !sessions.contains(&world.session) {
+                sessions.push(world.session.clone());
+            }
         }
-        tree.child_frames.into_iter().for_each(|child| self.adopt(child));
+        sessions
     }
 
-    pub fn forget_session(&mut self, id: Option<&SessionId>) {
-        self.forget_worlds(|world| world.session.id() == id);
+    pub(crate) fn contains(&self, frame_id: &str) -> bool {
+        self.read(|tree| tree.get(frame_id).is_some())
     }
 
-    fn forget_worlds(&mut self, gone: impl Fn(&World) -> bool) {
-        self.all.values_mut().for_each(|frame| drop(frame.world.take_if(|world| gone(world))));
+    /// Whether the top frame is waiting for the server of its next document.
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.read(FrameTree::top_is_leaving)
     }
 
-    fn remove_children(&mut self, parent: &str) {
-        let children: Vec<_> = self.all.extract_if(|_, frame| frame.parent.as_deref() == Some(parent)).collect();
-        children.iter().for_each(|(id, _)| self.remove_children(id));
+    pub(crate) fn worlds(&self) -> Vec<Arc<World>> {
+        self.read(|tree| tree.worlds().cloned().collect())
     }
 
-    /// Changes how far a known frame has loaded, if it was at one of these stages.
-    fn advance(&mut self, id: &str, from: &[Loading], to: Loading) {
-        if let Some(frame) = self.all.get_mut(id).filter(|frame| from.is_empty() || from.contains(&frame.loading)) {
-            frame.set(to);
+    pub(crate) fn world_of(&self, document: DocumentId) -> Option<Arc<World>> {
+        self.read(|tree| tree.world_of(document))
+    }
+
+    pub(crate) fn parent_world(&self, world: &World) -> Option<Arc<World>> {
+        self.read(|tree| tree.parent_world(world))
+    }
+
+    pub(crate) fn current_top_world(&self) -> Option<Arc<World>> {
+        self.read(|tree| tree.top().world.clone())
+    }
+
+    pub fn has_document(&self, document: DocumentId) -> bool {
+        self.world_of(document).is_some()
+    }
+
+    /// The top one comes first.
+    pub fn documents(&self) -> Vec<Document> {
+        self.read(|tree| tree.iter().filter_map(|frame| self.document_in(tree, frame)).collect())
+    }
+
+    fn document_in(&self, tree: &FrameTree, frame: &Frame) -> Option<Document> {
+        let world = frame.world.as_ref()?;
+        Some(Document {
+            id: world.document,
+            tab: self.tab,
+            parent: tree.parent_world(world).map(|parent| parent.document),
+            origin: frame.origin.clone(),
+            ancestors: tree.ancestors(frame).map(|ancestor| ancestor.origin.clone()).collect(),
+            url: frame.url.clone(),
+            had_secret: world.had_secret(),
+        })
+    }
+
+    /// The origins of the tab's frames, the top one first.
+    pub fn origins(&self) -> Vec<String> {
+        self.read(|tree| tree.iter().map(|frame| frame.origin.clone()).collect())
+    }
+
+    pub(crate) fn origin_of(&self, frame_id: &str) -> Option<String> {
+        self.read(|tree| Some(tree.get(frame_id)?.origin.clone()))
+    }
+
+    /// The security origin of a node's document. A sandboxed one has `://`.
+    pub fn origin_at(&self, node: NodeKey) -> Option<String> {
+        self.origin_of(&self.world_of(node.document)?.frame_id)
+    }
+
+    /// The addresses of the frames that show something other than an error page.
+    pub fn frame_urls(&self) -> Vec<String> {
+        let mut urls: Vec<_> = self.read(|tree| tree.iter().map(|frame| frame.url.clone()).collect());
+        urls.retain(|url| !url.is_empty() && !url.starts_with("chrome-error:"));
+        urls
+    }
+
+    /// The address of the frame that holds a node.
+    pub fn url_of(&self, node: NodeKey) -> Option<String> {
+        self.read(|tree| {
+            let frame = tree.get(&tree.world_of(node.document)?.frame_id)?;
+            // A blank frame belongs to whoever made it.
+            let is_inherited = frame.url.starts_with("about:") && frame.origin != "://";
+            Some(if is_inherited { frame.origin.clone() } else { frame.url.clone() })
+        })
+    }
+
+    /// Whether somebody has typed into one of the documents, and submitted no form there since.
+    pub fn has_unsaved_input(&self) -> bool {
+        self.worlds().iter().any(|world| world.is_edited())
+    }
+}
+
+/// Waiting for documents, and calling into them.
+impl Frames {
+    pub(crate) async fn until(&self, holds: impl Fn(&FrameTree) -> bool) {
+        self.tree.until(holds).await;
+    }
+
+    /// Waits until the top frame has a document.
+    pub(crate) async fn top_world(&self) -> Arc<World> {
+        self.tree.until_some(|tree| tree.top().world.clone()).await
+    }
+
+    /// Waits until the tab is not on its way to another document. A server that takes too long is given up.
+    pub async fn committed(&self) -> Result<()> {
+        if timeout(SERVER_LIMIT, self.until(|tree| !tree.top_is_leaving())).await.is_err() {
+            self.stop_loading();
+            return Err(Error::NavigationTimeout);
+        }
+        Ok(())
+    }
+
+    /// Runs work in the present document, or gives `None` once the tab starts on its way to another. Chromium holds
+    /// all commands to a page back from then on.
+    pub(crate) async fn unless_leaving<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            done = work => Some(done),
+            () = self.until(FrameTree::top_is_leaving) => None,
         }
     }
 
-    pub fn handle_event(&mut self, session: &Session, event: &Event) {
-        use Loading::*;
-        match event {
-            Event::FrameAttached(attached) => {
-                self.entry(&attached.frame_id).parent = Some(attached.parent_frame_id.clone())
-            }
-            // A swap moves the frame to another process, where it lives on.
-            Event::FrameDetached(detached) if detached.reason != "swap" && detached.frame_id != self.top => {
-                self.remove_children(&detached.frame_id);
-                self.all.remove(&detached.frame_id);
-            }
-            Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
-                self.advance(&asked.frame_id, &[Idle, Finishing], Expected);
-                self.all.entry(asked.frame_id.clone()).and_modify(|frame| frame.is_pages_move = true);
-            }
-            Event::NavigationScheduled(refresh) if refresh.reason.ends_with("Refresh") && refresh.delay <= 1.0 => {
-                let frame = self.entry(&refresh.frame_id);
-                (frame.loading, frame.since) =
-                    (Expected, Some(Instant::now() + Duration::from_secs_f64(refresh.delay.max(0.0))));
-            }
-            Event::NavigationStarted(started) => {
-                let within = matches!(started.navigation_type.as_str(), "sameDocument" | "historySameDocument");
-                self.advance(&started.frame_id, &[], if within { MovingWithinDocument } else { Leaving });
-                let is_reload = ["reload", "restore"].iter().any(|kind| started.navigation_type.starts_with(kind));
-                self.all.entry(started.frame_id.clone()).and_modify(|frame| frame.is_reloading = is_reload);
-            }
-            Event::Navigated(navigated) => {
-                self.remove_children(&navigated.frame.id);
-                let frame = self.entry(&navigated.frame.id);
-                (frame.parent, frame.url) = (navigated.frame.parent_id.clone(), navigated.frame.url.clone());
-                // A frame's first real document takes over the world of its blank one.
-                frame.world.iter().for_each(|world| world.facts.lock().document_object = None);
-                frame.set(Parsing);
-                frame.has_navigated = true;
-                frame.has_context = false;
-            }
-            Event::NavigatedWithinDocument(moved) => {
-                self.advance(&moved.frame_id, &[Expected, MovingWithinDocument], Idle)
-            }
-            Event::DocumentParsed(_) if self.top().world.as_ref().is_some_and(|world| world.session == *session) => {
-                self.advance(&self.top.clone(), &[Parsing], Finishing);
-            }
-            Event::LoadingStopped(stopped) => {
-                self.advance(&stopped.frame_id, &[Leaving, MovingWithinDocument, Parsing, Finishing], Idle);
-                self.all.entry(stopped.frame_id.clone()).and_modify(|frame| frame.has_navigated = false);
-            }
-            Event::ContextCreated(created) if !created.context.aux_data.frame_id.is_empty() => {
-                let context = &created.context;
-                let frame = self.entry(&context.aux_data.frame_id);
-                if context.aux_data.is_default {
-                    // A navigation makes one context.
-                    frame.has_navigated &= !std::mem::replace(&mut frame.has_context, true);
-                    frame.origin.clone_from(&context.origin);
-                    let waiting = frame.world.as_ref().filter(|world| world.session == *session);
-                    let is_taken =
-                        waiting.is_some_and(|world| world.main_context.set(context.unique_id.clone()).is_ok());
-                    frame.main_context = (!is_taken).then(|| context.unique_id.clone());
-                } else if context.name == WORLD_NAME {
-                    frame.world = Some(Arc::new(World::new(session.clone(), context, frame.main_context.take())));
-                }
-            }
-            Event::ContextDestroyed(destroyed) => {
-                self.forget_worlds(|world| {
-                    world.session == *session && world.context == destroyed.execution_context_id
-                });
-            }
-            Event::ContextsCleared(_) | Event::Crashed(_) => self.forget_session(session.id()),
-            _ => {}
+    pub(crate) async fn resolve(&self, key: NodeKey) -> Result<Handle> {
+        let world = self.world_of(key.document).ok_or(Error::Obstructed(key, Obstacle::Gone))?;
+        world.resolve(key.node).await
+    }
+
+    /// Asks every frame at once. The answer is `None` for a frame that has gone or does not answer.
+    pub(crate) async fn ask_all<C: PageCall>(
+        &self,
+        call_for: impl Fn(&World) -> C,
+    ) -> Vec<(Arc<World>, Option<C::Reply>)> {
+        let mut answers = Vec::new();
+        for world in self.worlds() {
+            let answer = world.call(call_for(&world));
+            let is_top = world.frame_id == self.top_id;
+            answers.push(async move {
+                let answer = if is_top { Some(answer.await) } else { timeout(FRAME_LIMIT / 4, answer).await.ok() };
+                (world, answer.and_then(Result::ok))
+            });
+        }
+        join_all(answers).await
+    }
+
+    /// `None` if the document has gone.
+    pub(crate) async fn ask_document<C: PageCall>(&self, document: DocumentId, call: C) -> Result<Option<C::Reply>> {
+        let Some(world) = self.world_of(document) else { return Ok(None) };
+        match timeout(FRAME_LIMIT, world.call(call)).await {
+            Err(_) => Err(Error::Unresponsive),
+            Ok(Err(Error::DocumentReplaced)) => Ok(None),
+            Ok(answer) => answer.map(Some),
+        }
+    }
+
+    /// Makes a call that waits for something in the top document. Another document ends the wait too.
+    pub(crate) async fn wait_in_page(&self, call: impl PageCall<Reply = ()>) {
+        drop(self.committed().await);
+        let waiting = async { self.top_world().await.call(call).await };
+        drop(self.unless_leaving(waiting).await);
+    }
+
+    /// Lets the page free the objects that a tool call looked at.
+    pub fn release_handles(&self) {
+        for session in self.sessions() {
+            session.send_no_reply(ReleaseObjectGroup { object_group: HANDLES });
         }
     }
 }

@@ -56,11 +56,13 @@ fn label(picture: &mut RgbImage, frame: Rect, number: u64) {
     let digits = number.to_string();
     let glyphs: Vec<_> =
         std::iter::once(GLYPHS[10]).chain(digits.bytes().map(|digit| GLYPHS[usize::from(digit - b'0')])).collect();
-    let (left, top) = (left.max(0.0).floor(), (top - 7.0 * DOT).max(0.0).floor());
+    let left = left.max(0.0).floor();
+    let top = (top - 7.0 * DOT).max(0.0).floor();
     fill(picture, Rect::new(left, top, (glyphs.len() * 4 + 1) as f32 * DOT, 7.0 * DOT), INK);
     for (place, glyph) in glyphs.into_iter().enumerate() {
         for dot in (0..15).filter(|dot| glyph >> (14 - dot) & 1 == 1) {
-            let (column, row) = (place * 4 + 1 + dot % 3, 1 + dot / 3);
+            let column = place * 4 + 1 + dot % 3;
+            let row = 1 + dot / 3;
             fill(picture, Rect::new(left + column as f32 * DOT, top + row as f32 * DOT, DOT, DOT), PAPER);
         }
     }

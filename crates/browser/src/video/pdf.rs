@@ -1,44 +1,52 @@
 //! Prints a page to PDF, and tells what was on it at that moment.
 
+use crate::blocking::run_blocking;
+use crate::error::{Error, Result};
+use crate::page::api::{TakePrintout, WatchPrinting};
+use crate::page::types::Printout;
+use crate::tab::frames::Frames;
 use crate::video::screenshot::decode;
-use crate::{Error, Result, Tab};
 use futures_util::future::try_join_all;
 use marlin_cdp::commands::PrintToPdf;
-use serde::Deserialize;
+use marlin_snapshot::DocumentId;
 
 pub struct Pdf {
     pub bytes: Vec<u8>,
     pub documents: Vec<Printout>,
 }
 
-/// What one document held as it was printed. It is not scrubbed.
-#[derive(Deserialize)]
-pub struct Printout {
-    /// With hidden text, and the targets of links.
-    pub text: String,
-    /// What style sheets added, such as a link's address after the link.
-    pub generated: String,
+#[derive(Clone, Copy)]
+pub struct Printer<'t> {
+    frames: &'t Frames,
 }
 
-impl Tab {
-    pub async fn pdf(&self) -> Result<Pdf> {
-        let ids = || self.documents().into_iter().map(|document| document.id).collect::<Vec<_>>();
-        let watched = ids();
-        try_join_all(watched.iter().map(|&id| self.ask_document::<()>(id, "watchPrinting"))).await?;
-        let bytes = decode(self.session.send(PrintToPdf { print_background: true }).await?.data)?;
-        let read = async |id| {
-            // One that came in the meantime is read as it is now.
-            if !watched.contains(&id) {
-                self.ask_document::<()>(id, "watchPrinting").await?;
-            }
-            self.ask_document::<Printout>(id, "takePrintout").await
-        };
-        let present = ids();
+impl<'t> Printer<'t> {
+    pub(crate) fn new(frames: &'t Frames) -> Self {
+        Self { frames }
+    }
+
+    pub async fn pdf(self) -> Result<Pdf> {
+        let watched = self.documents();
+        try_join_all(watched.iter().map(|&id| self.frames.ask_document(id, WatchPrinting {}))).await?;
+        let data = self.frames.session().send(PrintToPdf { print_background: true }).await?.data;
+        let present = self.documents();
         if present.first() != watched.first() {
             return Err(Error::DocumentReplaced);
         }
+        let read = async |id| {
+            // One that came in the meantime is read as it is now.
+            if !watched.contains(&id) {
+                self.frames.ask_document(id, WatchPrinting {}).await?;
+            }
+            self.frames.ask_document(id, TakePrintout {}).await
+        };
         let documents = try_join_all(present.into_iter().map(read)).await?;
+        let bytes = run_blocking(move || decode(data)).await?;
         Ok(Pdf { bytes, documents: documents.into_iter().flatten().collect() })
+    }
+
+    fn documents(self) -> Vec<DocumentId> {
+        self.frames.worlds().iter().map(|world| world.document).collect()
     }
 }
 

@@ -1,9 +1,13 @@
 //! Pictures of a page.
 
-use crate::video::paint::paint;
-use crate::{Mark, Result, Tab};
+use crate::blocking::run_blocking;
+use crate::error::Result;
+use crate::page::api::GetViewport;
+use crate::tab::frames::Frames;
+use crate::video::paint::{Mark, paint};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use image::{ImageFormat, ImageReader};
 use marlin_cdp::commands::CaptureScreenshot;
 use marlin_cdp::types::Clip;
 use marlin_snapshot::Rect;
@@ -28,10 +32,19 @@ pub struct Screenshot {
     pub scale: f64,
 }
 
-impl Tab {
+#[derive(Clone, Copy)]
+pub struct Camera<'t> {
+    frames: &'t Frames,
+}
+
+impl<'t> Camera<'t> {
+    pub(crate) fn new(frames: &'t Frames) -> Self {
+        Self { frames }
+    }
+
     /// `captured` is the viewport of the capture that the marks and the region were measured in.
-    pub async fn screenshot(&self, region: Region, marks: &[Mark], captured: Rect) -> Result<Screenshot> {
-        let view = self.top_world().await.viewport().await?;
+    pub async fn screenshot(self, region: Region, marks: &[Mark], captured: Rect) -> Result<Screenshot> {
+        let view = self.frames.top_world().await.call(GetViewport {}).await?;
         let screen = Rect::new(view.x as f32, view.y as f32, view.width as f32, view.height as f32);
         let page = Rect::new(0.0, 0.0, view.scroll_width as f32, view.scroll_height as f32);
         let area = match region {
@@ -39,7 +52,8 @@ impl Tab {
             Region::FullPage => page,
             Region::Area(area) => area.projected(captured, screen).intersection(page),
         };
-        let (width, height) = (f64::from(area.width().max(1.0)), f64::from(area.height().max(1.0)));
+        let width = f64::from(area.width().max(1.0));
+        let height = f64::from(area.height().max(1.0));
         let scale = view.density.min(LONGEST_SIDE / width.max(height));
         let clip = Clip { x: area.left.into(), y: area.top.into(), width, height, scale: scale / view.density };
         let command = CaptureScreenshot {
@@ -47,17 +61,22 @@ impl Tab {
             capture_beyond_viewport: area.intersection(screen) != area,
             clip: (area != screen || scale != view.density).then_some(clip),
         };
-        let mut png = decode(self.session.send(command).await?.data)?;
-        let (width, height) =
-            image::ImageReader::with_format(io::Cursor::new(&png), image::ImageFormat::Png).into_dimensions()?;
-        if !marks.is_empty() {
-            let picture = Rect::new(0.0, 0.0, width as f32, height as f32);
-            png = paint(&png, marks, |bounds| bounds.projected(captured, screen).projected(area, picture))?;
-        }
-        Ok(Screenshot { png, width, height, scale })
+        let data = self.frames.session().send(command).await?.data;
+        let marks = marks.to_vec();
+        run_blocking(move || {
+            let mut png = decode(data)?;
+            let (width, height) =
+                ImageReader::with_format(io::Cursor::new(&png), ImageFormat::Png).into_dimensions()?;
+            if !marks.is_empty() {
+                let picture = Rect::new(0.0, 0.0, width as f32, height as f32);
+                png = paint(&png, &marks, |bounds| bounds.projected(captured, screen).projected(area, picture))?;
+            }
+            Ok(Screenshot { png, width, height, scale })
+        })
+        .await
     }
 }
 
-pub(crate) fn decode(data: String) -> Result<Vec<u8>> {
+pub(super) fn decode(data: String) -> Result<Vec<u8>> {
     Ok(STANDARD.decode(data).map_err(io::Error::other)?)
 }

@@ -123,7 +123,7 @@ impl Engine {
         let loading = async {
             rename(&staged.package.folder, &folder)?;
             self.record_extensions(|all| put(all, Some(&new)))?;
-            Ok(browser.load_extension(&folder).await?)
+            Ok(browser.extensions().load(&folder).await?)
         };
         if let Err(failure) = loading.await {
             drop(std::fs::remove_dir_all(&folder));
@@ -134,7 +134,7 @@ impl Engine {
         if new.enabled {
             super::keep(&browser, &new.id).await;
         } else {
-            browser.switch_extension(&new.id, false).await?;
+            browser.extensions().switch(&new.id, false).await?;
         }
         Ok(new)
     }

@@ -59,7 +59,7 @@ impl Engine {
 
     /// Loads a folder now and at each start of the browser. Gives its ID.
     pub async fn load_own_extension(&self, folder: PathBuf) -> Result<String> {
-        let id = self.browser().await?.load_extension(&folder).await?;
+        let id = self.browser().await?.extensions().load(&folder).await?;
         self.extensions.lock().own.insert(id.clone(), folder);
         Ok(id)
     }
@@ -74,9 +74,10 @@ impl Engine {
                 .chain(own.clone())
                 .collect()
         };
-        let loaded = if wanted.is_empty() { Vec::new() } else { browser.loaded_extensions().await.unwrap_or_default() };
+        let loaded =
+            if wanted.is_empty() { Vec::new() } else { browser.extensions().loaded().await.unwrap_or_default() };
         for (id, folder) in wanted.iter().filter(|(id, _)| !loaded.contains(id)) {
-            if let Err(error) = browser.load_extension(folder).await {
+            if let Err(error) = browser.extensions().load(folder).await {
                 tracing::error!("extension {id} did not load: {error}");
             }
         }
@@ -102,9 +103,9 @@ impl Engine {
 
     pub(crate) async fn switch_extension(&self, id: &str, enabled: bool) -> Result<()> {
         let (_turn, browser) = (self.installing.lock().await, self.browser().await?);
-        match browser.loaded_extensions().await?.iter().any(|loaded| loaded == id) {
-            true => browser.switch_extension(id, enabled).await?,
-            false if enabled => drop(browser.load_extension(&self.desk.extension_folder(id)).await?),
+        match browser.extensions().loaded().await?.iter().any(|loaded| loaded == id) {
+            true => browser.extensions().switch(id, enabled).await?,
+            false if enabled => drop(browser.extensions().load(&self.desk.extension_folder(id)).await?),
             false => {}
         }
         if enabled && !self.extension(id)?.enabled {
@@ -117,8 +118,8 @@ impl Engine {
     pub async fn remove_extension(&self, typed: &str) -> Result<Extension> {
         let (_turn, browser) = (self.installing.lock().await, self.browser().await?);
         let extension = self.extension(typed)?;
-        if browser.loaded_extensions().await?.contains(&extension.id) {
-            browser.remove_extension(&extension.id).await?;
+        if browser.extensions().loaded().await?.contains(&extension.id) {
+            browser.extensions().remove(&extension.id).await?;
         }
         self.record_extensions(|all| all.retain(|other| other.id != extension.id))?;
         let folder = self.desk.extension_folder(&extension.id);
@@ -131,7 +132,7 @@ impl Engine {
 
 /// This rests on a private interface of the browser's, and works only for an extension that is switched on.
 async fn keep(browser: &Browser, id: &str) {
-    if let Err(error) = browser.keep_extension(id).await {
+    if let Err(error) = browser.extensions().keep(id).await {
         tracing::warn!("extension {id} will be loaded anew at each start: {error}");
     }
 }

@@ -109,7 +109,7 @@ impl Tool for Probe {
             }
             let looked = Instant::now();
             let probed = self.judge(call, tab).await;
-            tab.release_handles();
+            tab.frames().release_handles();
             drop(turn);
             let probed = probed?;
             if probed.verdicts.iter().all(|verdict| verdict.holds) || !looks_again(tab, looked, self.until).await {
@@ -203,7 +203,7 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
         if scene.is_veiled || call.engine.wallet_in(tab).is_some() {
             return Err(Failure::from(marlin_policy::Refusal::WalletInternals));
         }
-        Ok(tab.count(&scene, selector, pries).await?)
+        Ok(tab.capturer().count(&scene, selector, pries).await?)
     };
     let frames = match tab.unless_blocked(counting).await {
         Err(Failure::Browser(BrowserError::Script(_))) => {
@@ -219,7 +219,7 @@ async fn count(call: &Call<'_>, tab: &Tab, selector: &str) -> Result<Found> {
     let mut attributes = frames.iter().flat_map(|frame| frame.attributes.lines());
     let mut has_secret = || attributes.any(|value| scrubber.scrub_address(value) != value);
     // An extension may hold secrets that no scrubber knows.
-    if pries && (has_secret() || tab.extension().is_some() || tab.holds_password().await) {
+    if pries && (has_secret() || tab.extension().is_some() || tab.passwords().holds_password().await) {
         return Err(Problem::PryingSelector.into());
     }
     Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))

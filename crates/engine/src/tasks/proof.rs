@@ -59,7 +59,8 @@ impl Runner {
         nodes: Vec<NodeKey>,
     ) -> std::result::Result<Baseline, Box<Reply>> {
         let action = &step.action;
-        let has_timer = self.open_tab(tab.or(self.current_tab())).is_some_and(|tab| tab.has_timer_from_edit());
+        let has_timer =
+            self.open_tab(tab.or(self.current_tab())).is_some_and(|tab| tab.effects().has_timer_from_edit());
         if has_timer && action.tool != "handle_dialog" {
             let reply = self.set_events_aside(self.call(&Request::new((AwaitTimers {}, tab))).await);
             if reply.code.is_some() {
@@ -202,7 +203,7 @@ impl Tool for Watch {
         let tab = grant.tab();
         let traffic = Traffic::from_now([tab.clone()]);
         // WebSocket messages are noted only during an action.
-        let action = tab.begin_action().await;
+        let action = tab.settler().begin_action().await;
         let until = Instant::now() + WATCH;
         let mut habits = Habits::default();
         let mut last = self.page.clone();
@@ -233,7 +234,7 @@ impl Tool for AwaitTimers {
     const SCOPE: Scope = Scope::Look;
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.tab().let_timers_run().await?;
+        grant.tab().settler().let_timers_run().await?;
         Ok(Show::Nothing)
     }
 }
@@ -251,7 +252,7 @@ impl Tool for Approach {
     const SCOPE: Scope = Scope::Act;
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.tab().hover(self.node).await?;
+        grant.tab().mouse().hover(self.node).await?;
         grant.action().settle_fully(false).await?;
         Ok(Show::Nothing)
     }

@@ -121,7 +121,8 @@ impl Runner {
             return true;
         }
         let Some(browser) = self.engine.running_browser().filter(|_| !reply.did_nothing) else { return false };
-        let origins: Vec<_> = traffic.tabs().filter_map(|tab| browser.tab(tab)).flat_map(|tab| tab.origins()).collect();
+        let origins: Vec<_> =
+            traffic.tabs().filter_map(|tab| browser.tab(tab)).flat_map(|tab| tab.frames().origins()).collect();
         let is_near = |worker: &String| marlin_policy::parse_origin(worker).is_some_and(|at| origins.contains(&at));
         browser.lasting_workers().await.map_or(true, |workers| workers.iter().any(is_near))
     }

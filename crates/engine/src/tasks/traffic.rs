@@ -16,7 +16,7 @@ pub(super) struct Traffic(Vec<(Arc<Tab>, u64)>);
 impl Traffic {
     pub fn from_now(tabs: impl IntoIterator<Item = Arc<Tab>>) -> Self {
         let mark = |tab: Arc<Tab>| {
-            let last = tab.exchanges().last().map_or(0, |exchange| exchange.number);
+            let last = tab.network().exchanges().last().map_or(0, |exchange| exchange.number);
             (tab, last)
         };
         Self(tabs.into_iter().map(mark).collect())
@@ -32,13 +32,13 @@ impl Traffic {
     }
 
     fn logs(&self) -> impl Iterator<Item = Exchange> {
-        self.0.iter().flat_map(|(tab, _)| tab.exchanges())
+        self.0.iter().flat_map(|(tab, _)| tab.network().exchanges())
     }
 
     /// Every request since the mark, whatever caused it.
     pub fn all(&self) -> Vec<Exchange> {
         let since = |(tab, last): &(Arc<Tab>, u64)| {
-            let mut log = tab.exchanges();
+            let mut log = tab.network().exchanges();
             log.retain(|exchange| exchange.number > *last);
             log
         };
@@ -84,8 +84,9 @@ impl Traffic {
         // A gateway's 502 or 504 says nothing of what the server behind it did.
         let is_turned_down = |exchange: &Exchange| matches!(exchange.status, Some(400..=501 | 503));
         // A page with very many requests pushes the step's first ones out of the log.
-        let has_overflowed =
-            |(tab, last): &(Arc<Tab>, u64)| tab.exchanges().first().is_some_and(|first| first.number > last + 1);
+        let has_overflowed = |(tab, last): &(Arc<Tab>, u64)| {
+            tab.network().exchanges().first().is_some_and(|first| first.number > last + 1)
+        };
         self.0.iter().any(has_overflowed)
             || self.all().iter().any(|sent| is_write(sent) && !sent.is_routine && !is_turned_down(sent))
     }

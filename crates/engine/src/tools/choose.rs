@@ -38,7 +38,7 @@ impl Tool for SelectOption {
 }
 
 pub(super) async fn choose(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text]) -> Result<()> {
-    if let Some(choices) = grant.tab().choices(grant.node(reference)).await? {
+    if let Some(choices) = grant.tab().lists().choices(grant.node(reference)).await? {
         return choose_native(grant, reference, wanted, choices).await;
     }
     let closed = grant.call.look(grant.tab()).await?;
@@ -79,10 +79,10 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
     // Some lists get their options only when they are opened. A click in an open list would choose something.
     if grant.line(reference).meaning.role == "combobox" && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
     {
-        tab.click(node, &Default::default()).await?;
+        tab.mouse().click(node, &Default::default()).await?;
         grant.action().settle_step().await?;
-        tab.close_native_list(node).await?;
-        choices = tab.choices(node).await?.unwrap_or(choices);
+        tab.lists().close_native_list(node).await?;
+        choices = tab.lists().choices(node).await?.unwrap_or(choices);
     }
     let mut indexes = Vec::new();
     for wanted in wanted {
@@ -99,7 +99,7 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
         }
         indexes.push(index);
     }
-    let held = tab.choose(node, &indexes).await?;
+    let held = tab.lists().choose(node, &indexes).await?;
     if held.is_some_and(|held| {
         held.options.iter().enumerate().any(|(index, option)| option.selected != indexes.contains(&index))
     }) {
@@ -126,7 +126,7 @@ impl Scripted<'_> {
         let mut page = grant.call.look(tab).await?;
         let is_open = self.is_open(&page);
         if !is_open {
-            tab.open_list(self.control.node).await?;
+            tab.lists().open_list(self.control.node).await?;
             grant.action().settle_step().await?;
             page = grant.call.look(tab).await?;
         }
@@ -140,13 +140,16 @@ impl Scripted<'_> {
             }
             seen.extend(labels.filter(|label| known.insert(label.to_string())).map(str::to_owned));
             if let Some(field) = self.search_field(&page).filter(|_| !std::mem::replace(&mut has_searched, true)) {
-                tab.type_text(field, wanted, true).await?;
+                tab.fields().type_text(field, wanted, true).await?;
                 grant.action().settle_step().await?;
             } else if let Some(row) = candidates.last().filter(|_| is_in_pane(&page, &candidates)) {
                 // To the top first, and then down a screen at a time.
                 let motion = Motion { across: false, sign, amount: (sign < 0.0).then_some(1e9) };
-                let moved =
-                    tab.scroll(Some(row.node), motion).await?.is_some_and(|scrolled| scrolled.from != scrolled.at);
+                let moved = tab
+                    .scroller()
+                    .scroll(Some(row.node), motion)
+                    .await?
+                    .is_some_and(|scrolled| scrolled.from != scrolled.at);
                 if std::mem::replace(&mut sign, 1.0) > 0.0 && !moved {
                     break;
                 }
@@ -160,11 +163,13 @@ impl Scripted<'_> {
             return self.take(grant, candidates[index]).await;
         }
         if let Some(field) = self.search_field(&page).filter(|_| has_searched) {
-            tab.type_text(field, if field == self.control.node { &self.control.value } else { "" }, true).await?;
+            tab.fields()
+                .type_text(field, if field == self.control.node { &self.control.value } else { "" }, true)
+                .await?;
         }
         // With no list open, Escape could close the dialog around the control.
         if !is_open && !seen.is_empty() {
-            tab.press_named("Escape").await?;
+            tab.keyboard().press_named("Escape").await?;
         }
         Err(Failure::NoOption { reference: self.reference, wanted: wanted.to_owned(), choices: seen })
     }
@@ -179,12 +184,12 @@ impl Scripted<'_> {
         let options: Vec<_> = self.candidates(&page).into_iter().filter(|line| line.meaning.role == "option").collect();
         let is_marked = options.iter().any(|line| line.is("selected") && is_wanted(line));
         for unwanted in options.iter().filter(|line| is_marked && line.is("selected") && !is_wanted(line)) {
-            tab.click(unwanted.node, &Default::default()).await?;
+            tab.mouse().click(unwanted.node, &Default::default()).await?;
             grant.action().settle_step().await?;
         }
         let page = if is_marked { grant.call.look(tab).await? } else { page };
         if !self.control.is("expanded") && page.lines_of(self.control.node).any(|(_, line)| line.is("expanded")) {
-            tab.press_named("Escape").await?;
+            tab.keyboard().press_named("Escape").await?;
         }
         Ok(())
     }
@@ -196,7 +201,7 @@ impl Scripted<'_> {
             || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
         if !(option.is("checked") || is_list && option.is("selected")) {
-            grant.tab().click(option.node, &Default::default()).await?;
+            grant.tab().mouse().click(option.node, &Default::default()).await?;
         }
         Ok(grant.action().settle_step().await?)
     }

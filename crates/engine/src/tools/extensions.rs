@@ -115,13 +115,13 @@ impl Tool for OpenExtension {
             }
             Mode::Popup => {
                 let current = call.agents().agent(call.agent()).current.and_then(|tab| call.browser.tab(tab));
-                call.browser.open_popup(&extension.id, current.as_deref()).await?
+                call.browser.extensions().open_popup(&extension.id, current.as_deref()).await?
             }
             Mode::Sidepanel => match call.own_tab_of(&extension, |tab| {
                 tab.is_embedded() && manifest.side_panel().is_some_and(|page| tab.url().contains(page))
             }) {
                 Some(open) => open,
-                None => call.browser.open_side_panel(&extension.id).await?,
+                None => call.browser.extensions().open_side_panel(&extension.id).await?,
             },
         };
         call.agents().move_to(call.agent(), tab.id);
@@ -184,13 +184,13 @@ impl Call<'_> {
             self.ready(&tab).await?;
             let began = Instant::now();
             let loading = async {
-                tab.navigate(address.as_str()).await?;
-                tab.until_quiet(Duration::ZERO).await;
+                tab.navigator().navigate(address.as_str()).await?;
+                tab.changes().until_quiet(Duration::ZERO).await;
                 Ok(())
             };
-            tab.load(loading).await?;
+            tab.navigator().load(loading).await?;
             // A new wallet's home page hands over to its onboarding.
-            if let Some(next) = tab.popup_since(began).and_then(|next| self.browser.tab(next)) {
+            if let Some(next) = tab.effects().popup_since(began).and_then(|next| self.browser.tab(next)) {
                 self.agents().move_to(self.agent(), next.id);
                 return Ok(next);
             }

@@ -37,7 +37,7 @@ impl Tool for Screenshot {
         let (tab, subject) = (grant.tab(), self.r#ref.map(|reference| (reference, grant.line(reference))));
         let call = &mut *grant.call;
         if let Some((_, line)) = subject.as_ref().filter(|(_, line)| !line.on_screen) {
-            tab.bring_into_view(line.node).await?;
+            tab.scroller().bring_into_view(line.node).await?;
         }
         let is_plain = subject.is_none() && !self.annotate && !may_show_secret(call, tab).await;
         let page = if is_plain { Default::default() } else { look_exactly(call, tab).await? };
@@ -56,7 +56,7 @@ impl Tool for Screenshot {
         let mut marks: Vec<_> = secrets_on(&page).iter().map(|secret| Mark::Mask(secret.bounds)).collect();
         call.with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
 
-        let shot = tab.screenshot(region, &marks, page.viewport).await?;
+        let shot = tab.camera().screenshot(region, &marks, page.viewport).await?;
         check_masks(call, tab, &page).await?;
         let path = save(grant, "screenshot", "png", &shot.png, &page).await?;
         let call = &mut *grant.call;
@@ -98,7 +98,7 @@ impl Tool for Pdf {
         if !secrets_on(&page).is_empty() || !page.drawn_secrets.is_empty() {
             return Err(Failure::PasswordInPdf);
         }
-        let mut pdf = tab.pdf().await?;
+        let mut pdf = tab.printer().pdf().await?;
         let known = grant.call.scrubber();
         let has_secret = pdf.documents.iter().any(|printed| {
             !known.find(&printed.text).is_empty()
@@ -120,7 +120,7 @@ impl Tool for Pdf {
 
 /// A patched capture may have an element that is off screen in its old place, and a mask would then miss it.
 async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
-    tab.drop_mirrors();
+    tab.capturer().drop_mirrors();
     call.look(tab).await
 }
 
@@ -128,7 +128,7 @@ async fn look_exactly(call: &Call<'_>, tab: &Tab) -> Result<Arc<Page>> {
 async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
     let mut readable: Vec<_> = before.drawn_secrets.iter().filter(|secret| !secret.is_password).copied().collect();
     for secret in secrets_on(before).into_iter().filter(|secret| secret.is_password) {
-        if tab.reveals_password(secret.node.document).await? {
+        if tab.passwords().reveals_password(secret.node.document).await? {
             readable.push(secret);
         }
     }
@@ -150,9 +150,9 @@ async fn check_masks(call: &Call<'_>, tab: &Tab, before: &Page) -> Result<()> {
 /// Without a capture, which is slow on a large page.
 async fn may_show_secret(call: &Call<'_>, tab: &Tab) -> bool {
     call.scrubber().is_active()
-        || tab.emulation().is_print()
+        || tab.emulator().emulation().is_print()
         || call.engine.wallet_in(tab).is_some()
-        || tab.holds_password().await
+        || tab.passwords().holds_password().await
 }
 
 /// All that is to be painted over, in the coordinates of the top document.
@@ -169,7 +169,7 @@ fn secrets_on(page: &Page) -> Vec<DrawnSecret> {
 /// A picture shows every frame, so each must be one that tools may read.
 async fn save(grant: &Grant<'_, '_>, kind: &str, extension: &str, content: &[u8], before: &Page) -> Result<PathBuf> {
     let (tab, engine) = (grant.tab(), grant.call.engine);
-    for url in tab.frame_urls() {
+    for url in tab.frames().frame_urls() {
         engine.check_address(&url)?;
         if engine.is_closed_frame(tab, &url) {
             return Err(Refusal::WalletFrame.into());
@@ -229,7 +229,7 @@ impl Tool for Upload {
         }
         let (tab, node) = (grant.tab(), grant.node(self.r#ref));
         let files = grant.call.files_as_approved(files).await?;
-        tab.upload(node, &files, grant.action()).await?;
+        tab.uploads().upload(node, &files, grant.action()).await?;
         grant.call.say(format!("Gave the page {}", counted(files.len(), "file")));
         Ok(Show::Changes)
     }

@@ -15,7 +15,7 @@ pub(super) fn visit(address: &str) -> Result<Intent> {
 /// Goes to the address that policy saw, not to the text that it was read from.
 pub(super) async fn go(grant: &mut Grant<'_, '_>) -> Result<Show> {
     if let Intent::Visit(url) = grant.intent {
-        grant.tab().navigate(url.as_str()).await?;
+        grant.tab().navigator().navigate(url.as_str()).await?;
     }
     Ok(Show::Page)
 }
@@ -90,7 +90,7 @@ impl Tool for History {
         let tab = grant.tab();
         let (steps, direction) = match self.action {
             Move::Reload => {
-                tab.reload().await?;
+                tab.navigator().reload().await?;
                 if let Some(question) = tab.dialog().filter(|dialog| dialog.kind == marlin_browser::RESEND) {
                     grant.call.agents().tell_about(tab.id, Notice::Dialog(tab.id, question));
                 }
@@ -99,9 +99,9 @@ impl Tool for History {
             Move::Back => (-1, "back"),
             Move::Forward => (1, "forward"),
         };
-        let visit = tab.history_entry(steps).await?.ok_or(Failure::NoHistory(direction))?;
+        let visit = tab.navigator().history_entry(steps).await?.ok_or(Failure::NoHistory(direction))?;
         grant.call.engine.check_address(&visit.url)?;
-        tab.go_to(&visit).await?;
+        tab.navigator().go_to(&visit).await?;
         Ok(Show::Changes)
     }
 }

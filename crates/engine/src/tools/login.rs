@@ -82,7 +82,7 @@ impl Tool for Login {
         let tab = grant.tab();
         let page = grant.call.look(tab).await?;
         let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
-        let origin = tab.origin_at(field.node).ok_or(Failure::NoSignInForm)?;
+        let origin = tab.frames().origin_at(field.node).ok_or(Failure::NoSignInForm)?;
         // A form that does not plainly sign in may confirm something else, such as deleting the account.
         grant.permit(&Intent::Type, field).await?;
         let stored = bound_to(grant, self.name.as_deref(), &origin).await?;
@@ -109,12 +109,12 @@ impl Tool for Login {
                 .unwrap_or(Failure::NoSecret("the owner gave no password")));
         };
 
-        let marks = tab.session_marks().await?;
+        let marks = tab.site_data().session_marks().await?;
         let mut attempt = Attempt { entry: &entry, code, page, filled: Vec::new(), marks };
         let ending = attempt.run(grant).await;
         if !matches!(ending, Ok(Ending::SignedIn(_))) {
             for field in &attempt.filled {
-                drop(tab.clear_field(field.node).await);
+                drop(tab.fields().clear_field(field.node).await);
             }
         }
         if is_new && (attempt.has_given(Purpose::Password) || attempt.has_given(Purpose::NewPassword)) {
@@ -219,12 +219,12 @@ impl Attempt<'_> {
                 .filter(|_| form.code.is_none() || form.password.is_some())
             {
                 clear_for(grant, self.entry, field).await?;
-                grant.tab().type_text(field.node, name, true).await?;
+                grant.tab().fields().type_text(field.node, name, true).await?;
                 self.filled.push(Line { purpose: Purpose::Username, ..field.clone() });
             } else if form.username.is_some_and(|field| field.value.is_empty()) && form.code.is_none() {
                 return Err(Failure::NoSecret("that secret has no username; type it first, then call login again"));
             }
-            self.marks = grant.tab().session_marks().await?;
+            self.marks = grant.tab().site_data().session_marks().await?;
             grant.action().begin_again().await;
             for field in form.password.into_iter().chain(form.code.filter(|_| self.entry.seed.is_some())) {
                 fill_with(grant, self.entry, self.code.as_deref(), field).await?;
@@ -248,8 +248,8 @@ impl Attempt<'_> {
         if is_still_there(&filled) {
             grant.action().begin_again().await;
             match form.button.filter(|_| form.enter_misses) {
-                Some(button) => tab.click(button.node, &Default::default()).await?,
-                None => tab.press_named("Enter").await?,
+                Some(button) => tab.mouse().click(button.node, &Default::default()).await?,
+                None => tab.keyboard().press_named("Enter").await?,
             }
         }
         let mut unsettled = grant.action().settle_fully(true).await?;
@@ -259,7 +259,7 @@ impl Attempt<'_> {
             && Changes::in_content(&filled, &self.page).is_empty();
         if let Some(button) = form.button.filter(|_| is_ignored && !form.enter_misses) {
             grant.action().begin_again().await;
-            tab.click(button.node, &Default::default()).await?;
+            tab.mouse().click(button.node, &Default::default()).await?;
             unsettled = grant.action().settle_fully(true).await?;
             self.page = grant.call.look(tab).await?;
         }
@@ -308,7 +308,7 @@ impl Attempt<'_> {
             _ if !has_proved || may_want_more(&self.page) => {
                 Ending::Unknown("the form is gone, but the site may want more; look at the page, or use ask_human")
             }
-            _ if !grant.tab().session_marks().await?.is_subset(&self.marks) => {
+            _ if !grant.tab().site_data().session_marks().await?.is_subset(&self.marks) => {
                 Ending::SignedIn("the form is gone and the site has set a session")
             }
             _ => Ending::Unknown("the form is gone, but nothing shows a session; look at the page"),

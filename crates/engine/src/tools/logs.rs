@@ -24,7 +24,7 @@ impl Tool for Console {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
-        let messages = tab.console_messages();
+        let messages = tab.console().messages();
         let call = &mut *grant.call;
         let scrubber = strict_scrubber(call, tab).await;
         let lines = messages.iter().map(|message| {
@@ -60,7 +60,7 @@ impl Tool for Network {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let (tab, call) = (grant.tab(), &mut *grant.call);
-        let exchanges = tab.exchanges();
+        let exchanges = tab.network().exchanges();
         let scrubber = strict_scrubber(call, tab).await;
         let Some(Text(id)) = &self.id else {
             let lines = exchanges.iter().map(|exchange| summary(&scrubber, exchange, 200)).collect();
@@ -92,7 +92,7 @@ impl Tool for Network {
         if let Some(body) = &exchange.request_body {
             call.say(format!("Request body {}", quote_body(body, 1000)));
         }
-        match tab.unless_blocked(tab.response_body(exchange)).await? {
+        match tab.unless_blocked(tab.network().response_body(exchange)).await? {
             // Quoting can double the length.
             Some(body) => call.say(format!("Response body {}", quote_body(&body, call.room().saturating_sub(60) / 2))),
             None => call.say("... the response body is not text, or is no longer kept"),
@@ -103,9 +103,13 @@ impl Tool for Network {
 
 /// Knows the tokens that the tab has sent or stored, and hides what only looks like one too.
 async fn strict_scrubber(call: &Call<'_>, tab: &Tab) -> Scrubber {
-    if let Some(top) = tab.documents().first().filter(|_| tab.dialog().is_none() && !tab.is_stuck() && !tab.is_asleep())
+    if let Some(top) = tab
+        .frames()
+        .documents()
+        .first()
+        .filter(|_| tab.dialog().is_none() && !tab.health().is_stuck() && !tab.power().is_asleep())
     {
-        let stored = tab.stored_items(top.id).await.unwrap_or_default();
+        let stored = tab.site_data().stored_items(top.id).await.unwrap_or_default();
         call.engine.secrets.lock().saw_stored(tab.id, &stored);
     }
     Scrubber::clone(&call.scrubber()).and_by_form()

@@ -21,7 +21,7 @@ impl Tool for HandleDialog {
     const SCOPE: Scope = Scope::Answer;
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let mut dialog = grant.tab().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
+        let mut dialog = grant.tab().prompts().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
         dialog.message = grant.call.scrubber().scrub(&dialog.message).into_owned();
         grant.call.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
         Ok(if dialog.kind == RESEND && !self.accept { Show::Nothing } else { Show::Changes })
@@ -69,7 +69,7 @@ impl Tool for Emulate {
         let color_scheme = self.color_scheme.map(|scheme| if scheme == ColorScheme::Dark { "dark" } else { "light" });
         let media = self.media.map(|media| if media == Media::Print { "print" } else { "screen" });
         let is_reset = self.width.or(self.height).is_none() && self.scale.is_none() && color_scheme.or(media).is_none();
-        let old = if is_reset { Emulation::default() } else { grant.tab().emulation() };
+        let old = if is_reset { Emulation::default() } else { grant.tab().emulator().emulation() };
         let emulation = Emulation {
             width: self.width.or(old.width),
             height: self.height.or(old.height),
@@ -77,7 +77,7 @@ impl Tool for Emulate {
             color_scheme: color_scheme.or(old.color_scheme),
             media: media.or(old.media),
         };
-        let (width, height) = grant.tab().emulate(emulation).await?;
+        let (width, height) = grant.tab().emulator().emulate(emulation).await?;
         let others: String =
             emulation.color_scheme.into_iter().chain(emulation.media).map(|name| format!(", {name}")).collect();
         grant.call.say(format!("The viewport is {width}x{height}{others}"));
@@ -109,7 +109,7 @@ impl Tool for Evaluate {
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let document = grant.call.document.ok_or(Failure::Fault)?;
         let node = self.r#ref.map(|reference| grant.node(reference));
-        let result = grant.tab().evaluate(&self.expression, document, node).await?;
+        let result = grant.tab().evaluator().evaluate(&self.expression, document, node).await?;
         let call = &mut *grant.call;
         let passwords = call.passwords();
         call.may_show_tokens = true;

@@ -59,10 +59,11 @@ impl Tool for Click {
         let modifiers = self.modifiers.iter().map(|name| name.parse()).collect::<marlin_browser::Result<_>>()?;
         let click = marlin_browser::Click { button, double: self.double, modifiers };
         match self.r#ref {
-            Some(reference) => grant.tab().click(grant.node(reference), &click).await?,
+            Some(reference) => grant.tab().mouse().click(grant.node(reference), &click).await?,
             None => {
                 grant
                     .tab()
+                    .mouse()
                     .click_at(Point { x: self.x.unwrap_or_default(), y: self.y.unwrap_or_default() }, &click)
                     .await?
             }
@@ -88,7 +89,7 @@ impl Tool for Hover {
     }
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.tab().hover(grant.node(self.r#ref)).await?;
+        grant.tab().mouse().hover(grant.node(self.r#ref)).await?;
         Ok(Show::Changes)
     }
 }
@@ -125,7 +126,7 @@ impl Tool for Drag {
         let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
         // A link takes its address along.
         let known = grant.call.scrubber();
-        grant.tab().drag(grant.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
+        grant.tab().drags().drag(grant.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
         Ok(Show::Changes)
     }
 }
@@ -166,7 +167,7 @@ impl Tool for Scroll {
         if let Some((page, index)) = self.r#ref.map(|reference| grant.located(reference)) {
             let line = &page.lines[index];
             if self.direction.is_none() && self.amount.is_none() && line.meaning.role != "scrollable" {
-                tab.bring_into_view(line.node).await?;
+                tab.scroller().bring_into_view(line.node).await?;
                 grant.call.say("Scrolled it into view");
                 return Ok(Show::ChangesIfAny);
             }
@@ -179,7 +180,7 @@ impl Tool for Scroll {
             sign: if matches!(direction, Direction::Up | Direction::Left | Direction::Top) { -1.0 } else { 1.0 },
             amount: if matches!(direction, Direction::Top | Direction::Bottom) { Some(1e9) } else { self.amount },
         };
-        match tab.scroll(node, motion).await? {
+        match tab.scroller().scroll(node, motion).await? {
             Some(Scrolled { from, at, most }) if from == at => {
                 grant.call.say(format!("It scrolls no further, at {at} of {most} px"))
             }

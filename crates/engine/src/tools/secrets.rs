@@ -73,7 +73,7 @@ impl Tool for FillSecret {
         let field = grant.line(self.r#ref);
         fill(grant, &entry, &field).await?;
         if self.submit {
-            grant.tab().press_named("Enter").await?;
+            grant.tab().keyboard().press_named("Enter").await?;
         }
         Ok(Show::Changes)
     }
@@ -136,7 +136,7 @@ pub(super) async fn fill_with(
     };
     // It stays known to the scrubber even if the owner removes it from the vault.
     grant.call.engine.secrets.lock().used(text);
-    match grant.tab().fill_secret(field.node, text, is_code, grant.call.was_approved).await? {
+    match grant.tab().secret_fields().fill_secret(field.node, text, is_code, grant.call.was_approved).await? {
         Filled::Filled => Ok(()),
         Filled::WrongField => Err(Refusal::WrongField.into()),
         Filled::Differs => Err(Failure::SecretNotTaken),

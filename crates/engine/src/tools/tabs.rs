@@ -32,10 +32,10 @@ impl Tool for Tabs {
             let states = [
                 ("current", current == Some(tab.id)),
                 ("dialog", tab.dialog().is_some()),
-                ("crashed", tab.has_crashed()),
-                ("unresponsive", tab.is_stuck()),
+                ("crashed", tab.health().has_crashed()),
+                ("unresponsive", tab.health().is_stuck()),
                 ("taken-over", call.engine.owner_has(tab.id).is_some()),
-                ("asleep", tab.is_asleep()),
+                ("asleep", tab.power().is_asleep()),
             ];
             let mut line = call.header(&tab, &call.engine.title_of(&tab));
             line.extend(states.iter().filter(|(_, holds)| *holds).map(|(state, _)| format!(" {state}")));

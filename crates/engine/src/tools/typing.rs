@@ -40,7 +40,7 @@ impl Tool for Type {
                 return Err(Failure::NotAccepted { reference: self.r#ref, state: "nothing was submitted".into() });
             }
             Typed::FieldGone => {}
-            _ if self.submit => grant.tab().press_named("Enter").await?,
+            _ if self.submit => grant.tab().keyboard().press_named("Enter").await?,
             _ => {}
         }
         Ok(Show::Changes)
@@ -49,7 +49,7 @@ impl Tool for Type {
 
 /// Types, and says so if the field then holds something else.
 async fn type_into(grant: &mut Grant<'_, '_>, reference: Ref, text: &str, replace: bool) -> Result<Typed> {
-    let typed = grant.tab().type_text(grant.node(reference), text, replace).await?;
+    let typed = grant.tab().fields().type_text(grant.node(reference), text, replace).await?;
     let remark = match &typed {
         Typed::AsGiven => return Ok(typed),
         Typed::Differs(Some(content)) => {
@@ -136,7 +136,7 @@ impl Field {
                             state: format!("is {}", if wanted { "off" } else { "on" }),
                         });
                     }
-                    _ => tab.click(line.node, &Default::default()).await?,
+                    _ => tab.mouse().click(line.node, &Default::default()).await?,
                 }
                 grant.action().settle_step().await?;
             }
@@ -175,7 +175,7 @@ impl Tool for Press {
 
     async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
         let tab = grant.tab();
-        let before = tab.focus().await;
+        let before = tab.keyboard().focus().await;
         let chord: Chord = self.key.0.parse()?;
         if !chord.only_moves() && grant.call.focus_holds_secret(tab).await {
             return Err(marlin_policy::Refusal::PartOfSecret.into());
@@ -183,15 +183,15 @@ impl Tool for Press {
         if chord.pastes() {
             let copied = grant.call.agents().agent(grant.call.agent()).clipboard.clone();
             match copied {
-                Some(copied) => tab.paste(&chord, &copied).await?,
+                Some(copied) => tab.keyboard().paste(&chord, &copied).await?,
                 None => grant
                     .call
                     .say("You have copied nothing, so nothing was pasted; the owner's clipboard is closed to tools"),
             }
         } else {
-            tab.press(&chord).await?;
+            tab.keyboard().press(&chord).await?;
         }
-        if let Some(node) = tab.focus().await.filter(|&node| Some(node) != before) {
+        if let Some(node) = tab.keyboard().focus().await.filter(|&node| Some(node) != before) {
             let page = grant.call.look(tab).await?;
             if let Some((_, line)) = page.lines_of(node).next() {
                 let number = grant.call.with_refs(tab, |refs| refs(line));

@@ -84,10 +84,10 @@ impl Tool for Unlock {
         grant.call.is_unlocking = self.is_untouched;
         fill(grant, &entry, &field).await?;
         let before = grant.call.look(tab).await?;
-        tab.press_named("Enter").await?;
+        tab.keyboard().press_named("Enter").await?;
         let limit = Instant::now() + PATIENCE;
         let complaint = loop {
-            tab.next_mutation(Duration::from_millis(200)).await;
+            tab.changes().next_mutation(Duration::from_millis(200)).await;
             let page = grant.call.look(tab).await?;
             if page.lines_of(field.node).next().is_none() {
                 grant.call.say(format!("unlocked: {}", extension.label()));
@@ -99,7 +99,7 @@ impl Tool for Unlock {
                 break complaint;
             }
         };
-        drop(tab.clear_field(field.node).await);
+        drop(tab.fields().clear_field(field.node).await);
         Err(complaint.map_or(Failure::SignInUnknown("it is still locked; look at the page"), |said| {
             Failure::Rejected(format!("it says {said}"))
         }))
@@ -107,7 +107,7 @@ impl Tool for Unlock {
 }
 
 async fn unlock_field(call: &Call<'_>, tab: &Tab, extension: &Extension) -> Result<Option<Line>> {
-    tab.until_quiet(Duration::from_millis(120)).await;
+    tab.changes().until_quiet(Duration::from_millis(120)).await;
     let page = call.look(tab).await?;
     let mut fields = page.lines.iter().filter(|line| line.is_password);
     Ok(fields.next().filter(|_| fields.next().is_none() && tab.extension().as_ref() == Some(&extension.id)).cloned())

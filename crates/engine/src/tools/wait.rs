@@ -70,7 +70,7 @@ impl Tool for Wait {
             let looked = Instant::now();
             let page = tab.unless_blocked(call.look(tab)).await?;
             let is_shown = page.texts().has_start(text);
-            tab.release_handles();
+            tab.frames().release_handles();
             drop(turn);
             let quoted = quote_up_to(text, 100);
             if is_shown == self.text.is_some() {
@@ -96,7 +96,7 @@ pub(crate) async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instan
     if tab.dialog().is_some() {
         tokio::time::sleep(pause).await
     } else {
-        tab.next_change(pause).await
+        tab.changes().next_change(pause).await
     }
     true
 }

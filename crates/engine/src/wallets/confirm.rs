@@ -23,11 +23,11 @@ impl Call<'_> {
         if let Some(pinner) = pinner {
             let outcome = wallet.state(tab).await.and_then(|state| state.outcome_of(judged));
             if outcome != Some(Outcome::Waiting) {
-                tab.load(tab.reload_with(pinner)).await?;
+                tab.navigator().load(tab.wallet_page().reload_with(pinner)).await?;
             }
         } else if self.engine.requests.lock().is_stale(tab.id, &judged.id) {
             // A view can go on showing a request that has left the queue, and would answer the next as if it were that one.
-            tab.load(tab.reload()).await?;
+            tab.navigator().load(tab.navigator().reload()).await?;
         }
         press_steps(wallet, tab, &address, judged, needs_pin).await?;
 
@@ -61,7 +61,7 @@ impl Call<'_> {
             } else if !is_pending && !is_sending {
                 break;
             }
-            tab.next_mutation(RECHECK).await;
+            tab.changes().next_mutation(RECHECK).await;
         }
         Ok(())
     }
@@ -84,7 +84,7 @@ async fn press_steps(wallet: &Wallet, tab: &Tab, address: &str, judged: &Request
             Some(false) if has_pressed => return Err(Failure::WalletUnfinished),
             Some(false) => return Err(Failure::RequestChanged),
             Some(true) if tab.url() == address => {
-                tab.press_next_step(address, &profile.confirm, new_alarm, &profile.checking).await?
+                tab.wallet_page().press_next_step(address, &profile.confirm, new_alarm, &profile.checking).await?
             }
             // It is loading.
             _ => Pressed::None,
@@ -94,7 +94,7 @@ async fn press_steps(wallet: &Wallet, tab: &Tab, address: &str, judged: &Request
             Pressed::Last => return Ok(()),
             Pressed::Differs => return Err(Failure::RequestChanged),
             _ if Instant::now() >= limit => return Err(Failure::WalletNotReady),
-            _ => tab.next_mutation(RECHECK).await,
+            _ => tab.changes().next_mutation(RECHECK).await,
         }
     }
 }

@@ -16,7 +16,7 @@ impl Wallet {
         let is_known = [address, &tab.url()].iter().any(|address| self.profile.shows_keys(address));
         if is_known || has_phrase(scene.texts()) {
             let is_new = is_known && self.state(tab).await.is_some_and(|state| state.is_new);
-            scene.veil(&if is_new { tab.select(&self.profile.past_keys).await? } else { Vec::new() });
+            scene.veil(&if is_new { tab.wallet_page().select(&self.profile.past_keys).await? } else { Vec::new() });
         }
         scene.redact(&Redaction { find: &find_keys, mask: marlin_vault::MASK, across_pieces: false });
         Ok(())

@@ -64,6 +64,6 @@ impl State {
 impl Wallet {
     /// `None` if the profile has no reader, or the wallet no longer fits it.
     pub async fn state(&self, tab: &Tab) -> Option<State> {
-        tokio::time::timeout(READ_LIMIT, tab.read_state(self.profile.reader()?)).await.ok()?.ok()
+        tokio::time::timeout(READ_LIMIT, tab.wallet_page().read_state(self.profile.reader()?)).await.ok()?.ok()
     }
 }

@@ -90,7 +90,7 @@ impl Engine {
             }
         };
         let is_site = |other: &Arc<Tab>| match &request {
-            Some(request) => other.origins().contains(&request.origin),
+            Some(request) => other.frames().origins().contains(&request.origin),
             None => other.extension().is_none(),
         };
         let sites: Vec<_> = browser.tabs().into_iter().filter(is_site).collect();

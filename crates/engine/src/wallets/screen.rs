@@ -38,7 +38,7 @@ impl Wallet {
         loop {
             match self.state(tab).await? {
                 state if state.is_busy && state.request.is_some() && Instant::now() < limit => {
-                    tab.until_quiet(Duration::from_millis(100)).await;
+                    tab.changes().until_quiet(Duration::from_millis(100)).await;
                 }
                 state => return Some(state),
             }
@@ -90,7 +90,7 @@ impl Call<'_> {
             &harmless,
             DIALOGS,
         ];
-        let survey = tab.survey(reach.aimed, &selectors).await?;
+        let survey = tab.wallet_page().survey(reach.aimed, &selectors).await?;
         let [in_unlock, in_step, _, in_new_password, in_reject, in_past_keys, in_never, in_harmless, in_dialog] =
             survey.within[..]
         else {

@@ -158,7 +158,7 @@ impl Session {
                     Ok(Done::Tell(news)) => Some(news.to_string().into()),
                     Ok(Done::Ready(tab)) => {
                         if self.wanted == Some(tab.id) {
-                            (self.film, self.remote) = (Some(tab.screencast()), Some(Remote::new(tab)));
+                            (self.film, self.remote) = (Some(Screencast::start(tab.clone())), Some(Remote::new(tab)));
                         }
                         None
                     }
@@ -269,12 +269,12 @@ impl Session {
                 self.start(async move { engine.navigate_for_owner(&tab, &address).await.map(|()| Done::Quietly) })
             }
             TabAction::Dialog { accept, text } => {
-                self.start(async move { Ok(tab.answer_dialog(accept, text).await.map(|_| Done::Quietly)?) })
+                self.start(async move { Ok(tab.prompts().answer_dialog(accept, text).await.map(|_| Done::Quietly)?) })
             }
             TabAction::History { steps } => self.start(async move {
-                match tab.history_entry(steps).await? {
-                    _ if steps == 0 => tab.reload().await?,
-                    Some(visit) => tab.go_to(&visit).await?,
+                match tab.navigator().history_entry(steps).await? {
+                    _ if steps == 0 => tab.navigator().reload().await?,
+                    Some(visit) => tab.navigator().go_to(&visit).await?,
                     None => {}
                 }
                 Ok(Done::Quietly)

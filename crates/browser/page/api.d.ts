@@ -1,0 +1,145 @@
+// All that passes between Rust and the page's scripts. `src/page/types.rs` and `src/page/api.rs` declare the same for
+// Rust, and say what each item means.
+
+/** What a document tells the daemon unasked. */
+type PageReport =
+  | { kind: "password"; value: string; isPublic: boolean }
+  | { kind: "input" | "edited" | "submitted" | "storageChanged" | "named" }
+  | { kind: "getForm"; action: string }
+  | { kind: "message"; origin: string }
+  | { kind: "arrived"; items: string[] }
+  | ({ kind: "copied" } & Copied);
+
+type Obstacle =
+  | { kind: "gone" | "hidden" | "disabled" | "readonly" | "notField" | "unfocusable" }
+  | { kind: "covered"; role: string; name: string; lasting: boolean };
+
+/** Rust's `Result<T, Obstacle>`. */
+type OrObstacle<T> = { Ok: T } | { Err: Obstacle };
+
+type CaptureHints = { mixed: Element[]; unfolded: Element[]; passwords: Element[] };
+type Counted = { matches: number; attributes: string };
+type Printout = { text: string; generated: string };
+
+type Timer = { left: number; delay: number; repeats: boolean; frame: boolean };
+type PendingWork = {
+  age: number;
+  timers: Timer[];
+  animations: number[];
+  changeCount: number;
+  downloadAsked: boolean;
+  printAsked: boolean;
+  isNew: boolean;
+};
+
+type Point = { x: number; y: number };
+type PageViewport = Point & {
+  width: number;
+  height: number;
+  scrollWidth: number;
+  scrollHeight: number;
+  density: number;
+};
+type Spot = { point: Point; openedUnderPointer: boolean };
+type Motion = { across: boolean; sign: number; amount: number | null };
+type Scrolled = { from: number; at: number; most: number };
+
+type Field = {
+  kind: "line" | "lines" | "editor" | "relay" | "picked" | "slider";
+  isPassword: boolean;
+  room: number;
+  content: string;
+};
+type Choice = { label: string; value: string; selected: boolean; disabled: boolean };
+type Choices = { multiple: boolean; options: Choice[] };
+type Copied = { text: string; html: string };
+
+type Filled = "filled" | "wrongField" | "differs";
+type FormDescription = {
+  actions: string[];
+  fields: { label: string; hints: string; value: string; isShown: boolean; isApart: boolean }[];
+};
+
+type Survey = { address: string; element: number; label: string; within: boolean[]; shown: boolean[] };
+type Gate = { address: string; only: string; never: string };
+type Pressed = "differs" | "none" | "step" | "last";
+
+// A test in `api.rs` reads the names of these calls and of their arguments. So each call takes nothing or one object
+// literal, and the types of its fields have no braces or parentheses.
+interface PageApi {
+  // A document's start
+  start(): void;
+  noteArrival(args: { sites: string[] | null }): void;
+
+  // Actions and waiting
+  beginAction(args: { hasShadow: boolean }): boolean;
+  endAction(): void;
+  pendingWork(args: { frames: number }): Promise<PendingWork>;
+  nextFrames(args: { count: number }): Promise<void>;
+  awaitBriefTimers(): Promise<boolean>;
+  animationsEnd(): Promise<void>;
+  nextChange(args: { mostMs: number }): Promise<void>;
+  nextMutation(args: { mostMs: number }): Promise<void>;
+  untilParsed(args: { mostMs: number }): Promise<void>;
+  untilQuiet(args: { firstMs: number }): Promise<void>;
+  isHidden(): boolean;
+  userActivation(): { hasBeenActive: boolean; isActive: boolean };
+
+  // Captures
+  beforeCapture(): CaptureHints;
+  prepareMirror(): void;
+  makeMirror(args: { version: number }): void;
+  dropMirror(): void;
+  patchSince(args: { from: number; to: number; styles: string[]; loose: number[]; mostWork: number }): string;
+  revealedNodes(): { revealed: Node[]; shadowRoots: Node[] };
+  countMatches(args: { selector: string; withAttributes: boolean; enclosed: Node[] }): Counted;
+  watchPrinting(): void;
+  takePrintout(): Printout;
+
+  // The pointer
+  viewport(): PageViewport;
+  aim(args: { target: Node; scroll: "start" | "center" | "end" | null; press: boolean }): Promise<OrObstacle<Spot>>;
+  aimThrough(args: { owner: Element; point: Point; press: boolean }): Obstacle | null;
+  pressMissed(): boolean;
+  acceptsDrop(): boolean;
+  scrollPane(args: { node: Node | null; motion: Motion }): Promise<Scrolled | null>;
+  bringIntoView(args: { node: Node }): Promise<void>;
+
+  // Fields and lists
+  enterField(args: { node: Node | null }): Promise<OrObstacle<Field>>;
+  mayOpenField(args: { node: Node }): boolean;
+  fieldIsSlow(): Promise<boolean>;
+  readBack(): Promise<string | null>;
+  setPicked(args: { text: string }): string | null;
+  offerAsPaste(args: { text: string }): Promise<boolean>;
+  paste(args: { content: Copied }): void;
+  clearField(args: { field: HTMLInputElement }): void;
+  focusedElement(): Element | null;
+  focusedText(): string;
+  moveCaretToEnd(): void;
+  takesFiles(args: { node: Node }): { multiple: boolean } | null;
+  listOptions(args: { node: Node }): Choices | null;
+  chooseOptions(args: { select: HTMLSelectElement; indexes: number[] }): Promise<Choices | null>;
+  closeList(args: { select: HTMLSelectElement }): void;
+  takeOpenedList(): Choices | null;
+  chooseInOpenedList(args: { index: number }): Promise<void>;
+
+  // Passwords and storage
+  adoptPassword(args: { field: HTMLInputElement }): void;
+  heldPasswords(): string[];
+  revealsPassword(): boolean;
+  markScripted(): void;
+  fillPassword(args: { field: Node; password: string; wasAsked: boolean }): Promise<Filled>;
+  fillCode(args: { field: Node; code: string }): Promise<Filled>;
+  describeForm(args: { field: Node }): FormDescription;
+  readableText(): string;
+  comparableItems(): string[] | null;
+  storageKeys(): string[];
+  storageChecked(): Promise<void>;
+
+  // Wallets
+  surveyWallet(args: { node: Node | null; point: Point | null; atFocus: boolean; selectors: string[] }): Survey;
+  armGate(args: { gate: Gate }): void;
+  pressNextStep(args: { address: string; steps: string[]; alarm: string; checking: string }): Pressed;
+  shownBy(args: { selector: string }): Element[];
+}

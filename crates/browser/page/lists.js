@@ -1,0 +1,45 @@
+// Reads native lists and chooses in them. Their menus are outside the page, where no input can reach.
+
+import { announceChange } from "./fields.js";
+import { focused } from "./tree.js";
+import { drain } from "./waiting.js";
+
+/** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */
+let openedList = null;
+
+/** The choices of a native list, or null for any other element. @param {Node} node */
+export function listOptions(node) {
+  if (!(node instanceof HTMLSelectElement)) return null;
+  const options = [...node.options].map((option) => ({
+    label: option.label,
+    value: option.value,
+    selected: option.selected,
+    disabled: option.matches(":disabled"),
+  }));
+  return { multiple: node.multiple, options };
+}
+
+/** @param {HTMLSelectElement} select @param {number[]} indexes */
+export async function chooseOptions(select, indexes) {
+  select.focus();
+  for (const option of select.options) option.selected = indexes.includes(option.index);
+  announceChange(select);
+  await drain();
+  return select.isConnected ? listOptions(select) : null;
+}
+
+/** Closes the menu of a native list that is open, and gives its options. */
+export function takeOpenedList() {
+  const select = focused();
+  if (!(select instanceof HTMLSelectElement) || !select.matches(":open")) return null;
+  select.blur();
+  select.focus();
+  openedList = select;
+  return listOptions(select);
+}
+
+/** @param {number} index */
+export async function chooseInOpenedList(index) {
+  if (openedList?.options[index]?.matches(":enabled")) await chooseOptions(openedList, [index]);
+  openedList = null;
+}

@@ -1,0 +1,63 @@
+//! What the browser tells the engine unasked.
+
+use crate::downloads::outcome::Download;
+use crate::network::held::HeldRequest;
+use crate::network::traffic::Traffic;
+use crate::page::types::Copied;
+use crate::prompts::dialog::Dialog;
+use crate::tab::document::Document;
+use crate::tab::id::TabId;
+
+/// Something that happened without being asked for.
+pub enum Event {
+    Opened {
+        tab: TabId,
+        opener: Option<TabId>,
+    },
+    Closed {
+        tab: TabId,
+        opener: Option<TabId>,
+    },
+    /// The browser discarded a tab, and this empty one stands in its place. `Closed` follows.
+    Replaced {
+        tab: TabId,
+        by: TabId,
+    },
+    /// An extension's page has been found, or has gone to another address.
+    ExtensionPage(TabId),
+    Crashed(TabId),
+    Dialog(TabId, Dialog),
+    Downloaded(Download),
+    /// The content of a password field after a keystroke.
+    PasswordTyped {
+        content: String,
+        by_agent: bool,
+    },
+    /// A document got a key or a press while no agent was acting.
+    UsedByPerson {
+        tab: TabId,
+        origin: String,
+    },
+    /// One site has given another something that may be a sign-in. Each is an address or an origin.
+    Passed {
+        from: String,
+        to: String,
+    },
+    /// A document of a watched site has begun, with these items in its storage. A served one came from its server.
+    Arrived {
+        document: Document,
+        is_served: bool,
+        items: Vec<String>,
+    },
+    /// A watched site has storage that cannot be compared.
+    StorageChanged {
+        origin: String,
+    },
+    Copied {
+        tab: TabId,
+        content: Copied,
+    },
+    Traffic(TabId, Traffic),
+    RequestHeld(HeldRequest),
+    Exited,
+}

@@ -1,0 +1,60 @@
+//! Cuts a text into the keys and insertions that type it.
+
+use crate::page::types::FieldKind;
+use unicode_segmentation::UnicodeSegmentation;
+
+/// Longer text goes in as a paste would, except for its last character.
+const MOST_KEYS: usize = 200;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Stroke<'t> {
+    Key(char),
+    Text(&'t str),
+    /// A new paragraph in an editor.
+    Break,
+}
+
+pub(super) fn strokes(text: &str, kind: FieldKind) -> Vec<Stroke<'_>> {
+    let length = text.chars().count();
+    if kind == FieldKind::Relay && length > 1 {
+        return vec![Stroke::Text(text)];
+    }
+    if kind == FieldKind::Editor && text.contains('\n') {
+        // Whole lines, because editors close brackets and indent as keys come.
+        let lines = text.split('\n').flat_map(|line| [Stroke::Break, Stroke::Text(line)]).skip(1);
+        return lines.filter(|stroke| *stroke != Stroke::Text("")).collect();
+    }
+    match text.grapheme_indices(true).next_back() {
+        Some((at, last)) if length > MOST_KEYS => vec![Stroke::Text(&text[..at]), stroke_for(last)],
+        _ => text.graphemes(true).map(stroke_for).collect(),
+    }
+}
+
+fn stroke_for(grapheme: &str) -> Stroke<'_> {
+    match grapheme.parse::<char>() {
+        Ok(character) if !character.is_control() && character.len_utf16() == 1 => Stroke::Key(character),
+        _ => Stroke::Text(grapheme),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Stroke::*;
+    use super::*;
+
+    #[test]
+    fn what_no_key_makes_is_inserted() {
+        assert_eq!(strokes("a中😀\n", FieldKind::Lines), [Key('a'), Key('中'), Text("😀"), Text("\n")]);
+    }
+
+    #[test]
+    fn an_editor_gets_whole_lines() {
+        assert_eq!(strokes("f(\n\n)", FieldKind::Editor), [Text("f("), Break, Break, Text(")")]);
+    }
+
+    #[test]
+    fn a_long_text_ends_with_a_key() {
+        let text = "a".repeat(MOST_KEYS) + "b";
+        assert_eq!(strokes(&text, FieldKind::Line), [Text(&text[..MOST_KEYS]), Key('b')]);
+    }
+}

@@ -1,0 +1,257 @@
+//! The data that passes between Rust and the page's scripts. `page/api.d.ts` has the same types.
+
+use marlin_cdp::types::BackendNodeId;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What a document tells the daemon unasked.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Report {
+    /// The content of a password field after a keystroke. A public one is a word that the page showed anyway.
+    Password {
+        value: String,
+        is_public: bool,
+    },
+    /// A key or a press, outside any action that the document knows of.
+    Input,
+    Edited,
+    Submitted,
+    GetForm {
+        action: String,
+    },
+    Message {
+        origin: String,
+    },
+    Arrived {
+        items: Vec<String>,
+    },
+    StorageChanged,
+    /// The window had a name as this document arrived.
+    Named,
+    Copied(Copied),
+}
+
+/// A DOM node in a result, as the browser describes it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PageNode {
+    pub backend_node_id: BackendNodeId,
+    #[serde(default)]
+    shadow_root: Value,
+}
+
+impl PageNode {
+    pub fn has_closed_root(&self) -> bool {
+        self.shadow_root["value"]["mode"] == "closed"
+    }
+}
+
+/// What script knows of a document, and a capture of it does not show. A node that is in two of the lists
+/// is `None` in the second.
+#[derive(Deserialize)]
+pub(crate) struct CaptureHints {
+    /// Half-checked boxes.
+    pub mixed: Vec<Option<PageNode>>,
+    /// Closed `details` that show their content anyway.
+    pub unfolded: Vec<Option<PageNode>>,
+    /// Fields that are password fields, or once were.
+    pub passwords: Vec<Option<PageNode>>,
+}
+
+/// The nodes of the last patch of which only the browser can tell more.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PatchNodes {
+    pub revealed: Vec<PageNode>,
+    pub shadow_roots: Vec<PageNode>,
+}
+
+/// The matches of a selector in one frame.
+#[derive(Deserialize)]
+pub struct Counted {
+    pub matches: usize,
+    /// The value of every attribute, if asked for. It is not scrubbed.
+    pub attributes: String,
+}
+
+/// What an action has left to run in one document. Times are in milliseconds.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PendingWork {
+    /// Since the action began, or the document did.
+    pub age: f64,
+    pub timers: Vec<Timer>,
+    /// The time that each animation still needs.
+    pub animations: Vec<f64>,
+    pub change_count: u64,
+    pub download_asked: bool,
+    pub print_asked: bool,
+    /// The document was loaded during the action.
+    pub is_new: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Timer {
+    /// Negative if it is overdue.
+    pub left: f64,
+    pub delay: f64,
+    /// It is an interval, or its callback has set it again.
+    pub repeats: bool,
+    /// It is a request for an animation frame.
+    pub frame: bool,
+}
+
+/// The browser's own record of real clicks and keys, the owner's included.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct UserActivation {
+    pub has_been_active: bool,
+    pub is_active: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Viewport {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+    pub scroll_width: f64,
+    pub scroll_height: f64,
+    pub density: f64,
+}
+
+/// Where in the viewport to put an element.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum ScrollPosition {
+    Start,
+    Center,
+    End,
+}
+
+/// A point in a document's viewport at which the pointer reaches an element.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Spot {
+    pub point: Point,
+    /// The element is in a menu that opened under the resting pointer.
+    pub opened_under_pointer: bool,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Motion {
+    pub across: bool,
+    /// 1 for down or right, -1 for up or left.
+    pub sign: f64,
+    /// In pixels. Without it, most of a screen.
+    pub amount: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Scrolled {
+    pub from: i64,
+    pub at: i64,
+    pub most: i64,
+}
+
+#[derive(Deserialize, PartialEq, Clone, Copy)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum FieldKind {
+    Line,
+    Lines,
+    Editor,
+    /// An editor's unseen field. Its content is not the editor's.
+    Relay,
+    /// A date, time, colour or range. Keys in those depend on the locale.
+    Picked,
+    Slider,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Field {
+    pub kind: FieldKind,
+    pub is_password: bool,
+    /// The `maxlength`, or -1.
+    pub room: i64,
+    pub content: String,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct FileField {
+    pub multiple: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Choices {
+    pub multiple: bool,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Choice {
+    pub label: String,
+    pub value: String,
+    pub selected: bool,
+    pub disabled: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Copied {
+    pub text: String,
+    pub html: String,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Filled {
+    Filled,
+    WrongField,
+    /// The field did not hold it afterwards, and has been cleared.
+    Differs,
+}
+
+/// What one document held as it was printed. It is not scrubbed.
+#[derive(Deserialize)]
+pub struct Printout {
+    /// With hidden text, and the targets of links.
+    pub text: String,
+    /// What style sheets added, such as a link's address after the link.
+    pub generated: String,
+}
+
+#[derive(Deserialize)]
+pub struct Survey {
+    pub address: String,
+    /// Tells the input's element from all others of its document.
+    pub element: u64,
+    pub label: String,
+    /// For each selector, whether the input's element is within a match, and whether any match shows.
+    pub within: Vec<bool>,
+    pub shown: Vec<bool>,
+}
+
+/// Input counts only at this address, within `only` if that is given, and never within `never`.
+#[derive(Clone, Serialize)]
+pub struct Gate {
+    pub address: String,
+    pub only: String,
+    pub never: String,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Pressed {
+    Differs,
+    None,
+    Step,
+    Last,
+}

@@ -1,0 +1,50 @@
+//! Takes in what documents report unasked, through Marlin's world in each.
+
+use crate::event::Event;
+use crate::page::types::Report;
+use crate::settle::activity::Phase;
+use crate::tab::Tab;
+use marlin_cdp::Session;
+use marlin_cdp::events::BindingCalled;
+
+/// Passes a report on to the service that it concerns, and gives what the engine must know of it.
+pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled) -> Option<Event> {
+    let frames = tab.frames();
+    let world = frames.read(|tree| tree.world_in(session, called.execution_context_id))?;
+    let origin = frames.origin_of(&world.frame_id)?;
+    match serde_json::from_str(&called.payload).ok()? {
+        Report::Password { value, is_public } => {
+            let by_agent = tab.activity().is_agent_typing();
+            tab.passwords().note_typed(&world, &value, by_agent);
+            (!is_public).then_some(Event::PasswordTyped { content: value, by_agent })
+        }
+        Report::Input => {
+            let is_persons = tab.activity().phase() == Phase::Idle;
+            is_persons.then_some(Event::UsedByPerson { tab: tab.id, origin })
+        }
+        Report::Edited => {
+            world.set_edited(true);
+            None
+        }
+        Report::Submitted => {
+            world.set_edited(false);
+            None
+        }
+        Report::GetForm { action } => {
+            tab.prompts().note_get_form(action);
+            None
+        }
+        Report::Message { origin: from } => Some(Event::Passed { from, to: origin }),
+        Report::Arrived { items } => {
+            let document = frames.documents().into_iter().find(|document| document.id == world.document)?;
+            let is_served = frames.take_navigation(&world.frame_id) && document.has_own_address();
+            Some(Event::Arrived { document, is_served, items })
+        }
+        Report::Named => Some(Event::Passed { from: tab.location().previous_url(), to: origin }),
+        Report::StorageChanged => Some(Event::StorageChanged { origin }),
+        Report::Copied(content) => {
+            tab.effects().note_copy();
+            Some(Event::Copied { tab: tab.id, content })
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Deals with each request that the browser holds, or passes it to the engine for a verdict.
+
+use crate::event::Event;
+use crate::network::held::{HeldRequest, Navigation};
+use crate::tab::Tab;
+use marlin_cdp::Session;
+use marlin_cdp::events::RequestPaused;
+
+pub(super) fn handle_paused(
+    session: Session,
+    paused: &RequestPaused,
+    tab: Option<&Tab>,
+    opener: Option<&Tab>,
+    emit: &dyn Fn(Event),
+) {
+    let mut held = HeldRequest::new(session, paused, tab.map(|tab| tab.id));
+    if paused.resource_type == "Document"
+        && let Some(tab) = tab
+    {
+        let frame_id = &paused.frame_id;
+        let is_redirect = paused.redirected_request_id.is_some();
+        let announce = |dialog| emit(Event::Dialog(tab.id, dialog));
+        if held.is_post && !is_redirect && tab.prompts().stops_resend(frame_id, &held.url, announce) {
+            held.abort();
+            return;
+        }
+        let mut sources = tab.frames().begin_request(frame_id, &held.url, is_redirect);
+        if tab.is_blank() && !is_redirect {
+            sources.extend(opener.map(Tab::url));
+        }
+        sources.push(held.origin.clone());
+        held.navigation = Some(Navigation { is_top: frame_id == tab.frames().top_id(), sources });
+    } else if !held.is_post && !held.url.starts_with("file:") {
+        held.decide(true);
+        return;
+    }
+    emit(Event::RequestHeld(held));
+}
