@@ -16,7 +16,7 @@ const UNUSED_FIELDS = new Set(["textBoxes", "stackingContexts", "nodeType", "cur
 
 /** The computed styles that Marlin asks for. @returns {string[]} */
 function computedStyles() {
-  const source = readFileSync(join(CRATE, "src/style.rs"), "utf8");
+  const source = readFileSync(join(CRATE, "src/capture/style.rs"), "utf8");
   const list = /const STYLES[^=]*= \[([^\]]*)\]/.exec(source)?.[1] ?? "";
   return JSON.parse(`[${list.replace(/,\s*$/, "")}]`);
 }

@@ -1,44 +1,34 @@
 //! Turns captured pages into what an agent reads: outlines, changes, search results and Markdown. It has no I/O.
 //!
-//! A [`Scene`] holds the captures of all frames. Each document passes through `dom`, `sight` and `controls`, and
-//! `outline` flattens them into the lines of a [`Page`]. `budget`, `changes` and `find` choose lines to print.
+//! Data flows one way:
+//!
+//! 1. `capture` holds what Chromium reported. A [`Scene`] is the captures of all frames of a tab.
+//! 2. `document` works out each node's visibility, role and name, and chooses the controls.
+//! 3. `outline` flattens that into the lines of a [`Page`], and `markdown` into prose.
+//! 4. `page` chooses lines to print: within a budget, as changes, or by a search.
 
-mod budget;
 mod capture;
-mod changes;
-mod columns;
-mod context;
-mod controls;
-mod dom;
-mod find;
+mod document;
 mod geometry;
-mod listeners;
-mod loose;
 mod markdown;
-mod name;
+mod node;
 mod outline;
 mod page;
-mod patch;
-mod purpose;
-mod redact;
-mod role;
 mod scene;
-mod search;
-mod sight;
-mod state;
-mod style;
 pub mod text;
 mod veil;
 
-pub use budget::{Printed, Refs};
-pub use capture::Capture;
-pub use changes::Changes;
+pub use capture::facts::{Declared, FrameFacts};
+pub use capture::listeners::Listeners;
+pub use capture::patch::{Patch, Revealed};
+pub use capture::redact::{DrawnSecret, Redaction};
+pub use capture::rows::Capture;
+pub use capture::style::STYLES;
+pub use document::purpose::Purpose;
 pub use geometry::Rect;
-pub use listeners::Listeners;
-pub use page::{DocumentId, Kind, Line, Meaning, NodeKey, Page};
-pub use patch::{Patch, Revealed};
-pub use purpose::Purpose;
-pub use redact::{DrawnSecret, Redaction};
-pub use scene::{Declared, FrameFacts, Scene};
-pub use search::Texts;
-pub use style::STYLES;
+pub use node::{DocumentId, NodeKey};
+pub use page::budget::{Printed, Refs};
+pub use page::changes::Changes;
+pub use page::lines::{Kind, Line, Meaning, Page};
+pub use page::search::Texts;
+pub use scene::Scene;

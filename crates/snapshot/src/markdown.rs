@@ -1,18 +1,19 @@
 //! The visible text of a page as Markdown.
 
-use crate::controls::Reading;
-use crate::dom::Step;
-use crate::scene::Documents;
-use crate::style::Display;
+use crate::capture::style::Display;
+use crate::document::controls::Analysis;
+use crate::document::dom::Step;
+use crate::document::frames::Documents;
+use crate::document::role;
+use crate::geometry::Rect;
 use crate::text::clean;
-use crate::{Rect, role};
 use url::Url;
 
 const DEEPEST_INDENT: usize = 8;
 
-pub(crate) fn write(documents: &Documents, reading: &Reading, roots: impl IntoIterator<Item = usize>) -> String {
+pub(crate) fn write(documents: &Documents, analysis: &Analysis, roots: impl IntoIterator<Item = usize>) -> String {
     let mut writer = Writer::default();
-    roots.into_iter().for_each(|root| writer.subtree(documents, reading, root));
+    roots.into_iter().for_each(|root| writer.subtree(documents, analysis, root));
     writer.text.truncate(writer.text.trim_end().len());
     writer.text
 }
@@ -35,31 +36,31 @@ struct Writer {
 }
 
 impl Writer {
-    fn subtree(&mut self, documents: &Documents, reading: &Reading, root: usize) {
-        let dom = &reading.dom;
+    fn subtree(&mut self, documents: &Documents, analysis: &Analysis, root: usize) {
+        let dom = &analysis.dom;
         let base = Url::parse(dom.base_url()).ok();
         let wanted = |node: usize| {
             let is_blank =
                 dom.nodes[node].tag == "br" || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty();
-            reading.sights[node].visible || is_blank
+            analysis.visibility[node].visible || is_blank
         };
         for step in dom.walk(root, wanted) {
             match step {
-                Step::Enter(node) if dom.nodes[node].is_text() => self.piece(reading, node),
+                Step::Enter(node) if dom.nodes[node].is_text() => self.piece(analysis, node),
                 Step::Enter(node) => {
-                    self.element(reading, node, base.as_ref(), true);
-                    self.content(documents, reading, node);
+                    self.element(analysis, node, base.as_ref(), true);
+                    self.content(documents, analysis, node);
                 }
-                Step::Leave(node) => self.element(reading, node, base.as_ref(), false),
+                Step::Leave(node) => self.element(analysis, node, base.as_ref(), false),
             }
         }
     }
 
-    fn element(&mut self, reading: &Reading, index: usize, base: Option<&Url>, entering: bool) {
-        let (dom, node) = (&reading.dom, &reading.dom.nodes[index]);
+    fn element(&mut self, analysis: &Analysis, index: usize, base: Option<&Url>, entering: bool) {
+        let (dom, node) = (&analysis.dom, &analysis.dom.nodes[index]);
         let nest = |depth: &mut usize| *depth = if entering { *depth + 1 } else { *depth - 1 };
         let is_small = dom.descendants(index).len() < 400;
-        match (node.tag, reading.roles[index]) {
+        match (node.tag, analysis.roles[index]) {
             ("pre", _) if self.one_line == 0 => {
                 nest(&mut self.code_blocks);
                 self.fence(entering);
@@ -126,19 +127,19 @@ impl Writer {
     }
 
     /// What an element shows without having text nodes.
-    fn content(&mut self, documents: &Documents, reading: &Reading, node: usize) {
-        let (dom, role) = (&reading.dom, reading.roles[node]);
+    fn content(&mut self, documents: &Documents, analysis: &Analysis, node: usize) {
+        let (dom, role) = (&analysis.dom, analysis.roles[node]);
         let shown = match (dom.nodes[node].tag, role) {
             (_, "iframe") => {
                 self.pause(2);
                 return documents.inside(dom, node).into_iter().for_each(|inner| self.subtree(documents, inner, 0));
             }
             (_, "img") => {
-                Some(reading.name(node, role)).filter(|name| !name.is_empty()).map(|name| format!("![{name}]"))
+                Some(analysis.name(node, role)).filter(|name| !name.is_empty()).map(|name| format!("![{name}]"))
             }
             ("input", "checkbox" | "radio") => Some(if dom.is_checked(node) { "[x]" } else { "[ ]" }.to_owned()),
-            ("input", "button") => Some(reading.name(node, role)),
-            ("input" | "textarea" | "select", _) => reading.native_value(node),
+            ("input", "button") => Some(analysis.name(node, role)),
+            ("input" | "textarea" | "select", _) => analysis.native_value(node),
             _ => None,
         };
         if let Some(shown) = shown {
@@ -148,8 +149,8 @@ impl Writer {
         }
     }
 
-    fn piece(&mut self, reading: &Reading, index: usize) {
-        let node = &reading.dom.nodes[index];
+    fn piece(&mut self, analysis: &Analysis, index: usize) {
+        let node = &analysis.dom.nodes[index];
         if node.is_marker || node.is_ornament() {
             self.space = true;
         } else if self.code_blocks > 0 {

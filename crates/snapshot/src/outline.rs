@@ -1,12 +1,14 @@
 //! Walks the documents in reading order and writes their lines.
 
-use crate::context::{Contexts, LONGEST_CONTEXT};
-use crate::controls::{Control, Reading};
-use crate::dom::Step;
-use crate::scene::Documents;
-use crate::style::Display;
+use crate::capture::style::Display;
+use crate::document::context::{Contexts, LONGEST_CONTEXT};
+use crate::document::controls::{Analysis, Control};
+use crate::document::dom::Step;
+use crate::document::frames::Documents;
+use crate::document::{purpose, role};
+use crate::geometry::Rect;
+use crate::page::lines::{Kind, Line, Meaning, Page};
 use crate::text::{clean, cut, quote, quote_up_to};
-use crate::{Kind, Line, Meaning, Page, Rect, role};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -16,16 +18,16 @@ const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
 const LARGEST_DATA_CELL: usize = 40;
 
-pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Reading<'a>) -> Page {
+pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     let viewport = top.dom.viewport();
     let mut lines = Vec::new();
     let placement = Placement { frame: viewport, screen: viewport, in_overlay: false };
     Writer::new(documents, top, &mut lines, placement).write();
-    mark_namesakes(&mut lines);
+    mark_duplicates(&mut lines);
     Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, ..Page::default() }
 }
 
-fn mark_namesakes(lines: &mut [Line]) {
+fn mark_duplicates(lines: &mut [Line]) {
     let mut counts = HashMap::<_, usize>::new();
     let controls = || lines.iter().filter(|line| line.is_control()).map(|line| (line.meaning.role, &line.meaning.name));
     controls().for_each(|label| *counts.entry(label).or_default() += 1);
@@ -47,12 +49,12 @@ struct Placement {
 struct Open {
     node: usize,
     line: Option<usize>,
-    said: String,
+    printed: String,
 }
 
 struct Writer<'w, 'a> {
     documents: &'w Documents<'a>,
-    reading: &'w Reading<'a>,
+    analysis: &'w Analysis<'a>,
     contexts: Contexts<'w, 'a>,
     placement: Placement,
     lines: &'w mut Vec<Line>,
@@ -66,14 +68,14 @@ struct Writer<'w, 'a> {
 impl<'w, 'a> Writer<'w, 'a> {
     fn new(
         documents: &'w Documents<'a>,
-        reading: &'w Reading<'a>,
+        analysis: &'w Analysis<'a>,
         lines: &'w mut Vec<Line>,
         placement: Placement,
     ) -> Self {
-        let contexts = Contexts::new(reading);
+        let contexts = Contexts::new(analysis);
         Self {
             documents,
-            reading,
+            analysis,
             contexts,
             placement,
             lines,
@@ -85,12 +87,12 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn write(mut self) {
-        let Reading { dom, sights, .. } = self.reading;
+        let Analysis { dom, visibility, .. } = self.analysis;
         let separates = |node: usize| {
-            dom.nodes[node].tag == "br" && sights[node].rendered
+            dom.nodes[node].tag == "br" && visibility[node].rendered
                 || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
         };
-        for step in dom.walk(0, |node| sights[node].visible || separates(node)) {
+        for step in dom.walk(0, |node| visibility[node].visible || separates(node)) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
                 Step::Enter(node) => {
@@ -108,24 +110,24 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn enter(&mut self, node: usize) {
-        let reading = self.reading;
-        if let Some(control) = reading.controls[node] {
-            if reading.roles[node] == "heading" {
+        let analysis = self.analysis;
+        if let Some(control) = analysis.controls[node] {
+            if analysis.roles[node] == "heading" {
                 self.heading_line(node);
             }
             self.control(node, control);
-        } else if reading.roles[node] == "heading" && !self.in_named_control() {
-            let said = self.heading_line(node);
-            self.open.push(Open { node, line: None, said });
-        } else if reading.roles[node] == "img" {
+        } else if analysis.roles[node] == "heading" && !self.in_named_control() {
+            let printed = self.heading_line(node);
+            self.open.push(Open { node, line: None, printed });
+        } else if analysis.roles[node] == "img" {
             self.image(node);
         } else if let Some((&field, Some(control))) =
-            reading.labelled.get(&node).map(|field| (field, reading.controls[*field]))
+            analysis.labelled.get(&node).map(|field| (field, analysis.controls[*field]))
         {
             self.open.push(Open {
                 node,
                 line: None,
-                said: cut(&reading.name(field, control.role), LONGEST_NAME).to_owned(),
+                printed: cut(&analysis.name(field, control.role), LONGEST_NAME).to_owned(),
             });
         }
     }
@@ -140,10 +142,10 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// Blocks end a line, but the cells of a row share one.
     fn boundary(&mut self, index: usize, entering: bool) {
-        let node = &self.reading.dom.nodes[index];
-        let is_cell = node.style.display == Display::Cell || role::is_cell(self.reading.roles[index]);
+        let node = &self.analysis.dom.nodes[index];
+        let is_cell = node.style.display == Display::Cell || role::is_cell(self.analysis.roles[index]);
         let in_cell = self.data_cell.contains(&index);
-        if entering && is_cell && !in_cell && self.reading.dom.size(index) <= LARGEST_DATA_CELL {
+        if entering && is_cell && !in_cell && self.analysis.dom.size(index) <= LARGEST_DATA_CELL {
             self.data_cell = index..node.end;
             return self.append(" | ");
         }
@@ -156,21 +158,22 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn in_named_control(&self) -> bool {
-        self.open.last().is_some_and(|open| open.line.is_some() && !open.said.is_empty())
+        self.open.last().is_some_and(|open| open.line.is_some() && !open.printed.is_empty())
     }
 
-    fn was_said(&self, text: &str) -> bool {
-        let mut names = self.open.iter().rev().take(4).filter(|open| !open.said.is_empty()).peekable();
+    fn was_printed(&self, text: &str) -> bool {
+        let mut names = self.open.iter().rev().take(4).filter(|open| !open.printed.is_empty()).peekable();
         if names.peek().is_none() {
             return false;
         }
         let text = clean(text);
-        names.any(|open| open.said.contains(&text)) || self.in_named_control() && !text.contains(char::is_alphanumeric)
+        names.any(|open| open.printed.contains(&text))
+            || self.in_named_control() && !text.contains(char::is_alphanumeric)
     }
 
     fn text(&mut self, index: usize) {
-        let node = &self.reading.dom.nodes[index];
-        if node.is_ornament() || self.was_said(node.text) {
+        let node = &self.analysis.dom.nodes[index];
+        if node.is_ornament() || self.was_printed(node.text) {
             return self.append(" ");
         }
         if !node.style.keeps_line_breaks {
@@ -189,7 +192,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             return self.append(text);
         }
         let (piece, bounds) =
-            (self.line_at(index, Kind::Text, "text", String::new()), self.reading.dom.nodes[index].bounds);
+            (self.line_at(index, Kind::Text, "text", String::new()), self.analysis.dom.nodes[index].bounds);
         let (line, last) = self.pending.get_or_insert_with(|| (piece.clone(), bounds));
         // Margins can part two pieces that have no space between them.
         if bounds.left > last.right + 2.0 || bounds.top >= last.bottom {
@@ -235,14 +238,14 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn line_at(&self, node: usize, kind: Kind, role: &'static str, name: String) -> Line {
-        let (dom, sight) = (&self.reading.dom, &self.reading.sights[node]);
-        let bounds = sight.area.projected(dom.viewport(), self.placement.frame);
+        let (dom, visibility) = (&self.analysis.dom, &self.analysis.visibility[node]);
+        let bounds = visibility.area.projected(dom.viewport(), self.placement.frame);
         Line {
             node: dom.key(node),
             kind,
             meaning: Meaning { role, name, ..Meaning::default() },
             bounds,
-            on_screen: sight.on_screen && !bounds.intersection(self.placement.screen).is_empty(),
+            on_screen: visibility.on_screen && !bounds.intersection(self.placement.screen).is_empty(),
             in_overlay: self.in_overlay(node),
             in_shadow: dom.in_shadow(node),
             ..Line::default()
@@ -250,36 +253,36 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn heading_line(&mut self, node: usize) -> String {
-        let name = cut(&self.reading.name(node, "heading"), LONGEST_NAME).to_owned();
+        let name = cut(&self.analysis.name(node, "heading"), LONGEST_NAME).to_owned();
         if !name.is_empty() {
             self.end_line();
-            let kind = Kind::Heading(role::heading_level(&self.reading.dom, node));
+            let kind = Kind::Heading(role::heading_level(&self.analysis.dom, node));
             self.lines.push(self.line_at(node, kind, "heading", name.clone()));
         }
         name
     }
 
     fn image(&mut self, node: usize) {
-        let (dom, name) = (&self.reading.dom, self.reading.name(node, "img"));
+        let (dom, name) = (&self.analysis.dom, self.analysis.name(node, "img"));
         let is_decoration =
             [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
-        if name.contains(|letter: char| !letter.is_ascii_punctuation()) && !self.was_said(&name) && !is_decoration {
+        if name.contains(|letter: char| !letter.is_ascii_punctuation()) && !self.was_printed(&name) && !is_decoration {
             self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
         }
     }
 
     fn control(&mut self, node: usize, Control { role, is_container }: Control) {
-        let (reading, dom) = (self.reading, &self.reading.dom);
+        let (analysis, dom) = (self.analysis, &self.analysis.dom);
         self.end_line();
-        if role::is_layer(role) || role == "iframe" && reading.covers_the_page(node) {
+        if role::is_layer(role) || role == "iframe" && analysis.covers_the_page(node) {
             self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
         }
-        let name = cut(&reading.name(node, if is_container { "" } else { role }), LONGEST_NAME).to_owned();
+        let name = cut(&analysis.name(node, if is_container { "" } else { role }), LONGEST_NAME).to_owned();
         let mut line = self.line_at(node, Kind::Control, role, name);
-        line.value = reading.value(node, role);
-        line.details = reading.details(node, role, &line.meaning.name, &line.value);
-        line.purpose = crate::purpose::purpose_of(dom, node, &line.meaning.name);
-        line.form = crate::purpose::form_of(dom, node).filter(|_| role != "link");
+        line.value = analysis.value(node, role);
+        line.details = analysis.details(node, role, &line.meaning.name, &line.value);
+        line.purpose = purpose::purpose_of(dom, node, &line.meaning.name);
+        line.form = purpose::form_of(dom, node).filter(|_| role != "link");
         line.is_password = dom.is_password(node);
         line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
         if !is_container {
@@ -295,14 +298,14 @@ impl<'w, 'a> Writer<'w, 'a> {
                 (is_gauge || line.takes_text || role == "combobox") && before == Some(&line.meaning.context);
             if let Some(hint) = Some(node)
                 .filter(|_| line.meaning.name.is_empty() && !is_labelled && !matches!(role, "listbox" | "canvas"))
-                .and_then(|node| reading.hint(node))
+                .and_then(|node| analysis.hint(node))
             {
                 line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, 40))));
             }
         } else if matches!(role, "clickable" | "draggable" | "row" | "gridcell") {
             (line.meaning.context, line.meaning.needs_context) = (self.contexts.inside(node), true);
         }
-        let said = if is_container {
+        let printed = if is_container {
             String::new()
         } else {
             clean(&format!("{} {}", line.meaning.name, cut(&line.value, LONGEST_LINE)))
@@ -316,7 +319,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if matches!(inner, Some(None)) {
             line.details.push_str(" unreadable");
         }
-        self.open.push(Open { node, line: Some(self.lines.len()), said });
+        self.open.push(Open { node, line: Some(self.lines.len()), printed });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
             Writer::new(self.documents, inner, self.lines, placement).write();

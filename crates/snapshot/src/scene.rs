@@ -1,39 +1,17 @@
 //! Everything that was captured of one tab at one moment.
 
-use crate::capture::Document;
-use crate::controls::Reading;
-use crate::dom::Dom;
-use crate::style::Display;
-use crate::{
-    Capture, DocumentId, DrawnSecret, Kind, Line, Listeners, NodeKey, Page, Redaction, markdown, outline, role,
-};
-use std::collections::{HashMap, HashSet};
+use crate::capture::facts::FrameFacts;
+use crate::capture::redact::{DrawnSecret, Redaction};
+use crate::capture::rows::{Capture, Document};
+use crate::capture::style::Display;
+use crate::document::controls::Analysis;
+use crate::document::dom::Dom;
+use crate::document::frames::Documents;
+use crate::document::role;
+use crate::node::NodeKey;
+use crate::page::lines::{Kind, Line, Page};
+use crate::{markdown, outline};
 use std::sync::Arc;
-
-/// What a capture does not tell about a frame. Nodes are named by their backend ids.
-#[derive(Default)]
-pub struct FrameFacts {
-    pub frame_id: String,
-    pub document: DocumentId,
-    /// The element that holds this frame, where that is in another process.
-    pub owner: Option<NodeKey>,
-    /// Fields that are, or ever were, password fields.
-    pub passwords: HashSet<i32>,
-    /// Checkboxes that are neither on nor off.
-    pub mixed: HashSet<i32>,
-    /// Closed `details` elements whose content a style sheet shows all the same.
-    pub unfolded: HashSet<i32>,
-    pub listeners: Arc<HashMap<i32, Listeners>>,
-    pub declared: HashMap<i32, Declared>,
-}
-
-/// What Chromium's accessibility tree says of a custom element.
-pub struct Declared {
-    pub role: String,
-    pub name: String,
-    /// ARIA states under their attribute names.
-    pub states: HashMap<String, String>,
-}
 
 #[derive(Default)]
 pub struct Scene {
@@ -44,11 +22,6 @@ pub struct Scene {
     pub frames: Vec<FrameFacts>,
     /// What [`Scene::redact`] has found.
     pub drawn_secrets: Vec<DrawnSecret>,
-}
-
-/// The documents of a scene, ready to be walked.
-pub(crate) struct Documents<'a> {
-    readings: Vec<Reading<'a>>,
 }
 
 impl Scene {
@@ -83,7 +56,7 @@ impl Scene {
 
     pub fn outline(&self) -> Page {
         let documents = self.documents();
-        let page = documents.readings.first().map(|top| outline::build(&documents, top)).unwrap_or_default();
+        let page = documents.analyses.first().map(|top| outline::build(&documents, top)).unwrap_or_default();
         Page { is_veiled: self.is_veiled, drawn_secrets: self.drawn_secrets.clone(), ..page }
     }
 
@@ -97,22 +70,22 @@ impl Scene {
     /// The visible text of the page, or of the element or section of one line. `None` when that is not in the scene.
     pub fn markdown(&self, root: Option<&Line>) -> Option<String> {
         let documents = self.documents();
-        let Some(line) = root else { return Some(markdown::write(&documents, documents.readings.first()?, [0])) };
-        let reading = documents.readings.iter().find(|reading| reading.dom.facts.document == line.node.document)?;
-        let nodes = &reading.dom.nodes;
+        let Some(line) = root else { return Some(markdown::write(&documents, documents.analyses.first()?, [0])) };
+        let analysis = documents.analyses.iter().find(|analysis| analysis.dom.facts.document == line.node.document)?;
+        let nodes = &analysis.dom.nodes;
         let node = nodes.iter().position(|node| node.id == line.node.node)?;
         let is_block = |&node: &usize| nodes[node].style.display != Display::Inline;
         Some(match line.kind {
-            Kind::Control => markdown::write(&documents, reading, [node]),
-            Kind::Text => markdown::write(&documents, reading, reading.dom.ancestors(node).find(is_block)),
+            Kind::Control => markdown::write(&documents, analysis, [node]),
+            Kind::Text => markdown::write(&documents, analysis, analysis.dom.ancestors(node).find(is_block)),
             Kind::Heading(level) => {
                 let ends = |&next: &usize| {
-                    reading.roles[next] == "heading" && role::heading_level(&reading.dom, next) <= level
+                    analysis.roles[next] == "heading" && role::heading_level(&analysis.dom, next) <= level
                 };
                 let end = (nodes[node].end..nodes.len()).find(ends).unwrap_or(nodes.len());
                 // The largest subtrees that lie between this heading and the next.
                 let whole = |from: usize| (from..end).find(|&next| nodes[next].end <= end);
-                markdown::write(&documents, reading, std::iter::successors(Some(node), |&last| whole(nodes[last].end)))
+                markdown::write(&documents, analysis, std::iter::successors(Some(node), |&last| whole(nodes[last].end)))
             }
         })
     }
@@ -129,19 +102,8 @@ impl Scene {
         let mut frames = self
             .frames
             .iter()
-            .map(|facts| self.captures.iter().find_map(|capture| Dom::new(capture, facts)).map(Reading::new));
+            .map(|facts| self.captures.iter().find_map(|capture| Dom::new(capture, facts)).map(Analysis::new));
         let top = frames.next().flatten();
-        Documents { readings: top.map(|top| [top].into_iter().chain(frames.flatten()).collect()).unwrap_or_default() }
-    }
-}
-
-impl<'a> Documents<'a> {
-    /// The document inside a frame element.
-    pub fn inside(&self, dom: &Dom, owner: usize) -> Option<&Reading<'a>> {
-        let (frame_id, key) = (dom.content_frame_id(owner), dom.key(owner));
-        self.readings.iter().find(|reading| {
-            let facts = reading.dom.facts;
-            Some(facts.frame_id.as_str()) == frame_id || facts.owner == Some(key)
-        })
+        Documents { analyses: top.map(|top| [top].into_iter().chain(frames.flatten()).collect()).unwrap_or_default() }
     }
 }

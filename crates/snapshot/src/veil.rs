@@ -1,7 +1,8 @@
 //! Takes all but a few elements off a page, so that nothing else of it can be read in any way.
 
-use crate::capture::{Document, Layout};
-use crate::{NodeKey, Scene};
+use crate::capture::rows::{Document, Layout};
+use crate::node::NodeKey;
+use crate::scene::Scene;
 use std::sync::Arc;
 
 impl Scene {

@@ -1,7 +1,7 @@
 //! Fits a page into a number of characters, and counts what is left out.
 
+use crate::page::lines::{Line, Page};
 use crate::text::{count, counted, length};
-use crate::{Line, Page};
 use std::ops::Range;
 
 /// Room for a ref with its brackets, the space after it and the line break.
@@ -120,7 +120,8 @@ impl Page {
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::{Kind, Meaning, NodeKey};
+    use crate::node::NodeKey;
+    use crate::page::lines::{Kind, Meaning};
     use proptest::prelude::*;
 
     pub fn any_page() -> impl Strategy<Value = Page> {

@@ -1,8 +1,8 @@
 //! What differs between two views of one page.
 
-use crate::budget::{Printed, Refs, amount, cost};
+use crate::page::budget::{Printed, Refs, amount, cost};
+use crate::page::lines::{Line, Page};
 use crate::text::{changed_line, comparable, counted, cut, length, quote};
-use crate::{Line, Page};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use std::collections::{HashMap, HashSet};
 
@@ -217,7 +217,7 @@ fn identity(line: &Line) -> impl Eq + std::hash::Hash {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::budget::tests::any_page;
+    use crate::page::budget::tests::any_page;
     use proptest::prelude::*;
 
     proptest! {

@@ -1,14 +1,14 @@
 //! The value and states that follow a control's name on its line.
 
-use crate::controls::Reading;
-use crate::role::{self, Role};
-use crate::sight;
+use crate::document::controls::Analysis;
+use crate::document::role::{self, Role};
+use crate::document::visibility;
 use crate::text::{clean, quote, quote_up_to};
 
 pub(crate) const LONGEST_VALUE: usize = 300;
 const OPTIONS_LISTED: usize = 12;
 
-impl Reading<'_> {
+impl Analysis<'_> {
     /// The value of a native field or an ARIA range.
     pub fn native_value(&self, node: usize) -> Option<String> {
         let dom = &self.dom;
@@ -69,7 +69,7 @@ impl Reading<'_> {
             details.extend([" ", state]);
         }
         if dom.nodes[node].tag != "select" {
-            details.extend(sight::scroll_state(dom, node, &self.sights[node]));
+            details.extend(visibility::scroll_state(dom, node, &self.visibility[node]));
         }
         details
     }

@@ -1,6 +1,6 @@
 //! Roles, after WAI-ARIA and the HTML accessibility mappings.
 
-use crate::dom::Dom;
+use crate::document::dom::Dom;
 
 pub(crate) type Role = &'static str;
 

@@ -1,7 +1,9 @@
 //! Takes secrets out of a capture, before any text is cut, searched or quoted as context.
 
-use crate::capture::{Capture, Document, StringIndex, Strings};
-use crate::{FrameFacts, NodeKey, Rect};
+use crate::capture::facts::FrameFacts;
+use crate::capture::rows::{Capture, Document, StringIndex, Strings};
+use crate::geometry::Rect;
+use crate::node::NodeKey;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;

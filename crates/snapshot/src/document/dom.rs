@@ -1,8 +1,11 @@
 //! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no walk recurses.
 
-use crate::capture::{Capture, Document, Row};
-use crate::style::{Display, Style};
-use crate::{FrameFacts, Listeners, NodeKey, Rect};
+use crate::capture::facts::FrameFacts;
+use crate::capture::listeners::Listeners;
+use crate::capture::rows::{Capture, Document, Row};
+use crate::capture::style::{Display, Style};
+use crate::geometry::Rect;
+use crate::node::NodeKey;
 use std::collections::HashMap;
 use std::ops::Range;
 

@@ -1,6 +1,6 @@
 //! The text around a control. It tells one "Delete" button from the next, and shows when a row has been reused.
 
-use crate::controls::Reading;
+use crate::document::controls::Analysis;
 use crate::text::{clean, cut};
 
 pub(crate) const LONGEST_CONTEXT: usize = 60;
@@ -10,29 +10,29 @@ const LARGEST_ROW: usize = 400;
 const MOST_NEIGHBOURS: usize = 12;
 
 pub(crate) struct Contexts<'r, 'a> {
-    reading: &'r Reading<'a>,
+    analysis: &'r Analysis<'a>,
     /// The visible text nodes in order, except those in buttons and fields.
     texts: Vec<usize>,
 }
 
 impl<'r, 'a> Contexts<'r, 'a> {
-    pub fn new(reading: &'r Reading<'a>) -> Self {
+    pub fn new(analysis: &'r Analysis<'a>) -> Self {
         let (mut texts, mut muted_until) = (Vec::new(), 0);
-        for (index, node) in reading.dom.nodes.iter().enumerate() {
-            if matches!(reading.roles[index], "button" | "combobox" | "textbox" | "listbox") {
+        for (index, node) in analysis.dom.nodes.iter().enumerate() {
+            if matches!(analysis.roles[index], "button" | "combobox" | "textbox" | "listbox") {
                 muted_until = muted_until.max(node.end);
             }
             let is_text = node.is_text() && !node.is_marker && node.text.contains(char::is_alphanumeric);
-            if is_text && index >= muted_until && reading.sights[index].visible {
+            if is_text && index >= muted_until && analysis.visibility[index].visible {
                 texts.push(index);
             }
         }
-        Self { reading, texts }
+        Self { analysis, texts }
     }
 
     /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table or list.
     pub fn around(&self, control: usize) -> (String, bool) {
-        let (dom, roles) = (&self.reading.dom, &self.reading.roles);
+        let (dom, roles) = (&self.analysis.dom, &self.analysis.roles);
         let near = || {
             dom.ancestors(control).take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
         };
@@ -51,7 +51,7 @@ impl<'r, 'a> Contexts<'r, 'a> {
 
     /// The first words in a container.
     pub fn inside(&self, container: usize) -> String {
-        self.excerpt(self.between(container, self.reading.dom.nodes[container].end).iter())
+        self.excerpt(self.between(container, self.analysis.dom.nodes[container].end).iter())
     }
 
     fn between(&self, start: usize, end: usize) -> &[usize] {
@@ -61,7 +61,7 @@ impl<'r, 'a> Contexts<'r, 'a> {
     fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
         let mut excerpt = String::new();
         for &text in texts {
-            excerpt.extend([cut(self.reading.dom.nodes[text].text.trim(), 2 * LONGEST_CONTEXT), " "]);
+            excerpt.extend([cut(self.analysis.dom.nodes[text].text.trim(), 2 * LONGEST_CONTEXT), " "]);
             if excerpt.len() > 3 * LONGEST_CONTEXT {
                 break;
             }

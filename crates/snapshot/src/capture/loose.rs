@@ -3,9 +3,9 @@
 //! A patch measures only the outermost box of a subtree that is off screen, and moves the subtree with that box. A node
 //! is loose if its content can move or change while its own box stays as it is.
 
-use crate::Rect;
-use crate::capture::{Capture, Document, Layout};
-use crate::style::{Display, Overflow, Position};
+use crate::capture::rows::{Capture, Document, Layout};
+use crate::capture::style::{Display, Overflow, Position};
+use crate::geometry::Rect;
 
 /// Margins and tall letters stick out of their box by less than this.
 const OVERHANG: f32 = 32.0;

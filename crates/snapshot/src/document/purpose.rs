@@ -1,6 +1,6 @@
 //! What a control is for, as far as its markup tells. Signing in and account permissions go by this.
 
-use crate::dom::Dom;
+use crate::document::dom::Dom;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Purpose {

@@ -1,8 +1,8 @@
 //! Brings a captured document up to date from the page's own account of what differs.
 
-use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
-use crate::style::Style;
-use crate::{Rect, STYLES};
+use crate::capture::rows::{Capture, Document, Layout, Row, StringIndex, Strings};
+use crate::capture::style::{STYLES, Style};
+use crate::geometry::Rect;
 use serde::Deserialize;
 use std::collections::HashSet;
 use std::ops::Range;

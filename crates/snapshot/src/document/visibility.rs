@@ -1,20 +1,20 @@
 //! Which nodes a person could see, now or after scrolling.
 
-use crate::Rect;
-use crate::dom::Dom;
-use crate::style::{Overflow, Position};
+use crate::capture::style::{Overflow, Position};
+use crate::document::dom::Dom;
+use crate::geometry::Rect;
 
 /// A box that hides its overflow and is at least this tall is taken for a pane that script scrolls.
 const SHORTEST_SCRIPTED_PANE: f32 = 120.0;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Sight {
+pub(crate) struct Visibility {
     /// Drawn, though perhaps clipped away or transparent. Such text still counts in names.
     pub rendered: bool,
     /// The node or something in it can be seen.
     pub visible: bool,
     /// It would be seen, were it not transparent itself. Native fields hide like this under custom drawings.
-    pub see_through: bool,
+    pub is_only_transparent: bool,
     pub on_screen: bool,
     /// The node's box, or that of its content when it has none.
     pub area: Rect,
@@ -22,7 +22,7 @@ pub(crate) struct Sight {
     pub content: Rect,
 }
 
-impl Sight {
+impl Visibility {
     pub fn extent(&self) -> Rect {
         self.area.union(self.content)
     }
@@ -43,13 +43,13 @@ struct Inherited {
     transparent: bool,
 }
 
-pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
+pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
     let viewport = dom.viewport();
     let [width, height] = dom.document.content_size;
     let page = Rect::new(0.0, 0.0, width, height).union(viewport);
     let root = Clip { reachable: page, screen: viewport };
     let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
-    let mut sights = vec![Sight::default(); dom.nodes.len()];
+    let mut visibility = vec![Visibility::default(); dom.nodes.len()];
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
         let from = inherited[node.parent];
         let clip = match node.style.position {
@@ -59,10 +59,10 @@ pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
         };
         let rendered = node.laid_out && !node.style.invisible;
         let in_reach = rendered && !from.transparent && node.bounds.intersection(clip.reachable).is_noticeable();
-        sights[index] = Sight {
+        visibility[index] = Visibility {
             rendered,
             visible: in_reach && !node.style.transparent,
-            see_through: in_reach && node.style.transparent,
+            is_only_transparent: in_reach && node.style.transparent,
             on_screen: !node.bounds.intersection(clip.screen).is_empty(),
             area: node.bounds,
             content: Rect::default(),
@@ -75,20 +75,20 @@ pub(crate) fn survey(dom: &Dom) -> Vec<Sight> {
         };
     }
     for (index, node) in dom.nodes.iter().enumerate().skip(1).rev() {
-        if sights[index].area.is_empty() {
-            sights[index].area = sights[index].content;
+        if visibility[index].area.is_empty() {
+            visibility[index].area = visibility[index].content;
         }
-        let child = sights[index];
-        let parent = &mut sights[node.parent];
+        let child = visibility[index];
+        let parent = &mut visibility[node.parent];
         parent.rendered |= child.rendered;
-        parent.visible |= child.visible || child.see_through;
+        parent.visible |= child.visible || child.is_only_transparent;
         parent.on_screen |= child.on_screen && child.visible;
         if node.style.position != Position::Fixed {
             let spills = node.style.overflow_y == Overflow::Visible && node.style.overflow_x == Overflow::Visible;
             parent.content = parent.content.union(if spills { child.extent() } else { child.area });
         }
     }
-    sights
+    visibility
 }
 
 /// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.
@@ -125,12 +125,12 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
 }
 
 /// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
-pub(crate) fn scroll_state(dom: &Dom, index: usize, sight: &Sight) -> Option<String> {
+pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> Option<String> {
     let node = &dom.nodes[index];
-    if sight.content.is_empty() || scrolls_the_viewport(dom, index) {
+    if visibility.content.is_empty() || scrolls_the_viewport(dom, index) {
         return None;
     }
-    let (frame, content) = (node.bounds, sight.content);
+    let (frame, content) = (node.bounds, visibility.content);
     // Decorations stick out of boxes that hide their overflow, so those need more to count.
     let slack = if node.style.overflow_y == Overflow::Scroll { 8.0 } else { frame.height() / 2.0 };
     let describe = |name: &str, before: f32, after: f32, slack: f32| {

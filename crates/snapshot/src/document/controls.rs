@@ -1,10 +1,10 @@
 //! Decides which elements get a line and a ref of their own.
 
-use crate::Rect;
-use crate::dom::Dom;
-use crate::role::{self, Role};
-use crate::sight::{self, Sight};
-use crate::style::{Cursor, Position};
+use crate::capture::style::{Cursor, Position};
+use crate::document::dom::Dom;
+use crate::document::role::{self, Role};
+use crate::document::visibility::{self, Visibility};
+use crate::geometry::Rect;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ const DELEGATING: usize = 16;
 
 /// What can be seen inside an element.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Counts {
     controls: usize,
     dialogs: usize,
     characters: usize,
@@ -32,9 +32,9 @@ pub(crate) struct Control {
 }
 
 /// A document and what has been worked out about each of its nodes.
-pub(crate) struct Reading<'a> {
+pub(crate) struct Analysis<'a> {
     pub dom: Dom<'a>,
-    pub sights: Vec<Sight>,
+    pub visibility: Vec<Visibility>,
     pub roles: Vec<Role>,
     pub controls: Vec<Option<Control>>,
     /// The labels of each field.
@@ -45,15 +45,15 @@ pub(crate) struct Reading<'a> {
     pub class_counts: OnceCell<HashMap<&'a str, usize>>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Analysis<'a> {
     pub fn new(dom: Dom<'a>) -> Self {
         let nodes = 0..dom.nodes.len();
         let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
         let mut labels = HashMap::<_, Vec<_>>::new();
         labelled.iter().for_each(|&(label, field)| labels.entry(field).or_default().push(label));
-        let sights = sight::survey(&dom);
-        let mut reading = Self {
-            sights,
+        let visibility = visibility::compute(&dom);
+        let mut analysis = Self {
+            visibility,
             roles: nodes.clone().map(|node| role::role_of(&dom, node)).collect(),
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
@@ -61,35 +61,35 @@ impl<'a> Reading<'a> {
             class_counts: OnceCell::new(),
             dom,
         };
-        reading.reveal_styled_fields();
-        reading.choose_controls();
-        reading
+        analysis.reveal_styled_fields();
+        analysis.choose_controls();
+        analysis
     }
 
     /// Native fields are often hidden under a drawing of themselves, or behind their label.
     fn reveal_styled_fields(&mut self) {
         for node in 0..self.dom.nodes.len() {
             let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea");
-            if !is_field || self.sights[node].visible || self.dom.is_true(node, "aria-hidden") {
+            if !is_field || self.visibility[node].visible || self.dom.is_true(node, "aria-hidden") {
                 continue;
             }
             let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
-            let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.sights[label].visible);
+            let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.visibility[label].visible);
             if let Some(&label) = label.filter(|_| works_by_label) {
-                self.sights[node] = self.sights[label];
+                self.visibility[node] = self.visibility[label];
             } else if self.dom.has(node, "hidden")
                 || !works_by_label && self.dom.attribute(node, "tabindex") == Some("-1")
             {
                 continue;
-            } else if self.sights[node].see_through {
-                self.sights[node].visible = true;
+            } else if self.visibility[node].is_only_transparent {
+                self.visibility[node].visible = true;
             } else if let Some(editor) = self.editor_around(node) {
-                self.sights[node] = Sight { content: Rect::default(), ..self.sights[editor] };
+                self.visibility[node] = Visibility { content: Rect::default(), ..self.visibility[editor] };
             } else {
                 continue;
             }
             for ancestor in self.dom.ancestors(node) {
-                self.sights[ancestor].visible = true;
+                self.visibility[ancestor].visible = true;
             }
         }
     }
@@ -97,12 +97,15 @@ impl<'a> Reading<'a> {
     /// Code editors draw their text themselves, and take keys through a text area that cannot be seen.
     fn editor_around(&self, node: usize) -> Option<usize> {
         let field = &self.dom.nodes[node];
-        let holds_it = |&editor: &usize| self.sights[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0;
+        let holds_it =
+            |&editor: &usize| self.visibility[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0;
         let editor =
             self.dom.ancestors(node).take(3).find(holds_it).filter(|&editor| self.dom.nodes[editor].tag == "div")?;
         let area = self.dom.nodes[editor].bounds;
-        (field.tag == "textarea" && self.sights[node].rendered && (area.left..area.right).contains(&field.bounds.left))
-            .then_some(editor)
+        (field.tag == "textarea"
+            && self.visibility[node].rendered
+            && (area.left..area.right).contains(&field.bounds.left))
+        .then_some(editor)
     }
 
     fn choose_controls(&mut self) {
@@ -112,35 +115,35 @@ impl<'a> Reading<'a> {
             let encloses = role::is_widget(role) && !matches!(role, "listbox" | "treeitem" | "combobox");
             in_widget[index] = in_widget[node.parent] || encloses || self.labelled.contains_key(&node.parent);
         }
-        let mut tallies = vec![Tally::default(); self.dom.nodes.len()];
-        for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.sights[index].visible) {
-            let (node, mut tally) = (&self.dom.nodes[index], tallies[index]);
+        let mut counts = vec![Counts::default(); self.dom.nodes.len()];
+        for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.visibility[index].visible) {
+            let (node, mut own) = (&self.dom.nodes[index], counts[index]);
             if node.is_text() && !node.is_marker {
                 let characters = node.text.trim().chars().count();
-                tally = Tally { characters, free_characters: characters, text_nodes: characters.min(1), ..tally };
+                own = Counts { characters, free_characters: characters, text_nodes: characters.min(1), ..own };
             } else if !node.is_text() {
                 // A link that only lends its text to the tab or menu item around it.
                 let is_filler =
                     in_widget[index] && matches!(self.dom.attribute(index, "role"), Some("presentation" | "none"));
                 let control = self
-                    .stated(index)
+                    .control_by_role(index)
                     .filter(|_| !is_filler)
-                    .or_else(|| self.improvised(index, tally).filter(|_| !in_widget[index]));
-                self.controls[index] = control.or_else(|| self.region(index, tally));
+                    .or_else(|| self.inferred_control(index, own).filter(|_| !in_widget[index]));
+                self.controls[index] = control.or_else(|| self.region(index, own));
             }
             if let Some(control) = self.controls[index] {
-                tally.controls += 1;
-                tally.dialogs += usize::from(role::is_layer(control.role));
+                own.controls += 1;
+                own.dialogs += usize::from(role::is_layer(control.role));
             }
             if self.controls[index].is_some() || self.labelled.contains_key(&index) {
-                tally.free_characters = 0;
+                own.free_characters = 0;
             }
-            let sum = &mut tallies[node.parent];
-            sum.controls += tally.controls;
-            sum.dialogs += tally.dialogs;
-            sum.characters += tally.characters;
-            sum.free_characters += tally.free_characters;
-            sum.text_nodes += tally.text_nodes;
+            let sum = &mut counts[node.parent];
+            sum.controls += own.controls;
+            sum.dialogs += own.dialogs;
+            sum.characters += own.characters;
+            sum.free_characters += own.free_characters;
+            sum.text_nodes += own.text_nodes;
         }
     }
 
@@ -150,7 +153,7 @@ impl<'a> Reading<'a> {
     }
 
     /// A control by its role.
-    fn stated(&self, node: usize) -> Option<Control> {
+    fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
         let is_container = role::is_dialog(role) || role == "iframe";
         let listed = role::is_widget(role) || role::is_gauge(role) || matches!(role, "canvas" | "video" | "audio");
@@ -158,7 +161,7 @@ impl<'a> Reading<'a> {
     }
 
     /// An element that has no role, but a listener or a cursor that invites input.
-    fn improvised(&self, index: usize, inside: Tally) -> Option<Control> {
+    fn inferred_control(&self, index: usize, inside: Counts) -> Option<Control> {
         let (dom, node) = (&self.dom, &self.dom.nodes[index]);
         let listeners = dom.listeners(index);
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
@@ -192,7 +195,7 @@ impl<'a> Reading<'a> {
         };
         let only_wraps_controls = inside.controls > 0 && inside.free_characters == 0;
         if only_wraps_controls && !matches!(role, "draggable" | "dropzone")
-            || sight::scroll_state(dom, index, &self.sights[index]).is_some()
+            || visibility::scroll_state(dom, index, &self.visibility[index]).is_some()
         {
             return None;
         }
@@ -201,11 +204,11 @@ impl<'a> Reading<'a> {
     }
 
     /// A layer over the page, or a pane that scrolls by itself.
-    fn region(&self, index: usize, inside: Tally) -> Option<Control> {
+    fn region(&self, index: usize, inside: Counts) -> Option<Control> {
         let role = if inside.controls > 0 && inside.dialogs == 0 && self.covers_the_page(index) {
             "overlay"
         } else if inside.characters + inside.controls > 0
-            && sight::scroll_state(&self.dom, index, &self.sights[index]).is_some()
+            && visibility::scroll_state(&self.dom, index, &self.visibility[index]).is_some()
         {
             "scrollable"
         } else {
@@ -216,11 +219,11 @@ impl<'a> Reading<'a> {
 
     /// Fixed over the middle of the screen, with other content under it.
     pub fn covers_the_page(&self, index: usize) -> bool {
-        let (nodes, area) = (&self.dom.nodes, self.sights[index].area);
+        let (nodes, area) = (&self.dom.nodes, self.visibility[index].area);
         let lies_under = |other: usize| {
             let is_content =
                 nodes[other].is_text() && !nodes[other].text.trim().is_empty() || role::is_widget(self.roles[other]);
-            is_content && self.sights[other].visible && area.holds_centre_of(nodes[other].bounds)
+            is_content && self.visibility[other].visible && area.holds_centre_of(nodes[other].bounds)
         };
         nodes[index].style.position == Position::Fixed
             && area.holds_centre_of(self.dom.viewport())

@@ -1,7 +1,6 @@
 //! What nodes listen for.
 
-use crate::Capture;
-use crate::capture::Row;
+use crate::capture::rows::{Capture, Row};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Default)]

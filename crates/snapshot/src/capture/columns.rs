@@ -1,13 +1,13 @@
 //! Reads the result of `DOMSnapshot.captureSnapshot`, which comes as columns over a table of strings.
 
-use crate::Rect;
-use crate::capture::{Capture, Document, Layout, Row, StringIndex, Strings};
-use crate::style::Style;
-use serde::Deserialize;
+use crate::capture::rows::{Capture, Document, Layout, Row, StringIndex, Strings};
+use crate::capture::style::Style;
+use crate::geometry::Rect;
+use serde::{Deserialize, Deserializer};
 use std::collections::HashMap;
 
 #[derive(Deserialize)]
-pub(crate) struct Received {
+struct Received {
     documents: Vec<Columns>,
     strings: Vec<String>,
 }
@@ -67,8 +67,9 @@ struct LayoutColumns {
     text: Vec<StringIndex>,
 }
 
-impl From<Received> for Capture {
-    fn from(Received { documents, strings }: Received) -> Self {
+impl<'de> Deserialize<'de> for Capture {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Received { documents, strings } = Received::deserialize(deserializer)?;
         let mut strings = Strings(strings);
         let frame_ids: Vec<_> = documents.iter().map(|document| document.frame_id).collect();
         let documents = documents.into_iter().map(|columns| {
@@ -87,7 +88,7 @@ impl From<Received> for Capture {
             document.sum_up();
             document
         });
-        Self { documents: documents.collect(), strings }
+        Ok(Self { documents: documents.collect(), strings })
     }
 }
 

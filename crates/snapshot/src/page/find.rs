@@ -1,9 +1,9 @@
 //! Prints what a search of the whole page has found, whatever a budget left out.
 
-use crate::budget::{Printed, REF_ROOM, Refs};
-use crate::search::Texts;
+use crate::page::budget::{Printed, REF_ROOM, Refs};
+use crate::page::lines::{Kind, Line, Page};
+use crate::page::search::Texts;
 use crate::text::{clean, counted, length};
-use crate::{Kind, Line, Page};
 use std::collections::BTreeSet;
 
 /// Lines on each side of a match that come with it, if they lie beside it on the screen.

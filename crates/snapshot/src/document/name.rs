@@ -1,9 +1,9 @@
 //! Accessible names, after the W3C's name computation and Chromium's reading of it.
 
-use crate::controls::Reading;
-use crate::dom::Step;
-use crate::role::{self, Role};
-use crate::style::Display;
+use crate::capture::style::Display;
+use crate::document::controls::Analysis;
+use crate::document::dom::Step;
+use crate::document::role::{self, Role};
 use crate::text::clean;
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -13,24 +13,24 @@ use std::collections::HashMap;
 const ENOUGH_BYTES: usize = 4000;
 
 #[derive(Clone, Copy)]
-struct Gathering {
+struct Traversal {
     /// The element being named. It is left out of its own label.
     subject: usize,
     /// References are followed one step only.
     by_reference: bool,
 }
 
-impl Reading<'_> {
+impl Analysis<'_> {
     pub fn name(&self, node: usize, role: Role) -> String {
-        let (dom, gathering) = (&self.dom, Gathering { subject: node, by_reference: false });
+        let (dom, traversal) = (&self.dom, Traversal { subject: node, by_reference: false });
         let attribute = |name| dom.filled(node, name).map(clean);
         let content = || {
-            Some(self.content(node, gathering))
+            Some(self.content(node, traversal))
                 .filter(|_| role::is_named_by_content(role) && dom.nodes[node].tag != "input")
         };
-        (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(said))
-            .or_else(|| self.stated_name(node, gathering))
-            .or_else(|| content().and_then(said))
+        (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(non_empty))
+            .or_else(|| self.stated_name(node, traversal))
+            .or_else(|| content().and_then(non_empty))
             .or_else(|| attribute("title"))
             .or_else(|| attribute("placeholder"))
             .or_else(|| attribute("aria-placeholder"))
@@ -39,25 +39,25 @@ impl Reading<'_> {
 
     /// The text inside an element.
     pub fn text_inside(&self, node: usize) -> String {
-        self.content(node, Gathering { subject: node, by_reference: false })
+        self.content(node, Traversal { subject: node, by_reference: false })
     }
 
     /// A name that the markup gives, as opposed to one taken from content.
-    fn stated_name(&self, node: usize, gathering: Gathering) -> Option<String> {
+    fn stated_name(&self, node: usize, traversal: Traversal) -> Option<String> {
         let dom = &self.dom;
         let referenced = || {
-            let ids = dom.attribute(node, "aria-labelledby").filter(|_| !gathering.by_reference)?;
+            let ids = dom.attribute(node, "aria-labelledby").filter(|_| !traversal.by_reference)?;
             let sources = ids.split_whitespace().take(32).filter_map(|id| dom.by_id(id, node));
-            said(self.join(sources, Gathering { by_reference: true, ..gathering }))
+            non_empty(self.join(sources, Traversal { by_reference: true, ..traversal }))
         };
         let labels = || {
-            let labels = self.labels.get(&node).filter(|_| node == gathering.subject && !gathering.by_reference)?;
-            said(self.join(labels.iter().copied(), Gathering { by_reference: true, ..gathering }))
+            let labels = self.labels.get(&node).filter(|_| node == traversal.subject && !traversal.by_reference)?;
+            non_empty(self.join(labels.iter().copied(), Traversal { by_reference: true, ..traversal }))
         };
         referenced()
             .or_else(|| dom.filled(node, "aria-label").map(clean))
             .or_else(labels)
-            .or_else(|| self.native_name(node).map(clean).and_then(said))
+            .or_else(|| self.native_name(node).map(clean).and_then(non_empty))
     }
 
     fn native_name(&self, node: usize) -> Option<&str> {
@@ -79,24 +79,24 @@ impl Reading<'_> {
         }
     }
 
-    fn join(&self, sources: impl Iterator<Item = usize>, gathering: Gathering) -> String {
-        let part = |source| self.stand_in(source, gathering).unwrap_or_else(|| self.content(source, gathering));
+    fn join(&self, sources: impl Iterator<Item = usize>, traversal: Traversal) -> String {
+        let part = |source| self.substitute(source, traversal).unwrap_or_else(|| self.content(source, traversal));
         clean(&sources.map(part).collect::<Vec<_>>().join(" "))
     }
 
     /// What an element contributes to another's name in place of its content.
-    fn stand_in(&self, node: usize, gathering: Gathering) -> Option<String> {
-        let is_field = role::holds_a_value(self.roles[node]) && node != gathering.subject;
-        let value = is_field.then(|| self.native_value(node)).flatten().and_then(said);
-        value.or_else(|| self.stated_name(node, gathering))
+    fn substitute(&self, node: usize, traversal: Traversal) -> Option<String> {
+        let is_field = role::holds_a_value(self.roles[node]) && node != traversal.subject;
+        let value = is_field.then(|| self.native_value(node)).flatten().and_then(non_empty);
+        value.or_else(|| self.stated_name(node, traversal))
     }
 
-    fn content(&self, root: usize, gathering: Gathering) -> String {
+    fn content(&self, root: usize, traversal: Traversal) -> String {
         let dom = &self.dom;
         // A hidden element can be named as a label, and then its hidden content counts.
-        let take_hidden = gathering.by_reference && !self.sights[root].rendered;
+        let take_hidden = traversal.by_reference && !self.visibility[root].rendered;
         // Text for screen readers belongs in a real control's name, but not in what stands in for one.
-        let is_plain = !gathering.by_reference && self.roles[root].is_empty();
+        let is_plain = !traversal.by_reference && self.roles[root].is_empty();
         let is_field = self.roles[root] == "textbox";
         let replaced_until = Cell::new(0);
         let counts = |index: usize| {
@@ -105,12 +105,13 @@ impl Reading<'_> {
             let is_sublist = || matches!(dom.attribute(index, "role"), Some("group" | "menu" | "tree" | "listbox"));
             index == root
                 || index >= replaced_until.get()
-                    && index != gathering.subject
+                    && index != traversal.subject
                     && !node.is_marker
-                    && (!is_plain || !node.is_text() || is_space || self.sights[index].visible)
+                    && (!is_plain || !node.is_text() || is_space || self.visibility[index].visible)
                     && !(is_field && node.is_generated)
                     && !matches!(node.tag, "script" | "style" | "option")
-                    && (take_hidden || (self.sights[index].rendered || is_space) && !dom.is_true(index, "aria-hidden"))
+                    && (take_hidden
+                        || (self.visibility[index].rendered || is_space) && !dom.is_true(index, "aria-hidden"))
                     && !is_sublist()
         };
         let mut text = String::new();
@@ -126,8 +127,8 @@ impl Reading<'_> {
                 Step::Enter(_) if index != root => {
                     let tooltip =
                         || dom.filled(index, "title").filter(|_| dom.descendants(index).is_empty()).map(clean);
-                    if let Some(stand_in) = self.stand_in(index, gathering).or_else(tooltip) {
-                        text.extend([" ", &stand_in, " "]);
+                    if let Some(substitute) = self.substitute(index, traversal).or_else(tooltip) {
+                        text.extend([" ", &substitute, " "]);
                         replaced_until.set(node.end);
                     }
                 }
@@ -179,6 +180,6 @@ fn names_a_state(class: &str) -> bool {
     ["focus", "hover", "active", "highlight", "selected", "state", "blank"].iter().any(|word| class.contains(word))
 }
 
-fn said(text: String) -> Option<String> {
+fn non_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }

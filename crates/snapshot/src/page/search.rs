@@ -1,7 +1,7 @@
 //! Looks for a text in a page's lines, in any letter case.
 
+use crate::page::lines::{Line, Page};
 use crate::text::{clean, cut};
-use crate::{Line, Page};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
@@ -149,8 +149,8 @@ fn joins(letter: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Meaning;
-    use crate::budget::tests::any_page;
+    use crate::page::budget::tests::any_page;
+    use crate::page::lines::Meaning;
     use proptest::prelude::*;
 
     fn line(name: &str) -> Line {

@@ -1,0 +1,31 @@
+//! What the browser is asked about a frame, besides its capture.
+
+use crate::capture::listeners::Listeners;
+use crate::node::{DocumentId, NodeKey};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// What a capture does not tell about a frame. Nodes are named by their backend ids.
+#[derive(Default)]
+pub struct FrameFacts {
+    pub frame_id: String,
+    pub document: DocumentId,
+    /// The element that holds this frame, where that is in another process.
+    pub owner: Option<NodeKey>,
+    /// Fields that are, or ever were, password fields.
+    pub passwords: HashSet<i32>,
+    /// Checkboxes that are neither on nor off.
+    pub mixed: HashSet<i32>,
+    /// Closed `details` elements whose content a style sheet shows all the same.
+    pub unfolded: HashSet<i32>,
+    pub listeners: Arc<HashMap<i32, Listeners>>,
+    pub declared: HashMap<i32, Declared>,
+}
+
+/// What Chromium's accessibility tree says of a custom element.
+pub struct Declared {
+    pub role: String,
+    pub name: String,
+    /// ARIA states under their attribute names.
+    pub states: HashMap<String, String>,
+}

@@ -1,0 +1,11 @@
+//! What is worked out about each node of a captured document: visibility, role, name, state and context.
+
+pub(crate) mod context;
+pub(crate) mod controls;
+pub(crate) mod dom;
+pub(crate) mod frames;
+mod name;
+pub(crate) mod purpose;
+pub(crate) mod role;
+mod state;
+pub(crate) mod visibility;

@@ -1,0 +1,165 @@
+//! A page as a list of lines.
+
+use crate::capture::redact::DrawnSecret;
+use crate::document::purpose::Purpose;
+use crate::geometry::Rect;
+use crate::node::{DocumentId, NodeKey};
+use crate::text::{changed_line, comparable, one_line, page_line, quote};
+use std::fmt;
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[default]
+    Text,
+    Heading(u8),
+    Control,
+}
+
+/// What an element is to someone who reads the page.
+#[derive(Debug, Clone, Default)]
+pub struct Meaning {
+    pub role: &'static str,
+    pub name: String,
+    /// Nearby text, such as that of its table row.
+    pub context: String,
+    /// The name alone does not say which element this is.
+    pub needs_context: bool,
+}
+
+impl Meaning {
+    pub fn same_as(&self, other: &Meaning) -> bool {
+        self.agrees(other, |one, other| comparable(one) == comparable(other))
+    }
+
+    /// True of a countdown, or of a row with a live price.
+    pub fn same_but_for_digits(&self, other: &Meaning) -> bool {
+        let letters = |text: &str| text.replace(char::is_numeric, "");
+        self.agrees(other, |one, other| letters(one) == letters(other))
+    }
+
+    fn agrees(&self, other: &Meaning, equal: impl Fn(&str, &str) -> bool) -> bool {
+        self.role == other.role
+            && equal(&self.name, &other.name)
+            && (!self.needs_context && !other.needs_context || equal(&self.context, &other.context))
+    }
+
+    pub(crate) fn label(&self, with_context: bool) -> String {
+        let mut label = self.role.to_owned();
+        if !self.name.is_empty() {
+            label.extend([" ", &quote(&self.name)]);
+        }
+        if with_context && self.needs_context && !self.context.is_empty() {
+            label.extend([" in ", &quote(&self.context)]);
+        }
+        label
+    }
+}
+
+impl fmt::Display for Meaning {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.label(true))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Line {
+    pub node: NodeKey,
+    pub kind: Kind,
+    /// For text and headings, the name is the text.
+    pub meaning: Meaning,
+    /// A field's whole value. `details` may show only its start.
+    pub value: String,
+    pub details: String,
+    /// How many of the following lines lie inside this one.
+    pub holds: usize,
+    /// In the coordinates of [`Page::viewport`].
+    pub bounds: Rect,
+    pub on_screen: bool,
+    pub in_overlay: bool,
+    pub in_shadow: bool,
+    pub is_password: bool,
+    pub takes_text: bool,
+    pub purpose: Purpose,
+    /// The `form` element that a field or button belongs to.
+    pub form: Option<i32>,
+}
+
+impl Line {
+    pub fn is_control(&self) -> bool {
+        self.kind == Kind::Control
+    }
+
+    /// It is on or off.
+    pub fn is_switch(&self) -> bool {
+        matches!(self.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
+    }
+
+    /// Whether a state such as `checked` stands on the line. States come last, after anything that the page wrote.
+    pub fn is(&self, state: &str) -> bool {
+        self.details.rsplit(['"', ']']).next().unwrap_or_default().split(' ').any(|word| word == state)
+    }
+
+    /// The line without its ref. A nameless control always says where it is.
+    pub(crate) fn body(&self, with_context: bool) -> String {
+        match self.kind {
+            Kind::Text => page_line(&self.meaning.name),
+            Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), one_line(&self.meaning.name)),
+            Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
+        }
+    }
+
+    /// As [`body`](Self::body), to follow the mark of a change.
+    pub(crate) fn changed_body(&self, with_context: bool) -> String {
+        if self.kind == Kind::Text { changed_line(&self.meaning.name) } else { self.body(with_context) }
+    }
+
+    fn is_nameless(&self) -> bool {
+        self.is_control() && self.meaning.name.is_empty() && self.holds == 0
+    }
+
+    /// Whether this control's line says all of a text, as it does of a label that the markup does not tie to it.
+    pub(crate) fn repeats(&self, text: &Line) -> bool {
+        text.kind == Kind::Text
+            && self.is_nameless()
+            && self.meaning.needs_context
+            && self.meaning.context == text.meaning.name
+    }
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub title: String,
+    /// The top frame's document.
+    pub document: DocumentId,
+    pub viewport: Rect,
+    pub lines: Vec<Line>,
+    pub is_veiled: bool,
+    pub drawn_secrets: Vec<DrawnSecret>,
+}
+
+impl FromIterator<Line> for Page {
+    fn from_iter<Lines: IntoIterator<Item = Line>>(lines: Lines) -> Self {
+        Self { lines: lines.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.lines.fmt(out)
+    }
+}
+
+impl Page {
+    /// The lines that stand for a node, the last first. A long text has several, and a clickable heading two.
+    pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {
+        self.lines.iter().enumerate().rev().filter(move |(_, line)| line.node == node)
+    }
+
+    /// A line with what belongs to it: a container's content, or a heading's section.
+    pub fn part(&self, index: usize) -> Range<usize> {
+        let Kind::Heading(level) = self.lines[index].kind else { return index..index + 1 + self.lines[index].holds };
+        let ends = |&next: &usize| matches!(self.lines[next].kind, Kind::Heading(other) if other <= level);
+        index..(index + 1..self.lines.len()).find(ends).unwrap_or(self.lines.len())
+    }
+}
