@@ -66,8 +66,10 @@ impl Rect {
 
     /// Where this rectangle lands when `from` is stretched over `to`.
     pub fn projected(self, from: Rect, to: Rect) -> Rect {
-        let (across, down) = (to.width() / from.width().max(1.0), to.height() / from.height().max(1.0));
-        let (left, top) = (to.left + (self.left - from.left) * across, to.top + (self.top - from.top) * down);
+        let across = to.width() / from.width().max(1.0);
+        let down = to.height() / from.height().max(1.0);
+        let left = to.left + (self.left - from.left) * across;
+        let top = to.top + (self.top - from.top) * down;
         Rect::new(left, top, self.width() * across, self.height() * down)
     }
 }

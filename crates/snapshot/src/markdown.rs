@@ -13,7 +13,9 @@ const DEEPEST_INDENT: usize = 8;
 
 pub(crate) fn write(documents: &Documents, analysis: &Analysis, roots: impl IntoIterator<Item = usize>) -> String {
     let mut writer = Writer::default();
-    roots.into_iter().for_each(|root| writer.subtree(documents, analysis, root));
+    for root in roots {
+        writer.subtree(documents, analysis, root);
+    }
     writer.text.truncate(writer.text.trim_end().len());
     writer.text
 }
@@ -57,7 +59,8 @@ impl Writer {
     }
 
     fn element(&mut self, analysis: &Analysis, index: usize, base: Option<&Url>, entering: bool) {
-        let (dom, node) = (&analysis.dom, &analysis.dom.nodes[index]);
+        let dom = &analysis.dom;
+        let node = &analysis.dom.nodes[index];
         let nest = |depth: &mut usize| *depth = if entering { *depth + 1 } else { *depth - 1 };
         let is_small = dom.descendants(index).len() < 400;
         match (node.tag, analysis.roles[index]) {
@@ -68,7 +71,9 @@ impl Writer {
             (tag, _) if self.code_blocks > 0 => {
                 let ends_line =
                     tag == "br" && entering || node.style.display == Display::Block && !self.text.ends_with('\n');
-                self.text.extend(ends_line.then_some('\n'));
+                if ends_line {
+                    self.text.push('\n');
+                }
             }
             (_, "heading") => {
                 self.one_line -= usize::from(!entering);
@@ -128,11 +133,15 @@ impl Writer {
 
     /// What an element shows without having text nodes.
     fn content(&mut self, documents: &Documents, analysis: &Analysis, node: usize) {
-        let (dom, role) = (&analysis.dom, analysis.roles[node]);
+        let dom = &analysis.dom;
+        let role = analysis.roles[node];
         let shown = match (dom.nodes[node].tag, role) {
             (_, "iframe") => {
                 self.pause(2);
-                return documents.inside(dom, node).into_iter().for_each(|inner| self.subtree(documents, inner, 0));
+                if let Some(inner) = documents.inside(dom, node) {
+                    self.subtree(documents, inner, 0);
+                }
+                return;
             }
             (_, "img") => {
                 Some(analysis.name(node, role)).filter(|name| !name.is_empty()).map(|name| format!("![{name}]"))
@@ -192,9 +201,11 @@ impl Writer {
         }
         self.text.extend([&self.marks, word]);
         self.marks.clear();
-        (self.breaks, self.space) = (0, false);
+        self.breaks = 0;
+        self.space = false;
     }
 
+    /// Asks for line breaks before the next word.
     fn pause(&mut self, breaks: usize) {
         if self.one_line > 0 {
             self.space |= breaks > 0;
@@ -203,6 +214,7 @@ impl Writer {
         }
     }
 
+    /// Puts marks around an element's content, unless it turns out to have none.
     fn wrap(&mut self, entering: bool, open: &str, close: &str) {
         if entering {
             self.marks.push_str(open);

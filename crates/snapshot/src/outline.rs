@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 const LONGEST_NAME: usize = 300;
+const LONGEST_HINT: usize = 40;
 /// Longer text is split, so that budgets, changes and searches can take a part of it.
 const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
@@ -27,10 +28,13 @@ pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, ..Page::default() }
 }
 
+/// Controls with the same role and name need their context to be told apart.
 fn mark_duplicates(lines: &mut [Line]) {
     let mut counts = HashMap::<_, usize>::new();
     let controls = || lines.iter().filter(|line| line.is_control()).map(|line| (line.meaning.role, &line.meaning.name));
-    controls().for_each(|label| *counts.entry(label).or_default() += 1);
+    for label in controls() {
+        *counts.entry(label).or_default() += 1;
+    }
     let repeated: Vec<_> = controls().map(|label| counts[&label] > 1).collect();
     for (line, repeated) in lines.iter_mut().filter(|line| line.is_control()).zip(repeated) {
         line.meaning.needs_context |= repeated;
@@ -40,7 +44,9 @@ fn mark_duplicates(lines: &mut [Line]) {
 /// Where a document sits in the top one.
 #[derive(Clone, Copy)]
 struct Placement {
+    /// The box of its frame.
     frame: Rect,
+    /// The part of that box that is on screen.
     screen: Rect,
     in_overlay: bool,
 }
@@ -48,7 +54,9 @@ struct Placement {
 /// An element that is being walked, and whose text may already have been printed as a name.
 struct Open {
     node: usize,
+    /// Its line, if it is a control.
     line: Option<usize>,
+    /// The name and value that were printed for it. Text inside it that repeats these is left out.
     printed: String,
 }
 
@@ -61,7 +69,9 @@ struct Writer<'w, 'a> {
     open: Vec<Open>,
     /// The text line being gathered, and the box of its last piece.
     pending: Option<(Line, Rect)>,
+    /// The nodes before this one lie in an overlay.
     overlay_until: usize,
+    /// The nodes of the last table cell that is written on its row's line.
     data_cell: Range<usize>,
 }
 
@@ -187,12 +197,13 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
+    /// Adds a piece of text to the pending line.
     fn piece(&mut self, index: usize, text: &str) {
         if text.trim().is_empty() {
             return self.append(text);
         }
-        let (piece, bounds) =
-            (self.line_at(index, Kind::Text, "text", String::new()), self.analysis.dom.nodes[index].bounds);
+        let piece = self.line_at(index, Kind::Text, "text", String::new());
+        let bounds = self.analysis.dom.nodes[index].bounds;
         let (line, last) = self.pending.get_or_insert_with(|| (piece.clone(), bounds));
         // Margins can part two pieces that have no space between them.
         if bounds.left > last.right + 2.0 || bounds.top >= last.bottom {
@@ -210,6 +221,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
+    /// Writes the pending text, as several lines if it is long.
     fn end_line(&mut self) {
         let Some((mut line, _)) = self.pending.take() else { return };
         let text = clean(&std::mem::take(&mut line.meaning.name));
@@ -217,7 +229,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         while let Some(shorter) = rest.strip_suffix(" |") {
             rest = shorter;
         }
-        let (whole, area) = (rest.len() as f32, line.bounds);
+        let whole = rest.len() as f32;
+        let area = line.bounds;
         let height_at = |rest: &str| area.bottom - area.height() * rest.len() as f32 / whole;
         while !rest.is_empty() {
             let mut part = cut(rest, LONGEST_LINE);
@@ -238,7 +251,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn line_at(&self, node: usize, kind: Kind, role: &'static str, name: String) -> Line {
-        let (dom, visibility) = (&self.analysis.dom, &self.analysis.visibility[node]);
+        let dom = &self.analysis.dom;
+        let visibility = &self.analysis.visibility[node];
         let bounds = visibility.area.projected(dom.viewport(), self.placement.frame);
         Line {
             node: dom.key(node),
@@ -263,7 +277,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn image(&mut self, node: usize) {
-        let (dom, name) = (&self.analysis.dom, self.analysis.name(node, "img"));
+        let dom = &self.analysis.dom;
+        let name = self.analysis.name(node, "img");
         let is_decoration =
             [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
         if name.contains(|letter: char| !letter.is_ascii_punctuation()) && !self.was_printed(&name) && !is_decoration {
@@ -271,8 +286,30 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
+    /// Adds what tells a control from others of its name: the text around it, and a hint if it has no name.
+    fn add_context(&self, node: usize, line: &mut Line) {
+        let role = line.meaning.role;
+        let is_nameless = line.meaning.name.is_empty();
+        let (context, in_row) = self.contexts.around(node);
+        line.meaning.context = context;
+        line.meaning.needs_context = in_row || is_nameless;
+        // The text just before a field or a gauge serves as its label.
+        let before = self.lines.last().filter(|last| !last.is_control()).map(|last| &last.meaning.name);
+        let is_gauge = role::is_gauge(role);
+        if is_gauge && let Some(before) = before {
+            line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
+        }
+        let takes_label = is_gauge || line.takes_text || role == "combobox";
+        let is_labelled = takes_label && before == Some(&line.meaning.context);
+        let needs_hint = is_nameless && !is_labelled && !matches!(role, "listbox" | "canvas");
+        if needs_hint && let Some(hint) = self.analysis.hint(node) {
+            line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
+        }
+    }
+
     fn control(&mut self, node: usize, Control { role, is_container }: Control) {
-        let (analysis, dom) = (self.analysis, &self.analysis.dom);
+        let analysis = self.analysis;
+        let dom = &self.analysis.dom;
         self.end_line();
         if role::is_layer(role) || role == "iframe" && analysis.covers_the_page(node) {
             self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
@@ -282,28 +319,16 @@ impl<'w, 'a> Writer<'w, 'a> {
         line.value = analysis.value(node, role);
         line.details = analysis.details(node, role, &line.meaning.name, &line.value);
         line.purpose = purpose::purpose_of(dom, node, &line.meaning.name);
-        line.form = purpose::form_of(dom, node).filter(|_| role != "link");
+        if role != "link" {
+            line.form = purpose::form_of(dom, node);
+        }
         line.is_password = dom.is_password(node);
         line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
         if !is_container {
-            let (context, in_row) = self.contexts.around(node);
-            (line.meaning.context, line.meaning.needs_context) = (context, in_row || line.meaning.name.is_empty());
-            // The text just before a field or a gauge serves as its label.
-            let before = self.lines.last().filter(|last| !last.is_control()).map(|last| &last.meaning.name);
-            let is_gauge = role::is_gauge(role);
-            if let Some(before) = before.filter(|_| is_gauge) {
-                line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
-            }
-            let is_labelled =
-                (is_gauge || line.takes_text || role == "combobox") && before == Some(&line.meaning.context);
-            if let Some(hint) = Some(node)
-                .filter(|_| line.meaning.name.is_empty() && !is_labelled && !matches!(role, "listbox" | "canvas"))
-                .and_then(|node| analysis.hint(node))
-            {
-                line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, 40))));
-            }
+            self.add_context(node, &mut line);
         } else if matches!(role, "clickable" | "draggable" | "row" | "gridcell") {
-            (line.meaning.context, line.meaning.needs_context) = (self.contexts.inside(node), true);
+            line.meaning.context = self.contexts.inside(node);
+            line.meaning.needs_context = true;
         }
         let printed = if is_container {
             String::new()

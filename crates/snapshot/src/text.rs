@@ -72,7 +72,13 @@ pub fn cut_at_line(text: &str, most: usize) -> &str {
 
 /// How many of these lines fit, each with its line break.
 pub fn fitting(lines: impl IntoIterator<Item: AsRef<str>>, mut room: usize) -> usize {
-    lines.into_iter().map_while(|line| room.checked_sub(length(line.as_ref()) + 1).map(|left| room = left)).count()
+    let mut count = 0;
+    for line in lines {
+        let Some(left) = room.checked_sub(length(line.as_ref()) + 1) else { break };
+        room = left;
+        count += 1;
+    }
+    count
 }
 
 /// In double quotes, on one line.

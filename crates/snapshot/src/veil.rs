@@ -17,7 +17,7 @@ impl Scene {
         })
     }
 
-    /// `kept` are in the top document.
+    /// Blanks everything but the `kept` elements of the top document.
     pub fn veil(&mut self, kept: &[NodeKey]) {
         self.is_veiled = true;
         self.frames.truncate(1);
@@ -42,9 +42,14 @@ impl Document {
         for (index, row) in self.rows.iter_mut().enumerate() {
             row.field = None;
             if !is_inside[index] {
-                (row.value, row.attributes) = (-1, Box::default());
-                row.layout =
-                    row.layout.filter(|_| index == 0 || stays[index]).map(|layout| Layout { text: -1, ..layout });
+                row.value = -1;
+                row.attributes = Box::default();
+                // The ancestors of what is kept stay, as boxes without text.
+                if index == 0 || stays[index] {
+                    row.layout = row.layout.map(|layout| Layout { text: -1, ..layout });
+                } else {
+                    row.layout = None;
+                }
             }
         }
     }

@@ -75,7 +75,9 @@ impl<'de> Deserialize<'de> for Capture {
         let documents = documents.into_iter().map(|columns| {
             let mut rows = read_nodes(columns.nodes, &frame_ids, &mut strings);
             read_layout(columns.layout, &mut rows, &mut strings);
-            rows.iter_mut().for_each(|row| row.is_special = strings.is_special(row));
+            for row in &mut rows {
+                row.is_special = strings.is_special(row);
+            }
             let mut document = Document {
                 starts: (0..).zip(&rows).filter(|(_, row)| strings.is_node(row)).map(|(index, _)| index).collect(),
                 frame_id: columns.frame_id,
@@ -107,7 +109,8 @@ fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strin
     };
     let mut rows: Vec<Row> = (0usize..).zip(nodes.attributes).map(row).collect();
     for (row, kind) in nodes.shadow_root_type.entries() {
-        (rows[row].in_shadow, rows[row].in_closed_root) = (true, strings.get(kind) == "closed");
+        rows[row].in_shadow = true;
+        rows[row].in_closed_root = strings.get(kind) == "closed";
     }
     for (row, content) in nodes.input_value.entries().chain(nodes.text_value.entries()) {
         rows[row].field = Some(content);
@@ -127,7 +130,8 @@ fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strin
 /// Generated content comes as a box, and then one more for each piece of its text.
 fn read_layout(layout: LayoutColumns, rows: &mut [Row], strings: &mut Strings) {
     for (index, &row) in layout.node_index.iter().enumerate() {
-        let ([left, top, width, height], text) = (layout.bounds[index], layout.text[index]);
+        let [left, top, width, height] = layout.bounds[index];
+        let text = layout.text[index];
         match &mut rows[row].layout {
             Some(first) if first.text < 0 => first.text = text,
             Some(first) => first.text = strings.add([strings.get(first.text), strings.get(text)].concat()),

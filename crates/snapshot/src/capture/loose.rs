@@ -48,7 +48,6 @@ impl Capture {
                 loose.push(index);
             }
             if layout.style.overflow_x == Overflow::Scroll || layout.style.overflow_y == Overflow::Scroll {
-                // Text reports the style of its element, but has nothing under it.
                 pane = Some(layout.bounds);
             }
             ancestors.push(Ancestor { row: index, end: index + row.size as usize, layout, pane });

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// Boxes far down a page are only this exact.
+/// The rounding error of a box far down a page, in CSS pixels.
 const SLACK: f32 = 0.2;
 
 /// The nodes under a document in order, without generated content. Lengths are CSS pixels from the document's corner.
@@ -22,7 +22,7 @@ pub struct Patch {
     content_size: [f32; 2],
     /// How many nodes there were before.
     count: usize,
-    /// The values of [`STYLES`] for each look that occurs, joined by bars.
+    /// The values of [`STYLES`] for each style that occurs, joined by `|`.
     styles: Vec<String>,
     steps: Vec<Step>,
 }
@@ -39,7 +39,9 @@ enum Step {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Read {
+    /// Its place among the earlier nodes, unless it is new.
     was: Option<usize>,
+    /// A place among the new nodes.
     parent: i32,
     /// Its place among the nodes that the browser was asked about.
     revealed: Option<usize>,
@@ -69,7 +71,7 @@ struct Markup {
 struct Drawn {
     bounds: [f32; 4],
     style: usize,
-    /// Where that is not the node's own.
+    /// The text as it is drawn, if `text-transform` changes it.
     text: Option<String>,
     #[serde(default)]
     generated: Vec<Generated>,
@@ -81,7 +83,7 @@ struct Generated {
     name: String,
     text: String,
     style: usize,
-    /// Inline content does not state one.
+    /// Unknown for inline content.
     size: Option<[f32; 2]>,
 }
 
@@ -92,8 +94,8 @@ pub struct Revealed {
 }
 
 impl Capture {
-    /// Script cannot see into closed roots, first letters or content that is laid out on demand. And since each patch
-    /// leaves strings behind, a capture that has had many starts afresh.
+    /// Whether patches can keep it right. Script cannot see into closed roots, first letters or content that is laid out
+    /// on demand. Each patch also leaves unused strings behind, so after many a new capture is due.
     pub fn takes_patches(&self) -> bool {
         let is_opaque = |row: &Row| {
             row.in_closed_root
@@ -122,7 +124,9 @@ impl Capture {
             }
         }
         let scale = patcher.scale;
-        (document.rows, document.starts) = patcher.finish()?;
+        let (rows, starts) = patcher.finish()?;
+        document.rows = rows;
+        document.starts = starts;
         document.sum_up();
         document.scrolled = patch.scrolled.map(|length| length * scale);
         document.content_size = patch.content_size.map(|length| length * scale);
@@ -166,7 +170,7 @@ struct Patcher<'p> {
     /// The rows whose cursor has changed, which is inherited.
     new_cursors: HashSet<i32>,
     styles: Vec<Style>,
-    /// A capture's pixels for each CSS pixel.
+    /// How many of the capture's pixels make one CSS pixel.
     scale: f32,
 }
 
@@ -231,28 +235,35 @@ impl<'p> Patcher<'p> {
         self.keep_moved(nodes, shift)
     }
 
-    fn keep_moved(&mut self, mut nodes: Range<usize>, shift: [f32; 2]) -> Option<()> {
-        nodes.try_for_each(|node| {
+    fn keep_moved(&mut self, nodes: Range<usize>, shift: [f32; 2]) -> Option<()> {
+        for node in nodes {
             self.starts.push(self.rows.len() as i32);
-            self.rows_of(node)?.try_for_each(|old| self.carry(old, shift).map(drop))
-        })
+            for old in self.rows_of(node)? {
+                self.carry(old, shift)?;
+            }
+        }
+        Some(())
     }
 
-    fn carry(&mut self, old: usize, [across, down]: [f32; 2]) -> Option<&mut Row> {
+    /// Appends an earlier row, moved by `shift`.
+    fn carry(&mut self, old: usize, shift: [f32; 2]) -> Option<()> {
+        let [across, down] = shift;
         let mut row = self.take(old)?;
         row.parent = self.moved_to.get(row.parent as usize).copied().unwrap_or(-1);
         if let Some(Layout { bounds, .. }) = &mut row.layout {
             *bounds = Rect::new(bounds.left + across, bounds.top + down, bounds.width(), bounds.height());
         }
-        Some(self.rows.push_mut(row))
+        self.rows.push(row);
+        Some(())
     }
 
-    /// An earlier row that is to be the next, without its sums.
+    /// Takes out the earlier row that is appended next. `sum_up` works out its size again.
     fn take(&mut self, old: usize) -> Option<Row> {
         self.moved_to[old] = self.rows.len() as i32;
         Some(Row { size: 0, holds_special: false, ..self.old_rows[old].take()? })
     }
 
+    /// Appends a node that the page has read again.
     fn renew(&mut self, read: Read, revealed: &[Revealed]) -> Option<()> {
         let revealed = read.revealed.and_then(|place| revealed.get(place));
         if read.may_host_shadow && revealed?.has_closed_root {
@@ -263,7 +274,8 @@ impl<'p> Patcher<'p> {
             Some(own) => self.take(own)?,
             None => Row { id: revealed?.id, name: -1, value: -1, ..Row::default() },
         };
-        let (is_edited, earlier) = (read.markup.is_some(), row.layout.take());
+        let is_edited = read.markup.is_some();
+        let earlier = row.layout.take();
         if let Some(markup) = read.markup {
             row.name = self.strings.reuse(row.name, markup.name.to_ascii_lowercase());
             row.value = self.strings.reuse(row.value, markup.value);
@@ -288,7 +300,8 @@ impl<'p> Patcher<'p> {
         let earlier_text = earlier.map_or(-1, |layout| layout.text);
         let own = if self.strings.get(row.name) == "#text" { row.value } else { earlier_text };
         let text = drawn.text.map_or(own, |text| self.strings.reuse(earlier_text, text));
-        let (bounds, style) = (self.scaled(drawn.bounds), *self.styles.get(drawn.style)?);
+        let bounds = self.scaled(drawn.bounds);
+        let style = *self.styles.get(drawn.style)?;
         if earlier.is_some_and(|earlier| earlier.style.cursor != style.cursor) {
             self.new_cursors.insert(self.rows.len() as i32);
         }

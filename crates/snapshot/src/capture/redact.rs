@@ -34,7 +34,8 @@ impl Redaction<'_> {
     /// A secret that runs over several parts is masked in each, so that a picture can be painted over in each.
     fn apply_to_part(&self, whole: &str, part: Range<usize>, spans: &[Range<usize>]) -> Option<String> {
         let first = spans.partition_point(|span| span.end <= part.start);
-        let (mut redacted, mut copied) = (String::new(), part.start);
+        let mut redacted = String::new();
+        let mut copied = part.start;
         for span in spans[first..].iter().take_while(|span| span.start < part.end) {
             redacted.extend([&whole[copied..span.start.max(copied)], self.mask]);
             copied = span.end.min(part.end);
@@ -53,16 +54,25 @@ impl Capture {
         if !found.is_empty() {
             let Self { documents, strings } = Arc::make_mut(self);
             let redacted = found.into_iter().map(|(index, string)| (index, strings.add(string))).collect();
-            documents.iter_mut().for_each(|document| document.replace_texts(&redacted, strings));
-        }
-        for document in (0..self.documents.len()).filter(|_| redaction.across_pieces) {
-            for (row, string) in self.split_secrets(&self.documents[document], redaction) {
-                let Self { documents, strings } = Arc::make_mut(self);
-                let text = strings.add(string);
-                documents[document].rows[row].layout.iter_mut().for_each(|layout| layout.text = text);
+            for document in documents {
+                document.replace_texts(&redacted, strings);
             }
         }
+        if redaction.across_pieces {
+            self.mask_split_secrets(redaction);
+        }
         self.strings.0.len() > size
+    }
+
+    fn mask_split_secrets(self: &mut Arc<Self>, redaction: &Redaction) {
+        for document in 0..self.documents.len() {
+            for (row, masked) in self.split_secrets(&self.documents[document], redaction) {
+                let Self { documents, strings } = Arc::make_mut(self);
+                if let Some(layout) = &mut documents[document].rows[row].layout {
+                    layout.text = strings.add(masked);
+                }
+            }
+        }
     }
 
     /// The rows of a frame that draw `mask`, once the capture has been redacted.
@@ -82,7 +92,8 @@ impl Capture {
 
     /// Markup can split a secret over several pieces of text. Gives the rows of those, each with its masked text.
     fn split_secrets(&self, document: &Document, redaction: &Redaction) -> Vec<(usize, String)> {
-        let (mut whole, mut parts) = (String::new(), Vec::with_capacity(document.rows.len()));
+        let mut whole = String::new();
+        let mut parts = Vec::with_capacity(document.rows.len());
         for row in &document.rows {
             let start = whole.len();
             whole.extend(row.layout.map(|layout| self.string(layout.text)));

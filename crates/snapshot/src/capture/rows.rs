@@ -24,7 +24,7 @@ pub(crate) struct Document {
     /// The flat tree, in document order: shadow content and slotted nodes stand where they are drawn. What a style
     /// sheet generates for an element comes straight after that element.
     pub rows: Vec<Row>,
-    /// The row of each node, as opposed to generated content.
+    /// The row of each DOM node. The page's script counts only those, and not generated content.
     pub starts: Vec<i32>,
     pub scrolled: [f32; 2],
     pub content_size: [f32; 2],
@@ -36,7 +36,7 @@ pub(crate) struct Row {
     pub parent: i32,
     /// Chromium's backend node id.
     pub id: i32,
-    /// How many rows it has, with itself.
+    /// How many rows its subtree has, with itself.
     pub size: u32,
     /// In lower case.
     pub name: StringIndex,
@@ -51,12 +51,13 @@ pub(crate) struct Row {
     pub layout: Option<Layout>,
     pub in_shadow: bool,
     pub in_closed_root: bool,
-    /// Or selected, for an `option`.
+    /// A checkbox or radio button is checked, or an `option` is selected.
     pub is_checked: bool,
+    /// Chromium's own mark: it is a native control, or has a listener for a click or a mouse button.
     pub is_clickable: bool,
     /// It is a field, a custom element or part of a shadow root.
     pub is_special: bool,
-    /// That is true of it or of a row under it.
+    /// It or a row under it is special, so that a search for such rows can skip the other subtrees.
     pub holds_special: bool,
 }
 
@@ -64,7 +65,7 @@ pub(crate) struct Row {
 pub(crate) struct Layout {
     pub bounds: Rect,
     pub style: Style,
-    /// As it is drawn.
+    /// The text as it is drawn, after `text-transform`.
     pub text: StringIndex,
 }
 
@@ -73,7 +74,7 @@ impl Strings {
         self.0.get(index as usize).map_or("", String::as_str)
     }
 
-    /// As opposed to generated content.
+    /// Whether a row is a DOM node, and not generated content such as `::before`.
     pub fn is_node(&self, row: &Row) -> bool {
         !self.get(row.name).starts_with("::")
     }
@@ -96,14 +97,16 @@ impl Document {
         Rect::new(self.scrolled[0], self.scrolled[1], size.width(), size.height())
     }
 
-    /// Works out what each row has under it. Each must have a size of 0.
+    /// Fills in `size` and `holds_special`, which must be 0 and false in each row.
     pub fn sum_up(&mut self) {
         for index in (0..self.rows.len()).rev() {
             let row = &mut self.rows[index];
-            (row.size, row.holds_special) = (row.size + 1, row.holds_special || row.is_special);
+            row.size += 1;
+            row.holds_special |= row.is_special;
             let Row { parent, size, holds_special, .. } = *row;
             if let Some(parent) = self.rows.get_mut(parent as usize) {
-                (parent.size, parent.holds_special) = (parent.size + size, parent.holds_special || holds_special);
+                parent.size += size;
+                parent.holds_special |= holds_special;
             }
         }
     }
@@ -169,14 +172,15 @@ impl Capture {
 
     /// What these fields hold, where that is anything.
     pub fn values_of(&self, frame_id: &str, fields: &HashSet<i32>) -> impl Iterator<Item = &str> {
-        let held = self.special_rows(frame_id).filter_map(move |row| row.field.filter(|_| fields.contains(&row.id)));
-        held.map(|value| self.string(value)).filter(|value| !value.is_empty())
+        let rows = self.special_rows(frame_id).filter(move |row| fields.contains(&row.id));
+        rows.filter_map(|row| Some(self.string(row.field?))).filter(|value| !value.is_empty())
     }
 
     /// Custom elements that take input but state no role in their markup. They may have one in `ElementInternals`.
     pub fn custom_controls(&self, frame_id: &str) -> Vec<i32> {
         self.select(frame_id, |row| {
-            let (tag, has) = (self.string(row.name), |name| self.attribute(row, name).is_some());
+            let tag = self.string(row.name);
+            let has = |name| self.attribute(row, name).is_some();
             !tag.starts_with(['#', ':']) && tag.contains('-') && !has("role") && (has("tabindex") || row.is_clickable)
         })
     }

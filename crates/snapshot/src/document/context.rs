@@ -17,7 +17,8 @@ pub(crate) struct Contexts<'r, 'a> {
 
 impl<'r, 'a> Contexts<'r, 'a> {
     pub fn new(analysis: &'r Analysis<'a>) -> Self {
-        let (mut texts, mut muted_until) = (Vec::new(), 0);
+        let mut texts = Vec::new();
+        let mut muted_until = 0;
         for (index, node) in analysis.dom.nodes.iter().enumerate() {
             if matches!(analysis.roles[index], "button" | "combobox" | "textbox" | "listbox") {
                 muted_until = muted_until.max(node.end);
@@ -32,7 +33,8 @@ impl<'r, 'a> Contexts<'r, 'a> {
 
     /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table or list.
     pub fn around(&self, control: usize) -> (String, bool) {
-        let (dom, roles) = (&self.analysis.dom, &self.analysis.roles);
+        let dom = &self.analysis.dom;
+        let roles = &self.analysis.roles;
         let near = || {
             dom.ancestors(control).take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
         };

@@ -19,7 +19,7 @@ struct Counts {
     controls: usize,
     dialogs: usize,
     characters: usize,
-    /// Those outside any control.
+    /// The characters that are outside any control.
     free_characters: usize,
     text_nodes: usize,
 }
@@ -50,7 +50,9 @@ impl<'a> Analysis<'a> {
         let nodes = 0..dom.nodes.len();
         let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
         let mut labels = HashMap::<_, Vec<_>>::new();
-        labelled.iter().for_each(|&(label, field)| labels.entry(field).or_default().push(label));
+        for &(label, field) in &labelled {
+            labels.entry(field).or_default().push(label);
+        }
         let visibility = visibility::compute(&dom);
         let mut analysis = Self {
             visibility,
@@ -75,7 +77,7 @@ impl<'a> Analysis<'a> {
             }
             let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
             let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.visibility[label].visible);
-            if let Some(&label) = label.filter(|_| works_by_label) {
+            if works_by_label && let Some(&label) = label {
                 self.visibility[node] = self.visibility[label];
             } else if self.dom.has(node, "hidden")
                 || !works_by_label && self.dom.attribute(node, "tabindex") == Some("-1")
@@ -116,20 +118,15 @@ impl<'a> Analysis<'a> {
             in_widget[index] = in_widget[node.parent] || encloses || self.labelled.contains_key(&node.parent);
         }
         let mut counts = vec![Counts::default(); self.dom.nodes.len()];
+        // Backwards, so that each element comes after all that is in it.
         for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.visibility[index].visible) {
-            let (node, mut own) = (&self.dom.nodes[index], counts[index]);
+            let node = &self.dom.nodes[index];
+            let mut own = counts[index];
             if node.is_text() && !node.is_marker {
                 let characters = node.text.trim().chars().count();
                 own = Counts { characters, free_characters: characters, text_nodes: characters.min(1), ..own };
             } else if !node.is_text() {
-                // A link that only lends its text to the tab or menu item around it.
-                let is_filler =
-                    in_widget[index] && matches!(self.dom.attribute(index, "role"), Some("presentation" | "none"));
-                let control = self
-                    .control_by_role(index)
-                    .filter(|_| !is_filler)
-                    .or_else(|| self.inferred_control(index, own).filter(|_| !in_widget[index]));
-                self.controls[index] = control.or_else(|| self.region(index, own));
+                self.controls[index] = self.control_of(index, own, in_widget[index]);
             }
             if let Some(control) = self.controls[index] {
                 own.controls += 1;
@@ -147,12 +144,24 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// It takes presses for itself, and not for a whole application.
+    /// The control that an element is, if any. `inside` counts its content.
+    fn control_of(&self, node: usize, inside: Counts, in_widget: bool) -> Option<Control> {
+        let control = if !in_widget {
+            self.control_by_role(node).or_else(|| self.inferred_control(node, inside))
+        } else if matches!(self.dom.attribute(node, "role"), Some("presentation" | "none")) {
+            // Such as a link that only lends its text to the tab or menu item around it.
+            None
+        } else {
+            self.control_by_role(node)
+        };
+        control.or_else(|| self.region(node, inside))
+    }
+
+    /// Whether it handles clicks for itself, unlike the root to which a framework delegates all events.
     fn listens(&self, node: usize) -> bool {
         self.dom.responds_to_clicks(node) && self.dom.listeners(node).count < DELEGATING
     }
 
-    /// A control by its role.
     fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
         let is_container = role::is_dialog(role) || role == "iframe";
@@ -162,7 +171,8 @@ impl<'a> Analysis<'a> {
 
     /// An element that has no role, but a listener or a cursor that invites input.
     fn inferred_control(&self, index: usize, inside: Counts) -> Option<Control> {
-        let (dom, node) = (&self.dom, &self.dom.nodes[index]);
+        let dom = &self.dom;
+        let node = &self.dom.nodes[index];
         let listeners = dom.listeners(index);
         if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
             || self.labelled.contains_key(&index)
@@ -172,15 +182,15 @@ impl<'a> Analysis<'a> {
             return None;
         }
         let inherited = dom.ancestors(index).find(|&ancestor| dom.nodes[ancestor].laid_out);
-        let cursor =
-            Some(node.style.cursor).filter(|&own| inherited.is_none_or(|from| dom.nodes[from].style.cursor != own));
+        let sets_cursor = inherited.is_none_or(|from| dom.nodes[from].style.cursor != node.style.cursor);
+        let cursor = if sets_cursor { node.style.cursor } else { Cursor::Other };
         let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
         let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
-        let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Some(Cursor::Grab) {
+        let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Cursor::Grab {
             "draggable"
         } else if listeners.drop && listeners.count < DELEGATING {
             "dropzone"
-        } else if cursor == Some(Cursor::Pointer)
+        } else if cursor == Cursor::Pointer
             || self.listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
             || is_small && listeners.hover && listeners.count < DELEGATING
@@ -217,9 +227,10 @@ impl<'a> Analysis<'a> {
         Some(Control { role, is_container: true })
     }
 
-    /// Fixed over the middle of the screen, with other content under it.
+    /// Whether it is fixed over the middle of the screen, with other content under it.
     pub fn covers_the_page(&self, index: usize) -> bool {
-        let (nodes, area) = (&self.dom.nodes, self.visibility[index].area);
+        let nodes = &self.dom.nodes;
+        let area = self.visibility[index].area;
         let lies_under = |other: usize| {
             let is_content =
                 nodes[other].is_text() && !nodes[other].text.trim().is_empty() || role::is_widget(self.roles[other]);

@@ -24,6 +24,7 @@ pub(crate) struct Node<'a> {
     pub laid_out: bool,
     /// Made by a style sheet.
     pub is_generated: bool,
+    /// A list item's bullet or number.
     pub is_marker: bool,
     /// The place among the capture's rows.
     row: usize,
@@ -65,7 +66,7 @@ impl<'a> Dom<'a> {
         }
         dom.estimate_lazy_layout();
         dom.drop_folded_layout();
-        Some(dom).filter(|dom| !dom.nodes.is_empty())
+        (!dom.nodes.is_empty()).then_some(dom)
     }
 
     pub fn key(&self, node: usize) -> NodeKey {
@@ -107,7 +108,7 @@ impl<'a> Dom<'a> {
         self.attribute(node, attribute).is_some()
     }
 
-    /// An attribute that says something.
+    /// An attribute, unless it is blank.
     pub fn filled(&self, node: usize, name: &str) -> Option<&'a str> {
         self.attribute(node, name).filter(|value| !value.trim().is_empty())
     }
@@ -188,7 +189,8 @@ impl<'a> Dom<'a> {
 
     /// Enters and leaves each node of a subtree, passing over the subtrees that `wanted` turns down.
     pub fn walk(&self, root: usize, wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Step> {
-        let (mut next, mut open) = (root, Vec::<usize>::new());
+        let mut next = root;
+        let mut open = Vec::<usize>::new();
         std::iter::from_fn(move || {
             loop {
                 if let Some(done) = open.pop_if(|node| self.nodes[*node].end <= next) {
@@ -214,11 +216,15 @@ impl<'a> Dom<'a> {
                 continue;
             }
             let is_summary = |&node: &usize| self.nodes[node].parent == container && self.nodes[node].tag == "summary";
-            let summary = self.descendants(container).find(is_summary).filter(|_| !style.hides_content);
-            let shown = summary.map_or(0..0, |summary| summary..self.nodes[summary].end);
+            let shown = match self.descendants(container).find(is_summary) {
+                Some(summary) if !style.hides_content => summary..self.nodes[summary].end,
+                _ => 0..0,
+            };
             for node in self.descendants(container).filter(|node| !shown.contains(node)) {
                 let node = &mut self.nodes[node];
-                (node.laid_out, node.bounds, node.style) = Default::default();
+                node.laid_out = false;
+                node.bounds = Rect::default();
+                node.style = Style::default();
             }
         }
     }
@@ -247,7 +253,8 @@ impl<'a> Dom<'a> {
                 let node = &mut self.nodes[node];
                 let inline = matches!(node.tag, "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code");
                 node.style.display = if inline { Display::Inline } else { Display::Block };
-                (node.laid_out, node.bounds) = (true, bounds);
+                node.laid_out = true;
+                node.bounds = bounds;
             }
         }
     }
@@ -256,13 +263,16 @@ impl<'a> Dom<'a> {
 fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
     let text = from.layout.map(|layout| layout.text).filter(|&text| text >= 0).unwrap_or(from.value);
     let (bounds, style) = from.layout.map(|layout| (layout.bounds, layout.style)).unwrap_or_default();
-    let (tag, text, laid_out) = (capture.string(from.name), capture.string(text), from.layout.is_some());
+    let tag = capture.string(from.name);
+    let text = capture.string(text);
+    let laid_out = from.layout.is_some();
     Node { row, id: from.id, tag, text, bounds, style, laid_out, ..Node::default() }
 }
 
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
 fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
     let mut nodes: Vec<Node> = Vec::with_capacity(document.rows.len());
+    // Each element that is not closed yet, with its `::after`, which a capture lists before the children.
     let mut open: Vec<(usize, Option<Node>)> = Vec::new();
     let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
         nodes.extend(after.map(|after| Node { end: nodes.len() + 1, ..after }));
@@ -270,7 +280,8 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
     };
     let mut next = 0;
     while let Some(from) = document.rows.get(next) {
-        let (mut node, parent_row) = (read_node(capture, next, from), from.parent as usize);
+        let mut node = read_node(capture, next, from);
+        let parent_row = from.parent as usize;
         next += if node.tag.starts_with("::") { from.size as usize } else { 1 };
         while let Some(done) = open.pop_if(|(element, _)| nodes[*element].row != parent_row) {
             close(&mut nodes, done);
@@ -286,7 +297,9 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
         }
         if tag.starts_with("::") {
             node.is_generated = true;
-            (node.tag, node.id, node.is_marker) = ("#text", nodes[node.parent].id, tag == "::marker");
+            node.tag = "#text";
+            node.id = nodes[node.parent].id;
+            node.is_marker = tag == "::marker";
             if let ("::after", Some((_, after))) = (tag, open.last_mut()) {
                 *after = Some(node);
                 continue;

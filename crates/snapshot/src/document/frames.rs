@@ -12,7 +12,8 @@ pub(crate) struct Documents<'a> {
 impl<'a> Documents<'a> {
     /// The document inside a frame element.
     pub fn inside(&self, dom: &Dom, owner: usize) -> Option<&Analysis<'a>> {
-        let (frame_id, key) = (dom.content_frame_id(owner), dom.key(owner));
+        let frame_id = dom.content_frame_id(owner);
+        let key = dom.key(owner);
         self.analyses.iter().find(|analysis| {
             let facts = analysis.dom.facts;
             Some(facts.frame_id.as_str()) == frame_id || facts.owner == Some(key)

@@ -16,21 +16,22 @@ const ENOUGH_BYTES: usize = 4000;
 struct Traversal {
     /// The element being named. It is left out of its own label.
     subject: usize,
-    /// References are followed one step only.
+    /// This node was reached through a label or `aria-labelledby`. Such references are followed one step only.
     by_reference: bool,
 }
 
 impl Analysis<'_> {
     pub fn name(&self, node: usize, role: Role) -> String {
-        let (dom, traversal) = (&self.dom, Traversal { subject: node, by_reference: false });
+        let dom = &self.dom;
+        let traversal = Traversal { subject: node, by_reference: false };
         let attribute = |name| dom.filled(node, name).map(clean);
         let content = || {
-            Some(self.content(node, traversal))
-                .filter(|_| role::is_named_by_content(role) && dom.nodes[node].tag != "input")
+            let is_named_by_content = role::is_named_by_content(role) && dom.nodes[node].tag != "input";
+            if is_named_by_content { non_empty(self.content(node, traversal)) } else { None }
         };
         (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(non_empty))
             .or_else(|| self.stated_name(node, traversal))
-            .or_else(|| content().and_then(non_empty))
+            .or_else(content)
             .or_else(|| attribute("title"))
             .or_else(|| attribute("placeholder"))
             .or_else(|| attribute("aria-placeholder"))
@@ -46,12 +47,18 @@ impl Analysis<'_> {
     fn stated_name(&self, node: usize, traversal: Traversal) -> Option<String> {
         let dom = &self.dom;
         let referenced = || {
-            let ids = dom.attribute(node, "aria-labelledby").filter(|_| !traversal.by_reference)?;
+            if traversal.by_reference {
+                return None;
+            }
+            let ids = dom.attribute(node, "aria-labelledby")?;
             let sources = ids.split_whitespace().take(32).filter_map(|id| dom.by_id(id, node));
             non_empty(self.join(sources, Traversal { by_reference: true, ..traversal }))
         };
         let labels = || {
-            let labels = self.labels.get(&node).filter(|_| node == traversal.subject && !traversal.by_reference)?;
+            if traversal.by_reference || node != traversal.subject {
+                return None;
+            }
+            let labels = self.labels.get(&node)?;
             non_empty(self.join(labels.iter().copied(), Traversal { by_reference: true, ..traversal }))
         };
         referenced()
@@ -126,7 +133,7 @@ impl Analysis<'_> {
                 Step::Enter(_) if node.is_text() => text.push_str(node.text),
                 Step::Enter(_) if index != root => {
                     let tooltip =
-                        || dom.filled(index, "title").filter(|_| dom.descendants(index).is_empty()).map(clean);
+                        || if dom.descendants(index).is_empty() { dom.filled(index, "title").map(clean) } else { None };
                     if let Some(substitute) = self.substitute(index, traversal).or_else(tooltip) {
                         text.extend([" ", &substitute, " "]);
                         replaced_until.set(node.end);
@@ -143,7 +150,8 @@ impl Analysis<'_> {
         let dom = &self.dom;
         if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
             let is_switch = matches!(self.roles[node], "checkbox" | "radio");
-            return dom.filled(node, "name").or(dom.filled(node, "id").filter(|_| !is_switch)).map(clean);
+            let id = if is_switch { None } else { dom.filled(node, "id") };
+            return dom.filled(node, "name").or(id).map(clean);
         }
         let inner = |name| dom.descendants(node).take(8).find_map(|child| dom.filled(child, name));
         let own = |name| dom.filled(node, name).filter(|value| !matches!(*value, "#"));
@@ -165,8 +173,9 @@ impl Analysis<'_> {
         let classes = |node| dom.attribute(node, "class").unwrap_or_default().split_whitespace();
         let counts = self.class_counts.get_or_init(|| {
             let mut counts = HashMap::new();
-            let all = dom.values_under(0, "class").flat_map(str::split_whitespace);
-            all.for_each(|class| *counts.entry(class).or_default() += 1);
+            for class in dom.values_under(0, "class").flat_map(str::split_whitespace) {
+                *counts.entry(class).or_default() += 1;
+            }
             counts
         });
         let candidates =

@@ -62,8 +62,8 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
     else {
         return Purpose::Other;
     };
-    let (autocomplete, about) =
-        (attribute("autocomplete"), format!("{} {} {}", name.to_lowercase(), attribute("name"), attribute("id")));
+    let autocomplete = attribute("autocomplete");
+    let about = format!("{} {} {}", name.to_lowercase(), attribute("name"), attribute("id"));
     // Chinese has no spaces between its words.
     let mentions = |words: &[&str]| {
         let is_there =

@@ -62,7 +62,10 @@ impl Analysis<'_> {
             let mut options = self.options(node);
             let mut listed: Vec<_> =
                 options.by_ref().take(OPTIONS_LISTED).map(|option| quote(&self.option_label(option))).collect();
-            listed.extend(Some(options.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
+            let more = options.count();
+            if more > 0 {
+                listed.push(format!("{more} more"));
+            }
             add("options", &format!("[{}]", listed.join(",")));
         }
         for state in self.states(node, role) {
@@ -75,7 +78,8 @@ impl Analysis<'_> {
     }
 
     fn states(&self, node: usize, role: Role) -> impl Iterator<Item = &'static str> {
-        let (dom, element) = (&self.dom, &self.dom.nodes[node]);
+        let dom = &self.dom;
+        let element = &self.dom.nodes[node];
         let is_field = matches!(element.tag, "input" | "select" | "textarea");
         let is = |native: &str, aria: &str| is_field && dom.has(node, native) || dom.is_true(node, aria);
         let is_set = |aria: &str| dom.aria(node, aria).is_some_and(|value| value != "false");

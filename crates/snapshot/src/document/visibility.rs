@@ -23,7 +23,7 @@ pub(crate) struct Visibility {
 }
 
 impl Visibility {
-    pub fn extent(&self) -> Rect {
+    fn extent(&self) -> Rect {
         self.area.union(self.content)
     }
 }
@@ -43,6 +43,7 @@ struct Inherited {
     transparent: bool,
 }
 
+/// Clips pass down the tree, and then what can be seen passes up.
 pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
     let viewport = dom.viewport();
     let [width, height] = dom.document.content_size;
@@ -104,21 +105,26 @@ fn scrolls_down(dom: &Dom, index: usize) -> bool {
 }
 
 fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
-    let (style, bounds) = (dom.nodes[index].style, dom.nodes[index].bounds);
+    let style = dom.nodes[index].style;
+    let bounds = dom.nodes[index].bounds;
     let mut frame = Rect { left: f32::MIN, top: f32::MIN, right: f32::MAX, bottom: f32::MAX };
     if style.overflow_x != Overflow::Visible {
-        (frame.left, frame.right) = (bounds.left, bounds.right);
+        frame.left = bounds.left;
+        frame.right = bounds.right;
     }
     if style.overflow_y != Overflow::Visible {
-        (frame.top, frame.bottom) = (bounds.top, bounds.bottom);
+        frame.top = bounds.top;
+        frame.bottom = bounds.bottom;
     }
     let mut reachable = outer.reachable.intersection(frame);
     if reachable.is_noticeable() {
         if style.overflow_x == Overflow::Scroll {
-            (reachable.left, reachable.right) = (f32::MIN, f32::MAX);
+            reachable.left = f32::MIN;
+            reachable.right = f32::MAX;
         }
         if scrolls_down(dom, index) {
-            (reachable.top, reachable.bottom) = (f32::MIN, f32::MAX);
+            reachable.top = f32::MIN;
+            reachable.bottom = f32::MAX;
         }
     }
     Clip { reachable, screen: outer.screen.intersection(frame) }
@@ -130,17 +136,24 @@ pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> 
     if visibility.content.is_empty() || scrolls_the_viewport(dom, index) {
         return None;
     }
-    let (frame, content) = (node.bounds, visibility.content);
+    let frame = node.bounds;
+    let content = visibility.content;
     // Decorations stick out of boxes that hide their overflow, so those need more to count.
     let slack = if node.style.overflow_y == Overflow::Scroll { 8.0 } else { frame.height() / 2.0 };
     let describe = |name: &str, before: f32, after: f32, slack: f32| {
-        let (before, after) = (before.max(0.0), after.max(0.0));
+        let before = before.max(0.0);
+        let after = after.max(0.0);
         (before + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
     };
     let down = describe("scrolled", frame.top - content.top, content.bottom - frame.bottom, slack);
     let across = describe("across", frame.left - content.left, content.right - frame.right, 8.0);
     let scrolls_across = node.style.overflow_x == Overflow::Scroll && !node.style.keeps_line_breaks;
-    let state: String =
-        down.filter(|_| scrolls_down(dom, index)).into_iter().chain(across.filter(|_| scrolls_across)).collect();
-    Some(state).filter(|state| !state.is_empty())
+    let mut state = String::new();
+    if scrolls_down(dom, index) {
+        state.extend(down);
+    }
+    if scrolls_across {
+        state.extend(across);
+    }
+    (!state.is_empty()).then_some(state)
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 /// Room for a ref with its brackets, the space after it and the line break.
 pub(crate) const REF_ROOM: usize = 12;
+/// Room for the note that stands for lines that are left out.
 const GAP_ROOM: usize = 64;
 const ADVICE: &str = ": scroll, find, or snapshot with maxChars";
 
@@ -27,7 +28,9 @@ impl Printed {
 
     pub(crate) fn line(&mut self, prefix: &str, index: usize, number: Option<u64>, body: &str) {
         self.text.push_str(prefix);
-        self.text.extend(number.map(|number| format!("[e{number}] ")));
+        if let Some(number) = number {
+            self.text.push_str(&format!("[e{number}] "));
+        }
         self.note(body);
         self.lines.push(index);
     }
@@ -38,11 +41,17 @@ pub(crate) fn cost(line: &Line, body: &str) -> usize {
     length(body) + if line.is_control() { REF_ROOM } else { 1 }
 }
 
-/// "3 more controls and 120 characters"
+/// Counts lines that are left out, as in "3 more controls and 120 characters".
 pub(crate) fn amount<'l>(lines: impl Iterator<Item = &'l Line>) -> String {
-    let (controls, characters) = lines.fold((0, 0), |(controls, characters), line| {
-        if line.is_control() { (controls + 1, characters) } else { (controls, characters + length(&line.meaning.name)) }
-    });
+    let mut controls = 0;
+    let mut characters = 0;
+    for line in lines {
+        if line.is_control() {
+            controls += 1;
+        } else {
+            characters += length(&line.meaning.name);
+        }
+    }
     format!("{} and {}", counted(controls, "more control"), count(characters) + " characters")
 }
 
@@ -56,16 +65,18 @@ impl Page {
         let bodies = self.choose(&order, budget);
 
         let mut printed = Printed::default();
-        let (mut place, mut advised) = (0, false);
+        let mut place = 0;
+        let mut advised = false;
         let last_gap = bodies.iter().rposition(Option::is_none);
         while place < order.len() {
             if place == overlay_lines && place > 0 {
                 printed.note("... the page behind it:");
             }
-            let (index, line) = (order[place], &lines[order[place]]);
+            let index = order[place];
+            let line = &lines[order[place]];
             if let Some(body) = &bodies[place] {
-                let next = order.get(place + 1).filter(|_| bodies[place + 1].is_some());
-                if next.is_some_and(|&next| lines[next].repeats(line)) {
+                let is_next_printed = bodies.get(place + 1).is_some_and(Option::is_some);
+                if is_next_printed && lines[order[place + 1]].repeats(line) {
                     printed.lines.push(index);
                 } else {
                     printed.line("", index, line.is_control().then(|| refs(line)), body);

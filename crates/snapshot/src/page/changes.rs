@@ -5,17 +5,21 @@ use crate::page::lines::{Line, Page};
 use crate::text::{changed_line, comparable, counted, cut, length, quote};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 /// Of a long run of lines that went away, only so many are named.
 const REMOVALS_NAMED: usize = 4;
 const LONGEST_REMOVAL: usize = 80;
+/// Room for the `+`, `-` or `~` and its space.
+const SIGN_ROOM: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Change {
     /// A line of the earlier page.
     Removed(usize),
+    /// How many more lines went, after those that are named.
     MoreRemoved(usize),
-    /// A line of the later page, as are the rest.
+    /// A line of the later page. So are the three that follow.
     Added(usize),
     /// A control that was there before, with another name, state or row.
     Altered(usize),
@@ -36,40 +40,31 @@ pub struct Changes<'p> {
 impl<'p> Changes<'p> {
     /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come on screen.
     pub fn between(before: &'p Page, after: &'p Page, was_printed: &[bool]) -> Self {
-        // Most changes lie close together, and comparing lines is much quicker than hashing them.
-        let is_same = |(old, new): &(&Line, &Line)| identity(old) == identity(new);
-        let start = before.lines.iter().zip(&after.lines).take_while(is_same).count();
-        let (old_rest, new_rest) = (&before.lines[start..], &after.lines[start..]);
-        let tail = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(is_same).count();
-        let (old_part, new_part) = (&old_rest[..old_rest.len() - tail], &new_rest[..new_rest.len() - tail]);
-        let mut input =
-            InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(new_part.len()) };
-        input.update_before(old_part.iter().map(identity));
-        input.update_after(new_part.iter().map(identity));
-        let diff = Diff::compute(Algorithm::Myers, &input);
-        let within = |part: &[Line], index: usize| index.checked_sub(start).filter(|&at| at < part.len());
-        let is_removed = |&index: &usize| within(old_part, index).is_some_and(|at| diff.is_removed(at as u32));
-
+        let diff = LineDiff::between(&before.lines, &after.lines);
         let controls = |part: &'p [Line]| part.iter().filter(|line| line.is_control()).map(|line| (line.node, line));
-        let earlier: HashMap<_, _> = controls(old_part).collect();
-        let later: HashSet<_> = controls(new_part).map(|(node, _)| node).collect();
-        let (mut changes, mut kept, mut old) = (Vec::new(), Vec::with_capacity(after.lines.len()), 0);
+        let earlier_controls: HashMap<_, _> = controls(&before.lines[diff.old.clone()]).collect();
+        let later_controls: HashSet<_> = controls(&after.lines[diff.new.clone()]).map(|(node, _)| node).collect();
+        // A control that has only changed or moved is reported where it is now.
+        let is_gone = |&index: &usize| {
+            let line = &before.lines[index];
+            !(line.is_control() && later_controls.contains(&line.node))
+        };
+
+        let mut changes = Vec::new();
+        let mut kept = Vec::with_capacity(after.lines.len());
+        let mut old = 0;
         for new in 0..=after.lines.len() {
-            let run = (old..before.lines.len()).take_while(is_removed).count();
-            let is_gone =
-                |&index: &usize| !(before.lines[index].is_control() && later.contains(&before.lines[index].node));
-            let gone: Vec<_> = (old..old + run).filter(is_gone).collect();
-            let named = if gone.len() > REMOVALS_NAMED + 1 { REMOVALS_NAMED } else { gone.len() };
-            changes.extend(gone[..named].iter().map(|&index| Change::Removed(index)));
-            changes.extend((named < gone.len()).then(|| Change::MoreRemoved(gone.len() - named)));
-            old += run;
+            let removed = (old..before.lines.len()).take_while(|&index| diff.is_removed(index)).count();
+            let gone: Vec<_> = (old..old + removed).filter(is_gone).collect();
+            push_removals(&mut changes, &gone);
+            old += removed;
 
             let Some(line) = after.lines.get(new) else { break };
-            if within(new_part, new).is_some_and(|at| diff.is_added(at as u32)) {
-                changes.push(match earlier.get(&line.node).filter(|_| line.is_control()) {
-                    Some(old) if identity(old) == identity(line) => Change::Moved(new),
-                    Some(_) => Change::Altered(new),
-                    None => Change::Added(new),
+            if diff.is_added(new) {
+                changes.push(match earlier_controls.get(&line.node) {
+                    Some(earlier) if identity(earlier) == identity(line) => Change::Moved(new),
+                    Some(_) if line.is_control() => Change::Altered(new),
+                    _ => Change::Added(new),
                 });
                 kept.push(None);
                 continue;
@@ -130,6 +125,7 @@ impl<'p> Changes<'p> {
 
     /// `+` marks a new line, `-` one that went, and `~` a control that changed. `known` gives refs that exist already.
     pub fn print(&self, budget: usize, refs: Refs, known: &dyn Fn(&Line) -> Option<u64>) -> Printed {
+        // What is kept when the budget is short: overlays, then the screen, then removals, then the rest.
         let rank = |&place: &usize| match self.later_line(self.changes[place]) {
             Some((_, line)) if line.in_overlay => 0,
             Some((_, line)) if line.on_screen => 1,
@@ -139,13 +135,15 @@ impl<'p> Changes<'p> {
         let mut ranked: Vec<usize> = (0..self.changes.len()).collect();
         ranked.sort_by_key(rank);
         let mut room = budget.saturating_sub(200);
-        let fits = |&place: &usize| {
-            let (change, body) = (self.changes[place], self.body(self.changes[place], known));
-            room =
-                room.checked_sub(2 + self.later_line(change).map_or(length(&body) + 1, |(_, line)| cost(line, &body)))?;
-            Some((place, body))
-        };
-        let mut chosen: Vec<_> = ranked.iter().map_while(fits).collect();
+        let mut chosen = Vec::new();
+        for &place in &ranked {
+            let change = self.changes[place];
+            let body = self.body(change, known);
+            let size = self.later_line(change).map_or(length(&body) + 1, |(_, line)| cost(line, &body));
+            let Some(left) = room.checked_sub(SIGN_ROOM + size) else { break };
+            room = left;
+            chosen.push((place, body));
+        }
         let left_out: Vec<_> =
             ranked[chosen.len()..].iter().map(|&place| self.later_line(self.changes[place])).collect();
         chosen.sort_by_key(|(place, _)| (rank(place) > 0, *place));
@@ -205,6 +203,46 @@ impl<'p> Changes<'p> {
         let near = index.saturating_sub(4)..self.kept.len().min(index + 5);
         near.filter(|&other| other != index && self.kept[other].is_none())
             .any(|other| self.after.lines[other].meaning.name.split(' ').next() == context.split(' ').next())
+    }
+}
+
+/// Names the first lines of a run that has gone, and counts the rest.
+fn push_removals(changes: &mut Vec<Change>, gone: &[usize]) {
+    let named = if gone.len() > REMOVALS_NAMED + 1 { REMOVALS_NAMED } else { gone.len() };
+    changes.extend(gone[..named].iter().map(|&index| Change::Removed(index)));
+    if named < gone.len() {
+        changes.push(Change::MoreRemoved(gone.len() - named));
+    }
+}
+
+/// Which lines of one list are missing from another, and which are new.
+struct LineDiff {
+    /// The part of each list between their common start and their common end.
+    old: Range<usize>,
+    new: Range<usize>,
+    diff: Diff,
+}
+
+impl LineDiff {
+    fn between(before: &[Line], after: &[Line]) -> Self {
+        // Most changes lie close together, and comparing lines is much quicker than hashing them.
+        let is_same = |(old, new): &(&Line, &Line)| identity(old) == identity(new);
+        let head = before.iter().zip(after).take_while(is_same).count();
+        let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(is_same).count();
+        let old = head..before.len() - tail;
+        let new = head..after.len() - tail;
+        let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(new.len()) };
+        input.update_before(before[old.clone()].iter().map(identity));
+        input.update_after(after[new.clone()].iter().map(identity));
+        Self { old, new, diff: Diff::compute(Algorithm::Myers, &input) }
+    }
+
+    fn is_removed(&self, index: usize) -> bool {
+        self.old.contains(&index) && self.diff.is_removed((index - self.old.start) as u32)
+    }
+
+    fn is_added(&self, index: usize) -> bool {
+        self.new.contains(&index) && self.diff.is_added((index - self.new.start) as u32)
     }
 }
 

@@ -12,7 +12,8 @@ const NEIGHBOURS: usize = 4;
 impl Page {
     /// Prints the matches with their rows. If no text matches, roles and states are tried.
     pub fn find(&self, text: &str, budget: usize, refs: Refs) -> (usize, Printed) {
-        let (mut found, wanted) = (self.texts().search(text), clean(text).to_lowercase());
+        let mut found = self.texts().search(text);
+        let wanted = clean(text).to_lowercase();
         if found.is_empty() {
             let matches = |line: &Line| line.is_control() && line.body(false).to_lowercase().contains(&wanted);
             found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));
@@ -21,7 +22,8 @@ impl Page {
         let mut ranked: Vec<usize> = found.iter().copied().collect();
         ranked.sort_by_cached_key(|&index| !Texts::has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted));
 
-        let (mut chosen, mut room) = (BTreeSet::new(), budget.saturating_sub(100));
+        let mut chosen = BTreeSet::new();
+        let mut room = budget.saturating_sub(100);
         let mut shown = 0;
         for index in ranked {
             let fresh: Vec<_> = self.row_of(index).filter(|other| !chosen.contains(other)).collect();
@@ -59,7 +61,8 @@ impl Page {
     fn row_of(&self, index: usize) -> impl Iterator<Item = usize> {
         let own = self.lines[index].bounds;
         let beside = move |&other: &usize| {
-            let (line, middle) = (&self.lines[other], own.top.midpoint(own.bottom));
+            let line = &self.lines[other];
+            let middle = own.top.midpoint(own.bottom);
             line.holds == 0 && line.bounds.top < middle && middle < line.bounds.bottom
         };
         let first = (index.saturating_sub(NEIGHBOURS)..index).rev().take_while(beside).last().unwrap_or(index);

@@ -32,7 +32,7 @@ impl Meaning {
         self.agrees(other, |one, other| comparable(one) == comparable(other))
     }
 
-    /// True of a countdown, or of a row with a live price.
+    /// Whether only digits differ, as in a countdown or a row with a live price.
     pub fn same_but_for_digits(&self, other: &Meaning) -> bool {
         let letters = |text: &str| text.replace(char::is_numeric, "");
         self.agrees(other, |one, other| letters(one) == letters(other))
@@ -90,7 +90,7 @@ impl Line {
         self.kind == Kind::Control
     }
 
-    /// It is on or off.
+    /// Whether it is a control that is either on or off.
     pub fn is_switch(&self) -> bool {
         matches!(self.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
     }
@@ -118,7 +118,8 @@ impl Line {
         self.is_control() && self.meaning.name.is_empty() && self.holds == 0
     }
 
-    /// Whether this control's line says all of a text, as it does of a label that the markup does not tie to it.
+    /// Whether this nameless control prints all of a text as its context, so that the text needs no line of its own.
+    /// That is so for a label that the markup does not tie to its field.
     pub(crate) fn repeats(&self, text: &Line) -> bool {
         text.kind == Kind::Text
             && self.is_nameless()

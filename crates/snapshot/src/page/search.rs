@@ -25,7 +25,8 @@ impl Page {
         Texts::of(self, |_| true)
     }
 
-    /// Without what is in text fields, or text that was typed and never taken would pass for shown.
+    /// As [`Self::texts`], but without the values of text fields. Otherwise a search for what the page shows would find
+    /// what was only typed into it.
     pub fn prose(&self) -> Texts {
         Texts::of(self, |line| !line.takes_text)
     }
