@@ -203,15 +203,16 @@ impl<'w, 'a> Writer<'w, 'a> {
             return self.append(text);
         }
         let piece = self.line_at(index, Kind::Text, "text", String::new());
+        let Line { bounds: area, on_screen, .. } = piece;
         let bounds = self.analysis.dom.nodes[index].bounds;
-        let (line, last) = self.pending.get_or_insert_with(|| (piece.clone(), bounds));
+        let (line, last) = self.pending.get_or_insert((piece, bounds));
         // Margins can part two pieces that have no space between them.
         if bounds.left > last.right + 2.0 || bounds.top >= last.bottom {
             line.meaning.name.push(' ');
         }
         line.meaning.name.push_str(text);
-        line.bounds = line.bounds.union(piece.bounds);
-        line.on_screen |= piece.on_screen;
+        line.bounds = line.bounds.union(area);
+        line.on_screen |= on_screen;
         *last = bounds;
     }
 

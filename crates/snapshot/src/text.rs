@@ -2,6 +2,15 @@
 
 /// One line with single spaces, and without characters that are invisible or that reorder text.
 pub fn clean(text: &str) -> String {
+    // Most text is clean but for its ends, and is much quicker to copy whole.
+    let trimmed = text.trim_ascii();
+    if trimmed.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !trimmed.contains("  ") {
+        return trimmed.to_owned();
+    }
+    clean_each_character(text)
+}
+
+fn clean_each_character(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     for character in visible(text) {
         if !character.is_whitespace() {
@@ -56,6 +65,10 @@ pub(crate) fn comparable(text: &str) -> Option<&str> {
 
 /// The start of a text, up to a [`length`].
 pub fn cut(text: &str, most: usize) -> &str {
+    // No character has more UTF-16 units than bytes.
+    if text.len() <= most {
+        return text;
+    }
     let mut used = 0;
     let end = text.char_indices().find(|(_, character)| {
         used += character.len_utf16();
@@ -211,6 +224,11 @@ mod tests {
             for line in lines.split('\n').chain([&*quote(&text), &*changed_line(&clean(&text))]) {
                 prop_assert!(!line.contains("[e1]") && !line.contains(['\n', '\r', '\u{2028}', '\u{1b}']), "{line:?}");
             }
+        }
+
+        #[test]
+        fn the_quick_way_to_clean_gives_the_same(text in "[a~ \t\n\x0b\x7fé]{0,8}") {
+            prop_assert_eq!(clean(&text), clean_each_character(&text));
         }
 
         #[test]

@@ -43,6 +43,8 @@ pub(crate) struct Analysis<'a> {
     pub labelled: HashMap<usize, usize>,
     /// How many elements have each class.
     pub class_counts: OnceCell<HashMap<&'a str, usize>>,
+    /// Some element may disable the controls in it. On most pages none does, and no ancestors need be searched.
+    pub has_disabled_groups: bool,
 }
 
 impl<'a> Analysis<'a> {
@@ -61,6 +63,9 @@ impl<'a> Analysis<'a> {
             labelled: labelled.into_iter().collect(),
             labels,
             class_counts: OnceCell::new(),
+            has_disabled_groups: nodes
+                .clone()
+                .any(|node| dom.nodes[node].tag == "fieldset" || dom.attribute(node, "aria-disabled") == Some("true")),
             dom,
         };
         analysis.reveal_styled_fields();

@@ -113,15 +113,23 @@ impl Analysis<'_> {
     fn is_disabled(&self, node: usize) -> bool {
         let dom = &self.dom;
         let is_native = matches!(dom.nodes[node].tag, "button" | "input" | "select" | "textarea");
+        if is_native && dom.has(node, "disabled") || dom.is_true(node, "aria-disabled") {
+            return true;
+        }
+        if !self.has_disabled_groups {
+            return false;
+        }
+        // A fieldset does not disable what is in its legend.
         let mut in_legend = false;
-        is_native && dom.has(node, "disabled")
-            || dom.is_true(node, "aria-disabled")
-            || dom.ancestors(node).any(|ancestor| {
-                let tag = dom.nodes[ancestor].tag;
-                let by_fieldset = is_native && tag == "fieldset" && !in_legend && dom.has(ancestor, "disabled");
-                in_legend = tag == "legend" || in_legend && tag != "fieldset";
-                by_fieldset || dom.attribute(ancestor, "aria-disabled") == Some("true")
-            })
+        for ancestor in dom.ancestors(node) {
+            let tag = dom.nodes[ancestor].tag;
+            let by_fieldset = is_native && tag == "fieldset" && !in_legend && dom.has(ancestor, "disabled");
+            if by_fieldset || dom.attribute(ancestor, "aria-disabled") == Some("true") {
+                return true;
+            }
+            in_legend = tag == "legend" || in_legend && tag != "fieldset";
+        }
+        false
     }
 
     fn options(&self, select: usize) -> impl Iterator<Item = usize> {
