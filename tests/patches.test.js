@@ -182,19 +182,25 @@ for (const path of ["std/option/enum.Option.html", "book/ch03-02-data-types.html
   });
 }
 
+/** Rules pile up on a page, and after this many rounds few patches would get past them. */
+const ROUNDS_FOR_A_PAGE = 60;
+
 test("random edits and style changes read as in a new capture, and most are patched", async (context) => {
-  const rounds = Number(process.env.PATCH_ROUNDS ?? 60);
-  await agent.do("navigate", {
-    url: site.page(`<body><script>(${buildPage})(); (${defineChanges})(${SEED})</script>`),
-  });
-  const buttons = ['button "Left"', 'button "Right"'].map((label) => agent.ref(label));
+  const rounds = Number(process.env.PATCH_ROUNDS ?? ROUNDS_FOR_A_PAGE);
   let patchedRounds = 0;
   for (let round = 0; round < rounds; round += 1) {
+    if (round % ROUNDS_FOR_A_PAGE === 0) {
+      const script = `(${buildPage})(); (${defineChanges})(${SEED + 1000 * round})`;
+      await agent.do("navigate", { url: site.page(`<body><script>${script}</script>`) });
+    }
     const patchesBefore = patches();
     const missesBefore = misses();
     // The first patch of a round takes one change, and the next, which builds on it, takes two at once.
     const made = [await agent.read("change()"), ...(await agent.read("[change(), change()]"))];
-    if (round % 3 === 0) await agent.do("hover", { ref: buttons[round % 2] });
+    if (round % 3 === 0) {
+      const button = round % 2 ? 'button "Right"' : 'button "Left"';
+      await agent.do("hover", { ref: agent.ref(button) });
+    }
     if (patches() >= patchesBefore + 2 && misses() === missesBefore) patchedRounds += 1;
     await checkedAfterReply(`round ${round} of seed ${SEED} (${made})`);
   }
