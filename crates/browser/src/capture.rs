@@ -169,16 +169,17 @@ async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)
         .iter()
         .map(|&backend_node_id| world.session.send(GetAxNode { backend_node_id, fetch_relatives: false }));
     let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let found = candidates.iter().zip(join_all(lookups).await).filter_map(|(&id, reply)| {
-        let node = reply.ok()?.nodes.into_iter().next()?;
+    let mut declared = Vec::new();
+    for (&id, reply) in candidates.iter().zip(join_all(lookups).await) {
+        let Some(node) = reply.ok().and_then(|reply| reply.nodes.into_iter().next()) else { continue };
         let role = text(&node.role.value);
         if matches!(role.as_str(), "generic" | "none") {
             world.capture_cache.lock().plain_elements.insert(id);
-            return None;
+            continue;
         }
         let states =
             node.properties.iter().map(|state| (format!("aria-{}", state.name), text(&state.value.value))).collect();
-        Some((id, Declared { role, name: text(&node.name.value), states }))
-    });
-    found.collect()
+        declared.push((id, Declared { role, name: text(&node.name.value), states }));
+    }
+    declared
 }
