@@ -52,7 +52,7 @@ test("the owner's list shows a batch that failed, and why", async (context) => {
   await fails("check_failed", { do: click("Dead"), check: [text("Alive")], timeout_ms: 0 });
   await fails("no_effect", { do: click("Dead"), check: [text("Dead")] });
   const { page } = await openConsole(browser, desk, { view: true });
-  const listed = page.locator("#deeds li");
+  const listed = page.locator("#calls li");
   await listed.first().waitFor();
   const lines = (await listed.allInnerTexts()).map((line) => line.replace(/\s+/g, " ")).slice(0, 8);
   has(lines.join("\n"), "batch no_match", "click no_match", "batch check_failed", "batch no_effect", "check no_effect");

@@ -238,7 +238,7 @@ test("the console chats about the tab in view, stops the agent, and keeps all th
   has(lastSent(model.requests[0]), `looking at ${tab}`);
 
   const viewer = (await openConsole(browser, desk, { view: true })).page;
-  await viewer.locator("#deeds").getByText("switch_tab").waitFor();
+  await viewer.locator("#calls").getByText("switch_tab").waitFor();
   lacks(await viewer.content(), "Pay this");
 
   await Promise.all([model.closed, page.getByRole("button", { name: "Stop" }).click()]);

@@ -62,7 +62,7 @@ test("the console shows the agent's tab live, who has it, what it does and where
   lacks(page.url(), "#");
   await agent.click("Buy");
   await shows(900, 600, GREEN);
-  await page.locator("#deeds li", { hasText: 'button "Buy"' }).waitFor();
+  await page.locator("#calls li", { hasText: 'button "Buy"' }).waitFor();
   const [marker, [x, y]] = [await page.locator("#marker").boundingBox(), await pointAt(480, 220)];
   assert(Math.hypot(marker.x + marker.width / 2 - x, marker.y + marker.height / 2 - y) < 4);
 });

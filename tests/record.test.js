@@ -52,7 +52,7 @@ test("a session is recorded by role and name, and replays after a restart", asyn
   const { id, steps } = JSON.parse(content);
   assert.equal(id, "buy");
   assert.deepEqual(steps[0], {
-    do: { action: "click", role: "button", name: "Add", in: "Rope" },
+    do: { action: "click", role: "button", name: "Add", in: "Rope", exact: true },
     check: [{ type: "text", value: "Rope is in the basket" }],
   });
   assert.deepEqual(steps[2].do, { action: "fill_secret", role: "textbox", name: "Password", secret: "shop" });

@@ -116,6 +116,7 @@ interface PageApi {
   clearField(args: { field: HTMLInputElement }): void;
   focusedElement(): Element | null;
   focusedText(): string;
+  popupText(): string;
   moveCaretToEnd(): void;
   takesFiles(args: { node: Node }): { multiple: boolean } | null;
   listOptions(args: { node: Node }): Choices | null;

@@ -24,7 +24,7 @@ import { takePrintout, watchPrinting } from "./print.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
-import { clearField, describeForm, fillCode, fillPassword, focusedText, moveCaretToEnd } from "./secrets.js";
+import { clearField, describeForm, fillCode, fillPassword, focusedText, moveCaretToEnd, popupText } from "./secrets.js";
 import { comparableItems, noteArrival, readableText, storageChecked } from "./storage.js";
 import { nextFrames, untilParsed } from "./waiting.js";
 import { armGate, pressNextStep, shownBy, surveyWallet, untilQuiet } from "./wallet.js";
@@ -79,6 +79,7 @@ export const api = {
   clearField: ({ field }) => clearField(field),
   focusedElement,
   focusedText,
+  popupText,
   moveCaretToEnd,
   takesFiles: ({ node }) => takesFiles(node),
   listOptions: ({ node }) => listOptions(node),

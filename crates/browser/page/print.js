@@ -5,6 +5,12 @@ let printMedia = null;
 /** @type {Printout} */
 let printout = { text: "", generated: "" };
 
+/** @param {HTMLStyleElement} style */
+function marginRules(style) {
+  const rules = [...(style.sheet?.cssRules ?? [])].map((rule) => rule.cssText);
+  return rules.filter((rule) => rule.includes("@page"));
+}
+
 function notePrintout() {
   const texts = [printout.text];
   const generated = [printout.generated];
@@ -22,6 +28,8 @@ function notePrintout() {
       if (element.shadowRoot) roots.push(element.shadowRoot);
     }
   }
+  // A style sheet can put text into the page's margins.
+  for (const style of document.querySelectorAll("style")) generated.push(...marginRules(style));
   printout = { text: texts.join("\n"), generated: generated.join("\n") };
 }
 

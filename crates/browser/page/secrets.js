@@ -85,17 +85,19 @@ export function describeForm(field) {
   const own = (/** @type {string} */ name) => Reflect.get(HTMLFormElement.prototype, name, form);
   const holder = lineage(field).find((element) => element.querySelector("button,[type=submit],[role=button]"));
   /** @type {Element[]} */
-  const parts = [...(form ? own("elements") : (holder ?? rootOf(field)).querySelectorAll("input,textarea"))];
+  const parts = [...(form ? own("elements") : (holder ?? rootOf(field)).querySelectorAll("input,textarea,select"))];
   const buttons = /** @type {HTMLButtonElement[]} */ (parts.filter((part) => part.hasAttribute("formaction")));
   const apart = form ? [] : [...rootOf(field).querySelectorAll("input")].filter((part) => !part.form);
-  const others = [...new Set([...parts, ...apart])].filter(isOtherText);
+  const lists = parts.filter((part) => part instanceof HTMLSelectElement);
+  const others = [...[...new Set([...parts, ...apart])].filter(isOtherText), ...lists];
   return {
     actions: [...(form ? [own("action")] : []), ...buttons.map((button) => button.formAction)],
     fields: others.slice(0, 50).map((other) => ({
-      label: other.labels?.[0]?.textContent || other.ariaLabel || other.placeholder || other.name,
-      hints: [other.type, other.name, other.id, other.placeholder, other.autocomplete].join(" "),
+      label: other.labels?.[0]?.textContent || other.ariaLabel || other.getAttribute("placeholder") || other.name,
+      hints: [other.type, other.name, other.id, other.getAttribute("placeholder"), other.autocomplete].join(" "),
       value: other.value.slice(0, 500),
-      isShown: other.checkVisibility() && other.maxLength !== 1,
+      isShown: other.checkVisibility() && other.getAttribute("maxlength") !== "1",
+      isList: other instanceof HTMLSelectElement,
       isApart: !parts.includes(other),
     })),
   };
@@ -107,6 +109,19 @@ export function focusedText() {
   if (!document.hasFocus() || isPassword(field)) return "";
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
   return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
+}
+
+/** No mask covers a list or a bubble, because they are not part of the page. */
+export function popupText() {
+  const field = focused();
+  const isList = field instanceof HTMLSelectElement;
+  if (!isList && !(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return "";
+  const list = isList && field.matches(":open") ? field : field instanceof HTMLInputElement && field.list;
+  const entries = list ? [...list.querySelectorAll("option,optgroup")] : [];
+  const texts = entries.flatMap((entry) => [entry.textContent, entry.getAttribute("label")]);
+  if (!isList) texts.push(...entries.map((entry) => entry.getAttribute("value")));
+  if (field.validationMessage) texts.push(field.validationMessage, field.title);
+  return texts.join("\n");
 }
 
 export function moveCaretToEnd() {

@@ -42,6 +42,7 @@ pub use input::upload::Uploads;
 pub use marlin_cdp::types::Cookie;
 pub use network::Network;
 pub use network::held::HeldRequest;
+pub use network::intercept::ANY_HOST;
 pub use network::log::Exchange;
 pub use network::traffic::Traffic;
 pub use page::evaluate::{Evaluator, Returned};

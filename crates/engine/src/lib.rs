@@ -1,77 +1,66 @@
-//! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP or the command line.
+//! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP, the command line or tasks.
+//!
+//! Each module imports only those that are listed before it here. `docs/architecture.md` has the map.
 
-mod accounts;
-mod activity;
-mod agents;
-mod approvals;
-mod arguments;
-mod audit;
-mod browse;
-mod call;
-mod catalog;
-mod clipboard;
-mod decide;
-mod desk;
-mod downloads;
-mod engine;
-mod events;
-mod evidence;
-mod exposure;
-mod extensions;
-mod failure;
-mod holds;
-mod housekeeping;
-mod id_mark;
-mod left_tabs;
-mod logs;
-mod memory;
-mod observe;
-mod owner;
-mod pipeline;
-mod places;
-mod placing;
-mod posts;
-pub mod raw_cdp;
-mod refs;
+// Values and files.
+mod any_case;
 mod reply;
-mod running;
-mod secrets;
-pub mod settings;
-mod sign_in;
-mod site_rules;
-mod sites;
-mod stored;
-mod stray_downloads;
-mod supervisor;
-mod sweep;
-mod taint;
-pub mod tasks;
-mod tool;
-mod tools;
-mod uploads;
-mod wallets;
-mod work;
+mod wakeups;
 
-pub use accounts::Account;
-pub use agents::Caller;
-pub use approvals::{Card, Credentials, Facts, Response};
-pub use browse::Browsing;
-pub use catalog::{INSTRUCTIONS, Spec, check_call, specs};
-pub use desk::{Desk, check_name};
-pub use downloads::{DownloadLimit, DownloadUsage};
-pub use engine::{Engine, Status};
+mod desk;
+
+// Services, each with private state.
+mod secrets;
+
+mod agents;
+mod calls;
+pub mod raw_cdp;
+
+mod guards;
+mod wallets;
+
+mod extensions;
+mod owner;
+
+// What passes events and calls from one service to the next.
+mod services;
+
+mod process;
+
+mod observe;
+
+mod pipeline;
+
+mod tools;
+
+// What other crates hold.
+mod owner_desk;
+mod session;
+
+mod engine;
+
+pub use any_case::in_any_case;
+pub use calls::{CallRecord, TabState};
+pub use desk::{Account, Desk, check_name, settings};
+pub use engine::{Busy, Engine, Status};
 pub use extensions::{Extension, Progress};
-pub use failure::Failure;
-pub use marlin_browser::{Choice, Remote, RemoteInput, Screencast, Tab, TabId};
-pub use marlin_policy::parse_origin;
+pub use guards::ScriptRule;
+pub use marlin_browser::{Choice, DownloadLimit, DownloadUsage, Remote, RemoteInput, Screencast, Tab, TabId};
+pub use marlin_policy::{Principal, parse_origin};
 pub use marlin_snapshot::text;
 pub use marlin_vault::{Entry, KeyStore, read_export};
-pub use reply::Reply;
-pub use site_rules::SiteSummary;
-pub use sites::ScriptRule;
-pub use stored::{NewSecret, unused_name};
-pub use supervisor::BrowserState;
-pub use tool::Effect;
-pub use work::Work;
-
-type Result<T> = std::result::Result<T, Failure>;
+pub use observe::{Observer, Show};
+pub use owner::{Card, Credentials, Facts, Response};
+pub use owner_desk::{OwnerDesk, SiteSummary};
+pub use pipeline::arguments::Text;
+pub use pipeline::{
+    Completed, DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool, Request,
+    TabContext, TabTool, Tool,
+};
+pub use process::{BrowserState, Browsing};
+pub use reply::{
+    Code, Draft, Effects, Event, EventKind, Failed, Failure, PartKind, Ref, Reply, Result, Waiting, scrub_json,
+};
+pub use secrets::{NewSecret, unused_name};
+pub use session::{Session, Views};
+pub use tools::{CheckAccount, Spec, catalog, looks_again};

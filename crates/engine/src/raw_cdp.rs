@@ -1,13 +1,14 @@
 //! Raw DevTools clients, which go round every guard.
 
-use crate::{Engine, Result};
+use crate::reply::Result;
+use crate::wakeups::Wakeups;
 use marlin_browser::{Browser, Error as BrowserError};
 use marlin_cdp::Relay;
 use serde::Deserialize;
 use serde_json::json;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// What the owner gives up.
 pub const WARNING: &str = "A raw DevTools client goes round every guard: it can read each cookie and typed password, \
@@ -20,8 +21,14 @@ pub struct RawClient {
     desk: Attachment,
 }
 
+/// Counts the clients that are attached.
+pub(crate) struct RawClients {
+    count: AtomicUsize,
+    wakeups: Arc<Wakeups>,
+}
+
 struct Attachment {
-    engine: Arc<Engine>,
+    clients: Arc<RawClients>,
     browser: Arc<Browser>,
 }
 
@@ -41,17 +48,22 @@ struct Scope {
     browser_context_id: Option<String>,
 }
 
-impl Engine {
-    pub(crate) fn has_raw_client(&self) -> bool {
-        self.raw_clients.load(Ordering::SeqCst) > 0
+impl RawClients {
+    pub fn new(wakeups: Arc<Wakeups>) -> Self {
+        Self { count: AtomicUsize::new(0), wakeups }
     }
 
-    pub async fn attach_raw_client(self: Arc<Self>) -> Result<RawClient> {
-        let browser = self.browser().await?;
-        self.raw_clients.fetch_add(1, Ordering::SeqCst);
-        let desk = Attachment { engine: self, browser };
+    pub fn any(&self) -> bool {
+        self.count.load(Ordering::SeqCst) > 0
+    }
+
+    pub async fn attach(self: Arc<Self>, browser: Arc<Browser>) -> Result<RawClient> {
+        self.count.fetch_add(1, Ordering::SeqCst);
+        let desk = Attachment { clients: self, browser };
         // A client would wait for ever on a page that is frozen or draws no frames.
-        desk.browser.tabs().iter().for_each(|tab| tab.power().wake());
+        for tab in desk.browser.tabs() {
+            tab.power().wake();
+        }
         let relay = desk.browser.connection().relay().await.map_err(BrowserError::from)?;
         tracing::info!("a raw DevTools client has attached");
         Ok(RawClient { relay, desk })
@@ -87,8 +99,8 @@ impl Drop for Attachment {
     fn drop(&mut self) {
         // The browser forgets where downloads go when a session that had said so ends.
         self.browser.connection().root().send_no_reply(self.browser.download_behavior());
-        self.engine.raw_clients.fetch_sub(1, Ordering::SeqCst);
-        self.engine.activity.notify_one();
+        self.clients.count.fetch_sub(1, Ordering::SeqCst);
+        self.clients.wakeups.request_housekeeping();
         tracing::info!("a raw DevTools client has left");
     }
 }

@@ -1,8 +1,8 @@
 // Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
 
+import { showActivity } from "./activity.js";
 import { showCards } from "./cards.js";
 import { showChat, showPane, startChat } from "./chat.js";
-import { showDeeds } from "./deeds.js";
 import { badge, byId, make, reconcile } from "./dom.js";
 import { forwardInput, showChoices } from "./input.js";
 import { connect, inPanel, send } from "./link.js";
@@ -17,7 +17,7 @@ const address = byId("address", HTMLInputElement);
 const promptText = byId("page-dialog-text", HTMLInputElement);
 
 /** @type {DeskState} */
-let state = { desk: "", tabs: [], cards: [], deeds: [] };
+let state = { desk: "", tabs: [], cards: [], activity: [] };
 /** @type {DeskSettings} */
 let settings = {};
 let connection = "reconnecting";
@@ -52,14 +52,17 @@ function choose(tab) {
 
 /** @param {DeskState} next */
 function receiveState(next) {
-  const [deed, lastSeen] = [next.deeds.findLast(({ tab }) => tab !== null), state.deeds.at(-1)?.number ?? Infinity];
+  const [entry, lastSeen] = [
+    next.activity.findLast(({ tab }) => tab !== null),
+    state.activity.at(-1)?.number ?? Infinity,
+  ];
   state = next;
   const isOpen = (/** @type {number | null | undefined} */ id) => state.tabs.some((tab) => tab.id === id);
-  const followed = follows || !isOpen(chosen) ? deed?.tab : chosen;
+  const followed = follows || !isOpen(chosen) ? entry?.tab : chosen;
   const wanted = [justOpened, followed, chosen, state.tabs.at(-1)?.id].find(isOpen) ?? null;
   if (wanted === justOpened) justOpened = null;
   choose(wanted);
-  if (deed && deed.number > lastSeen) mark(deed);
+  if (entry && entry.number > lastSeen) mark(entry);
 }
 
 /** @param {TabSummary} tab */
@@ -120,7 +123,7 @@ function render() {
   renderTabs();
   renderDialog(tab?.dialog);
   showCards(state.cards, pick);
-  showDeeds(state.deeds);
+  showActivity(state.activity);
 }
 
 /** @param {News} news */

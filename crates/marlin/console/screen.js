@@ -52,7 +52,7 @@ function draw(picture, about) {
   shown = about;
 }
 
-/** @param {Deed} deed */
+/** @param {ActivityEntry} entry */
 export function mark({ at, agent, tab }) {
   if (!at || tab !== watched) return;
   Object.assign(marker.style, { left: `${at[0] * 100}%`, top: `${at[1] * 100}%` });

@@ -22,7 +22,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | WalletFacts
 );
 
-type Deed = {
+type ActivityEntry = {
   number: number;
   time: number;
   agent: string;
@@ -33,7 +33,7 @@ type Deed = {
   failure: string | null;
 };
 
-type DeskState = { desk: string; tabs: TabSummary[]; cards: Card[]; deeds: Deed[] };
+type DeskState = { desk: string; tabs: TabSummary[]; cards: Card[]; activity: ActivityEntry[] };
 
 type DeskSettings = Record<string, string | number | boolean | string[]>;
 

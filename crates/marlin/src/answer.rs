@@ -1,6 +1,6 @@
 //! The result of a command or a call, in the form in which every door gives it.
 
-use marlin_engine::{Failure, Reply};
+use marlin_engine::{Code, Failure, Reply};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::io::Write;
@@ -18,7 +18,7 @@ pub struct Answer {
     pub ok: bool,
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<String>,
+    pub code: Option<AnswerCode>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Box<Value>>,
     /// A PNG file. It is apart from `data`, in which a script can put any path.
@@ -26,9 +26,38 @@ pub struct Answer {
     pub picture: Option<PathBuf>,
 }
 
-/// What can go wrong at a door, before a call reaches the engine.
+/// A daemon may be newer than its client, and give a code that this program does not know.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum AnswerCode {
+    Known(Code),
+    Newer(String),
+}
+
+impl From<Code> for AnswerCode {
+    fn from(code: Code) -> Self {
+        Self::Known(code)
+    }
+}
+
+impl From<String> for AnswerCode {
+    fn from(name: String) -> Self {
+        Code::from_name(&name).map_or(Self::Newer(name), Self::Known)
+    }
+}
+
+impl std::fmt::Display for AnswerCode {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Known(code) => code.fmt(out),
+            Self::Newer(name) => out.write_str(name),
+        }
+    }
+}
+
+/// What can go wrong at a server, before a call reaches the engine.
 #[derive(Debug, thiserror::Error)]
-pub enum DoorError {
+pub enum ServerError {
     #[error("the arguments are not valid JSON ({0}); give one object, such as {{\"url\": \"example.org\"}}")]
     BadJson(serde_json::Error),
     #[error("the request is larger than {} MB; send less at a time", REQUEST_LIMIT >> 20)]
@@ -48,7 +77,7 @@ pub enum DoorError {
     #[error(
         "the desk still runs Marlin {0}, and this is {now}; run `marlin stop` on it, and the next call starts it again \
         with its sign-ins and tabs",
-        now = crate::VERSION
+        now = crate::version::VERSION
     )]
     OldDaemon(semver::Version),
     #[error("no browser could be opened; `marlin open --print` gives the console's address")]
@@ -59,18 +88,18 @@ pub enum DoorError {
     System(#[from] std::io::Error),
 }
 
-impl From<DoorError> for Answer {
-    fn from(error: DoorError) -> Self {
+impl From<ServerError> for Answer {
+    fn from(error: ServerError) -> Self {
         let code = match error {
-            DoorError::BadJson(_) => "bad_json",
-            DoorError::TooLarge => "too_large",
-            DoorError::Unauthorized => "unauthorized",
-            DoorError::Forbidden(_) => "forbidden",
-            DoorError::NoRoute => "not_found",
-            DoorError::NeedsTerminal(_) => "needs_owner",
-            DoorError::DaemonLost | DoorError::Daemon(_) => "daemon",
-            DoorError::OldDaemon(_) => "outdated",
-            DoorError::System(_) | DoorError::NoOpener => "system",
+            ServerError::BadJson(_) => Code::BadJson,
+            ServerError::TooLarge => Code::TooLarge,
+            ServerError::Unauthorized => Code::Unauthorized,
+            ServerError::Forbidden(_) => Code::Forbidden,
+            ServerError::NoRoute => Code::NotFound,
+            ServerError::NeedsTerminal(_) => Code::NeedsOwner,
+            ServerError::DaemonLost | ServerError::Daemon(_) => Code::Daemon,
+            ServerError::OldDaemon(_) => Code::Outdated,
+            ServerError::System(_) | ServerError::NoOpener => Code::System,
         };
         Self::failure(code, error)
     }
@@ -78,16 +107,16 @@ impl From<DoorError> for Answer {
 
 impl From<std::io::Error> for Answer {
     fn from(error: std::io::Error) -> Self {
-        DoorError::System(error).into()
+        ServerError::System(error).into()
     }
 }
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
         Self {
-            ok: reply.code.is_none(),
-            text: reply.text,
-            code: reply.code.map(Into::into),
+            ok: reply.failure().is_none(),
+            text: reply.render(),
+            code: reply.code().map(AnswerCode::Known),
             data: reply.data.map(Box::new),
             picture: reply.picture,
         }
@@ -105,8 +134,8 @@ impl Answer {
         Self { ok: true, text: text.into(), code: None, data: None, picture: None }
     }
 
-    pub fn failure(code: &str, cause: impl std::fmt::Display) -> Self {
-        Self { ok: false, code: Some(code.into()), ..Self::success(format!("{code}: {cause}")) }
+    pub fn failure(code: Code, cause: impl std::fmt::Display) -> Self {
+        Self { ok: false, code: Some(AnswerCode::Known(code)), ..Self::success(format!("{code}: {cause}")) }
     }
 
     pub fn with_data(self, data: impl Serialize) -> Self {
@@ -117,9 +146,19 @@ impl Answer {
         serde_json::to_string(self).expect("an answer is plain data")
     }
 
+    pub fn known_code(&self) -> Option<Code> {
+        match self.code {
+            Some(AnswerCode::Known(code)) => Some(code),
+            _ => None,
+        }
+    }
+
     /// The caller's mistake, as opposed to work that failed.
     pub fn is_wrong_call(&self) -> bool {
-        matches!(self.code.as_deref(), Some("unknown_tool" | "bad_argument" | "bad_json" | "bad_setting" | "too_large"))
+        matches!(
+            self.known_code(),
+            Some(Code::UnknownTool | Code::BadArgument | Code::BadJson | Code::BadSetting | Code::TooLarge)
+        )
     }
 
     /// A reader that has gone, such as `head`, is no error.
@@ -135,11 +174,11 @@ impl Answer {
 }
 
 /// Reads a call's arguments. None at all are the same as `{}`.
-pub fn parse_arguments(json: &[u8]) -> Result<Value, DoorError> {
+pub fn parse_arguments(json: &[u8]) -> Result<Value, ServerError> {
     match trim(json) {
         [] => Ok(Value::Null),
-        json if json.len() > REQUEST_LIMIT => Err(DoorError::TooLarge),
-        json => serde_json::from_slice(json).map_err(DoorError::BadJson),
+        json if json.len() > REQUEST_LIMIT => Err(ServerError::TooLarge),
+        json => serde_json::from_slice(json).map_err(ServerError::BadJson),
     }
 }
 

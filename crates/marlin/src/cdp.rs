@@ -2,9 +2,9 @@
 
 use crate::answer::{Answer, Outcome};
 use crate::commands::owner::require_terminal;
-use crate::http::{Door, require_own_site};
+use crate::launcher;
+use crate::server::{Server, require_own_site};
 use crate::state::{random_token, same_secret};
-use crate::{daemon, launcher};
 use axum::extract::ws::{Message, WebSocket};
 use axum::extract::{Path, State, WebSocketUpgrade};
 use axum::middleware::from_fn_with_state;
@@ -13,6 +13,7 @@ use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use hyper::Request;
+use marlin_engine::Code;
 use marlin_engine::Desk;
 use marlin_engine::raw_cdp::{RawClient, WARNING};
 use marlin_engine::settings::Settings;
@@ -28,7 +29,7 @@ const MESSAGE_LIMIT: usize = 64 << 20;
 fn settings_if_on(desk: &Desk) -> Outcome<Settings> {
     let settings = Settings::load(desk)?;
     let advice = "raw CDP is off for this desk; the owner turns it on with `marlin config cdp true`";
-    if settings.cdp { Ok(settings) } else { Err(Answer::failure("refused", format!("{advice}. {WARNING}"))) }
+    if settings.cdp { Ok(settings) } else { Err(Answer::failure(Code::Refused, format!("{advice}. {WARNING}"))) }
 }
 
 pub async fn print_endpoint(desk: &Desk) -> Outcome {
@@ -45,38 +46,42 @@ pub async fn print_endpoint(desk: &Desk) -> Outcome {
 pub struct Endpoint(OnceCell<String>);
 
 struct Gate {
-    door: Arc<Door>,
+    server: Arc<Server>,
     token: String,
     address: String,
 }
 
 impl Endpoint {
-    pub async fn open(&self, door: Arc<Door>) -> Outcome {
-        let first_port = settings_if_on(&door.desk)?.cdp_port;
-        Ok(Answer::success("").with_data(self.0.get_or_try_init(|| listen(door, first_port)).await?))
+    pub async fn open(&self, server: Arc<Server>) -> Outcome {
+        let first_port = settings_if_on(&server.desk)?.cdp_port;
+        Ok(Answer::success("").with_data(self.0.get_or_try_init(|| listen(server, first_port)).await?))
     }
 }
 
-async fn listen(door: Arc<Door>, first_port: u16) -> Outcome<String> {
-    let listener = daemon::listen(first_port).await?;
-    let (port, token) = (listener.local_addr()?.port(), random_token());
+async fn listen(server: Arc<Server>, first_port: u16) -> Outcome<String> {
+    let listener = crate::server::listen(first_port).await?;
+    let port = listener.local_addr()?.port();
+    let token = random_token();
     // The token is in the path, as not every client can send a header.
     let address = format!("ws://127.0.0.1:{port}/{token}");
-    let stop = door.stop.clone().cancelled_owned();
+    let stop = server.stop.clone().cancelled_owned();
     let router = Router::new()
         .route("/{token}", get(connect))
         .route("/{token}/json/version", get(version))
         .route("/{token}/json/version/", get(version))
         .fallback(async || unauthorized())
-        .layer(from_fn_with_state((door.clone(), port), require_own_site))
-        .with_state(Arc::new(Gate { door, token, address: address.clone() }));
+        .layer(from_fn_with_state((server.clone(), port), require_own_site))
+        .with_state(Arc::new(Gate { server, token, address: address.clone() }));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stop).into_future());
     Ok(address)
 }
 
 fn unauthorized() -> Answer {
-    Answer::failure("unauthorized", "use the whole address that `marlin cdp` prints; it changes when the desk restarts")
+    Answer::failure(
+        Code::Unauthorized,
+        "use the whole address that `marlin cdp` prints; it changes when the desk restarts",
+    )
 }
 
 impl Gate {
@@ -84,22 +89,23 @@ impl Gate {
         if !same_secret(token, &self.token) {
             return Err(unauthorized());
         }
-        settings_if_on(&self.door.desk)
+        settings_if_on(&self.server.desk)
             .map(drop)
-            .map_err(|_| Answer::failure("forbidden", "raw CDP has been turned off"))
+            .map_err(|_| Answer::failure(Code::Forbidden, "raw CDP has been turned off"))
     }
 }
 
 /// For clients that are given an `http:` address, and look the socket's up.
 async fn version(gate: State<Arc<Gate>>, token: Path<String>) -> Outcome<Json<Value>> {
     gate.admit(&token)?;
-    let product = gate.door.engine.status().await.browser;
+    let product = gate.server.engine.status().await.browser;
     Ok(Json(json!({ "Browser": product, "Protocol-Version": "1.3", "webSocketDebuggerUrl": gate.address })))
 }
 
 async fn connect(gate: State<Arc<Gate>>, token: Path<String>, upgrade: WebSocketUpgrade) -> Outcome<Response> {
     gate.admit(&token)?;
-    let (client, stop) = (gate.door.engine.clone().attach_raw_client().await?, gate.door.stop.clone());
+    let client = gate.server.engine.for_owner().attach_raw_client().await?;
+    let stop = gate.server.stop.clone();
     let upgrade = upgrade.max_message_size(MESSAGE_LIMIT).max_frame_size(MESSAGE_LIMIT);
     Ok(upgrade.on_upgrade(async move |socket| drop(stop.run_until_cancelled(relay(client, socket)).await)))
 }

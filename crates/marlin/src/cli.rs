@@ -90,7 +90,7 @@ pub enum Command {
     Tasks(crate::tasks::Command),
     #[command(flatten)]
     Install(crate::install::Command),
-    /// Work through a small built-in site on a throwaway desk
+    /// Busy through a small built-in site on a throwaway desk
     Demo,
     /// Print the version
     Version,

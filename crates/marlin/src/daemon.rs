@@ -1,15 +1,14 @@
 //! The process that owns a desk's browser and serves its HTTP door.
 
-use crate::answer::{Answer, DoorError, Outcome};
-use crate::console::Keys;
-use crate::http::{self, Door};
-use crate::state::{PID_FILE, Phase, State};
+use crate::answer::{Answer, Outcome, ServerError};
+use crate::http;
+use crate::server::{Keys, Server, listen};
+use crate::state::{DAEMON_LOCK, PID_FILE, Phase, State};
 use axum::serve::ListenerExt;
 use marlin_engine::settings::Settings;
 use marlin_engine::{Desk, Engine, Failure};
 use marlin_os::{Lock, PidFile, Signal, Signals};
 use std::io::{self, Write};
-use std::net::Ipv4Addr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +16,6 @@ use tokio::net::TcpListener;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-/// Held for as long as the daemon lives.
-pub const DAEMON_LOCK: &str = "daemon.lock";
 /// Another process may hold the lock for a moment, to see whether it is free.
 const LOCK_LIMIT: Duration = Duration::from_secs(1);
 /// A browser that is almost up when the stop comes is closed in order, and any other is killed.
@@ -34,19 +31,19 @@ pub async fn run(desk: Desk) -> Outcome {
     let started = start_unless_stopped(desk, &stop).await;
     let report = started.as_ref().map_or_else(Answer::clone, |_| Answer::success("ready"));
     drop(writeln!(io::stdout(), "{}", report.to_json()));
-    let (listener, door) = started?;
-    tracing::info!("Marlin {} serves desk {} on port {}", crate::VERSION, door.desk.name, door.state.port);
+    let (listener, server) = started?;
+    tracing::info!("Marlin {} serves desk {} on port {}", crate::version::VERSION, server.desk.name, server.state.port);
 
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server =
-        axum::serve(listener, http::router(door.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let server = tokio::spawn(server.into_future());
-    stop.run_until_cancelled(crate::console::panel::offer(&door)).await;
+    let serving =
+        axum::serve(listener, http::router(server.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let serving = tokio::spawn(serving.into_future());
+    stop.run_until_cancelled(crate::console::panel::offer(&server)).await;
     while stop.run_until_cancelled(wakes.next()).await.is_some() {
-        door.state.publish(&door.desk).unwrap_or_else(|failure| tracing::error!("{failure}"));
+        server.state.publish(&server.desk).unwrap_or_else(|failure| tracing::error!("{failure}"));
     }
-    shut_down(&door).await;
-    drop(timeout(Duration::from_secs(1), server).await);
+    shut_down(&server).await;
+    drop(timeout(Duration::from_secs(1), serving).await);
     tracing::info!("stopped");
     Ok(Answer::success(""))
 }
@@ -76,32 +73,34 @@ fn stop_on_signal() -> io::Result<CancellationToken> {
     Ok(stop)
 }
 
-async fn start_unless_stopped(desk: Desk, stop: &CancellationToken) -> Outcome<(TcpListener, Arc<Door>)> {
+async fn start_unless_stopped(desk: Desk, stop: &CancellationToken) -> Outcome<(TcpListener, Arc<Server>)> {
     let mut starting = pin!(start(desk, stop.clone()));
     tokio::select! {
         started = &mut starting => return started,
         () = stop.cancelled() => {}
     }
-    if let Ok(Ok((_, door))) = timeout(START_GRACE, starting).await {
-        shut_down(&door).await;
+    if let Ok(Ok((_, server))) = timeout(START_GRACE, starting).await {
+        shut_down(&server).await;
     }
-    Err(DoorError::Daemon("the desk was stopped while it started").into())
+    Err(ServerError::Daemon("the desk was stopped while it started").into())
 }
 
-async fn shut_down(door: &Door) {
-    Phase::mark(&door.desk, Some(Phase::Stopping));
-    State::withdraw(&door.desk);
+async fn shut_down(server: &Server) {
+    Phase::mark(&server.desk, Some(Phase::Stopping));
+    State::withdraw(&server.desk);
     // The browser cancels its downloads as it closes, when no agent can hear of it. The next daemon tells them.
-    let downloads = door.desk.download_folder();
+    let downloads = server.desk.download_folder();
     let running = downloads.marked();
-    door.engine.stop().await;
-    running.iter().for_each(|guid| downloads.mark(guid));
+    server.engine.stop().await;
+    for guid in running.iter() {
+        downloads.mark(guid);
+    }
 }
 
 /// Makes this process the desk's daemon until it ends, which is what `marlin stop` waits for.
 async fn claim(desk: &Desk) -> Outcome<()> {
     let lock = timeout(LOCK_LIMIT, Lock::take(&desk.file(DAEMON_LOCK))).await;
-    let lock = lock.map_err(|_| DoorError::Daemon("the desk has a daemon already"))??;
+    let lock = lock.map_err(|_| ServerError::Daemon("the desk has a daemon already"))??;
     State::withdraw(desk);
     Phase::mark(desk, Some(Phase::Starting));
     let path = desk.file(PID_FILE);
@@ -110,7 +109,7 @@ async fn claim(desk: &Desk) -> Outcome<()> {
     Ok(())
 }
 
-async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc<Door>)> {
+async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc<Server>)> {
     let mut settings = Settings::load(&desk)?;
     desk.create()?;
     claim(&desk).await?;
@@ -133,15 +132,15 @@ async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc
         return Err(failure.into());
     }
     Phase::mark(&desk, None);
-    Ok((listener, Arc::new(Door { desk, state, engine, keys: Keys::new(), stop })))
-}
-
-/// A port that is taken means the next free one.
-pub async fn listen(first: u16) -> io::Result<TcpListener> {
-    for port in (first..=u16::MAX).take(100) {
-        if let Ok(listener) = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
-            return Ok(listener);
-        }
-    }
-    TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
+    Ok((
+        listener,
+        Arc::new(Server {
+            desk,
+            state,
+            dispatcher: marlin_tasks::Dispatcher::new(engine.clone()),
+            engine,
+            keys: Keys::new(),
+            stop,
+        }),
+    ))
 }

@@ -1,9 +1,8 @@
 //! Finds, starts and stops a desk's daemon from outside it.
 
-use crate::answer::{Answer, DoorError, Outcome};
-use crate::client::Link;
-use crate::daemon::DAEMON_LOCK;
-use crate::state::{Phase, State, find_daemon};
+use crate::answer::{Answer, Outcome, ServerError};
+use crate::link::Link;
+use crate::state::{DAEMON_LOCK, Phase, State, find_daemon};
 use hyper::Request;
 use marlin_engine::{Desk, Failure};
 use marlin_os::{Lock, Signal};
@@ -20,7 +19,7 @@ const WAKE_LIMIT: Duration = Duration::from_secs(10);
 /// Nothing announces a new `state.json`, or a new holder of a lock.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-const SILENT: DoorError = DoorError::Daemon("the desk's daemon does not answer, and `marlin stop` ends it");
+const SILENT: ServerError = ServerError::Daemon("the desk's daemon does not answer, and `marlin stop` ends it");
 
 pub enum Presence {
     Running(Link),
@@ -86,14 +85,15 @@ async fn spawn_daemon(desk: &Desk) -> Outcome<()> {
     command.args(["daemon", "--desk", &desk.name]).env("MARLIN_HOME", &desk.home).env_remove("MARLIN_AGENT");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
     let mut daemon = marlin_os::spawn_detached(command)?;
-    let (tell, told) = tokio::sync::oneshot::channel();
+    let (sender, first_answer) = tokio::sync::oneshot::channel();
     // The thread stays to reap the daemon, in case this process outlives it.
     std::thread::spawn(move || {
         let first_line = daemon.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
-        drop(tell.send(first_line.and_then(|line| serde_json::from_str::<Answer>(&line).ok())));
+        drop(sender.send(first_line.and_then(|line| serde_json::from_str::<Answer>(&line).ok())));
         daemon.wait()
     });
-    let answer = told.await.ok().flatten().ok_or(DoorError::Daemon("the desk's daemon ended as it started"))?;
+    let answer =
+        first_answer.await.ok().flatten().ok_or(ServerError::Daemon("the desk's daemon ended as it started"))?;
     if answer.ok { Ok(()) } else { Err(answer) }
 }
 
@@ -110,7 +110,7 @@ pub async fn stop(desk: &Desk) -> Outcome<bool> {
         return ended.map(|()| was_running);
     }
 
-    let not_stopped = || DoorError::Daemon("the desk's daemon did not stop");
+    let not_stopped = || ServerError::Daemon("the desk's daemon did not stop");
     // It is looked up again, since by now the id could be another process's.
     find_daemon(desk).filter(|daemon| Some(daemon.id()) == pid).ok_or_else(not_stopped)?.kill()?;
     State::withdraw(desk);

@@ -1,6 +1,6 @@
 //! Both ends of a route for long work, which answers with one event a line and then an [`Answer`].
 
-use crate::answer::{Answer, DoorError, Outcome};
+use crate::answer::{Answer, Outcome, ServerError};
 use crate::launcher;
 use axum::body::Body;
 use http_body_util::BodyExt;
@@ -25,7 +25,8 @@ where
     E: Serialize + Send + 'static,
     F: Future<Output = Answer> + Send + 'static,
 {
-    let (cancel, (sender, mut lines)) = (CancellationToken::new(), mpsc::unbounded_channel());
+    let cancel = CancellationToken::new();
+    let (sender, mut lines) = mpsc::unbounded_channel();
     let events = sender.clone();
     let working = work(cancel.clone(), Box::new(move |event| drop(events.send(Line::Event(event)))));
     tokio::spawn(async move { sender.send(Line::Last(working.await)).is_ok() });
@@ -43,7 +44,7 @@ pub async fn follow<E: DeserializeOwned>(
     desk: &Desk,
     route: &str,
     order: &impl Serialize,
-    mut hear: impl FnMut(E) -> Outcome<()>,
+    mut on_event: impl FnMut(E) -> Outcome<()>,
 ) -> Outcome {
     let mut link = launcher::connect_or_start(desk).await?;
     let mut body = link.stream(Request::post(route), serde_json::json!(order).to_string().into()).await?;
@@ -53,8 +54,8 @@ pub async fn follow<E: DeserializeOwned>(
         // A refusal is one answer with no line end.
         unread.extend(frame.as_ref().map_or(&b"\n"[..], |frame| frame.data_ref().map_or(&[], |data| data)));
         while let Some(end) = unread.iter().position(|&byte| byte == b'\n') {
-            match serde_json::from_slice(unread.drain(..=end).as_slice()).map_err(|_| DoorError::DaemonLost)? {
-                Line::Event(event) => hear(event)?,
+            match serde_json::from_slice(unread.drain(..=end).as_slice()).map_err(|_| ServerError::DaemonLost)? {
+                Line::Event(event) => on_event(event)?,
                 Line::Last(answer) => return if answer.ok { Ok(answer) } else { Err(answer) },
             }
         }

@@ -11,15 +11,16 @@ mod http;
 mod install;
 mod launcher;
 mod lines;
+mod link;
 mod mcp;
+mod server;
 mod state;
 mod stdio;
 mod tasks;
+mod version;
 
 use clap::Parser;
 use std::process::ExitCode;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
     marlin_os::use_one_heap();

@@ -2,11 +2,13 @@
 
 use crate::answer::{Answer, Outcome, REQUEST_LIMIT};
 use crate::client::Client;
-use crate::http::{DEFAULT_AGENT, Door, text_of};
+use crate::server::{DEFAULT_AGENT, Server, text_of};
 use crate::stdio::Stdio;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use marlin_engine::{Effect, INSTRUCTIONS, specs};
+use marlin_engine::Effect;
+use marlin_engine::catalog::INSTRUCTIONS;
+use marlin_tasks::specs;
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -14,12 +16,13 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-pub enum Server {
+pub enum Handler {
     /// In a process of its own, which outlives any daemon.
     Stdio(Arc<Client>),
     /// In the daemon. A session with no name of its own gets one, for as long as it lasts.
-    Http { door: Arc<Door>, session_agent: OnceLock<String> },
+    Http { server: Arc<Server>, session_agent: OnceLock<String> },
 }
 
 pub fn tool_list() -> Vec<Tool> {
@@ -29,13 +32,13 @@ pub fn tool_list() -> Vec<Tool> {
         let annotations = if spec.effect == Effect::Harmless { annotations.destructive(false) } else { annotations };
         Tool::new(spec.name, spec.description.as_str(), Arc::new(spec.schema.clone())).with_annotations(annotations)
     };
-    specs().iter().map(tool).collect()
+    specs().into_iter().map(tool).collect()
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("marlin", crate::VERSION))
+            .with_server_info(Implementation::new("marlin", crate::version::VERSION))
             .with_instructions(INSTRUCTIONS)
     }
 
@@ -58,26 +61,28 @@ impl ServerHandler for Server {
     }
 }
 
-impl Server {
+impl Handler {
     async fn call(&self, tool: &str, arguments: Value, context: &RequestContext<RoleServer>) -> Option<Answer> {
-        let (door, session_agent) = match self {
+        let (server, session_agent) = match self {
             Self::Stdio(client) => return Some(client.call(tool, &arguments).await),
-            Self::Http { door, session_agent } => (door, session_agent),
+            Self::Http { server, session_agent } => (server, session_agent),
         };
         let headers = &context.extensions.get::<axum::http::request::Parts>()?.headers;
         let name_session =
             |id: &str| session_agent.get_or_init(|| format!("mcp-{}", id.get(..8).unwrap_or(id))).as_str();
-        Some(match door.caller(headers, text_of(headers, "mcp-session-id").map_or(DEFAULT_AGENT, name_session)) {
-            Ok(caller) => door.engine.call(caller, tool, arguments).await.into(),
+        Some(match server.principal(headers, text_of(headers, "mcp-session-id").map_or(DEFAULT_AGENT, name_session)) {
+            Ok(principal) => server.dispatcher.call(principal, tool, arguments, Duration::ZERO).await.into(),
             Err(refusal) => refusal,
         })
     }
 }
 
-impl Drop for Server {
+impl Drop for Handler {
     fn drop(&mut self) {
-        if let Self::Http { door, session_agent } = self {
-            session_agent.get().into_iter().for_each(|agent| door.engine.release(agent));
+        if let Self::Http { server, session_agent } = self
+            && let Some(agent) = session_agent.get()
+        {
+            server.dispatcher.release(agent);
         }
     }
 }
@@ -94,18 +99,18 @@ fn result_of(answer: Answer) -> CallToolResult {
     if answer.ok { CallToolResult::success(content) } else { CallToolResult::error(content) }
 }
 
-pub fn http_service(door: Arc<Door>) -> StreamableHttpService<Server, LocalSessionManager> {
+pub fn http_service(server: Arc<Server>) -> StreamableHttpService<Handler, LocalSessionManager> {
     let mut config = StreamableHttpServerConfig::default();
-    config.cancellation_token = door.stop.child_token();
+    config.cancellation_token = server.stop.child_token();
     config.max_request_body_bytes = REQUEST_LIMIT;
-    let server = move || Ok(Server::Http { door: door.clone(), session_agent: OnceLock::new() });
-    StreamableHttpService::new(server, Arc::default(), config)
+    let handler = move || Ok(Handler::Http { server: server.clone(), session_agent: OnceLock::new() });
+    StreamableHttpService::new(handler, Arc::default(), config)
 }
 
 /// Serves until the input closes.
 pub async fn serve_stdio(client: Arc<Client>) -> Outcome<()> {
     let serving = async {
-        if let Ok(service) = Server::Stdio(client).serve(Stdio::open()).await {
+        if let Ok(service) = Handler::Stdio(client).serve(Stdio::open()).await {
             drop(service.waiting().await);
         }
     };

@@ -12,6 +12,8 @@ const STATE_FILE: &str = "state.json";
 /// The page through which `marlin open` hands the console its key.
 pub const OPENER_FILE: &str = "open.html";
 const OWNER_FILE: &str = "owner.token";
+/// Held for as long as the daemon lives.
+pub const DAEMON_LOCK: &str = "daemon.lock";
 /// The daemon holds it for as long as it lives.
 pub const PID_FILE: &str = "daemon.pid";
 
@@ -103,12 +105,24 @@ impl State {
     }
 
     pub fn withdraw(desk: &Desk) {
-        [STATE_FILE, OWNER_FILE, OPENER_FILE].into_iter().for_each(|name| drop(std::fs::remove_file(desk.file(name))));
+        for name in [STATE_FILE, OWNER_FILE, OPENER_FILE] {
+            drop(std::fs::remove_file(desk.file(name)));
+        }
     }
 
     /// Shows that whoever answers on this port knows the token, without giving the token away.
     pub fn proof(&self, challenge: &str) -> String {
-        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.token.as_bytes()).expect("any key length will do");
-        hex::encode(mac.chain_update(format!("{}:{challenge}", self.port)).finalize().into_bytes())
+        sign(&self.token, &format!("{}:{challenge}", self.port))
     }
+
+    /// What Marlin's own clients send for an agent. Beyond the agents' token, it vouches for a working folder and runs
+    /// tasks. It opens none of the owner's routes, and the owner's token cannot be worked out from it.
+    pub fn client_token(&self) -> String {
+        sign(&self.owner_token, "client")
+    }
+}
+
+fn sign(key: &str, text: &str) -> String {
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).expect("any key length will do");
+    hex::encode(mac.chain_update(text).finalize().into_bytes())
 }

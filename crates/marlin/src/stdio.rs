@@ -1,6 +1,6 @@
 //! MCP's framing on standard input and output. Unlike the library's, it tells a client why a line was refused.
 
-use crate::answer::{Answer, DoorError, REQUEST_LIMIT};
+use crate::answer::{Answer, REQUEST_LIMIT, ServerError};
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -46,7 +46,7 @@ fn parse_or_refuse(line: &[u8]) -> io::Result<Option<ClientJsonRpcMessage>> {
         Some(Ok(message)) => return Ok(Some(message)),
         Some(Err(error)) if error.is_data() => (ErrorCode::INVALID_REQUEST, "the line is not an MCP message".into()),
         Some(Err(error)) => (ErrorCode::PARSE_ERROR, format!("bad_json: {error}; send one JSON-RPC message a line")),
-        None => (ErrorCode::INVALID_REQUEST, Answer::from(DoorError::TooLarge).text),
+        None => (ErrorCode::INVALID_REQUEST, Answer::from(ServerError::TooLarge).text),
     };
     let Addressed { id } = serde_json::from_slice(line).unwrap_or_default();
     write_line(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })).map(|()| None)

@@ -116,7 +116,8 @@ impl Lock {
 
     /// Waits for the lock. If the caller gives up, the lock is let go as soon as it comes.
     pub async fn take(path: &Path) -> io::Result<Lock> {
-        let (path, (taken, lock)) = (path.to_owned(), tokio::sync::oneshot::channel());
+        let path = path.to_owned();
+        let (taken, lock) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || taken.send(Self::take_blocking(&path)));
         lock.await.map_err(io::Error::other)?
     }

@@ -13,10 +13,12 @@ pub struct FolderWatch {
 }
 
 impl FolderWatch {
-    /// `hear` is called on another thread, with each path that is created or is part of a renaming.
-    pub fn new(folder: PathBuf, hear: impl Fn(&Path) + Send + 'static) -> io::Result<Self> {
+    /// `on_change` is called on another thread, with each path that is created or is part of a renaming.
+    pub fn new(folder: PathBuf, on_change: impl Fn(&Path) + Send + 'static) -> io::Result<Self> {
         let handler = move |event: notify::Result<notify::Event>| {
-            event.iter().flat_map(|event| &event.paths).for_each(|path| hear(path));
+            for path in event.iter().flat_map(|event| &event.paths) {
+                on_change(path);
+            }
         };
         let config = Config::default().with_event_kinds(EventKindMask::CREATE | EventKindMask::MODIFY_NAME);
         let watcher = RecommendedWatcher::new(handler, config).map_err(io::Error::other)?;

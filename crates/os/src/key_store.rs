@@ -38,14 +38,17 @@ impl KeyStore {
 
     /// `id` names the key. Stores that use a file put it in `folder`.
     pub fn save(self, folder: &Path, id: &str, key: &[u8]) -> io::Result<()> {
-        let (file, id, key) = (self.file(folder, id)?, id.to_owned(), key.to_vec());
+        let file = self.file(folder, id)?;
+        let id = id.to_owned();
+        let key = key.to_vec();
         patiently(
             move || if self == Self::File { write_atomically(&file, &key) } else { native::save(&file, &id, &key) },
         )
     }
 
     pub fn load(self, folder: &Path, id: &str) -> io::Result<Vec<u8>> {
-        let (file, id) = (self.file(folder, id)?, id.to_owned());
+        let file = self.file(folder, id)?;
+        let id = id.to_owned();
         patiently(move || if self == Self::File { std::fs::read(file) } else { native::load(&file, &id) })
     }
 
@@ -158,7 +161,9 @@ mod native {
 
     fn transform(data: &[u8], id: &str, protect: bool) -> io::Result<Vec<u8>> {
         let blob = |bytes: &[u8]| CRYPT_INTEGER_BLOB { cbData: bytes.len() as u32, pbData: bytes.as_ptr().cast_mut() };
-        let (input, entropy, mut output) = (blob(data), blob(id.as_bytes()), CRYPT_INTEGER_BLOB::default());
+        let input = blob(data);
+        let entropy = blob(id.as_bytes());
+        let mut output = CRYPT_INTEGER_BLOB::default();
         // SAFETY: the inputs are only read, and the output is copied before it is freed, once.
         unsafe {
             let succeeded = match protect {

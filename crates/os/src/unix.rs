@@ -42,7 +42,8 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
 
 /// Listens from now on. The future ends when the system or the user asks this process to stop.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -99,7 +100,9 @@ pub(crate) fn spawn_with_debugging_pipe(
         .fd_mappings(pipes.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
         .map_err(io::Error::other)?;
     command.arg("--remote-debugging-pipe=cbor").stdin(ends.lock).stdout(Stdio::null()).stderr(ends.errors);
-    desktop.into_iter().for_each(|desktop| desktop.receive(&mut command));
+    if let Some(desktop) = desktop {
+        desktop.receive(&mut command);
+    }
     ProcessTree::spawn(command)
 }
 

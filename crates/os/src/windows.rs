@@ -116,7 +116,8 @@ fn job_that_kills_on_close() -> io::Result<OwnedHandle> {
         let job = CreateJobObjectW(null(), null());
         check(i32::from(!job.is_null()))?;
         let job = OwnedHandle::from_raw_handle(job);
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let class = JobObjectExtendedLimitInformation;
+        let size = size_of_val(&limits) as u32;
         check(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)).map(|()| job)
     }
 }
@@ -153,7 +154,8 @@ pub(crate) fn spawn_with_debugging_pipe(
         let mut attributes = vec![0usize; size.div_ceil(size_of::<usize>())];
         startup.lpAttributeList = attributes.as_mut_ptr().cast();
         check(InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &mut size))?;
-        let (list, kind) = (startup.lpAttributeList, PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize);
+        let list = startup.lpAttributeList;
+        let kind = PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize;
         // It starts suspended, so that it is in the job before it can start anything.
         let flags = EXTENDED_STARTUPINFO_PRESENT | CREATE_SUSPENDED | CREATE_NO_WINDOW;
         let created = check(UpdateProcThreadAttribute(
@@ -181,8 +183,8 @@ pub(crate) fn spawn_with_debugging_pipe(
         });
         DeleteProcThreadAttributeList(list);
         created?;
-        let (process, _thread) =
-            (OwnedHandle::from_raw_handle(started.hProcess), OwnedHandle::from_raw_handle(started.hThread));
+        let process = OwnedHandle::from_raw_handle(started.hProcess);
+        let _thread = OwnedHandle::from_raw_handle(started.hThread);
         if let Err(error) = check(AssignProcessToJobObject(job.as_raw_handle(), started.hProcess)) {
             TerminateProcess(started.hProcess, 1);
             return Err(error);

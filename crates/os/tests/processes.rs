@@ -66,7 +66,8 @@ async fn a_browser_gets_its_pipe_and_desktop_and_dies_with_its_helpers(folder: &
 fn a_daemon_outlives_its_launcher() {
     let mut launcher =
         child("launcher", |command| command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn().unwrap();
-    let (mut input, output) = (launcher.stdin.take().unwrap(), launcher.stdout.take().unwrap());
+    let mut input = launcher.stdin.take().unwrap();
+    let output = launcher.stdout.take().unwrap();
     assert!(launcher.wait().unwrap().success());
     input.write_all(b"yes\n").unwrap();
     assert_eq!(BufReader::new(output).lines().next().unwrap().unwrap(), "alive: yes");
@@ -117,7 +118,8 @@ mod windows {
     }
 
     pub fn a_key_is_protected_for_the_user(folder: &std::path::Path) {
-        let (store, key) = (marlin_os::KeyStore::of_this_system().unwrap(), b"a key that is long enough to look for");
+        let store = marlin_os::KeyStore::of_this_system().unwrap();
+        let key = b"a key that is long enough to look for";
         assert_eq!(store, marlin_os::KeyStore::Dpapi);
         store.save(folder, "01", key).unwrap();
         assert_eq!(store.load(folder, "01").unwrap(), key);
@@ -128,8 +130,8 @@ mod windows {
     }
 
     pub fn app_paths_name_the_browser() {
-        let (path, program) =
-            (r"Software\Microsoft\Windows\CurrentVersion\App Paths\chrome.exe", std::env::current_exe().unwrap());
+        let path = r"Software\Microsoft\Windows\CurrentVersion\App Paths\chrome.exe";
+        let program = std::env::current_exe().unwrap();
         let key = windows_registry::CURRENT_USER.create(path).unwrap();
         let earlier = key.get_string("").ok();
         key.set_string("", format!("\"{}\"", program.display())).unwrap();

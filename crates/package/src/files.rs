@@ -1,12 +1,9 @@
 //! Copies an extension's files from an archive or a folder, within limits and never outside the target.
 
-use crate::{Error, Result};
+use crate::error::{Error, MOST_BYTES, MOST_FILES, Result};
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::{Component, Path};
-
-pub(crate) const MOST_FILES: usize = 50_000;
-pub(crate) const MOST_BYTES: u64 = 1 << 30;
 
 struct Target<'t> {
     folder: &'t Path,
@@ -32,8 +29,10 @@ impl Target<'_> {
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
         let copied = io::copy(&mut content.take(self.bytes_left + 1), &mut File::create(path)?)?;
         self.files += 1;
-        self.bytes_left =
-            self.bytes_left.checked_sub(copied).filter(|_| self.files <= MOST_FILES).ok_or(Error::TooLarge)?;
+        self.bytes_left = self.bytes_left.checked_sub(copied).ok_or(Error::TooLarge)?;
+        if self.files > MOST_FILES {
+            return Err(Error::TooLarge);
+        }
         Ok(())
     }
 }

@@ -45,7 +45,9 @@ impl Manifest {
                 messages.iter().find(|(name, _)| wanted.is_some_and(|wanted| wanted.eq_ignore_ascii_case(name)));
             found.and_then(|(_, entry)| entry["message"].as_str()).unwrap_or(text(key)).to_owned()
         };
-        let (name, description, version) = (translated("name"), translated("description"), text("version").to_owned());
+        let name = translated("name");
+        let description = translated("description");
+        let version = text("version").to_owned();
         if name.trim().is_empty() || !version.split('.').all(|part| part.parse::<u32>().is_ok()) {
             return Err(Error::Manifest("needs a name, and a version such as 1.0".into()));
         }

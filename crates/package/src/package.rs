@@ -1,6 +1,7 @@
 //! An extension that has been unpacked into a folder of its own, and is not installed yet.
 
-use crate::files::{self, MOST_BYTES};
+use crate::error::MOST_BYTES;
+use crate::files;
 use crate::{Error, Manifest, Result, crx};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

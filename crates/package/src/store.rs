@@ -1,6 +1,6 @@
 //! A client for the update protocol that Chromium speaks with the Chrome Web Store.
 
-use crate::files::MOST_BYTES;
+use crate::error::MOST_BYTES;
 use crate::{Error, Package, Result, Signer};
 use marlin_web::get;
 use sha2::{Digest, Sha256};

@@ -62,7 +62,8 @@ pub fn site_of(address: &str) -> Option<String> {
 /// A site is an origin's host with its subdomains, since those share its sign-in. A port that the origin names must match.
 pub fn is_on_site(url: &Url, origin: &str) -> bool {
     let Ok(site) = Url::parse(origin) else { return false };
-    let (host, root) = (url.host_str().unwrap_or_default().trim_end_matches('.'), site.host_str().unwrap_or_default());
+    let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+    let root = site.host_str().unwrap_or_default();
     let below = host.strip_suffix(root.trim_start_matches("www."));
     below.is_some_and(|below| below.is_empty() || below.ends_with('.'))
         && site.port().is_none_or(|port| url.port() == Some(port))

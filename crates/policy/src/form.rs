@@ -47,6 +47,8 @@ struct Field {
     hints: String,
     value: String,
     is_shown: bool,
+    /// A choice among the site's own values, such as a language. It matters only if it names a server.
+    is_list: bool,
     /// It is elsewhere on a page with no `form` element, and may or may not belong.
     is_apart: bool,
 }
@@ -68,18 +70,15 @@ impl FormFacts {
             site_of(action) != site_of(origin) && parse_origin(action).is_none_or(|to| !bound.contains(&to))
         };
         let target = self.actions.iter().filter(is_foreign).find_map(|action| site_of(action));
-        let most = match self {
-            Self { signs_in: true, .. } => MOST_FIELDS_TO_SIGN_IN,
-            // Any field beside it may name another account than the owner's.
-            Self { is_for_choosing: true, .. } => 0,
-            _ => MOST_FIELDS,
-        };
+        let most = if self.signs_in { MOST_FIELDS_TO_SIGN_IN } else { MOST_FIELDS };
         // A sign-in form often has an unseen "url" field, as a trap for robots or to return to.
         let counts = |field: &&Field| {
             if field.is_apart { field.is_shown && field.takes_a_place() } else { field.is_shown || !self.signs_in }
         };
+        // A new password may be for another account than the owner's.
         let takes_more = self.is_prompt
-            || self.fields.iter().filter(|field| field.is_shown && !field.is_apart).count() > most
+            || self.is_for_choosing && !self.signs_in
+            || self.fields.iter().filter(|field| field.is_shown && !field.is_apart && !field.is_list).count() > most
             || self.fields.iter().filter(counts).any(Field::takes_a_place);
         let describe = |field: &Field| format!("{} {}", field.label.trim(), field.value).trim().to_owned();
         let fields = self.fields.iter().filter(counts).map(describe).collect();
@@ -109,11 +108,10 @@ mod tests {
     }
 
     #[test]
-    fn a_new_password_asks_beside_a_field_that_could_name_another_account() {
-        let choosing = |fields| FormFacts { fields, is_for_choosing: true, ..FormFacts::default() };
-        let username = Field { hints: "username".into(), is_shown: true, ..Field::default() };
-        assert!(choosing(vec![username]).question("https://shop.example", &[]).is_some());
-        assert!(choosing(Vec::new()).question("https://shop.example", &[]).is_none());
+    fn a_new_password_asks_unless_the_form_signs_in() {
+        let choosing = |signs_in| FormFacts { signs_in, is_for_choosing: true, ..FormFacts::default() };
+        assert!(choosing(false).question("https://shop.example", &[]).is_some());
+        assert!(choosing(true).question("https://shop.example", &[]).is_none());
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! What a call means to do, whichever tool it came through.
 
-use crate::wallet::WalletFacts;
-use crate::{Candidate, FormFacts, ScriptFacts};
+use crate::Candidate;
 use std::path::PathBuf;
 use url::Url;
 
@@ -34,7 +33,6 @@ pub enum Intent {
     /// Give local files to the page. Links in the paths are resolved.
     Upload {
         files: Vec<PathBuf>,
-        working_folder: Option<PathBuf>,
     },
     Install(Box<Candidate>),
     Uninstall {
@@ -50,44 +48,9 @@ impl Intent {
     }
 }
 
-/// What is known of the page that the call is aimed at.
-#[derive(Debug, Clone)]
-pub struct PageFacts {
-    /// Links in a `file:` address are resolved.
-    pub url: Url,
-    /// The frame that the call's input goes to.
-    pub frame: Url,
-    /// That frame's security origin, which for a sandboxed one is not that of its address.
-    pub origin: String,
-    pub target: Target,
-    /// If the page is a wallet's, and the call does more than look at it or leave it.
-    pub wallet: Option<WalletFacts>,
-    /// The call may reach a frame of a wallet, or of an extension that tools do not know, inside some other page.
-    pub near_wallet_frame: bool,
-    /// The account on this site that may only read, if there is one.
-    pub read_only_account: Option<String>,
-    /// The call in words, for the owner.
-    pub deed: Deed,
-    /// For script, and for a secret.
-    pub script: ScriptFacts,
-    /// For a password.
-    pub form: FormFacts,
-    /// A raw DevTools client is attached, and sees all that any page does.
-    pub near_raw_client: bool,
-}
-
-/// The element that input goes to.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Target {
-    #[default]
-    Other,
-    Link,
-    /// A username, password or code field of a sign-in form.
-    SignInField,
-}
-
+/// A call in words, for the owner.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Deed {
+pub struct Action {
     /// The tool and its element.
     pub summary: String,
     /// Text, keys or script. It is shown to the owner, and never stored.

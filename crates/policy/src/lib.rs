@@ -2,15 +2,23 @@
 
 mod address;
 mod extensions;
+mod facts;
 mod form;
 mod intent;
+mod principal;
 mod rules;
 mod script;
+mod settings;
+mod verdict;
 pub mod wallet;
 
 pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin, site_of};
 pub use extensions::{Candidate, Replaced};
+pub use facts::{PageFacts, Target};
 pub use form::FormFacts;
-pub use intent::{Deed, Intent, PageFacts, Target};
-pub use rules::{ExtensionPolicy, Question, Refusal, Rules, SignPolicy, Verdict};
+pub use intent::{Action, Intent};
+pub use principal::Principal;
+pub use rules::Rules;
 pub use script::{Exposure, ScriptFacts, Standing};
+pub use settings::{ExtensionPolicy, SignPolicy};
+pub use verdict::{Question, Refusal, Verdict};

@@ -1,179 +1,11 @@
 //! The verdict on an intent.
 
-use crate::wallet::{self, Meaning};
-use crate::{Candidate, Deed, Intent, PageFacts, Target, origin_of};
-use serde::{Deserialize, Serialize};
+use crate::{
+    Candidate, ExtensionPolicy, Intent, PageFacts, Principal, Question, Refusal, SignPolicy, Target, Verdict,
+    origin_of, wallet,
+};
 use std::path::{Path, PathBuf};
 use url::{Host, Url};
-
-/// What an agent may confirm in a wallet by itself.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum SignPolicy {
-    #[default]
-    Smart,
-    Ask,
-    Allow,
-}
-
-/// Whether the owner is asked before an extension with reach is installed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ExtensionPolicy {
-    #[default]
-    Ask,
-    Allow,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    Allow,
-    Ask(Question),
-    Refuse(Refusal),
-}
-
-/// Something that only the owner may allow.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Question {
-    /// Some of the files are hidden, or outside the caller's working folder.
-    Upload {
-        files: Vec<PathBuf>,
-        origin: String,
-        /// Of each file's content as the owner is asked. The engine fills them in.
-        digests: Vec<Option<[u8; 32]>>,
-    },
-    /// Script on a site where the desk may be signed in as the owner.
-    Script {
-        site: String,
-        script: String,
-    },
-    /// Erasing a site's cookies and storage, so that a secret can go there after an agent's script.
-    ClearSite {
-        site: String,
-    },
-    /// A password for a form that is sent to another site, or has these other fields.
-    Fill {
-        origin: String,
-        target: Option<String>,
-        fields: Vec<String>,
-    },
-    /// A one-time code, after the site rejected the one from the stored seed.
-    Code {
-        origin: String,
-    },
-    Help(String),
-    /// Something beyond reading, as an account that may only read.
-    Act {
-        account: String,
-        origin: String,
-        deed: Deed,
-    },
-    /// A password for a site that has none in the vault, or that rejected the last.
-    Credentials {
-        origin: String,
-        username: Option<String>,
-        was_rejected: bool,
-    },
-    Sign {
-        wallet: String,
-        meaning: Meaning,
-        /// The same if the same is asked again.
-        subject: String,
-        /// Of this one request or screen.
-        fingerprint: String,
-    },
-    Install(Box<Candidate>),
-    RemoveWallet {
-        id: String,
-        name: String,
-    },
-}
-
-impl Question {
-    /// What a "no" covers. A file is not offered to a site again, alone or in other company.
-    pub fn subjects(&self) -> Vec<String> {
-        match self {
-            Self::Upload { files, origin, .. } => {
-                files.iter().map(|file| format!("upload {origin} {}", file.display())).collect()
-            }
-            Self::Act { origin, deed, .. } => vec![format!("act {origin} {}", deed.summary)],
-            Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
-            Self::Fill { origin, target, fields } => {
-                vec![format!("fill {origin} {}", target.clone().unwrap_or_else(|| fields.len().to_string()))]
-            }
-            Self::Code { origin } => vec![format!("code {origin}")],
-            Self::ClearSite { site } => vec![format!("clear https://{site}")],
-            // That answer is kept with the site.
-            Self::Script { .. } => Vec::new(),
-            Self::Sign { subject, .. } => vec![format!("sign {subject}")],
-            Self::Install(new) => vec![format!("install {} {}", new.id, new.version)],
-            Self::RemoveWallet { id, .. } => vec![format!("remove {id}")],
-            Self::Help(message) => vec![format!("help {message}")],
-        }
-    }
-}
-
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("tools do not work on {0}: pages; navigate to an http or https address")]
-    Scheme(String),
-    #[error("tools open file: pages only in folders that the owner has listed in the fileFolders setting")]
-    LocalFile,
-    #[error("tools cannot reach Marlin's console, which is the owner's")]
-    Console,
-    #[error(
-        "script may not run while a page of this site holds or shows a password, also in its address or its storage; \
-        navigate away from it, or close its tab"
-    )]
-    ScriptNearPassword,
-    #[error("the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`")]
-    ScriptDeclined(String),
-    #[error("the secret is bound to {}, and this field is in {found}; do not try it elsewhere", .bound.join(", "))]
-    WrongOrigin { bound: Vec<String>, found: String },
-    #[error(
-        "script from evaluate may still live on {site}, in {}; close that site's other tabs, reload this one, and fill again",
-        .tabs.join(", ")
-    )]
-    SecretNearScript { site: String, tabs: Vec<String> },
-    #[error(
-        "a secret goes only into a page that the site's server sent, and script made this one; navigate to the sign-in page"
-    )]
-    NotServed,
-    #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
-    PartOfSecret,
-    #[error(
-        "{0:?} holds a password or a token of this desk's, or is an archive that cannot be searched, so no page gets it; ask the owner to send it"
-    )]
-    SecretInFile(PathBuf),
-    #[error(
-        "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
-    )]
-    WrongField,
-    #[error("no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it")]
-    RawClient,
-    #[error("{0:?} belongs to Marlin; of its files only single downloads and captures can be used")]
-    DeskFile(PathBuf),
-    #[error("tools work only on extensions that were installed through Marlin; extensions lists them")]
-    UnknownExtension,
-    #[error("script does not run on an extension's page; use the other tools")]
-    ScriptInExtension,
-    #[error("a wallet's script, console and requests are closed to tools; use its page")]
-    WalletInternals,
-    #[error("tools open only a wallet's own pages and their harmless screens; use open_extension with no page")]
-    WalletAddress,
-    #[error("a wallet's password goes only into its unlock and create-password fields; use unlock_extension")]
-    WalletPassword,
-    #[error("this screen shows a recovery phrase or a key, which is for the owner alone; leave it, or use ask_human")]
-    WalletKeys,
-    #[error("on a wallet's request, only its confirming and rejecting buttons work; click one of them")]
-    WalletRequest,
-    #[error("this page holds a wallet's frame, which takes no input from tools; use a ref outside it")]
-    WalletFrame,
-    #[error("only a current package from the Web Store, or the owner, can install under a wallet's ID")]
-    WalletId,
-    #[error("a secret is bound to that extension's ID, so only a signed package, or the owner, can install under it")]
-    SecretsId,
-}
 
 /// All paths are absolute, with links resolved.
 #[derive(Debug, Clone, Default)]
@@ -194,18 +26,18 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn decide(&self, intent: &Intent, page: Option<&PageFacts>) -> Verdict {
-        self.weigh(intent, page).unwrap_or_else(Verdict::Refuse)
+    pub fn decide(&self, principal: &Principal, intent: &Intent, page: Option<&PageFacts>) -> Verdict {
+        self.weigh(principal, intent, page).unwrap_or_else(Verdict::Refuse)
     }
 
-    fn weigh(&self, intent: &Intent, page: Option<&PageFacts>) -> Result<Verdict, Refusal> {
+    fn weigh(&self, principal: &Principal, intent: &Intent, page: Option<&PageFacts>) -> Result<Verdict, Refusal> {
         match (intent, page) {
             (Intent::Visit(url), _) => self.check_address(url)?,
             (Intent::Arrange, _) | (_, None) => {}
             (_, Some(page)) => self.check_address(&page.url)?,
         }
-        if let Some(PageFacts { wallet: Some(wallet), deed, .. }) = page
-            && let question @ Verdict::Ask(_) = wallet::weigh(intent, wallet, deed, self.sign_policy)?
+        if let Some(PageFacts { wallet: Some(wallet), action, .. }) = page
+            && let question @ Verdict::Ask(_) = wallet::weigh(intent, wallet, action, self.sign_policy)?
         {
             // No card for a screen says which files would go.
             return if matches!(intent, Intent::Upload { .. }) { Err(Refusal::WalletRequest) } else { Ok(question) };
@@ -219,12 +51,12 @@ impl Rules {
             {
                 return Err(Refusal::ScriptInExtension);
             }
-            (Intent::Install(new), _) => self.weigh_install(new)?,
+            (Intent::Install(new), _) => self.weigh_install(principal, new)?,
             (Intent::Uninstall { id, name, is_wallet: true }, _) => {
                 Verdict::Ask(Question::RemoveWallet { id: id.clone(), name: name.clone() })
             }
             (Intent::RunScript, None) => return Err(Refusal::ScriptNearPassword),
-            (Intent::RunScript, Some(page)) => page.script.weigh_script(&page.deed.details)?,
+            (Intent::RunScript, Some(page)) => page.script.weigh_script(&page.action.details)?,
             (Intent::FillSecret { origins }, _) if page.is_none_or(|page| !origins.contains(&page.origin)) => {
                 let found = page.map(|page| page.origin.clone()).filter(|origin| origin != "://");
                 return Err(Refusal::WrongOrigin {
@@ -237,15 +69,13 @@ impl Rules {
                 Verdict::Allow => page.form.question(&page.origin, origins).map_or(Verdict::Allow, Verdict::Ask),
                 other => other,
             },
-            (Intent::Upload { files, working_folder }, _) => {
-                self.weigh_upload(files, working_folder.as_deref(), page)?
-            }
+            (Intent::Upload { files }, _) => self.weigh_upload(files, principal.working_folder(), page)?,
             (Intent::AskOwner(message), _) => Verdict::Ask(Question::Help(message.clone())),
             _ => Verdict::Allow,
         };
         Ok(match page.and_then(|page| Some((page, page.read_only_account.clone()?))) {
             Some((page, account)) if verdict == Verdict::Allow && goes_beyond_reading(intent, page.target) => {
-                Verdict::Ask(Question::Act { account, origin: origin_of(&page.frame), deed: page.deed.clone() })
+                Verdict::Ask(Question::Act { account, origin: origin_of(&page.frame), action: page.action.clone() })
             }
             _ => verdict,
         })
@@ -279,6 +109,23 @@ impl Rules {
         is_local && (url.port_or_known_default() == Some(self.port) || matches!(url.path(), "/ctl" | "/view"))
     }
 
+    /// An extension is code.
+    fn weigh_install(&self, principal: &Principal, new: &Candidate) -> Result<Verdict, Refusal> {
+        let old = new.replaces.as_ref();
+        let takes_wallet = new.has_known_wallets_id || old.is_some_and(|old| old.is_wallet);
+        if takes_wallet && !new.is_store_signed || old.is_some_and(|old| old.is_wallet && old.is_newer) {
+            return Err(Refusal::WalletId);
+        }
+        if new.has_secret && !new.is_signed {
+            return Err(Refusal::SecretsId);
+        }
+        let takes_data = !new.is_signed && old.is_some_and(|old| old.path != new.path);
+        let is_harmless = new.reach.is_empty() && !takes_data;
+        let is_at_hand = new.path.as_ref().is_none_or(|path| self.is_at_hand(path, principal.working_folder()));
+        let is_trusted = new.has_known_wallets_id || is_harmless || self.extension_policy == ExtensionPolicy::Allow;
+        Ok(if is_trusted && is_at_hand { Verdict::Allow } else { Verdict::Ask(Question::Install(new.clone().into())) })
+    }
+
     fn weigh_upload(
         &self,
         files: &[PathBuf],
@@ -307,7 +154,7 @@ impl Rules {
     }
 
     /// Whether a caller may use a file without asking.
-    pub(crate) fn is_at_hand(&self, file: &Path, working_folder: Option<&Path>) -> bool {
+    fn is_at_hand(&self, file: &Path, working_folder: Option<&Path>) -> bool {
         // A caller that was started in the user's home folder or above it has not chosen a place to work.
         let is_in_work =
             working_folder.is_some_and(|folder| !self.user_home.starts_with(folder) && file.starts_with(folder));
@@ -338,7 +185,7 @@ fn within(path: &Path, folders: &[PathBuf]) -> bool {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::parse_address;
+    use crate::{Replaced, parse_address};
     use proptest::prelude::*;
 
     fn rules() -> Rules {
@@ -354,14 +201,14 @@ mod tests {
 
     fn facts(address: &str) -> PageFacts {
         let url: Url = address.parse().unwrap();
-        let (target, read_only_account, deed, script) = Default::default();
+        let (target, read_only_account, action, script) = Default::default();
         PageFacts {
             frame: url.clone(),
             origin: origin_of(&url),
             url,
             target,
             read_only_account,
-            deed,
+            action,
             script,
             form: Default::default(),
             near_raw_client: false,
@@ -371,12 +218,13 @@ mod tests {
     }
 
     fn allows(typed: &str) -> bool {
-        parse_address(typed).is_ok_and(|url| rules().decide(&Intent::Visit(url), None) == Verdict::Allow)
+        parse_address(typed)
+            .is_ok_and(|url| rules().decide(&Principal::remote("kit"), &Intent::Visit(url), None) == Verdict::Allow)
     }
 
     fn upload(file: &str, working_folder: &str) -> Verdict {
-        let intent = Intent::Upload { files: vec![file.into()], working_folder: Some(working_folder.into()) };
-        rules().decide(&intent, None)
+        let intent = Intent::Upload { files: vec![file.into()] };
+        rules().decide(&Principal::local("kit", Some(working_folder.into())), &intent, None)
     }
 
     #[test]
@@ -392,8 +240,14 @@ mod tests {
     #[test]
     fn a_refused_page_cannot_be_read_but_can_be_left() {
         let page = facts("chrome://settings");
-        assert_eq!(rules().decide(&Intent::Read, Some(&page)), Verdict::Refuse(Refusal::Scheme("chrome".into())));
-        assert_eq!(rules().decide(&Intent::Visit("about:blank".parse().unwrap()), Some(&page)), Verdict::Allow);
+        assert_eq!(
+            rules().decide(&Principal::remote("kit"), &Intent::Read, Some(&page)),
+            Verdict::Refuse(Refusal::Scheme("chrome".into()))
+        );
+        assert_eq!(
+            rules().decide(&Principal::remote("kit"), &Intent::Visit("about:blank".parse().unwrap()), Some(&page)),
+            Verdict::Allow
+        );
         assert!(!allows("about:settings"));
     }
 
@@ -427,7 +281,7 @@ mod tests {
         #[test]
         fn a_secret_goes_to_its_exact_origin_only(address in "https?://(a\\.|x)?shop\\.example(\\.|\\.x|:443|:80|:8443|@x)?/") {
             let intent = Intent::FillSecret { origins: vec!["https://shop.example".into()] };
-            let is_allowed = rules().decide(&intent, Some(&facts(&address))) == Verdict::Allow;
+            let is_allowed = rules().decide(&Principal::remote("kit"), &intent, Some(&facts(&address))) == Verdict::Allow;
             prop_assert_eq!(is_allowed, matches!(&*address, "https://shop.example/" | "https://shop.example:443/"));
         }
 
@@ -437,6 +291,24 @@ mod tests {
         ) {
             let opened = parse_address(&typed).ok().filter(|_| allows(&typed));
             prop_assert!(opened.is_none_or(|url| url.scheme().starts_with("http")));
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn only_the_store_vouches_for_a_wallet(signers in 0..3u8, is_known: bool, replaces_wallet: bool, has_reach: bool, allows: bool) {
+            let new = Candidate {
+                reach: Vec::from_iter(has_reach.then(|| "cookies".into())),
+                is_signed: signers > 0,
+                is_store_signed: signers > 1,
+                has_known_wallets_id: is_known,
+                replaces: replaces_wallet.then(|| Replaced { is_wallet: true, ..Replaced::default() }),
+                ..Candidate::default()
+            };
+            let extension_policy = if allows { ExtensionPolicy::Allow } else { ExtensionPolicy::Ask };
+            let verdict = Rules { extension_policy, ..Rules::default() }.weigh_install(&Principal::remote("kit"), &new);
+            prop_assert_eq!(verdict.is_err(), (is_known || replaces_wallet) && signers < 2);
+            prop_assert!(verdict.is_err() || (verdict == Ok(Verdict::Allow)) == (is_known || allows || !has_reach));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod entry;
 mod import;
+mod mask;
 mod scrubber;
 mod store;
 pub mod tokens;
@@ -9,7 +10,8 @@ pub mod tokens;
 pub use entry::{Binding, Entry};
 pub use import::{Exported, read_export};
 pub use marlin_os::KeyStore;
-pub use scrubber::{MASK, Scrubber};
+pub use mask::MASK;
+pub use scrubber::Scrubber;
 pub use store::Vault;
 
 use std::path::PathBuf;

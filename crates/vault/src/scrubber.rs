@@ -1,5 +1,6 @@
 //! Replaces known secrets in text, as they are and in the encodings that pages commonly give them.
 
+use crate::mask::mask;
 use crate::tokens;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
@@ -8,8 +9,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// What stands in place of a secret.
-pub const MASK: &str = "[hidden]";
 /// An encoded form that is shorter than this would match by chance.
 const SHORTEST_FORM: usize = 6;
 
@@ -80,9 +79,10 @@ impl Scrubber {
 
     /// Where the secrets are, in order. Those that overlap count as one, or the tail of the second would show.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let finders = self.finders.iter().filter(|finder| finder.is_match(text));
-        let mut spans: Vec<_> =
-            finders.flat_map(|finder| finder.find_overlapping_iter(text)).map(|found| found.range()).collect();
+        let mut spans = self.find_known(text);
+        if !text.is_ascii() && text.contains(is_invisible) {
+            spans.extend(self.find_among_invisible(text));
+        }
         if self.by_form {
             spans.extend(tokens::find(text));
         }
@@ -93,6 +93,22 @@ impl Scrubber {
             overlaps
         });
         spans
+    }
+
+    fn find_known(&self, text: &str) -> Vec<Range<usize>> {
+        let finders = self.finders.iter().filter(|finder| finder.is_match(text));
+        finders.flat_map(|finder| finder.find_overlapping_iter(text)).map(|found| found.range()).collect()
+    }
+
+    /// Pages put such characters into long words, so that those can wrap.
+    fn find_among_invisible(&self, text: &str) -> Vec<Range<usize>> {
+        let visible = || text.char_indices().filter(|(_, letter)| !is_invisible(*letter));
+        let spans = self.find_known(&visible().map(|(_, letter)| letter).collect::<String>());
+        if spans.is_empty() {
+            return spans;
+        }
+        let places: Vec<_> = visible().flat_map(|(at, letter)| at..at + letter.len_utf8()).collect();
+        spans.into_iter().map(|span| places[span.start]..places[span.end - 1] + 1).collect()
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -110,15 +126,9 @@ impl Scrubber {
     }
 }
 
-/// The spans are in order and apart.
-pub(crate) fn mask(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
-    let mut masked = String::new();
-    let mut copied = 0;
-    for span in spans {
-        masked.extend([&text[copied..span.start], MASK]);
-        copied = span.end;
-    }
-    if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
+/// Soft hyphens, and spaces, joiners and direction marks of no width.
+fn is_invisible(letter: char) -> bool {
+    matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 fn forms(secret: &str) -> Vec<String> {
@@ -160,6 +170,7 @@ fn forms(secret: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::MASK;
     use proptest::prelude::*;
 
     #[test]
@@ -182,6 +193,11 @@ mod tests {
         ] {
             assert_eq!(Scrubber::default().scrub_address(address), shown);
         }
+    }
+
+    #[test]
+    fn characters_that_do_not_show_hide_nothing() {
+        assert_eq!(Scrubber::new(["hünter22"], 6).scrub("é\u{ad}(hün\u{ad}ter\u{200b}22)"), "é\u{ad}([hidden])");
     }
 
     #[test]

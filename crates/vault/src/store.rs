@@ -119,7 +119,8 @@ impl Vault {
 
     /// Each vault has a key id of its own, so starting anew never overwrites the key of one that was moved away.
     fn begin(&self, store: Option<KeyStore>) -> Result<File, Error> {
-        let (store, key_id) = (store.map_or_else(KeyStore::of_this_system, Ok)?, hex::encode(random::<8>()));
+        let store = store.map_or_else(KeyStore::of_this_system, Ok)?;
+        let key_id = hex::encode(random::<8>());
         let key = Zeroizing::new(hex::encode(random::<32>()));
         store.save(&self.folder, &key_id, key.as_bytes()).map_err(|source| Error::Key { store, source })?;
         Ok(File { format: FORMAT, key_store: store, key_id, entries: Vec::new() })

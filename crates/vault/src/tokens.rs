@@ -188,7 +188,7 @@ pub fn find_in_addresses(text: &str) -> Vec<Range<usize>> {
 }
 
 pub(crate) fn hide_in_address(address: &str) -> String {
-    crate::scrubber::mask(address, find_in_address(address)).into_owned()
+    crate::mask::mask(address, find_in_address(address)).into_owned()
 }
 
 /// Hides the tokens in the target of each link in Markdown.
@@ -237,7 +237,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let word = &text[start..end];
         if looks_random(word) {
             spans.push(start..end);
-        } else if let Some(value) = value_after(text, start..end).filter(|_| word.len() <= 80) {
+        } else if word.len() <= 80
+            && let Some(value) = value_after(text, start..end)
+        {
             let hint = if word == "code" && is_oauth { Hint::Session } else { hint_of(word) };
             let is_count = text[value.clone()].len() < 6 && text[value.clone()].parse::<f64>().is_ok();
             if is_token(hint, &text[value.clone()]) && !is_count {

@@ -40,7 +40,8 @@ pub async fn receive(
     mut progress: impl FnMut(u64, Option<u64>),
 ) -> Result<(), Error> {
     let mut response = response.error_for_status()?;
-    let (total, mut received) = (response.content_length(), 0);
+    let total = response.content_length();
+    let mut received = 0;
     while let Some(chunk) = response.chunk().await? {
         received += chunk.len() as u64;
         if received.max(total.unwrap_or_default()) > limit {
@@ -62,7 +63,8 @@ pub async fn get(address: &str, limit: u64, progress: impl FnMut(u64, Option<u64
 /// Completes a file that holds the start of a body, or nothing. A broken connection is made again for as long as each
 /// brings the file further. What is at the address must never change.
 pub async fn resume(address: &str, path: &Path, limit: u64, progress: impl Fn(u64, Option<u64>)) -> Result<(), Error> {
-    let (client, mut file) = (client()?, File::options().create(true).write(true).truncate(false).open(path)?);
+    let client = client()?;
+    let mut file = File::options().create(true).write(true).truncate(false).open(path)?;
     loop {
         let had = file.metadata()?.len();
         let response = client.get(address).header(RANGE, format!("bytes={had}-")).send().await?;

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::input::dispatch::dispatch;
 use crate::input::keys::Chord;
-use crate::page::api::{FocusedElement, FocusedText, MoveCaretToEnd, Paste};
+use crate::page::api::{FocusedElement, FocusedText, MoveCaretToEnd, Paste, PopupText};
 use crate::page::types::Copied;
 use crate::tab::frames::Frames;
 use marlin_snapshot::NodeKey;
@@ -46,6 +46,12 @@ impl<'t> Keyboard<'t> {
     /// What the focused field or editor holds, for each frame. It is not scrubbed.
     pub async fn focused_texts(self) -> Vec<String> {
         let answers = self.frames.unless_leaving(self.frames.ask_all(|_| FocusedText {})).await;
+        answers.into_iter().flatten().filter_map(|(_, text)| text).collect()
+    }
+
+    /// What the browser may be drawing for the focused field, for each frame. It is not scrubbed.
+    pub async fn popup_texts(self) -> Vec<String> {
+        let answers = self.frames.unless_leaving(self.frames.ask_all(|_| PopupText {})).await;
         answers.into_iter().flatten().filter_map(|(_, text)| text).collect()
     }
 

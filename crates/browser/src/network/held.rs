@@ -12,6 +12,9 @@ pub struct HeldRequest {
     pub url: String,
     /// Its method is one that may change something.
     pub is_post: bool,
+    pub is_redirect: bool,
+    /// It is not scrubbed.
+    pub body: String,
     /// Its `Origin` header, which no page can set.
     pub origin: String,
     pub navigation: Option<Navigation>,
@@ -34,6 +37,8 @@ impl HeldRequest {
             tab,
             url: format!("{}{}", request.url, request.url_fragment),
             is_post: !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"),
+            is_redirect: paused.redirected_request_id.is_some(),
+            body: request.post_data.clone().unwrap_or_default(),
             origin: origin.map(|(_, origin)| origin.clone()).unwrap_or_default(),
             navigation: None,
             request_id: paused.request_id.clone(),

@@ -6,6 +6,9 @@ use marlin_cdp::commands::EnableFetch;
 use serde_json::json;
 use tokio::sync::Mutex;
 
+/// Among the hosts, it stands for what pages' scripts send to any host.
+pub const ANY_HOST: &str = "*";
+
 pub(crate) struct Interceptor {
     root: Session,
     /// The lock is held until the browser has answered, so that this is always the list in force.
@@ -29,7 +32,10 @@ impl Interceptor {
 }
 
 fn patterns_for(hosts: &[String]) -> EnableFetch {
-    let to_hosts = hosts.iter().map(|host| json!({ "urlPattern": format!("*{host}*") }));
+    let to_hosts = hosts.iter().flat_map(|host| match host.as_str() {
+        ANY_HOST => Vec::from(["XHR", "Fetch"].map(|kind| json!({ "urlPattern": "http*", "resourceType": kind }))),
+        host => vec![json!({ "urlPattern": format!("*{host}*") })],
+    });
     let always = [json!({ "urlPattern": "http*", "resourceType": "Document" }), json!({ "urlPattern": "file:*" })];
     EnableFetch { patterns: to_hosts.chain(always).collect() }
 }

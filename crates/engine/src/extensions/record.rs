@@ -1,7 +1,8 @@
 //! `extensions.json`, and the folder that holds each extension's files.
 
+use crate::desk::Desk;
+use crate::reply::{Failure, Result};
 use crate::wallets::{GENERIC, Profile};
-use crate::{Desk, Failure, Result};
 use marlin_browser::EXTENSION_SCHEME;
 use marlin_package::Manifest;
 use marlin_snapshot::text::{quote, quote_up_to};
@@ -70,7 +71,8 @@ impl std::fmt::Display for Extension {
 
 /// A known wallet's name means that wallet alone. Otherwise a whole name goes before a part of one.
 pub(super) fn find<'e>(all: &'e [Extension], typed: &str) -> Result<&'e Extension> {
-    let (wanted, profile) = (typed.trim().to_lowercase(), Profile::named(typed));
+    let wanted = typed.trim().to_lowercase();
+    let profile = Profile::named(typed);
     let tests: [&dyn Fn(&Extension) -> bool; 3] = [
         &|one| one.id == wanted || profile.zip(one.profile()).is_some_and(|(wanted, own)| wanted.id == own.id),
         &|one| profile.is_none() && one.name.to_lowercase() == wanted,
@@ -100,7 +102,8 @@ impl Desk {
     }
 
     pub(super) fn save_extensions(&self, extensions: &[Extension]) -> Result<()> {
-        let (path, file) = (self.file(FILE), File { format: FORMAT, extensions: extensions.to_vec() });
+        let path = self.file(FILE);
+        let file = File { format: FORMAT, extensions: extensions.to_vec() };
         marlin_os::write_json(&path, &file).map_err(Failure::file(&path))
     }
 
@@ -128,7 +131,8 @@ impl Desk {
     pub(super) fn tidy_extensions(&self) -> Result<()> {
         for path in std::fs::read_dir(self.file("extensions")).into_iter().flatten().flatten().map(|entry| entry.path())
         {
-            let (name, original) = (path.file_name().unwrap_or_default().to_string_lossy(), path.with_extension(""));
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let original = path.with_extension("");
             if name.ends_with(".old") && !original.exists() {
                 std::fs::rename(&path, original).map_err(Failure::file(&path))?;
             } else if name.ends_with(".old") || name.starts_with("new-") {

@@ -12,15 +12,17 @@ pub(crate) struct AskHuman {
 impl Tool for AskHuman {
     const NAME: &str = "ask_human";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Aside;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         super::read::searchable("message", &self.message).map(|()| Intent::AskOwner(self.message.clone()))
     }
+}
 
+impl TabTool for AskHuman {
     /// The pipeline has asked the owner by now.
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.call.say("owner: done");
+    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+        cx.reply.say("owner: done");
         Ok(Show::Page)
     }
 }

@@ -20,39 +20,46 @@ pub(crate) struct SelectOption {
 impl Tool for SelectOption {
     const NAME: &str = "select_option";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         vec![self.r#ref]
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         let has_one = self.value.is_some() != self.values.is_some();
         has_one.then_some(Intent::Input).ok_or_else(|| Failure::argument("select_option takes either value or values"))
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        choose(grant, self.r#ref, self.values.as_deref().unwrap_or(self.value.as_slice())).await?;
+impl InputTool for SelectOption {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        choose(cx, self.r#ref, self.values.as_deref().unwrap_or(self.value.as_slice())).await?;
         Ok(Show::Changes)
+    }
+
+    fn has_edited(&self, _: &marlin_browser::Tab) -> bool {
+        true
     }
 }
 
-pub(super) async fn choose(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text]) -> Result<()> {
-    if let Some(choices) = grant.tab().lists().choices(grant.node(reference)).await? {
-        return choose_native(grant, reference, wanted, choices).await;
+pub(super) async fn choose(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text]) -> Result<()> {
+    if let Some(choices) = cx.tab.lists().choices(cx.targets.node(reference)).await? {
+        return choose_native(cx, reference, wanted, choices).await;
     }
-    let closed = grant.call.look(grant.tab()).await?;
-    let control = grant.line(reference);
+    let closed = cx.observer.look(cx.tab).await?;
+    let control = cx.targets.line(reference);
     let list = Scripted { reference, control: &control, closed: &closed };
     for Text(wanted) in wanted {
-        list.choose(grant, wanted).await?;
+        list.choose(cx, wanted).await?;
     }
-    list.finish(grant, wanted).await
+    list.finish(cx, wanted).await
 }
 
 /// The label itself, then in any letter case, then the only label that starts with those words.
 fn pick<'l>(wanted: &str, labels: impl Iterator<Item = &'l str> + Clone, exact_only: bool) -> Option<usize> {
-    let (wanted, labels) = (clean(wanted), labels.map(clean));
+    let wanted = clean(wanted);
+    let labels = labels.map(clean);
     let lower = wanted.to_lowercase();
     let starts = |label: &String| {
         label.to_lowercase().strip_prefix(&lower).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
@@ -66,8 +73,9 @@ fn pick<'l>(wanted: &str, labels: impl Iterator<Item = &'l str> + Clone, exact_o
         .or_else(only_start)
 }
 
-async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text], mut choices: Choices) -> Result<()> {
-    let (tab, node) = (grant.tab(), grant.node(reference));
+async fn choose_native(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text], mut choices: Choices) -> Result<()> {
+    let tab = cx.tab;
+    let node = cx.targets.node(reference);
     if wanted.len() != 1 && !choices.multiple {
         return Err(Failure::argument(format!("{reference} takes one value")));
     }
@@ -77,10 +85,11 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
         pick(wanted, labels.clone(), true).or_else(by_value).or_else(|| pick(wanted, labels, false))
     };
     // Some lists get their options only when they are opened. A click in an open list would choose something.
-    if grant.line(reference).meaning.role == "combobox" && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
+    if cx.targets.line(reference).meaning.role == "combobox"
+        && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
     {
         tab.mouse().click(node, &Default::default()).await?;
-        grant.action().settle_step().await?;
+        cx.action.settle_step().await?;
         tab.lists().close_native_list(node).await?;
         choices = tab.lists().choices(node).await?.unwrap_or(choices);
     }
@@ -94,7 +103,7 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
             choices: labels(),
         })?;
         if choices.options[index].disabled {
-            let reference = format!("the choice {}", grant.call.quote(&choices.options[index].label, 80));
+            let reference = format!("the choice {}", cx.quote(&choices.options[index].label, 80));
             return Err(Failure::Obstructed { reference, obstacle: Obstacle::Disabled });
         }
         indexes.push(index);
@@ -103,7 +112,7 @@ async fn choose_native(grant: &mut Grant<'_, '_>, reference: Ref, wanted: &[Text
     if held.is_some_and(|held| {
         held.options.iter().enumerate().any(|(index, option)| option.selected != indexes.contains(&index))
     }) {
-        grant.call.say(format!("The page set {reference} to something else after the choice"));
+        cx.reply.say(format!("The page set {reference} to something else after the choice"));
     }
     Ok(())
 }
@@ -121,28 +130,33 @@ impl Scripted<'_> {
         control.is("expanded") || !control.is("collapsed") && self.candidates(page).into_iter().any(is_option)
     }
 
-    async fn choose(&self, grant: &mut Grant<'_, '_>, wanted: &str) -> Result<()> {
-        let tab = grant.tab();
-        let mut page = grant.call.look(tab).await?;
+    async fn choose(&self, cx: &mut InputContext<'_>, wanted: &str) -> Result<()> {
+        let tab = cx.tab;
+        let mut page = cx.observer.look(tab).await?;
         let is_open = self.is_open(&page);
         if !is_open {
             tab.lists().open_list(self.control.node).await?;
-            grant.action().settle_step().await?;
-            page = grant.call.look(tab).await?;
+            cx.action.settle_step().await?;
+            page = cx.observer.look(tab).await?;
         }
-        let (mut seen, mut known) = (Vec::new(), std::collections::HashSet::new());
-        let (mut has_searched, mut sign) = (false, -1.0);
+        let mut seen = Vec::new();
+        let mut known = std::collections::HashSet::new();
+        let mut has_searched = false;
+        let mut sign = -1.0;
         for _ in 0..MOST_SCREENS {
             let candidates = self.candidates(&page);
             let labels = candidates.iter().map(|line| line.meaning.name.as_str());
             if let Some(index) = pick(wanted, labels.clone(), true) {
-                return self.take(grant, candidates[index]).await;
+                return self.take(cx, candidates[index]).await;
             }
             seen.extend(labels.filter(|label| known.insert(label.to_string())).map(str::to_owned));
-            if let Some(field) = self.search_field(&page).filter(|_| !std::mem::replace(&mut has_searched, true)) {
+            if !has_searched && let Some(field) = self.search_field(&page) {
+                has_searched = true;
                 tab.fields().type_text(field, wanted, true).await?;
-                grant.action().settle_step().await?;
-            } else if let Some(row) = candidates.last().filter(|_| is_in_pane(&page, &candidates)) {
+                cx.action.settle_step().await?;
+            } else if let Some(row) = candidates.last()
+                && is_in_pane(&page, &candidates)
+            {
                 // To the top first, and then down a screen at a time.
                 let motion = Motion { across: false, sign, amount: (sign < 0.0).then_some(1e9) };
                 let moved = tab
@@ -156,13 +170,13 @@ impl Scripted<'_> {
             } else {
                 break;
             }
-            page = grant.call.look(tab).await?;
+            page = cx.observer.look(tab).await?;
         }
         let candidates = self.candidates(&page);
         if let Some(index) = pick(wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
-            return self.take(grant, candidates[index]).await;
+            return self.take(cx, candidates[index]).await;
         }
-        if let Some(field) = self.search_field(&page).filter(|_| has_searched) {
+        if has_searched && let Some(field) = self.search_field(&page) {
             tab.fields()
                 .type_text(field, if field == self.control.node { &self.control.value } else { "" }, true)
                 .await?;
@@ -175,9 +189,9 @@ impl Scripted<'_> {
     }
 
     /// A list that stays open is one of several choices. Those that were not asked for are undone, as in a native list.
-    async fn finish(&self, grant: &mut Grant<'_, '_>, wanted: &[Text]) -> Result<()> {
-        let tab = grant.tab();
-        let page = grant.call.look(tab).await?;
+    async fn finish(&self, cx: &mut InputContext<'_>, wanted: &[Text]) -> Result<()> {
+        let tab = cx.tab;
+        let page = cx.observer.look(tab).await?;
         let is_wanted = |line: &Line| {
             wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some())
         };
@@ -185,25 +199,25 @@ impl Scripted<'_> {
         let is_marked = options.iter().any(|line| line.is("selected") && is_wanted(line));
         for unwanted in options.iter().filter(|line| is_marked && line.is("selected") && !is_wanted(line)) {
             tab.mouse().click(unwanted.node, &Default::default()).await?;
-            grant.action().settle_step().await?;
+            cx.action.settle_step().await?;
         }
-        let page = if is_marked { grant.call.look(tab).await? } else { page };
+        let page = if is_marked { cx.observer.look(tab).await? } else { page };
         if !self.control.is("expanded") && page.lines_of(self.control.node).any(|(_, line)| line.is("expanded")) {
             tab.keyboard().press_named("Escape").await?;
         }
         Ok(())
     }
 
-    async fn take(&self, grant: &mut Grant<'_, '_>, option: &Line) -> Result<()> {
-        let page = grant.call.look(grant.tab()).await?;
+    async fn take(&self, cx: &mut InputContext<'_>, option: &Line) -> Result<()> {
+        let page = cx.observer.look(cx.tab).await?;
         let is_holder = |index: usize| page.lines[page.part(index)].iter().any(|line| line.node == option.node);
         let is_list = self.control.is("multiple")
             || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
         if !(option.is("checked") || is_list && option.is("selected")) {
-            grant.tab().mouse().click(option.node, &Default::default()).await?;
+            cx.tab.mouse().click(option.node, &Default::default()).await?;
         }
-        Ok(grant.action().settle_step().await?)
+        Ok(cx.action.settle_step().await?)
     }
 
     /// Options that are new on the page or inside the control, else those of an open list, else anything that is new.

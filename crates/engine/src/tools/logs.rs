@@ -1,8 +1,7 @@
 //! A tab's console and network logs.
 
 use super::prelude::*;
-use crate::call::Call;
-use marlin_browser::{Exchange, Tab};
+use marlin_browser::Exchange;
 use marlin_snapshot::text::{self, clean, count, quote_up_to};
 use marlin_vault::{MASK, Scrubber, tokens};
 
@@ -16,17 +15,18 @@ pub(crate) struct Console {
 impl Tool for Console {
     const NAME: &str = "console";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Aside;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Inspect)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let tab = grant.tab();
+impl TabTool for Console {
+    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
         let messages = tab.console().messages();
-        let call = &mut *grant.call;
-        let scrubber = strict_scrubber(call, tab).await;
+        let scrubber = cx.observer.strict_scrubber(tab).await;
         let lines = messages.iter().map(|message| {
             format!(
                 "{} {} {}",
@@ -36,7 +36,7 @@ impl Tool for Console {
             )
         });
         let lines = lines.collect();
-        say_latest(call, lines, self.filter.as_deref(), "messages", messages.first().map(|first| first.number)).await;
+        say_latest(cx, lines, self.filter.as_deref(), "messages", messages.first().map(|first| first.number)).await;
         Ok(Show::Nothing)
     }
 }
@@ -52,29 +52,31 @@ pub(crate) struct Network {
 impl Tool for Network {
     const NAME: &str = "network";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Aside;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Inspect)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (tab, call) = (grant.tab(), &mut *grant.call);
+impl TabTool for Network {
+    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
         let exchanges = tab.network().exchanges();
-        let scrubber = strict_scrubber(call, tab).await;
+        let scrubber = cx.observer.strict_scrubber(tab).await;
         let Some(Text(id)) = &self.id else {
             let lines = exchanges.iter().map(|exchange| summary(&scrubber, exchange, 200)).collect();
-            say_latest(call, lines, self.filter.as_deref(), "requests", exchanges.first().map(|first| first.number))
+            say_latest(cx, lines, self.filter.as_deref(), "requests", exchanges.first().map(|first| first.number))
                 .await;
             return Ok(Show::Nothing);
         };
         let exchange = exchanges.iter().find(|exchange| exchange.number.to_string() == id.trim());
         let exchange = exchange
             .ok_or_else(|| Failure::argument("id is not in the log; network without an id lists those that are"))?;
-        call.engine.check_address(&exchange.url)?;
-        call.touch(tab);
-        call.collect_events().await;
-        call.say(summary(&scrubber, exchange, 1000));
+        cx.observer.check_address(&exchange.url)?;
+        cx.tabs.wake(tab);
+        cx.observer.collect_events(cx.reply).await;
+        cx.reply.say(summary(&scrubber, exchange, 1000));
         for (side, headers) in [("Request", &exchange.request_headers), ("Response", &exchange.response_headers)] {
             let shown = |(name, value): (&String, &String)| {
                 format!(
@@ -83,36 +85,29 @@ impl Tool for Network {
                 )
             };
             let headers: Vec<_> = headers.iter().map(shown).collect();
-            call.say(format!("{side} headers {}", quote_up_to(&headers.join("\n"), 1000)));
+            cx.reply.say(format!("{side} headers {}", quote_up_to(&headers.join("\n"), 1000)));
         }
         let quote_body = |body: &str, most| {
             let scrubbed = scrubber.scrub(body);
             quote_up_to(&tokens::hide_if_issued(&exchange.url, &scrubbed), most)
         };
         if let Some(body) = &exchange.request_body {
-            call.say(format!("Request body {}", quote_body(body, 1000)));
+            cx.reply.say(format!("Request body {}", quote_body(body, 1000)));
+        }
+        // The browser knows a redirect and its target by one id, and would give the target's body.
+        if matches!(exchange.status, Some(300..400)) && exchange.response_headers.contains_key("location") {
+            cx.reply.say("... the browser keeps no body of a redirect");
+            return Ok(Show::Nothing);
         }
         match tab.unless_blocked(tab.network().response_body(exchange)).await? {
             // Quoting can double the length.
-            Some(body) => call.say(format!("Response body {}", quote_body(&body, call.room().saturating_sub(60) / 2))),
-            None => call.say("... the response body is not text, or is no longer kept"),
+            Some(body) => {
+                cx.reply.say(format!("Response body {}", quote_body(&body, cx.reply.room().saturating_sub(60) / 2)))
+            }
+            None => cx.reply.say("... the response body is not text, or is no longer kept"),
         }
         Ok(Show::Nothing)
     }
-}
-
-/// Knows the tokens that the tab has sent or stored, and hides what only looks like one too.
-async fn strict_scrubber(call: &Call<'_>, tab: &Tab) -> Scrubber {
-    if let Some(top) = tab
-        .frames()
-        .documents()
-        .first()
-        .filter(|_| tab.dialog().is_none() && !tab.health().is_stuck() && !tab.power().is_asleep())
-    {
-        let stored = tab.site_data().stored_items(top.id).await.unwrap_or_default();
-        call.engine.secrets.lock().saw_stored(tab.id, &stored);
-    }
-    Scrubber::clone(&call.scrubber()).and_by_form()
 }
 
 fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> String {
@@ -133,23 +128,25 @@ fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> Stri
 
 /// Says the newest lines that fit, and counts the others. The filter sees scrubbed lines only, so it cannot probe a secret.
 async fn say_latest(
-    call: &mut Call<'_>,
+    cx: &mut TabContext<'_>,
     mut lines: Vec<String>,
     filter: Option<&str>,
     noun: &str,
     oldest_kept: Option<u64>,
 ) {
-    call.collect_events().await;
+    cx.observer.collect_events(cx.reply).await;
     let filter = filter.unwrap_or_default().to_lowercase();
     lines.retain(|line| line.to_lowercase().contains(&filter));
-    let fitting = text::fitting(lines.iter().rev(), call.room().saturating_sub(160));
+    let fitting = text::fitting(lines.iter().rev(), cx.reply.room().saturating_sub(160));
     if let Some(oldest) = oldest_kept.filter(|&oldest| oldest > 1) {
-        call.say(format!("... the first {} {noun} are no longer kept", count(oldest as usize - 1)));
+        cx.reply.say(format!("... the first {} {noun} are no longer kept", count(oldest as usize - 1)));
     }
     match lines.len() - fitting {
-        0 if lines.is_empty() => call.say(format!("No {noun}")),
+        0 if lines.is_empty() => cx.reply.say(format!("No {noun}")),
         0 => {}
-        earlier => call.say(format!("... {} earlier {noun}: use filter", count(earlier))),
+        earlier => cx.reply.say(format!("... {} earlier {noun}: use filter", count(earlier))),
     }
-    lines[lines.len() - fitting..].iter().for_each(|line| call.say(line));
+    for line in &lines[lines.len() - fitting..] {
+        cx.reply.say(line);
+    }
 }

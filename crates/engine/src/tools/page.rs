@@ -1,8 +1,7 @@
 //! Dialogs, emulation and scripts.
 
 use super::prelude::*;
-use crate::failure::describe_dialog;
-use crate::reply::scrub_json;
+use crate::reply::{describe_dialog, scrub_json};
 use marlin_browser::{Emulation, RESEND, Returned};
 use marlin_snapshot::text::{count, cut, length, one_line};
 
@@ -18,12 +17,16 @@ pub(crate) struct HandleDialog {
 impl Tool for HandleDialog {
     const NAME: &str = "handle_dialog";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Answer;
+    type Uses = ();
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let mut dialog = grant.tab().prompts().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
-        dialog.message = grant.call.scrubber().scrub(&dialog.message).into_owned();
-        grant.call.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
+impl InputTool for HandleDialog {
+    const START: Start = Start::InDialog;
+
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        let mut dialog = cx.tab.prompts().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
+        dialog.message = cx.observer.scrubber(cx.tab).scrub(&dialog.message).into_owned();
+        cx.reply.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
         Ok(if dialog.kind == RESEND && !self.accept { Show::Nothing } else { Show::Changes })
     }
 }
@@ -56,20 +59,22 @@ enum Media {
 impl Tool for Emulate {
     const NAME: &str = "emulate";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         let fits = [self.width, self.height].into_iter().flatten().all(|side| (100..=8000).contains(&side))
             && self.scale.is_none_or(|scale| (0.5..=4.0).contains(&scale));
         fits.then_some(Intent::Browse)
             .ok_or_else(|| Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4"))
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+impl InputTool for Emulate {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         let color_scheme = self.color_scheme.map(|scheme| if scheme == ColorScheme::Dark { "dark" } else { "light" });
         let media = self.media.map(|media| if media == Media::Print { "print" } else { "screen" });
         let is_reset = self.width.or(self.height).is_none() && self.scale.is_none() && color_scheme.or(media).is_none();
-        let old = if is_reset { Emulation::default() } else { grant.tab().emulator().emulation() };
+        let old = if is_reset { Emulation::default() } else { cx.tab.emulator().emulation() };
         let emulation = Emulation {
             width: self.width.or(old.width),
             height: self.height.or(old.height),
@@ -77,10 +82,10 @@ impl Tool for Emulate {
             color_scheme: color_scheme.or(old.color_scheme),
             media: media.or(old.media),
         };
-        let (width, height) = grant.tab().emulator().emulate(emulation).await?;
+        let (width, height) = cx.tab.emulator().emulate(emulation).await?;
         let others: String =
             emulation.color_scheme.into_iter().chain(emulation.media).map(|name| format!(", {name}")).collect();
-        grant.call.say(format!("The viewport is {width}x{height}{others}"));
+        cx.reply.say(format!("The viewport is {width}x{height}{others}"));
         Ok(Show::ChangesIfAny)
     }
 }
@@ -96,45 +101,46 @@ pub(crate) struct Evaluate {
 impl Tool for Evaluate {
     const NAME: &str = "evaluate";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::RunScript)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let document = grant.call.document.ok_or(Failure::Fault)?;
-        let node = self.r#ref.map(|reference| grant.node(reference));
-        let result = grant.tab().evaluator().evaluate(&self.expression, document, node).await?;
-        let call = &mut *grant.call;
-        let passwords = call.passwords();
-        call.may_show_tokens = true;
+impl InputTool for Evaluate {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        let document = cx.permit.document.ok_or(Failure::Fault)?;
+        let node = self.r#ref.map(|reference| cx.targets.node(reference));
+        let result = cx.tab.evaluator().evaluate(&self.expression, document, node).await?;
+        let passwords = cx.observer.passwords(cx.tab);
+        cx.reply.may_show_tokens = true;
         let (json, whole) = match result {
             Returned::Undefined => ("undefined".into(), None),
             Returned::Value(mut value) => {
                 scrub_json(&passwords, &mut value);
-                (call.data.insert(value).to_string(), None)
+                (cx.reply.data.insert(value).to_string(), None)
             }
             Returned::Cut { start, length: Some(whole) } => (passwords.scrub(&start).into_owned(), Some(whole)),
             Returned::Lost => {
-                call.say("... the page was left while the script ran, so there is no result");
+                cx.reply.say("... the page was left while the script ran, so there is no result");
                 return Ok(Show::ChangesIfAny);
             }
             Returned::Cut { length: None, .. } => {
-                call.say("... the script ran, but its result is over 16 MB: return less at a time");
+                cx.reply.say("... the script ran, but its result is over 16 MB: return less at a time");
                 return Ok(Show::ChangesIfAny);
             }
         };
         let json = one_line(&json);
-        let shown = cut(&json, call.room() * 3 / 4);
-        call.say(shown);
+        let shown = cut(&json, cx.reply.room() * 3 / 4);
+        cx.reply.say(shown);
         if shown.len() < json.len() {
             let left = whole.unwrap_or_else(|| length(&json)).saturating_sub(length(shown));
-            call.say(format!("... {} more characters: return less at a time", count(left)));
+            cx.reply.say(format!("... {} more characters: return less at a time", count(left)));
         }
         Ok(Show::ChangesIfAny)
     }

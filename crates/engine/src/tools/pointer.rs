@@ -30,13 +30,13 @@ enum ButtonName {
 impl Tool for Click {
     const NAME: &str = "click";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         match (self.r#ref, self.x, self.y) {
             (Some(_), None, None) if !self.double => Ok(Intent::Click),
             (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
@@ -49,8 +49,10 @@ impl Tool for Click {
             matches!(self.button, None | Some(ButtonName::Left)) && !self.double && self.modifiers.is_empty();
         Reach { aimed: self.x.zip(self.y).map(|(x, y)| Aimed::Point(Point { x, y })), is_press: is_plain }
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+impl InputTool for Click {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         let button = match self.button {
             None | Some(ButtonName::Left) => Button::Left,
             Some(ButtonName::Right) => Button::Right,
@@ -59,10 +61,9 @@ impl Tool for Click {
         let modifiers = self.modifiers.iter().map(|name| name.parse()).collect::<marlin_browser::Result<_>>()?;
         let click = marlin_browser::Click { button, double: self.double, modifiers };
         match self.r#ref {
-            Some(reference) => grant.tab().mouse().click(grant.node(reference), &click).await?,
+            Some(reference) => cx.tab.mouse().click(cx.targets.node(reference), &click).await?,
             None => {
-                grant
-                    .tab()
+                cx.tab
                     .mouse()
                     .click_at(Point { x: self.x.unwrap_or_default(), y: self.y.unwrap_or_default() }, &click)
                     .await?
@@ -82,14 +83,16 @@ pub(crate) struct Hover {
 impl Tool for Hover {
     const NAME: &str = "hover";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         vec![self.r#ref]
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        grant.tab().mouse().hover(grant.node(self.r#ref)).await?;
+impl InputTool for Hover {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        cx.tab.mouse().hover(cx.targets.node(self.r#ref)).await?;
         Ok(Show::Changes)
     }
 }
@@ -107,26 +110,28 @@ pub(crate) struct Drag {
 impl Tool for Drag {
     const NAME: &str = "drag";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         std::iter::once(self.from).chain(self.to).collect()
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         let has_one_goal = self.to.is_some() != self.dx.or(self.dy).is_some();
         has_one_goal.then_some(Intent::Input).ok_or_else(|| Failure::argument("drag takes either to, or dx and dy"))
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        if crate::clipboard::shows_secret_as_text(&grant.located(self.from).0) {
+impl InputTool for Drag {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        if cx.targets.page().shows_secret_as_text() {
             return Err(marlin_policy::Refusal::PartOfSecret.into());
         }
         let [x, y] = [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
-        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(grant.node(to)));
+        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(cx.targets.node(to)));
         // A link takes its address along.
-        let known = grant.call.scrubber();
-        grant.tab().drags().drag(grant.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
+        let known = cx.observer.scrubber(cx.tab);
+        cx.tab.drags().drag(cx.targets.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
         Ok(Show::Changes)
     }
 }
@@ -155,20 +160,24 @@ enum Direction {
 impl Tool for Scroll {
     const NAME: &str = "scroll";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let tab = grant.tab();
+impl InputTool for Scroll {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
         let mut node = None;
-        if let Some((page, index)) = self.r#ref.map(|reference| grant.located(reference)) {
+        if let Some(reference) = self.r#ref {
+            let page = cx.targets.page();
+            let index = cx.targets.index(reference);
             let line = &page.lines[index];
             if self.direction.is_none() && self.amount.is_none() && line.meaning.role != "scrollable" {
                 tab.scroller().bring_into_view(line.node).await?;
-                grant.call.say("Scrolled it into view");
+                cx.reply.say("Scrolled it into view");
                 return Ok(Show::ChangesIfAny);
             }
             // What scrolls in a frame is its document.
@@ -182,10 +191,10 @@ impl Tool for Scroll {
         };
         match tab.scroller().scroll(node, motion).await? {
             Some(Scrolled { from, at, most }) if from == at => {
-                grant.call.say(format!("It scrolls no further, at {at} of {most} px"))
+                cx.reply.say(format!("It scrolls no further, at {at} of {most} px"))
             }
-            Some(Scrolled { at, most, .. }) => grant.call.say(format!("Scrolled to {at} of {most} px")),
-            None => grant.call.say("Nothing there has a scroll bar, so the wheel was turned"),
+            Some(Scrolled { at, most, .. }) => cx.reply.say(format!("Scrolled to {at} of {most} px")),
+            None => cx.reply.say("Nothing there has a scroll bar, so the wheel was turned"),
         }
         Ok(Show::ChangesIfAny)
     }

@@ -15,7 +15,7 @@ pub(crate) struct Snapshot {
 impl Tool for Snapshot {
     const NAME: &str = "snapshot";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Look;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
@@ -24,14 +24,18 @@ impl Tool for Snapshot {
     fn max_chars(&self) -> Option<usize> {
         self.max_chars
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+impl ReadTool for Snapshot {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
         let Some(reference) = self.r#ref else { return Ok(Show::Page) };
-        let (tab, (page, index), call) = (grant.tab(), grant.located(reference), &mut *grant.call);
-        call.collect_events().await;
-        call.say(call.header(tab, &page.title));
-        let printed = call.with_refs(tab, |refs| page.print(page.part(index), call.room(), refs));
-        call.text.push_str(&printed.text);
+        let tab = cx.tab;
+        let page = cx.targets.page();
+        let index = cx.targets.index(reference);
+        cx.observer.collect_events(cx.reply).await;
+        cx.reply.say(cx.observer.header(tab, &page.title));
+        let printed = cx.observer.with_refs(tab, |refs| page.print(page.part(index), cx.reply.room(), refs));
+        cx.reply.add(PartKind::Said, printed.text);
         Ok(Show::Nothing)
     }
 }
@@ -46,26 +50,28 @@ pub(crate) struct Find {
 impl Tool for Find {
     const NAME: &str = "find";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Look;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         searchable("text", &self.text.0).map(|()| Intent::Read)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (tab, call) = (grant.tab(), &mut *grant.call);
-        let page = call.look(tab).await?;
-        call.collect_events().await;
+impl ReadTool for Find {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
+        let page = cx.observer.look(tab).await?;
+        cx.observer.collect_events(cx.reply).await;
         let (matches, printed) =
-            call.with_refs(tab, |refs| page.find(&self.text.0, call.room().saturating_sub(40), refs));
+            cx.observer.with_refs(tab, |refs| page.find(&self.text.0, cx.reply.room().saturating_sub(40), refs));
         match matches {
             0 if page.lines.iter().any(|line| line.meaning.role == "scrollable") => {
-                call.say(format!("{}: no match; a pane may draw more as it is scrolled", tab.id));
+                cx.reply.say(format!("{}: no match; a pane may draw more as it is scrolled", tab.id));
             }
-            0 => call.say(format!("{}: no match", tab.id)),
-            _ => call.say(format!("{}: found in {}", tab.id, counted(matches, "line"))),
+            0 => cx.reply.say(format!("{}: no match", tab.id)),
+            _ => cx.reply.say(format!("{}: found in {}", tab.id, counted(matches, "line"))),
         }
-        call.text.push_str(&printed.text);
+        cx.reply.add(PartKind::Said, printed.text);
         Ok(Show::Nothing)
     }
 }
@@ -90,7 +96,7 @@ pub(crate) struct ReadText {
 impl Tool for ReadText {
     const NAME: &str = "read_text";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Look;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
@@ -99,30 +105,33 @@ impl Tool for ReadText {
     fn max_chars(&self) -> Option<usize> {
         self.max_chars
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let root = self.r#ref.map(|reference| grant.line(reference));
-        let (tab, call) = (grant.tab(), &mut *grant.call);
-        let scene = call.capture(tab).await?;
-        let markdown = match (scene.markdown(root.as_ref()), self.r#ref) {
+impl ReadTool for ReadText {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
+        let root = self.r#ref.map(|reference| cx.targets.line(reference));
+        let tab = cx.tab;
+        let (markdown, title) = cx.observer.markdown(tab, root).await?;
+        let markdown = match (markdown, self.r#ref) {
             (None, Some(reference)) => return Err(Failure::Gone { reference, was: None }),
             (markdown, _) => markdown.unwrap_or_default(),
         };
-        let markdown = block(&marlin_vault::tokens::hide_in_links(&call.scrubber().scrub(&markdown)));
-        let (whole, rest) = (length(&markdown), &markdown[cut(&markdown, self.offset).len()..]);
+        let markdown = block(&marlin_vault::tokens::hide_in_links(&cx.observer.scrubber(cx.tab).scrub(&markdown)));
+        let whole = length(&markdown);
+        let rest = &markdown[cut(&markdown, self.offset).len()..];
         if rest.is_empty() && self.offset > 0 {
             return Err(Failure::argument(format!(
                 "offset is past the end of the text, which has {}",
                 counted(whole, "character")
             )));
         }
-        call.collect_events().await;
-        call.say(call.header(tab, scene.title()));
-        let (marked, taken) = page_lines(rest, call.room().saturating_sub(100).max(100));
-        call.say(if whole == 0 { "... there is no text" } else { marked.trim_end() });
+        cx.observer.collect_events(cx.reply).await;
+        cx.reply.say(cx.observer.header(tab, &title));
+        let (marked, taken) = page_lines(rest, cx.reply.room().saturating_sub(100).max(100));
+        cx.reply.say(if whole == 0 { "... there is no text" } else { marked.trim_end() });
         let left = length(&rest[taken..]);
         if left > 0 {
-            call.say(format!("... {} more characters: read_text with offset {}", count(left), whole - left));
+            cx.reply.say(format!("... {} more characters: read_text with offset {}", count(left), whole - left));
         }
         Ok(Show::Nothing)
     }

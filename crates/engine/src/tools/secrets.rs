@@ -1,6 +1,8 @@
 //! Listing stored secrets, and filling one in. No tool here or elsewhere gives a value.
 
 use super::prelude::*;
+use crate::pipeline::Permit;
+use crate::secrets::VaultCache;
 use marlin_browser::Filled;
 use marlin_policy::Refusal;
 use marlin_snapshot::text::{self, counted, quote};
@@ -10,17 +12,19 @@ use marlin_vault::Entry;
 /// List the stored secrets: names, usernames and sites, never values.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Secrets {
+pub(crate) struct ListSecrets {
     filter: Option<String>,
 }
 
-impl Tool for Secrets {
+impl Tool for ListSecrets {
     const NAME: &str = "secrets";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Desk;
+    type Uses = Arc<VaultCache>;
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (call, filter) = (&mut *grant.call, self.filter.as_deref().unwrap_or_default().to_lowercase());
+impl DeskTool for ListSecrets {
+    async fn run(&mut self, cx: &mut DeskContext<'_>, vault: Self::Uses) -> Result<Next> {
+        let filter = self.filter.as_deref().unwrap_or_default().to_lowercase();
         let describe = |entry: &Entry| {
             let username =
                 entry.binding.username.as_ref().map(|name| format!(" username={}", quote(name))).unwrap_or_default();
@@ -31,16 +35,18 @@ impl Tool for Secrets {
                 if entry.seed.is_some() { " with codes" } else { "" }
             )
         };
-        let entries = call.engine.stored(true).await?;
+        let entries = vault.entries().await?;
         let lines: Vec<_> = entries.iter().map(describe).filter(|line| line.to_lowercase().contains(&filter)).collect();
-        let fitting = text::fitting(&lines, call.room().saturating_sub(60));
-        lines[..fitting].iter().for_each(|line| call.say(line));
-        match lines.len() - fitting {
-            0 if lines.is_empty() => call.say("No secret is stored for that; login asks the owner for one"),
-            0 => {}
-            more => call.say(format!("... {}: use filter", counted(more, "more secret"))),
+        let fitting = text::fitting(&lines, cx.reply.room().saturating_sub(60));
+        for line in &lines[..fitting] {
+            cx.reply.say(line);
         }
-        Ok(Show::Nothing)
+        match lines.len() - fitting {
+            0 if lines.is_empty() => cx.reply.say("No secret is stored for that; login asks the owner for one"),
+            0 => {}
+            more => cx.reply.say(format!("... {}: use filter", counted(more, "more secret"))),
+        }
+        Ok(Next::Nothing)
     }
 }
 
@@ -58,33 +64,35 @@ pub(crate) struct FillSecret {
 impl Tool for FillSecret {
     const NAME: &str = "fill_secret";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = Arc<VaultCache>;
 
     fn refs(&self) -> Vec<Ref> {
         vec![self.r#ref]
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(if self.submit { Intent::Input } else { Intent::SignIn })
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let entry = named(grant, &self.name).await?;
-        let field = grant.line(self.r#ref);
-        fill(grant, &entry, &field).await?;
+impl InputTool for FillSecret {
+    async fn run(&mut self, cx: &mut InputContext<'_>, vault: Self::Uses) -> Result<Show> {
+        let entry = named(&vault, &self.name).await?;
+        let field = cx.targets.line(self.r#ref);
+        fill(cx, &vault, &entry, None, &field).await?;
         if self.submit {
-            grant.tab().keyboard().press_named("Enter").await?;
+            cx.tab.keyboard().press_named("Enter").await?;
         }
         Ok(Show::Changes)
     }
 }
 
 /// The named secret, or else the only one for an origin.
-pub(super) async fn bound_to(grant: &mut Grant<'_, '_>, name: Option<&str>, origin: &String) -> Result<Option<Entry>> {
+pub(super) async fn bound_to(vault: &VaultCache, name: Option<&str>, origin: &String) -> Result<Option<Entry>> {
     if let Some(name) = name {
-        return named(grant, name).await.map(Some);
+        return named(vault, name).await.map(Some);
     }
-    let entries = grant.call.engine.stored(true).await?;
+    let entries = vault.entries().await?;
     match entries.iter().filter(|entry| entry.binding.origins.contains(origin)).collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [only] => Ok(Some(only.clone())),
@@ -95,36 +103,32 @@ pub(super) async fn bound_to(grant: &mut Grant<'_, '_>, name: Option<&str>, orig
     }
 }
 
-async fn named(grant: &mut Grant<'_, '_>, name: &str) -> Result<Entry> {
-    let entries = grant.call.engine.stored(true).await?;
+async fn named(vault: &VaultCache, name: &str) -> Result<Entry> {
+    let entries = vault.entries().await?;
     let entry = entries.iter().find(|entry| entry.binding.name.eq_ignore_ascii_case(name.trim()));
     entry.cloned().ok_or_else(|| Failure::NoSecret("no secret has that name; secrets lists them"))
 }
 
 /// Judges and records one use of a secret, for the frame that holds this field now.
-pub(super) async fn clear_for(grant: &mut Grant<'_, '_>, entry: &Entry, field: &Line) -> Result<()> {
-    grant.call.secret = Some(entry.binding.name.clone());
-    grant.permit(&Intent::FillSecret { origins: entry.binding.origins.clone() }, field).await
+pub(super) async fn allow_use(cx: &mut InputContext<'_>, entry: &Entry, field: &Line) -> Result<Permit> {
+    cx.guard.set_subject(&entry.binding.name);
+    cx.allow(&Intent::FillSecret { origins: entry.binding.origins.clone() }, field).await
 }
 
-/// Fills the password or the current code, and reads it back.
-pub(super) async fn fill(grant: &mut Grant<'_, '_>, entry: &Entry, field: &Line) -> Result<()> {
-    fill_with(grant, entry, None, field).await
-}
-
-/// As [`fill`], with a code from the owner if there is one.
-pub(super) async fn fill_with(
-    grant: &mut Grant<'_, '_>,
+/// Fills the password or a one-time code, and reads it back. `code` is the owner's, in place of the seed's.
+pub(super) async fn fill(
+    cx: &mut InputContext<'_>,
+    vault: &VaultCache,
     entry: &Entry,
     code: Option<&str>,
     field: &Line,
 ) -> Result<()> {
-    grant.call.secret = Some(entry.binding.name.clone());
+    cx.guard.set_subject(&entry.binding.name);
     let is_code = field.purpose == Purpose::OneTimeCode;
     if !is_code && !field.is_password {
         return Err(Refusal::WrongField.into());
     }
-    clear_for(grant, entry, field).await?;
+    let permit = allow_use(cx, entry, field).await?;
     let code = code.map(str::to_owned).or_else(|| entry.code(jiff::Timestamp::now().as_second().unsigned_abs()));
     let text = match is_code {
         true => {
@@ -134,9 +138,8 @@ pub(super) async fn fill_with(
             .filter(|password| !password.is_empty())
             .ok_or(Failure::NoSecret("that secret has only one-time codes"))?,
     };
-    // It stays known to the scrubber even if the owner removes it from the vault.
-    grant.call.engine.secrets.lock().used(text);
-    match grant.tab().secret_fields().fill_secret(field.node, text, is_code, grant.call.was_approved).await? {
+    vault.note_filled(text);
+    match cx.tab.secret_fields().fill_secret(field.node, text, is_code, permit.is_approved).await? {
         Filled::Filled => Ok(()),
         Filled::WrongField => Err(Refusal::WrongField.into()),
         Filled::Differs => Err(Failure::SecretNotTaken),

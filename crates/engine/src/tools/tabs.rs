@@ -1,8 +1,7 @@
 //! Listing, choosing and closing tabs.
 
 use super::prelude::*;
-use crate::arguments::TabName;
-use crate::events::Notice;
+use crate::pipeline::arguments::TabName;
 use marlin_snapshot::text::{counted, length};
 use serde_json::json;
 
@@ -14,48 +13,55 @@ pub(crate) struct Tabs {}
 impl Tool for Tabs {
     const NAME: &str = "tabs";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Desk;
+    type Uses = ();
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let call = &mut *grant.call;
-        call.browser.refresh_titles().await?;
-        call.collect_events().await;
-        let current = call.agents().agent(call.agent()).current;
-        let (mut data, mut left_out) = (Vec::new(), 0);
-        let mut tabs = call.browser.tabs();
-        tabs.retain(|tab| call.engine.may_read(&tab.url()));
+impl DeskTool for Tabs {
+    async fn run(&mut self, cx: &mut DeskContext<'_>, (): ()) -> Result<Next> {
+        cx.browser.refresh_titles().await?;
+        cx.observer.collect_events(cx.reply).await;
+        let current = cx.tabs.current().map(|tab| tab.id);
+        let mut data = Vec::new();
+        let mut left_out = 0;
+        let mut tabs = cx.browser.tabs();
+        tabs.retain(|tab| cx.observer.may_read(&tab.url()));
         // The caller's own tabs are the last to be left out.
-        let owner = |id| call.engine.agents.lock().tabs.get(&id).and_then(|used| used.owner.clone());
-        let mut tabs: Vec<_> = tabs.into_iter().map(|tab| (owner(tab.id), tab)).collect();
-        tabs.sort_by_key(|(owner, _)| owner.as_deref() != Some(call.agent()));
-        for (owner, tab) in tabs {
+
+        let mut tabs: Vec<_> = tabs.into_iter().map(|tab| (cx.tabs.holder_of(&tab), tab)).collect();
+        tabs.sort_by_key(|(holder, _)| holder.as_deref() != Some(cx.principal.agent()));
+        for (holder, tab) in tabs {
             let states = [
                 ("current", current == Some(tab.id)),
                 ("dialog", tab.dialog().is_some()),
                 ("crashed", tab.health().has_crashed()),
                 ("unresponsive", tab.health().is_stuck()),
-                ("taken-over", call.engine.owner_has(tab.id).is_some()),
+                ("taken-over", cx.tabs.is_with_owner(&tab)),
                 ("asleep", tab.power().is_asleep()),
             ];
-            let mut line = call.header(&tab, &call.engine.title_of(&tab));
+            let mut line = cx.observer.header(&tab, &cx.observer.title_of(&tab));
             line.extend(states.iter().filter(|(_, holds)| *holds).map(|(state, _)| format!(" {state}")));
-            line.extend(owner.as_ref().filter(|owner| *owner != call.agent()).map(|owner| format!(" agent={owner}")));
-            if length(&line) + 60 < call.room() {
-                call.say(line);
+            line.extend(
+                holder
+                    .as_ref()
+                    .filter(|holder| *holder != cx.principal.agent())
+                    .map(|holder| format!(" agent={holder}")),
+            );
+            if length(&line) + 60 < cx.reply.room() {
+                cx.reply.say(line);
             } else {
                 left_out += 1;
             }
-            let title = call.engine.title_of(&tab);
-            let url = call.engine.address_of(&tab);
-            data.push(json!({ "tab": tab.id.to_string(), "title": title, "url": url, "agent": owner, "current": current == Some(tab.id) }));
+            let title = cx.observer.title_of(&tab);
+            let url = cx.observer.address_of(&tab);
+            data.push(json!({ "tab": tab.id.to_string(), "title": title, "url": url, "agent": holder, "current": current == Some(tab.id) }));
         }
         if left_out > 0 {
-            call.say(format!("... {}: wait_for_tab finds one", counted(left_out, "more tab")));
+            cx.reply.say(format!("... {}: wait_for_tab finds one", counted(left_out, "more tab")));
         } else if data.is_empty() {
-            call.say("No tab is open");
+            cx.reply.say("No tab is open");
         }
-        call.data = Some(data.into());
-        Ok(Show::Nothing)
+        cx.reply.data = Some(data.into());
+        Ok(Next::Nothing)
     }
 }
 
@@ -69,16 +75,18 @@ pub(crate) struct SwitchTab {
 impl Tool for SwitchTab {
     const NAME: &str = "switch_tab";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Desk;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Arrange)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let tab = grant.call.tab(self.tab.0)?;
-        grant.call.agents().move_to(grant.call.agent(), tab.id);
-        Ok(Show::PageOf(tab))
+impl DeskTool for SwitchTab {
+    async fn run(&mut self, cx: &mut DeskContext<'_>, (): ()) -> Result<Next> {
+        let tab = cx.tabs.get(self.tab.0)?;
+        cx.tabs.move_to(&tab);
+        Ok(Next::ShowPage(tab))
     }
 }
 
@@ -90,26 +98,21 @@ pub(crate) struct CloseTab {}
 impl Tool for CloseTab {
     const NAME: &str = "close_tab";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Aside;
+    type Uses = ();
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Arrange)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (tab, call) = (grant.tab(), &mut *grant.call);
-        call.browser.close_tab(tab).await?;
-        let current = {
-            let mut agents = call.agents();
-            let agent = agents.agent(call.agent());
-            agent.notices.retain(|notice| !matches!(notice, Notice::Closed { tab: closed, .. } if *closed == tab.id));
-            agent.current
-        };
-        let current = current.and_then(|current| call.browser.tab(current));
-        let place = current.map_or("you have no tab now".into(), |current| {
-            format!("your tab is {}", call.header(&current, &call.engine.title_of(&current)))
+impl TabTool for CloseTab {
+    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
+        cx.tabs.close(tab).await?;
+        let place = cx.tabs.current().map_or("you have no tab now".into(), |current| {
+            format!("your tab is {}", cx.observer.header(&current, &cx.observer.title_of(&current)))
         });
-        call.say(format!("Closed {}; {place}", tab.id));
+        cx.reply.say(format!("Closed {}; {place}", tab.id));
         Ok(Show::Nothing)
     }
 }

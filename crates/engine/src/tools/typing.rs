@@ -2,6 +2,7 @@
 
 use super::choose::choose;
 use super::prelude::*;
+use crate::agents::Clipboard;
 use crate::wallets::Reach;
 use marlin_browser::{Aimed, Chord, Typed};
 
@@ -23,44 +24,50 @@ pub(crate) struct Type {
 impl Tool for Type {
     const NAME: &str = "type";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         vec![self.r#ref]
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(if self.submit { Intent::Input } else { Intent::Type })
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let typed = type_into(grant, self.r#ref, &self.text.0, self.clear.unwrap_or(true)).await?;
+impl InputTool for Type {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        let typed = type_into(cx, self.r#ref, &self.text.0, self.clear.unwrap_or(true)).await?;
         match typed {
             Typed::Ignored | Typed::Differs(None) if self.submit => {
                 return Err(Failure::NotAccepted { reference: self.r#ref, state: "nothing was submitted".into() });
             }
             Typed::FieldGone => {}
-            _ if self.submit => grant.tab().keyboard().press_named("Enter").await?,
+            _ if self.submit => cx.tab.keyboard().press_named("Enter").await?,
             _ => {}
         }
         Ok(Show::Changes)
     }
+
+    fn has_edited(&self, tab: &marlin_browser::Tab) -> bool {
+        tab.frames().has_unsaved_input()
+    }
 }
 
 /// Types, and says so if the field then holds something else.
-async fn type_into(grant: &mut Grant<'_, '_>, reference: Ref, text: &str, replace: bool) -> Result<Typed> {
-    let typed = grant.tab().fields().type_text(grant.node(reference), text, replace).await?;
+async fn type_into(cx: &mut InputContext<'_>, reference: Ref, text: &str, replace: bool) -> Result<Typed> {
+    let typed = cx.tab.fields().type_text(cx.targets.node(reference), text, replace).await?;
     let remark = match &typed {
         Typed::AsGiven => return Ok(typed),
         Typed::Differs(Some(content)) => {
-            format!("holds {}, which differs from what was typed", grant.call.quote(content, 200))
+            format!("holds {}, which differs from what was typed", cx.quote(content, 200))
         }
         Typed::Differs(None) => "holds something that differs from what was typed".into(),
         Typed::Ignored => "does not hold what was typed: its content is as before".into(),
         Typed::Unreadable => "passes its keys to an editor, so check the text on the page".into(),
         Typed::FieldGone => "went away during the typing, so it was not read back or submitted".into(),
     };
-    grant.call.say(format!("Field {reference} {remark}"));
+    cx.reply.say(format!("Field {reference} {remark}"));
     Ok(typed)
 }
 
@@ -81,37 +88,46 @@ struct Field {
 impl Tool for FillForm {
     const NAME: &str = "fill_form";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.fields.iter().map(|field| field.r#ref).collect()
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         let is_usable = (1..=MOST_FIELDS).contains(&self.fields.len());
         is_usable
             .then_some(Intent::Input)
             .ok_or_else(|| Failure::argument(format!("fields must have 1 to {MOST_FIELDS} entries")))
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
+impl InputTool for FillForm {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         // Checked first, so that a wrong value does not leave the form half filled.
-        let switches = self.fields.iter().map(|field| field.as_switch(grant)).collect::<Result<Vec<_>>>()?;
+        let switches = self.fields.iter().map(|field| field.as_switch(cx)).collect::<Result<Vec<_>>>()?;
         for (done, (field, switch)) in self.fields.iter().zip(switches).enumerate() {
             // The line stays if a failure or a dialog ends the call here.
-            let progress = format!("Stopped at {}, after {done} of {} fields\n", field.r#ref, self.fields.len());
-            grant.call.text.insert_str(0, &progress);
-            field.fill(grant, switch).await?;
-            grant.call.text.drain(..progress.len());
+            cx.reply.set_progress(Some(format!(
+                "Stopped at {}, after {done} of {} fields",
+                field.r#ref,
+                self.fields.len()
+            )));
+            field.fill(cx, switch).await?;
         }
+        cx.reply.set_progress(None);
         Ok(Show::Changes)
+    }
+
+    fn has_edited(&self, _: &marlin_browser::Tab) -> bool {
+        true
     }
 }
 
 impl Field {
     /// The wanted state, if the control is one that is on or off.
-    fn as_switch(&self, grant: &Grant) -> Result<Option<bool>> {
-        if !grant.line(self.r#ref).is_switch() {
+    fn as_switch(&self, cx: &InputContext<'_>) -> Result<Option<bool>> {
+        if !cx.targets.line(self.r#ref).is_switch() {
             return Ok(None);
         }
         match self.value.0.trim().to_ascii_lowercase().as_str() {
@@ -121,12 +137,14 @@ impl Field {
         }
     }
 
-    async fn fill(&self, grant: &mut Grant<'_, '_>, switch: Option<bool>) -> Result<()> {
-        let (tab, line, reference) = (grant.tab(), grant.line(self.r#ref), self.r#ref);
+    async fn fill(&self, cx: &mut InputContext<'_>, switch: Option<bool>) -> Result<()> {
+        let tab = cx.tab;
+        let reference = self.r#ref;
+        let line = cx.targets.line(reference);
         if let Some(wanted) = switch {
             // Twice, because a half-checked box takes two clicks to clear.
             for clicks in 0.. {
-                let page = grant.call.look(tab).await?;
+                let page = cx.observer.look(tab).await?;
                 match page.lines_of(line.node).next() {
                     Some((_, now)) if now.is("checked") == wanted && !now.is("mixed") => break,
                     None if clicks > 0 => break,
@@ -138,18 +156,18 @@ impl Field {
                     }
                     _ => tab.mouse().click(line.node, &Default::default()).await?,
                 }
-                grant.action().settle_step().await?;
+                cx.action.settle_step().await?;
             }
             return Ok(());
         }
         if matches!(line.meaning.role, "combobox" | "listbox") {
-            match choose(grant, reference, std::slice::from_ref(&self.value)).await {
+            match choose(cx, reference, std::slice::from_ref(&self.value)).await {
                 // A field with suggestions also takes text of one's own.
                 Err(Failure::NoOption { .. }) if line.takes_text => {}
                 chosen => return chosen,
             }
         }
-        type_into(grant, reference, &self.value.0, true).await.map(drop)
+        type_into(cx, reference, &self.value.0, true).await.map(drop)
     }
 }
 
@@ -163,39 +181,41 @@ pub(crate) struct Press {
 impl Tool for Press {
     const NAME: &str = "press";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = Arc<Clipboard>;
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(if self.key.0.parse::<Chord>()?.only_moves() { Intent::Browse } else { Intent::Input })
     }
 
     fn reach(&self) -> Reach {
         Reach { aimed: Some(Aimed::Focus), is_press: self.key.0.parse::<Chord>().is_ok_and(|chord| chord.activates()) }
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let tab = grant.tab();
+impl InputTool for Press {
+    async fn run(&mut self, cx: &mut InputContext<'_>, clipboard: Self::Uses) -> Result<Show> {
+        let tab = cx.tab;
         let before = tab.keyboard().focus().await;
         let chord: Chord = self.key.0.parse()?;
-        if !chord.only_moves() && grant.call.focus_holds_secret(tab).await {
+        if !chord.only_moves() && clipboard.focus_holds_secret(tab).await {
             return Err(marlin_policy::Refusal::PartOfSecret.into());
         }
         if chord.pastes() {
-            let copied = grant.call.agents().agent(grant.call.agent()).clipboard.clone();
+            let copied = clipboard.content(cx.principal.agent());
             match copied {
                 Some(copied) => tab.keyboard().paste(&chord, &copied).await?,
-                None => grant
-                    .call
+                None => cx
+                    .reply
                     .say("You have copied nothing, so nothing was pasted; the owner's clipboard is closed to tools"),
             }
         } else {
             tab.keyboard().press(&chord).await?;
         }
         if let Some(node) = tab.keyboard().focus().await.filter(|&node| Some(node) != before) {
-            let page = grant.call.look(tab).await?;
+            let page = cx.observer.look(tab).await?;
             if let Some((_, line)) = page.lines_of(node).next() {
-                let number = grant.call.with_refs(tab, |refs| refs(line));
-                grant.call.say(format!("The focus is on [e{number}] {}", line.meaning));
+                let number = cx.observer.with_refs(tab, |refs| refs(line));
+                cx.reply.say(format!("The focus is on [e{number}] {}", line.meaning));
             }
         }
         Ok(Show::Changes)

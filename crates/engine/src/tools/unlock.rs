@@ -1,11 +1,12 @@
 //! Unlocks a wallet, or any extension that asks for one password.
 
+use super::extensions::{Reuse, address_in, find_enabled, open_page, own_tab_of};
 use super::prelude::*;
 use super::secrets::{bound_to, fill};
-use crate::call::Call;
-use crate::extensions::Extension;
+use crate::extensions::{Extension, Extensions};
 use crate::pipeline::Request;
-use marlin_browser::Tab;
+use crate::secrets::{VaultCache, evidence};
+use crate::wallets::WalletRequests;
 use marlin_snapshot::Line;
 use std::time::Duration;
 use tokio::time::Instant;
@@ -24,34 +25,34 @@ pub(crate) struct UnlockExtension {
 impl Tool for UnlockExtension {
     const NAME: &str = "unlock_extension";
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Desk;
+    type Uses = (Arc<Extensions>, Arc<WalletRequests>);
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Arrange)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let call = &mut *grant.call;
-        let extension = call.enabled_extension(&self.extension)?;
+impl DeskTool for UnlockExtension {
+    async fn run(&mut self, cx: &mut DeskContext<'_>, (extensions, requests): Self::Uses) -> Result<Next> {
+        let extension = find_enabled(&extensions, &self.extension)?;
         // Unless a profile vouches for the field in a waiting page, it is the one on a home page that nobody has touched.
         // Elsewhere the same password may open the keys, or agree to a request.
-        let mut waiting = call.own_tab_of(&extension, |tab| call.engine.requests.lock().is_waiting(tab.id));
-        if let Some((tab, wallet)) = waiting.take().zip(call.engine.wallet(&extension.id)) {
+        let mut waiting = own_tab_of(cx, &extension, |tab| requests.is_waiting(tab.id));
+        if let Some((tab, wallet)) = waiting.take().zip(extensions.wallet(&extension.id)) {
             waiting = wallet.state(&tab).await.is_some_and(|state| state.may_unlock).then_some(tab);
         }
         let is_untouched = waiting.is_none();
         let tab = match waiting {
             Some(tab) => tab,
-            None => call.extension_tab(&extension, None, true).await?,
+            None => open_page(cx, &extension, address_in(&extensions, &extension, None)?, Reuse::Never).await?,
         };
         let unlock = Unlock { id: extension.id, secret: self.secret.clone(), is_untouched };
-        Ok(Show::Then(Box::new(Request::new((unlock, Some(tab.id))))))
+        Ok(Next::Run(Box::new(Request::input(unlock, Some(tab.id)))))
     }
 }
 
 /// The second half, which has the extension's tab. It is not in the catalog.
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct Unlock {
+struct Unlock {
     id: String,
     is_untouched: bool,
     secret: Option<String>,
@@ -60,41 +61,45 @@ pub(crate) struct Unlock {
 impl Tool for Unlock {
     const NAME: &str = UnlockExtension::NAME;
     const EFFECT: Effect = Effect::Acts;
-    const SCOPE: Scope = Scope::Act;
+    type Uses = (Arc<Extensions>, Arc<VaultCache>);
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Arrange)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (tab, extension) = (grant.tab(), grant.call.engine.extension(&self.id)?);
-        let Some(field) = unlock_field(grant.call, tab, &extension).await? else {
-            let state = match grant.call.engine.wallet(&self.id) {
+impl InputTool for Unlock {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (extensions, vault): Self::Uses) -> Result<Show> {
+        let tab = cx.tab;
+        let extension = extensions.find(&self.id)?;
+        let Some(field) = unlock_field(cx, &extension).await? else {
+            let state = match extensions.wallet(&self.id) {
                 Some(wallet) => wallet.state(tab).await,
                 None => None,
             };
             let is_open = state.is_some_and(|state| !state.is_locked && !state.is_new);
             let found = if is_open { "is unlocked already" } else { "asks for no password" };
-            grant.call.say(format!("{} {found}", extension.label()));
+            cx.reply.say(format!("{} {found}", extension.label()));
             return Ok(Show::Page);
         };
-        let entry = bound_to(grant, self.secret.as_deref(), &extension.origin()).await?.ok_or(Failure::NoSecret(
+        let entry = bound_to(&vault, self.secret.as_deref(), &extension.origin()).await?.ok_or(Failure::NoSecret(
             "no secret is bound to it; ask the owner to run `marlin secret set NAME --extension EXTENSION`",
         ))?;
-        grant.call.is_unlocking = self.is_untouched;
-        fill(grant, &entry, &field).await?;
-        let before = grant.call.look(tab).await?;
+        if self.is_untouched {
+            cx.guard.trust_unlock_field();
+        }
+        fill(cx, &vault, &entry, None, &field).await?;
+        let before = cx.observer.look(tab).await?;
         tab.keyboard().press_named("Enter").await?;
         let limit = Instant::now() + PATIENCE;
         let complaint = loop {
             tab.changes().next_mutation(Duration::from_millis(200)).await;
-            let page = grant.call.look(tab).await?;
+            let page = cx.observer.look(tab).await?;
             if page.lines_of(field.node).next().is_none() {
-                grant.call.say(format!("unlocked: {}", extension.label()));
+                cx.reply.say(format!("unlocked: {}", extension.label()));
                 return Ok(Show::Page);
             }
-            let complaint =
-                crate::evidence::complaint(&before, &page).map(|line| grant.call.quote(&line.meaning.name, 200));
+            let complaint = evidence::complaint(&before, &page).map(|line| cx.quote(&line.meaning.name, 200));
             if complaint.is_some() || Instant::now() >= limit {
                 break complaint;
             }
@@ -106,9 +111,13 @@ impl Tool for Unlock {
     }
 }
 
-async fn unlock_field(call: &Call<'_>, tab: &Tab, extension: &Extension) -> Result<Option<Line>> {
+async fn unlock_field(cx: &InputContext<'_>, extension: &Extension) -> Result<Option<Line>> {
+    let tab = cx.tab;
     tab.changes().until_quiet(Duration::from_millis(120)).await;
-    let page = call.look(tab).await?;
-    let mut fields = page.lines.iter().filter(|line| line.is_password);
-    Ok(fields.next().filter(|_| fields.next().is_none() && tab.extension().as_ref() == Some(&extension.id)).cloned())
+    let page = cx.observer.look(tab).await?;
+    let fields: Vec<_> = page.lines.iter().filter(|line| line.is_password).collect();
+    Ok(match fields[..] {
+        [only] if tab.extension().as_ref() == Some(&extension.id) => Some(only.clone()),
+        _ => None,
+    })
 }

@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use super::read::searchable;
-use crate::call::Call;
-use crate::wallets::Profile;
+use crate::extensions::Extensions;
+use crate::wallets::{Profile, WalletRequests};
 use marlin_browser::Tab;
 use marlin_snapshot::text::quote_up_to;
 use std::time::Duration;
@@ -35,13 +35,13 @@ pub(crate) struct Wait {
 impl Tool for Wait {
     const NAME: &str = "wait";
     const EFFECT: Effect = Effect::Reads;
-    const SCOPE: Scope = Scope::Aside;
+    type Uses = ();
 
     fn resumes(&self) -> Option<(String, Option<Duration>)> {
         Some((self.approval.as_ref()?.trim().to_owned(), self.timeout_ms.map(Duration::from_millis)))
     }
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         match (&self.text, &self.gone, self.ms) {
             (Some(text), None, None) => searchable("text", &text.0)?,
             (None, Some(gone), None) => searchable("gone", &gone.0)?,
@@ -54,27 +54,30 @@ impl Tool for Wait {
         }
         Ok(Intent::Read)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let (tab, call) = (grant.tab(), &mut *grant.call);
-        call.touch(tab);
+impl TabTool for Wait {
+    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
+        cx.tabs.wake(tab);
         let Some(Text(text)) = self.text.as_ref().or(self.gone.as_ref()) else {
             sleep(Duration::from_millis(self.ms.unwrap_or_default())).await;
             return Ok(Show::Changes);
         };
-        let (patience, began) = (patience(self.timeout_ms), Instant::now());
+        let patience = patience(self.timeout_ms);
+        let began = Instant::now();
         loop {
             // The turn is given up between looks, since what is awaited may be another agent's doing.
-            let turn = call.take_turn(tab).await?;
-            call.ready(tab).await?;
+            let turn = cx.tabs.take_turn(tab, cx.reply).await?;
+            cx.tabs.revive(tab).await?;
             let looked = Instant::now();
-            let page = tab.unless_blocked(call.look(tab)).await?;
+            let page = tab.unless_blocked(cx.observer.look(tab)).await?;
             let is_shown = page.texts().has_start(text);
             tab.frames().release_handles();
             drop(turn);
             let quoted = quote_up_to(text, 100);
             if is_shown == self.text.is_some() {
-                call.say(format!("The text {quoted} is {}", if is_shown { "there" } else { "gone" }));
+                cx.reply.say(format!("The text {quoted} is {}", if is_shown { "there" } else { "gone" }));
                 return Ok(Show::ChangesIfAny);
             }
             if !looks_again(tab, looked, Some(began + patience)).await {
@@ -90,7 +93,7 @@ impl Tool for Wait {
 }
 
 /// Waits for the page to change, unless time is up. A large page is left time for its own work.
-pub(crate) async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
+pub async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
     let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return false };
     let pause = RECHECK.max(4 * looked.elapsed()).min(left);
     if tab.dialog().is_some() {
@@ -112,20 +115,23 @@ pub(crate) struct WaitForTab {
 impl Tool for WaitForTab {
     const NAME: &str = "wait_for_tab";
     const EFFECT: Effect = Effect::Harmless;
-    const SCOPE: Scope = Scope::Desk;
+    type Uses = (Arc<Extensions>, Arc<WalletRequests>);
 
-    fn intent(&self, _: &Caller) -> Result<Intent> {
+    fn intent(&self, _: &Principal) -> Result<Intent> {
         searchable("match", &self.r#match).map(|()| Intent::Arrange)
     }
+}
 
-    async fn act(&self, grant: &mut Grant<'_, '_>) -> Result<Show> {
-        let call = &mut *grant.call;
-        let (wanted, patience, began) = (self.r#match.to_lowercase(), patience(self.timeout_ms), Instant::now());
+impl DeskTool for WaitForTab {
+    async fn run(&mut self, cx: &mut DeskContext<'_>, (extensions, requests): Self::Uses) -> Result<Next> {
+        let wanted = self.r#match.to_lowercase();
+        let patience = patience(self.timeout_ms);
+        let began = Instant::now();
         loop {
-            let changed = call.browser.tabs_changed();
-            call.browser.refresh_titles().await?;
-            let wallet = wallet_named(call, &wanted);
-            let is_waiting = |tab: &Tab| call.engine.requests.lock().is_waiting(tab.id);
+            let changed = cx.browser.tabs_changed();
+            cx.browser.refresh_titles().await?;
+            let wallet = wallet_named(&extensions, &wanted);
+            let is_waiting = |tab: &Tab| requests.is_waiting(tab.id);
             let fits = |tab: &Tab| match &wallet {
                 // A request that is about to open goes before a page that was open anyway.
                 Some(id) => {
@@ -134,21 +140,24 @@ impl Tool for WaitForTab {
                         && (is_waiting(tab) || began.elapsed() >= REQUEST_TIME.min(patience))
                 }
                 // Only what `tabs` shows, or a match could spell out a token.
-                None => [call.engine.title_of(tab), call.engine.address_of(tab)]
+                None => [cx.observer.title_of(tab), cx.observer.address_of(tab)]
                     .iter()
                     .any(|text| text.to_lowercase().contains(&wanted)),
             };
-            let current = call.agents().agent(call.agent()).current;
-            let tabs = call
+            let current = cx.tabs.current().map(|tab| tab.id);
+            let tabs = cx
                 .browser
                 .tabs()
                 .into_iter()
-                .filter(|tab| call.engine.may_read(&tab.url()) && call.is_free(tab.id) && fits(tab));
+                .filter(|tab| cx.observer.may_read(&tab.url()) && cx.tabs.is_free(tab) && fits(tab));
             // The newest, and the current one only if there is no other.
             let found = tabs.max_by_key(|tab| (is_waiting(tab), Some(tab.id) != current, tab.id));
-            found.iter().for_each(|tab| call.agents().move_to(call.agent(), tab.id));
+
             match (found, patience.checked_sub(began.elapsed())) {
-                (Some(tab), _) => return Ok(Show::PageOf(tab)),
+                (Some(tab), _) => {
+                    cx.tabs.move_to(&tab);
+                    return Ok(Next::ShowPage(tab));
+                }
                 (None, Some(left)) => drop(timeout(left.min(RECHECK), changed).await),
                 (None, None) => {
                     let wanted = quote_up_to(&self.r#match, 100);
@@ -163,14 +172,11 @@ impl Tool for WaitForTab {
 }
 
 /// If the words name a wallet, its ID if it is installed. Any site can put that name in its title.
-fn wallet_named(call: &Call, words: &str) -> Option<Option<String>> {
-    let installed = call
-        .engine
-        .extension(words)
-        .ok()
-        .filter(|found| found.is_wallet() && found.name.to_lowercase().starts_with(words));
+fn wallet_named(extensions: &Extensions, words: &str) -> Option<Option<String>> {
+    let installed =
+        extensions.find(words).ok().filter(|found| found.is_wallet() && found.name.to_lowercase().starts_with(words));
     match (installed, words.split(' ').find_map(Profile::named)) {
         (Some(wallet), _) => Some(Some(wallet.id)),
-        (None, known) => known.map(|profile| call.engine.extension(&profile.name).ok().map(|wallet| wallet.id)),
+        (None, known) => known.map(|profile| extensions.find(&profile.name).ok().map(|wallet| wallet.id)),
     }
 }

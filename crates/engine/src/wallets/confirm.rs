@@ -1,9 +1,10 @@
 //! Agrees to a request that policy or the owner has passed. An agent's own input never reaches a confirming control.
 
-use super::requests::summary;
-use super::{Outcome, Wallet};
-use crate::call::Call;
-use crate::{Failure, Result};
+use super::requests::{WalletRequests, summary};
+use super::wallet::{Outcome, Wallet};
+use crate::calls::{CallRecord, Milestone};
+use crate::desk::Desk;
+use crate::reply::{Draft, EventKind, Failure, Result};
 use marlin_browser::{Pressed, Tab};
 use marlin_policy::wallet::Request;
 use std::sync::Arc;
@@ -14,36 +15,53 @@ use tokio::time::Instant;
 const PATIENCE: Duration = Duration::from_secs(12);
 const RECHECK: Duration = Duration::from_millis(100);
 
-impl Call<'_> {
-    /// The caller holds the wallet's turn.
-    pub async fn confirm(&mut self, wallet: &Wallet, tab: &Arc<Tab>, judged: &Request) -> Result<()> {
+/// A request that has passed, and the page that shows it. Whoever carries it out holds the wallet's turn.
+pub(crate) struct Confirmation<'c> {
+    pub wallet: &'c Wallet,
+    pub tab: &'c Arc<Tab>,
+    pub request: &'c Request,
+    pub is_approved_by_owner: bool,
+}
+
+impl Confirmation<'_> {
+    pub async fn carry_out(
+        &self,
+        requests: &WalletRequests,
+        desk: &Desk,
+        record: &CallRecord,
+        reply: &mut Draft,
+    ) -> Result<()> {
+        let Self { wallet, tab, request, .. } = *self;
         let address = tab.url();
-        let pinner = wallet.profile.pinner(&judged.id);
-        let needs_pin = pinner.is_some();
-        if let Some(pinner) = pinner {
-            let outcome = wallet.state(tab).await.and_then(|state| state.outcome_of(judged));
+        let pin_script = wallet.profile.pin_script(&request.id);
+        let needs_pin = pin_script.is_some();
+        if let Some(pin_script) = pin_script {
+            let outcome = wallet.state(tab).await.and_then(|state| state.outcome_of(request));
             if outcome != Some(Outcome::Waiting) {
-                tab.navigator().load(tab.wallet_page().reload_with(pinner)).await?;
+                tab.navigator().load(tab.wallet_page().reload_with(pin_script)).await?;
             }
-        } else if self.engine.requests.lock().is_stale(tab.id, &judged.id) {
+        } else if requests.is_stale(tab.id, &request.id) {
             // A view can go on showing a request that has left the queue, and would answer the next as if it were that one.
             tab.navigator().load(tab.navigator().reload()).await?;
         }
-        press_steps(wallet, tab, &address, judged, needs_pin).await?;
+        press_steps(wallet, tab, &address, request, needs_pin).await?;
 
         // The window may close at any moment from here on, which ends the call.
-        let how = if self.was_approved { "Signed with the owner's approval" } else { "Signed without asking" };
-        let news = format!("- {how}: {}\n", summary(&wallet.name, &judged.meaning()));
-        self.events.push_str(&news);
-        self.audit("confirmed")?;
-        let sent = self.until_sent(wallet, tab, judged).await;
+        let how = if self.is_approved_by_owner { "Signed with the owner's approval" } else { "Signed without asking" };
+        reply.add_event(EventKind::Signed, format!("{how}: {}", summary(&wallet.name, &request.meaning())));
+        record.audit(desk, Milestone::Confirmed).await?;
+        let sent = self.until_sent(reply).await;
         if sent.is_err() {
-            self.events = self.events.replace(&news, "");
+            reply.retract_events(EventKind::Signed);
+        }
+        if matches!(sent, Err(Failure::RequestChanged)) {
+            record.audit(desk, Milestone::NotSigned).await?;
         }
         sent
     }
 
-    async fn until_sent(&mut self, wallet: &Wallet, tab: &Tab, judged: &Request) -> Result<()> {
+    async fn until_sent(&self, reply: &mut Draft) -> Result<()> {
+        let Self { wallet, tab, request: judged, .. } = *self;
         let limit = Instant::now() + PATIENCE;
         while let Some(state) = wallet.state(tab).await {
             let outcome = state.outcome_of(judged);
@@ -51,12 +69,11 @@ impl Call<'_> {
             let is_pending = is_queued || outcome == Some(Outcome::Waiting);
             let is_sending = state.is_busy && state.request.is_none();
             if outcome == Some(Outcome::Missed) {
-                self.audit("not signed")?;
                 return Err(Failure::RequestChanged);
             } else if is_pending && Instant::now() >= limit {
                 return Err(Failure::WalletUnfinished);
             } else if is_sending && Instant::now() >= limit {
-                self.say("... the wallet is still at work on it");
+                reply.say("... the wallet is still at work on it");
                 break;
             } else if !is_pending && !is_sending {
                 break;

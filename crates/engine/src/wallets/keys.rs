@@ -1,7 +1,7 @@
 //! Keeps recovery phrases and private keys out of every capture of a wallet's page.
 
-use super::Wallet;
-use crate::Result;
+use super::wallet::Wallet;
+use crate::reply::Result;
 use marlin_browser::Tab;
 use marlin_snapshot::{Redaction, Scene};
 use std::ops::Range;

@@ -1,43 +1,60 @@
-//! What Marlin knows of each wallet. A profile is one file in `wallets/`, whose members `profile.d.ts` explains.
+//! What Marlin knows of each wallet: a data file in `wallets/`, and for some a reader of the wallet's state beside it.
 
 use serde::Deserialize;
 use std::sync::LazyLock;
 
-const FILES: [&str; 7] = [
-    include_str!("../../wallets/metamask.js"),
-    include_str!("../../wallets/rabby.js"),
-    include_str!("../../wallets/phantom.js"),
-    include_str!("../../wallets/coinbase.js"),
-    include_str!("../../wallets/okx.js"),
-    include_str!("../../wallets/keplr.js"),
-    include_str!("../../wallets/backpack.js"),
+/// Each wallet's data, and its reader, whose type is in `reader.d.ts`.
+const FILES: [(&str, Option<&str>); 7] = [
+    (include_str!("../../wallets/metamask.toml"), Some(include_str!("../../wallets/metamask.js"))),
+    (include_str!("../../wallets/rabby.toml"), Some(include_str!("../../wallets/rabby.js"))),
+    (include_str!("../../wallets/phantom.toml"), None),
+    (include_str!("../../wallets/coinbase.toml"), None),
+    (include_str!("../../wallets/okx.toml"), None),
+    (include_str!("../../wallets/keplr.toml"), None),
+    (include_str!("../../wallets/backpack.toml"), None),
 ];
 
 /// For a wallet of which nothing is known.
 pub(crate) static GENERIC: LazyLock<Profile> =
     LazyLock::new(|| Profile { name: "generic".into(), ..Profile::default() });
 
+/// A route is what follows `#` in a wallet's address, and one that ends in `*` is a prefix. Controls are CSS selectors.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub(crate) struct Profile {
     pub name: String,
+    /// In the Chrome Web Store.
     pub id: String,
+    /// The pages that tools may open. The first is the one for a tab. The default is the manifest's.
     pub pages: Vec<String>,
+    /// Routes that tools may open. Input there asks the owner unless it goes to one of `harmless`.
     browsing: Vec<String>,
+    /// Controls on those routes that cannot sign, send, or change how the wallet is guarded. None counts in a dialog.
     pub harmless: Vec<String>,
+    /// Routes on which all input is harmless while the wallet is new.
     onboarding: Vec<String>,
+    /// Routes that show a recovery phrase or a private key.
     keys: Vec<String>,
+    /// The field and the button that unlock it. Without them, it is unlocked on its home page only.
     pub unlock: String,
+    /// The fields for a new wallet's password.
     pub new_password: String,
+    /// Controls that only reject a request, move between requests, close a dialog or lock the wallet.
     pub reject: String,
+    /// The controls that lead past a recovery phrase. Nothing else of such a screen is shown.
     pub past_keys: String,
+    /// The steps of agreeing to a request. The furthest that is ready is pressed, and the last one signs.
     pub confirm: Vec<String>,
+    /// Shows when the wallet warns of the request.
     pub alarm: String,
+    /// Shows while the wallet is still checking the request, if its steps are enabled before it could warn.
     pub checking: String,
+    /// What is not harmless even within one of `harmless`, or during onboarding. The steps never are.
     pub never: String,
-    /// The profile's file, as statements that can stand in a function.
+    /// Its page confirms whichever request is next, unless the reader's `pin` ties it to one.
+    needs_pin: bool,
     #[serde(skip)]
-    script: String,
+    reader: Option<&'static str>,
 }
 
 pub(crate) fn profiles() -> &'static [Profile] {
@@ -55,28 +72,29 @@ fn is_listed(routes: &[String], route: &str) -> bool {
 }
 
 impl Profile {
-    fn parse(file: &str) -> Self {
-        let parts = file.split_once("export const profile =").and_then(|(_, rest)| rest.split_once("\n};"));
-        let (members, _) = parts.expect("a profile starts with its members");
-        let profile = jsonc_parser::parse_to_serde_value(&format!("{members}}}"), &Default::default());
-        Self { script: file.replace("\nexport ", "\n"), ..profile.expect("a profile's members are plain data") }
+    fn parse((data, reader): (&str, Option<&'static str>)) -> Self {
+        Self { reader, ..toml_edit::de::from_str(data).expect("a test reads every profile") }
+    }
+
+    pub fn has_reader(&self) -> bool {
+        self.reader.is_some()
     }
 
     /// An expression that gives the wallet's state.
-    pub fn reader(&self) -> Option<String> {
-        self.call("read", "")
+    pub fn read_script(&self) -> Option<String> {
+        self.call_reader("read()")
     }
 
     /// A script after which a new page confirms no other request than this one.
-    pub fn pinner(&self, request_id: &str) -> Option<String> {
-        self.call("pin", &serde_json::Value::from(request_id).to_string())
+    pub fn pin_script(&self, request_id: &str) -> Option<String> {
+        if !self.needs_pin {
+            return None;
+        }
+        self.call_reader(&format!("pin({})", serde_json::json!({ "id": request_id, "rejecting": self.reject })))
     }
 
-    /// `None` if the profile has no such function.
-    fn call(&self, function: &str, arguments: &str) -> Option<String> {
-        let script = &self.script;
-        let is_defined = script.contains(&format!("function {function}("));
-        is_defined.then(|| format!("(() => {{ {script}; return {function}({arguments}); }})()"))
+    fn call_reader(&self, call: &str) -> Option<String> {
+        Some(format!("(() => {{ const reader = {}\nreturn reader.{call}; }})()", self.reader?))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -131,7 +149,7 @@ mod tests {
                 Profile::named(&format!("{} Wallet", profile.name.to_uppercase()))
                     .is_some_and(|found| found.id == profile.id)
             );
-            assert_eq!(profile.reader().is_some(), !profile.confirm.is_empty());
+            assert_eq!(profile.has_reader(), !profile.confirm.is_empty());
         }
     }
 

@@ -5,7 +5,7 @@ use crate::answer::{Answer, Outcome};
 use crate::cli::{AccountCommand, AccountName, Permission};
 use crate::launcher;
 use hyper::Request;
-use marlin_engine::{Account, Desk, Failure};
+use marlin_engine::{Account, Code, Desk, Failure};
 
 pub async fn run(desk: &Desk, command: AccountCommand) -> Outcome {
     match command {
@@ -78,20 +78,20 @@ fn remove(desk: &Desk, name: &AccountName) -> Outcome {
 
 /// Each account is checked in its own desk. One whose page cannot be loaded keeps its last result.
 async fn check(any: &Desk, name: &AccountName) -> Outcome {
-    let (mut checked, mut problems) = (Vec::new(), Vec::new());
+    let mut checked = Vec::new();
+    let mut problems = Vec::new();
     for mut account in any.ledger().accounts()?.into_iter().filter(|account| name.fits(account)) {
         let mut link = launcher::connect_or_start(&Desk::within(any.home.clone(), Some(&account.desk))?).await?;
         let answer = link.ask(Request::post("/owner/check"), serde_json::json!(account).to_string().into()).await?;
-        let Some(status) = answer.data.as_ref().and_then(|status| status.as_str()).filter(|_| answer.ok) else {
+        let (true, Some(status)) = (answer.ok, answer.data.as_ref().and_then(|status| status.as_str())) else {
             problems.push(format!("{} on {} was not checked: {}", account.account, account.platform, answer.text));
             continue;
         };
         account.note_check(status.to_owned());
         any.ledger().edit(|accounts| {
-            accounts
-                .iter_mut()
-                .filter(|other| other.is_same(&account))
-                .for_each(|other| other.checked.clone_from(&account.checked));
+            for other in accounts.iter_mut().filter(|other| other.is_same(&account)) {
+                other.checked.clone_from(&account.checked);
+            }
             Outcome::Ok(())
         })?;
         checked.push(account);
@@ -102,7 +102,7 @@ async fn check(any: &Desk, name: &AccountName) -> Outcome {
     }
     Err(Answer {
         ok: false,
-        code: Some("unchecked".into()),
+        code: Some(Code::Unchecked.into()),
         text: format!("unchecked: {}\n{}", problems.join("\n"), answer.text),
         ..answer
     })

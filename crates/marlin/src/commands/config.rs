@@ -2,7 +2,7 @@
 
 use super::owner::require_terminal;
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
+use crate::link::Link;
 use marlin_engine::settings::Settings;
 use marlin_engine::{Desk, raw_cdp};
 

@@ -5,12 +5,12 @@ use crate::install::Throwaway;
 use axum::Router;
 use axum::response::Html;
 use axum::routing::{get, post};
+use marlin_engine::Code;
 use marlin_engine::settings::{Display, Settings};
-use marlin_engine::{Caller, Desk, Engine, Failure, KeyStore, NewSecret};
+use marlin_engine::{Desk, Failure, KeyStore, NewSecret, Principal};
 use serde_json::{Value, json};
 use std::io::Write;
 use std::net::Ipv4Addr;
-use std::sync::Arc;
 use std::time::Instant;
 
 pub async fn run(own_desk: &Desk) -> Outcome {
@@ -27,7 +27,8 @@ pub async fn run(own_desk: &Desk) -> Outcome {
     let throwaway = Throwaway::like(own_desk, Settings { display: Display::Headless, ..Settings::load(own_desk)? })?;
     store_password(&throwaway.desk, &address.to_string())?;
     let engine = throwaway.start().await?;
-    let mut session = Session { engine: engine.clone(), seen: String::new(), calls: 0 };
+    let mut session =
+        Session { dispatcher: marlin_tasks::Dispatcher::new(engine.clone()), seen: String::new(), calls: 0 };
     let outcome = tokio::select! {
         outcome = session.shop(address.to_string()) => outcome,
         () = terminated => Err(Failure::Cancelled.into()),
@@ -42,7 +43,8 @@ const PASSWORD: &str = "tide-table-77";
 
 /// What the owner does with `marlin secret set`. The key stays in the throwaway desk, out of the user's key store.
 fn store_password(desk: &Desk, address: &str) -> Result<(), Failure> {
-    let (origins, username) = (vec![address.to_owned()], Some("kit".into()));
+    let origins = vec![address.to_owned()];
+    let username = Some("kit".into());
     let secret = NewSecret { name: "harbour".into(), origins, username, password: PASSWORD.into(), seed: None };
     desk.vault().create_with(KeyStore::File)?;
     Ok(desk.vault().add(vec![secret.into_entry()?], false).map(drop)?)
@@ -59,7 +61,7 @@ async fn sign_in(form: String) -> Html<String> {
 }
 
 struct Session {
-    engine: Arc<Engine>,
+    dispatcher: marlin_tasks::Dispatcher,
     /// All replies so far. Refs are read from them, as an agent would.
     seen: String,
     calls: usize,
@@ -95,14 +97,15 @@ impl Session {
 
     async fn step(&mut self, tool: &str, arguments: Value, expected: &str) -> Outcome<()> {
         writeln!(std::io::stdout(), "> {tool} {arguments}")?;
-        let (caller, began) = (Caller { agent: "demo".into(), working_folder: None }, Instant::now());
-        let reply = self.engine.call(caller, tool, arguments).await;
-        writeln!(std::io::stdout(), "{}\n({} ms)\n", reply.text, began.elapsed().as_millis())?;
-        self.seen.push_str(&reply.text);
+        let began = Instant::now();
+        let reply =
+            self.dispatcher.call(Principal::remote("demo"), tool, arguments, std::time::Duration::ZERO).await.render();
+        writeln!(std::io::stdout(), "{}\n({} ms)\n", reply, began.elapsed().as_millis())?;
+        self.seen.push_str(&reply);
         self.calls += 1;
-        if reply.text.contains(expected) {
+        if reply.contains(expected) {
             return Ok(());
         }
-        Err(Answer::failure("demo", format!("the last reply lacks {expected:?}")))
+        Err(Answer::failure(Code::Demo, format!("the last reply lacks {expected:?}")))
     }
 }

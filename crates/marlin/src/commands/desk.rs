@@ -2,8 +2,8 @@
 
 use super::owner::{prompt, require_terminal};
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
 use crate::launcher::{self, Presence};
+use crate::link::Link;
 use hyper::Request;
 use marlin_engine::text::{clean, counted};
 use marlin_engine::{BrowserState, Desk, Failure, Status};
@@ -52,7 +52,9 @@ async fn describe(desk: &Desk, mut link: Link) -> Outcome {
         "running": true, "state": "running", "desk": desk.name, "folder": desk.folder,
         "port": link.state.port, "pid": link.state.pid,
     });
-    json!(status).as_object().into_iter().flatten().for_each(|(key, value)| data[key] = value.clone());
+    for (key, value) in json!(status).as_object().into_iter().flatten() {
+        data[key] = value.clone();
+    }
     Ok(Answer::success(text).with_data(data))
 }
 
@@ -83,7 +85,8 @@ pub fn audit(desk: &Desk, most: usize) -> Outcome {
 }
 
 pub async fn list(any: &Desk) -> Outcome {
-    let (mut lines, mut data) = (Vec::new(), Vec::new());
+    let mut lines = Vec::new();
+    let mut data = Vec::new();
     for desk in any.siblings() {
         let (port, state) = match launcher::find(&desk).await {
             Ok(Presence::Running(link)) => (Some(link.state.port), format!("running on port {}", link.state.port)),

@@ -3,11 +3,11 @@
 use super::owner::{prompt, require_terminal};
 use crate::answer::{Answer, Outcome};
 use crate::cli::ExtensionCommand;
-use crate::http::Shared;
 use crate::lines;
+use crate::server::Shared;
 use axum::Json;
 use axum::body::Body;
-use marlin_engine::{Desk, Engine, Failure, Progress};
+use marlin_engine::{Desk, Failure, OwnerDesk, Progress};
 use std::path::Path;
 
 pub async fn run(desk: &Desk, mut command: ExtensionCommand) -> Outcome {
@@ -42,26 +42,27 @@ pub async fn run(desk: &Desk, mut command: ExtensionCommand) -> Outcome {
     lines::follow(desk, "/owner/extensions", &command, show).await
 }
 
-pub async fn serve(door: Shared, Json(command): Json<ExtensionCommand>) -> Body {
-    lines::stream(|_, hear| async move {
-        let done = carry_out(&door.engine, command, |received, total| hear((received, total))).await;
+pub async fn serve(server: Shared, Json(command): Json<ExtensionCommand>) -> Body {
+    lines::stream(|_, on_event| async move {
+        let done = carry_out(&server.engine.for_owner(), command, |received, total| on_event((received, total))).await;
         done.map_or_else(|failure| failure, Answer::success)
     })
 }
 
-async fn carry_out(engine: &Engine, command: ExtensionCommand, mut progress: impl Progress) -> Outcome<String> {
+async fn carry_out(owner: &OwnerDesk, command: ExtensionCommand, mut progress: impl Progress) -> Outcome<String> {
     Ok(match command {
         ExtensionCommand::Install { source, wallet } => {
-            format!("Installed {}", engine.install_for_owner(&source, wallet.as_deref(), progress).await?)
+            format!("Installed {}", owner.install_extension(&source, wallet.as_deref(), progress).await?)
         }
-        ExtensionCommand::Remove { extension } => format!("Removed {}", engine.remove_extension(&extension).await?),
+        ExtensionCommand::Remove { extension } => format!("Removed {}", owner.remove_extension(&extension).await?),
         ExtensionCommand::Update { extension } => {
             let ids =
-                extension.map_or_else(|| engine.extensions().into_iter().map(|one| one.id).collect(), |one| vec![one]);
-            let (mut lines, mut failed) = (Vec::new(), None);
+                extension.map_or_else(|| owner.extensions().into_iter().map(|one| one.id).collect(), |one| vec![one]);
+            let mut lines = Vec::new();
+            let mut failed = None;
             // One that fails does not hold the others back.
             for id in ids {
-                match engine.update_for_owner(&id, &mut progress).await {
+                match owner.update_extension(&id, &mut progress).await {
                     Ok(updated) => lines.extend(updated.map(|extension| format!("Updated {extension}"))),
                     Err(failure) => {
                         lines.push(format!("{id} was not updated: {failure}"));

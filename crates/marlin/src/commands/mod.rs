@@ -10,11 +10,13 @@ mod reference;
 mod secret;
 pub mod site;
 
-use crate::answer::{Answer, DoorError, Outcome, REQUEST_LIMIT, parse_arguments};
+use crate::answer::{Answer, Outcome, REQUEST_LIMIT, ServerError, parse_arguments};
 use crate::cli::{Cli, Command, DeskCommand};
 use crate::client::Client;
-use crate::http::DEFAULT_AGENT;
-use crate::{VERSION, daemon, mcp};
+use crate::server::DEFAULT_AGENT;
+use crate::version::VERSION;
+use crate::{daemon, mcp};
+use clap::CommandFactory;
 use marlin_engine::{Desk, check_name};
 use serde_json::json;
 use std::io::Read;
@@ -48,7 +50,7 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Site(command) => site::run(&desk, command).await,
         Command::Audit { lines } => desk::audit(&desk, lines),
         Command::Tasks(command) => crate::tasks::run(command, desk, agent, cli.json).await,
-        Command::Install(command) => crate::install::run(command, desk, agent).await,
+        Command::Install(command) => crate::install::run(command, desk, agent, Cli::command).await,
         Command::Demo => demo::run(&desk).await,
         Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
         Command::Daemon => daemon::run(desk).await,
@@ -66,11 +68,11 @@ async fn serve_mcp(desk: Desk, agent: Option<String>) -> Outcome {
     Ok(Answer::success(""))
 }
 
-fn read_arguments(given: Option<String>) -> Result<Vec<u8>, DoorError> {
+fn read_arguments(given: Option<String>) -> Result<Vec<u8>, ServerError> {
     if given.as_deref() != Some("-") {
         return Ok(given.unwrap_or_default().into_bytes());
     }
     let mut json = Vec::new();
     std::io::stdin().take(REQUEST_LIMIT as u64 + 1).read_to_end(&mut json)?;
-    if json.len() > REQUEST_LIMIT { Err(DoorError::TooLarge) } else { Ok(json) }
+    if json.len() > REQUEST_LIMIT { Err(ServerError::TooLarge) } else { Ok(json) }
 }

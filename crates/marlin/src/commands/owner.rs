@@ -1,9 +1,9 @@
 //! The owner's commands: `open`, `browse` and `approvals`.
 
-use crate::answer::{Answer, DoorError, Outcome};
-use crate::client::Link;
-use crate::console::Keys;
+use crate::answer::{Answer, Outcome, ServerError};
 use crate::launcher;
+use crate::link::Link;
+use crate::server::Keys;
 use crate::state::OPENER_FILE;
 use hyper::Request;
 use marlin_engine::text::{count, quote};
@@ -11,8 +11,8 @@ use marlin_engine::{Browsing, Card, Credentials, Desk, Facts, Failure, Response}
 use std::io::{self, IsTerminal, Write};
 
 /// An agent's shell has no terminal, so this keeps what loosens or destroys something with a person.
-pub fn require_terminal(what: &'static str) -> Result<(), DoorError> {
-    if io::stdin().is_terminal() && io::stderr().is_terminal() { Ok(()) } else { Err(DoorError::NeedsTerminal(what)) }
+pub fn require_terminal(what: &'static str) -> Result<(), ServerError> {
+    if io::stdin().is_terminal() && io::stderr().is_terminal() { Ok(()) } else { Err(ServerError::NeedsTerminal(what)) }
 }
 
 pub fn ask(question: &str) -> io::Result<String> {
@@ -48,7 +48,7 @@ pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
     let opener = desk.file(OPENER_FILE);
     let page = format!("<!doctype html><title>Marlin</title><meta http-equiv=refresh content=\"0;url={address}\">");
     marlin_os::write_atomically(&opener, page.as_bytes()).map_err(Failure::file(&opener))?;
-    marlin_os::open_in_browser(&opener).map_err(|_| DoorError::NoOpener)?;
+    marlin_os::open_in_browser(&opener).map_err(|_| ServerError::NoOpener)?;
     Ok(Answer::success(
         "The console is opening in your browser. If it does not, `marlin open --print` gives its address.",
     ))

@@ -1,6 +1,8 @@
 //! The tool list, for people.
 
-use marlin_engine::{Effect, INSTRUCTIONS, Spec, specs};
+use marlin_engine::catalog::INSTRUCTIONS;
+use marlin_engine::{Effect, Spec};
+use marlin_tasks::specs;
 use serde_json::Value;
 
 fn notes(spec: &Spec) -> impl Iterator<Item = (&str, &str)> {
@@ -12,7 +14,7 @@ pub fn listing() -> String {
         let notes: String = notes(spec).map(|(name, note)| format!("\n    {name}: {note}")).collect();
         format!("{}\n    {}{notes}", spec.usage(), spec.description)
     };
-    format!("{INSTRUCTIONS}\n\n{}", specs().iter().map(entry).collect::<Vec<_>>().join("\n"))
+    format!("{INSTRUCTIONS}\n\n{}", specs().into_iter().map(entry).collect::<Vec<_>>().join("\n"))
 }
 
 pub fn markdown() -> String {

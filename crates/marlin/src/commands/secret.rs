@@ -82,7 +82,8 @@ fn set(desk: &Desk, SecretSet { name, mut origins, extension, username, totp, st
 }
 
 fn describe(entry: &Entry) -> String {
-    let (binding, codes) = (&entry.binding, if entry.seed.is_some() { "  with codes" } else { "" });
+    let binding = &entry.binding;
+    let codes = if entry.seed.is_some() { "  with codes" } else { "" };
     format!(
         "{:<20} {:<24} {}{codes}",
         binding.name,
@@ -177,7 +178,8 @@ fn parse_choice(typed: &str, count: usize) -> Option<HashSet<usize>> {
     let mut chosen = HashSet::new();
     for part in typed.split([',', ' ']).map(str::trim).filter(|part| !part.is_empty()) {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
-        let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
+        let first: usize = first.parse().ok()?;
+        let last: usize = last.parse().ok()?;
         chosen.extend((1 <= first && first <= last && last <= count).then_some(first..=last)?);
     }
     Some(chosen)

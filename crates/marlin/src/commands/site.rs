@@ -3,8 +3,8 @@
 use super::owner::require_terminal;
 use crate::answer::{Answer, Outcome};
 use crate::cli::SiteCommand;
-use crate::http::Shared;
 use crate::launcher;
+use crate::server::Shared;
 use axum::Json;
 use hyper::Request;
 use marlin_engine::{Desk, ScriptRule, SiteSummary};
@@ -20,18 +20,18 @@ pub async fn run(desk: &Desk, command: SiteCommand) -> Outcome {
     link.ask(Request::post("/owner/sites"), serde_json::json!(command).to_string().into()).await
 }
 
-pub async fn serve(door: Shared, Json(command): Json<SiteCommand>) -> Outcome {
-    let engine = &door.engine;
+pub async fn serve(server: Shared, Json(command): Json<SiteCommand>) -> Outcome {
+    let owner = server.engine.for_owner();
     Ok(Answer::success(match command {
-        SiteCommand::List => return Ok(listing(engine.list_sites())),
+        SiteCommand::List => return Ok(listing(owner.sites())),
         SiteCommand::Trust { site } => {
-            format!("Agents may run script on {} and its subdomains without asking", engine.trust_site(&site)?)
+            format!("Agents may run script on {} and its subdomains without asking", owner.trust_site(&site).await?)
         }
         SiteCommand::Forget { site } => {
-            format!("Nothing is allowed or declined for {} now", engine.forget_site(&site)?)
+            format!("Nothing is allowed or declined for {} now", owner.forget_site(&site).await?)
         }
         SiteCommand::Clear { site } => {
-            format!("The cookies and storage of {} are erased", engine.clear_site(&site).await?)
+            format!("The cookies and storage of {} are erased", owner.clear_site(&site).await?)
         }
     }))
 }

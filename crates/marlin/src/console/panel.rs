@@ -3,10 +3,10 @@
 //! Its key lies in the extension's folder, which tools refuse and no page can load from, and opens the console's
 //! socket only together with the extension's origin.
 
-use super::{FILES, SOCKET};
-use crate::VERSION;
-use crate::http::Door;
-use crate::state::{random_token, same_secret};
+use super::files::FILES;
+use crate::server::Server;
+use crate::state::random_token;
+use crate::version::VERSION;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use marlin_engine::settings::{Display, Settings};
 use marlin_engine::{Desk, Failure};
@@ -19,29 +19,24 @@ const LINK: &str = "link.json";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self' ws://127.0.0.1:*; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/// What the panel shows to be let in.
-pub struct Pass {
-    origin: String,
-    key: String,
-}
-
 /// A desk works without its panel, so a failure is only logged.
-pub async fn offer(door: &Door) {
-    withdraw(&door.desk);
+pub async fn offer(server: &Server) {
+    withdraw(&server.desk);
     let offering = async {
-        if Settings::load(&door.desk)?.display != Display::Visible {
+        if Settings::load(&server.desk)?.display != Display::Visible {
             return Ok(());
         }
-        let folder = door.desk.file(FOLDER);
+        let folder = server.desk.file(FOLDER);
         let key = random_token();
-        write(&folder, door.state.port, &key).map_err(Failure::file(&folder))?;
-        let (desk, stopping) = (door.desk.clone(), door.stop.clone());
+        write(&folder, server.state.port, &key).map_err(Failure::file(&folder))?;
+        let desk = server.desk.clone();
+        let stopping = server.stop.clone();
         tokio::spawn(async move {
             stopping.cancelled().await;
             withdraw(&desk);
         });
-        let id = door.engine.load_own_extension(folder).await?;
-        door.keys.panel.get_or_init(|| Pass { origin: format!("chrome-extension://{id}"), key });
+        let id = server.engine.for_owner().load_own_extension(folder).await?;
+        server.keys.admit_panel(format!("chrome-extension://{id}"), key);
         Ok(())
     };
     offering.await.unwrap_or_else(|failure: Failure| tracing::warn!("there is no side panel: {failure}"));
@@ -50,14 +45,6 @@ pub async fn offer(door: &Door) {
 /// A panel that outlives its daemon, as under `marlin browse`, must not talk to whoever has the port next.
 fn withdraw(desk: &Desk) {
     drop(fs::remove_file(desk.file(FOLDER).join(LINK)));
-}
-
-pub fn admits(door: &Door, origin: &str, path: &str) -> bool {
-    path == SOCKET && door.keys.panel.get().is_some_and(|pass| pass.origin == origin)
-}
-
-pub(super) fn is_panel(door: &Door, origin: &str, key: &str) -> bool {
-    door.keys.panel.get().is_some_and(|pass| pass.origin == origin && same_secret(key, &pass.key))
 }
 
 fn write(folder: &Path, port: u16, key: &str) -> io::Result<()> {

@@ -1,13 +1,13 @@
 //! One open console: it gets the desk's state and one tab's video, and may send back what the owner does.
 
-use crate::http::Door;
+use crate::server::Server;
 use crate::state::same_secret;
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Caller, Engine, Failure, NewSecret, Remote, RemoteInput, Response, Screencast, Tab, TabId, tasks};
+use marlin_engine::{Engine, Failure, NewSecret, Principal, Remote, RemoteInput, Response, Screencast, Tab, TabId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -100,16 +100,16 @@ enum TabAction {
 
 enum Done {
     Quietly,
-    Tell(Value),
+    Send(Value),
     Ready(Arc<Tab>),
 }
 
 struct Session {
-    door: Arc<Door>,
+    server: Arc<Server>,
     id: u64,
     may_control: bool,
     wanted: Option<TabId>,
-    film: Option<Screencast>,
+    screencast: Option<Screencast>,
     remote: Option<Remote>,
     undrawn: u8,
     /// Slow requests, which must not hold up the video.
@@ -117,61 +117,74 @@ struct Session {
 }
 
 /// The first message is the key, and it alone decides what this console may do.
-pub async fn serve(door: Arc<Door>, origin: String, mut socket: WebSocket) {
+pub async fn serve(server: Arc<Server>, origin: String, mut socket: WebSocket) {
     let Ok(Some(Ok(Message::Text(key)))) = timeout(GREETING_LIMIT, socket.recv()).await else { return };
-    let may_control = same_secret(&key, &door.keys.control) || super::panel::is_panel(&door, &origin, &key);
-    if !may_control && !same_secret(&key, &door.keys.view) {
+    let may_control = same_secret(&key, &server.keys.control) || server.keys.is_panel(&origin, &key);
+    if !may_control && !same_secret(&key, &server.keys.view) {
         return drop(socket.send(json!({ "refused": true }).to_string().into()).await);
     }
-    let (id, work) = (getrandom::u64().expect("the system has randomness"), FuturesUnordered::new());
-    let mut session =
-        Session { door: door.clone(), id, may_control, wanted: None, film: None, remote: None, undrawn: 0, work };
-    door.stop.run_until_cancelled(session.run(&mut socket)).await;
+    let id = getrandom::u64().expect("the system has randomness");
+    let work = FuturesUnordered::new();
+    let mut session = Session {
+        server: server.clone(),
+        id,
+        may_control,
+        wanted: None,
+        screencast: None,
+        remote: None,
+        undrawn: 0,
+        work,
+    };
+    server.stop.run_until_cancelled(session.run(&mut socket)).await;
     drop(session);
-    door.engine.console_closed(id);
+    server.engine.for_owner().takeovers().console_closed(id);
 }
 
 impl Session {
     async fn run(&mut self, socket: &mut WebSocket) -> Result<(), axum::Error> {
-        let engine = self.door.engine.clone();
+        let engine = self.server.engine.clone();
         socket.send(json!({ "mayControl": self.may_control, "settings": self.settings() }).to_string().into()).await?;
-        let (mut sent_state, mut sent_at, mut due) = (String::new(), Instant::now(), Instant::now());
-        let mut news = engine.next_news().boxed();
+        let mut sent_state = String::new();
+        let mut sent_at = Instant::now();
+        let mut due = Instant::now();
+        let mut news = engine.wakeups().next_change().boxed();
         loop {
-            let has_room = self.undrawn < MOST_UNDRAWN;
-            let filming = OptionFuture::from(
-                self.film.as_mut().filter(|_| has_room).map(async |film| (film.tab.id, film.next().await)),
-            );
+            let watched = if self.undrawn < MOST_UNDRAWN { self.screencast.as_mut() } else { None };
+            let next_frame =
+                OptionFuture::from(watched.map(async |screencast| (screencast.tab.id, screencast.next().await)));
             let message = tokio::select! {
                 received = socket.recv() => match received {
                     Some(Ok(Message::Text(text))) => self.receive(&text).err().map(problem),
                     Some(Ok(Message::Close(_)) | Err(_)) | None => return Ok(()),
                     Some(Ok(_)) => None,
                 },
-                Some((tab, picture)) = filming => {
+                Some((tab, picture)) = next_frame => {
                     self.undrawn += 1;
                     let header = [(tab.0 as u32).to_be_bytes(), (u32::from(picture.width) << 16 | u32::from(picture.height)).to_be_bytes()];
                     Some([header.as_flattened(), &picture.jpeg].concat().into())
                 }
                 Some(done) = self.work.next() => match done {
                     Ok(Done::Quietly) => None,
-                    Ok(Done::Tell(news)) => Some(news.to_string().into()),
+                    Ok(Done::Send(news)) => Some(news.to_string().into()),
                     Ok(Done::Ready(tab)) => {
                         if self.wanted == Some(tab.id) {
-                            (self.film, self.remote) = (Some(Screencast::start(tab.clone())), Some(Remote::new(tab)));
+                            self.screencast = Some(Screencast::start(tab.clone()));
+                            self.remote = Some(Remote::new(tab));
                         }
                         None
                     }
                     Err(failure) => Some(problem(failure)),
                 },
                 () = &mut news => {
-                    (news, due) = (engine.next_news().boxed(), due.min(sent_at + STATE_GAP));
+                    news = engine.wakeups().next_change().boxed();
+                    due = due.min(sent_at + STATE_GAP);
                     None
                 }
                 () = sleep_until(due) => {
-                    let chat = self.may_control.then(|| engine.transcript(CHAT_AGENT));
-                    let state = json!({ "state": engine.overview().await, "chat": chat }).to_string();
-                    (sent_at, due) = (Instant::now(), Instant::now() + RECHECK);
+                    let chat = self.may_control.then(|| self.server.dispatcher.transcript(CHAT_AGENT));
+                    let state = json!({ "state": engine.for_owner().overview().await, "chat": chat }).to_string();
+                    sent_at = Instant::now();
+                    due = Instant::now() + RECHECK;
                     (std::mem::replace(&mut sent_state, state) != sent_state).then(|| sent_state.as_str().into())
                 }
             };
@@ -180,7 +193,10 @@ impl Session {
     }
 
     fn settings(&self) -> Option<Value> {
-        Settings::load(&self.door.desk).ok().filter(|_| self.may_control).map(|settings| settings.entries().into())
+        if !self.may_control {
+            return None;
+        }
+        Settings::load(&self.server.desk).ok().map(|settings| settings.entries().into())
     }
 
     fn start(&mut self, work: impl Future<Output = Result<Done, Failure>> + Send + 'static) {
@@ -189,56 +205,69 @@ impl Session {
 
     fn receive(&mut self, text: &str) -> Result<(), Failure> {
         let refuse = |reason: &str| Failure::BadArgument(reason.into());
-        let engine = self.door.engine.clone();
+        let engine = self.server.engine.clone();
+        let owner = engine.for_owner();
         match serde_json::from_str(text).map_err(|_| refuse("the console sent something that is not understood"))? {
             Request::Drawn => self.undrawn = self.undrawn.saturating_sub(1),
             Request::Watch { tab } => {
-                (self.wanted, self.film, self.remote) = (tab, None, None);
-                tab.into_iter()
-                    .for_each(|tab| self.start(engine.clone().tab_for_owner(tab).map(|tab| tab.map(Done::Ready))));
+                self.wanted = tab;
+                self.screencast = None;
+                self.remote = None;
+                if let Some(tab) = tab {
+                    self.start(async move { owner.tab(tab).await.map(Done::Ready) });
+                }
             }
             Request::Control(_) if !self.may_control => return Err(refuse("this console is read-only")),
             Request::Control(Control::Answer { id, response }) => {
-                engine
-                    .answer_card(&id, response)
+                owner
+                    .approvals()
+                    .answer(&id, response)
                     .then_some(())
                     .ok_or_else(|| refuse("that request has expired or been withdrawn"))?;
             }
             Request::Control(Control::Set { key, value }) => {
-                Settings::store(&self.door.desk, &key, &value)?;
+                Settings::store(&self.server.desk, &key, &value)?;
                 let saved = json!({ "settings": self.settings(), "saved": if Settings::needs_restart(&key) { "savedForLater" } else { "saved" } });
-                self.start(async { Ok(Done::Tell(saved)) });
+                self.start(async { Ok(Done::Send(saved)) });
             }
             Request::Control(Control::ListSecrets) => self.start(list_secrets(engine)),
             Request::Control(Control::SetSecret { secret }) => self.start(async move {
                 let entry = secret.into_entry()?;
-                engine.edit_vault(|vault| vault.add(vec![entry], false).map(drop)).await?;
+                engine.vault().edit(|vault| vault.add(vec![entry], false).map(drop)).await?;
                 list_secrets(engine).await
             }),
             Request::Control(Control::RemoveSecret { name }) => self.start(async move {
-                engine.edit_vault(move |vault| vault.remove(&name)).await?;
+                engine.vault().edit(move |vault| vault.remove(&name)).await?;
                 list_secrets(engine).await
             }),
             Request::Control(Control::ReadAudit) => {
-                let audit = json!({ "audit": self.door.desk.audit_entries(AUDIT_SHOWN)? });
-                self.start(async { Ok(Done::Tell(audit)) });
+                let audit = json!({ "audit": self.server.desk.audit_entries(AUDIT_SHOWN)? });
+                self.start(async { Ok(Done::Send(audit)) });
             }
             Request::Control(Control::Chat { message, tab }) => {
                 // It goes on when this console closes, and the transcript tells how it ended.
-                let caller = Caller { agent: CHAT_AGENT.into(), working_folder: None };
-                let message = tasks::Message { text: message, tab, is_new: false };
-                tokio::spawn(engine.chat(caller, message, self.door.stop.child_token(), drop));
+                let server = self.server.clone();
+                let message = marlin_tasks::Message { text: message, tab, is_new: false };
+                tokio::spawn(async move {
+                    server
+                        .dispatcher
+                        .chat(Principal::remote(CHAT_AGENT), message, server.stop.child_token(), drop)
+                        .await
+                });
             }
             Request::Control(Control::StopChat { forget }) => {
-                self.start(async move { engine.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await })
+                let server = self.server.clone();
+                self.start(
+                    async move { server.dispatcher.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await },
+                )
             }
             Request::Control(Control::Install { id }) => self.start(async move {
-                let outcome = engine.install_for_owner(&id, None, |_, _| {}).await;
+                let outcome = owner.install_extension(&id, None, |_, _| {}).await;
                 let note = outcome.map_or_else(|failure| failure.to_string(), |added| format!("✓ {added}"));
-                Ok(Done::Tell(json!({ "installed": note })))
+                Ok(Done::Send(json!({ "installed": note })))
             }),
             Request::Control(Control::NewTab) => {
-                self.start(async move { Ok(Done::Tell(json!({ "opened": engine.open_tab_for_owner().await? }))) })
+                self.start(async move { Ok(Done::Send(json!({ "opened": owner.open_tab().await? }))) })
             }
             Request::Control(Control::OnTab { tab, action }) => {
                 self.act(tab, action).ok_or_else(|| refuse("that tab is not the one on screen"))?
@@ -249,24 +278,23 @@ impl Session {
 
     fn act(&mut self, id: TabId, action: TabAction) -> Option<()> {
         let remote = self.remote.as_mut().filter(|remote| remote.tab.id == id)?;
-        let (engine, tab) = (self.door.engine.clone(), remote.tab.clone());
+        let owner = self.server.engine.for_owner();
+        let tab = remote.tab.clone();
         if !matches!(action, TabAction::HandBack | TabAction::Input(RemoteInput::Move { .. })) {
-            engine.note_owner_input(&tab);
+            owner.note_input(&tab);
         }
         match action {
-            TabAction::TakeOver => engine.take_over(id, self.id),
-            TabAction::HandBack => engine.hand_back(id),
+            TabAction::TakeOver => owner.takeovers().take_over(id, self.id),
+            TabAction::HandBack => owner.takeovers().hand_back(id),
             TabAction::Input(input) => {
                 let opened = remote.send(input);
                 self.start(opened.map(|choices| {
-                    Ok(choices.map_or(Done::Quietly, |choices| Done::Tell(json!({ "choices": choices }))))
+                    Ok(choices.map_or(Done::Quietly, |choices| Done::Send(json!({ "choices": choices }))))
                 }));
             }
-            TabAction::Close => {
-                self.start(async move { engine.close_tab_for_owner(&tab).await.map(|()| Done::Quietly) })
-            }
+            TabAction::Close => self.start(async move { owner.close_tab(&tab).await.map(|()| Done::Quietly) }),
             TabAction::Go { address } => {
-                self.start(async move { engine.navigate_for_owner(&tab, &address).await.map(|()| Done::Quietly) })
+                self.start(async move { owner.navigate(&tab, &address).await.map(|()| Done::Quietly) })
             }
             TabAction::Dialog { accept, text } => {
                 self.start(async move { Ok(tab.prompts().answer_dialog(accept, text).await.map(|_| Done::Quietly)?) })
@@ -288,6 +316,6 @@ fn problem(failure: Failure) -> Message {
     json!({ "problem": failure.to_string() }).to_string().into()
 }
 
-async fn list_secrets(engine: Arc<Engine>) -> Result<Done, Failure> {
-    Ok(Done::Tell(json!({ "secrets": engine.bindings().await? })))
+async fn list_secrets(engine: Engine) -> Result<Done, Failure> {
+    Ok(Done::Send(json!({ "secrets": engine.vault().bindings().await? })))
 }

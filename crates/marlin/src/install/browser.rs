@@ -2,9 +2,9 @@
 
 use super::{Throwaway, progress};
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
+use crate::link::Link;
 use marlin_engine::settings::Settings;
-use marlin_engine::{Desk, Failure};
+use marlin_engine::{Code, Desk, Failure};
 use marlin_os::{Lock, testing_platform, testing_program};
 use marlin_web::reqwest::Url;
 use serde::Deserialize;
@@ -37,7 +37,7 @@ enum Problem {
 
 impl From<Problem> for Answer {
     fn from(problem: Problem) -> Self {
-        Self::failure("download", problem)
+        Self::failure(Code::Download, problem)
     }
 }
 
@@ -70,11 +70,13 @@ struct Download {
 }
 
 pub async fn install(desk: &Desk, list: Url) -> Outcome {
-    let (settings, folder) = (Settings::load(desk)?, desk.fetched_browsers());
+    let settings = Settings::load(desk)?;
+    let folder = desk.fetched_browsers();
     let (version, address) = stable_download(list).await?;
     marlin_os::create_private_dir(&folder).map_err(Failure::file(&folder))?;
     let _turn = Lock::try_take(&desk.home.join("fetch.lock"))?.ok_or(Problem::Busy)?;
-    let (unpacked, mut state) = (folder.join(&version), "was installed already");
+    let unpacked = folder.join(&version);
+    let mut state = "was installed already";
     let program = testing_program(&unpacked);
     if !program.is_file() {
         let archive = folder.join(format!("{version}.zip.part"));

@@ -11,16 +11,11 @@ pub use throwaway::Throwaway;
 
 use crate::answer::{Answer, Outcome};
 use crate::cdp;
-use crate::http::{Door, Shared};
+use crate::server::{Server, Shared};
 use axum::Router;
 use axum::routing::{get, post};
-use clap::CommandFactory;
 use marlin_engine::Desk;
 use std::sync::Arc;
-
-pub fn own_version() -> semver::Version {
-    crate::VERSION.parse().expect("Cargo has checked it")
-}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -64,37 +59,39 @@ pub enum BrowserCommand {
     },
 }
 
-pub async fn run(command: Command, desk: Desk, agent: Option<String>) -> Outcome {
+/// `grammar` is that of the whole command line.
+pub async fn run(command: Command, desk: Desk, agent: Option<String>, grammar: fn() -> clap::Command) -> Outcome {
     match command {
         Command::Setup { clients, print } => setup::run(&desk, agent, clients, print),
         Command::Doctor => doctor::run(&desk).await,
         Command::Browser(BrowserCommand::Install { from }) => browser::install(&desk, from).await,
         Command::Cdp => cdp::print_endpoint(&desk).await,
         Command::Update { install } => update::run(&desk, install).await,
-        Command::Completions { shell } => Ok(Answer::success(completions(shell))),
+        Command::Completions { shell } => Ok(Answer::success(completions(shell, grammar()))),
     }
 }
 
 /// The generator would offer hidden commands too.
-fn completions(shell: clap_complete::Shell) -> String {
-    let (all, mut script) = (crate::cli::Cli::command(), Vec::new());
+fn completions(shell: clap_complete::Shell, all: clap::Command) -> String {
+    let mut script = Vec::new();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-    let mut grammar = clap::Command::new("marlin").version(crate::VERSION).args(all.get_arguments()).subcommands(shown);
+    let mut grammar =
+        clap::Command::new("marlin").version(crate::version::VERSION).args(all.get_arguments()).subcommands(shown);
     clap_complete::generate(shell, &mut grammar, "marlin", &mut script);
     String::from_utf8_lossy(&script).trim_end().into()
 }
 
 /// These need the owner's token.
-pub fn owner_routes() -> Router<Arc<Door>> {
+pub fn owner_routes() -> Router<Arc<Server>> {
     let endpoint = Arc::new(cdp::Endpoint::default());
-    Router::new().route("/owner/cdp", post(async move |door: Shared| endpoint.open(door.0).await)).route(
+    Router::new().route("/owner/cdp", post(async move |server: Shared| endpoint.open(server.0).await)).route(
         "/owner/work",
-        get(async |door: Shared| Answer::success("").with_data(Vec::from_iter(door.engine.work().await))),
+        get(async |server: Shared| Answer::success("").with_data(Vec::from_iter(server.engine.busy()))),
     )
 }
 
 /// These need no token.
-pub fn open_routes() -> Router<Arc<Door>> {
+pub fn open_routes() -> Router<Arc<Server>> {
     let lookout = Arc::new(update::Lookout::default());
-    Router::new().route("/console/release", get(async move |door: Shared| lookout.news(&door.desk).await))
+    Router::new().route("/console/release", get(async move |server: Shared| lookout.news(&server.desk).await))
 }

@@ -8,7 +8,9 @@ pub fn bar(name: String) -> impl Fn(u64, Option<u64>) {
     let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
     let bar = bar.with_message(name).with_finish(ProgressFinish::AndClear);
     move |received, total| {
-        total.into_iter().for_each(|total| bar.set_length(total));
+        if let Some(total) = total {
+            bar.set_length(total);
+        }
         bar.set_position(received);
     }
 }

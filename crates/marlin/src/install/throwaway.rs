@@ -3,7 +3,6 @@
 use crate::answer::Outcome;
 use marlin_engine::settings::Settings;
 use marlin_engine::{Desk, Engine, Failure};
-use std::sync::Arc;
 
 pub struct Throwaway {
     pub desk: Desk,
@@ -22,7 +21,7 @@ impl Throwaway {
         Ok(Self { desk: Desk::within(folder.path().into(), None)?, settings, _folder: folder })
     }
 
-    pub async fn start(&self) -> Outcome<Arc<Engine>> {
+    pub async fn start(&self) -> Outcome<Engine> {
         Ok(Engine::start(self.desk.clone(), self.settings.clone()).await?)
     }
 

@@ -5,7 +5,7 @@ use super::printer::Printer;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
 use marlin_engine::Desk;
-use marlin_engine::tasks::{Ending, Event, Remark};
+use marlin_tasks::{Ending, Event, Remark};
 use std::io::{self, IsTerminal};
 use tokio::signal::ctrl_c;
 
@@ -13,7 +13,9 @@ use tokio::signal::ctrl_c;
 const AGENT: &str = "chat-cli";
 
 pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues: bool, json: bool) -> Outcome {
-    let (agent, mut printer, mut remarks) = (agent.unwrap_or(AGENT.into()), Printer::new(json), Vec::new());
+    let agent = agent.unwrap_or(AGENT.into());
+    let mut printer = Printer::new(json);
+    let mut remarks = Vec::new();
     let is_typed = message.is_empty() && io::stdin().is_terminal();
     let (sender, mut messages) = tokio::sync::mpsc::unbounded_channel();
     std::thread::spawn(move || match message.is_empty() {
@@ -39,15 +41,15 @@ pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues:
         }
         let order = Order::new(message.into(), agent.clone(), std::mem::take(&mut is_new));
         let mut under_way = UnderWay::default();
-        let hear = |event: Event| {
-            under_way.hear(&event);
+        let on_event = |event: Event| {
+            under_way.on_event(&event);
             printer.show(&event);
             if let Event::Agent(remark) = event {
                 remark.add_to(&mut remarks);
             }
             Ok(())
         };
-        let followed = follow(desk, "/owner/chat", &order, ctrl_c(), hear).await;
+        let followed = follow(desk, "/client/chat", &order, ctrl_c(), on_event).await;
         if let Some(doubt) = under_way.cut_short(&mut Ending::default()) {
             printer.show(&doubt);
         }

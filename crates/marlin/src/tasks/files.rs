@@ -1,10 +1,11 @@
 //! What a run leaves behind.
 
 use super::report;
+use super::result::RunResult;
 use crate::answer::{Answer, Outcome};
 use jiff::Timestamp;
-use marlin_engine::tasks::{Ending, Event, IN_DOUBT, Remark, StepReport};
-use marlin_engine::{Desk, Failure};
+use marlin_engine::{Code, Desk, Failure};
+use marlin_tasks::{Ending, Event};
 use serde::Serialize;
 use std::fs::{self, File};
 use std::io::Write;
@@ -16,44 +17,10 @@ const RESULT: &str = "result.json";
 const REPORT: &str = "report.html";
 const FAILURE: &str = "failure.png";
 
-/// The content of `result.json`. Pictures are named relative to it.
-#[derive(Serialize)]
-pub struct Record {
-    format: u32,
-    pub id: String,
-    pub goal: String,
-    pub started: Timestamp,
-    pub ms: i64,
-    #[serde(flatten)]
-    pub ending: Ending,
-    pub steps_in_task: usize,
-    pub steps: Vec<StepReport>,
-    /// What the built-in agent said and did.
-    pub agent: Vec<Remark>,
-}
-
-impl Record {
-    /// What a pass does not show, if anything.
-    pub fn unproved(&self) -> Option<String> {
-        let steps: Vec<_> = self.steps.iter().filter(|step| step.unproved).map(|step| step.step.to_string()).collect();
-        match &steps[..] {
-            _ if self.ending.held_from_start => Some("it is unproved: done_when held before the agent began".into()),
-            [] => None,
-            [step] => Some(format!("step {step} is unproved")),
-            _ => Some(format!("steps {} are unproved", steps.join(", "))),
-        }
-    }
-
-    pub fn doubt(&self) -> Option<String> {
-        let step = self.steps.last().filter(|step| step.may_have_taken_effect)?;
-        Some(format!("Step {}, {}: {IN_DOUBT}", step.step, step.action))
-    }
-}
-
 pub struct Files {
     folder: PathBuf,
     events: File,
-    record: Record,
+    record: RunResult,
 }
 
 impl Files {
@@ -64,13 +31,15 @@ impl Files {
         let folder = std::path::absolute(out.unwrap_or_else(|| desk.file("runs").join(name)))?;
         fs::create_dir_all(&folder).map_err(Failure::file(&folder))?;
         // An earlier run's verdict must not pass for this one's.
-        [EVENTS, RESULT, REPORT, FAILURE].into_iter().for_each(|name| drop(fs::remove_file(folder.join(name))));
+        for name in [EVENTS, RESULT, REPORT, FAILURE] {
+            drop(fs::remove_file(folder.join(name)));
+        }
         let events = marlin_os::append_private(&folder.join(EVENTS)).map_err(Failure::file(&folder))?;
         let (goal, ms, ending, steps_in_task, steps, agent) = Default::default();
         Ok(Self {
             folder,
             events,
-            record: Record { format: FORMAT, id, goal, started, ms, ending, steps_in_task, steps, agent },
+            record: RunResult { format: FORMAT, id, goal, started, ms, ending, steps_in_task, steps, agent },
         })
     }
 
@@ -130,7 +99,7 @@ impl Files {
         };
         let text = format!("{verdict}; see {}", self.folder.join(REPORT).display());
         // The file was valid, so whatever a step ran into is work that failed, and no wrong call.
-        let answer = Answer { ok, code, ..Answer::success(text) }.with_data(result);
-        Ok(if answer.is_wrong_call() { Answer { code: Some("task_failed".into()), ..answer } } else { answer })
+        let answer = Answer { ok, code: code.map(Into::into), ..Answer::success(text) }.with_data(result);
+        Ok(if answer.is_wrong_call() { Answer { code: Some(Code::TaskFailed.into()), ..answer } } else { answer })
     }
 }

@@ -2,11 +2,11 @@
 
 use super::wire::Order;
 use crate::answer::Outcome;
-use crate::client::Link;
 use crate::lines;
+use crate::link::Link;
 use hyper::Request;
-use marlin_engine::tasks::{Ending, Event, IN_DOUBT, Remark, StepReport};
 use marlin_engine::{Desk, Failure};
+use marlin_tasks::{Ending, Event, IN_DOUBT, Remark, StepReport};
 use serde_json::json;
 use std::cell::Cell;
 use std::pin::pin;
@@ -21,12 +21,12 @@ pub async fn follow(
     route: &str,
     order: &Order,
     interrupted: impl Future,
-    mut hear: impl FnMut(Event) -> Outcome<()>,
+    mut on_event: impl FnMut(Event) -> Outcome<()>,
 ) -> Outcome<()> {
     let has_begun = Cell::new(false);
     let mut following = pin!(lines::follow(desk, route, order, |event| {
         has_begun.set(true);
-        hear(event)
+        on_event(event)
     }));
     tokio::select! {
         biased;
@@ -38,7 +38,7 @@ pub async fn follow(
     }
     let interrupting = async {
         if let Some(mut link) = Link::open(desk).await {
-            drop(link.ask(Request::post("/owner/interrupt"), json!(order.id).to_string().into()).await);
+            drop(link.ask(Request::post("/client/interrupt"), json!(order.id).to_string().into()).await);
         }
         std::future::pending::<()>().await
     };
@@ -62,7 +62,7 @@ pub enum UnderWay {
 }
 
 impl UnderWay {
-    pub fn hear(&mut self, event: &Event) {
+    pub fn on_event(&mut self, event: &Event) {
         *self = match event {
             Event::StepStarted { step, action } => {
                 Self::Step { step: *step, action: action.clone(), began: Instant::now() }

@@ -6,10 +6,11 @@ mod follow;
 mod printer;
 mod record;
 mod report;
+mod result;
 mod run;
 mod wire;
 
-pub use wire::owner_routes;
+pub use wire::client_routes;
 
 use crate::answer::{Answer, Outcome};
 use marlin_engine::Desk;
@@ -63,7 +64,7 @@ pub async fn run(command: Command, desk: Desk, agent: Option<String>, json: bool
             }
             file.run(&desk, agent, out, json).await
         }
-        Command::Run { task: None, .. } => Ok(Answer::success(format!("{:#}", marlin_engine::tasks::schema()))),
+        Command::Run { task: None, .. } => Ok(Answer::success(format!("{:#}", marlin_tasks::schema()))),
         Command::Record { out, last, goal } => record::run(&desk, wire::Excerpt { agent, last }, out, goal).await,
         Command::Chat { message, continues } => chat::run(&desk, agent, message.join(" "), continues, json).await,
     }

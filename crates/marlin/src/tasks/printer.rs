@@ -1,6 +1,6 @@
 //! Shows the work of a task or a chat as it happens.
 
-use marlin_engine::tasks::{Event, Remark};
+use marlin_tasks::{Event, Remark};
 use std::io::{self, Write};
 
 /// With `--json` it writes to standard error, and leaves standard output to the answer.

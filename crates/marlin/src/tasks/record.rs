@@ -2,11 +2,11 @@
 
 use super::wire::Excerpt;
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
+use crate::link::Link;
 use hyper::Request;
-use marlin_engine::tasks::{Problem, Recording};
 use marlin_engine::text::counted;
 use marlin_engine::{Desk, Failure, unused_name};
+use marlin_tasks::{Problem, Recording};
 use serde_json::{Value, json};
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,14 +16,16 @@ pub async fn run(desk: &Desk, excerpt: Excerpt, out: Option<PathBuf>, goal: Opti
         return Err(Failure::BadArgument(format!("{path:?} exists already; remove it, or choose another name")).into());
     }
     let mut link = Link::open(desk).await.ok_or(Failure::from(Problem::NothingRecorded("any agent".into())))?;
-    let answer = link.ask(Request::post("/owner/record"), json!(excerpt).to_string().into()).await?;
+    let answer = link.ask(Request::post("/client/record"), json!(excerpt).to_string().into()).await?;
     let Some(Ok(Recording { agent, mut task, warnings })) =
         answer.data.clone().map(|data| serde_json::from_value(*data))
     else {
         return Err(answer);
     };
     warnings.iter().try_for_each(|warning| writeln!(std::io::stderr(), "Look at {warning}"))?;
-    goal.into_iter().for_each(|goal| task["goal"] = goal.into());
+    if let Some(goal) = goal {
+        task["goal"] = goal.into();
+    }
     let Some(path) = out else { return Ok(Answer::success(layout(&task)).with_data(task)) };
     task["id"] = unused_name(&path.file_stem().unwrap_or_default().to_string_lossy(), |_| false).into();
     let content = layout(&task) + "\n";
@@ -38,9 +40,11 @@ fn layout(task: &Value) -> String {
         let mark = if step["unproved"] == true { ",\n     \"unproved\": true" } else { "" };
         format!("    {{\"do\": {},\n     \"check\": {}{mark}}}", step["do"], step["check"])
     };
-    let member = |(key, value): (&String, &Value)| match value.as_array().filter(|_| key == "steps") {
-        Some(steps) => format!("  \"steps\": [\n{}\n  ]", steps.iter().map(step).collect::<Vec<_>>().join(",\n")),
-        None => format!("  {}: {value}", json!(key)),
+    let member = |(key, value): (&String, &Value)| match value.as_array() {
+        Some(steps) if key == "steps" => {
+            format!("  \"steps\": [\n{}\n  ]", steps.iter().map(step).collect::<Vec<_>>().join(",\n"))
+        }
+        _ => format!("  {}: {value}", json!(key)),
     };
     format!("{{\n{}\n}}", task.as_object().into_iter().flatten().map(member).collect::<Vec<_>>().join(",\n"))
 }

@@ -1,9 +1,9 @@
 //! A run as one HTML page, which has no script and loads nothing.
 
-use super::files::Record;
+use super::result::RunResult;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use marlin_engine::tasks::{IN_DOUBT, Remark, StepReport, Verdict};
 use marlin_engine::text::counted;
+use marlin_tasks::{IN_DOUBT, Remark, StepReport, Verdict};
 use std::path::{Path, PathBuf};
 
 const HEAD: &str = r#"<!doctype html>
@@ -85,8 +85,8 @@ fn remark(remark: &Remark) -> String {
     }
 }
 
-pub fn page(record: &Record, folder: &Path) -> String {
-    let Record { id, goal, started, ms, ending, steps, steps_in_task, agent, .. } = record;
+pub fn page(record: &RunResult, folder: &Path) -> String {
+    let RunResult { id, goal, started, ms, ending, steps, steps_in_task, agent, .. } = record;
     let section = |title: &str, content: String| {
         if content.is_empty() { content } else { format!("<h2>{title}</h2>{content}\n") }
     };
@@ -104,7 +104,10 @@ pub fn page(record: &Record, folder: &Path) -> String {
         element("p class=unsure", &record.doubt().unwrap_or_default()),
         element(
             "p class=unsure",
-            &record.unproved().filter(|_| ending.ok).map(|what| format!("It passed, but {what}.")).unwrap_or_default(),
+            &match record.unproved() {
+                Some(what) if ending.ok => format!("It passed, but {what}."),
+                _ => String::new(),
+            },
         ),
         section("Steps", steps.iter().map(|report| step(report, folder)).chain([skipped]).collect()),
         section("The built-in agent", agent.iter().map(remark).collect()),

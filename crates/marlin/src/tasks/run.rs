@@ -5,10 +5,10 @@ use super::follow::{UnderWay, follow};
 use super::printer::Printer;
 use super::wire::Order;
 use crate::answer::{Answer, Outcome};
-use crate::http::DEFAULT_AGENT;
-use marlin_engine::tasks::{Ending, Event, IN_DOUBT, LARGEST_FILE, StepReport, Task};
+use crate::server::DEFAULT_AGENT;
 use marlin_engine::text::clean;
 use marlin_engine::{Desk, Failure, unused_name};
+use marlin_tasks::{Ending, Event, IN_DOUBT, LARGEST_FILE, StepReport, Task};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -41,8 +41,8 @@ impl TaskFile {
         let mut printer = Printer::new(json);
         let mut steps = 0;
         let mut under_way = UnderWay::default();
-        let mut hear = |mut event: Event| {
-            under_way.hear(&event);
+        let mut on_event = |mut event: Event| {
+            under_way.on_event(&event);
             let missing = match &mut event {
                 Event::Started { steps: all, .. } => {
                     steps = *all;
@@ -57,8 +57,8 @@ impl TaskFile {
             }
             Ok(())
         };
-        if let Err(Answer { code, text, .. }) = follow(desk, "/owner/run", &order, interrupted, &mut hear).await {
-            hear(Event::Ended(Ending::failed((&code.unwrap_or_default(), text))))?;
+        if let Err(Answer { code, text, .. }) = follow(desk, "/client/run", &order, interrupted, &mut on_event).await {
+            on_event(Event::Ended(Ending::failed(code.map(|code| code.to_string()).unwrap_or_default(), text)))?;
         }
         printer.begin("");
         files.finish()
@@ -80,11 +80,19 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
                 false => "FAILED",
             };
             printer.write(&format!("... {state} ({ms} ms{attempts}{idle})\n"));
-            retried.iter().for_each(|reason| printer.line(&format!("  tried again after {reason}")));
+            for reason in retried.iter() {
+                printer.line(&format!("  tried again after {reason}"));
+            }
         }
-        Event::Ended(Ending { done_when, .. }) => done_when.iter().for_each(|verdict| {
-            printer.line(&format!("done_when {} ... {}", verdict.check, if verdict.holds { "ok" } else { "FAILED" }))
-        }),
+        Event::Ended(Ending { done_when, .. }) => {
+            for verdict in done_when {
+                printer.line(&format!(
+                    "done_when {} ... {}",
+                    verdict.check,
+                    if verdict.holds { "ok" } else { "FAILED" }
+                ));
+            }
+        }
         other => printer.show(other),
     }
 }

@@ -1,14 +1,14 @@
 //! The routes for tasks and chat, and what is sent to them.
 
 use crate::answer::{Answer, Outcome, REQUEST_LIMIT};
-use crate::http::{Door, Shared};
 use crate::lines::stream;
+use crate::server::{Server, Shared, local_principal};
 use axum::body::Body;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::post;
 use axum::{Extension, Json, Router};
-use marlin_engine::tasks::{Message, Task};
-use marlin_engine::{Caller, check_name};
+use marlin_engine::{Principal, check_name};
+use marlin_tasks::{Message, Task};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 #[derive(Serialize, Deserialize)]
 pub struct Order {
-    /// What `/owner/interrupt` knows the work by.
+    /// What `/client/interrupt` knows the work by.
     #[serde(default)]
     pub id: u64,
     /// A task file's content, or a message.
@@ -49,16 +49,16 @@ impl Orders {
     }
 }
 
-/// These need the owner's token.
-pub fn owner_routes() -> Router<Arc<Door>> {
-    let record = async |door: Shared, Json(Excerpt { agent, last })| -> Outcome {
-        Ok(Answer::success("").with_data(door.engine.record(agent.as_deref(), last.map(NonZero::get)).await?))
+/// These need the token of Marlin's own clients.
+pub fn client_routes() -> Router<Arc<Server>> {
+    let record = async |server: Shared, Json(Excerpt { agent, last })| -> Outcome {
+        Ok(Answer::success("").with_data(server.dispatcher.recording(agent.as_deref(), last.map(NonZero::get)).await?))
     };
     Router::new()
-        .route("/owner/run", post(run))
-        .route("/owner/chat", post(chat))
-        .route("/owner/record", post(record))
-        .route("/owner/interrupt", post(interrupt))
+        .route("/client/run", post(run))
+        .route("/client/chat", post(chat))
+        .route("/client/record", post(record))
+        .route("/client/interrupt", post(interrupt))
         .layer(Extension(Orders::default()))
         .layer(DefaultBodyLimit::max(REQUEST_LIMIT))
 }
@@ -70,20 +70,21 @@ async fn interrupt(Extension(Orders(orders)): Extension<Orders>, Json(id): Json<
     Answer::success("")
 }
 
-async fn run(door: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
-    let (task, caller) = (Task::parse(order.text.as_bytes())?, order.caller()?);
-    Ok(stream(move |cancel, hear| async move {
-        let running = door.engine.clone().run_task(task, caller, order.is_new, cancel.clone(), hear);
+async fn run(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
+    let task = Task::parse(order.text.as_bytes())?;
+    let principal = order.principal()?;
+    Ok(stream(move |cancel, on_event| async move {
+        let running = server.dispatcher.run_task(task, principal, order.is_new, cancel.clone(), on_event);
         orders.while_listed(order.id, cancel, running).await;
         Answer::success("")
     }))
 }
 
-async fn chat(door: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
-    let caller = order.caller()?;
+async fn chat(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
+    let principal = order.principal()?;
     let message = Message { text: order.text, tab: None, is_new: order.is_new };
-    Ok(stream(move |cancel, hear| async move {
-        let chatting = door.engine.clone().chat(caller, message, cancel.clone(), hear);
+    Ok(stream(move |cancel, on_event| async move {
+        let chatting = server.dispatcher.chat(principal, message, cancel.clone(), on_event);
         let failure = orders.while_listed(order.id, cancel, chatting).await;
         failure.map_or(Answer::success(""), Answer::from)
     }))
@@ -101,7 +102,7 @@ impl Order {
         }
     }
 
-    fn caller(&self) -> Outcome<Caller> {
-        Ok(Caller { agent: check_name(&self.agent)?, working_folder: self.folder.clone() })
+    fn principal(&self) -> Outcome<Principal> {
+        Ok(local_principal(check_name(&self.agent)?, self.folder.as_deref()))
     }
 }

@@ -21,7 +21,8 @@ impl HiddenDesktop {
     /// The cookie that clients must show is written into `folder`.
     pub fn create(folder: &Path) -> io::Result<Self> {
         let program = which::which("Xvfb").map_err(|_| io::Error::other("Xvfb is not installed"))?;
-        let (mut cookie, authority) = ([0; 16], folder.join("xauthority"));
+        let mut cookie = [0; 16];
+        let authority = folder.join("xauthority");
         getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
         write_atomically(&authority, &authority_entry(&cookie))?;
 

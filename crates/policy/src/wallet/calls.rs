@@ -65,7 +65,9 @@ fn decode_call(call: &Value, meaning: &mut Meaning) -> &'static str {
     let data = data.and_then(|data| if data.is_null() { Some(Vec::new()) } else { hex::decode(data.as_str()?).ok() });
     let is_clear = call["value"].as_str().is_none_or(|value| value.starts_with("0x") || value == "0");
     let (Some(value), Some(data), Some(to), true) = (value, data, address_of(&call["to"]), is_clear) else {
-        value.filter(|_| is_clear).into_iter().for_each(|value| meaning.coin("Amount", value));
+        if is_clear && let Some(value) = value {
+            meaning.coin("Amount", value);
+        }
         meaning.undecoded(call);
         return if call["to"].is_null() { "Deploy a contract" } else { "Send a transaction" };
     };

@@ -2,6 +2,7 @@
 //! its screen.
 
 mod calls;
+mod decode;
 mod meaning;
 mod request;
 mod rules;

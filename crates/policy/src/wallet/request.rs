@@ -1,7 +1,5 @@
-//! A pending request as a wallet's profile reports it, and its decoding.
+//! A pending request as a wallet's reader reports it.
 
-use super::meaning::is_well_known;
-use super::{Class, Meaning, calls, text, typed_data};
 use alloy_primitives::{Address, U256, keccak256};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -31,10 +29,9 @@ pub struct KnownChain {
 /// A quantity as dapps write it: a number, or a decimal or hexadecimal text.
 pub(super) fn quantity(value: &Value) -> Option<U256> {
     let parsed = |text: &str| match text.strip_prefix("0x") {
-        Some(digits) => {
-            U256::from_str_radix(digits, 16).ok().filter(|_| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
-        }
-        None => U256::from_str_radix(text, 10).ok().filter(|_| text.bytes().all(|digit| digit.is_ascii_digit())),
+        Some(digits) if digits.bytes().all(|digit| digit.is_ascii_hexdigit()) => U256::from_str_radix(digits, 16).ok(),
+        None if text.bytes().all(|digit| digit.is_ascii_digit()) => U256::from_str_radix(text, 10).ok(),
+        _ => None,
     };
     value.as_u64().map(U256::from).or_else(|| parsed(value.as_str()?))
 }
@@ -58,67 +55,11 @@ impl Request {
         let Self { origin, account, chain_id, method, content, is_flagged, .. } = self;
         keccak256(serde_json::json!([origin, account, chain_id, method, content, is_flagged]).to_string()).to_string()
     }
-
-    pub fn meaning(&self) -> Meaning {
-        let mut meaning = Meaning::default();
-        meaning.add("Site", &self.origin);
-        self.account.iter().for_each(|account| meaning.add("Account", account));
-        match self.method.as_str() {
-            "connect" => self.connect(&mut meaning),
-            "personal_sign" => text::decode(self, &mut meaning),
-            "eth_sendTransaction" => calls::decode(&self.content, chain_of(&self.chain_id), &mut meaning),
-            "wallet_sendCalls" => calls::decode_batch(&self.content, chain_of(&self.chain_id), &mut meaning),
-            "wallet_addEthereumChain" | "wallet_switchEthereumChain" => self.network(&mut meaning),
-            method if method.starts_with("eth_signTypedData") => typed_data::decode(self, &mut meaning),
-            method => {
-                meaning.act("Answer a request of another kind");
-                meaning.add("Method", method);
-                meaning.undecoded(&self.content);
-            }
-        }
-        if !url::Url::parse(&self.origin).is_ok_and(|site| matches!(site.scheme(), "http" | "https")) {
-            meaning.warn("It does not come from a web site");
-        }
-        if self.is_flagged {
-            meaning.warn("The wallet itself warns of this request");
-        }
-        meaning
-    }
-
-    /// A Snap, or any other permission, can ride on the same method.
-    fn connect(&self, meaning: &mut Meaning) {
-        const ACCOUNTS: [&str; 3] = ["eth_accounts", "endowment:caip25", "endowment:permitted-chains"];
-        let is_plain = |name: &Value| name.as_str().is_some_and(|name| ACCOUNTS.contains(&name));
-        if self.content.as_array().is_some_and(|names| !names.is_empty() && names.iter().all(is_plain)) {
-            meaning.class = Class::Connect;
-            meaning.act("Connect");
-        } else {
-            meaning.act("Grant permissions, or install a Snap");
-            meaning.add("Permissions", &self.content);
-        }
-    }
-
-    fn network(&self, meaning: &mut Meaning) {
-        let is_added = self.method == "wallet_addEthereumChain";
-        meaning.class = Class::Routine;
-        meaning.act(if is_added { "Add a network" } else { "Switch the network" });
-        let Some(chain) = chain_of(&self.content["chainId"]) else { return meaning.undecoded(&self.content) };
-        meaning.network(Some(chain));
-        if is_added {
-            let known = self.known_chains.iter().find(|known| chain_of(&known.id) == Some(chain));
-            let rpcs: Vec<_> =
-                self.content["rpcUrls"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-            rpcs.iter().for_each(|rpc| meaning.add("RPC address", rpc));
-            let is_in_use = |rpc: &&str| known.is_some_and(|known| known.rpcs.iter().any(|other| other == rpc));
-            if (known.is_some() || is_well_known(chain)) && (rpcs.is_empty() || !rpcs.iter().all(is_in_use)) {
-                meaning.warn("It gives a known network a new RPC address");
-            }
-        }
-    }
 }
 
 #[cfg(test)]
 pub(super) mod tests {
+    use super::super::{Class, Meaning};
     use super::*;
     use proptest::prelude::*;
     use serde_json::json;
@@ -126,7 +67,8 @@ pub(super) mod tests {
     pub const ACCOUNT: &str = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266";
 
     pub fn request(method: &str, content: Value) -> Request {
-        let (origin, account) = ("https://app.example".into(), Some(ACCOUNT.to_lowercase()));
+        let origin = "https://app.example".into();
+        let account = Some(ACCOUNT.to_lowercase());
         Request { origin, account, chain_id: json!("0x1"), method: method.into(), content, ..Request::default() }
     }
 

@@ -1,7 +1,7 @@
 //! The verdict on input to a wallet's page. All of it is denied unless it is known to be harmless or policy passes it.
 
 use super::{Class, Meaning, Request};
-use crate::{Deed, Intent, Question, Refusal, SignPolicy, Verdict};
+use crate::{Action, Intent, Question, Refusal, SignPolicy, Verdict};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct WalletFacts {
@@ -43,7 +43,7 @@ pub enum Control {
 pub(crate) fn weigh(
     intent: &Intent,
     wallet: &WalletFacts,
-    deed: &Deed,
+    action: &Action,
     policy: SignPolicy,
 ) -> Result<Verdict, Refusal> {
     let ask = |meaning, subject, fingerprint| {
@@ -70,10 +70,10 @@ pub(crate) fn weigh(
         (_, Screen::Unknown { address, control, fingerprint }, _) => {
             let mut meaning = Meaning { action: "Use a screen that Marlin does not know".into(), ..Meaning::default() };
             meaning.add("Screen", address);
-            meaning.add("Input", format!("{} {}", deed.summary, deed.details).trim_end());
+            meaning.add("Input", format!("{} {}", action.summary, action.details).trim_end());
             meaning.add("Goes to", control);
             meaning.warn("Marlin cannot tell what this does, so look at the wallet's screen");
-            ask(meaning, format!("{fingerprint} {}", deed.summary), fingerprint.clone())
+            ask(meaning, format!("{fingerprint} {}", action.summary), fingerprint.clone())
         }
     }
 }
@@ -88,7 +88,7 @@ mod tests {
 
     fn verdict(intent: &Intent, request: Request, control: Control, is_press: bool, policy: SignPolicy) -> bool {
         let wallet = WalletFacts { name: "W".into(), screen: Screen::Request(request.into()), control, is_press };
-        weigh(intent, &wallet, &Deed::default(), policy) == Ok(Verdict::Allow)
+        weigh(intent, &wallet, &Action::default(), policy) == Ok(Verdict::Allow)
     }
 
     #[test]

@@ -12,7 +12,8 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
     // Wallets sign the bytes that hexadecimal stands for, with or without its prefix.
     let bytes = match given.trim_start_matches("0x").bytes().all(|digit| digit.is_ascii_hexdigit()) {
         true => hex::decode(given).ok(),
-        false => Some(given.as_bytes().to_vec()).filter(|_| !given.to_lowercase().starts_with("0x")),
+        false if given.to_lowercase().starts_with("0x") => None,
+        false => Some(given.as_bytes().to_vec()),
     };
     let Some(text) = bytes.and_then(|bytes| String::from_utf8(bytes).ok()) else { return meaning.undecoded(given) };
     meaning.class = Class::Routine;

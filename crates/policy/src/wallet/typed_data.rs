@@ -25,7 +25,8 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
 /// A permit is known by its full type, which is what gets signed. Names and spare members prove nothing.
 fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
     let typed: TypedData = serde_json::from_value(data.clone()).ok()?;
-    let (contract, message) = (typed.domain.verifying_contract?, &data["message"]);
+    let contract = typed.domain.verifying_contract?;
+    let message = &data["message"];
     let spender = address_of(&message["spender"])?;
     let kind = typed.resolver.encode_type(&typed.primary_type).ok()?;
     meaning.add("Spender", spender);
@@ -35,9 +36,10 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
     };
     let mut allow_each = |list: &Value, until: Option<&Value>| {
         let list = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
-        let mut each = list.iter().filter(|_| contract == PERMIT2 && list.len() <= 100).peekable();
-        each.peek()?;
-        each.try_for_each(|item| {
+        if contract != PERMIT2 || !(1..=100).contains(&list.len()) {
+            return None;
+        }
+        list.iter().try_for_each(|item| {
             allow(address_of(&item["token"])?, quantity(&item["amount"])?, until.unwrap_or(&item["expiration"]))
         })
     };

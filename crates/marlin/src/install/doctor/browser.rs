@@ -1,8 +1,8 @@
 //! The browser and its display, judged by starting them.
 
-use super::{Finding, fail, ok, warn};
-use crate::client::Link;
+use super::finding::{Finding, fail, ok, warn};
 use crate::install::Throwaway;
+use crate::link::Link;
 use hyper::Request;
 use marlin_engine::settings::{Display, Settings};
 use marlin_engine::{BrowserState, Desk, Status};
@@ -58,8 +58,10 @@ fn version(status: &Status, state: &str) -> Finding {
 
 /// The status gives a reason only where a hidden desktop was wanted and could not be had.
 fn display(status: &Status) -> Finding {
-    match marlin_os::DESKTOP_ADVICE.filter(|_| status.display.contains(',')) {
-        Some(fix) => warn(&status.display, format!("{fix}; some sites refuse a headless browser")),
-        None => ok(&status.display),
+    match marlin_os::DESKTOP_ADVICE {
+        Some(fix) if status.display.contains(',') => {
+            warn(&status.display, format!("{fix}; some sites refuse a headless browser"))
+        }
+        _ => ok(&status.display),
     }
 }

@@ -1,6 +1,6 @@
 //! The entries that `marlin setup` writes.
 
-use super::{Finding, fail, ok, warn};
+use super::finding::{Finding, fail, ok, warn};
 use crate::install::setup::{Client, Profile, SKILL, entry_name};
 use marlin_engine::Desk;
 use marlin_os::resolve_links;

@@ -1,9 +1,9 @@
 //! A desk's daemon, key store, ports, profile and extensions.
 
-use super::{Finding, fail, ok, warn};
-use crate::client::Link;
-use crate::daemon::{self, DAEMON_LOCK};
-use crate::state::{Phase, State, find_daemon};
+use super::finding::{Finding, fail, ok, warn};
+use crate::link::Link;
+use crate::server;
+use crate::state::{DAEMON_LOCK, Phase, State, find_daemon};
 use marlin_engine::settings::Settings;
 use marlin_engine::text::counted;
 use marlin_engine::{Desk, Extension, Failure, KeyStore};
@@ -63,7 +63,7 @@ pub fn key_store(desk: &Desk) -> Finding {
 pub async fn port(desk: &Desk, wanted: u16, in_use: Option<u16>) -> Finding {
     let port = match in_use {
         Some(port) => port,
-        None => match daemon::listen(wanted).await.and_then(|listener| listener.local_addr()) {
+        None => match server::listen(wanted).await.and_then(|listener| listener.local_addr()) {
             Ok(address) => address.port(),
             Err(error) => {
                 return fail(format!("nothing can listen on 127.0.0.1: {error}"), "allow loopback connections");

@@ -3,44 +3,18 @@
 mod browser;
 mod clients;
 mod desk;
+mod finding;
 mod storage;
 
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
+use crate::link::Link;
 use crate::state::find_daemon;
+use finding::{Finding, Level, fail, ok};
+use marlin_engine::Code;
 use marlin_engine::Desk;
 use marlin_engine::settings::Settings;
 use marlin_engine::text::counted;
 use serde::Serialize;
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Ok,
-    /// Marlin works, but not as well as it could.
-    Warn,
-    Fail,
-}
-
-#[derive(Serialize)]
-struct Finding {
-    level: Level,
-    text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<String>,
-}
-
-fn ok(text: impl Into<String>) -> Finding {
-    Finding { level: Level::Ok, text: text.into(), fix: None }
-}
-
-fn warn(text: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { level: Level::Warn, fix: Some(fix.into()), ..ok(text) }
-}
-
-fn fail(text: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { level: Level::Fail, ..warn(text, fix) }
-}
 
 #[derive(Serialize)]
 struct Check {
@@ -87,7 +61,7 @@ fn report(checks: Vec<Check>) -> Answer {
     let table = checks.iter().map(describe).collect::<Vec<_>>().join("\n");
     match checks.iter().filter(|check| check.finding.level == Level::Fail).count() {
         0 => Answer::success(table),
-        failed => Answer::failure("doctor", format!("{} failed\n{table}", counted(failed, "check"))),
+        failed => Answer::failure(Code::Doctor, format!("{} failed\n{table}", counted(failed, "check"))),
     }
     .with_data(checks)
 }

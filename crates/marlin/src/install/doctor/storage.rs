@@ -1,6 +1,6 @@
 //! A desk's stored files, its downloads and its disk. The settings, the vault and the extensions have checks of their own.
 
-use super::{Finding, fail, ok, warn};
+use super::finding::{Finding, fail, ok, warn};
 use marlin_engine::text::{count, counted};
 use marlin_engine::{Desk, DownloadLimit, DownloadUsage};
 use marlin_os::DiskSpace;

@@ -26,8 +26,11 @@ impl Client {
     pub fn profile(self) -> Profile {
         let home = std::env::home_dir().unwrap_or_default();
         let moved = |variable| std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let hermes_on_windows =
-            moved("LOCALAPPDATA").filter(|_| std::env::consts::OS == "windows").map(|data| data.join("hermes"));
+        let hermes_on_windows = if std::env::consts::OS == "windows" {
+            moved("LOCALAPPDATA").map(|data| data.join("hermes"))
+        } else {
+            None
+        };
         let (title, program, moved, file, format) = match self {
             Self::Claude => ("Claude Code", "claude", moved("CLAUDE_CONFIG_DIR"), ".claude.json", Format::Json),
             Self::Codex => ("Codex", "codex", moved("CODEX_HOME"), "config.toml", Format::Toml),

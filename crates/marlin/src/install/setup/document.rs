@@ -58,7 +58,8 @@ impl Format {
     /// cannot cost the user a setting.
     pub fn merge(self, text: &str, addition: &Value) -> Result<String, Problem> {
         let before = self.read(text)?;
-        let (mut wanted, mut changes) = (before.clone(), Vec::new());
+        let mut wanted = before.clone();
+        let mut changes = Vec::new();
         merge(&mut wanted, addition, &[], &mut changes)?;
         if changes.is_empty() {
             return Ok(text.into());
@@ -139,7 +140,8 @@ fn set_toml(text: &str, tables: &[&str], key: &str, value: &Value) -> Option<Str
             text => text.as_str().unwrap_or_default().into(),
         }
     }
-    let (mut document, mut item) = (text.parse::<DocumentMut>().ok()?, convert(value));
+    let mut document = text.parse::<DocumentMut>().ok()?;
+    let mut item = convert(value);
     let root: &mut dyn TableLike = document.as_table_mut();
     let table = tables.iter().try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut())?;
     match table.get_mut(key).and_then(Item::as_value_mut).zip(item.as_value_mut()) {

@@ -7,6 +7,7 @@ pub use clients::{Client, Profile};
 
 use crate::answer::{Answer, Outcome};
 use document::Format;
+use marlin_engine::Code;
 use marlin_engine::Desk;
 use serde_json::{Value, json};
 use std::io;
@@ -55,7 +56,8 @@ fn entry(desk: &Desk, agent: Option<&str>) -> io::Result<Value> {
 }
 
 pub fn run(desk: &Desk, agent: Option<String>, named: Vec<Client>, print: bool) -> Outcome {
-    let (name, entry) = (entry_name(desk), entry(desk, agent.as_deref())?);
+    let name = entry_name(desk);
+    let entry = entry(desk, agent.as_deref())?;
     let clients = if named.is_empty() { Client::found() } else { named };
     if clients.is_empty() {
         let text = format!(
@@ -63,12 +65,16 @@ pub fn run(desk: &Desk, agent: Option<String>, named: Vec<Client>, print: bool) 
             MCP client this entry:\n{:#}",
             json!({ "mcpServers": { name: entry } })
         );
-        return if print { Ok(Answer::success(text)) } else { Err(Answer::failure("no_client", text)) };
+        return if print { Ok(Answer::success(text)) } else { Err(Answer::failure(Code::NoClient, text)) };
     }
 
-    let (mut lines, mut data, mut any_changed, mut all_done) = (Vec::new(), Vec::new(), false, true);
+    let mut lines = Vec::new();
+    let mut data = Vec::new();
+    let mut any_changed = false;
+    let mut all_done = true;
     for client in clients {
-        let (profile, mut entry) = (client.profile(), entry.clone());
+        let profile = client.profile();
+        let mut entry = entry.clone();
         if matches!(profile.format, Format::Json) {
             entry["type"] = "stdio".into();
         }
@@ -96,7 +102,7 @@ pub fn run(desk: &Desk, agent: Option<String>, named: Vec<Client>, print: bool) 
     Ok(if all_done {
         Answer::success(text)
     } else {
-        Answer::failure("setup", format!("not every agent could be connected\n{text}"))
+        Answer::failure(Code::Setup, format!("not every agent could be connected\n{text}"))
     }
     .with_data(data))
 }
@@ -123,7 +129,8 @@ impl Profile {
 
     /// Returns a line for each file that has changed. What the user has added to the entry stays.
     fn connect(&self, name: &str, entry: &Value, renames_agent: bool) -> Result<Vec<String>, Problem> {
-        let (mut entry, existing) = (entry.clone(), self.existing_entry(name)?);
+        let mut entry = entry.clone();
+        let existing = self.existing_entry(name)?;
         let words = |entry: &Value| entry["args"].as_array().cloned().unwrap_or_default();
         if !renames_agent && words(&existing).starts_with(&words(&entry)) {
             entry["args"] = existing["args"].clone();

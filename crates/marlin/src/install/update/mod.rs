@@ -2,14 +2,15 @@
 
 mod release;
 
-use super::own_version;
-use crate::VERSION;
 use crate::answer::{Answer, Outcome};
-use crate::client::Link;
 use crate::launcher;
+use crate::link::Link;
+use crate::version::VERSION;
+use crate::version::own_version;
 use hyper::Request;
+use marlin_engine::Code;
 use marlin_engine::settings::Settings;
-use marlin_engine::{Desk, Work};
+use marlin_engine::{Busy, Desk};
 use release::{Problem, Release, program_name};
 use semver::Version;
 use serde_json::json;
@@ -68,7 +69,7 @@ async fn replace_program(any: &Desk, release: &Release) -> Outcome<String> {
             }
         }
     }
-    if all_restarted { Ok(lines.join("\n")) } else { Err(Answer::failure("daemon", lines.join("\n"))) }
+    if all_restarted { Ok(lines.join("\n")) } else { Err(Answer::failure(Code::Daemon, lines.join("\n"))) }
 }
 
 /// Runs a command of the new program's.
@@ -78,15 +79,15 @@ fn ask(command: &mut Command) -> Outcome {
     if answer.ok { Ok(answer) } else { Err(answer) }
 }
 
-async fn work_of(desk: &Desk) -> Outcome<Option<Work>> {
+async fn work_of(desk: &Desk) -> Outcome<Option<Busy>> {
     let Some(mut link) = Link::open(desk).await else { return Ok(None) };
-    Ok(link.fetch::<Vec<Work>>(Request::get("/owner/work"), Vec::new()).await?.pop())
+    Ok(link.fetch::<Vec<Busy>>(Request::get("/owner/work"), Vec::new()).await?.pop())
 }
 
 /// An agent that has only just finished is told from one at work by whether it calls again.
 async fn require_idle(desk: &Desk) -> Outcome<()> {
     let mut work = work_of(desk).await?;
-    if let Some(Work::Thinking(time_left)) = work {
+    if let Some(Busy::Thinking(time_left)) = work {
         writeln!(
             io::stderr(),
             "Waiting {:.0} s to see if the agents of desk {} have finished",
@@ -102,7 +103,10 @@ async fn require_idle(desk: &Desk) -> Outcome<()> {
 /// Returns whether the desk was running.
 async fn restart(desk: &Desk, program: &Path) -> Outcome<bool> {
     if let Some(work) = work_of(desk).await? {
-        return Err(Answer::failure("busy", format!("{work}; run `marlin stop --desk {}` when it is idle", desk.name)));
+        return Err(Answer::failure(
+            Code::Busy,
+            format!("{work}; run `marlin stop --desk {}` when it is idle", desk.name),
+        ));
     }
     let was_running = launcher::stop(desk).await?;
     if was_running {

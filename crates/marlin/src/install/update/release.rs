@@ -2,7 +2,7 @@
 
 use crate::answer::Answer;
 use crate::install::progress;
-use marlin_engine::Work;
+use marlin_engine::{Busy, Code};
 use minisign_verify::{PublicKey, Signature};
 use semver::Version;
 use serde::Deserialize;
@@ -25,7 +25,7 @@ pub enum Problem {
     #[error(
         "this build of Marlin {} has no release address and key, so it cannot look for updates; install a newer one the \
         way you installed this",
-        crate::VERSION
+        crate::version::VERSION
     )]
     NoSource,
     #[error("the release could not be fetched ({0}); nothing was changed")]
@@ -40,10 +40,10 @@ pub enum Problem {
     NoArchive,
     #[error("the release's program does not run here as Marlin {0}; nothing was changed")]
     DoesNotRun(Version),
-    #[error("the release is {0}, older than this Marlin {now}, and a downgrade is never installed", now = crate::VERSION)]
+    #[error("the release is {0}, older than this Marlin {now}, and a downgrade is never installed", now = crate::version::VERSION)]
     Downgrade(Version),
     #[error("on desk {0} {1}; nothing was changed, so try again when it is idle, or after `marlin stop --desk {0}`")]
-    Busy(String, Work),
+    Busy(String, Busy),
     #[error("{0:?} cannot be replaced ({1}); run this as the user who installed it")]
     Unwritable(PathBuf, std::io::Error),
 }
@@ -51,13 +51,13 @@ pub enum Problem {
 impl From<Problem> for Answer {
     fn from(problem: Problem) -> Self {
         let code = match problem {
-            Problem::NoSource => "no_updates",
-            Problem::Fetch(_) => "download",
-            Problem::Signature(_) | Problem::Checksum => "bad_signature",
-            Problem::Unreadable(_) | Problem::NoArchive | Problem::DoesNotRun(_) => "bad_release",
-            Problem::Downgrade(_) => "downgrade",
-            Problem::Busy(..) => "busy",
-            Problem::Unwritable(..) => "file",
+            Problem::NoSource => Code::NoUpdates,
+            Problem::Fetch(_) => Code::Download,
+            Problem::Signature(_) | Problem::Checksum => Code::BadSignature,
+            Problem::Unreadable(_) | Problem::NoArchive | Problem::DoesNotRun(_) => Code::BadRelease,
+            Problem::Downgrade(_) => Code::Downgrade,
+            Problem::Busy(..) => Code::Busy,
+            Problem::Unwritable(..) => Code::File,
         };
         Self::failure(code, problem)
     }
@@ -110,9 +110,11 @@ impl Release {
         if !hex::encode(Sha256::digest(&archive)).eq_ignore_ascii_case(sha256) {
             return Err(Problem::Checksum);
         }
-        let (mut files, wanted) = (tar::Archive::new(flate2::read::GzDecoder::new(&archive[..])), program_name());
+        let mut files = tar::Archive::new(flate2::read::GzDecoder::new(&archive[..]));
+        let wanted = program_name();
         for file in files.entries().map_err(unreadable)? {
-            let (file, mut program) = (file.map_err(unreadable)?, Vec::new());
+            let file = file.map_err(unreadable)?;
+            let mut program = Vec::new();
             if file.header().entry_type().is_file() && file.path().is_ok_and(|path| path.ends_with(&wanted)) {
                 file.take(LARGEST_PROGRAM).read_to_end(&mut program).map_err(unreadable)?;
                 return Ok(program);

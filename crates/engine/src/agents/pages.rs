@@ -1,0 +1,90 @@
+//! The last outline of each tab, and the page as each agent last saw it there.
+
+use marlin_browser::TabId;
+use marlin_snapshot::Page;
+use parking_lot::Mutex;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+/// Of one tab. An agent whose view has been pushed out gets the whole page in place of its changes.
+const MOST_VIEWS: usize = 256;
+
+/// A page as one agent last saw it.
+pub(crate) struct View {
+    pub page: Arc<Page>,
+    pub header: String,
+    /// For each line, whether a reply has had it.
+    pub printed: Vec<bool>,
+}
+
+#[derive(Default)]
+struct TabPages {
+    latest: Option<Arc<Page>>,
+    /// The newest comes last.
+    views: VecDeque<(String, Arc<View>)>,
+}
+
+/// It holds nothing for a tab that has closed. Every page in it has been redacted.
+#[derive(Default)]
+pub(crate) struct Pages(Mutex<HashMap<TabId, TabPages>>);
+
+impl Pages {
+    pub fn add_tab(&self, tab: TabId) {
+        self.0.lock().insert(tab, TabPages::default());
+    }
+
+    pub fn forget_tab(&self, tab: TabId) {
+        self.0.lock().remove(&tab);
+    }
+
+    pub fn forget_tabs(&self) {
+        self.0.lock().clear();
+    }
+
+    pub fn latest(&self, tab: TabId) -> Option<Arc<Page>> {
+        self.0.lock().get(&tab)?.latest.clone()
+    }
+
+    pub fn set_latest(&self, tab: TabId, page: Option<Arc<Page>>) {
+        if let Some(pages) = self.0.lock().get_mut(&tab) {
+            pages.latest = page;
+        }
+    }
+
+    /// The latest outline, or else the one that this agent saw.
+    pub fn last_known(&self, agent: &str, tab: TabId) -> Option<Arc<Page>> {
+        self.latest(tab).or_else(|| Some(self.view(agent, tab)?.page.clone()))
+    }
+
+    /// Whether this is true of the latest outline, or of one that any agent goes by.
+    pub fn any(&self, tab: TabId, test: impl Fn(&Page) -> bool) -> bool {
+        self.0.lock().get(&tab).is_some_and(|pages| {
+            pages.latest.iter().chain(pages.views.iter().map(|(_, view)| &view.page)).any(|page| test(page))
+        })
+    }
+
+    pub fn view(&self, agent: &str, tab: TabId) -> Option<Arc<View>> {
+        self.0.lock().get(&tab)?.views.iter().find(|(name, _)| name == agent).map(|(_, view)| view.clone())
+    }
+
+    pub fn set_view(&self, agent: &str, tab: TabId, view: Arc<View>) {
+        if let Some(TabPages { views, .. }) = self.0.lock().get_mut(&tab) {
+            views.retain(|(name, _)| name != agent);
+            if views.len() == MOST_VIEWS {
+                views.pop_front();
+            }
+            views.push_back((agent.to_owned(), view));
+        }
+    }
+
+    pub fn views_of(&self, agent: &str) -> Vec<(TabId, Arc<View>)> {
+        let tabs: Vec<_> = self.0.lock().keys().copied().collect();
+        tabs.into_iter().filter_map(|tab| Some((tab, self.view(agent, tab)?))).collect()
+    }
+
+    pub fn forget_views_of(&self, agent: &str) {
+        for pages in self.0.lock().values_mut() {
+            pages.views.retain(|(name, _)| name != agent);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The browser as one agent has it during a call: its tabs, what it may see of them, and how a reply words that.
+
+mod downloads;
+mod events;
+mod observer;
+mod presenter;
+mod tabs;
+
+pub use observer::{Observer, Targets};
+pub(crate) use presenter::Presenter;
+pub use presenter::Show;
+pub use tabs::AgentTabs;
+pub(crate) use tabs::{Chosen, Purpose};

@@ -1,0 +1,248 @@
+//! Waits for a page to settle after an action, and words what is new to the agent.
+
+use super::observer::Observer;
+use crate::agents::View;
+use crate::reply::{Draft, PartKind, Result};
+use crate::services::Services;
+use marlin_browser::{Action, Browser, Tab, Unsettled};
+use marlin_snapshot::text::{counted, length};
+use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long the answer to a message within the browser may take. Nothing shows that one is on its way.
+const MESSAGE_TIME: Duration = Duration::from_millis(400);
+
+/// What a reply shows after the tool's own words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Show {
+    Nothing,
+    Page,
+    Changes,
+    /// Changes, after an action that is not expected to make any.
+    ChangesIfAny,
+}
+
+/// Each line that it prints is on record as seen by the agent.
+pub(crate) struct Presenter<'p> {
+    pub services: &'p Services,
+    pub browser: &'p Browser,
+    pub observer: &'p Observer,
+    pub agent: &'p str,
+    pub tab: &'p Tab,
+    pub reply: &'p mut Draft,
+}
+
+/// A page once the waiting is over.
+struct Settled {
+    page: Arc<Page>,
+    unsettled: Unsettled,
+    /// Texts that showed during the wait.
+    passing: Vec<String>,
+}
+
+impl Presenter<'_> {
+    /// Gives a site time to hear from a wallet that has just answered it.
+    pub async fn await_message(site: &Tab) {
+        site.power().wake();
+        site.changes().next_change(MESSAGE_TIME).await;
+    }
+
+    /// Settles the action, if there is one, and adds the page or its changes to the reply.
+    pub async fn show(mut self, show: Show, mut action: Option<&mut Action>) -> Result<()> {
+        if show == Show::Nothing {
+            return Ok(());
+        }
+        let view = self.services.pages.view(self.agent, self.tab.id);
+        let settled = match &mut action {
+            Some(action) => self.settle(action, view.as_deref(), show).await?,
+            None => {
+                let page = self.look_when_quiet(Duration::ZERO).await?;
+                Settled { page, unsettled: Unsettled::default(), passing: Vec::new() }
+            }
+        };
+        let view = view.filter(|view| view.page.document == settled.page.document);
+        let mut notes = Vec::new();
+        if let Some(action) = &action {
+            let effects = &mut self.reply.effects;
+            effects.reached_browser |= action.reached_browser();
+            effects.sent_message |= action.sent_message();
+            effects.last_timer = effects.last_timer.max(action.last_timer);
+            effects.passing.clone_from(&settled.passing);
+            notes.extend(self.findings(action, view.is_some()).map(|note| (PartKind::Finding, note)));
+            notes.extend(
+                self.loose_ends(action, &settled.unsettled, view.is_some()).map(|note| (PartKind::LooseEnd, note)),
+            );
+        }
+
+        // A popup's page is still to come, and has the larger share of the reply.
+        let has_popup = action.is_some_and(|action| action.popup().is_some());
+        if !has_popup {
+            self.observer.collect_events(self.reply).await;
+        }
+        let share = if has_popup { self.reply.room() / 4 } else { self.reply.room() };
+        let room = share.saturating_sub(notes.iter().map(|(_, note)| length(note) + "... \n".len()).sum());
+        match view {
+            Some(view) if show != Show::Page => self.print_changes(&view, settled, room, show == Show::Changes),
+            _ => self.print_page(settled.page, room),
+        }
+        for (kind, note) in notes {
+            self.reply.add_line(kind, format!("... {note}"));
+        }
+        Ok(())
+    }
+
+    /// An extension's page gets its content in messages, for which it is given `patience`.
+    async fn look_when_quiet(&self, patience: Duration) -> Result<Arc<Page>> {
+        if self.tab.extension().is_some() {
+            self.tab.changes().until_quiet(patience).await;
+        }
+        if let Some(wallet) = self.services.extensions.wallet_in(self.tab) {
+            self.services.wallet_requests.announce(self.browser, &wallet, self.tab).await;
+        }
+        self.observer.look(self.tab).await
+    }
+
+    /// Waits for what is due soon, and for the rest too if the page then looks unfinished.
+    async fn settle(&self, action: &mut Action, view: Option<&View>, show: Show) -> Result<Settled> {
+        let first = action.settle(0).await?;
+        let page = self.look_when_quiet(MESSAGE_TIME).await?;
+        let view = view.filter(|view| view.page.document == page.document);
+        let changes = view.map(|view| Changes::between(&view.page, &page, &view.printed));
+        let is_silent = show == Show::Changes && changes.as_ref().is_some_and(Changes::is_empty);
+        let is_busy = match &changes {
+            Some(changes) => changes.added().any(|line| says_to_wait(line) || line.is("disabled")),
+            None => page.lines.is_empty() || page.lines.iter().any(|line| line.on_screen && says_to_wait(line)),
+        };
+        let has_more = first.later.is_some() || !first.requests.is_empty();
+        let is_unfinished = (is_silent || is_busy && has_more) && action.popup().is_none();
+        if !first.paused && !is_unfinished {
+            return Ok(Settled { page, unsettled: first, passing: Vec::new() });
+        }
+
+        let news = changes.iter().flat_map(Changes::added).filter(|line| !says_to_wait(line));
+        let passing = news.take(3).map(|line| line.meaning.name.clone()).collect();
+        let unsettled = action.settle_fully(is_unfinished).await?;
+        let may_have_changed = first.paused
+            || has_more
+            || first.changes != unsettled.changes
+            || !self.tab.frames().has_document(page.document);
+        let page = if may_have_changed { self.observer.look(self.tab).await? } else { page };
+        Ok(Settled { page, unsettled, passing })
+    }
+
+    fn print_page(&mut self, page: Arc<Page>, room: usize) {
+        let header = self.observer.header(self.tab, &page.title);
+        let room = room.saturating_sub(length(&header) + 1);
+        let printed = self.observer.with_refs(self.tab, |refs| page.print(0..page.lines.len(), room, refs));
+        self.reply.add_line(PartKind::Page, &header);
+        if page.is_veiled {
+            self.reply.add_line(
+                PartKind::Page,
+                "... this screen shows a recovery phrase or a key, so the rest of it is hidden",
+            );
+        } else if page.lines.is_empty() {
+            self.reply.add_line(PartKind::Page, "... the page shows no text or controls");
+        }
+        self.add_printed(View { printed: vec![false; page.lines.len()], page, header }, printed);
+    }
+
+    fn print_changes(&mut self, view: &View, Settled { page, passing, .. }: Settled, room: usize, says_if_none: bool) {
+        let tab = self.tab;
+        let changes = Changes::between(&view.page, &page, &view.printed);
+        if changes.outweigh_the_page() || page.is_veiled {
+            return self.print_page(page.clone(), room);
+        }
+        let header = self.observer.header(tab, &page.title);
+        let opening = match (header == view.header, changes.is_empty()) {
+            (true, true) if !says_if_none => String::new(),
+            (true, true) if passing.is_empty() => {
+                self.reply.effects.is_unchanged = true;
+                format!("{}: nothing changed\n", tab.id)
+            }
+            (true, _) => format!("{} changed:\n", tab.id),
+            (false, true) => format!("{header}\n... its content did not change\n"),
+            (false, false) => format!("{header}\n"),
+        };
+        let mut moment = String::new();
+        if !passing.is_empty() && changes.added().all(|line| !passing.contains(&line.meaning.name) && line.is_control())
+        {
+            let texts: Vec<_> = passing.iter().map(|text| self.observer.quote(tab, text, 150)).collect();
+            moment = format!("... for a moment it showed {}\n", texts.join(", "));
+        }
+        let room = room.saturating_sub(length(&opening) + length(&moment));
+        let known = |line: &Line| self.services.refs.known(tab.id, line.node).map(|known| known.0);
+        let printed = self.observer.with_refs(tab, |refs| changes.print(room, refs, &known));
+        self.reply.add(PartKind::Page, opening);
+        self.reply.add(PartKind::Finding, moment);
+        self.add_printed(View { printed: changes.still_printed(&view.printed), page: page.clone(), header }, printed);
+    }
+
+    fn add_printed(&mut self, mut view: View, printed: Printed) {
+        self.reply.add(PartKind::Page, printed.text);
+        for index in printed.lines {
+            view.printed[index] = true;
+        }
+        self.services.pages.set_view(self.agent, self.tab.id, Arc::new(view));
+    }
+
+    /// What went wrong, and that the page does not show.
+    fn findings(&self, action: &Action, is_same_document: bool) -> impl Iterator<Item = String> + use<> {
+        let mut notes = Vec::new();
+        if let Some(exchange) = action.document_exchange() {
+            if let Some(reason) = exchange.failure.filter(|reason| !reason.ends_with("ABORTED")) {
+                notes.push(format!("the server's answer broke off ({reason}), so the page may not be whole"));
+            }
+            if let Some(status @ 400..) = exchange.status {
+                notes.push(format!("the server answered with HTTP {status}"));
+            }
+        }
+        if is_same_document && let Some(error) = action.uncaught_error() {
+            let first_line = error.lines().next().unwrap_or_default();
+            notes.push(format!("the page's script threw {}", self.observer.quote(self.tab, first_line, 150)));
+        }
+        notes.into_iter()
+    }
+
+    /// What the reply could not wait for, and what the page asked the browser for.
+    fn loose_ends(
+        &self,
+        action: &Action,
+        unsettled: &Unsettled,
+        is_same_document: bool,
+    ) -> impl Iterator<Item = String> + use<> {
+        let mut notes = Vec::new();
+        if unsettled.is_loading {
+            notes.push("the page is still loading; wait if you need the rest".into());
+        }
+        if let Some(first) = unsettled.requests.first() {
+            let requests = counted(unsettled.requests.len(), "request");
+            let example =
+                self.observer.quote(self.tab, &self.observer.scrubber(self.tab).scrub_address(&first.url), 100);
+            notes.push(format!("no answer yet to {requests}, such as {example}; wait if you need it"));
+        }
+        if is_same_document && let Some(later) = unsettled.later {
+            notes.push(format!("a timer of the page is due in {:.1} s", later.as_secs_f64()));
+        }
+        if unsettled.is_downloading {
+            notes.push("a download is running, and a later reply will give its path".into());
+        }
+        if action.copied() && self.services.clipboard.content(self.agent).is_some() {
+            notes.push("something was copied to your clipboard".into());
+        }
+        if action.print_asked {
+            notes.push("the page asked to be printed; pdf saves it".into());
+        }
+        if action.opened_file_chooser() {
+            notes.push("the page asked for a file; use upload on the same ref".into());
+        }
+        notes.into_iter()
+    }
+}
+
+/// "Saving…" and its like, in any language.
+fn says_to_wait(line: &Line) -> bool {
+    let text = &line.meaning.name;
+    let trails_off = (text.ends_with('…') || text.ends_with("...")) && text.split(' ').count() <= 3;
+    line.meaning.role == "progressbar" || trails_off && (line.kind != Kind::Control || line.is("disabled"))
+}

@@ -1,0 +1,178 @@
+//! What the owner is shown of a request, and the owner's answer.
+
+use marlin_browser::TabId;
+use marlin_policy::Question;
+use marlin_policy::wallet::Meaning;
+use marlin_snapshot::text::{clean, counted, cut, length};
+use marlin_vault::Scrubber;
+use serde::{Deserialize, Serialize};
+
+const LONGEST_DETAILS: usize = 4000;
+
+/// What the owner sees. Every text in it is one printable line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Card {
+    pub id: String,
+    pub agent: String,
+    pub tab: Option<TabId>,
+    /// Unix time in seconds.
+    pub expires: i64,
+    #[serde(flatten)]
+    pub facts: Facts,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Facts {
+    Sign {
+        wallet: String,
+        #[serde(flatten)]
+        meaning: Meaning,
+    },
+    Install {
+        name: String,
+        version: String,
+        extension: String,
+        /// A path, or nothing for the store.
+        source: Option<String>,
+        signed: bool,
+        /// It would get the data of an installed extension.
+        replaces: bool,
+        permissions: Vec<String>,
+    },
+    RemoveWallet {
+        name: String,
+        extension: String,
+    },
+    Upload {
+        origin: String,
+        files: Vec<FileFacts>,
+    },
+    Act {
+        account: String,
+        origin: String,
+        summary: String,
+        details: String,
+    },
+    /// A masked form. The origin is that of the frame which would get the password.
+    Credentials {
+        origin: String,
+        username: Option<String>,
+        rejected: bool,
+    },
+    /// A one-time code, after the site rejected the one from the stored seed.
+    Code {
+        origin: String,
+    },
+    Script {
+        site: String,
+        script: String,
+    },
+    /// A password for a form that is sent to `target`, or has these other fields.
+    Fill {
+        origin: String,
+        target: Option<String>,
+        fields: Vec<String>,
+    },
+    ClearSite {
+        site: String,
+    },
+    /// In the agent's own words.
+    Help {
+        message: String,
+        /// Script of an agent's may live in the page, and would see what the owner types.
+        scripted: bool,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FileFacts {
+    pub path: String,
+    pub bytes: Option<u64>,
+}
+
+/// The owner's answer to a card.
+#[derive(Serialize, Deserialize)]
+pub struct Response {
+    pub approve: bool,
+    pub credentials: Option<Credentials>,
+    /// For script: on this site, without asking again.
+    #[serde(default)]
+    pub always: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Credentials {
+    #[serde(default)]
+    pub username: String,
+    /// Or the one-time code.
+    pub password: String,
+}
+
+impl Facts {
+    /// `scripted` tells whether an agent's script may live in the page.
+    pub(super) fn of(question: &Question, scrubber: &Scrubber, scripted: bool) -> Self {
+        let shown = |details: &str| {
+            let details = clean(&scrubber.scrub(details));
+            match length(&details).saturating_sub(LONGEST_DETAILS) {
+                0 => details,
+                rest => format!("{} … and {}", cut(&details, LONGEST_DETAILS), counted(rest, "more character")),
+            }
+        };
+        match question {
+            Question::Sign { wallet, meaning, .. } => {
+                let rows =
+                    meaning.rows.iter().map(|(label, value)| (label.clone(), scrubber.scrub(value).into_owned()));
+                let mut meaning = meaning.clone();
+                meaning.rows = rows.collect();
+                Facts::Sign { wallet: wallet.clone(), meaning }
+            }
+            Question::Install(new) => Facts::Install {
+                name: new.name.clone(),
+                version: new.version.clone(),
+                extension: new.id.clone(),
+                source: new.path.as_deref().map(escaped),
+                signed: new.is_signed,
+                replaces: new.replaces.is_some(),
+                permissions: new.reach.clone(),
+            },
+            Question::RemoveWallet { id, name } => Facts::RemoveWallet { name: name.clone(), extension: id.clone() },
+            Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)), scripted },
+            Question::Credentials { origin, username, was_rejected } => Facts::Credentials {
+                origin: origin.clone(),
+                username: username.as_deref().map(clean),
+                rejected: *was_rejected,
+            },
+            Question::Act { account, origin, action } => {
+                let details = shown(&action.details);
+                Facts::Act {
+                    account: account.clone(),
+                    origin: origin.clone(),
+                    summary: action.summary.clone(),
+                    details,
+                }
+            }
+            Question::Fill { origin, target, fields } => Facts::Fill {
+                origin: origin.clone(),
+                target: target.clone(),
+                fields: fields.iter().map(|field| cut(&shown(field), 300).to_owned()).collect(),
+            },
+            Question::Code { origin } => Facts::Code { origin: origin.clone() },
+            Question::Script { site, script } => Facts::Script { site: site.clone(), script: shown(script) },
+            Question::ClearSite { site } => Facts::ClearSite { site: site.clone() },
+            Question::Upload { files, origin, .. } => {
+                let describe = |path: &std::path::PathBuf| FileFacts {
+                    path: escaped(path),
+                    bytes: path.metadata().ok().map(|file| file.len()),
+                };
+                Facts::Upload { origin: origin.clone(), files: files.iter().map(describe).collect() }
+            }
+        }
+    }
+}
+
+/// Escaped, not cleaned, so that two paths never look alike.
+fn escaped(path: &std::path::Path) -> String {
+    format!("{path:?}").trim_matches('"').replace("\\\\", "\\")
+}

@@ -1,0 +1,124 @@
+//! Passes each of the browser's events to the services that it concerns. It runs on the thread that reads the pipe, so
+//! nothing here waits.
+
+use super::current::CurrentBrowser;
+use crate::agents::Notice;
+use crate::guards::PostGuard;
+use crate::services::Services;
+use marlin_browser::{Event, HeldRequest, TabId, Traffic};
+use marlin_policy::site_of;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(crate) struct Router {
+    services: Arc<Services>,
+    browser: Arc<CurrentBrowser>,
+}
+
+impl Router {
+    pub fn new(services: Arc<Services>, browser: Arc<CurrentBrowser>) -> Self {
+        Self { services, browser }
+    }
+
+    pub fn on_event(&self, event: Event) {
+        let Services { agents, clipboard, pages, script_guard, secrets, wakeups, .. } = &*self.services;
+        match event {
+            // These come by the hundred, and are no news to the owner.
+            Event::RequestHeld(request) => {
+                let may_pass = self.may_pass(&request);
+                return request.decide(may_pass);
+            }
+            Event::Traffic(tab, traffic) => return self.on_traffic(tab, &traffic),
+            Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
+            Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
+            Event::Copied { tab, content } => return clipboard.keep_copy(tab, content),
+            Event::Arrived { document, is_served, items } => {
+                if let Some(browser) = self.browser.running() {
+                    script_guard.document_arrived(&browser, &document, is_served, &items);
+                }
+            }
+            Event::UsedByPerson { tab, origin } => {
+                script_guard.note_signed_in(&origin);
+                agents.mark_used_by_owner(tab);
+            }
+            Event::PasswordTyped { content, by_agent } => secrets.typed(&content, by_agent),
+            Event::ExtensionPage(tab) => drop(tokio::spawn(self.clone().look_for_wallet_request(tab))),
+            Event::Opened { tab, opener } => {
+                pages.add_tab(tab);
+                agents.tab_opened(tab, opener);
+            }
+            Event::Closed { tab, opener } => self.on_tab_closed(tab, opener),
+            Event::Replaced { tab, by } => agents.tab_replaced(tab, by),
+            Event::Crashed(tab) => agents.notify_about(tab, Notice::Crashed(tab)),
+            Event::Dialog(tab, dialog) => agents.notify_about(tab, Notice::Dialog(tab, dialog)),
+            Event::Downloaded(download) => agents.notify_about(download.tab, Notice::Downloaded(download)),
+            Event::Exited => self.on_exit(),
+        }
+        wakeups.request_housekeeping();
+        wakeups.notify_owner();
+    }
+
+    fn on_tab_closed(&self, tab: TabId, opener: Option<TabId>) {
+        let services = &self.services;
+        services.agents.tab_closed(tab, opener);
+        services.secrets.forget_tab(tab);
+        services.wallet_requests.forget_tab(tab);
+        services.script_guard.forget_tab(tab);
+        services.refs.forget_tab(tab);
+        services.pages.forget_tab(tab);
+        services.uploads.forget_tab(tab);
+    }
+
+    fn on_exit(&self) {
+        let services = &self.services;
+        services.agents.browser_ended();
+        services.secrets.forget_tabs();
+        services.refs.forget_tabs();
+        services.pages.forget_tabs();
+        services.uploads.forget_tabs();
+    }
+
+    fn on_traffic(&self, tab: TabId, traffic: &Traffic) {
+        self.services.secrets.saw(tab, traffic);
+        match traffic {
+            Traffic::Address(address) => self.services.restore_guard.check_for_passwords(address),
+            // Housekeeping gets cookies onto the disk.
+            Traffic::Headers(headers) if headers.keys().any(|name| name.eq_ignore_ascii_case("set-cookie")) => {
+                self.services.wakeups.request_housekeeping()
+            }
+            _ => {}
+        }
+    }
+
+    fn may_pass(&self, request: &HeldRequest) -> bool {
+        let Services { agents, policy, post_guard, script_guard, secrets, takeovers, .. } = &*self.services;
+        let is_owners = request.tab.is_some_and(|tab| takeovers.owner_has(tab));
+        // An extension can lead a tab to any file, the profile's included.
+        let is_closed_file = request.url.starts_with("file:") && !policy.may_read(&request.url);
+        if !is_owners && (is_closed_file || post_guard.is_forged(request)) {
+            return false;
+        }
+        let Some(browser) = self.browser.running() else { return true };
+        let Some(tab) = request.tab.and_then(|tab| browser.tab(tab)) else { return true };
+        let site = || site_of(&request.url).unwrap_or_default();
+        let notice = if !is_owners && PostGuard::would_pass_secret_on(request, &tab, &secrets.scrubber(None)) {
+            Notice::RedirectStopped { tab: tab.id, site: site() }
+        } else if let Some(scripted) = script_guard.find_eavesdropper(&browser, request, &tab) {
+            Notice::SignInStopped { tab: tab.id, site: site(), scripted }
+        } else {
+            return true;
+        };
+        agents.notify_about(tab.id, notice);
+        false
+    }
+
+    /// An extension's page has opened, or has gone to another route.
+    async fn look_for_wallet_request(self, tab: TabId) {
+        if let Some(browser) = self.browser.running()
+            && let Some(tab) = browser.tab(tab)
+            && let Some(wallet) = self.services.extensions.wallet_in(&tab)
+        {
+            self.services.wallet_requests.announce(&browser, &wallet, &tab).await;
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** @type {WalletProfile} */
-export const profile = {
-  name: "Backpack",
-  id: "aflkmfhebedbjioipglgcbcmnbpgliof",
-};

@@ -1,5 +1,0 @@
-/** @type {WalletProfile} */
-export const profile = {
-  name: "OKX",
-  id: "mcohilncbfahbmgdjkbpemcciiolgcge",
-};

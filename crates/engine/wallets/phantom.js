@@ -1,5 +1,0 @@
-/** @type {WalletProfile} */
-export const profile = {
-  name: "Phantom",
-  id: "bfnaelmomeimhlpmgjnjophhpkkoljpa",
-};

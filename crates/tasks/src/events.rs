@@ -1,0 +1,119 @@
+//! What a run or a chat tells of itself as it goes on.
+
+use crate::format::Verdict;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// Every text in an event is scrubbed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        goal: String,
+        steps: usize,
+    },
+    /// Step 0 goes to `start`.
+    StepStarted {
+        step: usize,
+        action: String,
+    },
+    StepEnded(StepReport),
+    /// The owner has been asked.
+    Waiting {
+        approval: String,
+    },
+    Agent(Remark),
+    Ended(Ending),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepReport {
+    pub step: usize,
+    pub action: String,
+    pub ok: bool,
+    pub failure: Option<String>,
+    /// It failed or was cut short, and what became of its input is not known.
+    pub may_have_taken_effect: bool,
+    /// It passed with nothing to show that it worked.
+    pub unproved: bool,
+    /// Its reply says that nothing changed.
+    pub unchanged: bool,
+    /// Why each earlier attempt failed.
+    pub retried: Vec<String>,
+    pub checks: Vec<Verdict>,
+    pub reply: String,
+    pub events: Vec<String>,
+    pub screenshot: Option<PathBuf>,
+    pub ms: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Ending {
+    pub ok: bool,
+    pub code: Option<String>,
+    pub failure: Option<String>,
+    pub failed_step: Option<usize>,
+    pub done_when: Vec<Verdict>,
+    /// `done_when` held before the built-in agent began, so it says nothing of the agent's work.
+    #[serde(default)]
+    pub held_from_start: bool,
+    /// Of the page on which the task failed.
+    pub screenshot: Option<PathBuf>,
+    pub page: Option<String>,
+}
+
+impl Ending {
+    pub fn failed(code: impl ToString, sentence: impl ToString) -> Self {
+        Self { code: Some(code.to_string()), failure: Some(sentence.to_string()), ..Self::default() }
+    }
+}
+
+pub(crate) type Listener<'l> = &'l (dyn Fn(Event) + Sync);
+
+/// One thing that was said or done. It is scrubbed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Remark {
+    Owner {
+        text: String,
+    },
+    /// The next piece of what the model writes.
+    Text {
+        text: String,
+    },
+    Call {
+        text: String,
+    },
+    /// The start of the reply to the last call.
+    Result {
+        text: String,
+        ok: bool,
+    },
+    Notice {
+        text: String,
+    },
+    Failure {
+        text: String,
+    },
+}
+
+impl Remark {
+    pub(crate) fn text_mut(&mut self) -> &mut String {
+        let (Self::Owner { text }
+        | Self::Text { text }
+        | Self::Call { text }
+        | Self::Result { text, .. }
+        | Self::Notice { text }
+        | Self::Failure { text }) = self;
+        text
+    }
+
+    /// Pieces of one text are joined.
+    pub fn add_to(self, remarks: &mut Vec<Self>) {
+        match (remarks.last_mut(), self) {
+            (Some(Self::Text { text }), Self::Text { text: more }) => text.push_str(&more),
+            (_, remark) => remarks.push(remark),
+        }
+    }
+}

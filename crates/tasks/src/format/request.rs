@@ -1,0 +1,65 @@
+//! What a `request` check asks of a request, beside its address.
+
+use marlin_browser::Exchange;
+use marlin_engine::{Failure, Result};
+use marlin_snapshot::text::{clean, cut, quote_up_to};
+use std::fmt;
+
+const LONGEST_METHOD: usize = 16;
+
+#[derive(Clone)]
+pub(crate) struct Wanted {
+    method: Option<String>,
+    status: Option<u16>,
+}
+
+impl Wanted {
+    pub fn new(method: Option<String>, status: Option<u16>) -> Result<Self> {
+        let method = method.map(|method| method.trim().to_ascii_uppercase());
+        let is_word = |method: &String| {
+            (1..=LONGEST_METHOD).contains(&method.len()) && method.bytes().all(|byte| byte.is_ascii_alphabetic())
+        };
+        if !method.as_ref().is_none_or(is_word) {
+            return Err(Failure::argument("method must be a word such as POST"));
+        }
+        match status {
+            Some(..100 | 600..) => Err(Failure::argument("status must be from 100 to 599")),
+            _ => Ok(Self { method, status }),
+        }
+    }
+
+    pub fn fits(&self, request: &Exchange) -> bool {
+        let has_method = self.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method));
+        has_method && self.status.map_or(has_succeeded(request), |status| request.status == Some(status))
+    }
+}
+
+impl fmt::Display for Wanted {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(method) = &self.method {
+            write!(out, "{method} ")?;
+        }
+        out.write_str("request")?;
+        if let Some(status) = self.status {
+            write!(out, " with status {status}")?;
+        }
+        out.write_str(" whose address")
+    }
+}
+
+/// One that its page did not wait for, such as a beacon, can end with neither a status nor a failure.
+pub(crate) fn has_succeeded(request: &Exchange) -> bool {
+    request.status.map_or(request.finished && request.failure.is_none(), |status| status < 400)
+}
+
+/// `POST "https://shop.example/pay", answered with 500`
+pub(crate) fn describe(request: &Exchange, scrub: &dyn Fn(&str) -> String) -> String {
+    let outcome = match request.status {
+        Some(status) => format!("answered with {status}"),
+        None if request.failure.is_some() => "which failed".into(),
+        None if request.finished => "which ended with no status".into(),
+        None => "with no answer yet".into(),
+    };
+    let method = clean(&scrub(&request.method));
+    format!("{} {}, {outcome}", cut(&method, LONGEST_METHOD), quote_up_to(&scrub(&request.url), 200))
+}

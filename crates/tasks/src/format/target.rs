@@ -1,0 +1,106 @@
+//! Finds an element by what it is called, as a person would.
+
+use crate::problem::Problem;
+use marlin_engine::{Failure, Result, Text};
+use marlin_snapshot::text::{clean, quote_up_to};
+use marlin_snapshot::{Line, Page, Texts};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::num::NonZero;
+
+const MOST_LISTED: usize = 8;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Target {
+    pub name: Option<Text>,
+    pub role: Option<String>,
+    /// Words of the row or group that the element is in.
+    #[serde(rename = "in")]
+    pub within: Option<Text>,
+    pub nth: Option<NonZero<usize>>,
+    /// `in` is all of the row's words, so that "Tea" does not stand for "Green tea".
+    #[serde(default)]
+    pub exact: bool,
+}
+
+/// Without letter case, and without the colon or star that a label may end in.
+fn loosely(text: &str) -> String {
+    clean(text).trim_end_matches([':', '*', ' ']).to_lowercase()
+}
+
+impl Target {
+    pub const MEMBERS: [&str; 5] = ["name", "role", "in", "nth", "exact"];
+
+    pub fn read(members: Map<String, Value>) -> Result<Self> {
+        let read = serde_path_to_error::deserialize(Value::Object(members));
+        read.map_err(|error| Failure::argument(error.to_string())).and_then(Self::checked)
+    }
+
+    pub fn checked(self) -> Result<Self> {
+        let is_named = self.role.is_some() || self.name.as_ref().is_some_and(|name| !clean(&name.0).is_empty());
+        is_named.then_some(self).ok_or_else(|| Failure::argument("an element needs a name or a role"))
+    }
+
+    /// The lines that fit, `nth` aside. Part of a name never does: "Delete" must not stand for "Delete account".
+    pub fn fitting<'p>(&self, page: &'p Page, may_be_text: bool) -> Vec<&'p Line> {
+        let mut lines: Vec<_> = page.lines.iter().collect();
+        match &self.role {
+            Some(role) => lines.retain(|line| line.meaning.role.eq_ignore_ascii_case(role.trim())),
+            None => lines.retain(|line| may_be_text || line.is_control()),
+        }
+        let name = self.name.as_ref().map(|name| &name.0);
+        let within = self.within.as_ref().map(|row| loosely(&row.0));
+        if let Some(name) = name.map(|name| loosely(name)) {
+            lines.retain(|line| loosely(&line.meaning.name) == name);
+        }
+        if let Some(within) = &within {
+            let fits = |row: String| if self.exact { row == *within } else { Texts::has_words(&row, within) };
+            lines.retain(|line| fits(loosely(&line.meaning.context)));
+        }
+        let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
+            if lines.iter().any(|line| is_better(line)) {
+                lines.retain(|line| is_better(line));
+            }
+        };
+        prefer(&Line::is_control);
+        prefer(&|line| Some(&line.meaning.name) == name);
+        prefer(&|line| Some(loosely(&line.meaning.context)) == within);
+        lines
+    }
+
+    pub fn find<'p>(&self, page: &'p Page, may_be_text: bool) -> std::result::Result<&'p Line, Problem> {
+        let fitting = self.fitting(page, may_be_text);
+        let target = self.describe(&str::to_owned);
+        let list = |lines: &[&Line]| lines.iter().take(MOST_LISTED).map(|line| line.meaning.to_string()).collect();
+        match (self.nth, &fitting[..]) {
+            (None, [line]) => Ok(line),
+            (None, [_, _, ..]) => Err(Problem::Ambiguous { target, count: fitting.len(), candidates: list(&fitting) }),
+            (Some(nth), lines) if nth.get() <= lines.len() => Ok(lines[nth.get() - 1]),
+            _ => Err(Problem::NoMatch { target, near: list(&self.near(page)) }),
+        }
+    }
+
+    /// What the author may have meant.
+    fn near<'p>(&self, page: &'p Page) -> Vec<&'p Line> {
+        let name = self.name.as_ref().map(|name| loosely(&name.0)).filter(|name| !name.is_empty());
+        let is_similar = |line: &&Line| {
+            line.meaning.name.len() < 100
+                && name.as_ref().is_some_and(|name| loosely(&line.meaning.name).contains(name))
+        };
+        let is_alike = |line: &&Line| self.role.as_ref().map_or(line.is_control(), |role| role == line.meaning.role);
+        let similar: Vec<_> = page.lines.iter().filter(is_similar).collect();
+        if similar.is_empty() { page.lines.iter().filter(is_alike).collect() } else { similar }
+    }
+
+    pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
+        let quoted = |text: &Text| quote_up_to(&scrub(&text.0), 100);
+        let words = [
+            self.role.as_ref().map(|role| role.chars().filter(char::is_ascii_alphabetic).take(30).collect()),
+            self.name.as_ref().map(quoted),
+            self.within.as_ref().map(|row| format!("in {}", quoted(row))),
+            self.nth.map(|nth| format!("number {nth}")),
+        ];
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}

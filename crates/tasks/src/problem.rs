@@ -1,0 +1,73 @@
+//! The ways in which a step, a task or a chat can fail, beside those of a single call.
+
+use marlin_engine::{Code, Failure};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("{place}: {problem}")]
+    Invalid { place: String, problem: String },
+    #[error("the task does not allow {0}; do without it")]
+    Forbidden(&'static str),
+    #[error("the page has no {target}{}", listed("; it has", .near))]
+    NoMatch { target: String, near: Vec<String> },
+    #[error("{target} fits {count} elements, so add role, in or nth{}", listed(":", .candidates))]
+    Ambiguous { target: String, count: usize, candidates: Vec<String> },
+    #[error("{}", .0.join("; "))]
+    Unmet(Vec<String>),
+    #[error(
+        "its checks held before the step, which changed nothing and sent nothing; if it works unseen, check for its request or mark it \"unproved\": true"
+    )]
+    NoEffect,
+    #[error(
+        "its checks held before the step, which has shown no effect so far, though a timer that it set is still to come; check for what that does"
+    )]
+    NoEffectYet,
+    #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
+    NotAsExpected { expected: Option<String>, outcome: String },
+    #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
+    PageLost,
+    #[error("a selector may not test attribute values on a page that may hold a secret; use a value or text check")]
+    PryingSelector,
+    #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
+    StillRunning(String),
+    #[error("there is no step of {0} to record; steps are kept until the desk stops")]
+    NothingRecorded(String),
+    #[error("the built-in agent has no key for {0}; store one with: marlin secret set chat --origin {0}")]
+    NoKey(String),
+    #[error("the model's server {0}")]
+    Model(String),
+    #[error("the built-in agent stopped at its limit of {0} steps")]
+    StepLimit(u32),
+    #[error("the built-in agent is still at work; wait for it, or stop it")]
+    Busy,
+}
+
+fn listed(opening: &str, items: &[String]) -> String {
+    if items.is_empty() { String::new() } else { format!("{opening} {}", items.join(", ")) }
+}
+
+impl Problem {
+    fn code(&self) -> Code {
+        match self {
+            Self::Invalid { .. } => Code::BadArgument,
+            Self::Forbidden(_) | Self::PryingSelector => Code::Refused,
+            Self::NoMatch { .. } => Code::NoMatch,
+            Self::Ambiguous { .. } => Code::Ambiguous,
+            Self::Unmet(_) | Self::NotAsExpected { .. } => Code::CheckFailed,
+            Self::NoEffect | Self::NoEffectYet => Code::NoEffect,
+            Self::PageLost => Code::Recovered,
+            Self::StillRunning(_) => Code::Pending,
+            Self::NothingRecorded(_) => Code::NoSteps,
+            Self::NoKey(_) => Code::NoKey,
+            Self::Model(_) => Code::Model,
+            Self::StepLimit(_) => Code::StepLimit,
+            Self::Busy => Code::Busy,
+        }
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::Other { code: problem.code(), message: problem.to_string() }
+    }
+}

@@ -1,0 +1,145 @@
+//! What each agent has done of late, as steps. It holds typed text, so it is kept in memory only.
+
+use super::propose::{LARGEST_STEP, Proposal, propose, scrub_texts, url_check};
+use crate::evidence::traffic::{Traffic, WATCH};
+use crate::format::action::tool_named;
+use crate::format::{FORMAT, LARGEST_FILE};
+use crate::problem::Problem;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared, join_all};
+use marlin_engine::{CallRecord, Effect, Result, Session};
+use marlin_snapshot::text::counted;
+use marlin_vault::Scrubber;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::VecDeque;
+
+const STEPS_KEPT: usize = 200;
+const AGENTS_KEPT: usize = 32;
+
+/// Comparing two pages takes time, which no reply should wait for.
+type Promised = Shared<BoxFuture<'static, Option<Proposal>>>;
+
+/// The agent that acted last comes last.
+#[derive(Default)]
+pub(crate) struct Journal(Mutex<VecDeque<History>>);
+
+#[derive(Clone, Default)]
+struct History {
+    agent: String,
+    /// Each with the bytes of its arguments and addresses.
+    steps: VecDeque<(Promised, usize)>,
+    dropped: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Recording {
+    pub agent: String,
+    pub task: Value,
+    /// What its author should look at before trusting it.
+    pub warnings: Vec<String>,
+}
+
+impl Journal {
+    /// Takes any call, and keeps those that worked and that a replay needs. `traffic` was marked before the call.
+    pub fn add(&self, record: CallRecord, traffic: Traffic, session: &Session) {
+        let only_reads =
+            tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads) && record.tool != "wait";
+        // A tab's id means nothing in a replay, so a change of tab is worked out from the steps around it.
+        if record.failure.is_some() || only_reads || record.tool == "switch_tab" {
+            return;
+        }
+        let addresses: usize = [&record.before.url, &record.after.url].into_iter().flatten().map(String::len).sum();
+        let size = record.arguments.to_string().len().min(LARGEST_STEP) + addresses;
+        let tab = record.before.tab;
+        let sent = traffic.sent();
+        let agent = record.agent.clone();
+        let session = session.clone();
+        let promised = tokio::spawn(async move {
+            let mut proposal = tokio::task::spawn_blocking(move || propose(record)).await.ok()??;
+            if proposal.is_unseen && !sent.is_empty() {
+                // A poll is known for one only when it comes again.
+                tokio::time::sleep(WATCH).await;
+                let mut sent = traffic.revise(&sent);
+                sent.retain(|request| session.may_read(&request.url));
+                proposal.prove_by_request(&sent, &session.scrubber(tab));
+            }
+            Some(proposal)
+        });
+        self.push(&agent, promised.map(|made| made.ok().flatten()).boxed().shared(), size);
+    }
+
+    fn push(&self, agent: &str, step: Promised, size: usize) {
+        let mut agents = self.0.lock();
+        let own = agents.iter().position(|history| history.agent == agent).and_then(|at| agents.remove(at));
+        let mut history = own.unwrap_or_else(|| History { agent: agent.to_owned(), ..History::default() });
+        history.steps.push_back((step, size));
+        while history.steps.len() > STEPS_KEPT
+            || history.steps.iter().map(|(_, size)| size).sum::<usize>() > LARGEST_FILE
+        {
+            history.steps.pop_front();
+            history.dropped += 1;
+        }
+        if agents.len() == AGENTS_KEPT {
+            agents.pop_front();
+        }
+        agents.push_back(history);
+    }
+
+    /// A task that repeats the `last` steps of an agent, or of the one that acted last. `scrubber` may know secrets
+    /// that were not known when a step was made.
+    pub async fn recording(&self, agent: Option<&str>, last: Option<usize>, scrubber: &Scrubber) -> Result<Recording> {
+        let nothing = || Problem::NothingRecorded(agent.map_or("any agent".into(), |name| format!("agent {name}")));
+        let is_wanted = |history: &&History| agent.is_none_or(|agent| agent == history.agent);
+        let history = self.0.lock().iter().rfind(is_wanted).cloned().ok_or_else(nothing)?;
+        let History { agent, steps: promised, dropped } = history;
+        let made = join_all(promised.into_iter().map(|(step, _)| step)).await;
+        let mut proposals: Vec<_> = made.into_iter().flatten().collect();
+        let mut warnings = Vec::new();
+        if dropped > 0 && last.is_none_or(|last| last > proposals.len()) {
+            warnings.push(format!(
+                "the start: it lacks {} that the desk no longer keeps",
+                counted(dropped, "earlier step")
+            ));
+        }
+        proposals.drain(..proposals.len().saturating_sub(last.unwrap_or(usize::MAX)));
+        // A replay closes its own tabs, and needs a page for `done_when`.
+        while proposals.pop_if(|last| last.action["action"] == "close_tab").is_some() {}
+        let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else { return Err(nothing().into()) };
+
+        let is_opening = matches!(first.action["action"].as_str(), Some("navigate" | "new_tab"));
+        let start = if is_opening { first.action.get("url").cloned() } else { first.from.1.clone().map(Value::from) };
+        let mut done_when = end.checks.clone();
+        done_when.retain(|check| check["type"] != "request");
+        if !done_when.iter().any(|check| check["type"] == "url") {
+            done_when.extend(end.to.1.as_deref().map(url_check));
+        }
+        let mut steps = Vec::new();
+        let mut tab = None;
+        for (index, Proposal { action, checks, warning, is_unproved, from, to, .. }) in proposals.iter().enumerate() {
+            let opens_a_tab = matches!(action["action"].as_str(), Some("new_tab" | "wait_for_tab"));
+            if let (true, Some(url)) = (tab.is_some() && from.0 != tab && !opens_a_tab, &from.1) {
+                let address = url.split(['?', '#']).next();
+                steps.push(json!({ "do": { "action": "wait_for_tab", "match": address }, "check": [url_check(url)] }));
+            }
+            tab = to.0;
+            if index > 0 || !is_opening || proposals.len() == 1 {
+                let mut step = json!({ "do": action, "check": checks });
+                if *is_unproved {
+                    step["unproved"] = true.into();
+                }
+                steps.push(step);
+                warnings.extend(warning.map(|warning| format!("step {}: {warning}", steps.len())));
+            }
+        }
+        let mut task = json!({ "format": FORMAT, "id": "recorded", "goal": format!("Repeat the steps of {agent}") });
+        if let Some(start) = start {
+            task["start"] = start;
+        }
+        task["steps"] = steps.into();
+        task["done_when"] = done_when.into();
+        scrub_texts(scrubber, &mut task);
+        Ok(Recording { agent, task, warnings })
+    }
+}

@@ -1,0 +1,17 @@
+//! Carries out steps, and tells whether they worked.
+
+mod batch;
+mod calls;
+mod probe;
+mod proof;
+mod step;
+mod unheard;
+mod verify;
+
+pub(crate) use batch::Batch;
+pub(crate) use calls::Runner;
+pub(crate) use probe::Probe;
+pub use step::IN_DOUBT;
+pub(crate) use step::Steps;
+pub(crate) use unheard::Unheard;
+pub(crate) use verify::{probe, verify, without_scripts};

@@ -1,0 +1,252 @@
+//! Whether a click or a submit did anything. Checks that held before it cannot say.
+
+use super::calls::Runner;
+use super::probe::{Probe, Probed, Sample};
+use super::verify::{judge_script, probe};
+use crate::evidence::difference::{Difference, Drift};
+use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, pattern};
+use crate::format::{Check, Step, Subject};
+use marlin_browser::TabId;
+use marlin_engine::{
+    Code, Effect, Effects, Failed, InputContext, InputTool, ReadContext, ReadTool, Reply, Request, Result, Show, Tool,
+    looks_again,
+};
+use marlin_policy::{Intent, Principal};
+use marlin_snapshot::{Line, NodeKey, Page};
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use tokio::time::Instant;
+
+/// How a step's checks stood just before its input.
+pub(crate) enum Baseline {
+    /// The step has no checks, or only sets a value.
+    NotNeeded,
+    /// One did not hold, so their holding afterwards is the proof.
+    Unmet,
+    /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text proves nothing.
+    /// `unhovered` is the page before the pointer came to the target of a click.
+    Held { before: Sample, unhovered: Option<Arc<Page>>, typed_into: Vec<NodeKey> },
+}
+
+/// A click here only sets what is set already.
+fn is_idempotent(line: &Line) -> bool {
+    let is_chosen =
+        line.is("selected") || line.is("current") || line.is("checked") && line.meaning.role.ends_with("radio");
+    let is_text_field =
+        line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "spinbutton" | "combobox");
+    is_text_field || is_chosen
+}
+
+/// A link to `#` goes nowhere.
+fn is_same_place(before: &Sample, after: &Sample) -> bool {
+    before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
+}
+
+/// `nodes` are the elements that the step is aimed at.
+pub(crate) async fn baseline(
+    runner: &Runner,
+    step: &Step,
+    tab: Option<TabId>,
+    nodes: Vec<NodeKey>,
+) -> std::result::Result<Baseline, Box<Reply>> {
+    let action = &step.action;
+    let has_timer =
+        runner.open_tab(tab.or(runner.session().current_tab())).is_some_and(|tab| tab.effects().has_timer_from_edit());
+    if has_timer && action.tool != "handle_dialog" {
+        runner.try_aside(Request::reading(AwaitTimers {}, tab)).await?;
+    }
+    let is_telling = |check: &&Check| match check.subject {
+        Subject::Request(_) | Subject::Eval(_) => false,
+        Subject::Value(_) => !action.submits(),
+        _ => true,
+    };
+    let checks = step.check.iter().filter(is_telling).cloned().collect();
+    let probed = probe(runner, Probe { checks, is_baseline: true, ..Probe::default() }, tab).await?;
+    let before = probed.sample;
+    let target = before.page.as_ref().zip(nodes.first()).and_then(|(page, &node)| page.lines_of(node).next());
+    let only_sets = match action.tool {
+        "click" => target.is_some_and(|(_, line)| is_idempotent(line)),
+        "handle_dialog" => !matches!(before.dialog.as_deref(), Some("confirm" | "prompt")),
+        _ => false,
+    };
+    if only_sets {
+        return Ok(Baseline::NotNeeded);
+    }
+    if probed.verdicts.iter().any(|verdict| !verdict.holds) {
+        return Ok(Baseline::Unmet);
+    }
+    // Script would keep the secret from being filled.
+    if action.tool != "fill_secret" {
+        for check in &step.check {
+            if let Subject::Eval(script) = &check.subject
+                && judge_script(runner, check, script, tab).await.is_ok_and(|verdict| !verdict.holds)
+            {
+                return Ok(Baseline::Unmet);
+            }
+        }
+    }
+    let mut before = before;
+    let unhovered = before.page.clone();
+    if action.tool == "click"
+        && let Some(&node) = nodes.first()
+    {
+        // What the pointer alone brings up, such as a tooltip, is not the click's doing.
+        runner.call_aside(Request::input(Approach { node }, before.tab)).await;
+        before = probe(runner, Probe { is_baseline: true, ..Probe::default() }, before.tab).await?.sample;
+    }
+    Ok(Baseline::Held { before, unhovered, typed_into: if action.submits() { nodes } else { Vec::new() } })
+}
+
+/// Whether a step whose checks hold is shown to have done something.
+pub(crate) async fn is_proved(
+    runner: &Runner,
+    baseline: &Baseline,
+    Probed { sample: after, requests: named, .. }: &Probed,
+    effects: &Effects,
+    traffic: &Traffic,
+) -> std::result::Result<bool, Failed> {
+    let Baseline::Held { before, unhovered, typed_into } = baseline else {
+        return Ok(matches!(baseline, Baseline::Unmet));
+    };
+    if effects.reached_browser || after.dialog.is_some() || !is_same_place(before, after) {
+        return Ok(true);
+    }
+    let (Some(old), Some(page)) = (&before.page, &after.page) else { return Ok(true) };
+    if old.document != page.document {
+        return Ok(true);
+    }
+    // A request that a check names, and that the page has made this once only, is no poll.
+    if named.iter().any(|request| traffic.is_unique(request)) {
+        return Ok(true);
+    }
+    // A tooltip that the press put away leaves the page as it was at first.
+    let is_as_at_first = |first: &&Arc<Page>| !Difference::between(first, page, typed_into).exceeds(&Drift::default());
+    let old = unhovered.as_ref().filter(is_as_at_first).unwrap_or(old);
+    let sent = traffic.sent();
+    let signs = Signs {
+        difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
+        requests: sent
+            .iter()
+            .filter(|request| is_message(request) && !is_beacon(request))
+            .chain(named)
+            .map(pattern)
+            .collect(),
+        sent_message: effects.sent_message,
+    };
+    if !signs.exceed(&Habits::default()) {
+        return Ok(false);
+    }
+    let watch = Watch { signs, page: page.clone(), is_proof: Arc::default() };
+    let is_proof = watch.is_proof.clone();
+    let reply = runner.call_aside(Request::reading(watch, after.tab)).await;
+    match reply.failure().cloned() {
+        // Something that the step began has come to a dialog, or has left the page.
+        Some(Failed { code: Code::Dialog | Code::Stale | Code::NoTab, .. }) => Ok(true),
+        Some(failure) => Err(failure),
+        None => Ok(is_proof.load(Ordering::Relaxed)),
+    }
+}
+
+/// What happened during a step, whether or not the step caused it.
+#[derive(Default)]
+struct Signs {
+    difference: Difference,
+    requests: HashSet<String>,
+    sent_message: bool,
+}
+
+/// What a page does with no input.
+#[derive(Default)]
+struct Habits {
+    drift: Drift,
+    requests: HashSet<String>,
+    sends_messages: bool,
+}
+
+impl Signs {
+    fn exceed(&self, habits: &Habits) -> bool {
+        self.difference.exceeds(&habits.drift)
+            || !self.requests.is_subset(&habits.requests)
+            || self.sent_message && !habits.sends_messages
+    }
+}
+
+/// The control experiment: an action with no input. What happens in it too was not the step's doing.
+struct Watch {
+    signs: Signs,
+    page: Arc<Page>,
+    is_proof: Arc<AtomicBool>,
+}
+
+impl Tool for Watch {
+    const NAME: &str = "check";
+    const EFFECT: Effect = Effect::Reads;
+    type Uses = ();
+}
+
+impl ReadTool for Watch {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
+        let tab = cx.tab;
+        let traffic = Traffic::from_now([tab.clone()]);
+        // WebSocket messages are noted only during an action.
+        let action = tab.settler().begin_action().await;
+        let until = Instant::now() + WATCH;
+        let mut habits = Habits::default();
+        let mut last = self.page.clone();
+        loop {
+            let looked = Instant::now();
+            let page = cx.observer.look(tab).await?;
+            if page.document == last.document {
+                habits.drift.note(&Difference::between(&last, &page, &[]));
+                habits.requests.extend(traffic.all().iter().map(pattern));
+                habits.sends_messages = action.sent_message();
+                last = page;
+            }
+            let is_proof = self.signs.exceed(&habits);
+            if !is_proof || !looks_again(tab, looked, Some(until)).await {
+                self.is_proof.store(is_proof, Ordering::Relaxed);
+                return Ok(Show::Nothing);
+            }
+        }
+    }
+}
+
+struct AwaitTimers {}
+
+impl Tool for AwaitTimers {
+    const NAME: &str = "check";
+    const EFFECT: Effect = Effect::Reads;
+    type Uses = ();
+}
+
+impl ReadTool for AwaitTimers {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
+        cx.tab.settler().let_timers_run().await?;
+        Ok(Show::Nothing)
+    }
+}
+
+/// Puts the pointer on an element, as a click would, and presses nothing.
+struct Approach {
+    node: NodeKey,
+}
+
+impl Tool for Approach {
+    const NAME: &str = "check";
+    /// It is a part of its step, and so is in neither the audit log nor the owner's list by itself.
+    const EFFECT: Effect = Effect::Reads;
+    type Uses = ();
+
+    fn intent(&self, _: &Principal) -> Result<Intent> {
+        Ok(Intent::Browse)
+    }
+}
+
+impl InputTool for Approach {
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        cx.tab.mouse().hover(self.node).await?;
+        cx.action.settle_fully(false).await?;
+        Ok(Show::Nothing)
+    }
+}
