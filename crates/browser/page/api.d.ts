@@ -57,7 +57,7 @@ type Copied = { text: string; html: string };
 type Filled = "filled" | "wrongField" | "differs";
 type FormDescription = {
   actions: string[];
-  fields: { label: string; hints: string; value: string; isShown: boolean; isApart: boolean }[];
+  fields: { label: string; hints: string; value: string; isShown: boolean; isApart: boolean; isList: boolean }[];
 };
 
 type Survey = { address: string; element: number; label: string; within: boolean[]; shown: boolean[] };

@@ -74,8 +74,6 @@ pub enum Error {
     OutsideViewport { width: f64, height: f64 },
     #[error("the browser refused the extension: {0}")]
     Extension(String),
-    #[error("the picture could not be read: {0}")]
-    Image(#[from] image::ImageError),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]

@@ -2,6 +2,7 @@
 
 pub(crate) mod paint;
 pub(crate) mod pdf;
+mod picture;
 pub(crate) mod screencast;
 pub(crate) mod screencaster;
 pub(crate) mod screenshot;

@@ -1,11 +1,12 @@
 //! Draws on a screenshot, so that the page itself is never marked.
 
-use image::{ImageFormat, ImageResult, Rgb, RgbImage};
+use crate::video::picture::{Picture, Rgb};
 use marlin_snapshot::Rect;
+use std::io;
 
-const INK: Rgb<u8> = Rgb([200, 0, 90]);
-const PAPER: Rgb<u8> = Rgb([255, 255, 255]);
-const MASK: Rgb<u8> = Rgb([96, 96, 96]);
+const INK: Rgb = [200, 0, 90];
+const PAPER: Rgb = [255, 255, 255];
+const MASK: Rgb = [96, 96, 96];
 
 /// The digits and then `e`, as five rows of three dots.
 const GLYPHS: [u16; 11] =
@@ -20,13 +21,12 @@ pub enum Mark {
     Label(Rect, u64),
 }
 
-pub(crate) fn paint(png: &[u8], marks: &[Mark], to_picture: impl Fn(Rect) -> Rect) -> ImageResult<Vec<u8>> {
-    let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgb8();
+pub(crate) fn paint(png: &[u8], marks: &[Mark], to_picture: impl Fn(Rect) -> Rect) -> io::Result<Vec<u8>> {
+    let mut picture = Picture::decode(png)?;
     for mark in marks {
         match *mark {
             // Wider than the field, because a full-page picture has no scroll bar and shifts the layout.
-            Mark::Mask(field) => fill(
-                &mut picture,
+            Mark::Mask(field) => picture.fill(
                 to_picture(Rect {
                     left: field.left - 2.0,
                     right: field.right + 16.0,
@@ -38,12 +38,10 @@ pub(crate) fn paint(png: &[u8], marks: &[Mark], to_picture: impl Fn(Rect) -> Rec
             Mark::Label(control, number) => label(&mut picture, to_picture(control), number),
         }
     }
-    let mut painted = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut painted, ImageFormat::Png)?;
-    Ok(painted.into_inner())
+    picture.encode()
 }
 
-fn label(picture: &mut RgbImage, frame: Rect, number: u64) {
+fn label(picture: &mut Picture, frame: Rect, number: u64) {
     let Rect { left, top, right, bottom } = frame;
     for edge in [
         Rect { bottom: top + 1.0, ..frame },
@@ -51,27 +49,19 @@ fn label(picture: &mut RgbImage, frame: Rect, number: u64) {
         Rect { right: left + 1.0, ..frame },
         Rect { left: right - 1.0, ..frame },
     ] {
-        fill(picture, edge, INK);
+        picture.fill(edge, INK);
     }
     let digits = number.to_string();
     let glyphs: Vec<_> =
         std::iter::once(GLYPHS[10]).chain(digits.bytes().map(|digit| GLYPHS[usize::from(digit - b'0')])).collect();
     let left = left.max(0.0).floor();
     let top = (top - 7.0 * DOT).max(0.0).floor();
-    fill(picture, Rect::new(left, top, (glyphs.len() * 4 + 1) as f32 * DOT, 7.0 * DOT), INK);
+    picture.fill(Rect::new(left, top, (glyphs.len() * 4 + 1) as f32 * DOT, 7.0 * DOT), INK);
     for (place, glyph) in glyphs.into_iter().enumerate() {
         for dot in (0..15).filter(|dot| glyph >> (14 - dot) & 1 == 1) {
             let column = place * 4 + 1 + dot % 3;
             let row = 1 + dot / 3;
-            fill(picture, Rect::new(left + column as f32 * DOT, top + row as f32 * DOT, DOT, DOT), PAPER);
-        }
-    }
-}
-
-fn fill(picture: &mut RgbImage, area: Rect, colour: Rgb<u8>) {
-    for y in area.top.floor() as u32..(area.bottom.ceil() as u32).min(picture.height()) {
-        for x in area.left.floor() as u32..(area.right.ceil() as u32).min(picture.width()) {
-            picture.put_pixel(x, y, colour);
+            picture.fill(Rect::new(left + column as f32 * DOT, top + row as f32 * DOT, DOT, DOT), PAPER);
         }
     }
 }

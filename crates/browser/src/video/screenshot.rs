@@ -5,9 +5,9 @@ use crate::error::Result;
 use crate::page::api::GetViewport;
 use crate::tab::frames::Frames;
 use crate::video::paint::{Mark, paint};
+use crate::video::picture::size_of;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use image::{ImageFormat, ImageReader};
 use marlin_cdp::commands::CaptureScreenshot;
 use marlin_cdp::types::Clip;
 use marlin_snapshot::Rect;
@@ -65,8 +65,7 @@ impl<'t> Camera<'t> {
         let marks = marks.to_vec();
         run_blocking(move || {
             let mut png = decode(data)?;
-            let (width, height) =
-                ImageReader::with_format(io::Cursor::new(&png), ImageFormat::Png).into_dimensions()?;
+            let (width, height) = size_of(&png)?;
             if !marks.is_empty() {
                 let picture = Rect::new(0.0, 0.0, width as f32, height as f32);
                 png = paint(&png, &marks, |bounds| bounds.projected(captured, screen).projected(area, picture))?;
