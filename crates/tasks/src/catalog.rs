@@ -11,7 +11,7 @@ const BEFORE_BATCH: &str = "wait";
 
 /// A parsed call.
 pub(crate) enum Work {
-    Single(Request),
+    Single(Box<Request>),
     Batch(Batch),
 }
 
@@ -24,7 +24,7 @@ impl Work {
             Err(Failure::UnknownTool { name, .. }) => {
                 Err(Failure::UnknownTool { name, known: specs().iter().map(|spec| spec.name).collect() })
             }
-            parsed => parsed.map(Self::Single),
+            parsed => parsed.map(|request| Self::Single(Box::new(request))),
         }
     }
 }

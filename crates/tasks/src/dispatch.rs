@@ -73,7 +73,7 @@ impl Dispatcher {
         };
         let mut patience = PATIENCE.saturating_sub(spent);
         let running = match &work {
-            Work::Single(Request { resumes: Some((id, wanted)), .. }) => {
+            Work::Single(request) if let Some((id, wanted)) = &request.resumes => {
                 let is_awaited = |parked: &mut Running| parked.agent == principal.agent() && parked.ids.contains(id);
                 let Some(running) = self.parked.lock().extract_if(.., is_awaited).next() else {
                     return Failure::argument(
@@ -94,7 +94,7 @@ impl Dispatcher {
     pub async fn check_account(&self, Account { page, account, .. }: Account) -> Reply {
         let principal = Principal::remote(format!("check-{:x}", getrandom::u32().expect("the system has randomness")));
         let start = |work| self.start(self.worker(principal.clone(), false), work);
-        let visit = Work::Single(Request::input(CheckAccount { page, account }, None));
+        let visit = Work::Single(Box::new(Request::input(CheckAccount { page, account }, None)));
         let reply = self.attend(start(visit), PATIENCE).await;
         self.attend(start(Work::parse("close_tab", Value::Null).expect("a fixed call")), PATIENCE).await;
         self.release(principal.agent());

@@ -32,7 +32,7 @@ impl Worker {
 
     pub async fn work(&self, work: Work) -> Reply {
         let mut reply = match work {
-            Work::Single(request) => self.runner.perform(request).await,
+            Work::Single(request) => self.runner.perform(*request).await,
             Work::Batch(batch) => batch.run(&self.runner, &self.progress, &self.unheard, &self.stopping).await,
         };
         if let Some(note) = self.take_unheard() {

@@ -159,8 +159,8 @@ impl Conversation {
             self.entries.retain(|entry| {
                 let goes = size > WHOLE.1 && left > 1 && is_of_the_kind(entry);
                 if goes {
-                    size = size - entry.size();
-                    left = left - 1;
+                    size -= entry.size();
+                    left -= 1;
                 }
                 !goes
             });

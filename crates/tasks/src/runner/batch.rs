@@ -254,7 +254,7 @@ fn list(entries: &[Entry]) -> String {
             }
         };
         room = room.saturating_sub(length(&shown));
-        outputs = outputs - 1;
+        outputs -= 1;
         line + &shown
     };
     lines.into_iter().zip(entries).map(with_output).collect::<Vec<_>>().join("\n")
