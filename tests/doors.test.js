@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
@@ -220,4 +221,16 @@ test("the demo passes and leaves the user's desk alone", async (context) => {
   assert.equal(status, 0, out);
   has(out, "> navigate", "The demo passed");
   assert(!existsSync(join(own.home, "profile")));
+});
+
+test("the token of Marlin's own clients calls tools, and opens nothing of the owner's", async () => {
+  await desk.run(["start"]);
+  const owner = readFileSync(join(desk.home, "owner.token"), "utf8").trim();
+  const headers = { authorization: `Bearer ${createHmac("sha256", owner).update("client").digest("hex")}` };
+  assert.equal((await post("tabs", "{}", headers)).status, 200);
+  for (const route of ["status", "keys", "approvals", "work"])
+    assert.equal((await desk.fetch(`/owner/${route}`, { headers })).status, 401, route);
+  for (const route of ["approvals/1", "cdp", "check", "extensions", "sites", "stop"])
+    assert.equal((await desk.fetch(`/owner/${route}`, { method: "POST", body: "{}", headers })).status, 401, route);
+  assert.equal((await desk.fetch("/client/record", { method: "POST", body: "{}" })).status, 401);
 });

@@ -180,3 +180,19 @@ test("the id of a new record is no part of its check", async () => {
   await other.do("batch", { steps });
   assert.equal(made, 2);
 });
+
+test("a replay acts in the row that was recorded, and not in one whose name only holds it", async () => {
+  let names = ["Rope", "Tea"];
+  const row = (name) => `<li>${name} <button onclick="say('Added: ${name}')">Add</button>`;
+  const url = site.route((_, response) =>
+    response.setHeader("content-type", "text/html").end(`${OUT}<ul>${names.map(row).join("")}</ul>`),
+  );
+  const other = await desk.agent("--agent", "taster");
+  await other.do("navigate", { url });
+  await other.click('"Add"');
+  const { content } = await record("--agent", "taster");
+  names = ["Rope", "Green Tea"];
+  const { status, err } = await runTask(desk, content);
+  assert.equal(status, 1, err);
+  has(err, "not_found");
+});

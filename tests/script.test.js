@@ -294,6 +294,7 @@ test("a form that may pass the password on to another server asks the owner", as
   );
   for (const [form, shown] of [
     [importing, "From, User"],
+    [FORM.replace("<input", "<select name=host aria-label=Server><option>db.example</select><input"), "db.example"],
     [FORM.replace("/in", thief), "thief.localhost"],
   ]) {
     await open(form, host);

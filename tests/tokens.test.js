@@ -228,7 +228,11 @@ test("a link's token is in no PDF and no drop, and other links are", async () =>
 });
 
 test("no PDF is made of a page whose style sheet could print a known token", async () => {
-  for (const markup of ['<a href="/out?token=p7Rt2Wq9Lk">Out</a>', "<p hidden>p7Rt2Wq9Lk"]) {
+  for (const markup of [
+    '<a href="/out?token=p7Rt2Wq9Lk">Out</a>',
+    "<p hidden>p7Rt2Wq9Lk",
+    '<style>@page { @top-center { content: "p7Rt2Wq9Lk" } }</style>',
+  ]) {
     await agent.do("navigate", { url: `${site.page(`<p>Text</p>${markup}`, "print.localhost")}?token=p7Rt2Wq9Lk` });
     await agent.fails("refused", "pdf");
   }
