@@ -32,7 +32,7 @@ pub enum Obstacle {
 pub enum Error {
     #[error("cannot run {program:?}: {source}")]
     Spawn { program: PathBuf, source: io::Error },
-    #[error("{program:?} did not start as a browser; its last words were {output:?}")]
+    #[error("{program:?} did not start as a browser; its last output was {output:?}")]
     NotStarted { program: PathBuf, output: String },
     #[error("the browser has closed")]
     BrowserClosed,

@@ -28,7 +28,7 @@ const WORDS = {
   ],
   hintView: ["You are watching. Nothing that you do here reaches the page.", "你正在观看，这里的操作不会影响页面。"],
   scripted: [
-    "An agent has run script in this page. It takes no password from you until you reload it.",
+    "An agent has run script in this page. Reload it before you type a password.",
     "智能体曾在此页面运行脚本，刷新之前无法在此输入密码。",
   ],
   pageSays: ["The page says", "页面提示"],
@@ -65,7 +65,10 @@ const WORDS = {
   wasRejected: ["The site rejected the last one.", "网站拒绝了上一个密码。"],
   wantsSignIn: ["wants to sign in at", "请求登录"],
   codeRejected: ["The site rejected the one-time code.", "网站拒绝了一次性验证码。"],
-  anotherCode: ["Another code, or none to use the stored seed", "输入另一个验证码，留空则使用已存密钥"],
+  anotherCode: [
+    "Enter a new code, or leave empty to generate one from the stored seed",
+    "输入另一个验证码，留空则使用已存密钥",
+  ],
   wantsScript: ["wants to run script on", "请求在此网站运行脚本"],
   scriptRisk: [
     "The desk may be signed in there as you. Script can read that session and do anything in it.",
@@ -113,8 +116,8 @@ const WORDS = {
   cdp: ["Raw DevTools access, which goes round every guard.", "原始 DevTools 访问，会绕过所有防护。"],
   cdpPort: ["The port for raw DevTools access.", "原始 DevTools 访问所用的端口。"],
   approvalTimeout: ["Seconds until a request expires.", "请求在多少秒后过期。"],
-  port: ["A taken port means the next free one.", "端口被占用时改用下一个空闲端口。"],
-  lowMemory: ["Lean flags, and idle tabs sleep.", "精简运行，并让闲置的标签页休眠。"],
+  port: ["The HTTP port. If it is in use, the next free one is taken.", "端口被占用时改用下一个空闲端口。"],
+  lowMemory: ["Use less memory: no spare processes, and idle tabs are frozen.", "精简运行，并让闲置的标签页休眠。"],
   updateCheck: ["Look for a new release while the console is open.", "控制台打开时检查新版本。"],
   sleepAfter: ["Seconds until an idle tab rests.", "标签页闲置多少秒后休眠。"],
   chatUrl: ["The built-in agent's OpenAI-compatible server.", "内置智能体使用的 OpenAI 兼容服务地址。"],

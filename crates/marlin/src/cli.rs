@@ -64,7 +64,7 @@ pub enum Command {
     },
     /// Use the desk's profile in a visible window with no automation, for sign-ins that refuse it
     Browse { url: Option<String> },
-    /// Show and answer what agents are waiting for
+    /// Show agents' pending requests, and approve or decline them
     Approvals,
     /// Store passwords that agents can use and never see
     #[command(subcommand)]
@@ -90,7 +90,7 @@ pub enum Command {
     Tasks(crate::tasks::Command),
     #[command(flatten)]
     Install(crate::install::Command),
-    /// Busy through a small built-in site on a throwaway desk
+    /// Run a demo on a small built-in site, using a temporary desk
     Demo,
     /// Print the version
     Version,
@@ -150,7 +150,7 @@ pub enum SecretCommand {
 #[derive(Args)]
 pub struct SecretSet {
     pub name: String,
-    /// Where it may be filled in. Give several for a site that signs in on several
+    /// An origin where it may be filled in. Give several if the sign-in spans several origins
     #[arg(long = "origin", value_name = "URL", num_args = 1..)]
     pub origins: Vec<String>,
     /// The extension that it unlocks. A secret that has a known wallet's name needs no flag
@@ -185,7 +185,7 @@ pub enum AccountCommand {
         /// The site, or the page on it that `check` is to visit
         #[arg(long, value_name = "URL")]
         origin: String,
-        /// Without post, anything beyond reading, following links and signing in asks you
+        /// What agents may do. Without `post`, anything but reading, following links and signing in needs your approval
         #[arg(long, value_delimiter = ',', default_value = "read", ignore_case = true)]
         actions: Vec<Permission>,
     },
@@ -193,7 +193,7 @@ pub enum AccountCommand {
     List,
     /// Visit each account's page, and record whether it is still signed in
     Check(AccountName),
-    /// Take an account of this desk off the record
+    /// Remove one of this desk's accounts from the list
     Remove(AccountName),
 }
 

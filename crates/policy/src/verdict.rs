@@ -115,7 +115,7 @@ pub enum Refusal {
     )]
     SecretNearScript { site: String, tabs: Vec<String> },
     #[error(
-        "a secret goes only into a page that the site's server sent, and script made this one; navigate to the sign-in page"
+        "secrets are filled only into pages loaded from the site's server, and this one was created by a script; navigate to the sign-in page"
     )]
     NotServed,
     #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
@@ -136,7 +136,7 @@ pub enum Refusal {
     UnknownExtension,
     #[error("script does not run on an extension's page; use the other tools")]
     ScriptInExtension,
-    #[error("a wallet's script, console and requests are closed to tools; use its page")]
+    #[error("evaluate, console and network do not work on a wallet; use its page")]
     WalletInternals,
     #[error("tools open only a wallet's own pages and their harmless screens; use open_extension with no page")]
     WalletAddress,

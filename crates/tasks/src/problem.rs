@@ -15,11 +15,11 @@ pub enum Problem {
     #[error("{}", .0.join("; "))]
     Unmet(Vec<String>),
     #[error(
-        "its checks held before the step, which changed nothing and sent nothing; if it works unseen, check for its request or mark it \"unproved\": true"
+        "its checks already passed before the step, which changed nothing and sent nothing; if it has no visible effect, add a request check or mark it \"unproved\": true"
     )]
     NoEffect,
     #[error(
-        "its checks held before the step, which has shown no effect so far, though a timer that it set is still to come; check for what that does"
+        "its checks already passed before the step, which has had no effect so far; a timer that it set has not fired yet, so add a check for that timer's result"
     )]
     NoEffectYet,
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]

@@ -37,9 +37,7 @@ pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
         reader.headers().map_err(unreadable)?.iter().map(|title| title.trim().to_lowercase()).collect();
     let column = |titles: &[&str]| header.iter().position(|title| titles.contains(&title.as_str()));
     if column(ADDRESS).is_none() || column(PASSWORD).is_none() {
-        return Err(Error::Invalid(
-            "the first line names no url and password columns with commas between them, as an export's does".into(),
-        ));
+        return Err(Error::Invalid("the first line is not a CSV header with url and password columns".into()));
     }
     let mut rows = Vec::new();
     for record in reader.records() {

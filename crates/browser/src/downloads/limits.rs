@@ -42,7 +42,7 @@ impl fmt::Display for DownloadLimit {
             Self::UnaskedSize => write!(out, "it is over {} MB, and no input asked for it", LARGEST_UNASKED_FILE / MB),
             Self::InARow(most) => write!(out, "{most} downloads have started with no new input"),
             Self::AtOnce => write!(out, "{MOST_AT_ONCE} downloads of this tab are running"),
-            Self::LocalFile => write!(out, "it is a file of this machine"),
+            Self::LocalFile => write!(out, "it is a local file"),
             Self::Folder => {
                 write!(
                     out,

@@ -72,7 +72,7 @@ impl Wording<'_> {
             Notice::TookUp(tab) => format!("{tab} is a page that you did not open; you had no tab, so it is yours now"),
             Notice::NotCopied { tab, reason } => format!("{tab}: nothing was copied, because {reason}"),
             Notice::SignInStopped { tab, site, scripted } => format!(
-                "{tab} was kept from loading {site}, which could hand the owner's sign-in to script from evaluate; reload {scripted} first"
+                "{tab} was kept from loading {site}, because a script from evaluate could capture the owner's session there; reload {scripted} first"
             ),
             Notice::RedirectStopped { tab, site } => {
                 format!("{tab}: the site redirected a request with a password in it to {site}, so Marlin stopped it")

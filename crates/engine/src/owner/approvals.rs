@@ -171,7 +171,9 @@ fn reason_for(question: &Question) -> &'static str {
         Question::Credentials { was_rejected: true, .. } => "the site rejected the password; ",
         Question::Fill { .. } => "that form could pass the password on to another server; ",
         Question::Code { .. } => "the site rejected the one-time code; ",
-        Question::Script { .. } => "the desk may be signed in there as the owner, so script needs their leave; ",
+        Question::Script { .. } => {
+            "the desk may be signed in there as the owner, so running a script needs their approval; "
+        }
         Question::ClearSite { .. } => {
             "script from evaluate may have left something in that site's storage, which must be erased first; "
         }

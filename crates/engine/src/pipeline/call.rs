@@ -125,7 +125,7 @@ impl Call<'_> {
             }
             Err(failure) => {
                 if matches!((question, &failure), (Question::Script { .. }, Failure::Expired(_))) {
-                    self.reply.say("... script asks where the desk may be signed in as the owner, unless they run `marlin site trust`");
+                    self.reply.say("... scripts need the owner's approval on sites where they may be signed in, unless they run `marlin site trust`");
                 }
                 self.guard.audit(Milestone::Failed(failure.code())).await?;
                 Err(self.request.tool().failure_without_answer().unwrap_or(failure))

@@ -10,8 +10,8 @@ pub(super) fn obstacle_advice(obstacle: &Obstacle) -> String {
         Obstacle::Disabled => "is disabled; do what enables it first".into(),
         Obstacle::Readonly => "is read-only; if it opens a picker, choose there".into(),
         Obstacle::NotField => "takes no text; use click, select_option or upload".into(),
-        Obstacle::Unfocusable => "does not take the focus; close what holds the focus first".into(),
-        Obstacle::Moving => "moved away from every press, and nothing else was pressed; try again".into(),
+        Obstacle::Unfocusable => "does not take the focus; first close the dialog or menu that has the focus".into(),
+        Obstacle::Moving => "kept moving away from the pointer, so nothing was clicked; try again".into(),
         Obstacle::Covered { role, name, .. } => {
             let name =
                 Some(clean(name)).filter(|name| !name.is_empty()).map(|name| format!(" {}", quote(cut(&name, 80))));
@@ -109,7 +109,7 @@ fn network_advice(reason: &str) -> &'static str {
             "the server hung up, and the browser may have sent the request more than once before it gave up"
         }
         "UNSAFE_PORT" => "browsers refuse that port",
-        "ABORTED" => "the server sent no page, or the page was not left",
+        "ABORTED" => "the server sent no page, or the navigation was cancelled",
         name if name.starts_with("CERT_") => "the site's certificate is not trusted",
         _ => "check the address, or go back with history",
     }

@@ -80,7 +80,7 @@ pub enum Failure {
     NoExtension(String),
     #[error("{0} is switched off; use enable_extension")]
     ExtensionOff(String),
-    #[error("the wallet's request is no longer the one that was judged, so nothing was signed; look at it again")]
+    #[error("the wallet's request changed after Marlin checked it, so nothing was signed; look at it again")]
     RequestChanged,
     #[error("the wallet did not enable its confirming button, so nothing was signed; read its page for the reason")]
     WalletNotReady,
@@ -124,7 +124,7 @@ pub enum Failure {
     NotAccepted { reference: Ref, state: String },
     #[error("the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot")]
     PasswordInPdf,
-    #[error("a password or a token shows {0}, so it could not be painted over; use snapshot")]
+    #[error("a password or a token shows {0}, so it could not be masked in the screenshot; use snapshot")]
     SecretInPicture(&'static str),
 
     /// One of a crate that builds on the engine, such as a task's.
@@ -132,13 +132,13 @@ pub enum Failure {
     Other { code: Code, message: String },
     #[error("{0}; look at the page, or wait again")]
     WaitedInVain(String),
-    #[error("the call did not finish in 45 s, and may have taken effect; see with snapshot how far it came")]
+    #[error("the call did not finish in 45 s, and may have taken effect; use snapshot to see how far it got")]
     Deadline,
     #[error(
         "the browser or the vault's key store was not ready in 45 s, so nothing was done; try again, or see `marlin doctor`"
     )]
     NotReady,
-    #[error("Marlin met a fault of its own, which `marlin logs` shows; the desk is still running")]
+    #[error("Marlin hit an internal error, which `marlin logs` shows; the desk is still running")]
     Fault,
     #[error("the call was cancelled; if it had started, it may have taken effect")]
     Cancelled,

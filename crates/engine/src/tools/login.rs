@@ -320,7 +320,7 @@ impl Attempt<'_> {
             }
             (_, Some(evidence)) => Ending::Rejected(factor, evidence),
             _ if is_back => {
-                Ending::Unknown("the form is still there and says nothing that Marlin knows; look at the page")
+                Ending::Unknown("the form is still there, with no error that Marlin recognizes; look at the page")
             }
             _ if page_status >= Some(400) => Ending::Unknown("the server answered with an error; look at the page"),
             _ if !has_proved || may_want_more(&self.page) => {

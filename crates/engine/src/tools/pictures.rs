@@ -128,7 +128,7 @@ async fn check_masks(cx: &ReadContext<'_>, extensions: &Extensions, before: &Pag
     let tab = cx.tab;
     let scrubber = cx.observer.scrubber(tab);
     if scrubber.is_active() && tab.keyboard().popup_texts().await.iter().any(|text| !scrubber.find(text).is_empty()) {
-        return Err(Failure::SecretInPicture("in a list or a bubble that the browser draws"));
+        return Err(Failure::SecretInPicture("in a native dropdown or validation message"));
     }
     let mut readable: Vec<_> = before.drawn_secrets.iter().filter(|secret| !secret.is_password).copied().collect();
     for secret in secrets_on(before).into_iter().filter(|secret| secret.is_password) {
@@ -140,7 +140,7 @@ async fn check_masks(cx: &ReadContext<'_>, extensions: &Extensions, before: &Pag
         return Ok(());
     }
     if readable.iter().any(|secret| secret.node.document != before.document) {
-        return Err(Failure::SecretInPicture("in a frame, which the page around it can turn"));
+        return Err(Failure::SecretInPicture("in a frame that its parent page could rotate or move"));
     }
     // Any extension may zoom any tab, and back again before the next look.
     if extensions.all().iter().any(|extension| extension.enabled && !extension.is_wallet()) {

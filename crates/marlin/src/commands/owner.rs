@@ -78,7 +78,9 @@ pub async fn approvals(desk: &Desk) -> Outcome {
                 }),
                 Facts::Code { .. } if approve => Some(Credentials {
                     username: String::new(),
-                    password: rpassword::prompt_password("One-time code, or Enter for the stored seed's: ")?,
+                    password: rpassword::prompt_password(
+                        "One-time code (or Enter to generate one from the stored seed): ",
+                    )?,
                 }),
                 _ => None,
             };
@@ -121,7 +123,7 @@ fn describe(card: &Card) -> String {
         }
         Facts::Help { message, scripted } => {
             let warning = if *scripted {
-                "\nAn agent has run script in this page. It takes no password from you until you reload it."
+                "\nAn agent has run script in this page. Reload it before you type a password."
             } else {
                 ""
             };

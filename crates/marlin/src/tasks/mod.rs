@@ -23,7 +23,7 @@ pub enum Command {
     Run {
         #[arg(value_name = "TASK.json", required_unless_present = "schema")]
         task: Option<PathBuf>,
-        /// Where to leave the events, the result and the report. Default: a new folder under runs/ in the desk's
+        /// The folder for the events, result and report. Default: a new one under the desk's runs/
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
         /// Validate the file, and run nothing

@@ -98,7 +98,7 @@ fn decode_token_call(token: Address, data: &[u8], meaning: &mut Meaning) -> Opti
         meaning.add("Asset", format!("collection {token}"));
         meaning.add("Item", list(ids));
         meaning.add("Amount", list(amounts));
-        "Send collectibles"
+        "Send NFTs"
     };
     Some(match call {
         safeTransferFrom_0(call) => items(call.from, call.to, &[call.id], &[U256::ONE]),
@@ -114,34 +114,34 @@ fn decode_token_call(token: Address, data: &[u8], meaning: &mut Meaning) -> Opti
             meaning.add("From", call.from);
             meaning.add("Recipient", call.to);
             meaning.tokens(token, call.amount, false);
-            "Send tokens, or the collectible of that number"
+            "Send this amount of tokens, or the NFT with this ID"
         }
         approve_0(Token::approve_0Call { spender, amount }) => {
             meaning.add("Spender", spender);
             meaning.tokens(token, amount, true);
-            "Let another spend tokens, or take the collectible of that number"
+            "Approve a spender for this amount of tokens, or for the NFT with this ID"
         }
         increaseAllowance(Token::increaseAllowanceCall { spender, amount }) => {
             meaning.add("Spender", spender);
             meaning.tokens(token, amount, true);
-            "Let another spend more tokens"
+            "Increase a spender's token allowance"
         }
         approve_1(call) if token == PERMIT2 => {
             meaning.add("Spender", call.spender);
             meaning.tokens(call.token, U256::from(call.amount), true);
             meaning.expiry(U256::from(call.expiration));
-            "Let another spend tokens (Permit2)"
+            "Approve a token spender (Permit2)"
         }
         approve_1(_) => return None,
         setApprovalForAll(call) => {
             meaning.add("Spender", call.spender);
             meaning.add("Asset", format!("collection {token}"));
             if !call.approved {
-                return Some("Take back the right to a collection");
+                return Some("Revoke a spender's approval for an NFT collection");
             }
             meaning.add("Amount", "unlimited");
             meaning.warn("The allowance is unlimited, or as good as that");
-            "Let another take all of a collection"
+            "Approve a spender for all your NFTs in a collection"
         }
     })
 }

@@ -29,7 +29,7 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
             meaning.warn("It signs in to another site than the one that asks");
         }
         if request.account.as_ref().and_then(|account| account.parse().ok()) != Some(sign_in.account) {
-            meaning.warn("It names another account than the one that signs");
+            meaning.warn("The message names a different account from the one signing");
         }
         // EIP-5573 grants rights through a sign-in's resources.
         if text.contains("urn:recap:") {
@@ -40,7 +40,7 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
     {
         meaning.warn("It imitates a sign-in, but is not a valid one");
     } else if looks_like_a_hash(&text) {
-        meaning.warn("It is or holds a hash, which can stand for anything");
+        meaning.warn("The message is or contains a hash, so signing it could authorize anything");
     }
 }
 

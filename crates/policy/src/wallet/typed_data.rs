@@ -52,7 +52,7 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
             ..,
         ) => {
             allow_each(&message["details"], None)?;
-            "Let another spend tokens (Permit2)"
+            "Approve a token spender (Permit2)"
         }
         (
             _,
@@ -63,15 +63,15 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
             _,
         ) => {
             allow_each(&message["permitted"], Some(&message["deadline"]))?;
-            "Let another take tokens once (Permit2)"
+            "Let a spender transfer tokens once (Permit2)"
         }
         (.., "Permit(address owner,address spender,uint256 value,uint256 nonce,uint256 deadline)") => {
             meaning.tokens(contract, quantity(&message["value"])?, true);
-            "Let another spend tokens (permit)"
+            "Approve a token spender (permit)"
         }
         (.., "Permit(address holder,address spender,uint256 nonce,uint256 expiry,bool allowed)") => {
             meaning.tokens(contract, if message["allowed"].as_bool()? { U256::MAX } else { U256::ZERO }, true);
-            "Let another spend tokens (permit)"
+            "Approve a token spender (permit)"
         }
         _ => return None,
     };

@@ -186,7 +186,7 @@ impl TryFrom<Written> for Check {
                 Regex::new(&text_of(pattern)).map_err(|error| Failure::argument(format!("the pattern: {error}")))?;
             }
             Some((Operator::Contains, part)) if part == "" && kind != Kind::Dialog => {
-                return refuse("every text contains an empty one, so this checks nothing");
+                return refuse("an empty string matches any text, so this checks nothing");
             }
             Some((op, expect)) if kind == Kind::Count || matches!(op, Operator::AtLeast | Operator::AtMost) => {
                 number_of(expect).ok_or_else(|| Failure::argument("expect must be a number"))?;

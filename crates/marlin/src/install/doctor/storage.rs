@@ -28,8 +28,7 @@ fn record(desk: &Desk) -> Option<Finding> {
 
 fn set_aside_record(desk: &Desk) -> Option<Finding> {
     let path = desk.damaged_record();
-    let text =
-        "desk.json was damaged and has been rebuilt, without the agents' places and the requests that you declined";
+    let text = "desk.json was damaged and has been rebuilt, without the agents' current URLs and the requests that you declined";
     path.exists().then(|| warn(text, format!("delete {path:?}")))
 }
 
