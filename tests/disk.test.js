@@ -135,7 +135,9 @@ test("a daemon whose state.json is empty, or that is suspended, still serves and
   write("state.json", "");
   process.kill(pid, "SIGSTOP");
   has((await desk.run(["stop"])).out, "has stopped");
-  assert.deepEqual(processesOf(desk.home), []);
+  // With the daemon killed, nobody ends the browser's children. They follow the browser by themselves.
+  assert(processesOf(desk.home).every(({ command }) => /--type=|crashpad|Xvfb/.test(command)));
+  await eventually(() => processesOf(desk.home).length === 0);
 
   const bystander = spawn("cat");
   write("state.json", JSON.stringify({ format: 1, port: site.port, token: "old", pid: bystander.pid }));

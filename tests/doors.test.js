@@ -229,8 +229,8 @@ test("the token of Marlin's own clients calls tools, and opens nothing of the ow
   const headers = { authorization: `Bearer ${createHmac("sha256", owner).update("client").digest("hex")}` };
   assert.equal((await post("tabs", "{}", headers)).status, 200);
   for (const route of ["status", "keys", "approvals", "work"])
-    assert.equal((await desk.fetch(`/owner/${route}`, { headers })).status, 401, route);
+    assert.equal((await desk.fetch(`/owner/${route}`, { headers })).status, 403, route);
   for (const route of ["approvals/1", "cdp", "check", "extensions", "sites", "stop"])
-    assert.equal((await desk.fetch(`/owner/${route}`, { method: "POST", body: "{}", headers })).status, 401, route);
-  assert.equal((await desk.fetch("/client/record", { method: "POST", body: "{}" })).status, 401);
+    assert.equal((await desk.fetch(`/owner/${route}`, { method: "POST", body: "{}", headers })).status, 403, route);
+  assert.equal((await desk.fetch("/client/record", { method: "POST", body: "{}" })).status, 403);
 });

@@ -194,5 +194,5 @@ test("a replay acts in the row that was recorded, and not in one whose name only
   names = ["Rope", "Green Tea"];
   const { status, err } = await runTask(desk, content);
   assert.equal(status, 1, err);
-  has(err, "not_found");
+  has(err, "no_match");
 });

@@ -286,6 +286,17 @@ test("what script left in storage keeps a secret out, across a restart too, unti
   }
 });
 
+test("a form with a list of servers asks the owner, and one with a list of languages does not", async () => {
+  const withList = (name) => FORM.replace("<input", `<select name=${name}><option>first.example</select><input`);
+  const host = await ownersSite();
+  await open(withList("language"), host);
+  await agent.do("login");
+  await open(withList("host"), host);
+  const reply = agent.fails("declined", "login");
+  has(await desk.answer("n"), "first.example");
+  await reply;
+});
+
 test("a form that may pass the password on to another server asks the owner", async () => {
   const host = await ownersSite();
   const importing = FORM.replace("<input", "<input name=clone_addr aria-label=From><input").replace(
@@ -294,7 +305,6 @@ test("a form that may pass the password on to another server asks the owner", as
   );
   for (const [form, shown] of [
     [importing, "From, User"],
-    [FORM.replace("<input", "<select name=host aria-label=Server><option>db.example</select><input"), "db.example"],
     [FORM.replace("/in", thief), "thief.localhost"],
   ]) {
     await open(form, host);
