@@ -2,5 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-env=MARLIN_TARGET={}", std::env::var("TARGET").expect("Cargo sets it"));
+    println!(
+        "cargo::rustc-env=MARLIN_TARGET={}",
+        std::env::var("TARGET").expect("Cargo sets it")
+    );
 }

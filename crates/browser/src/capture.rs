@@ -33,8 +33,16 @@ pub struct Capturer<'t> {
 }
 
 impl<'t> Capturer<'t> {
-    pub(crate) fn new(frames: &'t Frames, location: &'t Location, passwords: &'t Passwords) -> Self {
-        Self { frames, location, passwords }
+    pub(crate) fn new(
+        frames: &'t Frames,
+        location: &'t Location,
+        passwords: &'t Passwords,
+    ) -> Self {
+        Self {
+            frames,
+            location,
+            passwords,
+        }
     }
 
     /// Frames whose address is not `readable` are left out.
@@ -52,8 +60,12 @@ impl<'t> Capturer<'t> {
     async fn capture_once(self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let top = self.frames.top_world().await;
         let shown: Vec<_> = self.frames.read(|tree| {
-            let with_world = tree.iter().filter_map(|frame| Some((frame, frame.world.clone()?)));
-            with_world.map(|(frame, world)| (frame.parent.is_none(), frame.url.clone(), world)).collect()
+            let with_world = tree
+                .iter()
+                .filter_map(|frame| Some((frame, frame.world.clone()?)));
+            with_world
+                .map(|(frame, world)| (frame.parent.is_none(), frame.url.clone(), world))
+                .collect()
         });
         // `readable` is the engine's, so it must not run under the tab's lock.
         let mut worlds = Vec::new();
@@ -63,23 +75,42 @@ impl<'t> Capturer<'t> {
             }
         }
         let processes = self.frames.sessions().into_iter().map(async |session| {
-            let worlds: Vec<_> = worlds.iter().filter(|world| world.session == session).collect();
+            let worlds: Vec<_> = worlds
+                .iter()
+                .filter(|world| world.session == session)
+                .collect();
             let capturing = self.capture_process(&session, &worlds);
             if session == *self.frames.session() {
-                return self.frames.unless_leaving(capturing).await.unwrap_or(Err(Error::DocumentReplaced)).map(Some);
+                return self
+                    .frames
+                    .unless_leaving(capturing)
+                    .await
+                    .unwrap_or(Err(Error::DocumentReplaced))
+                    .map(Some);
             }
             // A frame that takes longer is left out and marked unreadable.
-            Ok(timeout(FRAME_LIMIT, capturing).await.ok().and_then(Result::ok))
+            Ok(timeout(FRAME_LIMIT, capturing)
+                .await
+                .ok()
+                .and_then(Result::ok))
         });
         let mut scene = Scene::default();
         for process in join_all(processes).await {
             if let Some((capture, frames)) = process? {
                 scene.captures.push(capture);
                 // Node ids from a document that has since gone would be mistaken for its successor's.
-                scene.frames.extend(frames.into_iter().filter(|facts| self.frames.has_document(facts.document)));
+                scene.frames.extend(
+                    frames
+                        .into_iter()
+                        .filter(|facts| self.frames.has_document(facts.document)),
+                );
             }
         }
-        if scene.frames.first().is_none_or(|facts| facts.document != top.document) {
+        if scene
+            .frames
+            .first()
+            .is_none_or(|facts| facts.document != top.document)
+        {
             return Err(Error::DocumentReplaced);
         }
         Ok(scene)
@@ -96,7 +127,10 @@ impl<'t> Capturer<'t> {
             let listeners = join_all(worlds.iter().map(|world| document_listeners(world)));
             // `beforeCapture` starts the watch for later changes, so it goes straight before the capture.
             let capturing = async {
-                let probes: Vec<_> = worlds.iter().map(|world| world.call(BeforeCapture {})).collect();
+                let probes: Vec<_> = worlds
+                    .iter()
+                    .map(|world| world.call(BeforeCapture {}))
+                    .collect();
                 (probes, self.capture_documents(session, worlds).await)
             };
             let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
@@ -112,7 +146,10 @@ impl<'t> Capturer<'t> {
             let Ok(hints) = probe.await else { continue };
             world.capture_cache.lock().has_shadow = capture.has_shadow(&world.frame_id);
             let listeners = world.capture_cache.lock().listeners.clone();
-            let passwords = self.passwords.learn_fields(world, ids(hints.passwords), &capture).await;
+            let passwords = self
+                .passwords
+                .learn_fields(world, ids(hints.passwords), &capture)
+                .await;
             frames.push(FrameFacts {
                 frame_id: world.frame_id.clone(),
                 document: world.document,
@@ -128,12 +165,22 @@ impl<'t> Capturer<'t> {
     }
 
     async fn foreign_owner(self, world: &World) -> Option<NodeKey> {
-        let parent = self.frames.parent_world(world).filter(|parent| parent.session != world.session)?;
-        Some(NodeKey { document: parent.document, node: world.owner_in(&parent).await.ok()? })
+        let parent = self
+            .frames
+            .parent_world(world)
+            .filter(|parent| parent.session != world.session)?;
+        Some(NodeKey {
+            document: parent.document,
+            node: world.owner_in(&parent).await.ok()?,
+        })
     }
 
     /// `None` means that a patch was tried and failed. The next call captures anew.
-    async fn capture_documents(self, session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+    async fn capture_documents(
+        self,
+        session: &Session,
+        worlds: &[&Arc<World>],
+    ) -> Result<Option<Arc<Capture>>> {
         // A wallet's guards rest on nothing but the browser's own word.
         if worlds.is_empty() || self.location.extension().is_some() {
             return Ok(Some(Arc::new(mirror::capture_anew(session).await?)));
@@ -147,10 +194,21 @@ impl<'t> Capturer<'t> {
     }
 
     /// The matches of a selector, for each frame of a scene.
-    pub async fn count(self, scene: &Scene, selector: &str, with_attributes: bool) -> Result<Vec<Counted>> {
+    pub async fn count(
+        self,
+        scene: &Scene,
+        selector: &str,
+        with_attributes: bool,
+    ) -> Result<Vec<Counted>> {
         let mut counting = Vec::new();
         for frame in &scene.frames {
-            counting.push(count_in_frame(self.frames, scene, frame, selector, with_attributes));
+            counting.push(count_in_frame(
+                self.frames,
+                scene,
+                frame,
+                selector,
+                with_attributes,
+            ));
         }
         try_join_all(counting).await
     }
@@ -165,21 +223,40 @@ async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)
     let mut candidates = capture.custom_controls(&world.frame_id);
     candidates.retain(|node| !world.capture_cache.lock().plain_elements.contains(node));
     candidates.truncate(MOST_DECLARED);
-    let lookups = candidates
-        .iter()
-        .map(|&backend_node_id| world.session.send(GetAxNode { backend_node_id, fetch_relatives: false }));
-    let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let lookups = candidates.iter().map(|&backend_node_id| {
+        world.session.send(GetAxNode {
+            backend_node_id,
+            fetch_relatives: false,
+        })
+    });
+    let text = |value: &serde_json::Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
     let mut declared = Vec::new();
     for (&id, reply) in candidates.iter().zip(join_all(lookups).await) {
-        let Some(node) = reply.ok().and_then(|reply| reply.nodes.into_iter().next()) else { continue };
+        let Some(node) = reply.ok().and_then(|reply| reply.nodes.into_iter().next()) else {
+            continue;
+        };
         let role = text(&node.role.value);
         if matches!(role.as_str(), "generic" | "none") {
             world.capture_cache.lock().plain_elements.insert(id);
             continue;
         }
-        let states =
-            node.properties.iter().map(|state| (format!("aria-{}", state.name), text(&state.value.value))).collect();
-        declared.push((id, Declared { role, name: text(&node.name.value), states }));
+        let states = node
+            .properties
+            .iter()
+            .map(|state| (format!("aria-{}", state.name), text(&state.value.value)))
+            .collect();
+        declared.push((
+            id,
+            Declared {
+                role,
+                name: text(&node.name.value),
+                states,
+            },
+        ));
     }
     declared
 }

@@ -40,7 +40,9 @@ pub enum Error {
     TabClosed,
     #[error("the tab crashed")]
     Crashed,
-    #[error("the tab has lost its page, which was the answer to a form, and loading it would send that form again")]
+    #[error(
+        "the tab has lost its page, which was the answer to a form, and loading it would send that form again"
+    )]
     FormResultLost,
     #[error("the browser stopped answering, and has been ended")]
     BrowserHung,

@@ -46,7 +46,9 @@ pub use network::intercept::ANY_HOST;
 pub use network::log::Exchange;
 pub use network::traffic::Traffic;
 pub use page::evaluate::{Evaluator, Returned};
-pub use page::types::{Choice, Choices, Copied, Filled, Gate, Motion, Point, Pressed, Scrolled, Survey};
+pub use page::types::{
+    Choice, Choices, Copied, Filled, Gate, Motion, Point, Pressed, Scrolled, Survey,
+};
 pub use page::wallet::{Aimed, WalletPage};
 pub use process::browser::Browser;
 pub use process::extensions::Extensions;

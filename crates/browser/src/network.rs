@@ -27,8 +27,18 @@ pub struct Network {
 }
 
 impl Network {
-    pub(crate) fn new(lock: &StateLock, frames: Arc<Frames>, passwords: Arc<Passwords>, effects: Arc<Effects>) -> Self {
-        Self { frames, passwords, effects, log: Observed::new(lock, NetworkLog::default()) }
+    pub(crate) fn new(
+        lock: &StateLock,
+        frames: Arc<Frames>,
+        passwords: Arc<Passwords>,
+        effects: Arc<Effects>,
+    ) -> Self {
+        Self {
+            frames,
+            passwords,
+            effects,
+            log: Observed::new(lock, NetworkLog::default()),
+        }
     }
 
     pub(crate) fn handle_event(&self, event: &Event, phase: Phase) {
@@ -68,17 +78,28 @@ impl Network {
     }
 
     pub(crate) fn document_exchange_since(&self, since: Instant) -> Option<Exchange> {
-        self.last_document_exchange().filter(|exchange| exchange.began >= since)
+        self.last_document_exchange()
+            .filter(|exchange| exchange.began >= since)
     }
 
     /// `None` if the browser no longer has the body, or it is not text.
     pub async fn response_body(&self, exchange: &Exchange) -> Result<Option<String>> {
-        let world = self.frames.read(|tree| tree.get(&exchange.frame_id)?.world.clone());
-        let session = world.as_ref().map_or(self.frames.session(), |world| &world.session);
-        match session.send(GetResponseBody { request_id: exchange.request_id.clone() }).await {
-            Ok(body) if body.base64_encoded => {
-                Ok(STANDARD.decode(body.body).ok().and_then(|bytes| String::from_utf8(bytes).ok()))
-            }
+        let world = self
+            .frames
+            .read(|tree| tree.get(&exchange.frame_id)?.world.clone());
+        let session = world
+            .as_ref()
+            .map_or(self.frames.session(), |world| &world.session);
+        match session
+            .send(GetResponseBody {
+                request_id: exchange.request_id.clone(),
+            })
+            .await
+        {
+            Ok(body) if body.base64_encoded => Ok(STANDARD
+                .decode(body.body)
+                .ok()
+                .and_then(|bytes| String::from_utf8(bytes).ok())),
             Ok(body) => Ok(Some(body.body)),
             Err(marlin_cdp::Error::Refused { .. }) => Ok(None),
             Err(error) => Err(error.into()),

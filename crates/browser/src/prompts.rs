@@ -42,7 +42,11 @@ impl Prompts {
             is_reviving: false,
             stopped_a_load: false,
         };
-        Self { frames, health, state: Observed::new(lock, state) }
+        Self {
+            frames,
+            health,
+            state: Observed::new(lock, state),
+        }
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
@@ -68,7 +72,10 @@ impl Prompts {
 
     pub async fn answer_dialog(&self, accept: bool, prompt_text: Option<String>) -> Result<Dialog> {
         // It is cleared first, because the page may open its next dialog before the answer is acknowledged.
-        let dialog = self.state.update(|state| state.dialog.take()).ok_or(Error::NoDialog)?;
+        let dialog = self
+            .state
+            .update(|state| state.dialog.take())
+            .ok_or(Error::NoDialog)?;
         if dialog.kind == RESEND {
             self.state.update(|state| state.resend_allowed = accept);
             if accept {
@@ -76,19 +83,27 @@ impl Prompts {
             }
         } else {
             let prompt_text = prompt_text.unwrap_or_else(|| dialog.suggestion.clone());
-            self.frames.session().send(HandleDialog { accept, prompt_text: Some(prompt_text) }).await?;
+            self.frames
+                .session()
+                .send(HandleDialog {
+                    accept,
+                    prompt_text: Some(prompt_text),
+                })
+                .await?;
         }
         Ok(dialog)
     }
 
     /// Whether the page is a server's answer to a form, so that loading it again would send that again.
     pub fn shows_form_result(&self) -> bool {
-        self.state.read(|state| state.forms.shown_at_top().is_some())
+        self.state
+            .read(|state| state.forms.shown_at_top().is_some())
     }
 
     /// Whether the browser would send a form again as it restored the tab.
     pub fn would_resend_if_restored(&self) -> bool {
-        self.state.read(|state| state.forms.would_resend_if_restored())
+        self.state
+            .read(|state| state.forms.would_resend_if_restored())
     }
 
     /// Opens the resend dialog if the page answers a POST, and tells whether it did. This cannot wait for the reload's
@@ -100,25 +115,39 @@ impl Prompts {
                 state.dialog = Some(Dialog::resend(address));
                 return true;
             }
-            state.forms.set_submitting(self.frames.top_id(), shown.is_some());
+            state
+                .forms
+                .set_submitting(self.frames.top_id(), shown.is_some());
             false
         })
     }
 
     /// Judges a POST for a document that is about to go out, as when a page reloads itself or a tab is restored.
     /// `announce` gets the dialog, if there is one, before any waiting call can see it.
-    pub(crate) fn stops_resend(&self, frame_id: &str, address: &str, announce: impl FnOnce(Dialog)) -> bool {
-        let is_reload = self.frames.read(|tree| tree.get(frame_id).is_some_and(|frame| frame.is_reloading));
+    pub(crate) fn stops_resend(
+        &self,
+        frame_id: &str,
+        address: &str,
+        announce: impl FnOnce(Dialog),
+    ) -> bool {
+        let is_reload = self
+            .frames
+            .read(|tree| tree.get(frame_id).is_some_and(|frame| frame.is_reloading));
         if !is_reload {
             return false;
         }
         if frame_id != self.frames.top_id() {
             return true;
         }
-        if self.state.update(|state| std::mem::take(&mut state.resend_allowed)) {
+        if self
+            .state
+            .update(|state| std::mem::take(&mut state.resend_allowed))
+        {
             return false;
         }
-        let has_page = self.frames.read(|tree| tree.top().world.is_some() && tree.top().url.starts_with("http"));
+        let has_page = self
+            .frames
+            .read(|tree| tree.top().world.is_some() && tree.top().url.starts_with("http"));
         let can_ask = has_page && !self.state.read(|state| state.is_reviving);
         if can_ask {
             announce(Dialog::resend(address));
@@ -148,7 +177,9 @@ impl Prompts {
 
     /// True once, if the page has just sent a GET form to this address.
     pub(crate) fn take_get_form_to(&self, address: &str) -> bool {
-        let has_sent = self.state.read(|state| state.forms.sent_get_form_to(address));
+        let has_sent = self
+            .state
+            .read(|state| state.forms.sent_get_form_to(address));
         if has_sent {
             self.state.update(|state| state.forms.forget_get_form());
         }
@@ -157,6 +188,7 @@ impl Prompts {
 
     /// The frame's next request for a document is a GET form's.
     pub(crate) fn expect_get_form(&self, frame_id: &str) {
-        self.state.update(|state| state.forms.set_submitting(frame_id, true));
+        self.state
+            .update(|state| state.forms.set_submitting(frame_id, true));
     }
 }

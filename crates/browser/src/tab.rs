@@ -83,16 +83,33 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub(crate) fn new(id: TabId, session: Session, info: &TargetInfo, opener: Option<&Tab>, is_embedded: bool) -> Self {
+    pub(crate) fn new(
+        id: TabId,
+        session: Session,
+        info: &TargetInfo,
+        opener: Option<&Tab>,
+        is_embedded: bool,
+    ) -> Self {
         let lock = StateLock::default();
         let is_loading = opener.is_some() && info.url != "about:blank";
-        let frames = Arc::new(Frames::new(&lock, id, session.clone(), &info.target_id, is_loading));
+        let frames = Arc::new(Frames::new(
+            &lock,
+            id,
+            session.clone(),
+            &info.target_id,
+            is_loading,
+        ));
         let health = Arc::new(Health::new(&lock, frames.clone()));
         let prompts = Arc::new(Prompts::new(&lock, frames.clone(), health.clone()));
         let passwords = Arc::new(Passwords::new(frames.clone()));
         let activity = Arc::new(Activity::new(&lock));
         let effects = Arc::new(Effects::new(&lock));
-        let network = Arc::new(Network::new(&lock, frames.clone(), passwords.clone(), effects.clone()));
+        let network = Arc::new(Network::new(
+            &lock,
+            frames.clone(),
+            passwords.clone(),
+            effects.clone(),
+        ));
         let pointer = Arc::new(Pointer::new(frames.clone(), activity.clone()));
         let screencaster = Arc::new(Screencaster::new(session));
         let idle_check = IdleCheck {
@@ -186,8 +203,17 @@ impl Tab {
     }
 
     /// Runs work that needs the page, and gives it up as soon as the page cannot answer.
-    pub async fn unless_blocked<T, E: From<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
-        Watchdog { lock: &self.lock, health: &self.health, prompts: &self.prompts }.unless_blocked(work).await
+    pub async fn unless_blocked<T, E: From<Error>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        Watchdog {
+            lock: &self.lock,
+            health: &self.health,
+            prompts: &self.prompts,
+        }
+        .unless_blocked(work)
+        .await
     }
 
     // The services that hold state.

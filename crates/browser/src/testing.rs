@@ -11,11 +11,16 @@ pub fn session(id: &str) -> Session {
 
 /// Parameters that are left out have their defaults.
 pub fn event(method: &str, params: Value) -> Event {
-    Event::parse(method, &params.to_string()).unwrap().expect("Marlin listens to this event")
+    Event::parse(method, &params.to_string())
+        .unwrap()
+        .expect("Marlin listens to this event")
 }
 
 pub fn navigated(frame: &str, parent: Option<&str>, url: &str) -> Event {
-    event("Page.frameNavigated", json!({ "frame": { "id": frame, "parentId": parent, "url": url, "loaderId": url } }))
+    event(
+        "Page.frameNavigated",
+        json!({ "frame": { "id": frame, "parentId": parent, "url": url, "loaderId": url } }),
+    )
 }
 
 pub fn request(id: &str, frame: &str, kind: &str, method: &str, url: &str) -> Event {

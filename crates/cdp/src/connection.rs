@@ -33,9 +33,15 @@ pub enum Error {
     #[error("the browser did not answer {0} in time")]
     Timeout(&'static str),
     #[error("the browser refused {method}: {message}")]
-    Refused { method: &'static str, message: String },
+    Refused {
+        method: &'static str,
+        message: String,
+    },
     #[error("the browser's answer to {method} was not understood: {source}")]
-    Malformed { method: &'static str, source: serde_json::Error },
+    Malformed {
+        method: &'static str,
+        source: serde_json::Error,
+    },
 }
 
 /// Runs on the reading thread, so an event is handled before any reply that followed it. It must not block.
@@ -72,8 +78,13 @@ impl Outbox {
 
     /// Returns whether the pipe took it.
     pub fn write(&self, command: &impl Serialize) -> bool {
-        let message = serde_json::to_value(command).ok().map(|message| to_wire(&message));
-        self.pipe.as_ref().zip(message).is_some_and(|(pipe, message)| pipe.send(message).is_ok())
+        let message = serde_json::to_value(command)
+            .ok()
+            .map(|message| to_wire(&message));
+        self.pipe
+            .as_ref()
+            .zip(message)
+            .is_some_and(|(pipe, message)| pipe.send(message).is_ok())
     }
 }
 
@@ -137,7 +148,9 @@ impl Connection {
         std::thread::spawn(move || {
             let _runtime = runtime.enter();
             let mut replies = BufReader::with_capacity(1 << 16, replies);
-            while let Ok(message) = read_message(&mut replies, |subject| connection.wants_long(subject)) {
+            while let Ok(message) =
+                read_message(&mut replies, |subject| connection.wants_long(subject))
+            {
                 if let Err(error) = connection.receive(message, &mut listener) {
                     tracing::warn!("skipped a browser message: {:?} error", error.classify());
                 }
@@ -151,7 +164,10 @@ impl Connection {
         match subject {
             Subject::Reply(id) => {
                 let outbox = self.0.lock();
-                let is_awaited = outbox.waiters.get(id).is_some_and(|waiter| !waiter.is_from_script);
+                let is_awaited = outbox
+                    .waiters
+                    .get(id)
+                    .is_some_and(|waiter| !waiter.is_from_script);
                 is_awaited || outbox.routes.is_for_a_client(Some(*id), None)
             }
             Subject::Event(method) => !method.starts_with("Runtime."),
@@ -172,12 +188,20 @@ impl Connection {
 
     /// The session of the browser itself.
     pub fn root(&self) -> Session {
-        Session { connection: self.clone(), id: None }
+        Session {
+            connection: self.clone(),
+            id: None,
+        }
     }
 
     fn receive(&self, message: Vec<u8>, listener: &mut impl Listener) -> serde_json::Result<()> {
         let envelope: Envelope = serde_json::from_slice(&message)?;
-        if self.0.lock().routes.is_for_a_client(envelope.id, envelope.session_id) {
+        if self
+            .0
+            .lock()
+            .routes
+            .is_for_a_client(envelope.id, envelope.session_id)
+        {
             self.0.lock().routes.deliver(&message)?;
         } else if let Some(id) = envelope.id {
             if let Some(waiter) = self.0.lock().waiters.remove(&id) {
@@ -189,13 +213,23 @@ impl Connection {
             let detached = match &event {
                 Event::Detached(detached) => Some(detached.session_id.clone()),
                 // That is a relay's first session.
-                Event::Attached(attached) if attached.target_info.r#type == "browser" => return Ok(()),
+                Event::Attached(attached) if attached.target_info.r#type == "browser" => {
+                    return Ok(());
+                }
                 _ => None,
             };
-            listener.event(Session { connection: self.clone(), id: envelope.session_id.map(Arc::from) }, event);
+            listener.event(
+                Session {
+                    connection: self.clone(),
+                    id: envelope.session_id.map(Arc::from),
+                },
+                event,
+            );
             if let Some(ended) = &detached {
                 let mut outbox = self.0.lock();
-                outbox.waiters.retain(|_, waiter| waiter.session != detached);
+                outbox
+                    .waiters
+                    .retain(|_, waiter| waiter.session != detached);
                 outbox.routes.forget(ended);
             }
         }
@@ -222,19 +256,35 @@ impl Session {
     }
 
     pub fn attached(&self, id: SessionId) -> Session {
-        Session { connection: self.connection.clone(), id: Some(id) }
+        Session {
+            connection: self.connection.clone(),
+            id: Some(id),
+        }
     }
 
     /// Sends at once, not when first polled, so commands can be pipelined in a known order.
-    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Result<C::Reply, Error>> + use<C> {
+    pub fn send<C: Command>(
+        &self,
+        command: C,
+    ) -> impl Future<Output = Result<C::Reply, Error>> + use<C> {
         let (reply, answer) = oneshot::channel();
-        let pending = Pending { connection: self.connection.clone(), id: self.write(&command, Some(reply)) };
+        let pending = Pending {
+            connection: self.connection.clone(),
+            id: self.write(&command, Some(reply)),
+        };
         async move {
             let method = C::METHOD;
-            let message = tokio::time::timeout(DEADLINE, answer).await.map_err(|_| Error::Timeout(method))?;
+            let message = tokio::time::timeout(DEADLINE, answer)
+                .await
+                .map_err(|_| Error::Timeout(method))?;
             let message = message.map_err(|_| pending.why_unanswered())?;
-            let response = parse_response(message).await.map_err(|source| Error::Malformed { method, source })?;
-            response.result.ok_or(Error::Refused { method, message: response.error.message })
+            let response = parse_response(message)
+                .await
+                .map_err(|source| Error::Malformed { method, source })?;
+            response.result.ok_or(Error::Refused {
+                method,
+                message: response.error.message,
+            })
         }
     }
 
@@ -246,24 +296,36 @@ impl Session {
     fn write<C: Command>(&self, params: &C, reply: Option<oneshot::Sender<Vec<u8>>>) -> u64 {
         let mut outbox = self.connection.0.lock();
         let id = outbox.next_id();
-        if outbox.write(&Request { id, method: C::METHOD, params, session_id: self.id.as_deref() })
-            && let Some(reply) = reply
+        if outbox.write(&Request {
+            id,
+            method: C::METHOD,
+            params,
+            session_id: self.id.as_deref(),
+        }) && let Some(reply) = reply
         {
             outbox.waiters.insert(
                 id,
-                Waiter { session: self.id.clone(), reply, is_from_script: C::METHOD.starts_with("Runtime.") },
+                Waiter {
+                    session: self.id.clone(),
+                    reply,
+                    is_from_script: C::METHOD.starts_with("Runtime."),
+                },
             );
         }
         id
     }
 }
 
-async fn parse_response<R: DeserializeOwned + Send + 'static>(message: Vec<u8>) -> serde_json::Result<Response<R>> {
+async fn parse_response<R: DeserializeOwned + Send + 'static>(
+    message: Vec<u8>,
+) -> serde_json::Result<Response<R>> {
     if message.len() < LONG_REPLY {
         return serde_json::from_slice(&message);
     }
     let parsing = tokio::task::spawn_blocking(move || serde_json::from_slice(&message));
-    parsing.await.map_err(|error| serde_json::Error::io(error.into()))?
+    parsing
+        .await
+        .map_err(|error| serde_json::Error::io(error.into()))?
 }
 
 /// Forgets a command when its caller stops waiting.
@@ -274,7 +336,11 @@ struct Pending {
 
 impl Pending {
     fn why_unanswered(&self) -> Error {
-        if self.connection.0.lock().is_open() { Error::Detached } else { Error::Closed }
+        if self.connection.0.lock().is_open() {
+            Error::Detached
+        } else {
+            Error::Closed
+        }
     }
 }
 

@@ -29,10 +29,15 @@ pub enum Subject<'m> {
 
 /// The next message as JSON. An error means that the browser has closed the pipe, or is not to be understood.
 /// A long reply that is not wanted becomes an error reply, and a long event an empty message.
-pub fn read_message(pipe: &mut impl Read, wants_long: impl Fn(&Subject) -> bool) -> io::Result<Vec<u8>> {
+pub fn read_message(
+    pipe: &mut impl Read,
+    wants_long: impl Fn(&Subject) -> bool,
+) -> io::Result<Vec<u8>> {
     let mut header = [0; HEADER];
     pipe.read_exact(&mut header)?;
-    let length = header.strip_prefix(&ENVELOPE).and_then(|length| length.try_into().ok());
+    let length = header
+        .strip_prefix(&ENVELOPE)
+        .and_then(|length| length.try_into().ok());
     let length = u32::from_be_bytes(length.ok_or(io::ErrorKind::InvalidData)?) as usize;
     let start = length.min(64);
     let mut body = vec![0; start];
@@ -42,7 +47,9 @@ pub fn read_message(pipe: &mut impl Read, wants_long: impl Fn(&Subject) -> bool)
     {
         io::copy(&mut pipe.take((length - start) as u64), &mut io::sink())?;
         return Ok(match subject {
-            Subject::Reply(id) => serde_json::json!({ "id": id, "error": { "message": TOO_LONG } }).to_string().into(),
+            Subject::Reply(id) => serde_json::json!({ "id": id, "error": { "message": TOO_LONG } })
+                .to_string()
+                .into(),
             Subject::Event(_) => b"{}".into(),
         });
     }
@@ -71,7 +78,11 @@ fn to_json(cbor: &mut Decoder, json: &mut Vec<u8>) -> Result<(), Error> {
             json.push(if is_map { b'{' } else { b'[' });
             let mut count = 0;
             while cbor.datatype()? != Type::Break {
-                json.extend((count > 0).then_some(if is_map && count % 2 == 1 { b':' } else { b',' }));
+                json.extend((count > 0).then_some(if is_map && count % 2 == 1 {
+                    b':'
+                } else {
+                    b','
+                }));
                 to_json(cbor, json)?;
                 count += 1;
             }
@@ -79,11 +90,19 @@ fn to_json(cbor: &mut Decoder, json: &mut Vec<u8>) -> Result<(), Error> {
             json.push(if is_map { b'}' } else { b']' });
             Ok(())
         }
-        Type::Tag if cbor.tag()?.as_u64() == BINARY_TAG => serde_json::to_writer(json, &STANDARD.encode(cbor.bytes()?)),
+        Type::Tag if cbor.tag()?.as_u64() == BINARY_TAG => {
+            serde_json::to_writer(json, &STANDARD.encode(cbor.bytes()?))
+        }
         Type::Tag => return to_json(&mut Decoder::new(cbor.bytes()?), json),
         // JavaScript strings may hold half a surrogate pair, and a server's may be no UTF-8. Rust strings may not.
         Type::Bytes => {
-            let units: Vec<_> = cbor.bytes()?.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
+            let units: Vec<_> = cbor
+                .bytes()?
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&unit| u16::from_le_bytes(unit))
+                .collect();
             serde_json::to_writer(json, &String::from_utf16_lossy(&units))
         }
         Type::String => serde_json::to_writer(json, cbor.str().unwrap_or("\u{fffd}")),
@@ -104,7 +123,10 @@ pub fn to_wire(message: &Value) -> Vec<u8> {
     cbor.into_writer()
 }
 
-fn encode(value: &Value, cbor: &mut Encoder<Vec<u8>>) -> Result<(), minicbor::encode::Error<std::convert::Infallible>> {
+fn encode(
+    value: &Value,
+    cbor: &mut Encoder<Vec<u8>>,
+) -> Result<(), minicbor::encode::Error<std::convert::Infallible>> {
     let start = cbor.writer().len();
     if value.is_array() || value.is_object() {
         cbor.writer_mut().extend(ENVELOPE.into_iter().chain([0; 4]));
@@ -116,8 +138,12 @@ fn encode(value: &Value, cbor: &mut Encoder<Vec<u8>>) -> Result<(), minicbor::en
         // Chromium's integers have 32 bits.
         Value::Number(number) => {
             let number = number.as_f64().unwrap_or_default();
-            return if f64::from(number as i32) == number { cbor.i32(number as i32) } else { cbor.f64(number) }
-                .map(drop);
+            return if f64::from(number as i32) == number {
+                cbor.i32(number as i32)
+            } else {
+                cbor.f64(number)
+            }
+            .map(drop);
         }
         Value::Array(items) => {
             cbor.begin_array()?;
@@ -145,7 +171,12 @@ mod tests {
     use serde_json::json;
 
     fn read(content: &[u8]) -> Value {
-        let wire = [&ENVELOPE, &(content.len() as u32).to_be_bytes()[..], content].concat();
+        let wire = [
+            &ENVELOPE,
+            &(content.len() as u32).to_be_bytes()[..],
+            content,
+        ]
+        .concat();
         serde_json::from_slice(&read_message(&mut &*wire, |_| true).unwrap()).unwrap()
     }
 
@@ -159,11 +190,16 @@ mod tests {
 
     #[test]
     fn a_long_reply_that_nobody_wants_is_passed_over() {
-        let wire = [json!({ "id": 7, "result": "x".repeat(LONG_MESSAGE) }), json!({ "id": 8 })]
-            .map(|message| to_wire(&message));
+        let wire = [
+            json!({ "id": 7, "result": "x".repeat(LONG_MESSAGE) }),
+            json!({ "id": 8 }),
+        ]
+        .map(|message| to_wire(&message));
         let wire = wire.concat();
         let mut pipe = wire.as_slice();
-        let mut next = || serde_json::from_slice::<Value>(&read_message(&mut pipe, |_| false).unwrap()).unwrap();
+        let mut next = || {
+            serde_json::from_slice::<Value>(&read_message(&mut pipe, |_| false).unwrap()).unwrap()
+        };
         assert_eq!(next(), json!({ "id": 7, "error": { "message": TOO_LONG } }));
         assert_eq!(next(), json!({ "id": 8 }));
     }
@@ -180,8 +216,12 @@ mod tests {
             number
         ];
         leaf.prop_recursive(3, 20, 4, |inner| {
-            let members = prop::collection::vec((".{0,3}", inner.clone()), 0..4).prop_map(Value::from_iter);
-            prop_oneof![members, prop::collection::vec(inner, 0..4).prop_map(Value::from)]
+            let members =
+                prop::collection::vec((".{0,3}", inner.clone()), 0..4).prop_map(Value::from_iter);
+            prop_oneof![
+                members,
+                prop::collection::vec(inner, 0..4).prop_map(Value::from)
+            ]
         })
     }
 

@@ -42,7 +42,11 @@ impl Connection {
         let mut outbox = self.outbox();
         let sender = outbox.is_open().then_some(sender);
         outbox.routes.add_client(&session, sender);
-        Ok(Relay { connection: self.clone(), session, unread })
+        Ok(Relay {
+            connection: self.clone(),
+            session,
+            unread,
+        })
     }
 }
 
@@ -57,29 +61,54 @@ impl Relay {
         let mut outbox = self.connection.outbox();
         let refusal = |id: Option<i64>, code: i32, message: &str| json!({ "id": id, "error": { "code": code, "message": message } });
         let refusal = match serde_json::from_str(command) {
-            Ok(command @ Message { id: Some(_), method: Some(_), .. }) => match self.pass_on(&mut outbox, command) {
+            Ok(
+                command @ Message {
+                    id: Some(_),
+                    method: Some(_),
+                    ..
+                },
+            ) => match self.pass_on(&mut outbox, command) {
                 Ok(()) => return,
                 Err(id) => refusal(id, NO_SUCH_SESSION, "Session with given id not found."),
             },
             other => {
                 let id = other.ok().and_then(|command| command.id);
-                refusal(id, PARSE_ERROR, "A command is JSON with an id and a method.")
+                refusal(
+                    id,
+                    PARSE_ERROR,
+                    "A command is JSON with an id and a method.",
+                )
             }
         };
-        outbox.routes.send_to_client(&self.session, refusal.to_string());
+        outbox
+            .routes
+            .send_to_client(&self.session, refusal.to_string());
     }
 
     /// Gives the command's id back if its session is not one of this client's.
     fn pass_on(&self, outbox: &mut Outbox, command: Message) -> Result<(), Option<i64>> {
-        let Message { id, method, params, session_id, .. } = command;
-        let session = session_id.filter(|session| !session.is_empty()).unwrap_or_else(|| self.session.clone());
+        let Message {
+            id,
+            method,
+            params,
+            session_id,
+            ..
+        } = command;
+        let session = session_id
+            .filter(|session| !session.is_empty())
+            .unwrap_or_else(|| self.session.clone());
         if !outbox.routes.belongs_to(&session, &self.session) {
             return Err(id);
         }
         let own_id = id.ok_or(id)?;
         let id = outbox.next_id();
-        let command =
-            Message { id: Some(id as i64), method, params, session_id: Some(session.clone()), ..Message::default() };
+        let command = Message {
+            id: Some(id as i64),
+            method,
+            params,
+            session_id: Some(session.clone()),
+            ..Message::default()
+        };
         if outbox.write(&command) {
             outbox.routes.expect_reply(id, session, own_id);
         } else {
@@ -96,6 +125,8 @@ impl Relay {
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.connection.root().send_no_reply(Detach(OneSession { session_id: self.session.clone() }));
+        self.connection.root().send_no_reply(Detach(OneSession {
+            session_id: self.session.clone(),
+        }));
     }
 }

@@ -43,7 +43,8 @@ pub(crate) struct Routes {
 
 impl Routes {
     pub fn is_for_a_client(&self, id: Option<u64>, session: Option<&str>) -> bool {
-        id.is_some_and(|id| self.commands.contains_key(&id)) || session.is_some_and(|id| self.sessions.contains_key(id))
+        id.is_some_and(|id| self.commands.contains_key(&id))
+            || session.is_some_and(|id| self.sessions.contains_key(id))
     }
 
     /// A client with no `unread` gets no messages, as after the browser has closed.
@@ -65,16 +66,25 @@ impl Routes {
     pub fn deliver(&mut self, message: &[u8]) -> serde_json::Result<()> {
         let mut message: Message = serde_json::from_slice(message)?;
         if let Some(id) = message.id {
-            let Some((session, own_id)) = self.commands.remove(&(id as u64)) else { return Ok(()) };
+            let Some((session, own_id)) = self.commands.remove(&(id as u64)) else {
+                return Ok(());
+            };
             message.session_id = Some(session);
             message.id = Some(own_id);
         }
-        let Some(client) = message.session_id.as_ref().and_then(|id| self.sessions.get(id)).cloned() else {
+        let Some(client) = message
+            .session_id
+            .as_ref()
+            .and_then(|id| self.sessions.get(id))
+            .cloned()
+        else {
             return Ok(());
         };
         let child = || serde_json::from_str::<OneSession>(message.params.map_or("", RawValue::get));
         match message.method.as_deref() {
-            Some("Target.attachedToTarget") => drop(self.sessions.insert(child()?.session_id, client.clone())),
+            Some("Target.attachedToTarget") => {
+                drop(self.sessions.insert(child()?.session_id, client.clone()))
+            }
             Some("Target.detachedFromTarget") => self.forget(&child()?.session_id),
             _ => {}
         }
@@ -86,12 +96,18 @@ impl Routes {
     /// Forgets a session that has ended, and all of a client's if it is that client's first.
     pub fn forget(&mut self, ended: &SessionId) {
         self.clients.remove(ended);
-        self.sessions.retain(|session, client| session != ended && client != ended);
-        self.commands.retain(|_, (session, _)| self.sessions.contains_key(session));
+        self.sessions
+            .retain(|session, client| session != ended && client != ended);
+        self.commands
+            .retain(|_, (session, _)| self.sessions.contains_key(session));
     }
 
     pub fn send_to_client(&mut self, client: &SessionId, message: String) {
-        if self.clients.get(client).is_some_and(|unread| unread.try_send(message).is_err()) {
+        if self
+            .clients
+            .get(client)
+            .is_some_and(|unread| unread.try_send(message).is_err())
+        {
             self.clients.remove(client);
         }
     }

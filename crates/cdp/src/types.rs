@@ -78,7 +78,9 @@ impl ExceptionDetails {
     }
 
     pub fn message(&self) -> String {
-        self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::to_string)
+        self.exception
+            .as_ref()
+            .map_or_else(|| self.text.clone(), RemoteObject::to_string)
     }
 }
 
@@ -87,14 +89,28 @@ impl std::fmt::Display for RemoteObject {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match (&self.value, &self.preview, &self.description) {
             (Value::String(text), ..) => out.write_str(text),
-            (_, Some(preview), _) if self.subtype.is_none() || self.subtype.as_deref() == Some("array") => {
+            (_, Some(preview), _)
+                if self.subtype.is_none() || self.subtype.as_deref() == Some("array") =>
+            {
                 let is_array = self.subtype.is_some();
                 let item = |PreviewProperty { name, value }: &PreviewProperty| {
-                    if is_array { value.clone() } else { format!("{name}: {value}") }
+                    if is_array {
+                        value.clone()
+                    } else {
+                        format!("{name}: {value}")
+                    }
                 };
-                let items = preview.properties.iter().map(item).chain(preview.overflow.then(|| "…".into()));
+                let items = preview
+                    .properties
+                    .iter()
+                    .map(item)
+                    .chain(preview.overflow.then(|| "…".into()));
                 let items = items.collect::<Vec<_>>().join(", ");
-                if is_array { write!(out, "[{items}]") } else { write!(out, "{{{items}}}") }
+                if is_array {
+                    write!(out, "[{items}]")
+                } else {
+                    write!(out, "{{{items}}}")
+                }
             }
             (_, _, Some(description)) => out.write_str(description),
             _ if self.r#type == "undefined" => out.write_str("undefined"),

@@ -5,5 +5,10 @@ use serde::{Deserialize, Deserializer};
 
 /// Reads one of an enum's names, in any letter case.
 pub fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(text: D) -> Result<T, D::Error> {
-    T::deserialize(String::deserialize(text)?.trim().to_ascii_lowercase().into_deserializer())
+    T::deserialize(
+        String::deserialize(text)?
+            .trim()
+            .to_ascii_lowercase()
+            .into_deserializer(),
+    )
 }

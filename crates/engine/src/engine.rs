@@ -4,7 +4,9 @@ use crate::agents::Notice;
 use crate::desk::Desk;
 use crate::desk::settings::{Display, Settings};
 use crate::owner_desk::OwnerDesk;
-use crate::process::{BrowserState, CurrentBrowser, Housekeeping, Launcher, Router, Supervisor, watch_strays};
+use crate::process::{
+    BrowserState, CurrentBrowser, Housekeeping, Launcher, Router, Supervisor, watch_strays,
+};
 use crate::reply::Result;
 use crate::secrets::VaultCache;
 use crate::services::Services;
@@ -70,14 +72,30 @@ impl Engine {
             services.agents.notify_all(|| Notice::DeskRestarted);
         }
         // The password store is on record before a browser has used it.
-        services.record.update(|record| record.running = true).await?;
+        services
+            .record
+            .update(|record| record.running = true)
+            .await?;
 
         let stopping = CancellationToken::new();
         let current = Arc::new(CurrentBrowser::default());
-        let launcher =
-            Launcher::new(settings.clone(), services.clone(), Router::new(services.clone(), current.clone()));
-        let supervisor = Arc::new(Supervisor::new(current, launcher, services.wakeups.clone(), stopping.clone()));
-        let engine = Self { display: settings.display, services, supervisor, stopping };
+        let launcher = Launcher::new(
+            settings.clone(),
+            services.clone(),
+            Router::new(services.clone(), current.clone()),
+        );
+        let supervisor = Arc::new(Supervisor::new(
+            current,
+            launcher,
+            services.wakeups.clone(),
+            stopping.clone(),
+        ));
+        let engine = Self {
+            display: settings.display,
+            services,
+            supervisor,
+            stopping,
+        };
         if let Err(failure) = engine.supervisor.launch().await {
             engine.stop().await;
             return Err(failure);
@@ -87,9 +105,18 @@ impl Engine {
     }
 
     fn start_housekeeping(&self, settings: Settings) {
-        let (watch, strays) = watch_strays(&self.services.desk, self.supervisor.clone(), self.services.agents.clone());
-        let rounds = Housekeeping::new(settings, self.services.clone(), self.supervisor.clone()).run(watch);
-        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(join(rounds, strays)));
+        let (watch, strays) = watch_strays(
+            &self.services.desk,
+            self.supervisor.clone(),
+            self.services.agents.clone(),
+        );
+        let rounds =
+            Housekeeping::new(settings, self.services.clone(), self.supervisor.clone()).run(watch);
+        tokio::spawn(
+            self.stopping
+                .clone()
+                .run_until_cancelled_owned(join(rounds, strays)),
+        );
     }
 
     /// Ends all calls, and returns when the browser has saved its state and gone.
@@ -146,13 +173,23 @@ impl Engine {
 
     /// Whose download it was is not on record, so every agent of the last run is told.
     pub fn report_lost_download(&self) {
-        let lost = || Download { tab: TabId(0), name: String::new(), others: 0, outcome: DownloadOutcome::DeskEnded };
-        self.services.agents.notify_all(|| Notice::Downloaded(lost()));
+        let lost = || Download {
+            tab: TabId(0),
+            name: String::new(),
+            others: 0,
+            outcome: DownloadOutcome::DeskEnded,
+        };
+        self.services
+            .agents
+            .notify_all(|| Notice::Downloaded(lost()));
     }
 
     pub async fn status(&self) -> Status {
         let browser = self.supervisor.running_browser();
-        let display = match browser.as_ref().and_then(|browser| browser.no_desktop.as_ref()) {
+        let display = match browser
+            .as_ref()
+            .and_then(|browser| browser.no_desktop.as_ref())
+        {
             Some(reason) => format!("headless, because {reason}"),
             None => format!("{:?}", self.display).to_lowercase(),
         };
@@ -168,17 +205,30 @@ impl Engine {
     }
 
     pub fn busy(&self) -> Option<Busy> {
-        let Services { agents, approvals, load, raw_clients, takeovers, .. } = &*self.services;
+        let Services {
+            agents,
+            approvals,
+            load,
+            raw_clients,
+            takeovers,
+            ..
+        } = &*self.services;
         if !approvals.cards().is_empty() {
             Some(Busy::Approval)
         } else if load.has_running_call() {
             Some(Busy::Call)
-        } else if agents.tabs().into_keys().any(|tab| takeovers.owner_has(tab)) {
+        } else if agents
+            .tabs()
+            .into_keys()
+            .any(|tab| takeovers.owner_has(tab))
+        {
             Some(Busy::TakenOver)
         } else if raw_clients.any() {
             Some(Busy::RawClient)
         } else {
-            THINKING_TIME.checked_sub(load.time_since_last_call()?).map(Busy::Thinking)
+            THINKING_TIME
+                .checked_sub(load.time_since_last_call()?)
+                .map(Busy::Thinking)
         }
     }
 }

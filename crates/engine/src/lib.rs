@@ -45,7 +45,9 @@ pub use desk::{Account, Desk, check_name, settings};
 pub use engine::{Busy, Engine, Status};
 pub use extensions::{Extension, Progress};
 pub use guards::ScriptRule;
-pub use marlin_browser::{Choice, DownloadLimit, DownloadUsage, Remote, RemoteInput, Screencast, Tab, TabId};
+pub use marlin_browser::{
+    Choice, DownloadLimit, DownloadUsage, Remote, RemoteInput, Screencast, Tab, TabId,
+};
 pub use marlin_policy::{Principal, parse_origin};
 pub use marlin_snapshot::text;
 pub use marlin_vault::{Entry, KeyStore, read_export};
@@ -54,12 +56,13 @@ pub use owner::{Card, Credentials, Facts, Response};
 pub use owner_desk::{OwnerDesk, SiteSummary};
 pub use pipeline::arguments::Text;
 pub use pipeline::{
-    Completed, DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool, Request,
-    TabContext, TabTool, Tool,
+    Completed, DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool,
+    Request, TabContext, TabTool, Tool,
 };
 pub use process::{BrowserState, Browsing};
 pub use reply::{
-    Code, Draft, Effects, Event, EventKind, Failed, Failure, PartKind, Ref, Reply, Result, Waiting, scrub_json,
+    Code, Draft, Effects, Event, EventKind, Failed, Failure, PartKind, Ref, Reply, Result, Waiting,
+    scrub_json,
 };
 pub use secrets::{NewSecret, unused_name};
 pub use session::{Session, Views};

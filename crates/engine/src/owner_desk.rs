@@ -69,7 +69,10 @@ fn kind_and_site(subject: &str) -> Option<(&str, String)> {
 /// The console.
 impl OwnerDesk {
     pub(crate) fn new(services: Arc<Services>, supervisor: Arc<Supervisor>) -> Self {
-        Self { services, supervisor }
+        Self {
+            services,
+            supervisor,
+        }
     }
 
     pub fn approvals(&self) -> &Approvals {
@@ -81,11 +84,22 @@ impl OwnerDesk {
     }
 
     pub async fn overview(&self) -> Overview {
-        let Services { activity, agents, approvals, desk, extensions, script_guard, secrets, takeovers, .. } =
-            &*self.services;
+        let Services {
+            activity,
+            agents,
+            approvals,
+            desk,
+            extensions,
+            script_guard,
+            secrets,
+            takeovers,
+            ..
+        } = &*self.services;
         let mut tabs = Vec::new();
         if let Some(browser) = self.supervisor.running_browser() {
-            self.supervisor.briefly(&browser, browser.refresh_titles()).await;
+            self.supervisor
+                .briefly(&browser, browser.refresh_titles())
+                .await;
             tabs = browser.tabs();
             tabs.retain(|tab| !extensions.is_own_page(tab));
         }
@@ -98,7 +112,10 @@ impl OwnerDesk {
             agent: agents.holder_of(tab.id),
             scripted: script_guard.may_hold_script(tab),
             taken_over: takeovers.is_taken_over(tab.id),
-            dialog: tab.dialog().map(|dialog| Dialog { message: shown(&dialog.message), ..dialog }),
+            dialog: tab.dialog().map(|dialog| Dialog {
+                message: shown(&dialog.message),
+                ..dialog
+            }),
         };
         Overview {
             desk: desk.name.clone(),
@@ -110,7 +127,12 @@ impl OwnerDesk {
 
     /// A tab with a page in it, for the owner to look at.
     pub async fn tab(&self, id: TabId) -> Result<Arc<Tab>> {
-        let tab = self.supervisor.browser().await?.tab(id).ok_or(Failure::UnknownTab(id))?;
+        let tab = self
+            .supervisor
+            .browser()
+            .await?
+            .tab(id)
+            .ok_or(Failure::UnknownTab(id))?;
         let agents = self.services.agents.clone();
         // A console that is slow to read must not keep the tab's turn.
         to_the_end(async move {
@@ -142,7 +164,8 @@ impl OwnerDesk {
 
     /// The owner may go anywhere. Tools still refuse what they may not read.
     pub async fn navigate(&self, tab: &Tab, address: &str) -> Result<()> {
-        let url = marlin_policy::parse_address(address).map_err(|error| Failure::argument(error.to_string()))?;
+        let url = marlin_policy::parse_address(address)
+            .map_err(|error| Failure::argument(error.to_string()))?;
         self.note_use(tab.id, url.as_str());
         tab.navigator().prepare_to_leave().await;
         Ok(tab.navigator().navigate(url.as_str()).await?)
@@ -162,7 +185,11 @@ impl OwnerDesk {
     }
 
     pub async fn attach_raw_client(&self) -> Result<RawClient> {
-        self.services.raw_clients.clone().attach(self.supervisor.browser().await?).await
+        self.services
+            .raw_clients
+            .clone()
+            .attach(self.supervisor.browser().await?)
+            .await
     }
 }
 
@@ -174,17 +201,24 @@ impl OwnerDesk {
             all.entry(site).or_default().script = Some(rule);
         }
         for subject in self.services.approvals.declined() {
-            let Some((kind, site)) = kind_and_site(&subject) else { continue };
+            let Some((kind, site)) = kind_and_site(&subject) else {
+                continue;
+            };
             let declined = &mut all.entry(site).or_default().declined;
             declined.push(kind.to_owned());
             declined.dedup();
         }
-        all.into_iter().map(|(site, summary)| SiteSummary { site, ..summary }).collect()
+        all.into_iter()
+            .map(|(site, summary)| SiteSummary { site, ..summary })
+            .collect()
     }
 
     pub async fn trust_site(&self, typed: &str) -> Result<String> {
         let (_, site) = parse_site(typed)?;
-        self.services.script_guard.set_rule(&site, Some(ScriptRule::Trusted)).await?;
+        self.services
+            .script_guard
+            .set_rule(&site, Some(ScriptRule::Trusted))
+            .await?;
         Ok(site)
     }
 
@@ -193,7 +227,8 @@ impl OwnerDesk {
         let (_, site) = parse_site(typed)?;
         self.services.script_guard.set_rule(&site, None).await?;
         let forgotten = site.clone();
-        let is_there = move |subject: &str| kind_and_site(subject).is_some_and(|(_, site)| site == forgotten);
+        let is_there =
+            move |subject: &str| kind_and_site(subject).is_some_and(|(_, site)| site == forgotten);
         self.services.approvals.lift_declined(is_there).await?;
         Ok(site)
     }
@@ -201,7 +236,10 @@ impl OwnerDesk {
     /// Closes the site's tabs, and erases its cookies and storage.
     pub async fn clear_site(&self, typed: &str) -> Result<String> {
         let (origin, site) = parse_site(typed)?;
-        self.services.script_guard.clear_site(&*self.supervisor.browser().await?, &origin, &site).await?;
+        self.services
+            .script_guard
+            .clear_site(&*self.supervisor.browser().await?, &origin, &site)
+            .await?;
         Ok(site)
     }
 }
@@ -219,21 +257,37 @@ impl OwnerDesk {
         wallet: Option<&str>,
         progress: impl Progress,
     ) -> Result<Extension> {
-        self.services.installer.install_for_owner(&*self.supervisor.browser().await?, source, wallet, progress).await
+        self.services
+            .installer
+            .install_for_owner(&*self.supervisor.browser().await?, source, wallet, progress)
+            .await
     }
 
     /// Gives the new version, if its source has one.
-    pub async fn update_extension(&self, typed: &str, progress: impl Progress) -> Result<Option<Extension>> {
-        self.services.installer.update_for_owner(&*self.supervisor.browser().await?, typed, progress).await
+    pub async fn update_extension(
+        &self,
+        typed: &str,
+        progress: impl Progress,
+    ) -> Result<Option<Extension>> {
+        self.services
+            .installer
+            .update_for_owner(&*self.supervisor.browser().await?, typed, progress)
+            .await
     }
 
     /// Erases its data too.
     pub async fn remove_extension(&self, typed: &str) -> Result<Extension> {
-        self.services.installer.remove(&*self.supervisor.browser().await?, typed).await
+        self.services
+            .installer
+            .remove(&*self.supervisor.browser().await?, typed)
+            .await
     }
 
     /// Loads one of Marlin's own, now and at each start of the browser. Gives its ID.
     pub async fn load_own_extension(&self, folder: PathBuf) -> Result<String> {
-        self.services.extensions.load_own(&*self.supervisor.browser().await?, folder).await
+        self.services
+            .extensions
+            .load_own(&*self.supervisor.browser().await?, folder)
+            .await
     }
 }

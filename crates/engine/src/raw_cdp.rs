@@ -50,7 +50,10 @@ struct Scope {
 
 impl RawClients {
     pub fn new(wakeups: Arc<Wakeups>) -> Self {
-        Self { count: AtomicUsize::new(0), wakeups }
+        Self {
+            count: AtomicUsize::new(0),
+            wakeups,
+        }
     }
 
     pub fn any(&self) -> bool {
@@ -59,12 +62,20 @@ impl RawClients {
 
     pub async fn attach(self: Arc<Self>, browser: Arc<Browser>) -> Result<RawClient> {
         self.count.fetch_add(1, Ordering::SeqCst);
-        let desk = Attachment { clients: self, browser };
+        let desk = Attachment {
+            clients: self,
+            browser,
+        };
         // A client would wait for ever on a page that is frozen or draws no frames.
         for tab in desk.browser.tabs() {
             tab.power().wake();
         }
-        let relay = desk.browser.connection().relay().await.map_err(BrowserError::from)?;
+        let relay = desk
+            .browser
+            .connection()
+            .relay()
+            .await
+            .map_err(BrowserError::from)?;
         tracing::info!("a raw DevTools client has attached");
         Ok(RawClient { relay, desk })
     }
@@ -82,9 +93,14 @@ impl RawClient {
             Ok(Command { id, method, .. }) if method == "Browser.close" => {
                 return ControlFlow::Break(json!({ "id": id, "result": {} }).to_string());
             }
-            Ok(Command { id, method, session_id, params: Scope { browser_context_id: None } })
-                if method == "Browser.setDownloadBehavior" =>
-            {
+            Ok(Command {
+                id,
+                method,
+                session_id,
+                params: Scope {
+                    browser_context_id: None,
+                },
+            }) if method == "Browser.setDownloadBehavior" => {
                 let params = self.desk.browser.download_behavior();
                 self.relay
                     .send(&json!({ "id": id, "method": method, "sessionId": session_id, "params": params }).to_string())
@@ -98,7 +114,10 @@ impl RawClient {
 impl Drop for Attachment {
     fn drop(&mut self) {
         // The browser forgets where downloads go when a session that had said so ends.
-        self.browser.connection().root().send_no_reply(self.browser.download_behavior());
+        self.browser
+            .connection()
+            .root()
+            .send_no_reply(self.browser.download_behavior());
         self.clients.count.fetch_sub(1, Ordering::SeqCst);
         self.clients.wakeups.request_housekeeping();
         tracing::info!("a raw DevTools client has left");

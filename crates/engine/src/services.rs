@@ -55,15 +55,29 @@ impl Services {
 
         let informed_guard = script_guard.clone();
         let on_vault_read = Box::new(move |entries: Option<&[Entry]>| {
-            let origins = entries.map(|entries| entries.iter().flat_map(|entry| &entry.binding.origins));
+            let origins =
+                entries.map(|entries| entries.iter().flat_map(|entry| &entry.binding.origins));
             informed_guard.set_origins_with_secrets(origins);
         });
         Ok(Self {
             refs: Arc::new(Refs::new(record.read(|record| record.next_ref))),
-            clipboard: Arc::new(Clipboard::new(agents.clone(), pages.clone(), secrets.clone())),
-            vault: Arc::new(VaultCache::new(desk.clone(), secrets.clone(), on_vault_read)),
+            clipboard: Arc::new(Clipboard::new(
+                agents.clone(),
+                pages.clone(),
+                secrets.clone(),
+            )),
+            vault: Arc::new(VaultCache::new(
+                desk.clone(),
+                secrets.clone(),
+                on_vault_read,
+            )),
             post_guard: Arc::new(PostGuard::new(desk.clone(), agents.clone())),
-            restore_guard: Arc::new(RestoreGuard::open(&desk, record.clone(), agents.clone(), secrets.clone())),
+            restore_guard: Arc::new(RestoreGuard::open(
+                &desk,
+                record.clone(),
+                agents.clone(),
+                secrets.clone(),
+            )),
             uploads: Arc::new(Uploads::open(&desk, secrets.clone())),
             installer: Arc::new(Installer::new(
                 desk.clone(),
@@ -136,6 +150,10 @@ impl<A: Uses, B: Uses> Uses for (A, B) {
 
 impl<A: Uses, B: Uses, C: Uses> Uses for (A, B, C) {
     fn take_from(services: &Services) -> Self {
-        (A::take_from(services), B::take_from(services), C::take_from(services))
+        (
+            A::take_from(services),
+            B::take_from(services),
+            C::take_from(services),
+        )
     }
 }

@@ -25,8 +25,16 @@ pub struct Session {
 pub struct Views(Vec<(TabId, Arc<View>)>);
 
 impl Session {
-    pub(crate) fn new(services: Arc<Services>, supervisor: Arc<Supervisor>, principal: Principal) -> Self {
-        Self { services, supervisor, principal }
+    pub(crate) fn new(
+        services: Arc<Services>,
+        supervisor: Arc<Supervisor>,
+        principal: Principal,
+    ) -> Self {
+        Self {
+            services,
+            supervisor,
+            principal,
+        }
     }
 
     pub fn agent(&self) -> &str {
@@ -34,13 +42,27 @@ impl Session {
     }
 
     /// Waits for the owner for as long as a card is up. Dropping the future cancels the call.
-    pub fn call<'c>(&'c self, request: Request, announce: Announce<'c>) -> BoxFuture<'c, Completed> {
-        Box::pin(pipeline::run(&self.services, &self.supervisor, &self.principal, request, announce))
+    pub fn call<'c>(
+        &'c self,
+        request: Request,
+        announce: Announce<'c>,
+    ) -> BoxFuture<'c, Completed> {
+        Box::pin(pipeline::run(
+            &self.services,
+            &self.supervisor,
+            &self.principal,
+            request,
+            announce,
+        ))
     }
 
     /// Lists a failure for the owner that was no single call's, such as that of a step's checks.
     pub fn report_failure(&self, tool: &'static str, tab: Option<TabId>, target: &str, code: Code) {
-        let record = CallRecord { tab, failure: Some(code), ..CallRecord::new(self.agent(), tool) };
+        let record = CallRecord {
+            tab,
+            failure: Some(code),
+            ..CallRecord::new(self.agent(), tool)
+        };
         self.services.activity.add_as(&record, target);
     }
 
@@ -73,19 +95,31 @@ impl Session {
     /// The agent's own, but for those that the owner has taken over.
     pub fn own_tabs(&self) -> Vec<TabId> {
         let mut tabs = self.services.agents.tabs();
-        tabs.retain(|&id, tab| tab.holder.as_deref() == Some(self.agent()) && !self.services.takeovers.owner_has(id));
+        tabs.retain(|&id, tab| {
+            tab.holder.as_deref() == Some(self.agent()) && !self.services.takeovers.owner_has(id)
+        });
         tabs.into_keys().collect()
     }
 
     pub fn acted_last_in(&self, tab: TabId) -> bool {
-        self.services.agents.tab(tab).is_some_and(|tab| tab.actor.as_deref() == Some(self.agent()))
+        self.services
+            .agents
+            .tab(tab)
+            .is_some_and(|tab| tab.actor.as_deref() == Some(self.agent()))
     }
 
     /// Whether one of these origins has a worker that outlives its pages. True if the browser cannot tell.
     pub async fn has_lasting_worker(&self, origins: &[String]) -> bool {
-        let Some(browser) = self.supervisor.running_browser() else { return false };
-        let is_near = |worker: &String| marlin_policy::parse_origin(worker).is_some_and(|at| origins.contains(&at));
-        browser.lasting_workers().await.map_or(true, |workers| workers.iter().any(is_near))
+        let Some(browser) = self.supervisor.running_browser() else {
+            return false;
+        };
+        let is_near = |worker: &String| {
+            marlin_policy::parse_origin(worker).is_some_and(|at| origins.contains(&at))
+        };
+        browser
+            .lasting_workers()
+            .await
+            .map_or(true, |workers| workers.iter().any(is_near))
     }
 }
 

@@ -58,7 +58,9 @@ impl std::fmt::Display for AnswerCode {
 /// What can go wrong at a server, before a call reaches the engine.
 #[derive(Debug, thiserror::Error)]
 pub enum ServerError {
-    #[error("the arguments are not valid JSON ({0}); give one object, such as {{\"url\": \"example.org\"}}")]
+    #[error(
+        "the arguments are not valid JSON ({0}); give one object, such as {{\"url\": \"example.org\"}}"
+    )]
     BadJson(serde_json::Error),
     #[error("the request is larger than {} MB; send less at a time", REQUEST_LIMIT >> 20)]
     TooLarge,
@@ -131,15 +133,28 @@ impl From<Failure> for Answer {
 
 impl Answer {
     pub fn success(text: impl Into<String>) -> Self {
-        Self { ok: true, text: text.into(), code: None, data: None, picture: None }
+        Self {
+            ok: true,
+            text: text.into(),
+            code: None,
+            data: None,
+            picture: None,
+        }
     }
 
     pub fn failure(code: Code, cause: impl std::fmt::Display) -> Self {
-        Self { ok: false, code: Some(AnswerCode::Known(code)), ..Self::success(format!("{code}: {cause}")) }
+        Self {
+            ok: false,
+            code: Some(AnswerCode::Known(code)),
+            ..Self::success(format!("{code}: {cause}"))
+        }
     }
 
     pub fn with_data(self, data: impl Serialize) -> Self {
-        Self { data: serde_json::to_value(data).ok().map(Box::new), ..self }
+        Self {
+            data: serde_json::to_value(data).ok().map(Box::new),
+            ..self
+        }
     }
 
     pub fn to_json(&self) -> String {
@@ -157,7 +172,13 @@ impl Answer {
     pub fn is_wrong_call(&self) -> bool {
         matches!(
             self.known_code(),
-            Some(Code::UnknownTool | Code::BadArgument | Code::BadJson | Code::BadSetting | Code::TooLarge)
+            Some(
+                Code::UnknownTool
+                    | Code::BadArgument
+                    | Code::BadJson
+                    | Code::BadSetting
+                    | Code::TooLarge
+            )
         )
     }
 
@@ -184,5 +205,7 @@ pub fn parse_arguments(json: &[u8]) -> Result<Value, ServerError> {
 
 /// Without the space and the byte order mark that editors and shells put around JSON.
 pub fn trim(json: &[u8]) -> &[u8] {
-    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii()
+    json.strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(json)
+        .trim_ascii()
 }

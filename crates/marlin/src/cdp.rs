@@ -28,8 +28,16 @@ const MESSAGE_LIMIT: usize = 64 << 20;
 /// The setting is read each time, so turning it off keeps new clients out at once.
 fn settings_if_on(desk: &Desk) -> Outcome<Settings> {
     let settings = Settings::load(desk)?;
-    let advice = "raw CDP is off for this desk; the owner turns it on with `marlin config cdp true`";
-    if settings.cdp { Ok(settings) } else { Err(Answer::failure(Code::Refused, format!("{advice}. {WARNING}"))) }
+    let advice =
+        "raw CDP is off for this desk; the owner turns it on with `marlin config cdp true`";
+    if settings.cdp {
+        Ok(settings)
+    } else {
+        Err(Answer::failure(
+            Code::Refused,
+            format!("{advice}. {WARNING}"),
+        ))
+    }
 }
 
 pub async fn print_endpoint(desk: &Desk) -> Outcome {
@@ -37,7 +45,10 @@ pub async fn print_endpoint(desk: &Desk) -> Outcome {
     settings_if_on(desk)?;
     let mut link = launcher::connect_or_start(desk).await?;
     let address: String = link.fetch(Request::post("/owner/cdp"), Vec::new()).await?;
-    writeln!(std::io::stderr(), "{WARNING} Keep this address to yourself. It lasts until the desk stops.")?;
+    writeln!(
+        std::io::stderr(),
+        "{WARNING} Keep this address to yourself. It lasts until the desk stops."
+    )?;
     Ok(Answer::success(&address).with_data(json!({ "endpoint": address })))
 }
 
@@ -54,7 +65,11 @@ struct Gate {
 impl Endpoint {
     pub async fn open(&self, server: Arc<Server>) -> Outcome {
         let first_port = settings_if_on(&server.desk)?.cdp_port;
-        Ok(Answer::success("").with_data(self.0.get_or_try_init(|| listen(server, first_port)).await?))
+        Ok(Answer::success("").with_data(
+            self.0
+                .get_or_try_init(|| listen(server, first_port))
+                .await?,
+        ))
     }
 }
 
@@ -71,9 +86,17 @@ async fn listen(server: Arc<Server>, first_port: u16) -> Outcome<String> {
         .route("/{token}/json/version/", get(version))
         .fallback(async || unauthorized())
         .layer(from_fn_with_state((server.clone(), port), require_own_site))
-        .with_state(Arc::new(Gate { server, token, address: address.clone() }));
+        .with_state(Arc::new(Gate {
+            server,
+            token,
+            address: address.clone(),
+        }));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stop).into_future());
+    tokio::spawn(
+        axum::serve(listener, router)
+            .with_graceful_shutdown(stop)
+            .into_future(),
+    );
     Ok(address)
 }
 
@@ -99,15 +122,25 @@ impl Gate {
 async fn version(gate: State<Arc<Gate>>, token: Path<String>) -> Outcome<Json<Value>> {
     gate.admit(&token)?;
     let product = gate.server.engine.status().await.browser;
-    Ok(Json(json!({ "Browser": product, "Protocol-Version": "1.3", "webSocketDebuggerUrl": gate.address })))
+    Ok(Json(
+        json!({ "Browser": product, "Protocol-Version": "1.3", "webSocketDebuggerUrl": gate.address }),
+    ))
 }
 
-async fn connect(gate: State<Arc<Gate>>, token: Path<String>, upgrade: WebSocketUpgrade) -> Outcome<Response> {
+async fn connect(
+    gate: State<Arc<Gate>>,
+    token: Path<String>,
+    upgrade: WebSocketUpgrade,
+) -> Outcome<Response> {
     gate.admit(&token)?;
     let client = gate.server.engine.for_owner().attach_raw_client().await?;
     let stop = gate.server.stop.clone();
-    let upgrade = upgrade.max_message_size(MESSAGE_LIMIT).max_frame_size(MESSAGE_LIMIT);
-    Ok(upgrade.on_upgrade(async move |socket| drop(stop.run_until_cancelled(relay(client, socket)).await)))
+    let upgrade = upgrade
+        .max_message_size(MESSAGE_LIMIT)
+        .max_frame_size(MESSAGE_LIMIT);
+    Ok(upgrade.on_upgrade(async move |socket| {
+        drop(stop.run_until_cancelled(relay(client, socket)).await)
+    }))
 }
 
 async fn relay(mut client: RawClient, mut socket: WebSocket) -> Result<(), axum::Error> {

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 /// A real, signed-in browser for any AI agent.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 on success, 1 when the work failed, 2 for a wrong call.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 on success, 1 when the work failed, 2 for a wrong call."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -186,7 +189,12 @@ pub enum AccountCommand {
         #[arg(long, value_name = "URL")]
         origin: String,
         /// What agents may do. Without `post`, anything but reading, following links and signing in needs your approval
-        #[arg(long, value_delimiter = ',', default_value = "read", ignore_case = true)]
+        #[arg(
+            long,
+            value_delimiter = ',',
+            default_value = "read",
+            ignore_case = true
+        )]
         actions: Vec<Permission>,
     },
     /// List the accounts of all desks

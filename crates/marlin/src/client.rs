@@ -24,12 +24,20 @@ pub struct Client {
 
 impl Client {
     pub fn new(desk: Desk, agent: String) -> Self {
-        Self { desk, agent, idle: Mutex::default(), lease: None }
+        Self {
+            desk,
+            agent,
+            idle: Mutex::default(),
+            lease: None,
+        }
     }
 
     /// One whose tabs are freed when this process ends, even if it is killed.
     pub fn nameless(desk: Desk) -> Self {
-        Self { lease: Some(Mutex::default()), ..Self::new(desk, format!("mcp-{}", std::process::id())) }
+        Self {
+            lease: Some(Mutex::default()),
+            ..Self::new(desk, format!("mcp-{}", std::process::id()))
+        }
     }
 
     async fn renew_lease(&self, state: &State) {
@@ -38,7 +46,12 @@ impl Client {
             return;
         }
         if let Some(mut link) = Link::open(&self.desk).await {
-            let held = link.stream(Request::get(format!("/client/agents/{}", self.agent)), Vec::new()).await;
+            let held = link
+                .stream(
+                    Request::get(format!("/client/agents/{}", self.agent)),
+                    Vec::new(),
+                )
+                .await;
             lease.lock().1 = held.ok();
         }
     }
@@ -58,9 +71,11 @@ impl Client {
             };
             self.renew_lease(&link.state).await;
             let folder = std::env::current_dir().unwrap_or_default();
-            let folder = utf8_percent_encode(&folder.to_string_lossy(), NON_ALPHANUMERIC).to_string();
-            let request =
-                Request::post(format!("/tools/{tool}")).header(AGENT_HEADER, &self.agent).header(FOLDER_HEADER, folder);
+            let folder =
+                utf8_percent_encode(&folder.to_string_lossy(), NON_ALPHANUMERIC).to_string();
+            let request = Request::post(format!("/tools/{tool}"))
+                .header(AGENT_HEADER, &self.agent)
+                .header(FOLDER_HEADER, folder);
             let request = request.header(SPENT_HEADER, began.elapsed().as_millis() as u64);
             // A kept connection does not show that its daemon has been suspended.
             let waking = async {
@@ -89,7 +104,13 @@ impl Client {
         if self.lease.is_some()
             && let Some(mut link) = Link::open(&self.desk).await
         {
-            drop(link.ask(Request::delete(format!("/client/agents/{}", self.agent)), Vec::new()).await);
+            drop(
+                link.ask(
+                    Request::delete(format!("/client/agents/{}", self.agent)),
+                    Vec::new(),
+                )
+                .await,
+            );
         }
     }
 }

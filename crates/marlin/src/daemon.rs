@@ -29,18 +29,29 @@ pub async fn run(desk: Desk) -> Outcome {
     let mut wakes = Signals::listen(Signal::Wake)?;
 
     let started = start_unless_stopped(desk, &stop).await;
-    let report = started.as_ref().map_or_else(Answer::clone, |_| Answer::success("ready"));
+    let report = started
+        .as_ref()
+        .map_or_else(Answer::clone, |_| Answer::success("ready"));
     drop(writeln!(io::stdout(), "{}", report.to_json()));
     let (listener, server) = started?;
-    tracing::info!("Marlin {} serves desk {} on port {}", crate::version::VERSION, server.desk.name, server.state.port);
+    tracing::info!(
+        "Marlin {} serves desk {} on port {}",
+        crate::version::VERSION,
+        server.desk.name,
+        server.state.port
+    );
 
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving =
-        axum::serve(listener, http::router(server.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let serving = axum::serve(listener, http::router(server.clone()))
+        .with_graceful_shutdown(stop.clone().cancelled_owned());
     let serving = tokio::spawn(serving.into_future());
-    stop.run_until_cancelled(crate::console::panel::offer(&server)).await;
+    stop.run_until_cancelled(crate::console::panel::offer(&server))
+        .await;
     while stop.run_until_cancelled(wakes.next()).await.is_some() {
-        server.state.publish(&server.desk).unwrap_or_else(|failure| tracing::error!("{failure}"));
+        server
+            .state
+            .publish(&server.desk)
+            .unwrap_or_else(|failure| tracing::error!("{failure}"));
     }
     shut_down(&server).await;
     drop(timeout(Duration::from_secs(1), serving).await);
@@ -49,13 +60,22 @@ pub async fn run(desk: Desk) -> Outcome {
 }
 
 fn start_logging() {
-    let level = if std::env::var_os("MARLIN_DEBUG").is_some() { tracing::Level::DEBUG } else { tracing::Level::INFO };
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level);
+    let level = if std::env::var_os("MARLIN_DEBUG").is_some() {
+        tracing::Level::DEBUG
+    } else {
+        tracing::Level::INFO
+    };
+    let log = tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .with_max_level(level);
     // It would report a failed write on standard error, and so panic on a full disk.
     let log = log.log_internal_errors(false).finish();
     // Libraries can log what they carry, which has not been scrubbed.
     let ours = tracing_subscriber::filter::Targets::new().with_target("marlin", level);
-    tracing_subscriber::util::SubscriberInitExt::init(tracing_subscriber::layer::SubscriberExt::with(log, ours));
+    tracing_subscriber::util::SubscriberInitExt::init(
+        tracing_subscriber::layer::SubscriberExt::with(log, ours),
+    );
 }
 
 fn stop_on_signal() -> io::Result<CancellationToken> {
@@ -73,7 +93,10 @@ fn stop_on_signal() -> io::Result<CancellationToken> {
     Ok(stop)
 }
 
-async fn start_unless_stopped(desk: Desk, stop: &CancellationToken) -> Outcome<(TcpListener, Arc<Server>)> {
+async fn start_unless_stopped(
+    desk: Desk,
+    stop: &CancellationToken,
+) -> Outcome<(TcpListener, Arc<Server>)> {
     let mut starting = pin!(start(desk, stop.clone()));
     tokio::select! {
         started = &mut starting => return started,
@@ -115,7 +138,9 @@ async fn start(desk: Desk, stop: CancellationToken) -> Outcome<(TcpListener, Arc
     claim(&desk).await?;
     // The daemon must not keep the folder of whoever started it in use.
     if settings.browser.contains(std::path::is_separator) {
-        settings.browser = std::path::absolute(&settings.browser)?.to_string_lossy().into_owned();
+        settings.browser = std::path::absolute(&settings.browser)?
+            .to_string_lossy()
+            .into_owned();
     }
     std::env::set_current_dir(&desk.folder)?;
 

@@ -1,7 +1,9 @@
 //! The HTTP server, on 127.0.0.1 only.
 
 use crate::answer::{Answer, Outcome, REQUEST_LIMIT, ServerError, parse_arguments};
-use crate::server::{Bearer, DEFAULT_AGENT, SPENT_HEADER, Server, Shared, require_own_site, text_of};
+use crate::server::{
+    Bearer, DEFAULT_AGENT, SPENT_HEADER, Server, Shared, require_own_site, text_of,
+};
 use crate::version::VERSION;
 use crate::{console, mcp};
 use axum::body::Body;
@@ -19,25 +21,41 @@ use std::time::Duration;
 
 pub fn router(server: Arc<Server>) -> Router {
     let for_agents = Router::new()
-        .route("/tools", get(async || Json(json!({ "tools": mcp::tool_list() }))))
+        .route(
+            "/tools",
+            get(async || Json(json!({ "tools": mcp::tool_list() }))),
+        )
         .route("/tools/{name}", post(call_tool))
         .route_service("/mcp", mcp::http_service(server.clone()))
         .route_layer(from_fn_with_state(server.clone(), require_agent));
     let for_own_clients = Router::new()
         .route("/client/agents/{name}", delete(release).get(lease))
         .merge(crate::tasks::client_routes())
-        .route_layer(from_fn_with_state((server.clone(), Bearer::OwnClient), require));
+        .route_layer(from_fn_with_state(
+            (server.clone(), Bearer::OwnClient),
+            require,
+        ));
     let for_the_owner = Router::new()
-        .route("/owner/status", get(async |server: Shared| Answer::success("").with_data(server.engine.status().await)))
-        .route("/owner/keys", get(async |server: Shared| Answer::success("").with_data(&server.keys)))
+        .route(
+            "/owner/status",
+            get(async |server: Shared| Answer::success("").with_data(server.engine.status().await)),
+        )
+        .route(
+            "/owner/keys",
+            get(async |server: Shared| Answer::success("").with_data(&server.keys)),
+        )
         .route(
             "/owner/approvals",
-            get(async |server: Shared| Answer::success("").with_data(server.engine.for_owner().approvals().cards())),
+            get(async |server: Shared| {
+                Answer::success("").with_data(server.engine.for_owner().approvals().cards())
+            }),
         )
         .route("/owner/approvals/{id}", post(answer_card))
         .route(
             "/owner/check",
-            post(async |server: Shared, Json(account)| Answer::from(server.dispatcher.check_account(account).await)),
+            post(async |server: Shared, Json(account)| {
+                Answer::from(server.dispatcher.check_account(account).await)
+            }),
         )
         .route("/owner/extensions", post(crate::commands::extension::serve))
         .route("/owner/stop", post(stop))
@@ -54,7 +72,10 @@ pub fn router(server: Arc<Server>) -> Router {
         .merge(for_the_owner)
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
-        .layer(from_fn_with_state((server.clone(), server.state.port), require_own_site))
+        .layer(from_fn_with_state(
+            (server.clone(), server.state.port),
+            require_own_site,
+        ))
         .with_state(server)
 }
 
@@ -63,7 +84,8 @@ async fn require_agent(server: Shared, request: Request, next: Next) -> Outcome<
         return Err(ServerError::Unauthorized.into());
     }
     let (parts, body) = request.into_parts();
-    let declared = text_of(&parts.headers, "content-length").and_then(|length| length.parse::<usize>().ok());
+    let declared =
+        text_of(&parts.headers, "content-length").and_then(|length| length.parse::<usize>().ok());
     if declared > Some(REQUEST_LIMIT) {
         // A client that waits for leave to send gets none.
         if !parts.headers.contains_key(header::EXPECT) {
@@ -76,7 +98,13 @@ async fn require_agent(server: Shared, request: Request, next: Next) -> Outcome<
 
 /// A client that is still sending would see a broken connection in place of the refusal.
 async fn discard(body: Body) {
-    drop(tokio::time::timeout(Duration::from_secs(5), body.into_data_stream().all(async |chunk| chunk.is_ok())).await);
+    drop(
+        tokio::time::timeout(
+            Duration::from_secs(5),
+            body.into_data_stream().all(async |chunk| chunk.is_ok()),
+        )
+        .await,
+    );
 }
 
 async fn require(
@@ -103,7 +131,12 @@ async fn health(server: Shared, greeting: Query<Greeting>) -> Json<Value> {
     Json(health)
 }
 
-async fn call_tool(server: Shared, Path(name): Path<String>, headers: HeaderMap, body: Body) -> Outcome {
+async fn call_tool(
+    server: Shared,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    body: Body,
+) -> Outcome {
     let mut chunks = body.into_data_stream();
     let mut json = Vec::new();
     while let Some(chunk) = chunks.next().await {
@@ -117,7 +150,11 @@ async fn call_tool(server: Shared, Path(name): Path<String>, headers: HeaderMap,
         .and_then(|spent| spent.parse().ok())
         .map_or(Duration::ZERO, Duration::from_millis);
     let principal = server.principal(&headers, DEFAULT_AGENT)?;
-    Ok(server.dispatcher.call(principal, &name, parse_arguments(&json)?, spent).await.into())
+    Ok(server
+        .dispatcher
+        .call(principal, &name, parse_arguments(&json)?, spent)
+        .await
+        .into())
 }
 
 async fn stop(server: Shared) -> Answer {
@@ -133,13 +170,23 @@ async fn release(server: Shared, Path(name): Path<String>) -> Answer {
 /// An answer that never ends. When its client goes, however that happens, the agent is released.
 async fn lease(server: Shared, Path(name): Path<String>) -> Body {
     crate::lines::stream::<(), _>(async move |gone, _| {
-        if server.stop.run_until_cancelled(gone.cancelled()).await.is_some() && !server.stop.is_cancelled() {
+        if server
+            .stop
+            .run_until_cancelled(gone.cancelled())
+            .await
+            .is_some()
+            && !server.stop.is_cancelled()
+        {
             server.dispatcher.release(&name);
         }
         Answer::success("")
     })
 }
 
-async fn answer_card(server: Shared, Path(id): Path<String>, Json(response): Json<marlin_engine::Response>) -> Answer {
+async fn answer_card(
+    server: Shared,
+    Path(id): Path<String>,
+    Json(response): Json<marlin_engine::Response>,
+) -> Answer {
     Answer::success("").with_data(server.engine.for_owner().approvals().answer(&id, response))
 }

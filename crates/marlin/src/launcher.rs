@@ -19,7 +19,8 @@ const WAKE_LIMIT: Duration = Duration::from_secs(10);
 /// Nothing announces a new `state.json`, or a new holder of a lock.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-const SILENT: ServerError = ServerError::Daemon("the desk's daemon does not answer, and `marlin stop` ends it");
+const SILENT: ServerError =
+    ServerError::Daemon("the desk's daemon does not answer, and `marlin stop` ends it");
 
 pub enum Presence {
     Running(Link),
@@ -51,7 +52,9 @@ pub async fn find(desk: &Desk) -> Outcome<Presence> {
 }
 
 pub async fn connect_or_start(desk: &Desk) -> Outcome<Link> {
-    let link = timeout(START_LIMIT, reach(desk)).await.map_err(|_| SILENT)??;
+    let link = timeout(START_LIMIT, reach(desk))
+        .await
+        .map_err(|_| SILENT)??;
     link.require_current()?;
     Ok(link)
 }
@@ -69,7 +72,12 @@ async fn reach(desk: &Desk) -> Outcome<Link> {
             return Ok(link);
         }
         // A daemon that holds the lock is still starting, or still stopping.
-        if let Ok(free) = timeout(Duration::from_millis(200), Lock::take(&desk.file(DAEMON_LOCK))).await {
+        if let Ok(free) = timeout(
+            Duration::from_millis(200),
+            Lock::take(&desk.file(DAEMON_LOCK)),
+        )
+        .await
+        {
             drop(free?);
             spawn_daemon(desk).await?;
         }
@@ -82,18 +90,30 @@ async fn spawn_daemon(desk: &Desk) -> Outcome<()> {
     drop(desk.rotate_log());
     let log = marlin_os::append_private(&desk.log()).map_err(Failure::file(&desk.log()))?;
     let mut command = Command::new(marlin_os::own_program()?);
-    command.args(["daemon", "--desk", &desk.name]).env("MARLIN_HOME", &desk.home).env_remove("MARLIN_AGENT");
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
+    command
+        .args(["daemon", "--desk", &desk.name])
+        .env("MARLIN_HOME", &desk.home)
+        .env_remove("MARLIN_AGENT");
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(log);
     let mut daemon = marlin_os::spawn_detached(command)?;
     let (sender, first_answer) = tokio::sync::oneshot::channel();
     // The thread stays to reap the daemon, in case this process outlives it.
     std::thread::spawn(move || {
-        let first_line = daemon.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+        let first_line = daemon
+            .stdout
+            .take()
+            .and_then(|output| BufReader::new(output).lines().next()?.ok());
         drop(sender.send(first_line.and_then(|line| serde_json::from_str::<Answer>(&line).ok())));
         daemon.wait()
     });
-    let answer =
-        first_answer.await.ok().flatten().ok_or(ServerError::Daemon("the desk's daemon ended as it started"))?;
+    let answer = first_answer
+        .await
+        .ok()
+        .flatten()
+        .ok_or(ServerError::Daemon("the desk's daemon ended as it started"))?;
     if answer.ok { Ok(()) } else { Err(answer) }
 }
 
@@ -112,9 +132,14 @@ pub async fn stop(desk: &Desk) -> Outcome<bool> {
 
     let not_stopped = || ServerError::Daemon("the desk's daemon did not stop");
     // It is looked up again, since by now the id could be another process's.
-    find_daemon(desk).filter(|daemon| Some(daemon.id()) == pid).ok_or_else(not_stopped)?.kill()?;
+    find_daemon(desk)
+        .filter(|daemon| Some(daemon.id()) == pid)
+        .ok_or_else(not_stopped)?
+        .kill()?;
     State::withdraw(desk);
-    timeout(KILL_LIMIT, ended(desk, pid)).await.map_err(|_| not_stopped())??;
+    timeout(KILL_LIMIT, ended(desk, pid))
+        .await
+        .map_err(|_| not_stopped())??;
     // The browser follows when it finds its pipe closed.
     drop(timeout(KILL_LIMIT, Lock::take(&desk.file("browser.lock"))).await);
     Ok(true)
@@ -122,7 +147,9 @@ pub async fn stop(desk: &Desk) -> Outcome<bool> {
 
 /// For a daemon that no signal reaches: an older one, or one outside this sandbox or session.
 async fn ask_to_stop(desk: &Desk) -> bool {
-    let Some(mut link) = Link::open(desk).await else { return false };
+    let Some(mut link) = Link::open(desk).await else {
+        return false;
+    };
     drop(link.ask(Request::post("/owner/stop"), Vec::new()).await);
     true
 }

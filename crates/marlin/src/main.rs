@@ -30,8 +30,14 @@ fn main() -> ExitCode {
         cli::Command::Daemon => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
-    let runtime = runtime.worker_threads(2).enable_all().build().expect("the system can run threads");
+    let runtime = runtime
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .expect("the system can run threads");
     let json = cli.json;
-    let answer = runtime.block_on(commands::run(cli)).unwrap_or_else(|failure| failure);
+    let answer = runtime
+        .block_on(commands::run(cli))
+        .unwrap_or_else(|failure| failure);
     answer.print(json)
 }

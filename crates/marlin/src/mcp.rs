@@ -22,15 +22,27 @@ pub enum Handler {
     /// In a process of its own, which outlives any daemon.
     Stdio(Arc<Client>),
     /// In the daemon. A session with no name of its own gets one, for as long as it lasts.
-    Http { server: Arc<Server>, session_agent: OnceLock<String> },
+    Http {
+        server: Arc<Server>,
+        session_agent: OnceLock<String>,
+    },
 }
 
 pub fn tool_list() -> Vec<Tool> {
     let tool = |spec: &'static marlin_engine::Spec| {
         // A hint that is left out means the worst: it may destroy, and it reaches the open world.
         let annotations = ToolAnnotations::new().read_only(spec.effect == Effect::Reads);
-        let annotations = if spec.effect == Effect::Harmless { annotations.destructive(false) } else { annotations };
-        Tool::new(spec.name, spec.description.as_str(), Arc::new(spec.schema.clone())).with_annotations(annotations)
+        let annotations = if spec.effect == Effect::Harmless {
+            annotations.destructive(false)
+        } else {
+            annotations
+        };
+        Tool::new(
+            spec.name,
+            spec.description.as_str(),
+            Arc::new(spec.schema.clone()),
+        )
+        .with_annotations(annotations)
     };
     specs().into_iter().map(tool).collect()
 }
@@ -55,31 +67,61 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let calling = self.call(&request.name, request.arguments.map_or(Value::Null, Value::Object), &context);
+        let calling = self.call(
+            &request.name,
+            request.arguments.map_or(Value::Null, Value::Object),
+            &context,
+        );
         let answer = context.ct.run_until_cancelled(calling).await.flatten();
         Ok(result_of(answer.ok_or_else(|| ErrorData::internal_error("cancelled", None))?).into())
     }
 }
 
 impl Handler {
-    async fn call(&self, tool: &str, arguments: Value, context: &RequestContext<RoleServer>) -> Option<Answer> {
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: Value,
+        context: &RequestContext<RoleServer>,
+    ) -> Option<Answer> {
         let (server, session_agent) = match self {
             Self::Stdio(client) => return Some(client.call(tool, &arguments).await),
-            Self::Http { server, session_agent } => (server, session_agent),
+            Self::Http {
+                server,
+                session_agent,
+            } => (server, session_agent),
         };
-        let headers = &context.extensions.get::<axum::http::request::Parts>()?.headers;
-        let name_session =
-            |id: &str| session_agent.get_or_init(|| format!("mcp-{}", id.get(..8).unwrap_or(id))).as_str();
-        Some(match server.principal(headers, text_of(headers, "mcp-session-id").map_or(DEFAULT_AGENT, name_session)) {
-            Ok(principal) => server.dispatcher.call(principal, tool, arguments, Duration::ZERO).await.into(),
-            Err(refusal) => refusal,
-        })
+        let headers = &context
+            .extensions
+            .get::<axum::http::request::Parts>()?
+            .headers;
+        let name_session = |id: &str| {
+            session_agent
+                .get_or_init(|| format!("mcp-{}", id.get(..8).unwrap_or(id)))
+                .as_str()
+        };
+        Some(
+            match server.principal(
+                headers,
+                text_of(headers, "mcp-session-id").map_or(DEFAULT_AGENT, name_session),
+            ) {
+                Ok(principal) => server
+                    .dispatcher
+                    .call(principal, tool, arguments, Duration::ZERO)
+                    .await
+                    .into(),
+                Err(refusal) => refusal,
+            },
+        )
     }
 }
 
 impl Drop for Handler {
     fn drop(&mut self) {
-        if let Self::Http { server, session_agent } = self
+        if let Self::Http {
+            server,
+            session_agent,
+        } = self
             && let Some(agent) = session_agent.get()
         {
             server.dispatcher.release(agent);
@@ -96,14 +138,23 @@ fn result_of(answer: Answer) -> CallToolResult {
             .and_then(|path| std::fs::read(path).ok())
             .map(|png| ContentBlock::image(STANDARD.encode(png), "image/png")),
     );
-    if answer.ok { CallToolResult::success(content) } else { CallToolResult::error(content) }
+    if answer.ok {
+        CallToolResult::success(content)
+    } else {
+        CallToolResult::error(content)
+    }
 }
 
 pub fn http_service(server: Arc<Server>) -> StreamableHttpService<Handler, LocalSessionManager> {
     let mut config = StreamableHttpServerConfig::default();
     config.cancellation_token = server.stop.child_token();
     config.max_request_body_bytes = REQUEST_LIMIT;
-    let handler = move || Ok(Handler::Http { server: server.clone(), session_agent: OnceLock::new() });
+    let handler = move || {
+        Ok(Handler::Http {
+            server: server.clone(),
+            session_agent: OnceLock::new(),
+        })
+    };
     StreamableHttpService::new(handler, Arc::default(), config)
 }
 

@@ -46,7 +46,11 @@ pub struct Keys {
 
 impl Keys {
     pub fn new() -> Self {
-        Self { control: random_token(), view: random_token(), panel: OnceLock::new() }
+        Self {
+            control: random_token(),
+            view: random_token(),
+            panel: OnceLock::new(),
+        }
     }
 
     pub fn admit_panel(&self, origin: String, key: String) {
@@ -54,7 +58,9 @@ impl Keys {
     }
 
     pub fn is_panel(&self, origin: &str, key: &str) -> bool {
-        self.panel.get().is_some_and(|pass| pass.origin == origin && same_secret(key, &pass.key))
+        self.panel
+            .get()
+            .is_some_and(|pass| pass.origin == origin && same_secret(key, &pass.key))
     }
 
     fn is_panels_origin(&self, origin: &str) -> bool {
@@ -84,7 +90,9 @@ impl IntoResponse for Answer {
 }
 
 pub fn text_of<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
 }
 
 /// A page whose name resolves to this machine sends a foreign Host, and any other page a foreign Origin.
@@ -94,7 +102,9 @@ pub async fn require_own_site(
     next: Next,
 ) -> Outcome<Response> {
     let is_own = |authority: &str| {
-        ["127.0.0.1", "localhost"].iter().any(|host| authority.eq_ignore_ascii_case(&format!("{host}:{port}")))
+        ["127.0.0.1", "localhost"]
+            .iter()
+            .any(|host| authority.eq_ignore_ascii_case(&format!("{host}:{port}")))
     };
     if !text_of(request.headers(), "host").is_some_and(is_own) {
         return Err(ServerError::Forbidden("Host").into());
@@ -119,7 +129,8 @@ pub enum Bearer {
 impl Server {
     pub fn bearer(&self, headers: &HeaderMap) -> Option<Bearer> {
         let (scheme, token) = text_of(headers, "authorization")?.split_once(' ')?;
-        let is = |known: &str| scheme.eq_ignore_ascii_case("bearer") && same_secret(token.trim(), known);
+        let is =
+            |known: &str| scheme.eq_ignore_ascii_case("bearer") && same_secret(token.trim(), known);
         if is(&self.state.token) {
             Some(Bearer::Agent)
         } else if is(&self.state.client_token()) {
@@ -137,12 +148,20 @@ impl Server {
         }
         let folder = text_of(headers, FOLDER_HEADER)
             .map(|folder| percent_encoding::percent_decode_str(folder).decode_utf8_lossy());
-        Ok(local_principal(agent, folder.as_deref().map(std::path::Path::new)))
+        Ok(local_principal(
+            agent,
+            folder.as_deref().map(std::path::Path::new),
+        ))
     }
 }
 
 pub fn local_principal(agent: String, working_folder: Option<&std::path::Path>) -> Principal {
-    Principal::local(agent, working_folder.filter(|folder| folder.is_absolute()).map(marlin_os::resolve_links))
+    Principal::local(
+        agent,
+        working_folder
+            .filter(|folder| folder.is_absolute())
+            .map(marlin_os::resolve_links),
+    )
 }
 
 /// A port that is taken means the next free one.

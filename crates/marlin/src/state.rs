@@ -45,7 +45,9 @@ impl Phase {
 
     /// A marker outlasts its daemon, so this means something only while one lives.
     pub fn read(desk: &Desk) -> Option<Self> {
-        Self::ALL.into_iter().find(|phase| phase.marker(desk).exists())
+        Self::ALL
+            .into_iter()
+            .find(|phase| phase.marker(desk).exists())
     }
 
     /// `None` is for a daemon that serves.
@@ -84,13 +86,24 @@ pub fn same_secret(one: &str, other: &str) -> bool {
 
 impl State {
     pub fn new(port: u16) -> Self {
-        Self { format: FORMAT, port, token: random_token(), pid: std::process::id(), owner_token: random_token() }
+        Self {
+            format: FORMAT,
+            port,
+            token: random_token(),
+            pid: std::process::id(),
+            owner_token: random_token(),
+        }
     }
 
     pub fn read(desk: &Desk) -> Option<Self> {
         let state = serde_json::from_slice(&std::fs::read(desk.file(STATE_FILE)).ok()?).ok()?;
-        let owner_token = std::fs::read_to_string(desk.file(OWNER_FILE)).ok().filter(|token| !token.is_empty())?;
-        Some(Self { owner_token, ..state })
+        let owner_token = std::fs::read_to_string(desk.file(OWNER_FILE))
+            .ok()
+            .filter(|token| !token.is_empty())?;
+        Some(Self {
+            owner_token,
+            ..state
+        })
     }
 
     /// Writes the files, unless they say this already.
@@ -99,8 +112,14 @@ impl State {
             return Ok(());
         }
         let json = serde_json::to_vec(self).expect("the state is plain data");
-        [(OWNER_FILE, self.owner_token.as_bytes()), (STATE_FILE, &json)].into_iter().try_for_each(|(name, content)| {
-            marlin_os::write_atomically(&desk.file(name), content).map_err(Failure::file(&desk.file(name)))
+        [
+            (OWNER_FILE, self.owner_token.as_bytes()),
+            (STATE_FILE, &json),
+        ]
+        .into_iter()
+        .try_for_each(|(name, content)| {
+            marlin_os::write_atomically(&desk.file(name), content)
+                .map_err(Failure::file(&desk.file(name)))
         })
     }
 

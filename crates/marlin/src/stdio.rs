@@ -26,7 +26,11 @@ impl Stdio {
             let mut input = io::stdin().lock();
             loop {
                 let mut line = Vec::new();
-                match input.by_ref().take(LONGEST_READ).read_until(b'\n', &mut line)? as u64 {
+                match input
+                    .by_ref()
+                    .take(LONGEST_READ)
+                    .read_until(b'\n', &mut line)? as u64
+                {
                     0 => return Ok(()),
                     LONGEST_READ => drop(input.skip_until(b'\n')?),
                     _ => {}
@@ -41,15 +45,28 @@ impl Stdio {
 }
 
 fn parse_or_refuse(line: &[u8]) -> io::Result<Option<ClientJsonRpcMessage>> {
-    let (code, message) = match (line.len() <= REQUEST_LIMIT).then(|| serde_json::from_slice(line)) {
+    let (code, message) = match (line.len() <= REQUEST_LIMIT).then(|| serde_json::from_slice(line))
+    {
         _ if line.is_empty() => return Ok(None),
         Some(Ok(message)) => return Ok(Some(message)),
-        Some(Err(error)) if error.is_data() => (ErrorCode::INVALID_REQUEST, "the line is not an MCP message".into()),
-        Some(Err(error)) => (ErrorCode::PARSE_ERROR, format!("bad_json: {error}; send one JSON-RPC message a line")),
-        None => (ErrorCode::INVALID_REQUEST, Answer::from(ServerError::TooLarge).text),
+        Some(Err(error)) if error.is_data() => (
+            ErrorCode::INVALID_REQUEST,
+            "the line is not an MCP message".into(),
+        ),
+        Some(Err(error)) => (
+            ErrorCode::PARSE_ERROR,
+            format!("bad_json: {error}; send one JSON-RPC message a line"),
+        ),
+        None => (
+            ErrorCode::INVALID_REQUEST,
+            Answer::from(ServerError::TooLarge).text,
+        ),
     };
     let Addressed { id } = serde_json::from_slice(line).unwrap_or_default();
-    write_line(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })).map(|()| None)
+    write_line(
+        &json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
+    )
+    .map(|()| None)
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
@@ -61,7 +78,10 @@ fn write_line(message: &impl Serialize) -> io::Result<()> {
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         std::future::ready(write_line(&message))
     }
 

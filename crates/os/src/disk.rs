@@ -18,6 +18,9 @@ impl DiskSpace {
         if disk.total_space() == 0 {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        Ok(Self { free: disk.available_space(), total: disk.total_space() })
+        Ok(Self {
+            free: disk.available_space(),
+            total: disk.total_space(),
+        })
     }
 }

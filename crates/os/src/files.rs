@@ -34,7 +34,9 @@ pub fn append_private(path: &Path) -> io::Result<File> {
 /// Readers see the old content or the new, never a part, even after a crash.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .tempfile_in(folder)?;
     system::mark_in_use(file.as_file());
     file.write_all(content)?;
     file.as_file().sync_all()?;
@@ -54,7 +56,9 @@ fn is_abandoned(entry: &std::fs::DirEntry) -> io::Result<bool> {
     let name = entry.file_name();
     let has_prefix = |prefix: &str| {
         let random = name.to_str().and_then(|name| name.strip_prefix(prefix));
-        random.is_some_and(|random| random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        random.is_some_and(|random| {
+            random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        })
     };
     // Marlin 0.1 used the second prefix, and did not mark its files as in use.
     if !(has_prefix(TEMPORARY_PREFIX) || has_prefix(".tmp")) || !entry.file_type()?.is_file() {
@@ -63,7 +67,10 @@ fn is_abandoned(entry: &std::fs::DirEntry) -> io::Result<bool> {
     let metadata = entry.metadata()?;
     // A writer marks its file before it writes the first byte.
     let was_marked = has_prefix(TEMPORARY_PREFIX) && metadata.len() > 0;
-    let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age > LONGEST_WRITE);
+    let is_old = metadata
+        .modified()?
+        .elapsed()
+        .is_ok_and(|age| age > LONGEST_WRITE);
     Ok((was_marked || is_old) && system::is_unused(&entry.path()))
 }
 
@@ -73,7 +80,10 @@ pub fn write_json(path: &Path, content: &impl serde::Serialize) -> io::Result<()
 
 /// Reads a JSON file whose `format` must be this one. `None` if there is no such file.
 /// The error is `InvalidData` for a damaged file, and `Unsupported` for a newer one.
-pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, format: u32) -> io::Result<Option<T>> {
+pub fn read_versioned<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    format: u32,
+) -> io::Result<Option<T>> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format: u32,
@@ -86,13 +96,18 @@ pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, format: u32) 
     if json.trim_ascii().is_empty() {
         return Err(damaged("it is empty".into()));
     }
-    let found = serde_json::from_slice::<Versioned>(&json).map_err(|error| damaged(error.to_string()))?.format;
+    let found = serde_json::from_slice::<Versioned>(&json)
+        .map_err(|error| damaged(error.to_string()))?
+        .format;
     match found.cmp(&format) {
-        Ordering::Equal => serde_json::from_slice(&json).map(Some).map_err(|error| damaged(error.to_string())),
+        Ordering::Equal => serde_json::from_slice(&json)
+            .map(Some)
+            .map_err(|error| damaged(error.to_string())),
         Ordering::Less => Err(damaged(format!("there is no format {found}"))),
-        Ordering::Greater => {
-            Err(io::Error::new(io::ErrorKind::Unsupported, format!("its format {found} is from a newer Marlin")))
-        }
+        Ordering::Greater => Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            format!("its format {found} is from a newer Marlin"),
+        )),
     }
 }
 
@@ -125,8 +140,17 @@ impl Lock {
 
 /// Where a path really leads. The part of it that does not exist stays as it is.
 pub fn resolve_links(path: &Path) -> PathBuf {
-    let resolve = |existing: &Path| Some(dunce::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?));
-    path.ancestors().find_map(resolve).map_or_else(|| path.to_owned(), |resolved| resolved.components().collect())
+    let resolve = |existing: &Path| {
+        Some(
+            dunce::canonicalize(existing)
+                .ok()?
+                .join(path.strip_prefix(existing).ok()?),
+        )
+    };
+    path.ancestors().find_map(resolve).map_or_else(
+        || path.to_owned(),
+        |resolved| resolved.components().collect(),
+    )
 }
 
 #[cfg(test)]
@@ -140,7 +164,8 @@ mod tests {
         let make = |name: &str, content: &str, hours_old: u64| {
             let mut file = File::create(folder.path().join(name)).unwrap();
             file.write_all(content.as_bytes()).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_hours(hours_old)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_hours(hours_old))
+                .unwrap();
             file
         };
         make(".marlin-tmpKilled", "x", 0);
@@ -152,8 +177,21 @@ mod tests {
         system::mark_in_use(&suspended);
 
         remove_abandoned_writes(folder.path());
-        let mut left: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        let mut left: Vec<_> = folder
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name())
+            .collect();
         left.sort();
-        assert_eq!(left, [".marlin-tmpJustIn", ".marlin-tmpPaused", ".tmp-notes", ".tmpJustIn"]);
+        assert_eq!(
+            left,
+            [
+                ".marlin-tmpJustIn",
+                ".marlin-tmpPaused",
+                ".tmp-notes",
+                ".tmpJustIn"
+            ]
+        );
     }
 }

@@ -20,9 +20,14 @@ impl FolderWatch {
                 on_change(path);
             }
         };
-        let config = Config::default().with_event_kinds(EventKindMask::CREATE | EventKindMask::MODIFY_NAME);
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CREATE | EventKindMask::MODIFY_NAME);
         let watcher = RecommendedWatcher::new(handler, config).map_err(io::Error::other)?;
-        let mut watch = Self { watcher, folder, watched: None };
+        let mut watch = Self {
+            watcher,
+            folder,
+            watched: None,
+        };
         watch.renew()?;
         Ok(watch)
     }
@@ -32,7 +37,9 @@ impl FolderWatch {
         let created = self.folder.metadata()?.created().ok();
         if self.watched != Some(created) {
             drop(self.watcher.unwatch(&self.folder));
-            self.watcher.watch(&self.folder, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
+            self.watcher
+                .watch(&self.folder, RecursiveMode::NonRecursive)
+                .map_err(io::Error::other)?;
             self.watched = Some(created);
         }
         Ok(())

@@ -33,7 +33,11 @@ impl std::fmt::Display for KeyStore {
 impl KeyStore {
     /// The system's own store, or a file if it has none. A store that is there but locked is still chosen.
     pub fn of_this_system() -> io::Result<Self> {
-        Ok(if patiently(native::is_present)? { native::STORE } else { Self::File })
+        Ok(if patiently(native::is_present)? {
+            native::STORE
+        } else {
+            Self::File
+        })
     }
 
     /// `id` names the key. Stores that use a file put it in `folder`.
@@ -41,15 +45,25 @@ impl KeyStore {
         let file = self.file(folder, id)?;
         let id = id.to_owned();
         let key = key.to_vec();
-        patiently(
-            move || if self == Self::File { write_atomically(&file, &key) } else { native::save(&file, &id, &key) },
-        )
+        patiently(move || {
+            if self == Self::File {
+                write_atomically(&file, &key)
+            } else {
+                native::save(&file, &id, &key)
+            }
+        })
     }
 
     pub fn load(self, folder: &Path, id: &str) -> io::Result<Vec<u8>> {
         let file = self.file(folder, id)?;
         let id = id.to_owned();
-        patiently(move || if self == Self::File { std::fs::read(file) } else { native::load(&file, &id) })
+        patiently(move || {
+            if self == Self::File {
+                std::fs::read(file)
+            } else {
+                native::load(&file, &id)
+            }
+        })
     }
 
     fn file(self, folder: &Path, id: &str) -> io::Result<PathBuf> {
@@ -60,10 +74,14 @@ impl KeyStore {
     }
 }
 
-fn patiently<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+fn patiently<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
     let (done, result) = std::sync::mpsc::channel();
     std::thread::spawn(move || drop(done.send(work())));
-    result.recv_timeout(PATIENCE).map_err(|_| io::Error::other("it does not answer"))?
+    result
+        .recv_timeout(PATIENCE)
+        .map_err(|_| io::Error::other("it does not answer"))?
 }
 
 #[cfg(target_os = "linux")]
@@ -88,7 +106,8 @@ mod native {
     }
 
     pub fn is_present() -> io::Result<bool> {
-        Ok(SecretService::connect(EncryptionType::Dh).is_ok_and(|service| service.get_default_collection().is_ok()))
+        Ok(SecretService::connect(EncryptionType::Dh)
+            .is_ok_and(|service| service.get_default_collection().is_ok()))
     }
 
     /// Neither function asks to unlock, since the prompt could appear where nobody sees it.
@@ -97,7 +116,9 @@ mod native {
             let service = SecretService::connect(EncryptionType::Dh)?;
             let collection = service.get_default_collection()?;
             collection.ensure_unlocked()?;
-            collection.create_item("Marlin vault key", attributes(id), key, false, "text/plain").map(drop)
+            collection
+                .create_item("Marlin vault key", attributes(id), key, false, "text/plain")
+                .map(drop)
         };
         saving().map_err(explain)
     }
@@ -109,7 +130,11 @@ mod native {
             found
                 .unlocked
                 .first()
-                .ok_or(if found.locked.is_empty() { Error::NoResult } else { Error::Locked })?
+                .ok_or(if found.locked.is_empty() {
+                    Error::NoResult
+                } else {
+                    Error::Locked
+                })?
                 .get_secret()
         };
         loading().map_err(explain)
@@ -160,16 +185,25 @@ mod native {
     }
 
     fn transform(data: &[u8], id: &str, protect: bool) -> io::Result<Vec<u8>> {
-        let blob = |bytes: &[u8]| CRYPT_INTEGER_BLOB { cbData: bytes.len() as u32, pbData: bytes.as_ptr().cast_mut() };
+        let blob = |bytes: &[u8]| CRYPT_INTEGER_BLOB {
+            cbData: bytes.len() as u32,
+            pbData: bytes.as_ptr().cast_mut(),
+        };
         let input = blob(data);
         let entropy = blob(id.as_bytes());
         let mut output = CRYPT_INTEGER_BLOB::default();
         // SAFETY: the inputs are only read, and the output is copied before it is freed, once.
         unsafe {
             let succeeded = match protect {
-                true => {
-                    CryptProtectData(&input, null(), &entropy, null(), null(), CRYPTPROTECT_UI_FORBIDDEN, &mut output)
-                }
+                true => CryptProtectData(
+                    &input,
+                    null(),
+                    &entropy,
+                    null(),
+                    null(),
+                    CRYPTPROTECT_UI_FORBIDDEN,
+                    &mut output,
+                ),
                 false => CryptUnprotectData(
                     &input,
                     null_mut(),

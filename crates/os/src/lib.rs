@@ -23,21 +23,22 @@ mod desktop;
 
 pub use self::notify::{notify, open_in_browser};
 pub use browsers::{
-    INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform, testing_program,
+    INSTALL_ADVICE, ProfileHolder, find_browser, find_fetched_browser, testing_platform,
+    testing_program,
 };
 pub use daemon::{Daemon, PidFile, Signals, is_alive};
 pub use desktop::HiddenDesktop;
 pub use disk::DiskSpace;
 pub use files::{
-    Lock, append_private, create_private_dir, data_dir, read_versioned, remove_abandoned_writes, resolve_links,
-    write_atomically, write_json,
+    Lock, append_private, create_private_dir, data_dir, read_versioned, remove_abandoned_writes,
+    resolve_links, write_atomically, write_json,
 };
 pub use folder_watch::FolderWatch;
 pub use key_store::KeyStore;
 pub use process::{PipedChild, Signal, own_program, spawn_piped};
 pub use system::{
-    ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached, termination,
-    use_one_heap,
+    ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached,
+    termination, use_one_heap,
 };
 
 /// Whether shortcuts use the Command key where other systems use Control.

@@ -13,15 +13,27 @@ const TOAST: &str = "$kit = [Windows.UI.Notifications.ToastNotificationManager, 
 /// Shows a desktop notification. The text goes as an argument or a variable, never into a script or markup.
 pub fn notify(text: &str) -> io::Result<()> {
     let (program, arguments) = match std::env::consts::OS {
-        "macos" => {
-            ("osascript", vec!["-e", "display notification (system attribute \"MARLIN_NOTICE\") with title \"Marlin\""])
-        }
-        "windows" => ("powershell", vec!["-NoProfile", "-NonInteractive", "-Command", TOAST]),
+        "macos" => (
+            "osascript",
+            vec![
+                "-e",
+                "display notification (system attribute \"MARLIN_NOTICE\") with title \"Marlin\"",
+            ],
+        ),
+        "windows" => (
+            "powershell",
+            vec!["-NoProfile", "-NonInteractive", "-Command", TOAST],
+        ),
         // The summary, unlike the body, is never read as markup.
         _ => ("notify-send", vec!["--app-name=Marlin", "--", text]),
     };
     let mut command = Command::new(program);
-    command.args(arguments).env("MARLIN_NOTICE", text).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .args(arguments)
+        .env("MARLIN_NOTICE", text)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     join_owners_session(&mut command);
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(

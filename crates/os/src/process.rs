@@ -29,16 +29,30 @@ pub(crate) struct ChildEnds {
 }
 
 /// `lock` is held until the process and all its helpers have exited.
-pub fn spawn_piped(command: Command, lock: Lock, desktop: Option<&HiddenDesktop>) -> io::Result<PipedChild> {
+pub fn spawn_piped(
+    command: Command,
+    lock: Lock,
+    desktop: Option<&HiddenDesktop>,
+) -> io::Result<PipedChild> {
     let (reads, commands) = io::pipe()?;
     let (replies, writes) = io::pipe()?;
     let (errors, child_errors) = io::pipe()?;
     let tree = system::spawn_with_debugging_pipe(
         command,
-        ChildEnds { reads, writes, errors: child_errors, lock: lock.0 },
+        ChildEnds {
+            reads,
+            writes,
+            errors: child_errors,
+            lock: lock.0,
+        },
         desktop,
     )?;
-    Ok(PipedChild { commands, replies, errors, tree })
+    Ok(PipedChild {
+        commands,
+        replies,
+        errors,
+        tree,
+    })
 }
 
 /// Runs a blocking wait on a thread of its own, which unlike a pooled one cannot hold up the program's end.
@@ -54,6 +68,9 @@ pub(crate) fn when_done(wait: impl FnOnce() + Send + 'static) -> impl Future<Out
 /// This program's path, also after its file has been replaced by a newer one.
 pub fn own_program() -> io::Result<PathBuf> {
     let path = std::env::current_exe()?;
-    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from);
+    let replaced = path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map(PathBuf::from);
     Ok(replaced.unwrap_or(path))
 }

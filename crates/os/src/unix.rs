@@ -79,7 +79,10 @@ impl ProcessTree {
 
 /// The process is not reaped, so its id stays ours until the tree is dropped.
 fn wait_for(pid: Pid) {
-    let _ = rustix::process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    let _ = rustix::process::waitid(
+        WaitId::Pid(pid),
+        WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+    );
 }
 
 impl Drop for ProcessTree {
@@ -97,9 +100,20 @@ pub(crate) fn spawn_with_debugging_pipe(
 ) -> io::Result<ProcessTree> {
     let pipes = [(ends.reads.into(), 3), (ends.writes.into(), 4)];
     command
-        .fd_mappings(pipes.map(|(parent_fd, child_fd)| FdMapping { parent_fd, child_fd }).into())
+        .fd_mappings(
+            pipes
+                .map(|(parent_fd, child_fd)| FdMapping {
+                    parent_fd,
+                    child_fd,
+                })
+                .into(),
+        )
         .map_err(io::Error::other)?;
-    command.arg("--remote-debugging-pipe=cbor").stdin(ends.lock).stdout(Stdio::null()).stderr(ends.errors);
+    command
+        .arg("--remote-debugging-pipe=cbor")
+        .stdin(ends.lock)
+        .stdout(Stdio::null())
+        .stderr(ends.errors);
     if let Some(desktop) = desktop {
         desktop.receive(&mut command);
     }
@@ -109,17 +123,24 @@ pub(crate) fn spawn_with_debugging_pipe(
 /// Some agent hosts strip the variables that lead to the user's screen and message bus. This puts back the usual ones.
 pub fn join_owners_session(command: &mut Command) {
     let is_set = |name: &str| std::env::var_os(name).is_some();
-    let runtime = std::env::var_os("XDG_RUNTIME_DIR")
-        .map_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()).into(), PathBuf::from);
+    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map_or_else(
+        || format!("/run/user/{}", rustix::process::geteuid().as_raw()).into(),
+        PathBuf::from,
+    );
     if runtime.exists() {
         command.env("XDG_RUNTIME_DIR", &runtime);
     }
     if !is_set("DBUS_SESSION_BUS_ADDRESS") && runtime.join("bus").exists() {
-        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/bus", runtime.display()));
+        command.env(
+            "DBUS_SESSION_BUS_ADDRESS",
+            format!("unix:path={}/bus", runtime.display()),
+        );
     }
     if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
     } else if runtime.join("wayland-0").exists() {
-        command.env("WAYLAND_DISPLAY", "wayland-0").env("XDG_SESSION_TYPE", "wayland");
+        command
+            .env("WAYLAND_DISPLAY", "wayland-0")
+            .env("XDG_SESSION_TYPE", "wayland");
     } else if cfg!(target_os = "linux") {
         command.env("DISPLAY", ":0");
     }
@@ -131,10 +152,15 @@ pub fn profile_holder(profile: &Path) -> Option<ProfileHolder> {
     let target = std::fs::read_link(&lock).ok()?;
     let (host, pid) = target.to_str()?.rsplit_once('-')?;
     if host.as_bytes() != rustix::system::uname().nodename().to_bytes() {
-        return Some(ProfileHolder::OtherMachine { host: host.into(), lock });
+        return Some(ProfileHolder::OtherMachine {
+            host: host.into(),
+            lock,
+        });
     }
     let pid: u32 = pid.parse().ok()?;
-    rustix::process::test_kill_process(Pid::from_raw(pid.try_into().ok()?)?).ok().map(|()| ProfileHolder::Process(pid))
+    rustix::process::test_kill_process(Pid::from_raw(pid.try_into().ok()?)?)
+        .ok()
+        .map(|()| ProfileHolder::Process(pid))
 }
 
 /// glibc gives back the end of its first heap only. Call this before any thread starts.

@@ -14,7 +14,9 @@ use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use windows_sys::Win32::Foundation::*;
-use windows_sys::Win32::System::Console::{GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE};
+use windows_sys::Win32::System::Console::{
+    GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
+};
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::Threading::*;
 
@@ -35,7 +37,11 @@ pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
 pub fn mark_in_use(_file: &File) {}
 
 pub fn is_unused(path: &std::path::Path) -> bool {
-    OpenOptions::new().read(true).share_mode(0).open(path).is_ok()
+    OpenOptions::new()
+        .read(true)
+        .share_mode(0)
+        .open(path)
+        .is_ok()
 }
 
 pub fn join_owners_session(_command: &mut Command) {}
@@ -49,7 +55,11 @@ pub(crate) fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
 }
 
 pub(crate) fn check(succeeded: i32) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if succeeded == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 /// Starts a process with no console, outside the job that an agent's host may end along with the agent.
@@ -60,9 +70,14 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
         unsafe { SetHandleInformation(GetStdHandle(stream), HANDLE_FLAG_INHERIT, 0) };
     }
     let detached = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
-    match command.creation_flags(detached | CREATE_BREAKAWAY_FROM_JOB).spawn() {
+    match command
+        .creation_flags(detached | CREATE_BREAKAWAY_FROM_JOB)
+        .spawn()
+    {
         // The job forbids leaving it. The daemon then lives as long as that job, and the next call starts another.
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => command.creation_flags(detached).spawn(),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            command.creation_flags(detached).spawn()
+        }
         other => other,
     }
 }
@@ -118,7 +133,13 @@ fn job_that_kills_on_close() -> io::Result<OwnedHandle> {
         let job = OwnedHandle::from_raw_handle(job);
         let class = JobObjectExtendedLimitInformation;
         let size = size_of_val(&limits) as u32;
-        check(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)).map(|()| job)
+        check(SetInformationJobObject(
+            job.as_raw_handle(),
+            class,
+            (&raw const limits).cast(),
+            size,
+        ))
+        .map(|()| job)
     }
 }
 
@@ -128,32 +149,49 @@ pub(crate) fn spawn_with_debugging_pipe(
     ends: ChildEnds,
     desktop: Option<&HiddenDesktop>,
 ) -> io::Result<ProcessTree> {
-    let handles = [ends.reads.as_raw_handle(), ends.writes.as_raw_handle(), ends.errors.as_raw_handle()];
-    command
-        .arg("--remote-debugging-pipe=cbor")
-        .arg(format!("--remote-debugging-io-pipes={},{}", handles[0] as usize, handles[1] as usize));
-    let program = which::which(command.get_program()).map_err(|_| io::Error::from(io::ErrorKind::NotFound))?;
+    let handles = [
+        ends.reads.as_raw_handle(),
+        ends.writes.as_raw_handle(),
+        ends.errors.as_raw_handle(),
+    ];
+    command.arg("--remote-debugging-pipe=cbor").arg(format!(
+        "--remote-debugging-io-pipes={},{}",
+        handles[0] as usize, handles[1] as usize
+    ));
+    let program = which::which(command.get_program())
+        .map_err(|_| io::Error::from(io::ErrorKind::NotFound))?;
     let mut line = command_line(std::iter::once(program.as_os_str()).chain(command.get_args()));
     let mut desktop_name = desktop.map(|desktop| wide(&desktop.name));
     let job = job_that_kills_on_close()?;
 
     let mut startup = STARTUPINFOEXW::default();
     startup.StartupInfo.cb = size_of_val(&startup) as u32;
-    startup.StartupInfo.lpDesktop = desktop_name.as_mut().map_or(null_mut(), |name| name.as_mut_ptr());
+    startup.StartupInfo.lpDesktop = desktop_name
+        .as_mut()
+        .map_or(null_mut(), |name| name.as_mut_ptr());
     startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
     startup.StartupInfo.hStdError = handles[2];
     let mut started = PROCESS_INFORMATION::default();
     // SAFETY: every pointer is to a local that outlives its use, the attribute list has the size that Windows asked
     // for, and each returned handle is owned once.
     unsafe {
-        handles
-            .iter()
-            .try_for_each(|&handle| check(SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT)))?;
+        handles.iter().try_for_each(|&handle| {
+            check(SetHandleInformation(
+                handle,
+                HANDLE_FLAG_INHERIT,
+                HANDLE_FLAG_INHERIT,
+            ))
+        })?;
         let mut size = 0;
         InitializeProcThreadAttributeList(null_mut(), 1, 0, &mut size);
         let mut attributes = vec![0usize; size.div_ceil(size_of::<usize>())];
         startup.lpAttributeList = attributes.as_mut_ptr().cast();
-        check(InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &mut size))?;
+        check(InitializeProcThreadAttributeList(
+            startup.lpAttributeList,
+            1,
+            0,
+            &mut size,
+        ))?;
         let list = startup.lpAttributeList;
         let kind = PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize;
         // It starts suspended, so that it is in the job before it can start anything.
@@ -185,12 +223,20 @@ pub(crate) fn spawn_with_debugging_pipe(
         created?;
         let process = OwnedHandle::from_raw_handle(started.hProcess);
         let _thread = OwnedHandle::from_raw_handle(started.hThread);
-        if let Err(error) = check(AssignProcessToJobObject(job.as_raw_handle(), started.hProcess)) {
+        if let Err(error) = check(AssignProcessToJobObject(
+            job.as_raw_handle(),
+            started.hProcess,
+        )) {
             TerminateProcess(started.hProcess, 1);
             return Err(error);
         }
         ResumeThread(started.hThread);
-        Ok(ProcessTree { id: started.dwProcessId, process: Arc::new(process), job, _lock: ends.lock })
+        Ok(ProcessTree {
+            id: started.dwProcessId,
+            process: Arc::new(process),
+            job,
+            _lock: ends.lock,
+        })
     }
 }
 
@@ -202,8 +248,15 @@ fn command_line<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<u16> {
         line.push(quote);
         let mut backslashes = 0;
         for unit in word.encode_wide() {
-            line.extend(std::iter::repeat_n(backslash, if unit == quote { backslashes + 1 } else { 0 }));
-            backslashes = if unit == backslash { backslashes + 1 } else { 0 };
+            line.extend(std::iter::repeat_n(
+                backslash,
+                if unit == quote { backslashes + 1 } else { 0 },
+            ));
+            backslashes = if unit == backslash {
+                backslashes + 1
+            } else {
+                0
+            };
             line.push(unit);
         }
         line.extend(std::iter::repeat_n(backslash, backslashes).chain([quote, space]));

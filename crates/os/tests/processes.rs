@@ -12,15 +12,22 @@ fn main() {
     match arguments.first().map(String::as_str) {
         Some("browser") => pretend_to_be_a_browser(&arguments),
         Some("helper") => std::thread::park(),
-        Some("launcher") => drop(spawn_detached(child("daemon", |command| command.stdin(Stdio::inherit()))).unwrap()),
-        Some("daemon") => println!("alive: {}", std::io::stdin().lines().next().unwrap().unwrap()),
+        Some("launcher") => drop(
+            spawn_detached(child("daemon", |command| command.stdin(Stdio::inherit()))).unwrap(),
+        ),
+        Some("daemon") => println!(
+            "alive: {}",
+            std::io::stdin().lines().next().unwrap().unwrap()
+        ),
         _ => run_tests(),
     }
 }
 
 fn run_tests() {
     let folder = tempfile::tempdir().unwrap();
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
     files_are_replaced_whole_and_locks_exclude(folder.path());
     runtime.block_on(a_browser_gets_its_pipe_and_desktop_and_dies_with_its_helpers(folder.path()));
     a_daemon_outlives_its_launcher();
@@ -40,7 +47,10 @@ fn child(role: &str, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Comma
 fn files_are_replaced_whole_and_locks_exclude(folder: &Path) {
     for content in ["first", "second"] {
         write_atomically(&folder.join("file"), content.as_bytes()).unwrap();
-        assert_eq!(std::fs::read_to_string(folder.join("file")).unwrap(), content);
+        assert_eq!(
+            std::fs::read_to_string(folder.join("file")).unwrap(),
+            content
+        );
     }
     let held = Lock::try_take(&folder.join("lock")).unwrap();
     assert!(held.is_some() && Lock::try_take(&folder.join("lock")).unwrap().is_none());
@@ -51,10 +61,22 @@ fn files_are_replaced_whole_and_locks_exclude(folder: &Path) {
 async fn a_browser_gets_its_pipe_and_desktop_and_dies_with_its_helpers(folder: &Path) {
     let desktop = (!cfg!(target_os = "macos")).then(|| HiddenDesktop::create(folder).unwrap());
     let lock = Lock::take(&folder.join("lock")).await.unwrap();
-    let mut browser = spawn_piped(child("browser", |command| command.args(AWKWARD)), lock, desktop.as_ref()).unwrap();
+    let mut browser = spawn_piped(
+        child("browser", |command| command.args(AWKWARD)),
+        lock,
+        desktop.as_ref(),
+    )
+    .unwrap();
     browser.commands.write_all(b"ping\n").unwrap();
-    let answer = BufReader::new(&browser.replies).lines().next().unwrap().unwrap();
-    assert_eq!(answer, format!("ping {AWKWARD:?} hidden={}", desktop.is_some()));
+    let answer = BufReader::new(&browser.replies)
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        answer,
+        format!("ping {AWKWARD:?} hidden={}", desktop.is_some())
+    );
     assert!(Lock::try_take(&folder.join("lock")).unwrap().is_none());
 
     drop(browser.tree);
@@ -64,27 +86,49 @@ async fn a_browser_gets_its_pipe_and_desktop_and_dies_with_its_helpers(folder: &
 }
 
 fn a_daemon_outlives_its_launcher() {
-    let mut launcher =
-        child("launcher", |command| command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn().unwrap();
+    let mut launcher = child("launcher", |command| {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped())
+    })
+    .spawn()
+    .unwrap();
     let mut input = launcher.stdin.take().unwrap();
     let output = launcher.stdout.take().unwrap();
     assert!(launcher.wait().unwrap().success());
     input.write_all(b"yes\n").unwrap();
-    assert_eq!(BufReader::new(output).lines().next().unwrap().unwrap(), "alive: yes");
+    assert_eq!(
+        BufReader::new(output).lines().next().unwrap().unwrap(),
+        "alive: yes"
+    );
 }
 
 fn pretend_to_be_a_browser(arguments: &[String]) {
     #[cfg(unix)]
     let (commands, mut replies, is_hidden) = {
-        let replies = std::fs::OpenOptions::new().write(true).open("/dev/fd/4").unwrap();
+        let replies = std::fs::OpenOptions::new()
+            .write(true)
+            .open("/dev/fd/4")
+            .unwrap();
         let is_hidden = std::env::var("XAUTHORITY").is_ok_and(|path| path.ends_with("/xauthority"));
-        (std::fs::File::open("/dev/fd/3").unwrap(), replies, is_hidden)
+        (
+            std::fs::File::open("/dev/fd/3").unwrap(),
+            replies,
+            is_hidden,
+        )
     };
     #[cfg(windows)]
     let (commands, mut replies, is_hidden) = windows::inherited(arguments);
-    let mut helper = child("helper", |command| command.stdin(Stdio::null()).stdout(Stdio::null())).spawn().unwrap();
+    let mut helper = child("helper", |command| {
+        command.stdin(Stdio::null()).stdout(Stdio::null())
+    })
+    .spawn()
+    .unwrap();
     let command = BufReader::new(commands).lines().next().unwrap().unwrap();
-    writeln!(replies, "{command} {:?} hidden={is_hidden}", &arguments[1..=AWKWARD.len()]).unwrap();
+    writeln!(
+        replies,
+        "{command} {:?} hidden={is_hidden}",
+        &arguments[1..=AWKWARD.len()]
+    )
+    .unwrap();
     helper.wait().unwrap();
 }
 
@@ -93,14 +137,18 @@ fn pretend_to_be_a_browser(arguments: &[String]) {
 mod windows {
     use std::fs::File;
     use std::os::windows::io::FromRawHandle;
-    use windows_sys::Win32::System::StationsAndDesktops::{GetThreadDesktop, GetUserObjectInformationW, UOI_NAME};
+    use windows_sys::Win32::System::StationsAndDesktops::{
+        GetThreadDesktop, GetUserObjectInformationW, UOI_NAME,
+    };
     use windows_sys::Win32::System::Threading::GetCurrentThreadId;
 
     /// The pipe's two ends, and whether this process is on one of Marlin's desktops.
     pub fn inherited(arguments: &[String]) -> (File, File, bool) {
-        let numbers = arguments
-            .iter()
-            .find_map(|argument| argument.strip_prefix("--remote-debugging-io-pipes=")?.split_once(','));
+        let numbers = arguments.iter().find_map(|argument| {
+            argument
+                .strip_prefix("--remote-debugging-io-pipes=")?
+                .split_once(',')
+        });
         let (reads, writes) = numbers.unwrap();
         let mut name = [0u16; 64];
         // SAFETY: the parent passed these handles for this process to own, and the buffer has the size given.
@@ -113,7 +161,11 @@ mod windows {
                 128,
                 std::ptr::null_mut(),
             );
-            (open(reads), open(writes), String::from_utf16_lossy(&name).starts_with("Marlin-"))
+            (
+                open(reads),
+                open(writes),
+                String::from_utf16_lossy(&name).starts_with("Marlin-"),
+            )
         }
     }
 
@@ -134,9 +186,15 @@ mod windows {
         let program = std::env::current_exe().unwrap();
         let key = windows_registry::CURRENT_USER.create(path).unwrap();
         let earlier = key.get_string("").ok();
-        key.set_string("", format!("\"{}\"", program.display())).unwrap();
+        key.set_string("", format!("\"{}\"", program.display()))
+            .unwrap();
         let found = marlin_os::find_browser();
-        earlier.map_or_else(|| key.remove_value(""), |earlier| key.set_string("", earlier)).unwrap();
+        earlier
+            .map_or_else(
+                || key.remove_value(""),
+                |earlier| key.set_string("", earlier),
+            )
+            .unwrap();
         assert_eq!(found, Some(program));
     }
 }

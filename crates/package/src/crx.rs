@@ -59,31 +59,54 @@ pub(crate) fn verify(crx: &[u8]) -> Result<Verified<'_>> {
     }
     let parts = number(8).and_then(|length| crx[12..].split_at_checked(length as usize));
     let (header, archive) = parts.ok_or(Error::Signature)?;
-    let Header { rsa, ecdsa, signed_data } = Header::decode(header).map_err(|_| Error::Signature)?;
-    let id = SignedData::decode(&*signed_data).map_err(|_| Error::Signature)?.id;
+    let Header {
+        rsa,
+        ecdsa,
+        signed_data,
+    } = Header::decode(header).map_err(|_| Error::Signature)?;
+    let id = SignedData::decode(&*signed_data)
+        .map_err(|_| Error::Signature)?
+        .id;
     let digest = Sha256::new_with_prefix(b"CRX3 SignedData\0")
         .chain_update((signed_data.len() as u32).to_le_bytes())
         .chain_update(&signed_data)
         .chain_update(archive)
         .finalize();
     let all_hold = rsa.len() + ecdsa.len() <= MOST_PROOFS
-        && rsa.iter().all(|proof| proof.holds_as_rsa(&digest).is_some())
-        && ecdsa.iter().all(|proof| proof.holds_as_ecdsa(&digest).is_some());
+        && rsa
+            .iter()
+            .all(|proof| proof.holds_as_rsa(&digest).is_some())
+        && ecdsa
+            .iter()
+            .all(|proof| proof.holds_as_ecdsa(&digest).is_some());
     let keys = || rsa.iter().chain(&ecdsa).map(|proof| &proof.key);
-    let key = keys().find(|key| all_hold && Sha256::digest(key)[..16] == id).ok_or(Error::Signature)?;
+    let key = keys()
+        .find(|key| all_hold && Sha256::digest(key)[..16] == id)
+        .ok_or(Error::Signature)?;
     let is_from_store = keys().any(|key| hex::encode(Sha256::digest(key)) == STORE_KEY);
-    Ok(Verified { key: key.clone(), is_from_store, archive })
+    Ok(Verified {
+        key: key.clone(),
+        is_from_store,
+        archive,
+    })
 }
 
 impl Proof {
     fn holds_as_rsa(&self, digest: &[u8]) -> Option<()> {
-        let key: rsa::PublicKey = rsa::pkcs8::DecodePublicKey::from_public_key_der(&self.key).ok()?;
-        key.verify(rsa::Pkcs1v15Sign::new::<Sha256>(), digest, &self.signature).ok()
+        let key: rsa::PublicKey =
+            rsa::pkcs8::DecodePublicKey::from_public_key_der(&self.key).ok()?;
+        key.verify(rsa::Pkcs1v15Sign::new::<Sha256>(), digest, &self.signature)
+            .ok()
     }
 
     fn holds_as_ecdsa(&self, digest: &[u8]) -> Option<()> {
-        let key: p256::ecdsa::VerifyingKey = p256::pkcs8::DecodePublicKey::from_public_key_der(&self.key).ok()?;
-        key.verify_prehash(digest, &p256::ecdsa::Signature::from_der(&self.signature).ok()?).ok()
+        let key: p256::ecdsa::VerifyingKey =
+            p256::pkcs8::DecodePublicKey::from_public_key_der(&self.key).ok()?;
+        key.verify_prehash(
+            digest,
+            &p256::ecdsa::Signature::from_der(&self.signature).ok()?,
+        )
+        .ok()
     }
 }
 
@@ -96,19 +119,52 @@ mod tests {
 
     fn signed(archive: &[u8], claimed_key: Option<&[u8]>) -> Vec<u8> {
         let signer = p256::ecdsa::SigningKey::from_slice(&[7; 32]).unwrap();
-        let key = signer.verifying_key().to_public_key_der().unwrap().into_vec();
-        let signed_data = SignedData { id: Sha256::digest(claimed_key.unwrap_or(&key))[..16].into() }.encode_to_vec();
-        let message = [b"CRX3 SignedData\0", &(signed_data.len() as u32).to_le_bytes()[..], &signed_data, archive];
+        let key = signer
+            .verifying_key()
+            .to_public_key_der()
+            .unwrap()
+            .into_vec();
+        let signed_data = SignedData {
+            id: Sha256::digest(claimed_key.unwrap_or(&key))[..16].into(),
+        }
+        .encode_to_vec();
+        let message = [
+            b"CRX3 SignedData\0",
+            &(signed_data.len() as u32).to_le_bytes()[..],
+            &signed_data,
+            archive,
+        ];
         let signature: p256::ecdsa::Signature = signer.sign(&message.concat());
-        let ecdsa = vec![Proof { key, signature: signature.to_der().as_bytes().into() }];
-        let header = Header { rsa: Vec::new(), ecdsa, signed_data }.encode_to_vec();
-        [MAGIC, &3u32.to_le_bytes(), &(header.len() as u32).to_le_bytes(), &header[..], archive].concat()
+        let ecdsa = vec![Proof {
+            key,
+            signature: signature.to_der().as_bytes().into(),
+        }];
+        let header = Header {
+            rsa: Vec::new(),
+            ecdsa,
+            signed_data,
+        }
+        .encode_to_vec();
+        [
+            MAGIC,
+            &3u32.to_le_bytes(),
+            &(header.len() as u32).to_le_bytes(),
+            &header[..],
+            archive,
+        ]
+        .concat()
     }
 
     #[test]
     fn a_package_cannot_claim_the_id_of_another_key() {
-        assert!(verify(&signed(b"zip", None)).is_ok_and(|found| found.archive == b"zip" && !found.is_from_store));
-        assert!(matches!(verify(&signed(b"zip", Some(b"other"))), Err(Error::Signature)));
+        assert!(
+            verify(&signed(b"zip", None))
+                .is_ok_and(|found| found.archive == b"zip" && !found.is_from_store)
+        );
+        assert!(matches!(
+            verify(&signed(b"zip", Some(b"other"))),
+            Err(Error::Signature)
+        ));
     }
 
     proptest! {

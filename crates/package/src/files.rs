@@ -27,7 +27,10 @@ impl Target<'_> {
         }
         let path = self.folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
-        let copied = io::copy(&mut content.take(self.bytes_left + 1), &mut File::create(path)?)?;
+        let copied = io::copy(
+            &mut content.take(self.bytes_left + 1),
+            &mut File::create(path)?,
+        )?;
         self.files += 1;
         self.bytes_left = self.bytes_left.checked_sub(copied).ok_or(Error::TooLarge)?;
         if self.files > MOST_FILES {
@@ -42,7 +45,11 @@ pub(crate) fn unzip(archive: &[u8], folder: &Path) -> Result<()> {
     if archive.len() > MOST_FILES || archive.decompressed_size() > Some(MOST_BYTES.into()) {
         return Err(Error::TooLarge);
     }
-    let mut target = Target { folder, files: 0, bytes_left: MOST_BYTES };
+    let mut target = Target {
+        folder,
+        files: 0,
+        bytes_left: MOST_BYTES,
+    };
     for index in 0..archive.len() {
         let file = archive.by_index(index)?;
         if !file.is_dir() {
@@ -55,11 +62,23 @@ pub(crate) fn unzip(archive: &[u8], folder: &Path) -> Result<()> {
 
 /// Hidden files, such as `.git` and `.env`, are no part of an extension.
 pub(crate) fn copy(source: &Path, folder: &Path) -> Result<()> {
-    let mut target = Target { folder, files: 0, bytes_left: MOST_BYTES };
-    let is_wanted = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-    for entry in walkdir::WalkDir::new(source).min_depth(1).into_iter().filter_entry(is_wanted) {
+    let mut target = Target {
+        folder,
+        files: 0,
+        bytes_left: MOST_BYTES,
+    };
+    let is_wanted =
+        |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in walkdir::WalkDir::new(source)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
         let entry = entry.map_err(io::Error::from)?;
-        let name = entry.path().strip_prefix(source).expect("the walk stays in its folder");
+        let name = entry
+            .path()
+            .strip_prefix(source)
+            .expect("the walk stays in its folder");
         if entry.file_type().is_file() {
             target.add(name, false, File::open(entry.path())?)?;
         } else if !entry.file_type().is_dir() {
@@ -77,7 +96,8 @@ mod tests {
 
     fn archive(names: impl IntoIterator<Item = String>) -> Vec<u8> {
         let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        let options = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
         for name in names {
             writer.start_file(name, options).unwrap();
             writer.write_all(b"x").unwrap();
@@ -89,9 +109,19 @@ mod tests {
     fn too_many_files_or_bytes_are_refused() {
         let folder = tempfile::tempdir().unwrap();
         let crowded = archive((0..=MOST_FILES).map(|number| number.to_string()));
-        assert!(matches!(unzip(&crowded, folder.path()), Err(Error::TooLarge)));
-        let mut target = Target { folder: folder.path(), files: 0, bytes_left: 9 };
-        assert!(matches!(target.add(Path::new("endless"), false, io::repeat(0)), Err(Error::TooLarge)));
+        assert!(matches!(
+            unzip(&crowded, folder.path()),
+            Err(Error::TooLarge)
+        ));
+        let mut target = Target {
+            folder: folder.path(),
+            files: 0,
+            bytes_left: 9,
+        };
+        assert!(matches!(
+            target.add(Path::new("endless"), false, io::repeat(0)),
+            Err(Error::TooLarge)
+        ));
     }
 
     proptest! {

@@ -11,7 +11,9 @@ pub fn parse_address(typed: &str) -> Result<Url, BadAddress> {
     let typed = typed.trim();
     match Url::parse(typed) {
         Ok(url) if !is_host_and_port(&url) => return Ok(url),
-        Err(error) if error != url::ParseError::RelativeUrlWithoutBase => return Err(BadAddress(error)),
+        Err(error) if error != url::ParseError::RelativeUrlWithoutBase => {
+            return Err(BadAddress(error));
+        }
         _ => {}
     }
     if typed.starts_with('/') && !typed.starts_with("//") {
@@ -22,13 +24,19 @@ pub fn parse_address(typed: &str) -> Result<Url, BadAddress> {
         Some(Host::Domain(name)) => !name.contains('.') || name.ends_with(".localhost"),
         _ => true,
     };
-    if local { Ok(plain) } else { Url::parse(&format!("https://{typed}")).map_err(BadAddress) }
+    if local {
+        Ok(plain)
+    } else {
+        Url::parse(&format!("https://{typed}")).map_err(BadAddress)
+    }
 }
 
 /// `localhost:3000/app` parses as the scheme `localhost`.
 fn is_host_and_port(url: &Url) -> bool {
     let port = url.path().split('/').next().unwrap_or_default();
-    !matches!(url.scheme(), "javascript" | "data" | "tel") && !url.has_host() && port.parse::<u16>().is_ok()
+    !matches!(url.scheme(), "javascript" | "data" | "tel")
+        && !url.has_host()
+        && port.parse::<u16>().is_ok()
 }
 
 /// Scheme, host and port, or only the scheme where there is no host. It never holds a path or credentials.
@@ -42,7 +50,10 @@ pub fn origin_of(url: &Url) -> String {
 
 /// The origin of a typed web address.
 pub fn parse_origin(typed: &str) -> Option<String> {
-    parse_address(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(|url| origin_of(&url))
+    parse_address(typed)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .map(|url| origin_of(&url))
 }
 
 /// What cookies are shared within: the registrable domain of an address or origin, or else its host, on any port.
@@ -61,7 +72,9 @@ pub fn site_of(address: &str) -> Option<String> {
 
 /// A site is an origin's host with its subdomains, since those share its sign-in. A port that the origin names must match.
 pub fn is_on_site(url: &Url, origin: &str) -> bool {
-    let Ok(site) = Url::parse(origin) else { return false };
+    let Ok(site) = Url::parse(origin) else {
+        return false;
+    };
     let host = url.host_str().unwrap_or_default().trim_end_matches('.');
     let root = site.host_str().unwrap_or_default();
     let below = host.strip_suffix(root.trim_start_matches("www."));
@@ -91,14 +104,25 @@ mod tests {
 
     #[test]
     fn a_site_has_its_subdomains_and_no_look_alikes() {
-        let is_on = |address: &str| is_on_site(&address.parse().unwrap(), "https://www.shop.example");
+        let is_on =
+            |address: &str| is_on_site(&address.parse().unwrap(), "https://www.shop.example");
         assert!(
-            ["https://shop.example/a", "http://m.shop.example./", "https://www.shop.example:8443/"]
-                .into_iter()
-                .all(is_on)
+            [
+                "https://shop.example/a",
+                "http://m.shop.example./",
+                "https://www.shop.example:8443/"
+            ]
+            .into_iter()
+            .all(is_on)
         );
         assert!(
-            !["https://myshop.example/", "https://shop.example.evil.example/", "about:blank"].into_iter().any(is_on)
+            ![
+                "https://myshop.example/",
+                "https://shop.example.evil.example/",
+                "about:blank"
+            ]
+            .into_iter()
+            .any(is_on)
         );
     }
 
@@ -113,7 +137,10 @@ mod tests {
         ] {
             assert_eq!(site_of(address).as_deref(), Some(site));
         }
-        assert_eq!(["://", "about:blank", "data:text/html,a", "file:///a"].map(site_of), [None, None, None, None]);
+        assert_eq!(
+            ["://", "about:blank", "data:text/html,a", "file:///a"].map(site_of),
+            [None, None, None, None]
+        );
     }
 
     #[test]

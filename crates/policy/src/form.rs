@@ -56,10 +56,17 @@ struct Field {
 impl Field {
     fn takes_a_place(&self) -> bool {
         let names = format!("{} {}", self.label, self.hints).to_lowercase();
-        let is_place =
-            |word: &str| PLACE_WORDS.iter().any(|place| word == *place || place.len() > 2 && word.ends_with(place));
+        let is_place = |word: &str| {
+            PLACE_WORDS
+                .iter()
+                .any(|place| word == *place || place.len() > 2 && word.ends_with(place))
+        };
         let is_for_mail = names.contains("mail");
-        !is_for_mail && names.split(|letter: char| !letter.is_alphabetic()).any(is_place) || self.value.contains("://")
+        !is_for_mail
+            && names
+                .split(|letter: char| !letter.is_alphabetic())
+                .any(is_place)
+            || self.value.contains("://")
     }
 }
 
@@ -67,22 +74,48 @@ impl FormFacts {
     /// `None` if the password can go in unasked.
     pub(crate) fn question(&self, origin: &str, bound: &[String]) -> Option<Question> {
         let is_foreign = |action: &&String| {
-            site_of(action) != site_of(origin) && parse_origin(action).is_none_or(|to| !bound.contains(&to))
+            site_of(action) != site_of(origin)
+                && parse_origin(action).is_none_or(|to| !bound.contains(&to))
         };
-        let target = self.actions.iter().filter(is_foreign).find_map(|action| site_of(action));
-        let most = if self.signs_in { MOST_FIELDS_TO_SIGN_IN } else { MOST_FIELDS };
+        let target = self
+            .actions
+            .iter()
+            .filter(is_foreign)
+            .find_map(|action| site_of(action));
+        let most = if self.signs_in {
+            MOST_FIELDS_TO_SIGN_IN
+        } else {
+            MOST_FIELDS
+        };
         // A sign-in form often has an unseen "url" field, as a trap for robots or to return to.
         let counts = |field: &&Field| {
-            if field.is_apart { field.is_shown && field.takes_a_place() } else { field.is_shown || !self.signs_in }
+            if field.is_apart {
+                field.is_shown && field.takes_a_place()
+            } else {
+                field.is_shown || !self.signs_in
+            }
         };
         // A new password may be for another account than the owner's.
         let takes_more = self.is_prompt
             || self.is_for_choosing && !self.signs_in
-            || self.fields.iter().filter(|field| field.is_shown && !field.is_apart && !field.is_list).count() > most
+            || self
+                .fields
+                .iter()
+                .filter(|field| field.is_shown && !field.is_apart && !field.is_list)
+                .count()
+                > most
             || self.fields.iter().filter(counts).any(Field::takes_a_place);
-        let describe = |field: &Field| format!("{} {}", field.label.trim(), field.value).trim().to_owned();
+        let describe = |field: &Field| {
+            format!("{} {}", field.label.trim(), field.value)
+                .trim()
+                .to_owned()
+        };
         let fields = self.fields.iter().filter(counts).map(describe).collect();
-        (target.is_some() || takes_more).then(|| Question::Fill { origin: origin.to_owned(), target, fields })
+        (target.is_some() || takes_more).then(|| Question::Fill {
+            origin: origin.to_owned(),
+            target,
+            fields,
+        })
     }
 }
 
@@ -91,35 +124,70 @@ mod tests {
     use super::*;
 
     fn asks(action: &str, names: &[&str], signs_in: bool) -> bool {
-        let field = |name: &&str| Field { hints: (*name).into(), is_shown: true, ..Field::default() };
+        let field = |name: &&str| Field {
+            hints: (*name).into(),
+            is_shown: true,
+            ..Field::default()
+        };
         let form = FormFacts {
             actions: vec![action.into()],
             fields: names.iter().map(field).collect(),
             signs_in,
             ..FormFacts::default()
         };
-        form.question("https://shop.example", &["https://shop.example".into(), "https://mall.example".into()]).is_some()
+        form.question(
+            "https://shop.example",
+            &["https://shop.example".into(), "https://mall.example".into()],
+        )
+        .is_some()
     }
 
     #[test]
     fn signing_in_and_confirming_ask_nobody() {
-        assert!(!asks("https://id.shop.example/in", &["company", "email_addr", "otp"], true));
+        assert!(!asks(
+            "https://id.shop.example/in",
+            &["company", "email_addr", "otp"],
+            true
+        ));
         assert!(!asks("javascript:;", &["username"], false));
     }
 
     #[test]
     fn a_new_password_asks_unless_the_form_signs_in() {
-        let choosing = |signs_in| FormFacts { signs_in, is_for_choosing: true, ..FormFacts::default() };
-        assert!(choosing(false).question("https://shop.example", &[]).is_some());
-        assert!(choosing(true).question("https://shop.example", &[]).is_none());
+        let choosing = |signs_in| FormFacts {
+            signs_in,
+            is_for_choosing: true,
+            ..FormFacts::default()
+        };
+        assert!(
+            choosing(false)
+                .question("https://shop.example", &[])
+                .is_some()
+        );
+        assert!(
+            choosing(true)
+                .question("https://shop.example", &[])
+                .is_none()
+        );
     }
 
     #[test]
     fn a_form_that_can_name_another_server_asks() {
         assert!(asks("https://thief.example/", &[], true));
-        assert!(asks("https://stall.mall.example/", &[], true) && !asks("https://mall.example/", &[], true));
-        assert!(asks("https://shop.example/", &["auth[server]", "username"], true));
+        assert!(
+            asks("https://stall.mall.example/", &[], true)
+                && !asks("https://mall.example/", &[], true)
+        );
+        assert!(asks(
+            "https://shop.example/",
+            &["auth[server]", "username"],
+            true
+        ));
         assert!(asks("https://shop.example/", &["targetUrl"], false));
-        assert!(asks("https://shop.example/", &["quelle", "benutzer"], false));
+        assert!(asks(
+            "https://shop.example/",
+            &["quelle", "benutzer"],
+            false
+        ));
     }
 }

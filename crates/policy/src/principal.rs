@@ -12,12 +12,18 @@ pub struct Principal {
 impl Principal {
     /// A caller with the agents' token. It has no files of its own here.
     pub fn remote(agent: impl Into<String>) -> Self {
-        Self { agent: agent.into(), working_folder: None }
+        Self {
+            agent: agent.into(),
+            working_folder: None,
+        }
     }
 
     /// One of Marlin's own clients, which is believed about the folder that it runs in. Links in that are resolved.
     pub fn local(agent: impl Into<String>, working_folder: Option<PathBuf>) -> Self {
-        Self { agent: agent.into(), working_folder }
+        Self {
+            agent: agent.into(),
+            working_folder,
+        }
     }
 
     /// The caller chooses this name. It keeps agents' tabs apart, and is no boundary.

@@ -44,9 +44,10 @@ impl ScriptFacts {
             _ if self.near_secret => Err(Refusal::ScriptNearPassword),
             Standing::Free | Standing::Trusted => Ok(Verdict::Allow),
             Standing::Declined => Err(Refusal::ScriptDeclined(self.site.clone())),
-            Standing::SignedIn => {
-                Ok(Verdict::Ask(Question::Script { site: self.site.clone(), script: script.to_owned() }))
-            }
+            Standing::SignedIn => Ok(Verdict::Ask(Question::Script {
+                site: self.site.clone(),
+                script: script.to_owned(),
+            })),
         }
     }
 
@@ -54,8 +55,13 @@ impl ScriptFacts {
         match &self.exposure {
             Exposure::None => Ok(Verdict::Allow),
             Exposure::NotServed => Err(Refusal::NotServed),
-            Exposure::Live(tabs) => Err(Refusal::SecretNearScript { site: self.site.clone(), tabs: tabs.clone() }),
-            Exposure::Storage => Ok(Verdict::Ask(Question::ClearSite { site: self.site.clone() })),
+            Exposure::Live(tabs) => Err(Refusal::SecretNearScript {
+                site: self.site.clone(),
+                tabs: tabs.clone(),
+            }),
+            Exposure::Storage => Ok(Verdict::Ask(Question::ClearSite {
+                site: self.site.clone(),
+            })),
         }
     }
 }

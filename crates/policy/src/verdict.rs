@@ -72,13 +72,21 @@ impl Question {
     /// What a "no" covers. A file is not offered to a site again, alone or in other company.
     pub fn subjects(&self) -> Vec<String> {
         match self {
-            Self::Upload { files, origin, .. } => {
-                files.iter().map(|file| format!("upload {origin} {}", file.display())).collect()
-            }
+            Self::Upload { files, origin, .. } => files
+                .iter()
+                .map(|file| format!("upload {origin} {}", file.display()))
+                .collect(),
             Self::Act { origin, action, .. } => vec![format!("act {origin} {}", action.summary)],
             Self::Credentials { origin, .. } => vec![format!("credentials {origin}")],
-            Self::Fill { origin, target, fields } => {
-                vec![format!("fill {origin} {}", target.clone().unwrap_or_else(|| fields.len().to_string()))]
+            Self::Fill {
+                origin,
+                target,
+                fields,
+            } => {
+                vec![format!(
+                    "fill {origin} {}",
+                    target.clone().unwrap_or_else(|| fields.len().to_string())
+                )]
             }
             Self::Code { origin } => vec![format!("code {origin}")],
             Self::ClearSite { site } => vec![format!("clear https://{site}")],
@@ -96,7 +104,9 @@ impl Question {
 pub enum Refusal {
     #[error("tools do not work on {0}: pages; navigate to an http or https address")]
     Scheme(String),
-    #[error("tools open file: pages only in folders that the owner has listed in the fileFolders setting")]
+    #[error(
+        "tools open file: pages only in folders that the owner has listed in the fileFolders setting"
+    )]
     LocalFile,
     #[error("tools cannot reach Marlin's console, which is the owner's")]
     Console,
@@ -105,7 +115,9 @@ pub enum Refusal {
         navigate away from it, or close its tab"
     )]
     ScriptNearPassword,
-    #[error("the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`")]
+    #[error(
+        "the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`"
+    )]
     ScriptDeclined(String),
     #[error("the secret is bound to {}, and this field is in {found}; do not try it elsewhere", .bound.join(", "))]
     WrongOrigin { bound: Vec<String>, found: String },
@@ -118,7 +130,9 @@ pub enum Refusal {
         "secrets are filled only into pages loaded from the site's server, and this one was created by a script; navigate to the sign-in page"
     )]
     NotServed,
-    #[error("this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type")]
+    #[error(
+        "this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type"
+    )]
     PartOfSecret,
     #[error(
         "{0:?} holds a password or a token of this desk's, or is an archive that cannot be searched, so no page gets it; ask the owner to send it"
@@ -128,28 +142,46 @@ pub enum Refusal {
         "a password goes only into a password field, and a code only into a one-time-code field; choose another ref"
     )]
     WrongField,
-    #[error("no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it")]
+    #[error(
+        "no secret is filled while a raw DevTools client is attached; ask the owner to disconnect it"
+    )]
     RawClient,
     #[error("{0:?} belongs to Marlin; of its files only single downloads and captures can be used")]
     DeskFile(PathBuf),
-    #[error("tools work only on extensions that were installed through Marlin; extensions lists them")]
+    #[error(
+        "tools work only on extensions that were installed through Marlin; extensions lists them"
+    )]
     UnknownExtension,
     #[error("script does not run on an extension's page; use the other tools")]
     ScriptInExtension,
     #[error("evaluate, console and network do not work on a wallet; use its page")]
     WalletInternals,
-    #[error("tools open only a wallet's own pages and their harmless screens; use open_extension with no page")]
+    #[error(
+        "tools open only a wallet's own pages and their harmless screens; use open_extension with no page"
+    )]
     WalletAddress,
-    #[error("a wallet's password goes only into its unlock and create-password fields; use unlock_extension")]
+    #[error(
+        "a wallet's password goes only into its unlock and create-password fields; use unlock_extension"
+    )]
     WalletPassword,
-    #[error("this screen shows a recovery phrase or a key, which is for the owner alone; leave it, or use ask_human")]
+    #[error(
+        "this screen shows a recovery phrase or a key, which is for the owner alone; leave it, or use ask_human"
+    )]
     WalletKeys,
-    #[error("on a wallet's request, only its confirming and rejecting buttons work; click one of them")]
+    #[error(
+        "on a wallet's request, only its confirming and rejecting buttons work; click one of them"
+    )]
     WalletRequest,
-    #[error("this page holds a wallet's frame, which takes no input from tools; use a ref outside it")]
+    #[error(
+        "this page holds a wallet's frame, which takes no input from tools; use a ref outside it"
+    )]
     WalletFrame,
-    #[error("only a current package from the Web Store, or the owner, can install under a wallet's ID")]
+    #[error(
+        "only a current package from the Web Store, or the owner, can install under a wallet's ID"
+    )]
     WalletId,
-    #[error("a secret is bound to that extension's ID, so only a signed package, or the owner, can install under it")]
+    #[error(
+        "a secret is bound to that extension's ID, so only a signed package, or the owner, can install under it"
+    )]
     SecretsId,
 }

@@ -10,7 +10,12 @@ pub struct Rect {
 
 impl Rect {
     pub fn new(left: f32, top: f32, width: f32, height: f32) -> Self {
-        Self { left, top, right: left + width, bottom: top + height }
+        Self {
+            left,
+            top,
+            right: left + width,
+            bottom: top + height,
+        }
     }
 
     pub fn width(self) -> f32 {

@@ -11,7 +11,11 @@ use url::Url;
 
 const DEEPEST_INDENT: usize = 8;
 
-pub(crate) fn write(documents: &Documents, analysis: &Analysis, roots: impl IntoIterator<Item = usize>) -> String {
+pub(crate) fn write(
+    documents: &Documents,
+    analysis: &Analysis,
+    roots: impl IntoIterator<Item = usize>,
+) -> String {
     let mut writer = Writer::default();
     for root in roots {
         writer.subtree(documents, analysis, root);
@@ -42,8 +46,8 @@ impl Writer {
         let dom = &analysis.dom;
         let base = Url::parse(dom.base_url()).ok();
         let wanted = |node: usize| {
-            let is_blank =
-                dom.nodes[node].tag == "br" || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty();
+            let is_blank = dom.nodes[node].tag == "br"
+                || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty();
             analysis.visibility[node].visible || is_blank
         };
         for step in dom.walk(root, wanted) {
@@ -69,8 +73,8 @@ impl Writer {
                 self.fence(entering);
             }
             (tag, _) if self.code_blocks > 0 => {
-                let ends_line =
-                    tag == "br" && entering || node.style.display == Display::Block && !self.text.ends_with('\n');
+                let ends_line = tag == "br" && entering
+                    || node.style.display == Display::Block && !self.text.ends_with('\n');
                 if ends_line {
                     self.text.push('\n');
                 }
@@ -78,17 +82,33 @@ impl Writer {
             (_, "heading") => {
                 self.one_line -= usize::from(!entering);
                 self.pause(2);
-                self.wrap(entering, &format!("{} ", "#".repeat(role::heading_level(dom, index).into())), "");
+                self.wrap(
+                    entering,
+                    &format!("{} ", "#".repeat(role::heading_level(dom, index).into())),
+                    "",
+                );
                 self.one_line += usize::from(entering);
             }
             (_, "link") => {
-                let href = dom.filled(index, "href").filter(|href| !href.starts_with('#'));
+                let href = dom
+                    .filled(index, "href")
+                    .filter(|href| !href.starts_with('#'));
                 let target = href.and_then(|href| Url::options().base_url(base).parse(href).ok());
-                if let Some(target) = target.filter(|target| !matches!(target.scheme(), "javascript" | "data")) {
-                    self.wrap(entering, "[", &format!("]({})", target.as_str().replace(')', "%29")));
+                if let Some(target) =
+                    target.filter(|target| !matches!(target.scheme(), "javascript" | "data"))
+                {
+                    self.wrap(
+                        entering,
+                        "[",
+                        &format!("]({})", target.as_str().replace(')', "%29")),
+                    );
                     nest(&mut self.one_line);
                 }
-                self.pause(if node.style.display == Display::Block && !entering { 1 } else { 0 });
+                self.pause(if node.style.display == Display::Block && !entering {
+                    1
+                } else {
+                    0
+                });
             }
             ("code", _) => self.wrap(entering, "`", "`"),
             ("strong" | "b", _) => self.wrap(entering, "**", "**"),
@@ -99,12 +119,21 @@ impl Writer {
             }
             ("ul" | "ol", _) => {
                 nest(&mut self.lists);
-                self.pause(if self.lists > usize::from(entering) { 1 } else { 2 });
+                self.pause(if self.lists > usize::from(entering) {
+                    1
+                } else {
+                    2
+                });
             }
             ("li", _) if self.one_line == 0 => {
-                let marker =
-                    dom.descendants(index).next().map(|first| &dom.nodes[first]).filter(|first| first.is_marker);
-                let bullet = marker.map(|marker| marker.text).filter(|text| text.contains(char::is_alphanumeric));
+                let marker = dom
+                    .descendants(index)
+                    .next()
+                    .map(|first| &dom.nodes[first])
+                    .filter(|first| first.is_marker);
+                let bullet = marker
+                    .map(|marker| marker.text)
+                    .filter(|text| text.contains(char::is_alphanumeric));
                 self.pause(1);
                 let indent = "  ".repeat(self.lists.clamp(1, DEEPEST_INDENT) - 1);
                 self.wrap(entering, &format!("{indent}{}", bullet.unwrap_or("- ")), "");
@@ -143,10 +172,12 @@ impl Writer {
                 }
                 return;
             }
-            (_, "img") => {
-                Some(analysis.name(node, role)).filter(|name| !name.is_empty()).map(|name| format!("![{name}]"))
+            (_, "img") => Some(analysis.name(node, role))
+                .filter(|name| !name.is_empty())
+                .map(|name| format!("![{name}]")),
+            ("input", "checkbox" | "radio") => {
+                Some(if dom.is_checked(node) { "[x]" } else { "[ ]" }.to_owned())
             }
-            ("input", "checkbox" | "radio") => Some(if dom.is_checked(node) { "[x]" } else { "[ ]" }.to_owned()),
             ("input", "button") => Some(analysis.name(node, role)),
             ("input" | "textarea" | "select", _) => analysis.native_value(node),
             _ => None,
@@ -184,7 +215,11 @@ impl Writer {
         self.space |= text.starts_with(char::is_whitespace);
         let words = clean(text);
         if !words.is_empty() {
-            self.word(&if self.cells > 0 { words.replace('|', "\\|") } else { words });
+            self.word(&if self.cells > 0 {
+                words.replace('|', "\\|")
+            } else {
+                words
+            });
             self.space = text.ends_with(char::is_whitespace);
         }
     }

@@ -22,21 +22,40 @@ const LARGEST_DATA_CELL: usize = 40;
 pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     let viewport = top.dom.viewport();
     let mut lines = Vec::new();
-    let placement = Placement { frame: viewport, screen: viewport, in_overlay: false };
+    let placement = Placement {
+        frame: viewport,
+        screen: viewport,
+        in_overlay: false,
+    };
     Writer::new(documents, top, &mut lines, placement).write();
     mark_duplicates(&mut lines);
-    Page { title: clean(top.dom.title()), document: top.dom.facts.document, viewport, lines, ..Page::default() }
+    Page {
+        title: clean(top.dom.title()),
+        document: top.dom.facts.document,
+        viewport,
+        lines,
+        ..Page::default()
+    }
 }
 
 /// Controls with the same role and name need their context to be told apart.
 fn mark_duplicates(lines: &mut [Line]) {
     let mut counts = HashMap::<_, usize>::new();
-    let controls = || lines.iter().filter(|line| line.is_control()).map(|line| (line.meaning.role, &line.meaning.name));
+    let controls = || {
+        lines
+            .iter()
+            .filter(|line| line.is_control())
+            .map(|line| (line.meaning.role, &line.meaning.name))
+    };
     for label in controls() {
         *counts.entry(label).or_default() += 1;
     }
     let repeated: Vec<_> = controls().map(|label| counts[&label] > 1).collect();
-    for (line, repeated) in lines.iter_mut().filter(|line| line.is_control()).zip(repeated) {
+    for (line, repeated) in lines
+        .iter_mut()
+        .filter(|line| line.is_control())
+        .zip(repeated)
+    {
         line.meaning.needs_context |= repeated;
     }
 }
@@ -97,7 +116,9 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn write(mut self) {
-        let Analysis { dom, visibility, .. } = self.analysis;
+        let Analysis {
+            dom, visibility, ..
+        } = self.analysis;
         let separates = |node: usize| {
             dom.nodes[node].tag == "br" && visibility[node].rendered
                 || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
@@ -128,11 +149,17 @@ impl<'w, 'a> Writer<'w, 'a> {
             self.control(node, control);
         } else if analysis.roles[node] == "heading" && !self.in_named_control() {
             let printed = self.heading_line(node);
-            self.open.push(Open { node, line: None, printed });
+            self.open.push(Open {
+                node,
+                line: None,
+                printed,
+            });
         } else if analysis.roles[node] == "img" {
             self.image(node);
-        } else if let Some((&field, Some(control))) =
-            analysis.labelled.get(&node).map(|field| (field, analysis.controls[*field]))
+        } else if let Some((&field, Some(control))) = analysis
+            .labelled
+            .get(&node)
+            .map(|field| (field, analysis.controls[*field]))
         {
             self.open.push(Open {
                 node,
@@ -144,7 +171,11 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn leave(&mut self, node: usize) {
         self.boundary(node, false);
-        if let Some(line) = self.open.pop_if(|open| open.node == node).and_then(|open| open.line) {
+        if let Some(line) = self
+            .open
+            .pop_if(|open| open.node == node)
+            .and_then(|open| open.line)
+        {
             self.end_line();
             self.lines[line].holds = self.lines.len() - line - 1;
         }
@@ -153,7 +184,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// Blocks end a line, but the cells of a row share one.
     fn boundary(&mut self, index: usize, entering: bool) {
         let node = &self.analysis.dom.nodes[index];
-        let is_cell = node.style.display == Display::Cell || role::is_cell(self.analysis.roles[index]);
+        let is_cell =
+            node.style.display == Display::Cell || role::is_cell(self.analysis.roles[index]);
         let in_cell = self.data_cell.contains(&index);
         if entering && is_cell && !in_cell && self.analysis.dom.size(index) <= LARGEST_DATA_CELL {
             self.data_cell = index..node.end;
@@ -168,11 +200,19 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn in_named_control(&self) -> bool {
-        self.open.last().is_some_and(|open| open.line.is_some() && !open.printed.is_empty())
+        self.open
+            .last()
+            .is_some_and(|open| open.line.is_some() && !open.printed.is_empty())
     }
 
     fn was_printed(&self, text: &str) -> bool {
-        let mut names = self.open.iter().rev().take(4).filter(|open| !open.printed.is_empty()).peekable();
+        let mut names = self
+            .open
+            .iter()
+            .rev()
+            .take(4)
+            .filter(|open| !open.printed.is_empty())
+            .peekable();
         if names.peek().is_none() {
             return false;
         }
@@ -203,7 +243,11 @@ impl<'w, 'a> Writer<'w, 'a> {
             return self.append(text);
         }
         let piece = self.line_at(index, Kind::Text, "text", String::new());
-        let Line { bounds: area, on_screen, .. } = piece;
+        let Line {
+            bounds: area,
+            on_screen,
+            ..
+        } = piece;
         let bounds = self.analysis.dom.nodes[index].bounds;
         let (line, last) = self.pending.get_or_insert((piece, bounds));
         // Margins can part two pieces that have no space between them.
@@ -224,7 +268,9 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// Writes the pending text, as several lines if it is long.
     fn end_line(&mut self) {
-        let Some((mut line, _)) = self.pending.take() else { return };
+        let Some((mut line, _)) = self.pending.take() else {
+            return;
+        };
         let text = clean(&std::mem::take(&mut line.meaning.name));
         let mut rest = text.as_str();
         while let Some(shorter) = rest.strip_suffix(" |") {
@@ -239,10 +285,18 @@ impl<'w, 'a> Writer<'w, 'a> {
                 part = part.rsplit_once(' ').map_or(part, |(words, _)| words);
             }
             let after = rest[part.len()..].trim_start();
-            let bounds = Rect { top: height_at(rest), bottom: height_at(after), ..area };
-            let on_screen = line.on_screen && !bounds.intersection(self.placement.screen).is_empty();
+            let bounds = Rect {
+                top: height_at(rest),
+                bottom: height_at(after),
+                ..area
+            };
+            let on_screen =
+                line.on_screen && !bounds.intersection(self.placement.screen).is_empty();
             self.lines.push(Line {
-                meaning: Meaning { name: part.to_owned(), ..line.meaning.clone() },
+                meaning: Meaning {
+                    name: part.to_owned(),
+                    ..line.meaning.clone()
+                },
                 bounds,
                 on_screen,
                 ..line.clone()
@@ -254,13 +308,20 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn line_at(&self, node: usize, kind: Kind, role: &'static str, name: String) -> Line {
         let dom = &self.analysis.dom;
         let visibility = &self.analysis.visibility[node];
-        let bounds = visibility.area.projected(dom.viewport(), self.placement.frame);
+        let bounds = visibility
+            .area
+            .projected(dom.viewport(), self.placement.frame);
         Line {
             node: dom.key(node),
             kind,
-            meaning: Meaning { role, name, ..Meaning::default() },
+            meaning: Meaning {
+                role,
+                name,
+                ..Meaning::default()
+            },
             bounds,
-            on_screen: visibility.on_screen && !bounds.intersection(self.placement.screen).is_empty(),
+            on_screen: visibility.on_screen
+                && !bounds.intersection(self.placement.screen).is_empty(),
             in_overlay: self.in_overlay(node),
             in_shadow: dom.in_shadow(node),
             ..Line::default()
@@ -272,7 +333,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !name.is_empty() {
             self.end_line();
             let kind = Kind::Heading(role::heading_level(&self.analysis.dom, node));
-            self.lines.push(self.line_at(node, kind, "heading", name.clone()));
+            self.lines
+                .push(self.line_at(node, kind, "heading", name.clone()));
         }
         name
     }
@@ -280,9 +342,14 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn image(&mut self, node: usize) {
         let dom = &self.analysis.dom;
         let name = self.analysis.name(node, "img");
-        let is_decoration =
-            [node].into_iter().chain(dom.ancestors(node).take(2)).any(|near| dom.is_true(near, "aria-hidden"));
-        if name.contains(|letter: char| !letter.is_ascii_punctuation()) && !self.was_printed(&name) && !is_decoration {
+        let is_decoration = [node]
+            .into_iter()
+            .chain(dom.ancestors(node).take(2))
+            .any(|near| dom.is_true(near, "aria-hidden"));
+        if name.contains(|letter: char| !letter.is_ascii_punctuation())
+            && !self.was_printed(&name)
+            && !is_decoration
+        {
             self.piece(node, &format!(" img {} ", quote_up_to(&name, LONGEST_NAME)));
         }
     }
@@ -295,7 +362,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         line.meaning.context = context;
         line.meaning.needs_context = in_row || is_nameless;
         // The text just before a field or a gauge serves as its label.
-        let before = self.lines.last().filter(|last| !last.is_control()).map(|last| &last.meaning.name);
+        let before = self
+            .lines
+            .last()
+            .filter(|last| !last.is_control())
+            .map(|last| &last.meaning.name);
         let is_gauge = role::is_gauge(role);
         if is_gauge && let Some(before) = before {
             line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
@@ -304,7 +375,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         let is_labelled = takes_label && before == Some(&line.meaning.context);
         let needs_hint = is_nameless && !is_labelled && !matches!(role, "listbox" | "canvas");
         if needs_hint && let Some(hint) = self.analysis.hint(node) {
-            line.details.insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
+            line.details
+                .insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
         }
     }
 
@@ -315,7 +387,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         if role::is_layer(role) || role == "iframe" && analysis.covers_the_page(node) {
             self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
         }
-        let name = cut(&analysis.name(node, if is_container { "" } else { role }), LONGEST_NAME).to_owned();
+        let name = cut(
+            &analysis.name(node, if is_container { "" } else { role }),
+            LONGEST_NAME,
+        )
+        .to_owned();
         let mut line = self.line_at(node, Kind::Control, role, name);
         line.value = analysis.value(node, role);
         line.details = analysis.details(node, role, &line.meaning.name, &line.value);
@@ -324,7 +400,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             line.form = purpose::form_of(dom, node);
         }
         line.is_password = dom.is_password(node);
-        line.takes_text = matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
+        line.takes_text =
+            matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
         if !is_container {
             self.add_context(node, &mut line);
         } else if matches!(role, "clickable" | "draggable" | "row" | "gridcell") {
@@ -334,7 +411,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         let printed = if is_container {
             String::new()
         } else {
-            clean(&format!("{} {}", line.meaning.name, cut(&line.value, LONGEST_LINE)))
+            clean(&format!(
+                "{} {}",
+                line.meaning.name,
+                cut(&line.value, LONGEST_LINE)
+            ))
         };
         let placement = Placement {
             frame: line.bounds,
@@ -345,7 +426,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         if matches!(inner, Some(None)) {
             line.details.push_str(" unreadable");
         }
-        self.open.push(Open { node, line: Some(self.lines.len()), printed });
+        self.open.push(Open {
+            node,
+            line: Some(self.lines.len()),
+            printed,
+        });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
             Writer::new(self.documents, inner, self.lines, placement).write();

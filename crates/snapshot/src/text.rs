@@ -29,7 +29,9 @@ fn visible(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(move |&character| {
         let is_kept = match character {
             ' '..='~' => true,
-            '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' => !last.is_ascii() && !last.is_whitespace(),
+            '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' => {
+                !last.is_ascii() && !last.is_whitespace()
+            }
             '\u{ad}'
             | '\u{34f}'
             | '\u{61c}'
@@ -38,10 +40,16 @@ fn visible(text: &str) -> impl Iterator<Item = char> {
             | '\u{17b4}'
             | '\u{17b5}'
             | '\u{180b}'..='\u{180f}' => false,
-            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{2800}' | '\u{3164}' => {
-                false
-            }
-            '\u{e000}'..='\u{f8ff}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{e0000}'.. => false,
+            '\u{200b}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}'
+            | '\u{2800}'
+            | '\u{3164}' => false,
+            '\u{e000}'..='\u{f8ff}'
+            | '\u{feff}'
+            | '\u{ffa0}'
+            | '\u{fff0}'..='\u{fffb}'
+            | '\u{e0000}'.. => false,
             _ => character.is_whitespace() || !character.is_control(),
         };
         last = if is_kept { character } else { last };
@@ -55,7 +63,11 @@ fn breaks_lines(character: char) -> bool {
 
 /// The length that replies are measured in: UTF-16 units, which is what JavaScript clients count.
 pub fn length(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(char::len_utf16).sum()
+    }
 }
 
 /// A text in a form that is quick to compare. An empty one points nowhere, and `memcmp` with AVX-512 stalls on that.
@@ -87,7 +99,9 @@ pub fn cut_at_line(text: &str, most: usize) -> &str {
 pub fn fitting(lines: impl IntoIterator<Item: AsRef<str>>, mut room: usize) -> usize {
     let mut count = 0;
     for line in lines {
-        let Some(left) = room.checked_sub(length(line.as_ref()) + 1) else { break };
+        let Some(left) = room.checked_sub(length(line.as_ref()) + 1) else {
+            break;
+        };
         room = left;
         count += 1;
     }
@@ -131,20 +145,34 @@ pub fn page_line(line: &str) -> String {
 /// A cleaned line of a page's text, to follow `+` or `-`. It is in quotes unless it starts as a word or a sum does,
 /// and so could be neither a control, a heading nor an event.
 pub fn changed_line(line: &str) -> String {
-    let starts_plainly = line.starts_with(|first: char| first.is_alphanumeric() || "$€£¥(".contains(first));
+    let starts_plainly =
+        line.starts_with(|first: char| first.is_alphanumeric() || "$€£¥(".contains(first));
     let word = line.split([' ', ':']).next().unwrap_or_default();
-    let is_id = word.strip_prefix(|first: char| first.is_lowercase()).is_some_and(is_number);
-    if starts_plainly && !is_id && !line.contains('"') { one_line(line) } else { quote(line) }
+    let is_id = word
+        .strip_prefix(|first: char| first.is_lowercase())
+        .is_some_and(is_number);
+    if starts_plainly && !is_id && !line.contains('"') {
+        one_line(line)
+    } else {
+        quote(line)
+    }
 }
 
 /// Without what cannot be seen, and with nothing that breaks the line or reads as a ref.
 pub fn one_line(text: &str) -> String {
-    defuse_refs(visible(text).filter(|&character| !breaks_lines(character)).collect())
+    defuse_refs(
+        visible(text)
+            .filter(|&character| !breaks_lines(character))
+            .collect(),
+    )
 }
 
 /// As [`one_line`], for each line of a text such as Markdown.
 pub fn block(text: &str) -> String {
-    text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(one_line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Marks the start of a [`block`] as the page's, in at most `room` characters. Also gives how many bytes that took.
@@ -178,7 +206,10 @@ fn defuse_refs(text: String) -> String {
     if !text.contains("[e") {
         return text;
     }
-    let defuse = |piece: &str| match piece.strip_suffix(']').and_then(|piece| piece.rsplit_once("[e")) {
+    let defuse = |piece: &str| match piece
+        .strip_suffix(']')
+        .and_then(|piece| piece.rsplit_once("[e"))
+    {
         Some((before, number)) if is_number(number) => format!("{before}[e{number}\\]"),
         _ => piece.to_owned(),
     };
@@ -187,12 +218,20 @@ fn defuse_refs(text: String) -> String {
 
 /// A number with commas between thousands.
 pub fn count(number: usize) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", count(number / 1000), number % 1000)
+    }
 }
 
 /// A number and its noun.
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 #[cfg(test)]
@@ -204,14 +243,27 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        assert_eq!(changed_line(&clean(" Total:\u{a0} 41 EUR [1]\n")), "Total: 41 EUR [1]");
-        assert_eq!(page_lines(&block("# Title\n\n- item\n\tcode"), 100).0, "> # Title\n\n> - item\n> \tcode");
+        assert_eq!(
+            changed_line(&clean(" Total:\u{a0} 41 EUR [1]\n")),
+            "Total: 41 EUR [1]"
+        );
+        assert_eq!(
+            page_lines(&block("# Title\n\n- item\n\tcode"), 100).0,
+            "> # Title\n\n> - item\n> \tcode"
+        );
         assert_eq!(quote_up_to("a😀bc", 2), "\"a\"+4 characters");
     }
 
     #[test]
     fn a_changed_line_that_looks_like_a_control_or_an_event_is_quoted() {
-        for line in ["[\u{435}1] button", "\u{435}1 link", "t2 closed", "button \"Pay\"", "# Title", "［e1］"] {
+        for line in [
+            "[\u{435}1] button",
+            "\u{435}1 link",
+            "t2 closed",
+            "button \"Pay\"",
+            "# Title",
+            "［e1］",
+        ] {
             assert!(changed_line(line).starts_with('"'), "{line}");
         }
     }

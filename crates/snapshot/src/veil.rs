@@ -9,10 +9,11 @@ impl Scene {
     /// Each document's visible texts in order, and then what its fields hold.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.captures.iter().flat_map(|capture| {
-            let texts = capture
-                .documents
-                .iter()
-                .flat_map(|document| document.drawn_texts().chain(document.rows.iter().filter_map(|row| row.field)));
+            let texts = capture.documents.iter().flat_map(|document| {
+                document
+                    .drawn_texts()
+                    .chain(document.rows.iter().filter_map(|row| row.field))
+            });
             texts.map(|text| capture.string(text))
         })
     }
@@ -21,7 +22,11 @@ impl Scene {
     pub fn veil(&mut self, kept: &[NodeKey]) {
         self.is_veiled = true;
         self.frames.truncate(1);
-        for document in self.captures.iter_mut().flat_map(|capture| &mut Arc::make_mut(capture).documents) {
+        for document in self
+            .captures
+            .iter_mut()
+            .flat_map(|capture| &mut Arc::make_mut(capture).documents)
+        {
             document.veil(|id| kept.iter().any(|kept| kept.node == id));
         }
     }
@@ -32,7 +37,8 @@ impl Document {
         let parent = |row: usize| usize::try_from(self.rows[row].parent).ok();
         let mut is_inside = vec![false; self.rows.len()];
         for row in 0..is_inside.len() {
-            is_inside[row] = is_kept(self.rows[row].id) || parent(row).is_some_and(|parent| is_inside[parent]);
+            is_inside[row] =
+                is_kept(self.rows[row].id) || parent(row).is_some_and(|parent| is_inside[parent]);
         }
         let mut stays = is_inside.clone();
         for row in (1..stays.len()).rev() {

@@ -21,9 +21,10 @@ impl Work {
             return Spec::parse(arguments, false).map(|(batch, _)| Self::Batch(batch));
         }
         match catalog::parse(tool, arguments) {
-            Err(Failure::UnknownTool { name, .. }) => {
-                Err(Failure::UnknownTool { name, known: specs().iter().map(|spec| spec.name).collect() })
-            }
+            Err(Failure::UnknownTool { name, .. }) => Err(Failure::UnknownTool {
+                name,
+                known: specs().iter().map(|spec| spec.name).collect(),
+            }),
             parsed => parsed.map(|request| Self::Single(Box::new(request))),
         }
     }

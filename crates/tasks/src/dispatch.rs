@@ -9,7 +9,9 @@ use crate::recorder::{Journal, Recording};
 use crate::run::Run;
 use crate::runner::{Runner, Unheard};
 use crate::worker::Worker;
-use marlin_engine::{Account, CheckAccount, Draft, Engine, Failure, Principal, Reply, Request, Result, Waiting};
+use marlin_engine::{
+    Account, CheckAccount, Draft, Engine, Failure, Principal, Reply, Request, Result, Waiting,
+};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -61,12 +63,21 @@ impl Dispatcher {
     }
 
     fn worker(&self, principal: Principal, is_recorded: bool) -> Worker {
-        let runner = Runner::new(self.engine.session(principal), is_recorded.then(|| self.journal.clone()));
+        let runner = Runner::new(
+            self.engine.session(principal),
+            is_recorded.then(|| self.journal.clone()),
+        );
         Worker::new(runner, self.unheard.clone(), self.engine.stopping())
     }
 
     /// Dropping the future cancels the call. `spent` is how much of its time went on starting the desk.
-    pub async fn call(&self, principal: Principal, tool: &str, arguments: Value, spent: Duration) -> Reply {
+    pub async fn call(
+        &self,
+        principal: Principal,
+        tool: &str,
+        arguments: Value,
+        spent: Duration,
+    ) -> Reply {
         let work = match Work::parse(tool, arguments) {
             Ok(work) => work,
             Err(failure) => return failure.into(),
@@ -74,7 +85,9 @@ impl Dispatcher {
         let mut patience = PATIENCE.saturating_sub(spent);
         let running = match &work {
             Work::Single(request) if let Some((id, wanted)) = &request.resumes => {
-                let is_awaited = |parked: &mut Running| parked.agent == principal.agent() && parked.ids.contains(id);
+                let is_awaited = |parked: &mut Running| {
+                    parked.agent == principal.agent() && parked.ids.contains(id)
+                };
                 let Some(running) = self.parked.lock().extract_if(.., is_awaited).next() else {
                     return Failure::argument(
                         "approval is not the id of a pending call of yours, or its result has been given",
@@ -86,17 +99,28 @@ impl Dispatcher {
             }
             _ => self.start(self.worker(principal, true), work),
         };
-        let attending = tokio::time::timeout(LIMIT.saturating_sub(spent), self.attend(running, patience));
+        let attending =
+            tokio::time::timeout(LIMIT.saturating_sub(spent), self.attend(running, patience));
         attending.await.unwrap_or_else(|_| Failure::Deadline.into())
     }
 
     /// Visits an account's page in a tab of its own. The reply's data is `ok` or `expired`.
     pub async fn check_account(&self, Account { page, account, .. }: Account) -> Reply {
-        let principal = Principal::remote(format!("check-{:x}", getrandom::u32().expect("the system has randomness")));
+        let principal = Principal::remote(format!(
+            "check-{:x}",
+            getrandom::u32().expect("the system has randomness")
+        ));
         let start = |work| self.start(self.worker(principal.clone(), false), work);
-        let visit = Work::Single(Box::new(Request::input(CheckAccount { page, account }, None)));
+        let visit = Work::Single(Box::new(Request::input(
+            CheckAccount { page, account },
+            None,
+        )));
         let reply = self.attend(start(visit), PATIENCE).await;
-        self.attend(start(Work::parse("close_tab", Value::Null).expect("a fixed call")), PATIENCE).await;
+        self.attend(
+            start(Work::parse("close_tab", Value::Null).expect("a fixed call")),
+            PATIENCE,
+        )
+        .await;
         self.release(principal.agent());
         reply
     }
@@ -109,7 +133,9 @@ impl Dispatcher {
             progress: worker.watch_progress(),
             ids: Vec::new(),
             _cancel: cancelled.clone().drop_guard(),
-            task: tokio::spawn(async move { cancelled.run_until_cancelled(worker.work(work)).await }),
+            task: tokio::spawn(
+                async move { cancelled.run_until_cancelled(worker.work(work)).await },
+            ),
         }
     }
 
@@ -118,7 +144,12 @@ impl Dispatcher {
             tokio::time::sleep(patience).await;
             // A batch may take any time, so it is parked whether or not it waits for the owner.
             let is_batch = !running.progress.borrow().is_empty();
-            running.approval.wait_for(|card| is_batch || card.is_some()).await.ok().map(|card| card.clone())
+            running
+                .approval
+                .wait_for(|card| is_batch || card.is_some())
+                .await
+                .ok()
+                .map(|card| card.clone())
         };
         let card = tokio::select! {
             biased;
@@ -129,9 +160,20 @@ impl Dispatcher {
             },
             Some(card) = is_pending => card,
         };
-        let id = card.as_ref().map(|card| card.id.clone()).or(running.ids.last().cloned());
-        let id = id.unwrap_or_else(|| format!("b{:08x}", getrandom::u32().expect("the system has randomness")));
-        let failure = card.map_or_else(|| Problem::StillRunning(id.clone()).into(), Failure::Pending);
+        let id = card
+            .as_ref()
+            .map(|card| card.id.clone())
+            .or(running.ids.last().cloned());
+        let id = id.unwrap_or_else(|| {
+            format!(
+                "b{:08x}",
+                getrandom::u32().expect("the system has randomness")
+            )
+        });
+        let failure = card.map_or_else(
+            || Problem::StillRunning(id.clone()).into(),
+            Failure::Pending,
+        );
         let reply = Draft::failed(failure, &running.progress.borrow(), &self.engine.scrubber());
         if running.ids.last() != Some(&id) {
             running.ids.push(id);
@@ -164,7 +206,9 @@ impl Dispatcher {
     ) {
         // What the built-in agent works out is worth recording. Written steps are on file already.
         let worker = self.worker(principal, task.steps.is_empty());
-        let ending = Run::new(&self.engine, &worker, &task, &on_event).carry_out(&cancel).await;
+        let ending = Run::new(&self.engine, &worker, &task, &on_event)
+            .carry_out(&cancel)
+            .await;
         if is_guest {
             let runner = worker.runner();
             for tab in runner.session().own_tabs() {
@@ -178,7 +222,9 @@ impl Dispatcher {
     /// A task that repeats the `last` steps of an agent, or of the one that acted last.
     pub async fn recording(&self, agent: Option<&str>, last: Option<usize>) -> Result<Recording> {
         self.engine.vault().refresh().await;
-        self.journal.recording(agent, last, &self.engine.scrubber()).await
+        self.journal
+            .recording(agent, last, &self.engine.scrubber())
+            .await
     }
 
     /// Works on one message until the model has no more calls to make. Gives the failure, if there is one.
@@ -189,7 +235,15 @@ impl Dispatcher {
         cancel: CancellationToken,
         on_event: impl Fn(Event) + Sync,
     ) -> Option<Reply> {
-        self.chats.answer(&self.engine, &self.worker(principal, true), message, cancel, &on_event).await
+        self.chats
+            .answer(
+                &self.engine,
+                &self.worker(principal, true),
+                message,
+                cancel,
+                &on_event,
+            )
+            .await
     }
 
     /// Returns when the agent has stopped. With `forget`, its next message begins a new conversation.

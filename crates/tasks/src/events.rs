@@ -65,7 +65,11 @@ pub struct Ending {
 
 impl Ending {
     pub fn failed(code: impl ToString, sentence: impl ToString) -> Self {
-        Self { code: Some(code.to_string()), failure: Some(sentence.to_string()), ..Self::default() }
+        Self {
+            code: Some(code.to_string()),
+            failure: Some(sentence.to_string()),
+            ..Self::default()
+        }
     }
 }
 

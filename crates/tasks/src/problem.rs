@@ -11,7 +11,11 @@ pub enum Problem {
     #[error("the page has no {target}{}", listed("; it has", .near))]
     NoMatch { target: String, near: Vec<String> },
     #[error("{target} fits {count} elements, so add role, in or nth{}", listed(":", .candidates))]
-    Ambiguous { target: String, count: usize, candidates: Vec<String> },
+    Ambiguous {
+        target: String,
+        count: usize,
+        candidates: Vec<String>,
+    },
     #[error("{}", .0.join("; "))]
     Unmet(Vec<String>),
     #[error(
@@ -23,16 +27,23 @@ pub enum Problem {
     )]
     NoEffectYet,
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
-    NotAsExpected { expected: Option<String>, outcome: String },
+    NotAsExpected {
+        expected: Option<String>,
+        outcome: String,
+    },
     #[error("the page was lost and has been loaded again, without what earlier steps put into it")]
     PageLost,
-    #[error("a selector may not test attribute values on a page that may hold a secret; use a value or text check")]
+    #[error(
+        "a selector may not test attribute values on a page that may hold a secret; use a value or text check"
+    )]
     PryingSelector,
     #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
     StillRunning(String),
     #[error("there is no step of {0} to record; steps are kept until the desk stops")]
     NothingRecorded(String),
-    #[error("the built-in agent has no key for {0}; store one with: marlin secret set chat --origin {0}")]
+    #[error(
+        "the built-in agent has no key for {0}; store one with: marlin secret set chat --origin {0}"
+    )]
     NoKey(String),
     #[error("the model's server {0}")]
     Model(String),
@@ -43,7 +54,11 @@ pub enum Problem {
 }
 
 fn listed(opening: &str, items: &[String]) -> String {
-    if items.is_empty() { String::new() } else { format!("{opening} {}", items.join(", ")) }
+    if items.is_empty() {
+        String::new()
+    } else {
+        format!("{opening} {}", items.join(", "))
+    }
 }
 
 impl Problem {
@@ -68,6 +83,9 @@ impl Problem {
 
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
-        Self::Other { code: problem.code(), message: problem.to_string() }
+        Self::Other {
+            code: problem.code(),
+            message: problem.to_string(),
+        }
     }
 }

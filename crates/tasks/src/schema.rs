@@ -15,7 +15,10 @@ fn defined(name: &str) -> Value {
 }
 
 fn naming() -> Map<String, Value> {
-    Target::MEMBERS.iter().map(|&member| (member.to_owned(), defined(member))).collect()
+    Target::MEMBERS
+        .iter()
+        .map(|&member| (member.to_owned(), defined(member)))
+        .collect()
 }
 
 /// A tool's schema as a step has it, where names may stand for refs.
@@ -27,9 +30,15 @@ fn in_a_step(schema: &Value) -> Value {
     if schema["type"] == "string" && schema.get("enum").is_none() {
         schema["type"] = json!(["string", "number", "boolean"]);
     }
-    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return schema };
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else {
+        return schema;
+    };
     for (name, property) in properties.iter_mut() {
-        *property = if matches!(name.as_str(), "from" | "to") { defined("element") } else { in_a_step(property) };
+        *property = if matches!(name.as_str(), "from" | "to") {
+            defined("element")
+        } else {
+            in_a_step(property)
+        };
     }
     if properties.contains_key("ref") {
         properties.extend(naming());
@@ -44,9 +53,15 @@ fn in_a_step(schema: &Value) -> Value {
 fn action(spec: &Spec) -> Value {
     let mut schema = Value::Object(spec.schema.clone());
     for (_, argument, renamed) in RENAMED.into_iter().filter(|(tool, ..)| *tool == spec.name) {
-        let property = schema["properties"].as_object_mut().and_then(|all| all.shift_remove(argument));
+        let property = schema["properties"]
+            .as_object_mut()
+            .and_then(|all| all.shift_remove(argument));
         schema["properties"][renamed] = property.unwrap_or_default();
-        let required = schema.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten();
+        let required = schema
+            .get_mut("required")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
         for name in required.filter(|name| *name == argument) {
             *name = renamed.into();
         }

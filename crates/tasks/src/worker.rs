@@ -19,7 +19,12 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub fn new(runner: Runner, unheard: Arc<Unheard>, stopping: CancellationToken) -> Self {
-        Self { runner, unheard, stopping, progress: watch::Sender::default() }
+        Self {
+            runner,
+            unheard,
+            stopping,
+            progress: watch::Sender::default(),
+        }
     }
 
     pub fn runner(&self) -> &Runner {
@@ -33,7 +38,11 @@ impl Worker {
     pub async fn work(&self, work: Work) -> Reply {
         let mut reply = match work {
             Work::Single(request) => self.runner.perform(*request).await,
-            Work::Batch(batch) => batch.run(&self.runner, &self.progress, &self.unheard, &self.stopping).await,
+            Work::Batch(batch) => {
+                batch
+                    .run(&self.runner, &self.progress, &self.unheard, &self.stopping)
+                    .await
+            }
         };
         if let Some(note) = self.take_unheard() {
             reply.set_postscript(&note, &self.runner.session().scrubber(None));

@@ -27,27 +27,62 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(binding: Binding, password: String, seed: Option<String>) -> Result<Self, Error> {
-        let seed = seed.map(|seed| Zeroizing::new(seed.trim().to_owned())).filter(|seed| !seed.is_empty());
-        let entry = Self { binding, password: password.into(), seed };
-        let texts = [Some(&*entry.password), entry.seed.as_deref(), entry.binding.username.as_ref()];
+        let seed = seed
+            .map(|seed| Zeroizing::new(seed.trim().to_owned()))
+            .filter(|seed| !seed.is_empty());
+        let entry = Self {
+            binding,
+            password: password.into(),
+            seed,
+        };
+        let texts = [
+            Some(&*entry.password),
+            entry.seed.as_deref(),
+            entry.binding.username.as_ref(),
+        ];
         if entry.password.is_empty() && entry.seed.is_none() {
             return Err(Error::Invalid("the secret is empty".into()));
-        } else if texts.into_iter().flatten().any(|text| text.len() > LONGEST || text.contains(char::is_control)) {
-            return Err(Error::Invalid("a password, username or seed is one line of at most 1,024 bytes".into()));
+        } else if texts
+            .into_iter()
+            .flatten()
+            .any(|text| text.len() > LONGEST || text.contains(char::is_control))
+        {
+            return Err(Error::Invalid(
+                "a password, username or seed is one line of at most 1,024 bytes".into(),
+            ));
         }
-        entry.seed.as_ref().map(|seed| generator(seed)).transpose()?;
+        entry
+            .seed
+            .as_ref()
+            .map(|seed| generator(seed))
+            .transpose()?;
         Ok(entry)
     }
 
     /// The one-time code at a Unix time.
     pub fn code(&self, time: u64) -> Option<String> {
-        Some(generator(self.seed.as_ref()?).ok()?.generate(time).to_string())
+        Some(
+            generator(self.seed.as_ref()?)
+                .ok()?
+                .generate(time)
+                .to_string(),
+        )
     }
 
     /// Every text that would give something away.
     pub fn values(&self) -> impl Iterator<Item = String> {
-        let bare_seed = self.seed.as_ref().and_then(|seed| generator(seed).ok()).map(|totp| totp.secret().to_base32());
-        [Some(self.password.to_string()), self.seed.as_deref().cloned(), bare_seed].into_iter().flatten()
+        let bare_seed = self
+            .seed
+            .as_ref()
+            .and_then(|seed| generator(seed).ok())
+            .map(|totp| totp.secret().to_base32());
+        [
+            Some(self.password.to_string()),
+            self.seed.as_deref().cloned(),
+            bare_seed,
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -57,10 +92,12 @@ fn generator(seed: &str) -> Result<Totp, Error> {
         Totp::from_url_unchecked(seed).map_err(|_| Error::Seed)?
     } else {
         let secret =
-            Secret::try_from_base32(seed.replace([' ', '-', '='], "").to_ascii_uppercase()).map_err(|_| Error::Seed)?;
+            Secret::try_from_base32(seed.replace([' ', '-', '='], "").to_ascii_uppercase())
+                .map_err(|_| Error::Seed)?;
         Builder::new().with_secret(secret).build_noncompliant()
     };
-    let is_usable = totp.secret().as_bytes().len() >= 5 && totp.step() > 0 && (6..=8).contains(&totp.digits());
+    let is_usable =
+        totp.secret().as_bytes().len() >= 5 && totp.step() > 0 && (6..=8).contains(&totp.digits());
     is_usable.then_some(totp).ok_or(Error::Seed)
 }
 
@@ -70,7 +107,11 @@ pub(crate) mod tests {
     use proptest::prelude::*;
 
     pub fn entry(name: &str, password: &str, seed: Option<&str>) -> Result<Entry, Error> {
-        let binding = Binding { name: name.into(), origins: vec!["https://a.example".into()], username: None };
+        let binding = Binding {
+            name: name.into(),
+            origins: vec!["https://a.example".into()],
+            username: None,
+        };
         Entry::new(binding, password.into(), seed.map(Into::into))
     }
 
@@ -78,9 +119,15 @@ pub(crate) mod tests {
     #[test]
     fn seeds_are_read_as_sites_print_them() {
         let code = |seed: &str, time| entry("a", "", Some(seed)).unwrap().code(time).unwrap();
-        assert_eq!(code("gezd gnbv gy3t qojq gezd gnbv gy3t qojq", 59), "287082");
         assert_eq!(
-            code("otpauth://totp/A:kit?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&digits=8&issuer=A", 1_111_111_109),
+            code("gezd gnbv gy3t qojq gezd gnbv gy3t qojq", 59),
+            "287082"
+        );
+        assert_eq!(
+            code(
+                "otpauth://totp/A:kit?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&digits=8&issuer=A",
+                1_111_111_109
+            ),
             "07081804"
         );
         assert!(entry("a", "p", Some("not a seed!")).is_err() && entry("a", "", None).is_err());

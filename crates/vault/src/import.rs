@@ -25,7 +25,9 @@ fn row_at(position: Option<&csv::Position>) -> u64 {
 }
 
 fn damaged(row: u64, problem: &str) -> Error {
-    Error::Invalid(format!("row {row} of the file {problem}; export it again, and do not save it from a spreadsheet"))
+    Error::Invalid(format!(
+        "row {row} of the file {problem}; export it again, and do not save it from a spreadsheet"
+    ))
 }
 
 /// Rows with neither a password nor a seed, such as notes and cards, are left out.
@@ -33,11 +35,21 @@ pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
     // The library's own messages can quote a cell.
     let unreadable = |error: csv::Error| damaged(row_at(error.position()), "is not UTF-8");
     let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(csv);
-    let header: Vec<_> =
-        reader.headers().map_err(unreadable)?.iter().map(|title| title.trim().to_lowercase()).collect();
-    let column = |titles: &[&str]| header.iter().position(|title| titles.contains(&title.as_str()));
+    let header: Vec<_> = reader
+        .headers()
+        .map_err(unreadable)?
+        .iter()
+        .map(|title| title.trim().to_lowercase())
+        .collect();
+    let column = |titles: &[&str]| {
+        header
+            .iter()
+            .position(|title| titles.contains(&title.as_str()))
+    };
     if column(ADDRESS).is_none() || column(PASSWORD).is_none() {
-        return Err(Error::Invalid("the first line is not a CSV header with url and password columns".into()));
+        return Err(Error::Invalid(
+            "the first line is not a CSV header with url and password columns".into(),
+        ));
     }
     let mut rows = Vec::new();
     for record in reader.records() {
@@ -46,12 +58,19 @@ pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
         if record.len() != header.len() && record.iter().any(|cell| !cell.trim().is_empty()) {
             return Err(damaged(row, "has another number of cells than the header"));
         }
-        let cell = |titles| column(titles).and_then(|column| record.get(column)).unwrap_or_default();
+        let cell = |titles| {
+            column(titles)
+                .and_then(|column| record.get(column))
+                .unwrap_or_default()
+        };
         let addresses = cell(ADDRESS).replace(",http", "\nhttp");
         rows.push(Exported {
             row,
             title: cell(TITLE).trim().into(),
-            addresses: addresses.lines().map(|address| address.trim().to_owned()).collect(),
+            addresses: addresses
+                .lines()
+                .map(|address| address.trim().to_owned())
+                .collect(),
             username: cell(USERNAME).trim().into(),
             password: cell(PASSWORD).into(),
             seed: cell(SEED).trim().into(),

@@ -22,8 +22,13 @@ pub enum Error {
         "{path:?} cannot be read ({problem}) and was left as it is; restore it from a backup, update Marlin, or move it away"
     )]
     Damaged { path: PathBuf, problem: String },
-    #[error("the vault's key is kept by {store}, but {source}; unlock or restore that, and try again")]
-    Key { store: KeyStore, source: std::io::Error },
+    #[error(
+        "the vault's key is kept by {store}, but {source}; unlock or restore that, and try again"
+    )]
+    Key {
+        store: KeyStore,
+        source: std::io::Error,
+    },
     #[error("the vault cannot be written or read: {0}")]
     Io(#[from] std::io::Error),
     #[error("a secret named {0} exists already")]

@@ -14,5 +14,9 @@ pub(crate) fn mask(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
         masked.extend([&text[copied..span.start], MASK]);
         copied = span.end;
     }
-    if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
+    if copied == 0 {
+        text.into()
+    } else {
+        (masked + &text[copied..]).into()
+    }
 }

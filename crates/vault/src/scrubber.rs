@@ -13,8 +13,17 @@ use std::ops::Range;
 const SHORTEST_FORM: usize = 6;
 
 /// What `encodeURIComponent` escapes.
-const URI_COMPONENT: &AsciiSet = &STRICT_URI.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
-const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const URI_COMPONENT: &AsciiSet = &STRICT_URI
+    .remove(b'!')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
+const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 #[derive(Default, Clone)]
 pub struct Scrubber {
@@ -28,7 +37,10 @@ impl Scrubber {
     /// and give the secret away.
     pub fn new<S: AsRef<str>>(secrets: impl IntoIterator<Item = S>, shortest: usize) -> Self {
         let mut all = Vec::new();
-        for secret in secrets.into_iter().filter(|secret| secret.as_ref().len() >= shortest) {
+        for secret in secrets
+            .into_iter()
+            .filter(|secret| secret.as_ref().len() >= shortest)
+        {
             all.extend(
                 forms(secret.as_ref())
                     .into_iter()
@@ -41,7 +53,9 @@ impl Scrubber {
     /// Tokens are long and change often, so they get few forms, and a finder that is quick to build.
     pub fn of_tokens<'t>(tokens: impl IntoIterator<Item = &'t String>) -> Self {
         let forms = |token: &String| {
-            let decoded = percent_encoding::percent_decode_str(token).decode_utf8_lossy().into_owned();
+            let decoded = percent_encoding::percent_decode_str(token)
+                .decode_utf8_lossy()
+                .into_owned();
             [
                 token.clone(),
                 utf8_percent_encode(&decoded, URI_COMPONENT).to_string(),
@@ -49,15 +63,26 @@ impl Scrubber {
                 decoded,
             ]
         };
-        Self::of_forms(tokens.into_iter().flat_map(forms).collect(), Some(AhoCorasickKind::ContiguousNFA))
+        Self::of_forms(
+            tokens.into_iter().flat_map(forms).collect(),
+            Some(AhoCorasickKind::ContiguousNFA),
+        )
     }
 
     fn of_forms(mut all: Vec<String>, kind: Option<AhoCorasickKind>) -> Self {
         all.sort_unstable();
         all.dedup();
-        let build =
-            || AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(&all).expect("secrets are small");
-        Self { finders: (!all.is_empty()).then(build).into_iter().collect(), by_form: false }
+        let build = || {
+            AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .kind(kind)
+                .build(&all)
+                .expect("secrets are small")
+        };
+        Self {
+            finders: (!all.is_empty()).then(build).into_iter().collect(),
+            by_form: false,
+        }
     }
 
     /// One that knows the secrets of both. Neither is built again.
@@ -69,7 +94,10 @@ impl Scrubber {
 
     /// One that also hides a value whose name or form is a token's. It is for addresses and bodies, not for prose.
     pub fn and_by_form(self) -> Self {
-        Self { by_form: true, ..self }
+        Self {
+            by_form: true,
+            ..self
+        }
     }
 
     /// Whether there is anything to scrub.
@@ -89,7 +117,11 @@ impl Scrubber {
         spans.sort_unstable_by_key(|span| span.start);
         spans.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;
-            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            earlier.end = if overlaps {
+                earlier.end.max(later.end)
+            } else {
+                earlier.end
+            };
             overlaps
         });
         spans
@@ -97,18 +129,29 @@ impl Scrubber {
 
     fn find_known(&self, text: &str) -> Vec<Range<usize>> {
         let finders = self.finders.iter().filter(|finder| finder.is_match(text));
-        finders.flat_map(|finder| finder.find_overlapping_iter(text)).map(|found| found.range()).collect()
+        finders
+            .flat_map(|finder| finder.find_overlapping_iter(text))
+            .map(|found| found.range())
+            .collect()
     }
 
     /// Pages put such characters into long words, so that those can wrap.
     fn find_among_invisible(&self, text: &str) -> Vec<Range<usize>> {
-        let visible = || text.char_indices().filter(|(_, letter)| !is_invisible(*letter));
+        let visible = || {
+            text.char_indices()
+                .filter(|(_, letter)| !is_invisible(*letter))
+        };
         let spans = self.find_known(&visible().map(|(_, letter)| letter).collect::<String>());
         if spans.is_empty() {
             return spans;
         }
-        let places: Vec<_> = visible().flat_map(|(at, letter)| at..at + letter.len_utf8()).collect();
-        spans.into_iter().map(|span| places[span.start]..places[span.end - 1] + 1).collect()
+        let places: Vec<_> = visible()
+            .flat_map(|(at, letter)| at..at + letter.len_utf8())
+            .collect();
+        spans
+            .into_iter()
+            .map(|span| places[span.start]..places[span.end - 1] + 1)
+            .collect()
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -122,7 +165,8 @@ impl Scrubber {
 
     /// Takes an address, or markup with some in it.
     pub fn finds_in_addresses(&self, text: &str) -> bool {
-        text.split('"').any(|piece| !piece.starts_with("data:") && self.scrub_address(piece) != piece)
+        text.split('"')
+            .any(|piece| !piece.starts_with("data:") && self.scrub_address(piece) != piece)
     }
 }
 
@@ -133,7 +177,10 @@ fn is_invisible(letter: char) -> bool {
 
 fn forms(secret: &str) -> Vec<String> {
     let json = serde_json::Value::from(secret).to_string();
-    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let html = secret
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     let attribute = html.replace('"', "&quot;");
     let mut address = url::Url::parse("http://host/").expect("a fixed address");
     address.set_query(Some(secret));
@@ -143,7 +190,10 @@ fn forms(secret: &str) -> Vec<String> {
         json[1..json.len() - 1].to_owned(),
         // As PHP and Go write JSON, and as a file name.
         json[1..json.len() - 1].replace('/', "\\/"),
-        json[1..json.len() - 1].replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e"),
+        json[1..json.len() - 1]
+            .replace('&', "\\u0026")
+            .replace('<', "\\u003c")
+            .replace('>', "\\u003e"),
         secret.replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_"),
         attribute.replace('\'', "&#39;"),
         attribute.replace('\'', "&#x27;"),
@@ -176,7 +226,13 @@ mod tests {
     #[test]
     fn hides_common_encodings() {
         let scrubber = Scrubber::new(["p@ss \"w<rd"], 6);
-        for text in ["p@ss \"w<rd", "P@SS \"W<RD", "p%40ss+%22w%3Crd", "p%40ss%20%22w%3crd", "p@ss &quot;w&lt;rd"] {
+        for text in [
+            "p@ss \"w<rd",
+            "P@SS \"W<RD",
+            "p%40ss+%22w%3Crd",
+            "p%40ss%20%22w%3crd",
+            "p@ss &quot;w&lt;rd",
+        ] {
             assert_eq!(scrubber.scrub(&format!("a {text} b")), "a [hidden] b");
         }
     }
@@ -185,11 +241,23 @@ mod tests {
     fn an_address_keeps_its_ids_and_loses_its_tokens() {
         for (address, shown) in [
             ("https://kit:pw@a.test/x", "https://kit:[hidden]@a.test/x"),
-            ("https://ghp9Xk2Lm4Qr7Tv1Wz@a.test/", "https://[hidden]@a.test/"),
-            ("/reset-password/9f8e7d6c5b4a39281706?page=2", "/reset-password/[hidden]?page=2"),
+            (
+                "https://ghp9Xk2Lm4Qr7Tv1Wz@a.test/",
+                "https://[hidden]@a.test/",
+            ),
+            (
+                "/reset-password/9f8e7d6c5b4a39281706?page=2",
+                "/reset-password/[hidden]?page=2",
+            ),
             ("/in/eyJhb.eyJzdW.c2ln/next", "/in/[hidden]/next"),
-            ("https://kit@token.test/9f8e7d6c5b4a39281706", "https://kit@token.test/9f8e7d6c5b4a39281706"),
-            ("/token/0x9f8e7d6c5b4a39281706", "/token/0x9f8e7d6c5b4a39281706"),
+            (
+                "https://kit@token.test/9f8e7d6c5b4a39281706",
+                "https://kit@token.test/9f8e7d6c5b4a39281706",
+            ),
+            (
+                "/token/0x9f8e7d6c5b4a39281706",
+                "/token/0x9f8e7d6c5b4a39281706",
+            ),
         ] {
             assert_eq!(Scrubber::default().scrub_address(address), shown);
         }
@@ -197,12 +265,18 @@ mod tests {
 
     #[test]
     fn characters_that_do_not_show_hide_nothing() {
-        assert_eq!(Scrubber::new(["hünter22"], 6).scrub("é\u{ad}(hün\u{ad}ter\u{200b}22)"), "é\u{ad}([hidden])");
+        assert_eq!(
+            Scrubber::new(["hünter22"], 6).scrub("é\u{ad}(hün\u{ad}ter\u{200b}22)"),
+            "é\u{ad}([hidden])"
+        );
     }
 
     #[test]
     fn overlapping_secrets_leave_no_tail() {
-        assert_eq!(Scrubber::new(["abcdefgh", "efghijkl"], 6).scrub("(abcdefghijkl)"), "([hidden])");
+        assert_eq!(
+            Scrubber::new(["abcdefgh", "efghijkl"], 6).scrub("(abcdefghijkl)"),
+            "([hidden])"
+        );
     }
 
     proptest! {

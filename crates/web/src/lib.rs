@@ -23,13 +23,22 @@ pub enum Error {
 
 /// The first cause says only that a request failed, and the last says why.
 fn causes(error: &reqwest::Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+        error.source()
+    });
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 pub fn client() -> Result<reqwest::Client, Error> {
-    let builder = reqwest::Client::builder().user_agent(concat!("Marlin/", env!("CARGO_PKG_VERSION")));
-    Ok(builder.connect_timeout(Duration::from_secs(15)).read_timeout(SILENCE_LIMIT).build()?)
+    let builder =
+        reqwest::Client::builder().user_agent(concat!("Marlin/", env!("CARGO_PKG_VERSION")));
+    Ok(builder
+        .connect_timeout(Duration::from_secs(15))
+        .read_timeout(SILENCE_LIMIT)
+        .build()?)
 }
 
 /// Copies a body of at most `limit` bytes. `progress` hears how many have come, and how many will, if that is known.
@@ -54,20 +63,43 @@ pub async fn receive(
 }
 
 /// A whole body of at most `limit` bytes.
-pub async fn get(address: &str, limit: u64, progress: impl FnMut(u64, Option<u64>)) -> Result<Vec<u8>, Error> {
+pub async fn get(
+    address: &str,
+    limit: u64,
+    progress: impl FnMut(u64, Option<u64>),
+) -> Result<Vec<u8>, Error> {
     let mut body = Vec::new();
-    receive(client()?.get(address).send().await?, limit, &mut body, progress).await?;
+    receive(
+        client()?.get(address).send().await?,
+        limit,
+        &mut body,
+        progress,
+    )
+    .await?;
     Ok(body)
 }
 
 /// Completes a file that holds the start of a body, or nothing. A broken connection is made again for as long as each
 /// brings the file further. What is at the address must never change.
-pub async fn resume(address: &str, path: &Path, limit: u64, progress: impl Fn(u64, Option<u64>)) -> Result<(), Error> {
+pub async fn resume(
+    address: &str,
+    path: &Path,
+    limit: u64,
+    progress: impl Fn(u64, Option<u64>),
+) -> Result<(), Error> {
     let client = client()?;
-    let mut file = File::options().create(true).write(true).truncate(false).open(path)?;
+    let mut file = File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(path)?;
     loop {
         let had = file.metadata()?.len();
-        let response = client.get(address).header(RANGE, format!("bytes={had}-")).send().await?;
+        let response = client
+            .get(address)
+            .header(RANGE, format!("bytes={had}-"))
+            .send()
+            .await?;
         let start = match response.status() {
             StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
             // The server takes no ranges.
@@ -76,7 +108,9 @@ pub async fn resume(address: &str, path: &Path, limit: u64, progress: impl Fn(u6
         };
         file.set_len(start)?;
         file.seek(SeekFrom::Start(start))?;
-        let in_all = |received, total: Option<u64>| progress(start + received, total.map(|total| start + total));
+        let in_all = |received, total: Option<u64>| {
+            progress(start + received, total.map(|total| start + total))
+        };
         match receive(response, limit.saturating_sub(start), &mut file, in_all).await {
             Err(Error::Http(_)) if file.metadata()?.len() > had => {}
             ended => return ended,

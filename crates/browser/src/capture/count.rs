@@ -15,13 +15,26 @@ pub(super) async fn count_in_frame(
     selector: &str,
     with_attributes: bool,
 ) -> Result<Counted> {
-    let world = frames.world_of(frame.document).ok_or(Error::DocumentReplaced)?;
+    let world = frames
+        .world_of(frame.document)
+        .ok_or(Error::DocumentReplaced)?;
     let mut resolving = Vec::new();
     for capture in &scene.captures {
         for node in capture.in_closed_roots(&frame.frame_id) {
             resolving.push(world.resolve(node));
         }
     }
-    let enclosed = join_all(resolving).await.iter().flatten().map(Handle::node).collect();
-    world.call(CountMatches { selector: selector.to_owned(), with_attributes, enclosed }).await
+    let enclosed = join_all(resolving)
+        .await
+        .iter()
+        .flatten()
+        .map(Handle::node)
+        .collect();
+    world
+        .call(CountMatches {
+            selector: selector.to_owned(),
+            with_attributes,
+            enclosed,
+        })
+        .await
 }

@@ -14,7 +14,14 @@ use std::collections::HashMap;
 /// The listeners of the document's nodes, outside shadow roots.
 pub(super) async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
     let object_id = world.document_object().await?;
-    let reply = world.session.send(GetEventListeners { object_id, depth: -1, pierce: false }).await?;
+    let reply = world
+        .session
+        .send(GetEventListeners {
+            object_id,
+            depth: -1,
+            pierce: false,
+        })
+        .await?;
     Ok(by_node(reply.listeners))
 }
 
@@ -29,17 +36,35 @@ pub(super) async fn shadow_listeners(
 
 async fn listeners_under(world: &World, root: BackendNodeId) -> Result<Vec<EventListener>> {
     // With no object group, the listeners come without their source.
-    let resolve = ResolveNode { backend_node_id: root, ..ResolveNode::default() };
-    let object_id = world.session.send(resolve).await?.object.object_id.ok_or(Error::DocumentReplaced)?;
-    let reply = world.session.send(GetEventListeners { object_id: object_id.clone(), depth: -1, pierce: false });
+    let resolve = ResolveNode {
+        backend_node_id: root,
+        ..ResolveNode::default()
+    };
+    let object_id = world
+        .session
+        .send(resolve)
+        .await?
+        .object
+        .object_id
+        .ok_or(Error::DocumentReplaced)?;
+    let reply = world.session.send(GetEventListeners {
+        object_id: object_id.clone(),
+        depth: -1,
+        pierce: false,
+    });
     world.session.send_no_reply(ReleaseObject { object_id });
     Ok(reply.await?.listeners)
 }
 
-fn by_node(listeners: impl IntoIterator<Item = EventListener>) -> HashMap<BackendNodeId, Listeners> {
+fn by_node(
+    listeners: impl IntoIterator<Item = EventListener>,
+) -> HashMap<BackendNodeId, Listeners> {
     let mut nodes = HashMap::<_, Listeners>::new();
     for listener in listeners {
-        nodes.entry(listener.backend_node_id).or_default().add(&listener.r#type);
+        nodes
+            .entry(listener.backend_node_id)
+            .or_default()
+            .add(&listener.r#type);
     }
     nodes
 }

@@ -37,12 +37,19 @@ impl Command for CaptureSnapshot {
 }
 
 pub(super) async fn capture_anew(session: &Session) -> Result<Capture> {
-    Ok(session.send(CaptureSnapshot { computed_styles: &STYLES }).await?)
+    Ok(session
+        .send(CaptureSnapshot {
+            computed_styles: &STYLES,
+        })
+        .await?)
 }
 
 /// The capture of the process that `worlds` are in, of which there must be one at least. `None` means that a patch was
 /// tried and failed: call again, which captures anew.
-pub(super) async fn capture_with_cache(session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+pub(super) async fn capture_with_cache(
+    session: &Session,
+    worlds: &[&Arc<World>],
+) -> Result<Option<Arc<Capture>>> {
     // If the call is cancelled, an empty cache stays behind.
     let mut mirror = std::mem::take(&mut worlds[0].capture_cache.lock().mirror);
     let capture = mirror.refresh(session, worlds).await;
@@ -59,7 +66,11 @@ pub(crate) fn drop_mirrors(frames: &Frames) {
 }
 
 impl Mirror {
-    async fn refresh(&mut self, session: &Session, worlds: &[&Arc<World>]) -> Result<Option<Arc<Capture>>> {
+    async fn refresh(
+        &mut self,
+        session: &Session,
+        worlds: &[&Arc<World>],
+    ) -> Result<Option<Arc<Capture>>> {
         static VERSIONS: AtomicU64 = AtomicU64::new(1);
         let version = VERSIONS.fetch_add(1, Ordering::Relaxed);
         let documents: Vec<_> = worlds.iter().map(|world| world.document).collect();
@@ -85,7 +96,11 @@ impl Mirror {
         if capture.size() < FEWEST_NODES || !capture.takes_patches() {
             self.pause = self.pause.max(1);
         } else if !is_paused {
-            self.last = Some(Cached { capture: capture.clone(), version, documents });
+            self.last = Some(Cached {
+                capture: capture.clone(),
+                version,
+                documents,
+            });
         }
         Ok(Some(capture))
     }
@@ -99,11 +114,17 @@ impl Mirror {
 }
 
 /// Takes a new capture, and has each document note what it must know to patch that later.
-async fn capture_and_mirror(session: &Session, version: u64, worlds: &[&Arc<World>]) -> Result<Capture> {
+async fn capture_and_mirror(
+    session: &Session,
+    version: u64,
+    worlds: &[&Arc<World>],
+) -> Result<Capture> {
     for world in worlds {
         world.call_no_reply(PrepareMirror {});
     }
-    let capture = session.send(CaptureSnapshot { computed_styles: &STYLES });
+    let capture = session.send(CaptureSnapshot {
+        computed_styles: &STYLES,
+    });
     // The page does this while its capture is on the way.
     for world in worlds {
         world.call_no_reply(MakeMirror { version });
@@ -133,22 +154,41 @@ struct Report {
     shadow_roots: Vec<BackendNodeId>,
 }
 
-async fn patch(last: Cached, version: u64, worlds: &[&Arc<World>]) -> std::result::Result<Capture, Miss> {
-    let reports = try_join_all(worlds.iter().map(|world| ask_for_report(world, &last, version))).await?;
+async fn patch(
+    last: Cached,
+    version: u64,
+    worlds: &[&Arc<World>],
+) -> std::result::Result<Capture, Miss> {
+    let reports = try_join_all(
+        worlds
+            .iter()
+            .map(|world| ask_for_report(world, &last, version)),
+    )
+    .await?;
     let mut capture = Arc::unwrap_or_clone(last.capture);
     capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
     for (world, report) in worlds.iter().zip(reports) {
         capture.forget_listeners(&world.frame_id, &world.capture_cache.lock().listeners);
-        capture = capture.patched(&world.frame_id, report.patch, &report.revealed).ok_or(Miss::Misfit)?;
+        capture = capture
+            .patched(&world.frame_id, report.patch, &report.revealed)
+            .ok_or(Miss::Misfit)?;
         let listeners = shadow_listeners(world, &report.shadow_roots).await?;
         if !capture.agrees_with_shadow_listeners(&world.frame_id, &listeners) {
             return Err(Miss::ShadowListener);
         }
     }
-    if capture.takes_patches() { Ok(capture) } else { Err(Miss::Opaque) }
+    if capture.takes_patches() {
+        Ok(capture)
+    } else {
+        Err(Miss::Opaque)
+    }
 }
 
-async fn ask_for_report(world: &World, last: &Cached, version: u64) -> std::result::Result<Report, Miss> {
+async fn ask_for_report(
+    world: &World,
+    last: &Cached,
+    version: u64,
+) -> std::result::Result<Report, Miss> {
     let patch = world.call(PatchSince {
         from: last.version,
         to: version,
@@ -162,10 +202,17 @@ async fn ask_for_report(world: &World, last: &Cached, version: u64) -> std::resu
     Ok(Report {
         patch,
         revealed: nodes.revealed.iter().map(reveal).collect(),
-        shadow_roots: nodes.shadow_roots.iter().map(|root| root.backend_node_id).collect(),
+        shadow_roots: nodes
+            .shadow_roots
+            .iter()
+            .map(|root| root.backend_node_id)
+            .collect(),
     })
 }
 
 fn reveal(node: &PageNode) -> Revealed {
-    Revealed { id: node.backend_node_id, has_closed_root: node.has_closed_root() }
+    Revealed {
+        id: node.backend_node_id,
+        has_closed_root: node.has_closed_root(),
+    }
 }

@@ -33,12 +33,22 @@ struct Tally {
 
 impl Burst {
     pub fn new(tab: Option<Arc<Tab>>) -> Self {
-        let next_action = tab.map(|tab| tokio::spawn(async move { tab.activity().next_input().await }));
-        Self { began: Instant::now(), next_action, tally: Arc::default(), reported: Vec::new() }
+        let next_action =
+            tab.map(|tab| tokio::spawn(async move { tab.activity().next_input().await }));
+        Self {
+            began: Instant::now(),
+            next_action,
+            tally: Arc::default(),
+            reported: Vec::new(),
+        }
     }
 
     pub fn is_over(&self) -> bool {
-        self.began.elapsed() > LONGEST_BURST || self.next_action.as_ref().is_some_and(JoinHandle::is_finished)
+        self.began.elapsed() > LONGEST_BURST
+            || self
+                .next_action
+                .as_ref()
+                .is_some_and(JoinHandle::is_finished)
     }
 
     /// Counts one more download, beside so many that are running.
@@ -60,8 +70,14 @@ impl Burst {
 
     /// Finds out whether input led to a download in this frame. Fresh input also starts the count anew.
     pub fn was_asked(&self, tab: Option<&Tab>, frame_id: &str) -> Asked {
-        let Some(tab) = tab else { return Arc::new(false.into()) };
-        let asked = Arc::new(if is_opened_address(tab, frame_id) { true.into() } else { OnceLock::new() });
+        let Some(tab) = tab else {
+            return Arc::new(false.into());
+        };
+        let asked = Arc::new(if is_opened_address(tab, frame_id) {
+            true.into()
+        } else {
+            OnceLock::new()
+        });
         // Input in any frame activates the top one too.
         let world = tab.frames().current_top_world();
         let answer = asked.clone();
@@ -93,9 +109,11 @@ impl Drop for Burst {
 /// Whether an agent or the owner sent the tab to an address that turned out to be a file.
 fn is_opened_address(tab: &Tab, frame_id: &str) -> bool {
     let is_new_tab = tab.opener.is_none() && (tab.is_blank() || tab.url().starts_with("chrome://"));
-    let is_attended = is_new_tab || tab.screencaster().is_watched() || tab.activity().phase() != Phase::Idle;
+    let is_attended =
+        is_new_tab || tab.screencaster().is_watched() || tab.activity().phase() != Phase::Idle;
     // A request for a page, made after the present one came. A link with `download` makes none.
     let arrived = tab.frames().current_top_world().map(|world| world.created);
-    let was_leaving = arrived.is_none_or(|arrived| tab.network().document_exchange_since(arrived).is_some());
+    let was_leaving =
+        arrived.is_none_or(|arrived| tab.network().document_exchange_since(arrived).is_some());
     is_attended && was_leaving && frame_id == tab.frames().top_id()
 }

@@ -9,8 +9,14 @@ pub struct DownloadFolder(PathBuf);
 
 /// The id of the download that a partial file belongs to.
 pub fn guid_of_partial(path: &Path) -> Option<&str> {
-    let stem = path.file_name()?.to_str()?.strip_suffix(PARTIAL_EXTENSION)?;
-    let is_guid = stem.len() == 36 && stem.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let stem = path
+        .file_name()?
+        .to_str()?
+        .strip_suffix(PARTIAL_EXTENSION)?;
+    let is_guid = stem.len() == 36
+        && stem
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     is_guid.then_some(stem)
 }
 
@@ -53,12 +59,18 @@ impl DownloadFolder {
     /// The downloads that are running, or that were when the last browser ended.
     pub fn marked(&self) -> Vec<String> {
         let marks = fs::read_dir(self.marks()).into_iter().flatten().flatten();
-        marks.filter_map(|mark| mark.file_name().into_string().ok()).collect()
+        marks
+            .filter_map(|mark| mark.file_name().into_string().ok())
+            .collect()
     }
 
     /// Clears away what the last browser left.
     pub(super) fn clear_partials(&self) {
-        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         for path in paths {
             if guid_of_partial(&path).is_some() {
                 drop(fs::remove_file(path));

@@ -39,7 +39,11 @@ impl fmt::Display for DownloadLimit {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Size => write!(out, "it is over {} GB", LARGEST_FILE / GB),
-            Self::UnaskedSize => write!(out, "it is over {} MB, and no input asked for it", LARGEST_UNASKED_FILE / MB),
+            Self::UnaskedSize => write!(
+                out,
+                "it is over {} MB, and no input asked for it",
+                LARGEST_UNASKED_FILE / MB
+            ),
             Self::InARow(most) => write!(out, "{most} downloads have started with no new input"),
             Self::AtOnce => write!(out, "{MOST_AT_ONCE} downloads of this tab are running"),
             Self::LocalFile => write!(out, "it is a local file"),
@@ -51,7 +55,11 @@ impl fmt::Display for DownloadLimit {
                     count(MOST_FILES)
                 )
             }
-            Self::Disk { kept_free } => write!(out, "downloads leave {} MB of the disk free", kept_free / MB),
+            Self::Disk { kept_free } => write!(
+                out,
+                "downloads leave {} MB of the disk free",
+                kept_free / MB
+            ),
         }
     }
 }
@@ -64,14 +72,21 @@ fn refuse_if(is_over: bool, limit: DownloadLimit) -> Verdict {
 
 /// The counts are of a tab's other downloads.
 pub(super) fn check_count(in_a_row: usize, running: usize, page_had_input: bool) -> Verdict {
-    let most = if page_had_input { MOST_IN_A_ROW } else { MOST_UNASKED_IN_A_ROW };
+    let most = if page_had_input {
+        MOST_IN_A_ROW
+    } else {
+        MOST_UNASKED_IN_A_ROW
+    };
     refuse_if(in_a_row >= most, DownloadLimit::InARow(most))?;
     refuse_if(running >= MOST_AT_ONCE, DownloadLimit::AtOnce)
 }
 
 pub(super) fn check_size(bytes: u64, was_asked: bool) -> Verdict {
     refuse_if(bytes > LARGEST_FILE, DownloadLimit::Size)?;
-    refuse_if(!was_asked && bytes > LARGEST_UNASKED_FILE, DownloadLimit::UnaskedSize)
+    refuse_if(
+        !was_asked && bytes > LARGEST_UNASKED_FILE,
+        DownloadLimit::UnaskedSize,
+    )
 }
 
 /// `to_come` is what a download has announced and not yet written.
@@ -81,7 +96,10 @@ pub(super) fn check_disk(folder: &Path, to_come: u64) -> Verdict {
 
 fn check_space(disk: DiskSpace, to_come: u64) -> Verdict {
     let kept_free = KEPT_FREE.min(disk.total / 10);
-    refuse_if(disk.free.saturating_sub(to_come) < kept_free, DownloadLimit::Disk { kept_free })
+    refuse_if(
+        disk.free.saturating_sub(to_come) < kept_free,
+        DownloadLimit::Disk { kept_free },
+    )
 }
 
 /// The finished files directly in the downloads folder.
@@ -94,17 +112,30 @@ pub struct DownloadUsage {
 impl DownloadUsage {
     pub fn measure(folder: &Path) -> Self {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let finished = entries.filter(|entry| !entry.file_name().to_string_lossy().ends_with(PARTIAL_EXTENSION));
-        let files = finished.filter_map(|entry| entry.metadata().ok()).filter(|metadata| metadata.is_file());
+        let finished = entries.filter(|entry| {
+            !entry
+                .file_name()
+                .to_string_lossy()
+                .ends_with(PARTIAL_EXTENSION)
+        });
+        let files = finished
+            .filter_map(|entry| entry.metadata().ok())
+            .filter(|metadata| metadata.is_file());
         files.fold(Self::default(), |usage, file| usage.plus(file.len()))
     }
 
     pub(super) fn plus(self, file_size: u64) -> Self {
-        Self { files: self.files + 1, bytes: self.bytes.saturating_add(file_size) }
+        Self {
+            files: self.files + 1,
+            bytes: self.bytes.saturating_add(file_size),
+        }
     }
 
     pub(super) fn check(self) -> Verdict {
-        refuse_if(self.files > MOST_FILES || self.bytes > LARGEST_FOLDER, DownloadLimit::Folder)
+        refuse_if(
+            self.files > MOST_FILES || self.bytes > LARGEST_FOLDER,
+            DownloadLimit::Folder,
+        )
     }
 
     /// Whether the folder and its disk take even one more byte.
@@ -132,17 +163,32 @@ mod tests {
 
     #[test]
     fn a_gigabyte_stays_free_or_a_tenth_of_a_small_disk() {
-        let large = DiskSpace { free: 3 * GB, total: 500 * GB };
+        let large = DiskSpace {
+            free: 3 * GB,
+            total: 500 * GB,
+        };
         assert_eq!(check_space(large, 2 * GB), Ok(()));
-        assert_eq!(check_space(large, 2 * GB + 1), Err(DownloadLimit::Disk { kept_free: GB }));
-        let small = DiskSpace { free: 300 * MB, total: 500 * MB };
+        assert_eq!(
+            check_space(large, 2 * GB + 1),
+            Err(DownloadLimit::Disk { kept_free: GB })
+        );
+        let small = DiskSpace {
+            free: 300 * MB,
+            total: 500 * MB,
+        };
         assert_eq!(check_space(small, 250 * MB), Ok(()));
-        assert_eq!(check_space(small, u64::MAX), Err(DownloadLimit::Disk { kept_free: 50 * MB }));
+        assert_eq!(
+            check_space(small, u64::MAX),
+            Err(DownloadLimit::Disk { kept_free: 50 * MB })
+        );
     }
 
     #[test]
     fn the_folder_is_bounded_by_count_and_by_size() {
-        let usage = DownloadUsage { files: MOST_FILES - 1, bytes: 49 * GB };
+        let usage = DownloadUsage {
+            files: MOST_FILES - 1,
+            bytes: 49 * GB,
+        };
         assert_eq!(usage.plus(GB).check(), Ok(()));
         assert_eq!(usage.plus(GB + 1).check(), Err(DownloadLimit::Folder));
         assert_eq!(usage.plus(0).plus(0).check(), Err(DownloadLimit::Folder));

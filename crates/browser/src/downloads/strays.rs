@@ -40,7 +40,10 @@ impl StrayDownloads {
     pub async fn notice(&mut self, browser: &Browser, guid: String) -> Option<DownloadOutcome> {
         // An announcement would come before this answer.
         browser.connection().root().send(GetVersion {}).await.ok()?;
-        if self.running.contains_key(&guid) || self.saved.contains(&guid) || self.folder.is_marked(&guid) {
+        if self.running.contains_key(&guid)
+            || self.saved.contains(&guid)
+            || self.folder.is_marked(&guid)
+        {
             return None;
         }
         if !self.folder.partial(&guid).exists() && !self.folder.finished(&guid).exists() {
@@ -66,10 +69,14 @@ impl StrayDownloads {
         for (guid, cancelled) in self.running.clone() {
             let partial = self.folder.partial(&guid).metadata().ok();
             let finished = self.folder.finished(&guid);
-            let size = partial.clone().or_else(|| finished.metadata().ok()).map_or(0, |file| file.len());
+            let size = partial
+                .clone()
+                .or_else(|| finished.metadata().ok())
+                .map_or(0, |file| file.len());
             usage = usage.plus(size);
-            let verdict =
-                limits::check_size(size, false).and(usage.check()).and(limits::check_disk(self.folder.path(), 0));
+            let verdict = limits::check_size(size, false)
+                .and(usage.check())
+                .and(limits::check_disk(self.folder.path(), 0));
             let limit = cancelled.or(verdict.err());
             let still_writing = if partial.is_some() { browser } else { None };
             match (still_writing, limit) {
@@ -94,13 +101,23 @@ impl StrayDownloads {
         news
     }
 
-    fn cancel(&mut self, browser: &Browser, guid: String, limit: DownloadLimit) -> Option<DownloadOutcome> {
-        browser.connection().root().send_no_reply(CancelDownload { guid: guid.clone() });
+    fn cancel(
+        &mut self,
+        browser: &Browser,
+        guid: String,
+        limit: DownloadLimit,
+    ) -> Option<DownloadOutcome> {
+        browser
+            .connection()
+            .root()
+            .send_no_reply(CancelDownload { guid: guid.clone() });
         self.running.insert(guid, Some(limit));
         self.report(limit)
     }
 
     fn report(&mut self, limit: DownloadLimit) -> Option<DownloadOutcome> {
-        self.burst.should_report(limit).then_some(DownloadOutcome::StrayStopped(limit))
+        self.burst
+            .should_report(limit)
+            .then_some(DownloadOutcome::StrayStopped(limit))
     }
 }

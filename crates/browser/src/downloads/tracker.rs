@@ -30,7 +30,12 @@ struct Transfer {
 impl Transfer {
     fn report(&self, others: usize, outcome: DownloadOutcome, emit: &dyn Fn(Download)) {
         if let Some(tab) = self.holder {
-            emit(Download { tab, name: self.name.clone(), others, outcome });
+            emit(Download {
+                tab,
+                name: self.name.clone(),
+                others,
+                outcome,
+            });
         } else if let DownloadOutcome::Refused(limit) | DownloadOutcome::Stopped(limit) = outcome {
             tracing::warn!("a download of no known tab was stopped: {limit}");
         }
@@ -63,12 +68,26 @@ impl DownloadTracker {
         }
     }
 
-    pub fn begin(&mut self, root: &Session, tab: Option<Arc<Tab>>, began: DownloadBegan, emit: &dyn Fn(Download)) {
-        let DownloadBegan { frame_id, guid, url, suggested_filename: name } = began;
+    pub fn begin(
+        &mut self,
+        root: &Session,
+        tab: Option<Arc<Tab>>,
+        began: DownloadBegan,
+        emit: &dyn Fn(Download),
+    ) {
+        let DownloadBegan {
+            frame_id,
+            guid,
+            url,
+            suggested_filename: name,
+        } = began;
         let holder = tab.as_ref().map(|tab| tab.id);
         let running = self.held_by(holder).len();
         self.bursts.retain(|_, burst| !burst.is_over());
-        let burst = self.bursts.entry(holder).or_insert_with(|| Burst::new(tab.clone()));
+        let burst = self
+            .bursts
+            .entry(holder)
+            .or_insert_with(|| Burst::new(tab.clone()));
         let admitted = burst.admit(running).and_then(|()| {
             if url.starts_with("file:") {
                 return Err(DownloadLimit::LocalFile);
@@ -78,7 +97,14 @@ impl DownloadTracker {
             self.usage.check_room(self.folder.path())
         });
         let asked = burst.was_asked(tab.as_deref(), &frame_id);
-        let transfer = Transfer { root: root.clone(), holder, origin: tab.clone(), name, asked, size: 0 };
+        let transfer = Transfer {
+            root: root.clone(),
+            holder,
+            origin: tab.clone(),
+            name,
+            asked,
+            size: 0,
+        };
         self.folder.mark(&guid);
         match admitted {
             Ok(()) => drop(self.running.insert(guid.clone(), transfer)),
@@ -94,7 +120,12 @@ impl DownloadTracker {
         }
     }
 
-    pub fn progress(&mut self, root: &Session, progress: &DownloadProgress, emit: &dyn Fn(Download)) {
+    pub fn progress(
+        &mut self,
+        root: &Session,
+        progress: &DownloadProgress,
+        emit: &dyn Fn(Download),
+    ) {
         let guid = &progress.guid;
         let has_ended = progress.state != "inProgress";
         // A small file is complete before its cancellation arrives.
@@ -103,17 +134,23 @@ impl DownloadTracker {
             self.folder.unmark(guid);
             return;
         }
-        let Some(transfer) = self.running.get_mut(guid) else { return };
+        let Some(transfer) = self.running.get_mut(guid) else {
+            return;
+        };
         let received = progress.received_bytes as u64;
         transfer.size = received.max(progress.total_bytes as u64);
 
         let transfer = &self.running[guid];
-        let outcome = match (self.check(transfer, received, has_ended), progress.state.as_str()) {
+        let outcome = match (
+            self.check(transfer, received, has_ended),
+            progress.state.as_str(),
+        ) {
             (Err(limit), _) => DownloadOutcome::Stopped(limit),
             (Ok(()), "inProgress") => return,
-            (Ok(()), "completed") => {
-                self.folder.keep(guid, &transfer.name).map_or(DownloadOutcome::Failed, DownloadOutcome::Saved)
-            }
+            (Ok(()), "completed") => self
+                .folder
+                .keep(guid, &transfer.name)
+                .map_or(DownloadOutcome::Failed, DownloadOutcome::Saved),
             (Ok(()), _) => DownloadOutcome::Failed,
         };
         match outcome {
@@ -128,13 +165,21 @@ impl DownloadTracker {
         self.forget(guid);
     }
 
-    fn check(&self, transfer: &Transfer, received: u64, has_ended: bool) -> Result<(), DownloadLimit> {
+    fn check(
+        &self,
+        transfer: &Transfer,
+        received: u64,
+        has_ended: bool,
+    ) -> Result<(), DownloadLimit> {
         match transfer.asked.get() {
             Some(&was_asked) => limits::check_size(transfer.size, was_asked)?,
             // A page that is slow to answer loses nothing by it, and one that never does gains nothing.
             None => limits::check_size(received, has_ended)?,
         }
-        self.running.values().fold(self.usage, |usage, other| usage.plus(other.size)).check()?;
+        self.running
+            .values()
+            .fold(self.usage, |usage, other| usage.plus(other.size))
+            .check()?;
         limits::check_disk(self.folder.path(), transfer.size - received)
     }
 
@@ -146,12 +191,22 @@ impl DownloadTracker {
         self.closed_tabs.push_back(tab.id);
 
         // Many sites download through a popup that then closes itself, and the browser does not say who closed a tab.
-        if let Some(opener) = tab.opener.filter(|opener| !self.closed_tabs.contains(opener)) {
+        if let Some(opener) = tab
+            .opener
+            .filter(|opener| !self.closed_tabs.contains(opener))
+        {
             let mut own = self.held_by(Some(tab.id));
-            own.retain(|guid| self.running[guid].origin.as_ref().is_some_and(|origin| origin.id == tab.id));
+            own.retain(|guid| {
+                self.running[guid]
+                    .origin
+                    .as_ref()
+                    .is_some_and(|origin| origin.id == tab.id)
+            });
             self.report_together(&own, DownloadOutcome::HandedOver(opener), emit);
             for guid in own {
-                self.running.entry(guid).and_modify(|transfer| transfer.holder = Some(opener));
+                self.running
+                    .entry(guid)
+                    .and_modify(|transfer| transfer.holder = Some(opener));
             }
         }
         let held = self.held_by(Some(tab.id));
@@ -168,7 +223,11 @@ impl DownloadTracker {
         for guid in self.running.keys().chain(&self.cancelled) {
             self.folder.discard(guid);
         }
-        let holders: HashSet<_> = self.running.values().map(|transfer| transfer.holder).collect();
+        let holders: HashSet<_> = self
+            .running
+            .values()
+            .map(|transfer| transfer.holder)
+            .collect();
         for holder in holders {
             self.report_together(&self.held_by(holder), DownloadOutcome::BrowserEnded, emit);
         }
@@ -177,7 +236,10 @@ impl DownloadTracker {
     }
 
     fn held_by(&self, holder: Option<TabId>) -> Vec<String> {
-        let held = self.running.iter().filter(|(_, transfer)| transfer.holder == holder);
+        let held = self
+            .running
+            .iter()
+            .filter(|(_, transfer)| transfer.holder == holder);
         held.map(|(guid, _)| guid.clone()).collect()
     }
 
@@ -188,13 +250,19 @@ impl DownloadTracker {
     }
 
     fn cancel(&mut self, root: &Session, guid: &str) {
-        root.send_no_reply(CancelDownload { guid: guid.to_owned() });
+        root.send_no_reply(CancelDownload {
+            guid: guid.to_owned(),
+        });
         self.cancelled.insert(guid.to_owned());
     }
 
     /// Comes after the report, so that a call which was waiting for the download has that in its reply.
     fn forget(&mut self, guid: &str) {
-        if let Some(tab) = self.running.remove(guid).and_then(|transfer| transfer.origin) {
+        if let Some(tab) = self
+            .running
+            .remove(guid)
+            .and_then(|transfer| transfer.origin)
+        {
             tab.effects().download_ended(guid);
         }
     }

@@ -12,8 +12,13 @@ use std::time::Duration;
 const GRACE: Duration = Duration::from_secs(1);
 
 /// The events go out together.
-pub(super) async fn dispatch<C: Command>(frames: &Frames, events: impl IntoIterator<Item = C>) -> Result<()> {
-    let answers = events.into_iter().map(|event| frames.session().send(event).err_into());
+pub(super) async fn dispatch<C: Command>(
+    frames: &Frames,
+    events: impl IntoIterator<Item = C>,
+) -> Result<()> {
+    let answers = events
+        .into_iter()
+        .map(|event| frames.session().send(event).err_into());
     await_answers(frames, answers).await
 }
 
@@ -24,7 +29,9 @@ pub(super) async fn await_answers<T>(
 ) -> Result<()> {
     let ended_before = frames.read(FrameTree::sessions_ended);
     let frame_has_gone = async {
-        frames.until(|tree| tree.sessions_ended() != ended_before).await;
+        frames
+            .until(|tree| tree.sessions_ended() != ended_before)
+            .await;
         tokio::time::sleep(GRACE).await;
     };
     tokio::select! {

@@ -39,7 +39,11 @@ pub struct Drags {
 
 impl Drags {
     pub(crate) fn new(frames: Arc<Frames>, pointer: Arc<Pointer>) -> Self {
-        Self { frames, pointer, native_data: Mutex::default() }
+        Self {
+            frames,
+            pointer,
+            native_data: Mutex::default(),
+        }
     }
 
     pub(crate) fn handle_event(&self, event: &Event) {
@@ -69,7 +73,11 @@ impl Drags {
         let located = self.pointer.aim(&source, Purpose::Press).await?;
         let start = located.point;
         let target_in_view = match &target {
-            Some(target) => self.pointer.aim_once(target, None, Purpose::Point).await.ok(),
+            Some(target) => self
+                .pointer
+                .aim_once(target, None, Purpose::Point)
+                .await
+                .ok(),
             None => None,
         };
 
@@ -83,15 +91,37 @@ impl Drags {
         world.call(AwaitBriefTimers {}).await?;
 
         let end = if let Destination::Offset(by) = to {
-            Point { x: start.x + by.x, y: start.y + by.y }
+            Point {
+                x: start.x + by.x,
+                y: start.y + by.y,
+            }
         } else if let Some(target) = target_in_view {
-            toward(start, target.point, distance(start, target.point) + OVERSHOOT)
+            toward(
+                start,
+                target.point,
+                distance(start, target.point) + OVERSHOOT,
+            )
         } else {
-            button.move_to(world, Point { y: start.y + FIRST_NUDGE, ..start }).await?;
-            self.pointer.aim(target.as_ref().unwrap_or(&source), Purpose::Point).await?.point
+            button
+                .move_to(
+                    world,
+                    Point {
+                        y: start.y + FIRST_NUDGE,
+                        ..start
+                    },
+                )
+                .await?;
+            self.pointer
+                .aim(target.as_ref().unwrap_or(&source), Purpose::Point)
+                .await?
+                .point
         };
         button.glide_to(world, end).await?;
-        await_answers(&self.frames, [button.let_go(released(end, Button::Left)).map(Ok)]).await
+        await_answers(
+            &self.frames,
+            [button.let_go(released(end, Button::Left)).map(Ok)],
+        )
+        .await
     }
 }
 
@@ -109,8 +139,17 @@ impl HeldButton {
     /// The press itself is the caller's to send.
     pub fn begin(drags: &Arc<Drags>, at: Point) -> Self {
         *drags.native_data.lock() = None;
-        drags.frames.session().send_no_reply(InterceptDrags { enabled: true });
-        Self { drags: drags.clone(), at, is_down: true, is_native: false, is_secret: Box::new(|_| false) }
+        drags
+            .frames
+            .session()
+            .send_no_reply(InterceptDrags { enabled: true });
+        Self {
+            drags: drags.clone(),
+            at,
+            is_down: true,
+            is_native: false,
+            is_secret: Box::new(|_| false),
+        }
     }
 
     fn session(&self) -> &Session {
@@ -121,14 +160,22 @@ impl HeldButton {
     pub fn drag_to(&mut self, point: Point, modifiers: u8) -> BoxFuture<'static, ()> {
         self.at = point;
         if self.drags.native_data.lock().is_none() {
-            let event = MouseEvent { r#type: "mouseMoved", click_count: 0, modifiers, ..pressed(point, Button::Left) };
+            let event = MouseEvent {
+                r#type: "mouseMoved",
+                click_count: 0,
+                modifiers,
+                ..pressed(point, Button::Left)
+            };
             return self.session().send(event).map(drop).boxed();
         }
         if !self.is_native {
             self.is_native = true;
             self.session().send_no_reply(self.native_event("dragEnter"));
         }
-        self.session().send(self.native_event("dragOver")).map(drop).boxed()
+        self.session()
+            .send(self.native_event("dragOver"))
+            .map(drop)
+            .boxed()
     }
 
     async fn move_to(&mut self, world: &World, point: Point) -> Result<()> {
@@ -144,7 +191,8 @@ impl HeldButton {
         let nudge = length.min(FIRST_NUDGE);
         for step in 0..=STEPS {
             let covered = length * f64::from(step) / f64::from(STEPS);
-            self.move_to(world, toward(begin, end, covered.max(nudge))).await?;
+            self.move_to(world, toward(begin, end, covered.max(nudge)))
+                .await?;
         }
         // Lists that animate a swap ignore the pointer until that is over.
         world.call(AnimationsEnd {}).await?;
@@ -157,12 +205,19 @@ impl HeldButton {
             let is_secret = |part: &Value| part.as_str().is_some_and(&self.is_secret);
             items.retain(|item| !is_secret(&item["data"]) && !is_secret(&item["title"]));
         }
-        DragEvent { r#type, x: self.at.x, y: self.at.y, data }
+        DragEvent {
+            r#type,
+            x: self.at.x,
+            y: self.at.y,
+            data,
+        }
     }
 
     /// Drops what is being dragged, and lets the button go with this event.
     pub fn let_go(mut self, release: MouseEvent) -> BoxFuture<'static, ()> {
-        let dropped = self.is_native.then(|| self.session().send(self.native_event("drop")));
+        let dropped = self
+            .is_native
+            .then(|| self.session().send(self.native_event("drop")));
         let released = self.session().send(release);
         self.is_native = false;
         self.is_down = false;
@@ -178,12 +233,15 @@ impl HeldButton {
 impl Drop for HeldButton {
     fn drop(&mut self) {
         if self.is_native {
-            self.session().send_no_reply(self.native_event("dragCancel"));
+            self.session()
+                .send_no_reply(self.native_event("dragCancel"));
         }
         if self.is_down {
-            self.session().send_no_reply(released(self.at, Button::Left));
+            self.session()
+                .send_no_reply(released(self.at, Button::Left));
         }
-        self.session().send_no_reply(InterceptDrags { enabled: false });
+        self.session()
+            .send_no_reply(InterceptDrags { enabled: false });
     }
 }
 
@@ -194,5 +252,8 @@ fn distance(from: Point, to: Point) -> f64 {
 /// The point at a distance along the line from one point through another.
 fn toward(from: Point, to: Point, length: f64) -> Point {
     let share = length / distance(from, to).max(1.0);
-    Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }
+    Point {
+        x: from.x + (to.x - from.x) * share,
+        y: from.y + (to.y - from.y) * share,
+    }
 }

@@ -30,29 +30,53 @@ impl<'t> Keyboard<'t> {
     /// use the system's clipboard: `page/clipboard.js` diverts what they copy.
     pub async fn paste(self, key: &Chord, content: &Copied) -> Result<()> {
         self.press(key).await?;
-        self.frames.unless_leaving(self.frames.ask_all(|_| Paste { content: content.clone() })).await;
+        self.frames
+            .unless_leaving(self.frames.ask_all(|_| Paste {
+                content: content.clone(),
+            }))
+            .await;
         Ok(())
     }
 
     /// The element that keys go to.
     pub async fn focus(self) -> Option<NodeKey> {
-        let answers = self.frames.unless_leaving(self.frames.ask_all(|_| FocusedElement {})).await?;
+        let answers = self
+            .frames
+            .unless_leaving(self.frames.ask_all(|_| FocusedElement {}))
+            .await?;
         answers.into_iter().find_map(|(world, answer)| {
             let element = answer.flatten()?;
-            Some(NodeKey { document: world.document, node: element.backend_node_id })
+            Some(NodeKey {
+                document: world.document,
+                node: element.backend_node_id,
+            })
         })
     }
 
     /// What the focused field or editor holds, for each frame. It is not scrubbed.
     pub async fn focused_texts(self) -> Vec<String> {
-        let answers = self.frames.unless_leaving(self.frames.ask_all(|_| FocusedText {})).await;
-        answers.into_iter().flatten().filter_map(|(_, text)| text).collect()
+        let answers = self
+            .frames
+            .unless_leaving(self.frames.ask_all(|_| FocusedText {}))
+            .await;
+        answers
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, text)| text)
+            .collect()
     }
 
     /// What the browser may be drawing for the focused field, for each frame. It is not scrubbed.
     pub async fn popup_texts(self) -> Vec<String> {
-        let answers = self.frames.unless_leaving(self.frames.ask_all(|_| PopupText {})).await;
-        answers.into_iter().flatten().filter_map(|(_, text)| text).collect()
+        let answers = self
+            .frames
+            .unless_leaving(self.frames.ask_all(|_| PopupText {}))
+            .await;
+        answers
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, text)| text)
+            .collect()
     }
 
     pub fn move_caret_to_end(self) {

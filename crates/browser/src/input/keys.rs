@@ -13,7 +13,11 @@ pub enum Modifier {
 }
 
 /// The modifier of the system's shortcuts.
-const SHORTCUT: Modifier = if marlin_os::USES_COMMAND_KEY { Modifier::Meta } else { Modifier::Control };
+const SHORTCUT: Modifier = if marlin_os::USES_COMMAND_KEY {
+    Modifier::Meta
+} else {
+    Modifier::Control
+};
 
 /// Name, other spellings in lower case, and Windows key code. The name is also the DOM `code`.
 const NAMED: [(&str, &[&str], u8); 17] = [
@@ -70,7 +74,9 @@ impl FromStr for Modifier {
 
 impl Modifier {
     pub(crate) fn mask(modifiers: &[Modifier]) -> u8 {
-        modifiers.iter().fold(0, |mask, &modifier| mask | modifier as u8)
+        modifiers
+            .iter()
+            .fold(0, |mask, &modifier| mask | modifier as u8)
     }
 
     fn key(self) -> KeyEvent {
@@ -103,11 +109,18 @@ impl FromStr for Chord {
     /// Reads `Enter`, `a`, `Control+Shift+K` or `Control++`, in any letter case.
     fn from_str(text: &str) -> Result<Self> {
         // A plus sign at the very end is the key itself.
-        let last_plus = text.char_indices().rev().skip(1).find(|&(_, character)| character == '+');
+        let last_plus = text
+            .char_indices()
+            .rev()
+            .skip(1)
+            .find(|&(_, character)| character == '+');
         let mut held = Vec::new();
         let mut name = text;
         if let Some((at, _)) = last_plus {
-            held = text[..at].split('+').map(str::parse).collect::<Result<_>>()?;
+            held = text[..at]
+                .split('+')
+                .map(str::parse)
+                .collect::<Result<_>>()?;
             name = &text[at + 1..];
         }
         let mut key = key_for(name, &held)?;
@@ -139,15 +152,25 @@ pub(crate) fn editing_commands(key: &str, modifiers: u8) -> Vec<&'static str> {
     if !marlin_os::USES_COMMAND_KEY || modifiers & SHORTCUT as u8 == 0 {
         return Vec::new();
     }
-    commands.into_iter().filter(|(name, _)| *name == key).map(|(_, command)| command).collect()
+    commands
+        .into_iter()
+        .filter(|(name, _)| *name == key)
+        .map(|(_, command)| command)
+        .collect()
 }
 
 fn key_for(name: &str, held: &[Modifier]) -> Result<KeyEvent> {
-    let name = if name.trim().is_empty() { name } else { name.trim() };
+    let name = if name.trim().is_empty() {
+        name
+    } else {
+        name.trim()
+    };
     let key = match name.parse::<char>() {
         Ok('\n' | '\r') => named("enter"),
         Ok('\t') => named("tab"),
-        Ok(letter) if held.contains(&Modifier::Shift) => Some(character(letter.to_ascii_uppercase())),
+        Ok(letter) if held.contains(&Modifier::Shift) => {
+            Some(character(letter.to_ascii_uppercase()))
+        }
         Ok(letter) if !held.is_empty() => Some(character(letter.to_ascii_lowercase())),
         Ok(letter) => Some(character(letter)),
         Err(_) => match name.to_ascii_lowercase().as_str() {
@@ -166,7 +189,11 @@ fn named(lower: &str) -> Option<KeyEvent> {
     let key = |name: &str, windows_virtual_key_code| KeyEvent {
         key: name.to_owned(),
         code: name.to_owned(),
-        text: if name == "Enter" { "\r".into() } else { String::new() },
+        text: if name == "Enter" {
+            "\r".into()
+        } else {
+            String::new()
+        },
         windows_virtual_key_code,
         ..KeyEvent::default()
     };
@@ -176,7 +203,9 @@ fn named(lower: &str) -> Option<KeyEvent> {
         }
     }
     let number: u8 = lower.strip_prefix('f')?.parse().ok()?;
-    (1..=24).contains(&number).then(|| key(&format!("F{number}"), 111 + number))
+    (1..=24)
+        .contains(&number)
+        .then(|| key(&format!("F{number}"), 111 + number))
 }
 
 /// A character that is not on the keyboard still comes as a key, with no code.
@@ -189,8 +218,15 @@ fn character(character: char) -> KeyEvent {
         modifiers: if is_shifted { Modifier::Shift as u8 } else { 0 },
         ..KeyEvent::default()
     };
-    if let Some(digit) = "0123456789".find(character).or(SHIFTED_DIGITS.find(character)) {
-        return key(format!("Digit{digit}"), b'0' + digit as u8, !character.is_ascii_digit());
+    if let Some(digit) = "0123456789"
+        .find(character)
+        .or(SHIFTED_DIGITS.find(character))
+    {
+        return key(
+            format!("Digit{digit}"),
+            b'0' + digit as u8,
+            !character.is_ascii_digit(),
+        );
     }
     for (plain, shifted, code, number) in PUNCTUATION {
         if character == plain || character == shifted {
@@ -207,7 +243,10 @@ fn character(character: char) -> KeyEvent {
 impl Chord {
     /// Whether the key moves the focus or the view, and enters nothing.
     pub fn only_moves(&self) -> bool {
-        matches!(self.key.key.as_str(), "Tab" | "Escape" | "PageUp" | "PageDown")
+        matches!(
+            self.key.key.as_str(),
+            "Tab" | "Escape" | "PageUp" | "PageDown"
+        )
     }
 
     pub fn pastes(&self) -> bool {
@@ -225,7 +264,10 @@ impl Chord {
     }
 
     pub(crate) fn typing(letter: char) -> Self {
-        Self { held: Vec::new(), key: character(letter) }
+        Self {
+            held: Vec::new(),
+            key: character(letter),
+        }
     }
 
     pub(crate) fn events(&self) -> Vec<KeyEvent> {
@@ -236,14 +278,28 @@ impl Chord {
         };
         let modifiers = self.key.modifiers | Modifier::mask(&self.held);
         let down = KeyEvent {
-            r#type: if self.key.text.is_empty() { "rawKeyDown" } else { "keyDown" },
+            r#type: if self.key.text.is_empty() {
+                "rawKeyDown"
+            } else {
+                "keyDown"
+            },
             modifiers,
             ..self.key.clone()
         };
-        let up = KeyEvent { r#type: "keyUp", text: String::new(), commands: Vec::new(), ..down.clone() };
+        let up = KeyEvent {
+            r#type: "keyUp",
+            text: String::new(),
+            commands: Vec::new(),
+            ..down.clone()
+        };
         let held = 0..self.held.len();
-        let downs = held.clone().map(|index| modifier("rawKeyDown", index + 1, index));
-        downs.chain([down, up]).chain(held.rev().map(|index| modifier("keyUp", index, index))).collect()
+        let downs = held
+            .clone()
+            .map(|index| modifier("rawKeyDown", index + 1, index));
+        downs
+            .chain([down, up])
+            .chain(held.rev().map(|index| modifier("keyUp", index, index)))
+            .collect()
     }
 }
 
@@ -253,18 +309,33 @@ mod tests {
     use proptest::prelude::*;
 
     fn pressed(text: &str) -> Vec<(String, String, u8)> {
-        let events = text.parse::<Chord>().unwrap().events().into_iter().filter(|event| event.r#type != "keyUp");
-        events.map(|event| (event.code, event.text, event.modifiers)).collect()
+        let events = text
+            .parse::<Chord>()
+            .unwrap()
+            .events()
+            .into_iter()
+            .filter(|event| event.r#type != "keyUp");
+        events
+            .map(|event| (event.code, event.text, event.modifiers))
+            .collect()
     }
 
     #[test]
     fn names_are_read_in_any_case_and_spelling() {
         assert_eq!(pressed("ENTER"), [("Enter".into(), "\r".into(), 0)]);
-        assert_eq!(pressed("ctrl + A"), [("ControlLeft".into(), "".into(), 2), ("KeyA".into(), "".into(), 2)]);
+        assert_eq!(
+            pressed("ctrl + A"),
+            [
+                ("ControlLeft".into(), "".into(), 2),
+                ("KeyA".into(), "".into(), 2)
+            ]
+        );
         assert_eq!(pressed("+"), [("Equal".into(), "+".into(), 8)]);
         assert_eq!(pressed("Control++")[1].0, "Equal");
         assert!(
-            "Hyper+x".parse::<Chord>().is_err() && "".parse::<Chord>().is_err() && "hello".parse::<Chord>().is_err()
+            "Hyper+x".parse::<Chord>().is_err()
+                && "".parse::<Chord>().is_err()
+                && "hello".parse::<Chord>().is_err()
         );
     }
 

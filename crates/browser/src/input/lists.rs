@@ -33,7 +33,10 @@ impl<'t> Lists<'t> {
         // A person must be able to press it, though no press follows.
         self.pointer.aim(&select, Purpose::Press).await?;
         select.world.call_no_reply(PressMissed {});
-        let choosing = select.call(ChooseOptions { select: select.node(), indexes: indexes.to_vec() });
+        let choosing = select.call(ChooseOptions {
+            select: select.node(),
+            indexes: indexes.to_vec(),
+        });
         match self.frames.unless_leaving(choosing).await {
             None | Some(Err(Error::Obstructed(..))) => Ok(None),
             Some(held) => held,
@@ -42,7 +45,11 @@ impl<'t> Lists<'t> {
 
     pub async fn close_native_list(self, node: NodeKey) -> Result<()> {
         let select = self.frames.resolve(node).await?;
-        select.call(CloseList { select: select.node() }).await
+        select
+            .call(CloseList {
+                select: select.node(),
+            })
+            .await
     }
 
     /// Clicks a scripted dropdown. One whose field lies under its own label is opened from the keyboard.
@@ -50,9 +57,18 @@ impl<'t> Lists<'t> {
         let control = self.frames.resolve(node).await?;
         let located = self.pointer.aim_once(&control, None, Purpose::Point).await;
         let is_covered = matches!(located, Err(Error::Obstructed(_, Obstacle::Covered { .. })));
-        if is_covered && control.call(EnterField { node: Some(control.node()) }).await?.is_ok() {
+        if is_covered
+            && control
+                .call(EnterField {
+                    node: Some(control.node()),
+                })
+                .await?
+                .is_ok()
+        {
             return Keyboard::new(self.frames).press_named("ArrowDown").await;
         }
-        Mouse::new(self.frames, self.pointer).click_handle(&control, &Click::default()).await
+        Mouse::new(self.frames, self.pointer)
+            .click_handle(&control, &Click::default())
+            .await
     }
 }

@@ -32,7 +32,8 @@ impl<'t> Mouse<'t> {
     }
 
     pub async fn click(self, node: NodeKey, click: &Click) -> Result<()> {
-        self.click_handle(&self.frames.resolve(node).await?, click).await
+        self.click_handle(&self.frames.resolve(node).await?, click)
+            .await
     }
 
     /// Tries again for as long as the element moves away before the press.
@@ -54,7 +55,10 @@ impl<'t> Mouse<'t> {
     pub async fn click_at(self, point: Point, click: &Click) -> Result<()> {
         let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
         if !(0.0..viewport.width).contains(&point.x) || !(0.0..viewport.height).contains(&point.y) {
-            return Err(Error::OutsideViewport { width: viewport.width, height: viewport.height });
+            return Err(Error::OutsideViewport {
+                width: viewport.width,
+                height: viewport.height,
+            });
         }
         self.send_click(point, click).await
     }
@@ -64,10 +68,21 @@ impl<'t> Mouse<'t> {
         self.pointer.set_position(point);
         let modifiers = Modifier::mask(&click.modifiers);
         let clicks = if click.double { 2 } else { 1 };
-        let mut events = vec![MouseEvent { modifiers, ..moved(point) }];
+        let mut events = vec![MouseEvent {
+            modifiers,
+            ..moved(point)
+        }];
         for click_count in 1..=clicks {
-            events.push(MouseEvent { click_count, modifiers, ..pressed(point, click.button) });
-            events.push(MouseEvent { click_count, modifiers, ..released(point, click.button) });
+            events.push(MouseEvent {
+                click_count,
+                modifiers,
+                ..pressed(point, click.button)
+            });
+            events.push(MouseEvent {
+                click_count,
+                modifiers,
+                ..released(point, click.button)
+            });
         }
         dispatch(self.frames, events).await
     }

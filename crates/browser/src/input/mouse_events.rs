@@ -32,7 +32,12 @@ impl Button {
 }
 
 pub(super) fn moved(to: Point) -> MouseEvent {
-    MouseEvent { r#type: "mouseMoved", x: to.x, y: to.y, ..MouseEvent::default() }
+    MouseEvent {
+        r#type: "mouseMoved",
+        x: to.x,
+        y: to.y,
+        ..MouseEvent::default()
+    }
 }
 
 pub(super) fn pressed(at: Point, button: Button) -> MouseEvent {
@@ -47,9 +52,19 @@ pub(super) fn pressed(at: Point, button: Button) -> MouseEvent {
 }
 
 pub(super) fn released(at: Point, button: Button) -> MouseEvent {
-    MouseEvent { r#type: "mouseReleased", buttons: 0, force: 0.0, ..pressed(at, button) }
+    MouseEvent {
+        r#type: "mouseReleased",
+        buttons: 0,
+        force: 0.0,
+        ..pressed(at, button)
+    }
 }
 
 pub(super) fn wheel(at: Point, by: Point) -> MouseEvent {
-    MouseEvent { r#type: "mouseWheel", delta_x: Some(by.x), delta_y: Some(by.y), ..moved(at) }
+    MouseEvent {
+        r#type: "mouseWheel",
+        delta_x: Some(by.x),
+        delta_y: Some(by.y),
+        ..moved(at)
+    }
 }

@@ -41,7 +41,11 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     pub fn new(frames: Arc<Frames>, activity: Arc<Activity>) -> Self {
-        Self { frames, activity, position: Mutex::default() }
+        Self {
+            frames,
+            activity,
+            position: Mutex::default(),
+        }
     }
 
     pub(super) fn set_position(&self, point: Point) {
@@ -50,7 +54,9 @@ impl Pointer {
 
     /// Scrolls and waits as needed.
     pub(super) async fn aim(&self, target: &Handle, purpose: Purpose) -> Result<Located> {
-        self.activity.while_aiming(self.aim_until_clear(target, purpose)).await
+        self.activity
+            .while_aiming(self.aim_until_clear(target, purpose))
+            .await
     }
 
     async fn aim_until_clear(&self, target: &Handle, purpose: Purpose) -> Result<Located> {
@@ -64,8 +70,15 @@ impl Pointer {
                 Err(Error::Obstructed(_, obstacle)) => obstacle,
                 other => return other,
             };
-            let is_final = matches!(obstacle, Obstacle::Gone | Obstacle::Covered { lasting: true, .. });
-            scroll = if obstacle == Obstacle::Disabled { None } else { positions.next() };
+            let is_final = matches!(
+                obstacle,
+                Obstacle::Gone | Obstacle::Covered { lasting: true, .. }
+            );
+            scroll = if obstacle == Obstacle::Disabled {
+                None
+            } else {
+                positions.next()
+            };
             if is_final || scroll.is_none() && Instant::now() >= limit {
                 return Err(target.obstructed(obstacle));
             }
@@ -82,7 +95,13 @@ impl Pointer {
         purpose: Purpose,
     ) -> Result<Located> {
         let press = purpose == Purpose::Press;
-        let spot = target.call(Aim { target: target.node(), scroll, press }).await?;
+        let spot = target
+            .call(Aim {
+                target: target.node(),
+                scroll,
+                press,
+            })
+            .await?;
         let spot = spot.map_err(|obstacle| target.obstructed(obstacle))?;
         // A menu that opened under the pointer takes the first movement to be about the item there.
         let position = *self.position.lock();
@@ -99,9 +118,22 @@ impl Pointer {
         let mut owners = Vec::new();
         for (parent, child) in worlds.iter().zip(&worlds[1..]) {
             let owner = parent.resolve(child.owner_in(parent).await?).await?;
-            let model = parent.session.send(GetBoxModel { backend_node_id: owner.key.node }).await;
-            let quad = model.map_err(|_| target.obstructed(Obstacle::Hidden))?.model.content;
-            let corners = [0, 2, 6].map(|at| process_to_top.apply(Point { x: quad[at], y: quad[at + 1] }));
+            let model = parent
+                .session
+                .send(GetBoxModel {
+                    backend_node_id: owner.key.node,
+                })
+                .await;
+            let quad = model
+                .map_err(|_| target.obstructed(Obstacle::Hidden))?
+                .model
+                .content;
+            let corners = [0, 2, 6].map(|at| {
+                process_to_top.apply(Point {
+                    x: quad[at],
+                    y: quad[at + 1],
+                })
+            });
             owners.push((owner, to_top));
             let size = child.call(GetViewport {}).await?;
             to_top = Projection::of_frame(corners, size.width, size.height);
@@ -111,7 +143,11 @@ impl Pointer {
         }
         let point = to_top.apply(spot.point);
         for (owner, projection) in owners {
-            let through = AimThrough { owner: owner.node(), point: projection.undo(point), press };
+            let through = AimThrough {
+                owner: owner.node(),
+                point: projection.undo(point),
+                press,
+            };
             if let Some(obstacle) = owner.call(through).await? {
                 // No press will come, so the documents must stop watching for one.
                 for world in &worlds {
@@ -125,7 +161,8 @@ impl Pointer {
 
     /// The top one comes first.
     fn worlds_down_to(&self, world: &Arc<World>) -> Vec<Arc<World>> {
-        let upwards = std::iter::successors(Some(world.clone()), |world| self.frames.parent_world(world));
+        let upwards =
+            std::iter::successors(Some(world.clone()), |world| self.frames.parent_world(world));
         let mut worlds: Vec<_> = upwards.collect();
         worlds.reverse();
         worlds
@@ -133,7 +170,12 @@ impl Pointer {
 
     /// Whether a document stopped the press because it landed on something else.
     pub(super) async fn press_missed(&self, located: &Located) -> bool {
-        let asking = join_all(located.worlds.iter().map(|world| world.call(PressMissed {})));
+        let asking = join_all(
+            located
+                .worlds
+                .iter()
+                .map(|world| world.call(PressMissed {})),
+        );
         let answers = self.frames.unless_leaving(asking).await.unwrap_or_default();
         answers.iter().any(|answer| matches!(answer, Ok(true)))
     }

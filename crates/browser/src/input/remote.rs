@@ -15,7 +15,11 @@ use std::sync::Arc;
 
 /// Points are in CSS pixels, and modifiers are the protocol's mask.
 #[derive(Debug, Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "kind",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum RemoteInput {
     Move {
         at: Point,
@@ -69,7 +73,11 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(tab: Arc<Tab>) -> Self {
-        Self { tab, held: None, list_owner: Arc::default() }
+        Self {
+            tab,
+            held: None,
+            list_owner: Arc::default(),
+        }
     }
 
     /// Sends the input at once. A native list opens outside the page, where the video does not show it, so the future
@@ -82,9 +90,17 @@ impl Remote {
         match input {
             RemoteInput::Move { at, modifiers } => match &mut self.held {
                 Some(held) => drop(held.drag_to(at, modifiers)),
-                None => session.send_no_reply(MouseEvent { modifiers, ..moved(at) }),
+                None => session.send_no_reply(MouseEvent {
+                    modifiers,
+                    ..moved(at)
+                }),
             },
-            RemoteInput::Press { at, button, clicks, modifiers } => {
+            RemoteInput::Press {
+                at,
+                button,
+                clicks,
+                modifiers,
+            } => {
                 // A file dialog on a desktop that nobody sees could never be closed.
                 for session in self.tab.frames().sessions() {
                     session.send_no_reply(InterceptFileChooser { enabled: true });
@@ -94,10 +110,23 @@ impl Remote {
                 if button == Button::Left {
                     self.held = Some(HeldButton::begin(self.tab.drags(), at));
                 }
-                session.send_no_reply(MouseEvent { click_count: clicks, modifiers, ..pressed(at, button) });
+                session.send_no_reply(MouseEvent {
+                    click_count: clicks,
+                    modifiers,
+                    ..pressed(at, button)
+                });
             }
-            RemoteInput::Release { at, button, clicks, modifiers } => {
-                let release = MouseEvent { click_count: clicks, modifiers, ..released(at, button) };
+            RemoteInput::Release {
+                at,
+                button,
+                clicks,
+                modifiers,
+            } => {
+                let release = MouseEvent {
+                    click_count: clicks,
+                    modifiers,
+                    ..released(at, button)
+                };
                 if button == Button::Left
                     && let Some(held) = self.held.take()
                 {
@@ -105,17 +134,30 @@ impl Remote {
                 }
                 session.send_no_reply(release);
             }
-            RemoteInput::Wheel { at, by, modifiers } => {
-                session.send_no_reply(MouseEvent { modifiers, ..wheel(at, by) })
-            }
-            RemoteInput::Key { down, key, code, key_code, text, modifiers } => {
+            RemoteInput::Wheel { at, by, modifiers } => session.send_no_reply(MouseEvent {
+                modifiers,
+                ..wheel(at, by)
+            }),
+            RemoteInput::Key {
+                down,
+                key,
+                code,
+                key_code,
+                text,
+                modifiers,
+            } => {
                 let r#type = match down {
                     true if text.is_empty() => "rawKeyDown",
                     true => "keyDown",
                     false => "keyUp",
                 };
-                let may_open_list = down && matches!(key.as_str(), " " | "Enter" | "ArrowDown" | "ArrowUp" | "F4");
-                let commands = if down { editing_commands(&key, modifiers) } else { Vec::new() };
+                let may_open_list =
+                    down && matches!(key.as_str(), " " | "Enter" | "ArrowDown" | "ArrowUp" | "F4");
+                let commands = if down {
+                    editing_commands(&key, modifiers)
+                } else {
+                    Vec::new()
+                };
                 let sent = session.send(KeyEvent {
                     r#type,
                     key,
@@ -133,7 +175,11 @@ impl Remote {
             RemoteInput::Text { text } => session.send_no_reply(InsertText { text }),
             RemoteInput::Compose { text } => {
                 let end = text.encode_utf16().count();
-                session.send_no_reply(Compose { text, selection_start: end, selection_end: end });
+                session.send_no_reply(Compose {
+                    text,
+                    selection_start: end,
+                    selection_end: end,
+                });
             }
             RemoteInput::Choose { index } => {
                 if let Some(world) = self.list_owner.lock().take() {
@@ -144,7 +190,10 @@ impl Remote {
         std::future::ready(None).boxed()
     }
 
-    fn list_opened_by(&self, input: BoxFuture<'static, ()>) -> BoxFuture<'static, Option<Vec<Choice>>> {
+    fn list_opened_by(
+        &self,
+        input: BoxFuture<'static, ()>,
+    ) -> BoxFuture<'static, Option<Vec<Choice>>> {
         let tab = self.tab.clone();
         let list_owner = self.list_owner.clone();
         Box::pin(async move {

@@ -29,16 +29,35 @@ impl<'t> Scroller<'t> {
         };
         let top = self.frames.top_world().await;
         let world = target.as_ref().map_or(&top, |target| &target.world);
-        if let Some(scrolled) = world.call(ScrollPane { node: target.as_ref().map(Handle::node), motion }).await? {
+        if let Some(scrolled) = world
+            .call(ScrollPane {
+                node: target.as_ref().map(Handle::node),
+                motion,
+            })
+            .await?
+        {
             return Ok(Some(scrolled));
         }
         let viewport = top.call(GetViewport {}).await?;
         let point = match &target {
             Some(target) => self.pointer.aim(target, Purpose::Point).await?.point,
-            None => Point { x: viewport.width / 2.0, y: viewport.height / 2.0 },
+            None => Point {
+                x: viewport.width / 2.0,
+                y: viewport.height / 2.0,
+            },
         };
         let distance = motion.sign * motion.amount.unwrap_or(viewport.height * 0.85).min(1e6);
-        let by = if motion.across { Point { x: distance, y: 0.0 } } else { Point { x: 0.0, y: distance } };
+        let by = if motion.across {
+            Point {
+                x: distance,
+                y: 0.0,
+            }
+        } else {
+            Point {
+                x: 0.0,
+                y: distance,
+            }
+        };
         self.frames.session().send(wheel(point, by)).await?;
         top.call(NextFrames { count: 3 }).await?;
         Ok(None)
@@ -46,6 +65,10 @@ impl<'t> Scroller<'t> {
 
     pub async fn bring_into_view(self, node: NodeKey) -> Result<()> {
         let target = self.frames.resolve(node).await?;
-        target.call(BringIntoView { node: target.node() }).await
+        target
+            .call(BringIntoView {
+                node: target.node(),
+            })
+            .await
     }
 }

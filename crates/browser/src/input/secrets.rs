@@ -22,14 +22,31 @@ impl<'t> SecretFields<'t> {
     }
 
     /// The text goes to this node's document or nowhere, since the call is addressed to that document's own world.
-    pub async fn fill_secret(self, node: NodeKey, text: &str, is_code: bool, was_asked: bool) -> Result<Filled> {
+    pub async fn fill_secret(
+        self,
+        node: NodeKey,
+        text: &str,
+        is_code: bool,
+        was_asked: bool,
+    ) -> Result<Filled> {
         let field = self.frames.resolve(node).await?;
         self.fields.enter(&field).await?;
         let filling = async {
             if is_code {
-                field.call(FillCode { field: field.node(), code: text.to_owned() }).await
+                field
+                    .call(FillCode {
+                        field: field.node(),
+                        code: text.to_owned(),
+                    })
+                    .await
             } else {
-                field.call(FillPassword { field: field.node(), password: text.to_owned(), was_asked }).await
+                field
+                    .call(FillPassword {
+                        field: field.node(),
+                        password: text.to_owned(),
+                        was_asked,
+                    })
+                    .await
             }
         };
         match self.frames.unless_leaving(filling).await {
@@ -48,6 +65,12 @@ impl<'t> SecretFields<'t> {
     /// Where a field's form is sent, and its other text fields. `FormDescription` in `page/api.d.ts` has the shape.
     pub async fn form_around<T: DeserializeOwned>(self, node: NodeKey) -> Result<T> {
         let field = self.frames.resolve(node).await?;
-        parse_result(field.call(DescribeForm { field: field.node() }).await?)
+        parse_result(
+            field
+                .call(DescribeForm {
+                    field: field.node(),
+                })
+                .await?,
+        )
     }
 }

@@ -21,7 +21,10 @@ pub(super) fn strokes(text: &str, kind: FieldKind) -> Vec<Stroke<'_>> {
     }
     if kind == FieldKind::Editor && text.contains('\n') {
         // Whole lines, because editors close brackets and indent as keys come.
-        let lines = text.split('\n').flat_map(|line| [Stroke::Break, Stroke::Text(line)]).skip(1);
+        let lines = text
+            .split('\n')
+            .flat_map(|line| [Stroke::Break, Stroke::Text(line)])
+            .skip(1);
         return lines.filter(|stroke| *stroke != Stroke::Text("")).collect();
     }
     match text.grapheme_indices(true).next_back() {
@@ -32,7 +35,9 @@ pub(super) fn strokes(text: &str, kind: FieldKind) -> Vec<Stroke<'_>> {
 
 fn stroke_for(grapheme: &str) -> Stroke<'_> {
     match grapheme.parse::<char>() {
-        Ok(character) if !character.is_control() && character.len_utf16() == 1 => Stroke::Key(character),
+        Ok(character) if !character.is_control() && character.len_utf16() == 1 => {
+            Stroke::Key(character)
+        }
         _ => Stroke::Text(grapheme),
     }
 }
@@ -44,17 +49,26 @@ mod tests {
 
     #[test]
     fn what_no_key_makes_is_inserted() {
-        assert_eq!(strokes("a中😀\n", FieldKind::Lines), [Key('a'), Key('中'), Text("😀"), Text("\n")]);
+        assert_eq!(
+            strokes("a中😀\n", FieldKind::Lines),
+            [Key('a'), Key('中'), Text("😀"), Text("\n")]
+        );
     }
 
     #[test]
     fn an_editor_gets_whole_lines() {
-        assert_eq!(strokes("f(\n\n)", FieldKind::Editor), [Text("f("), Break, Break, Text(")")]);
+        assert_eq!(
+            strokes("f(\n\n)", FieldKind::Editor),
+            [Text("f("), Break, Break, Text(")")]
+        );
     }
 
     #[test]
     fn a_long_text_ends_with_a_key() {
         let text = "a".repeat(MOST_KEYS) + "b";
-        assert_eq!(strokes(&text, FieldKind::Line), [Text(&text[..MOST_KEYS]), Key('b')]);
+        assert_eq!(
+            strokes(&text, FieldKind::Line),
+            [Text(&text[..MOST_KEYS]), Key('b')]
+        );
     }
 }

@@ -29,15 +29,31 @@ impl<'t> Uploads<'t> {
 
     pub async fn upload(self, node: NodeKey, paths: &[PathBuf], action: &mut Action) -> Result<()> {
         let target = self.frames.resolve(node).await?;
-        let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        if let Some(field) = target.call(TakesFiles { node: target.node() }).await? {
+        let files: Vec<_> = paths
+            .iter()
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect();
+        if let Some(field) = target
+            .call(TakesFiles {
+                node: target.node(),
+            })
+            .await?
+        {
             return set_files(&target.world.session, node.node, field.multiple, files).await;
         }
-        Mouse::new(self.frames, self.pointer).click_handle(&target, &Click::default()).await?;
+        Mouse::new(self.frames, self.pointer)
+            .click_handle(&target, &Click::default())
+            .await?;
         action.settle_step().await?;
         match action.take_file_chooser() {
             Some((session, chooser)) => {
-                set_files(&session, chooser.backend_node_id, chooser.mode == "selectMultiple", files).await
+                set_files(
+                    &session,
+                    chooser.backend_node_id,
+                    chooser.mode == "selectMultiple",
+                    files,
+                )
+                .await
             }
             None => self.drop_files(&target, files).await,
         }
@@ -46,8 +62,14 @@ impl<'t> Uploads<'t> {
     async fn drop_files(self, target: &Handle, files: Vec<String>) -> Result<()> {
         let point = self.pointer.aim(target, Purpose::Point).await?.point;
         let data = serde_json::json!({ "items": [], "files": files, "dragOperationsMask": COPY });
-        let send =
-            |r#type| self.frames.session().send(DragEvent { r#type, x: point.x, y: point.y, data: data.clone() });
+        let send = |r#type| {
+            self.frames.session().send(DragEvent {
+                r#type,
+                x: point.x,
+                y: point.y,
+                data: data.clone(),
+            })
+        };
         send("dragEnter").await?;
         send("dragOver").await?;
         // The browser itself would open a file that the page does not take.
@@ -60,10 +82,20 @@ impl<'t> Uploads<'t> {
     }
 }
 
-async fn set_files(session: &Session, field: BackendNodeId, takes_several: bool, files: Vec<String>) -> Result<()> {
+async fn set_files(
+    session: &Session,
+    field: BackendNodeId,
+    takes_several: bool,
+    files: Vec<String>,
+) -> Result<()> {
     if files.len() > 1 && !takes_several {
         return Err(Error::SingleFile);
     }
-    session.send(SetFileInputFiles { files, backend_node_id: field }).await?;
+    session
+        .send(SetFileInputFiles {
+            files,
+            backend_node_id: field,
+        })
+        .await?;
     Ok(())
 }

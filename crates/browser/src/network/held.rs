@@ -32,7 +32,10 @@ pub struct Navigation {
 impl HeldRequest {
     pub(crate) fn new(session: Session, paused: &RequestPaused, tab: Option<TabId>) -> Self {
         let request = &paused.request;
-        let origin = request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("origin"));
+        let origin = request
+            .headers
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case("origin"));
         Self {
             tab,
             url: format!("{}{}", request.url, request.url_fragment),
@@ -47,16 +50,26 @@ impl HeldRequest {
     }
 
     pub fn decide(self, may_pass: bool) {
-        let Self { request_id, session, .. } = self;
+        let Self {
+            request_id,
+            session,
+            ..
+        } = self;
         if may_pass {
             session.send_no_reply(ContinueRequest { request_id });
         } else {
-            session.send_no_reply(FailRequest { request_id, error_reason: "BlockedByClient" });
+            session.send_no_reply(FailRequest {
+                request_id,
+                error_reason: "BlockedByClient",
+            });
         }
     }
 
     /// Unlike a blocked navigation, an aborted one leaves the page as it is.
     pub(crate) fn abort(self) {
-        self.session.send_no_reply(FailRequest { request_id: self.request_id, error_reason: "Aborted" });
+        self.session.send_no_reply(FailRequest {
+            request_id: self.request_id,
+            error_reason: "Aborted",
+        });
     }
 }

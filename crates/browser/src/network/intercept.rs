@@ -18,7 +18,10 @@ pub(crate) struct Interceptor {
 impl Interceptor {
     pub fn start(root: Session) -> Self {
         root.send_no_reply(patterns_for(&[]));
-        Self { root, hosts: Mutex::default() }
+        Self {
+            root,
+            hosts: Mutex::default(),
+        }
     }
 
     pub async fn set_hosts(&self, hosts: Vec<String>) -> Result<()> {
@@ -33,9 +36,16 @@ impl Interceptor {
 
 fn patterns_for(hosts: &[String]) -> EnableFetch {
     let to_hosts = hosts.iter().flat_map(|host| match host.as_str() {
-        ANY_HOST => Vec::from(["XHR", "Fetch"].map(|kind| json!({ "urlPattern": "http*", "resourceType": kind }))),
+        ANY_HOST => Vec::from(
+            ["XHR", "Fetch"].map(|kind| json!({ "urlPattern": "http*", "resourceType": kind })),
+        ),
         host => vec![json!({ "urlPattern": format!("*{host}*") })],
     });
-    let always = [json!({ "urlPattern": "http*", "resourceType": "Document" }), json!({ "urlPattern": "file:*" })];
-    EnableFetch { patterns: to_hosts.chain(always).collect() }
+    let always = [
+        json!({ "urlPattern": "http*", "resourceType": "Document" }),
+        json!({ "urlPattern": "file:*" }),
+    ];
+    EnableFetch {
+        patterns: to_hosts.chain(always).collect(),
+    }
 }

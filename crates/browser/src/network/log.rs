@@ -50,7 +50,10 @@ impl Exchange {
     }
 
     fn is_content(&self) -> bool {
-        matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script" | "Stylesheet" | "Image")
+        matches!(
+            self.kind.as_str(),
+            "Fetch" | "XHR" | "Script" | "Stylesheet" | "Image"
+        )
     }
 
     /// When to stop waiting for it. `wait` is how long its server may take to begin the response.
@@ -59,9 +62,15 @@ impl Exchange {
         if self.kind == "Image" {
             return self.began + Duration::from_millis(100);
         }
-        let Some(last_data) = self.last_data else { return self.began + wait };
+        let Some(last_data) = self.last_data else {
+            return self.began + wait;
+        };
         // A body that is never read never finishes if it may not be stored, and neither does an event stream.
-        let has = |name: &str, word: &str| self.response_headers.get(name).is_some_and(|value| value.contains(word));
+        let has = |name: &str, word: &str| {
+            self.response_headers
+                .get(name)
+                .is_some_and(|value| value.contains(word))
+        };
         let may_never_end = has("cache-control", "no-store") || has("content-type", "event-stream");
         last_data + Duration::from_millis(if may_never_end { 150 } else { 1000 })
     }
@@ -83,7 +92,8 @@ impl NetworkLog {
     }
 
     fn caused_since(&self, since: Instant) -> impl Iterator<Item = &Exchange> {
-        self.iter().filter(move |exchange| exchange.began >= since && exchange.is_caused)
+        self.iter()
+            .filter(move |exchange| exchange.began >= since && exchange.is_caused)
     }
 
     pub fn has_caused(&self, since: Instant) -> bool {
@@ -91,13 +101,21 @@ impl NetworkLog {
     }
 
     pub fn statuses_of_posts(&self, since: Instant) -> Vec<u16> {
-        let posts = self.caused_since(since).filter(|exchange| exchange.method != "GET");
+        let posts = self
+            .caused_since(since)
+            .filter(|exchange| exchange.method != "GET");
         posts.filter_map(|exchange| exchange.status).collect()
     }
 
     /// The open requests that an action caused, and when to stop waiting for each.
-    pub fn awaited(&self, since: Instant, wait: Duration) -> impl Iterator<Item = (&Exchange, Instant)> {
-        let open = self.caused_since(since).filter(|exchange| !exchange.finished && exchange.is_content());
+    pub fn awaited(
+        &self,
+        since: Instant,
+        wait: Duration,
+    ) -> impl Iterator<Item = (&Exchange, Instant)> {
+        let open = self
+            .caused_since(since)
+            .filter(|exchange| !exchange.finished && exchange.is_content());
         open.map(move |exchange| (exchange, exchange.deadline(wait)))
     }
 
@@ -105,13 +123,15 @@ impl NetworkLog {
     pub fn still_open(&self, since: Instant, wait: Duration) -> Vec<Exchange> {
         let mut open = Vec::new();
         for (exchange, deadline) in self.awaited(since, wait) {
-            if exchange.kind != "Image" && (exchange.status.is_none() || deadline > Instant::now()) {
+            if exchange.kind != "Image" && (exchange.status.is_none() || deadline > Instant::now())
+            {
                 open.push(exchange.clone());
             }
         }
         for exchange in self.iter() {
             let is_form = exchange.kind == "Document" && exchange.method != "GET";
-            if is_form && exchange.began >= since && !exchange.finished && exchange.status.is_none() {
+            if is_form && exchange.began >= since && !exchange.finished && exchange.status.is_none()
+            {
                 open.push(exchange.clone());
             }
         }
@@ -119,12 +139,17 @@ impl NetworkLog {
     }
 
     pub fn last_document_in(&self, frame_id: &str) -> Option<&Exchange> {
-        self.log.iter().rfind(|exchange| exchange.kind == "Document" && exchange.frame_id == frame_id)
+        self.log
+            .iter()
+            .rfind(|exchange| exchange.kind == "Document" && exchange.frame_id == frame_id)
     }
 
     /// A navigation that turns into a download fails after its 200. Gives the start of a failed request that is one.
     pub fn began_if_download(&self, request_id: &str) -> Option<Instant> {
-        let failed = self.log.iter().rfind(|exchange| exchange.request_id == request_id)?;
+        let failed = self
+            .log
+            .iter()
+            .rfind(|exchange| exchange.request_id == request_id)?;
         let is_download = failed.kind == "Document" && failed.status == Some(200);
         is_download.then_some(failed.began)
     }
@@ -143,20 +168,28 @@ impl NetworkLog {
     pub fn handle_event(&mut self, event: &Event) {
         match event {
             Event::ResponseReceived(received) => {
-                let Some(exchange) = self.find(&received.request_id) else { return };
+                let Some(exchange) = self.find(&received.request_id) else {
+                    return;
+                };
                 exchange.set_response(&received.response);
                 exchange.last_data = Some(Instant::now());
             }
             Event::DataReceived(received) => {
-                let Some(exchange) = self.find(&received.request_id) else { return };
+                let Some(exchange) = self.find(&received.request_id) else {
+                    return;
+                };
                 exchange.last_data = Some(Instant::now());
             }
             Event::RequestFinished(finished) => {
-                let Some(exchange) = self.find(&finished.request_id) else { return };
+                let Some(exchange) = self.find(&finished.request_id) else {
+                    return;
+                };
                 exchange.finished = true;
             }
             Event::RequestFailed(failed) => {
-                let Some(exchange) = self.find(&failed.request_id) else { return };
+                let Some(exchange) = self.find(&failed.request_id) else {
+                    return;
+                };
                 exchange.finished = true;
                 exchange.failure = Some(failed.error_text.clone());
             }
@@ -171,7 +204,9 @@ impl NetworkLog {
     /// No event tells of the end of the requests of a document that has gone, or of its workers.
     fn leave_document(&mut self, frame: &Frame) {
         let is_top = frame.parent_id.is_none();
-        self.finish_all(|exchange| exchange.loader_id != frame.loader_id && (is_top || exchange.frame_id == frame.id));
+        self.finish_all(|exchange| {
+            exchange.loader_id != frame.loader_id && (is_top || exchange.frame_id == frame.id)
+        });
         if is_top {
             self.routines.clear();
             self.long_polls.clear();
@@ -185,7 +220,9 @@ impl NetworkLog {
     }
 
     fn find(&mut self, request_id: &str) -> Option<&mut Exchange> {
-        self.log.iter_mut().rfind(|exchange| exchange.request_id == request_id)
+        self.log
+            .iter_mut()
+            .rfind(|exchange| exchange.request_id == request_id)
     }
 
     pub fn record(&mut self, sent: &RequestSent, phase: Phase, hides_body: bool) {
@@ -237,7 +274,9 @@ impl NetworkLog {
     /// Tells whether the page would have made this request anyway, and learns from it if no action is under way.
     fn is_routine(&mut self, sent: &RequestSent, endpoint: u64, phase: Phase) -> bool {
         let signature = signature_of(sent, endpoint);
-        let is_open = self.iter().any(|other| other.endpoint == endpoint && !other.finished);
+        let is_open = self
+            .iter()
+            .any(|other| other.endpoint == endpoint && !other.finished);
         let is_next_poll = self.long_polls.contains(&endpoint) && !is_open;
         // Only a repeat is routine. The first may be the answer to something that was done in a popup.
         let is_repeat = phase != Phase::Input && self.routines.contains(&signature);
@@ -269,7 +308,12 @@ fn signature_of(sent: &RequestSent, endpoint: u64) -> u64 {
 fn in_lower_case(headers: &Headers) -> Headers {
     headers
         .iter()
-        .map(|(name, value)| (name.to_ascii_lowercase(), value.chars().take(LONGEST_TEXT).collect()))
+        .map(|(name, value)| {
+            (
+                name.to_ascii_lowercase(),
+                value.chars().take(LONGEST_TEXT).collect(),
+            )
+        })
         .collect()
 }
 
@@ -282,16 +326,23 @@ mod tests {
     const WAIT: Duration = Duration::from_secs(5);
 
     fn post(id: &str, url: &str) -> RequestSent {
-        let Event::RequestSent(sent) = request(id, "top", "Fetch", "POST", url) else { unreachable!() };
+        let Event::RequestSent(sent) = request(id, "top", "Fetch", "POST", url) else {
+            unreachable!()
+        };
         *sent
     }
 
     fn finish(log: &mut NetworkLog, id: &str) {
-        log.handle_event(&event("Network.loadingFinished", json!({ "requestId": id })));
+        log.handle_event(&event(
+            "Network.loadingFinished",
+            json!({ "requestId": id }),
+        ));
     }
 
     fn awaited(log: &NetworkLog, since: Instant) -> Vec<&str> {
-        log.awaited(since, WAIT).map(|(exchange, _)| exchange.request_id.as_str()).collect()
+        log.awaited(since, WAIT)
+            .map(|(exchange, _)| exchange.request_id.as_str())
+            .collect()
     }
 
     #[test]
@@ -300,9 +351,21 @@ mod tests {
         log.record(&post("idle", "https://a.test/poll?n=1"), Phase::Idle, false);
         let began = Instant::now();
         log.begin_action();
-        log.record(&post("input", "https://a.test/poll?n=2"), Phase::Input, false);
-        log.record(&post("poll", "https://a.test/poll?n=3"), Phase::Following, false);
-        log.record(&post("save", "https://a.test/save"), Phase::Following, false);
+        log.record(
+            &post("input", "https://a.test/poll?n=2"),
+            Phase::Input,
+            false,
+        );
+        log.record(
+            &post("poll", "https://a.test/poll?n=3"),
+            Phase::Following,
+            false,
+        );
+        log.record(
+            &post("save", "https://a.test/save"),
+            Phase::Following,
+            false,
+        );
         assert_eq!(awaited(&log, began), ["input", "save"]);
         finish(&mut log, "input");
         assert_eq!(awaited(&log, began), ["save"]);
@@ -311,12 +374,20 @@ mod tests {
     #[test]
     fn the_next_round_of_a_long_poll_is_not_waited_for() {
         let mut log = NetworkLog::default();
-        log.record(&post("first", "https://a.test/events"), Phase::Following, false);
+        log.record(
+            &post("first", "https://a.test/events"),
+            Phase::Following,
+            false,
+        );
         log.log[0].began -= LONG_POLL * 2;
         let began = Instant::now();
         log.begin_action();
         finish(&mut log, "first");
-        log.record(&post("second", "https://a.test/events"), Phase::Input, false);
+        log.record(
+            &post("second", "https://a.test/events"),
+            Phase::Input,
+            false,
+        );
         assert!(!log.has_caused(began));
     }
 
@@ -326,7 +397,10 @@ mod tests {
         let began = Instant::now();
         log.record(&post("1", "https://a.test/save"), Phase::Input, false);
         let mut redirected = post("1", "https://a.test/saved");
-        redirected.redirect_response = Some(Response { status: 307, ..Response::default() });
+        redirected.redirect_response = Some(Response {
+            status: 307,
+            ..Response::default()
+        });
         log.record(&redirected, Phase::Following, false);
         assert_eq!(log.statuses_of_posts(began), [307]);
         assert_eq!(log.still_open(began, WAIT)[0].url, "https://a.test/saved");

@@ -24,21 +24,32 @@ pub(crate) struct Handover {
 pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
     match event {
         Event::RequestSent(sent) if sent.request.url.starts_with("http") => {
-            let mut traffic = vec![Traffic::Address(format!("{}{}", sent.request.url, sent.request.url_fragment))];
+            let mut traffic = vec![Traffic::Address(format!(
+                "{}{}",
+                sent.request.url, sent.request.url_fragment
+            ))];
             if is_from_script(sent) {
                 traffic.push(Traffic::Headers(sent.request.headers.clone()));
             }
             traffic
         }
         Event::CookiesSent(sent) if !sent.associated_cookies.is_empty() => {
-            vec![Traffic::Cookies(sent.associated_cookies.iter().map(|sent| sent.cookie.clone()).collect())]
+            vec![Traffic::Cookies(
+                sent.associated_cookies
+                    .iter()
+                    .map(|sent| sent.cookie.clone())
+                    .collect(),
+            )]
         }
         Event::HeadersReceived(received) => vec![Traffic::Headers(received.headers.clone())],
         Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
             let frame = &navigated.frame;
             let is_data = frame.mime_type.ends_with("json") || frame.mime_type.ends_with("/xml");
             vec![
-                Traffic::Page { address: frame.url.clone(), is_data },
+                Traffic::Page {
+                    address: frame.url.clone(),
+                    is_data,
+                },
                 Traffic::Address(format!("{}{}", frame.url, frame.url_fragment)),
             ]
         }
@@ -50,16 +61,24 @@ pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
 pub(crate) fn handover_in(event: &Event) -> Option<Handover> {
     match event {
         // The redirects of documents are held, and judged there.
-        Event::RequestSent(sent) if sent.request.url.starts_with("http") && is_from_script(sent) => {
+        Event::RequestSent(sent)
+            if sent.request.url.starts_with("http") && is_from_script(sent) =>
+        {
             let redirect = sent.redirect_response.as_ref()?;
-            Some(Handover { from: redirect.url.clone(), to: sent.request.url.clone() })
+            Some(Handover {
+                from: redirect.url.clone(),
+                to: sent.request.url.clone(),
+            })
         }
         // The server lets that origin read what it tells the signed-in browser.
         Event::ResponseReceived(received) => {
             let headers = &received.response.headers;
             header(headers, "access-control-allow-credentials")?;
             let reader = header(headers, "access-control-allow-origin")?;
-            Some(Handover { from: received.response.url.clone(), to: reader.clone() })
+            Some(Handover {
+                from: received.response.url.clone(),
+                to: reader.clone(),
+            })
         }
         _ => None,
     }
@@ -70,5 +89,8 @@ fn is_from_script(sent: &RequestSent) -> bool {
 }
 
 fn header<'h>(headers: &'h Headers, name: &str) -> Option<&'h String> {
-    headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    headers
+        .iter()
+        .find(|(other, _)| other.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value)
 }

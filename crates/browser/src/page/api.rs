@@ -177,14 +177,19 @@ mod tests {
     fn declared_in_typescript() -> Signatures {
         let source = include_str!("../../page/api.d.ts");
         let (_, interface) = source.split_once("interface PageApi {").unwrap();
-        let code: String = interface.lines().filter(|line| !line.trim().starts_with("//")).collect();
+        let code: String = interface
+            .lines()
+            .filter(|line| !line.trim().starts_with("//"))
+            .collect();
         let mut signatures = Signatures::new();
         let mut rest = code.as_str();
         while let Some((before, after)) = rest.split_once('(') {
             let name = before.rsplit(' ').next().unwrap();
             let (parameters, after) = after.split_once(')').unwrap();
             let fields = parameters.split_once('{').map_or("", |(_, fields)| fields);
-            let arguments = fields.split(';').filter_map(|field| Some(field.split_once(':')?.0.trim().to_owned()));
+            let arguments = fields
+                .split(';')
+                .filter_map(|field| Some(field.split_once(':')?.0.trim().to_owned()));
             signatures.insert(name.to_owned(), arguments.collect());
             rest = after;
         }
@@ -195,8 +200,15 @@ mod tests {
     fn rust_and_typescript_declare_the_same_calls() {
         let mut in_typescript = declared_in_typescript();
         for (name, arguments) in CALLS {
-            let arguments: Vec<_> = arguments.iter().map(|argument| camel_case(argument)).collect();
-            assert_eq!(in_typescript.remove(*name), Some(arguments), "{name} differs in api.d.ts");
+            let arguments: Vec<_> = arguments
+                .iter()
+                .map(|argument| camel_case(argument))
+                .collect();
+            assert_eq!(
+                in_typescript.remove(*name),
+                Some(arguments),
+                "{name} differs in api.d.ts"
+            );
         }
         assert_eq!(in_typescript, Signatures::new(), "only api.d.ts has these");
     }

@@ -51,14 +51,25 @@ const MAIN_WORLD: &[(&str, &str)] = modules!["main-world/timers", "main-world/co
 pub(crate) const SECOND_RUN: &str = "Identifier 'marlinPage' has already been declared";
 
 /// The name of the events by which the two worlds talk. A page cannot guess it.
-static CHANNEL: LazyLock<String> =
-    LazyLock::new(|| format!("c{:x}", getrandom::u64().expect("the system has randomness")));
+static CHANNEL: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "c{:x}",
+        getrandom::u64().expect("the system has randomness")
+    )
+});
 
-pub(crate) static MAIN_WORLD_SCRIPT: LazyLock<String> =
-    LazyLock::new(|| MAIN_WORLD.iter().map(|(_, function)| format!("({function})('{}');", *CHANNEL)).collect());
+pub(crate) static MAIN_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
+    MAIN_WORLD
+        .iter()
+        .map(|(_, function)| format!("({function})('{}');", *CHANNEL))
+        .collect()
+});
 
 pub(crate) static ISOLATED_SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let modules: String = MODULES.iter().map(|(name, source)| link(name, source)).collect();
+    let modules: String = MODULES
+        .iter()
+        .map(|(name, source)| link(name, source))
+        .collect();
     let start = as_source(&Start {});
     format!(
         "const {API_OBJECT} = (function (CHANNEL) {{\n'use strict';\n{modules}return $index.api;\n}})('{}');\n{start}",
@@ -75,7 +86,10 @@ fn link(name: &str, source: &str) -> String {
         in_import |= line.starts_with("import ");
         if in_import {
             in_import = !line.ends_with(';');
-            body += &line.replace("import {", "const {").replace("from \"./", "= $").replace(".js\"", "");
+            body += &line
+                .replace("import {", "const {")
+                .replace("from \"./", "= $")
+                .replace(".js\"", "");
         } else if let Some(declaration) = line.strip_prefix("export ") {
             exports.push(declared_name(declaration));
             body += declaration;
@@ -87,7 +101,10 @@ fn link(name: &str, source: &str) -> String {
         }
         body.push('\n');
     }
-    format!("const ${name} = (function () {{\n{body}return {{ {} }};\n}})();\n", exports.join(", "))
+    format!(
+        "const ${name} = (function () {{\n{body}return {{ {} }};\n}})();\n",
+        exports.join(", ")
+    )
 }
 
 /// Whether the whole line is a comment that begins and ends on it.
@@ -98,7 +115,9 @@ fn is_comment(line: &str) -> bool {
 
 fn declared_name(declaration: &str) -> &str {
     let keywords = ["function ", "async function ", "const "];
-    let rest = keywords.iter().find_map(|keyword| declaration.strip_prefix(keyword));
+    let rest = keywords
+        .iter()
+        .find_map(|keyword| declaration.strip_prefix(keyword));
     let rest = rest.expect("a module exports only functions and constants");
     rest.split([' ', '(']).next().unwrap_or(rest)
 }
@@ -121,8 +140,13 @@ mod tests {
         for (place, (name, source)) in MODULES.iter().enumerate() {
             for import in source.split("from \"./").skip(1) {
                 let (imported, _) = import.split_once(".js").unwrap();
-                let is_earlier = MODULES[..place].iter().any(|(earlier, _)| *earlier == imported);
-                assert!(is_earlier, "{name} imports {imported}, which is not listed before it");
+                let is_earlier = MODULES[..place]
+                    .iter()
+                    .any(|(earlier, _)| *earlier == imported);
+                assert!(
+                    is_earlier,
+                    "{name} imports {imported}, which is not listed before it"
+                );
             }
         }
     }

@@ -48,16 +48,26 @@ impl Invocation {
                 values.insert(name, value);
             }
         }
-        let function = format!("(values, ...nodes) => {API_OBJECT}.{}({{ ...values{node_fields} }})", C::NAME);
+        let function = format!(
+            "(values, ...nodes) => {API_OBJECT}.{}({{ ...values{node_fields} }})",
+            C::NAME
+        );
         let mut arguments = vec![Argument::Value(values.into())];
         arguments.extend(nodes);
-        Self { function, arguments }
+        Self {
+            function,
+            arguments,
+        }
     }
 }
 
 /// The call as a statement, for a script that each new document runs. It cannot pass nodes.
 pub(crate) fn as_source<C: PageCall>(call: &C) -> String {
-    format!("{API_OBJECT}.{}({});", C::NAME, Value::from(named_arguments(call)))
+    format!(
+        "{API_OBJECT}.{}({});",
+        C::NAME,
+        Value::from(named_arguments(call))
+    )
 }
 
 fn named_arguments(call: &impl PageCall) -> Map<String, Value> {
@@ -116,12 +126,18 @@ mod tests {
     }
 
     fn node(id: &str) -> NodeRef {
-        NodeRef { object_id: id.into() }
+        NodeRef {
+            object_id: id.into(),
+        }
     }
 
     #[test]
     fn nodes_travel_apart_and_text_never_enters_the_source() {
-        let call = Example { target: Some(node("a")), text: "`${x}`", others: vec![node("b"), node("c")] };
+        let call = Example {
+            target: Some(node("a")),
+            text: "`${x}`",
+            others: vec![node("b"), node("c")],
+        };
         let invocation = Invocation::of(&call);
         assert_eq!(
             invocation.function,
@@ -135,8 +151,15 @@ mod tests {
 
     #[test]
     fn absent_nodes_are_plain_values() {
-        let call = Example { target: None, text: "", others: Vec::new() };
-        assert_eq!(as_source(&call), r#"marlinPage.example({"target":null,"text":"","others":[]});"#);
+        let call = Example {
+            target: None,
+            text: "",
+            others: Vec::new(),
+        };
+        assert_eq!(
+            as_source(&call),
+            r#"marlinPage.example({"target":null,"text":"","others":[]});"#
+        );
         assert_eq!(Invocation::of(&call).arguments.len(), 1);
     }
 
@@ -146,6 +169,9 @@ mod tests {
         let repeated = json!({ "type": "node", "weakLocalObjectReference": 1 });
         let list = json!({ "type": "array", "value": [described, repeated] });
         let serialized = json!({ "type": "object", "value": [["found", list]] });
-        assert_eq!(plain_json(serialized), json!({ "found": [{ "backendNodeId": 7 }, null] }));
+        assert_eq!(
+            plain_json(serialized),
+            json!({ "found": [{ "backendNodeId": 7 }, null] })
+        );
     }
 }

@@ -44,14 +44,30 @@ impl<'t> Evaluator<'t> {
 
     /// A function is called and a promise is awaited. With a node, that is `el`, `this` and a function's argument.
     /// The script runs in this document or nowhere, wherever the tab has gone since it was judged.
-    pub async fn evaluate(self, source: &str, document: DocumentId, node: Option<NodeKey>) -> Result<Returned> {
-        let world = self.frames.world_of(document).ok_or(Error::DocumentReplaced)?;
-        let context = world.main_context.get().cloned().ok_or(Error::DocumentReplaced)?;
+    pub async fn evaluate(
+        self,
+        source: &str,
+        document: DocumentId,
+        node: Option<NodeKey>,
+    ) -> Result<Returned> {
+        let world = self
+            .frames
+            .world_of(document)
+            .ok_or(Error::DocumentReplaced)?;
+        let context = world
+            .main_context
+            .get()
+            .cloned()
+            .ok_or(Error::DocumentReplaced)?;
         let element = match node {
             Some(node) => Some(world.object_of(node, None).await?),
             None => None,
         };
-        let script = Script { session: &world.session, context, element };
+        let script = Script {
+            session: &world.session,
+            context,
+            element,
+        };
         let Ok(result) = timeout(SCRIPT_LIMIT, script.run(source)).await else {
             if !self.health.answers_within(Duration::from_millis(200)).await {
                 drop(world.session.send(TerminateExecution {}).await);
@@ -63,7 +79,10 @@ impl<'t> Evaluator<'t> {
             return result;
         };
         if message == marlin_cdp::TOO_LONG {
-            Ok(Returned::Cut { start: String::new(), length: None })
+            Ok(Returned::Cut {
+                start: String::new(),
+                length: None,
+            })
         } else if message.contains("uniqueContextId") {
             Err(Error::DocumentReplaced)
         } else if !self.frames.has_document(document) {
@@ -97,9 +116,10 @@ impl Script<'_> {
         let is_plain = !object.value.is_null() || object.subtype.as_deref() == Some("null");
         Ok(match object.value.as_str() {
             _ if object.r#type == "undefined" => Returned::Undefined,
-            Some(text) if length(text) > LONGEST_RESULT => {
-                Returned::Cut { start: Value::from(cut(text, LONGEST_RESULT)).to_string(), length: Some(length(text)) }
-            }
+            Some(text) if length(text) > LONGEST_RESULT => Returned::Cut {
+                start: Value::from(cut(text, LONGEST_RESULT)).to_string(),
+                length: Some(length(text)),
+            },
             _ if is_plain => Returned::Value(object.value),
             _ => Returned::Value(object.to_string().into()),
         })
@@ -113,7 +133,11 @@ impl Script<'_> {
                 format!("async function (el) {{ return ({expression}\n) }}"),
                 format!("async function (el) {{ {source}\n}}"),
             ],
-            None => vec![format!("({expression}\n)"), source.to_owned(), format!("(async () => {{ {source}\n}})()")],
+            None => vec![
+                format!("({expression}\n)"),
+                source.to_owned(),
+                format!("(async () => {{ {source}\n}})()"),
+            ],
         };
         let mut result = Err(Error::Script(String::new()));
         for form in forms.into_iter().filter(|form| !form.is_empty()) {
@@ -121,7 +145,10 @@ impl Script<'_> {
                 Some(_) => self.call_on(self.element.clone(), form, false).await?,
                 None => self.evaluate(form).await?,
             };
-            let did_not_parse = reply.exception_details.as_ref().is_some_and(|details| details.is_parse_error());
+            let did_not_parse = reply
+                .exception_details
+                .as_ref()
+                .is_some_and(|details| details.is_parse_error());
             result = unless_thrown(reply);
             if !did_not_parse {
                 break;
@@ -132,7 +159,10 @@ impl Script<'_> {
 
     /// `None` for what JSON cannot hold, such as a node or a cycle.
     async fn as_json(&self, object: &RemoteObject) -> Result<Option<Returned>> {
-        let is_data = matches!(object.subtype.as_deref(), None | Some("array" | "proxy" | "date" | "map" | "set"));
+        let is_data = matches!(
+            object.subtype.as_deref(),
+            None | Some("array" | "proxy" | "date" | "map" | "set")
+        );
         if object.r#type != "object" || !is_data {
             return Ok(None);
         }
@@ -142,18 +172,37 @@ impl Script<'_> {
                 return [json.slice(0, {LONGEST_RESULT}), json.length];
             }}"
         );
-        let json = self.call_on(object.object_id.clone(), to_json, true).await?.result.value;
-        let Ok((start, whole)) = serde_json::from_value::<(String, usize)>(json) else { return Ok(None) };
+        let json = self
+            .call_on(object.object_id.clone(), to_json, true)
+            .await?
+            .result
+            .value;
+        let Ok((start, whole)) = serde_json::from_value::<(String, usize)>(json) else {
+            return Ok(None);
+        };
         if whole > LONGEST_RESULT {
-            return Ok(Some(Returned::Cut { start, length: Some(whole) }));
+            return Ok(Some(Returned::Cut {
+                start,
+                length: Some(whole),
+            }));
         }
         Ok(serde_json::from_str(&start).ok().map(Returned::Value))
     }
 
-    async fn call_on(&self, object_id: Option<String>, function: String, return_by_value: bool) -> Result<Evaluated> {
+    async fn call_on(
+        &self,
+        object_id: Option<String>,
+        function: String,
+        return_by_value: bool,
+    ) -> Result<Evaluated> {
         let call = CallFunction {
             function_declaration: function,
-            arguments: self.element.iter().cloned().map(Argument::ObjectId).collect(),
+            arguments: self
+                .element
+                .iter()
+                .cloned()
+                .map(Argument::ObjectId)
+                .collect(),
             object_id,
             return_by_value,
             await_promise: true,

@@ -6,7 +6,11 @@ use serde_json::Value;
 
 /// What a document tells the daemon unasked.
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "kind",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub(crate) enum Report {
     /// The content of a password field after a keystroke. A public one is a word that the page showed anyway.
     Password {

@@ -30,21 +30,39 @@ impl<'t> WalletPage<'t> {
 
     /// The script runs in the page's world before the page's own, and in no later document.
     pub async fn reload_with(self, script: String) -> Result<()> {
-        self.frames.session().send(ReloadWithScript { script_to_evaluate_on_load: script }).await?;
+        self.frames
+            .session()
+            .send(ReloadWithScript {
+                script_to_evaluate_on_load: script,
+            })
+            .await?;
         Ok(())
     }
 
     /// Runs Marlin's own script in the page's world, where a wallet keeps its state.
     pub async fn read_state<T: DeserializeOwned>(self, expression: String) -> Result<T> {
-        let read = Evaluate { expression, await_promise: true, return_by_value: true, ..Evaluate::default() };
+        let read = Evaluate {
+            expression,
+            await_promise: true,
+            return_by_value: true,
+            ..Evaluate::default()
+        };
         parse_result(returned(self.frames.session().send(read).await)?.value)
     }
 
     /// An element in a frame is within nothing.
     pub async fn survey(self, aimed: Option<Aimed>, selectors: &[&str]) -> Result<Survey> {
         let world = self.frames.top_world().await;
-        let selectors = selectors.iter().map(|&selector| selector.to_owned()).collect();
-        let mut call = SurveyWallet { node: None, point: None, at_focus: false, selectors };
+        let selectors = selectors
+            .iter()
+            .map(|&selector| selector.to_owned())
+            .collect();
+        let mut call = SurveyWallet {
+            node: None,
+            point: None,
+            at_focus: false,
+            selectors,
+        };
         match aimed {
             Some(Aimed::Node(node)) if node.document == world.document => {
                 call.node = Some(self.frames.resolve(node).await?.node());
@@ -57,7 +75,11 @@ impl<'t> WalletPage<'t> {
     }
 
     pub async fn arm_gate(self, gate: &Gate) -> Result<()> {
-        self.frames.top_world().await.call(ArmGate { gate: gate.clone() }).await
+        self.frames
+            .top_world()
+            .await
+            .call(ArmGate { gate: gate.clone() })
+            .await
     }
 
     pub async fn press_next_step(
@@ -79,7 +101,17 @@ impl<'t> WalletPage<'t> {
     /// The visible matches of a selector.
     pub async fn select(self, selector: &str) -> Result<Vec<NodeKey>> {
         let world = self.frames.top_world().await;
-        let found = world.call(ShownBy { selector: selector.to_owned() }).await?;
-        Ok(found.iter().map(|node| NodeKey { document: world.document, node: node.backend_node_id }).collect())
+        let found = world
+            .call(ShownBy {
+                selector: selector.to_owned(),
+            })
+            .await?;
+        Ok(found
+            .iter()
+            .map(|node| NodeKey {
+                document: world.document,
+                node: node.backend_node_id,
+            })
+            .collect())
     }
 }

@@ -66,14 +66,21 @@ impl World {
     pub fn call<C: PageCall>(&self, call: C) -> impl Future<Output = Result<C::Reply>> + use<C> {
         let mut command = self.command_for(&call);
         if C::RETURNS_NODES {
-            command.serialization_options = Some(Serialization { serialization: "deep", max_depth: 2 });
+            command.serialization_options = Some(Serialization {
+                serialization: "deep",
+                max_depth: 2,
+            });
         } else {
             command.return_by_value = true;
         }
         let called = self.session.send(command);
         async move {
             let result = returned(called.await)?;
-            parse_result(if C::RETURNS_NODES { plain_json(result.deep_serialized_value) } else { result.value })
+            parse_result(if C::RETURNS_NODES {
+                plain_json(result.deep_serialized_value)
+            } else {
+                result.value
+            })
         }
     }
 
@@ -128,7 +135,9 @@ impl World {
             unique_context_id: self.main_context.get().cloned(),
             ..Evaluate::default()
         };
-        let found = returned(self.session.send(find).await)?.object_id.ok_or(Error::DocumentReplaced)?;
+        let found = returned(self.session.send(find).await)?
+            .object_id
+            .ok_or(Error::DocumentReplaced)?;
         self.facts.lock().document_object = Some(found.clone());
         Ok(found)
     }
@@ -138,16 +147,33 @@ impl World {
     }
 
     pub async fn resolve(self: &Arc<Self>, node: BackendNodeId) -> Result<Handle> {
-        let key = NodeKey { document: self.document, node };
+        let key = NodeKey {
+            document: self.document,
+            node,
+        };
         let object_id = self.object_of(key, Some(self.context)).await?;
-        Ok(Handle { world: self.clone(), key, object_id })
+        Ok(Handle {
+            world: self.clone(),
+            key,
+            object_id,
+        })
     }
 
     /// Without a context, the object belongs to the page's own world.
-    pub async fn object_of(&self, key: NodeKey, execution_context_id: Option<i64>) -> Result<String> {
-        let resolve = ResolveNode { backend_node_id: key.node, object_group: Some(HANDLES), execution_context_id };
+    pub async fn object_of(
+        &self,
+        key: NodeKey,
+        execution_context_id: Option<i64>,
+    ) -> Result<String> {
+        let resolve = ResolveNode {
+            backend_node_id: key.node,
+            object_group: Some(HANDLES),
+            execution_context_id,
+        };
         match self.session.send(resolve).await {
-            Ok(Resolved { object }) => object.object_id.ok_or(Error::Obstructed(key, Obstacle::Gone)),
+            Ok(Resolved { object }) => object
+                .object_id
+                .ok_or(Error::Obstructed(key, Obstacle::Gone)),
             Err(marlin_cdp::Error::Refused { .. } | marlin_cdp::Error::Detached) => {
                 Err(Error::Obstructed(key, Obstacle::Gone))
             }
@@ -160,16 +186,27 @@ impl World {
         if let Some(owner) = self.facts.lock().owner {
             return Ok(owner);
         }
-        let owner = parent.session.send(GetFrameOwner { frame_id: self.frame_id.clone() }).await?.backend_node_id;
+        let owner = parent
+            .session
+            .send(GetFrameOwner {
+                frame_id: self.frame_id.clone(),
+            })
+            .await?
+            .backend_node_id;
         self.facts.lock().owner = Some(owner);
         Ok(owner)
     }
 }
 
 /// What a script returned. Chromium refuses a call into our world only when that world has gone.
-pub(crate) fn returned(reply: std::result::Result<Evaluated, marlin_cdp::Error>) -> Result<RemoteObject> {
+pub(crate) fn returned(
+    reply: std::result::Result<Evaluated, marlin_cdp::Error>,
+) -> Result<RemoteObject> {
     match reply {
-        Ok(Evaluated { exception_details: Some(details), .. }) => Err(Error::Script(details.message())),
+        Ok(Evaluated {
+            exception_details: Some(details),
+            ..
+        }) => Err(Error::Script(details.message())),
         Ok(Evaluated { result, .. }) => Ok(result),
         Err(marlin_cdp::Error::Refused { .. }) => Err(Error::DocumentReplaced),
         Err(error) => Err(error.into()),
@@ -189,7 +226,9 @@ pub(crate) struct Handle {
 
 impl Handle {
     pub fn node(&self) -> NodeRef {
-        NodeRef { object_id: self.object_id.clone() }
+        NodeRef {
+            object_id: self.object_id.clone(),
+        }
     }
 
     /// Makes a call about this node. If its document has gone, the error says that the node has.

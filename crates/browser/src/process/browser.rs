@@ -16,8 +16,8 @@ use crate::storage::watched::WatchedSites;
 use crate::tab::Tab;
 use crate::tab::id::TabId;
 use marlin_cdp::commands::{
-    CloseBrowser, CloseTarget, CreateTarget, GetAllCookies, GetTargets, GetVersion, SetDiscoverTargets,
-    SetDownloadBehavior, SetPermission,
+    CloseBrowser, CloseTarget, CreateTarget, GetAllCookies, GetTargets, GetVersion,
+    SetDiscoverTargets, SetDownloadBehavior, SetPermission,
 };
 use marlin_cdp::types::Cookie;
 use marlin_cdp::{Connection, Session};
@@ -55,12 +55,19 @@ pub struct Browser {
 
 impl Browser {
     /// `emit` is called on the thread that reads from the browser, before any reply that follows the event.
-    pub async fn launch(options: LaunchOptions, emit: impl Fn(Event) + Send + 'static) -> Result<Browser> {
+    pub async fn launch(
+        options: LaunchOptions,
+        emit: impl Fn(Event) + Send + 'static,
+    ) -> Result<Browser> {
         let program = options.program.clone();
-        let not_started = |output: String| Error::NotStarted { program: program.clone(), output };
+        let not_started = |output: String| Error::NotStarted {
+            program: program.clone(),
+            output,
+        };
         // A browser that lost its daemon may still be saving the profile.
         let lock = timeout(EXIT_LIMIT, Lock::take(&options.lock)).await;
-        let lock = lock.map_err(|_| not_started("another browser is still using the profile".into()))??;
+        let lock =
+            lock.map_err(|_| not_started("another browser is still using the profile".into()))??;
 
         let mut desktop = None;
         let mut no_desktop = None;
@@ -70,16 +77,32 @@ impl Browser {
                 Err(error) => no_desktop = Some(error.to_string()),
             }
         }
-        let child = marlin_os::spawn_piped(options.driven_command(desktop.is_some())?, lock, desktop.as_ref());
-        let child = child.map_err(|source| Error::Spawn { program: program.clone(), source })?;
-        let process = Process { tree: child.tree, _desktop: desktop };
+        let child = marlin_os::spawn_piped(
+            options.driven_command(desktop.is_some())?,
+            lock,
+            desktop.as_ref(),
+        );
+        let child = child.map_err(|source| Error::Spawn {
+            program: program.clone(),
+            source,
+        })?;
+        let process = Process {
+            tree: child.tree,
+            _desktop: desktop,
+        };
         let last_output = stderr_tail(child.errors);
 
         let folder = options.downloads.clone();
         let downloads = run_blocking(move || DownloadTracker::new(folder)).await;
         let tabs = TabList::default();
         let watched = WatchedSites::new(&options.watched_sites);
-        let manager = TargetManager::new(options.first_tab, tabs.clone(), downloads, watched.clone(), Box::new(emit));
+        let manager = TargetManager::new(
+            options.first_tab,
+            tabs.clone(),
+            downloads,
+            watched.clone(),
+            Box::new(emit),
+        );
         let connection = Connection::new(child.commands);
         connection.listen(child.replies, manager);
         let mut browser = Browser {
@@ -98,7 +121,12 @@ impl Browser {
         let Ok(Ok(product)) = timeout(START_LIMIT, browser.handshake()).await else {
             drop(browser);
             let output = timeout(Duration::from_secs(1), last_output).await;
-            return Err(not_started(output.ok().and_then(|output| output.ok()).unwrap_or_default()));
+            return Err(not_started(
+                output
+                    .ok()
+                    .and_then(|output| output.ok())
+                    .unwrap_or_default(),
+            ));
         };
         browser.product = product;
         Ok(browser)
@@ -106,9 +134,13 @@ impl Browser {
 
     /// Gives the browser's name and version.
     async fn handshake(&self) -> Result<String> {
-        self.root.send_no_reply(SetPermission { permission: json!({ "name": "clipboard-read" }), setting: "denied" });
+        self.root.send_no_reply(SetPermission {
+            permission: json!({ "name": "clipboard-read" }),
+            setting: "denied",
+        });
         self.root.send_no_reply(self.download_behavior());
-        self.root.send_no_reply(SetDiscoverTargets { discover: true });
+        self.root
+            .send_no_reply(SetDiscoverTargets { discover: true });
         self.root.send_no_reply(auto_attach(["page"]));
         let version = self.root.send(GetVersion {}).await?;
         // The blank tab from the command line opens after the restored ones.
@@ -119,7 +151,11 @@ impl Browser {
     /// Downloads are followed by the names that this gives them.
     pub fn download_behavior(&self) -> SetDownloadBehavior {
         let download_path = self.downloads.to_string_lossy().into_owned();
-        SetDownloadBehavior { behavior: "allowAndName", download_path, events_enabled: true }
+        SetDownloadBehavior {
+            behavior: "allowAndName",
+            download_path,
+            events_enabled: true,
+        }
     }
 
     pub fn product(&self) -> &str {
@@ -131,7 +167,10 @@ impl Browser {
     }
 
     pub fn process_id(&self) -> Option<u32> {
-        self.process.lock().as_ref().map(|process| process.tree.id())
+        self.process
+            .lock()
+            .as_ref()
+            .map(|process| process.tree.id())
     }
 
     pub fn has_exited(&self) -> bool {
@@ -153,11 +192,17 @@ impl Browser {
 
     /// Lets the browser save its cookies and tabs, and returns when none of its processes is left.
     pub async fn close(&self) {
-        let Some(process) = self.process.lock().take() else { return };
+        let Some(process) = self.process.lock().take() else {
+            return;
+        };
         let orderly = async {
             // Each start adds a blank tab, so those are not saved.
             let tabs = self.tabs();
-            for tab in tabs.iter().filter(|tab| tab.is_blank()).take(tabs.len().saturating_sub(1)) {
+            for tab in tabs
+                .iter()
+                .filter(|tab| tab.is_blank())
+                .take(tabs.len().saturating_sub(1))
+            {
                 drop(self.close_tab(tab).await);
             }
             self.root.send_no_reply(CloseBrowser {});
@@ -188,7 +233,10 @@ impl Browser {
     pub async fn refresh_titles(&self) -> Result<()> {
         let targets = self.root.send(GetTargets::default()).await?.target_infos;
         for tab in self.tabs() {
-            if let Some(info) = targets.iter().find(|info| info.target_id == tab.frames().top_id()) {
+            if let Some(info) = targets
+                .iter()
+                .find(|info| info.target_id == tab.frames().top_id())
+            {
                 tab.location().set_title(&info.title);
             }
         }
@@ -197,9 +245,15 @@ impl Browser {
 
     /// Opens a blank tab behind the others, so that it takes nobody's focus.
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
-        let create = CreateTarget { url: "about:blank".into(), background: true, hidden: None };
+        let create = CreateTarget {
+            url: "about:blank".into(),
+            background: true,
+            hidden: None,
+        };
         let created = self.root.send(create).await?;
-        self.tabs.wait_for_tab(|tab| tab.frames().top_id() == created.target_id).await
+        self.tabs
+            .wait_for_tab(|tab| tab.frames().top_id() == created.target_id)
+            .await
     }
 
     pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
@@ -207,7 +261,11 @@ impl Browser {
         if self.tabs().len() == 1 {
             self.new_tab().await?;
         }
-        self.root.send(CloseTarget { target_id: tab.frames().top_id().to_owned() }).await?;
+        self.root
+            .send(CloseTarget {
+                target_id: tab.frames().top_id().to_owned(),
+            })
+            .await?;
         self.tabs.wait_until_closed(tab.id).await;
         Ok(())
     }
@@ -232,7 +290,12 @@ impl Browser {
 
     /// From now on the site's documents report what they find in storage. `site` is a host, with its subdomains.
     pub fn watch_storage(&self, site: &str) {
-        self.watched.add(site, || self.tabs().iter().flat_map(|tab| tab.frames().sessions()).collect());
+        self.watched.add(site, || {
+            self.tabs()
+                .iter()
+                .flat_map(|tab| tab.frames().sessions())
+                .collect()
+        });
     }
 
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {

@@ -26,6 +26,9 @@ fn would_disturb(tab: &Tab, other: &Tab) -> bool {
     if other.extension().is_some() {
         return true;
     }
-    let keeps_front = other.power().in_front_since().is_some_and(|since| since.elapsed() < KEEP_FRONT);
+    let keeps_front = other
+        .power()
+        .in_front_since()
+        .is_some_and(|since| since.elapsed() < KEEP_FRONT);
     other.id != tab.id && (keeps_front || other.dialog().is_some())
 }

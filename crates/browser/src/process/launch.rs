@@ -85,7 +85,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "InitialWebUI",
 ];
 
-const LEAN_DISABLED_FEATURES: [&str; 2] = ["SpareRendererForSitePerProcess", "AudioServiceOutOfProcess"];
+const LEAN_DISABLED_FEATURES: [&str; 2] =
+    ["SpareRendererForSitePerProcess", "AudioServiceOutOfProcess"];
 
 /// PDFs download instead of opening in a viewer, and the browser neither keeps nor fills in passwords.
 const FIRST_PREFERENCES: &str = r#"{
@@ -136,10 +137,16 @@ impl LaunchOptions {
         // A window's name can hold a token, and would go along to wherever an agent navigates.
         let enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
-        for (flag, mut items) in
-            [("--disable-features=", disabled), ("--enable-features=", enabled), ("--blink-settings=", settings)]
-        {
-            items.extend(self.arguments.iter().filter_map(|argument| argument.strip_prefix(flag)));
+        for (flag, mut items) in [
+            ("--disable-features=", disabled),
+            ("--enable-features=", enabled),
+            ("--blink-settings=", settings),
+        ] {
+            items.extend(
+                self.arguments
+                    .iter()
+                    .filter_map(|argument| argument.strip_prefix(flag)),
+            );
             command.arg(format!("{flag}{}", items.join(",")));
         }
         command.arg("about:blank");
@@ -157,12 +164,19 @@ fn prepare_profile(profile: &Path) -> io::Result<()> {
 }
 
 /// Drains the browser's error output and ends with its last lines. They are not logged, as they can quote pages.
-pub(crate) fn stderr_tail(errors: impl Read + Send + 'static) -> tokio::sync::oneshot::Receiver<String> {
+pub(crate) fn stderr_tail(
+    errors: impl Read + Send + 'static,
+) -> tokio::sync::oneshot::Receiver<String> {
     let (done, words) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let mut last = std::collections::VecDeque::new();
         for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
-            last.push_back(String::from_utf8_lossy(&line).chars().take(300).collect::<String>());
+            last.push_back(
+                String::from_utf8_lossy(&line)
+                    .chars()
+                    .take(300)
+                    .collect::<String>(),
+            );
             if last.len() > 3 {
                 last.pop_front();
             }

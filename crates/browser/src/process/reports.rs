@@ -16,11 +16,17 @@ pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled
         Report::Password { value, is_public } => {
             let by_agent = tab.activity().is_agent_typing();
             tab.passwords().note_typed(&world, &value, by_agent);
-            (!is_public).then_some(Event::PasswordTyped { content: value, by_agent })
+            (!is_public).then_some(Event::PasswordTyped {
+                content: value,
+                by_agent,
+            })
         }
         Report::Input => {
             let is_persons = tab.activity().phase() == Phase::Idle;
-            is_persons.then_some(Event::UsedByPerson { tab: tab.id, origin })
+            is_persons.then_some(Event::UsedByPerson {
+                tab: tab.id,
+                origin,
+            })
         }
         Report::Edited => {
             world.set_edited(true);
@@ -36,15 +42,28 @@ pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled
         }
         Report::Message { origin: from } => Some(Event::Passed { from, to: origin }),
         Report::Arrived { items } => {
-            let document = frames.documents().into_iter().find(|document| document.id == world.document)?;
+            let document = frames
+                .documents()
+                .into_iter()
+                .find(|document| document.id == world.document)?;
             let is_served = frames.take_navigation(&world.frame_id) && document.has_own_address();
-            Some(Event::Arrived { document, is_served, items })
+            Some(Event::Arrived {
+                document,
+                is_served,
+                items,
+            })
         }
-        Report::Named => Some(Event::Passed { from: tab.location().previous_url(), to: origin }),
+        Report::Named => Some(Event::Passed {
+            from: tab.location().previous_url(),
+            to: origin,
+        }),
         Report::StorageChanged => Some(Event::StorageChanged { origin }),
         Report::Copied(content) => {
             tab.effects().note_copy();
-            Some(Event::Copied { tab: tab.id, content })
+            Some(Event::Copied {
+                tab: tab.id,
+                content,
+            })
         }
     }
 }

@@ -20,7 +20,8 @@ pub(super) fn handle_paused(
         let frame_id = &paused.frame_id;
         let is_redirect = paused.redirected_request_id.is_some();
         let announce = |dialog| emit(Event::Dialog(tab.id, dialog));
-        if held.is_post && !is_redirect && tab.prompts().stops_resend(frame_id, &held.url, announce) {
+        if held.is_post && !is_redirect && tab.prompts().stops_resend(frame_id, &held.url, announce)
+        {
             held.abort();
             return;
         }
@@ -29,7 +30,10 @@ pub(super) fn handle_paused(
             sources.extend(opener.map(Tab::url));
         }
         sources.push(held.origin.clone());
-        held.navigation = Some(Navigation { is_top: frame_id == tab.frames().top_id(), sources });
+        held.navigation = Some(Navigation {
+            is_top: frame_id == tab.frames().top_id(),
+            sources,
+        });
     } else if !held.is_post && !held.url.starts_with("file:") {
         held.decide(true);
         return;

@@ -8,16 +8,27 @@ use marlin_cdp::commands::*;
 use marlin_cdp::{Error, Session};
 use std::sync::Arc;
 
-const NETWORK: EnableNetwork =
-    EnableNetwork { max_total_buffer_size: 8 << 20, max_resource_buffer_size: 2 << 20, max_post_data_size: 16 << 10 };
+const NETWORK: EnableNetwork = EnableNetwork {
+    max_total_buffer_size: 8 << 20,
+    max_resource_buffer_size: 2 << 20,
+    max_post_data_size: 16 << 10,
+};
 
 /// A page holds these at their start even if we do not attach to them, so each must be attached and let go.
 pub(super) const WORKERS: [&str; 2] = ["worker", "worklet"];
 
 /// Targets wait for us before they run, so no script or request of theirs is missed.
 pub(super) fn auto_attach<'k>(kinds: impl IntoIterator<Item = &'k str>) -> SetAutoAttach {
-    let filter = kinds.into_iter().map(|kind| serde_json::json!({ "type": kind })).collect();
-    SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: true, filter }
+    let filter = kinds
+        .into_iter()
+        .map(|kind| serde_json::json!({ "type": kind }))
+        .collect();
+    SetAutoAttach {
+        auto_attach: true,
+        wait_for_debugger_on_start: true,
+        flatten: true,
+        filter,
+    }
 }
 
 /// A worker's requests count as its tab's.
@@ -43,11 +54,21 @@ pub(super) fn set_up_page(tab: Arc<Tab>, session: Session, watched: WatchedSites
     });
 }
 
-fn send_setup(session: &Session, watched: &WatchedSites) -> impl Future<Output = Result<Frames, Error>> + use<> {
-    let script = |source: &str, world_name| AddScript { source: source.to_owned(), run_immediately: true, world_name };
+fn send_setup(
+    session: &Session,
+    watched: &WatchedSites,
+) -> impl Future<Output = Result<Frames, Error>> + use<> {
+    let script = |source: &str, world_name| AddScript {
+        source: source.to_owned(),
+        run_immediately: true,
+        world_name,
+    };
     session.send_no_reply(EnablePage {});
     session.send_no_reply(EnableRuntime {});
-    session.send_no_reply(AddBinding { name: "reportToMarlin", execution_context_name: WORLD_NAME });
+    session.send_no_reply(AddBinding {
+        name: "reportToMarlin",
+        execution_context_name: WORLD_NAME,
+    });
     session.send_no_reply(script(&MAIN_WORLD_SCRIPT, None));
     session.send_no_reply(script(&ISOLATED_SCRIPT, Some(WORLD_NAME)));
     watched.set_up(session);

@@ -18,7 +18,8 @@ pub(super) struct TabList(watch::Sender<State>);
 
 impl TabList {
     pub fn insert(&self, tab: Arc<Tab>) {
-        self.0.send_modify(|state| drop(state.open.insert(tab.id, tab)));
+        self.0
+            .send_modify(|state| drop(state.open.insert(tab.id, tab)));
     }
 
     pub fn remove(&self, id: TabId) {
@@ -32,7 +33,10 @@ impl TabList {
 
     /// Empties the list for good, and gives the tabs that were open.
     pub fn mark_exited(&self) -> Vec<Arc<Tab>> {
-        let last = self.0.send_replace(State { has_exited: true, ..State::default() });
+        let last = self.0.send_replace(State {
+            has_exited: true,
+            ..State::default()
+        });
         last.open.into_values().collect()
     }
 
@@ -68,7 +72,12 @@ impl TabList {
     }
 
     pub async fn wait_until_closed(&self, id: TabId) {
-        drop(self.0.subscribe().wait_for(|state| !state.open.contains_key(&id)).await);
+        drop(
+            self.0
+                .subscribe()
+                .wait_for(|state| !state.open.contains_key(&id))
+                .await,
+        );
     }
 
     pub async fn wait_until_exited(&self) {

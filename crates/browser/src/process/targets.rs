@@ -52,12 +52,19 @@ impl Listener for TargetManager {
             CdpEvent::TargetChanged(changed) => self.target_changed(&session, changed.target_info),
             CdpEvent::DownloadBegan(began) => self.download_began(&session, *began),
             CdpEvent::DownloadProgress(progress) => {
-                self.downloads.progress(&session, &progress, &download_reporter(&self.emit));
+                self.downloads
+                    .progress(&session, &progress, &download_reporter(&self.emit));
             }
             CdpEvent::RequestPaused(paused) => {
                 let tab = self.tab_with_frame(&paused.frame_id);
                 let opener = tab.as_ref().and_then(|tab| self.opener_of(tab));
-                handle_paused(session, &paused, tab.as_deref(), opener.as_deref(), &self.emit);
+                handle_paused(
+                    session,
+                    &paused,
+                    tab.as_deref(),
+                    opener.as_deref(),
+                    &self.emit,
+                );
             }
             event => {
                 if let Some(tab) = self.tab_of(&session) {
@@ -123,20 +130,36 @@ impl TargetManager {
             return;
         }
         // A popup or a side panel becomes a page only after it has opened, so the browser does not attach us to it.
-        let is_embedded = session.id().is_none() && info.r#type == "page" && info.url.starts_with(EXTENSION_SCHEME);
+        let is_embedded = session.id().is_none()
+            && info.r#type == "page"
+            && info.url.starts_with(EXTENSION_SCHEME);
         if is_embedded && !info.attached && self.embedded.insert(info.target_id.clone()) {
-            session.send_no_reply(AttachToTarget { target_id: info.target_id, flatten: true });
+            session.send_no_reply(AttachToTarget {
+                target_id: info.target_id,
+                flatten: true,
+            });
         }
     }
 
     fn download_began(&mut self, root: &Session, began: DownloadBegan) {
         let tab = self.tab_with_frame(&began.frame_id);
         // A popup that was opened only for the download never gets a page.
-        let opener = tab.as_ref().filter(|tab| tab.is_blank()).and_then(|tab| self.opener_of(tab));
-        self.downloads.begin(root, opener.or(tab), began, &download_reporter(&self.emit));
+        let opener = tab
+            .as_ref()
+            .filter(|tab| tab.is_blank())
+            .and_then(|tab| self.opener_of(tab));
+        self.downloads
+            .begin(root, opener.or(tab), began, &download_reporter(&self.emit));
     }
 
-    fn attach(&mut self, parent: &Session, Attached { session_id, target_info }: Attached) {
+    fn attach(
+        &mut self,
+        parent: &Session,
+        Attached {
+            session_id,
+            target_info,
+        }: Attached,
+    ) {
         let session = parent.attached(session_id.clone());
         let Some(tab) = self.tab_of(parent).cloned() else {
             if target_info.r#type == "page" {
@@ -168,21 +191,34 @@ impl TargetManager {
         }
         // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
         self.tab_where(|tab| {
-            let Some(extension) = tab.extension() else { return false };
-            info.url.starts_with(&format!("{EXTENSION_SCHEME}{extension}/")) && tab.activity().phase() != Phase::Idle
+            let Some(extension) = tab.extension() else {
+                return false;
+            };
+            info.url
+                .starts_with(&format!("{EXTENSION_SCHEME}{extension}/"))
+                && tab.activity().phase() != Phase::Idle
         })
     }
 
     fn open_tab(&mut self, session_id: SessionId, session: Session, info: &TargetInfo) {
         let opener = self.find_opener(info);
         let is_embedded = self.embedded.remove(&info.target_id);
-        let tab = Arc::new(Tab::new(TabId(self.next_tab), session.clone(), info, opener.as_deref(), is_embedded));
+        let tab = Arc::new(Tab::new(
+            TabId(self.next_tab),
+            session.clone(),
+            info,
+            opener.as_deref(),
+            is_embedded,
+        ));
         self.next_tab += 1;
         self.add_session(session_id, session, &tab, opener.is_some());
         self.others_leave_front(&tab);
         let may_replace = opener.is_none() && !tab.is_blank();
         self.possible_replacement = may_replace.then(|| (tab.clone(), Instant::now()));
-        (self.emit)(Event::Opened { tab: tab.id, opener: tab.opener });
+        (self.emit)(Event::Opened {
+            tab: tab.id,
+            opener: tab.opener,
+        });
         self.tabs.insert(tab.clone());
         if let Some(opener) = opener {
             opener.effects().popup_opened(tab.id);
@@ -199,7 +235,9 @@ impl TargetManager {
     }
 
     fn detach(&mut self, session_id: &SessionId) {
-        let Some(tab) = self.sessions.remove(session_id) else { return };
+        let Some(tab) = self.sessions.remove(session_id) else {
+            return;
+        };
         if tab.frames().session().id() != Some(session_id) {
             tab.frames().session_ended(session_id);
             return;
@@ -209,10 +247,17 @@ impl TargetManager {
             other.id != tab.id && other.url() == tab.url() && opened.elapsed() < REPLACEMENT_GAP
         };
         if let Some((other, _)) = self.possible_replacement.take_if(replaces) {
-            (self.emit)(Event::Replaced { tab: tab.id, by: other.id });
+            (self.emit)(Event::Replaced {
+                tab: tab.id,
+                by: other.id,
+            });
         }
-        self.downloads.tab_closed(&tab, &download_reporter(&self.emit));
-        (self.emit)(Event::Closed { tab: tab.id, opener: tab.opener });
+        self.downloads
+            .tab_closed(&tab, &download_reporter(&self.emit));
+        (self.emit)(Event::Closed {
+            tab: tab.id,
+            opener: tab.opener,
+        });
         self.tabs.remove(tab.id);
         tab.health().set_lifecycle(Lifecycle::Closed);
     }
@@ -237,11 +282,16 @@ impl TargetManager {
                 self.others_leave_front(tab);
                 (self.emit)(Event::Dialog(tab.id, Dialog::of_page(opened)));
             }
-            CdpEvent::Crashed(_) if session == tab.frames().session() => (self.emit)(Event::Crashed(tab.id)),
+            CdpEvent::Crashed(_) if session == tab.frames().session() => {
+                (self.emit)(Event::Crashed(tab.id))
+            }
             _ => {}
         }
         tab.handle_event(session, event);
-        let may_have_moved = matches!(event, CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_));
+        let may_have_moved = matches!(
+            event,
+            CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_)
+        );
         if may_have_moved && tab.extension().is_some() {
             (self.emit)(Event::ExtensionPage(tab.id));
         }
@@ -251,7 +301,10 @@ impl TargetManager {
     fn match_get_form(&self, tab: &Tab, sent: &RequestSent) {
         if sent.r#type == "Document"
             && let Some((address, _)) = sent.request.url.split_once('?')
-            && self.sessions.values().any(|sender| sender.prompts().take_get_form_to(address))
+            && self
+                .sessions
+                .values()
+                .any(|sender| sender.prompts().take_get_form_to(address))
         {
             tab.prompts().expect_get_form(&sent.frame_id);
         }

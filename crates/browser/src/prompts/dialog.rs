@@ -13,10 +13,18 @@ pub struct Dialog {
 
 impl Dialog {
     pub(crate) fn of_page(opened: &marlin_cdp::events::DialogOpened) -> Self {
-        Self { kind: opened.r#type.clone(), message: opened.message.clone(), suggestion: opened.default_prompt.clone() }
+        Self {
+            kind: opened.r#type.clone(),
+            message: opened.message.clone(),
+            suggestion: opened.default_prompt.clone(),
+        }
     }
 
     pub(crate) fn resend(address: &str) -> Self {
-        Self { kind: RESEND.into(), message: address.into(), suggestion: String::new() }
+        Self {
+            kind: RESEND.into(),
+            message: address.into(),
+            suggestion: String::new(),
+        }
     }
 }

@@ -33,7 +33,11 @@ pub(super) struct FormTracker {
 
 impl FormTracker {
     pub fn new(top: &str) -> Self {
-        Self { top: top.to_owned(), frames: HashMap::new(), last_get_form: None }
+        Self {
+            top: top.to_owned(),
+            frames: HashMap::new(),
+            last_get_form: None,
+        }
     }
 
     fn frame(&mut self, id: &str) -> &mut FrameForms {
@@ -69,7 +73,9 @@ impl FormTracker {
 
     /// Whether the page has just sent a GET form to this address, which has no query.
     pub fn sent_get_form_to(&self, address: &str) -> bool {
-        let Some((action, left)) = &self.last_get_form else { return false };
+        let Some((action, left)) = &self.last_get_form else {
+            return false;
+        };
         left.elapsed() < TIME_TO_LEAVE && action.split(['?', '#']).next() == Some(address)
     }
 
@@ -93,7 +99,8 @@ impl FormTracker {
                 };
             }
             Event::Navigated(navigated) => {
-                let has_request = navigated.frame.url.starts_with("http") || navigated.frame.unreachable_url.is_some();
+                let has_request = navigated.frame.url.starts_with("http")
+                    || navigated.frame.unreachable_url.is_some();
                 let frame = self.frame(&navigated.frame.id);
                 let coming = frame.coming.take();
                 frame.shown = if has_request { coming } else { None };
@@ -107,7 +114,9 @@ impl FormTracker {
                     *method = FormMethod::Get;
                 }
             }
-            Event::FrameDetached(detached) if detached.reason != "swap" && detached.frame_id != self.top => {
+            Event::FrameDetached(detached)
+                if detached.reason != "swap" && detached.frame_id != self.top =>
+            {
                 self.frames.remove(&detached.frame_id);
             }
             _ => {}
@@ -143,7 +152,8 @@ mod tests {
     #[test]
     fn a_get_is_a_form_only_if_the_page_said_so() {
         let mut forms = FormTracker::new("top");
-        let asked = json!({ "frameId": "top", "disposition": "currentTab", "reason": "formSubmissionGet" });
+        let asked =
+            json!({ "frameId": "top", "disposition": "currentTab", "reason": "formSubmissionGet" });
         forms.handle_event(&event("Page.frameRequestedNavigation", asked));
         load(&mut forms, "top", &["GET"]);
         assert_eq!(forms.shown_at_top(), Some(FormMethod::Get));

@@ -66,7 +66,9 @@ impl Settler<'_> {
 
     /// Waits for the timers of earlier edits and what they set off, so that a later input is not credited with it.
     pub async fn let_timers_run(self) -> Result<()> {
-        let Some(due) = self.effects.edit_timer() else { return Ok(()) };
+        let Some(due) = self.effects.edit_timer() else {
+            return Ok(());
+        };
         let mut action = self.follow(Instant::now());
         sleep_until(due).await;
         action.settle(1).await.map(drop)
@@ -148,7 +150,9 @@ impl Action {
 
     /// How servers have answered what the action sent them.
     pub fn statuses_of_posts(&self) -> Vec<u16> {
-        self.tab.network.read(|log| log.statuses_of_posts(self.began))
+        self.tab
+            .network
+            .read(|log| log.statuses_of_posts(self.began))
     }
 
     /// The request for the page that the action led to.
@@ -176,7 +180,11 @@ impl Action {
     /// Whether the page asked the browser for a tab, a download, a file, a copy or a printout.
     pub fn reached_browser(&self) -> bool {
         let has_downloaded = self.tab.effects.began_download_since(self.began);
-        has_downloaded || self.popup().is_some() || self.opened_file_chooser() || self.copied() || self.print_asked
+        has_downloaded
+            || self.popup().is_some()
+            || self.opened_file_chooser()
+            || self.copied()
+            || self.print_asked
     }
 
     /// Keeps an edit's timers for [`Settler::let_timers_run`]. A click's are not waited for, as one may take "Undo"
@@ -223,9 +231,12 @@ impl Action {
             return;
         }
         self.intercept_file_choosers(true);
-        let asking = tab.frames.ask_all(|world| BeginAction { has_shadow: world.capture_cache.lock().has_shadow });
+        let asking = tab.frames.ask_all(|world| BeginAction {
+            has_shadow: world.capture_cache.lock().has_shadow,
+        });
         let answers = tab.frames.unless_leaving(asking).await;
-        self.page_changed = answers.is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
+        self.page_changed = answers
+            .is_none_or(|answers| answers.iter().any(|(_, changed)| *changed != Some(false)));
     }
 
     /// Starts anew, for the next stage of an action that has several.
@@ -255,7 +266,9 @@ impl Action {
     /// first let so many animation frames pass.
     pub async fn settle(&mut self, mut frames: u8) -> Result<Unsettled> {
         let tab = self.tab.clone();
-        let mut limit = *self.limit.get_or_insert_with(|| Instant::now() + SETTLE_LIMIT);
+        let mut limit = *self
+            .limit
+            .get_or_insert_with(|| Instant::now() + SETTLE_LIMIT);
         let mut navigations = 0;
         loop {
             if tab.frames.is_leaving() && navigations < MOST_NAVIGATIONS {
@@ -292,7 +305,9 @@ impl Action {
                 _ if out_of_time => return Ok(self.unsettled(false, later)),
                 _ if is_busy || schedule.needs_frame => {}
                 None => return Ok(self.unsettled(false, later)),
-                Some(left) if left > LONG_PAUSE && !self.waits_out_pauses => return Ok(self.unsettled(true, later)),
+                Some(left) if left > LONG_PAUSE && !self.waits_out_pauses => {
+                    return Ok(self.unsettled(true, later));
+                }
                 // Timers are often cleared early, so a long one is checked on the way.
                 Some(left) => sleep(milliseconds(left.min(100.0))).await,
             }
@@ -301,7 +316,9 @@ impl Action {
 
     /// If the browser has something of this action to report, waits for its next event and returns true.
     async fn wait_for_browser(&self, limit: Instant) -> bool {
-        let Some(deadline) = self.next_browser_deadline() else { return false };
+        let Some(deadline) = self.next_browser_deadline() else {
+            return false;
+        };
         let deadline = deadline.min(limit);
         if deadline <= Instant::now() || self.tab.activity.phase() == Phase::Input {
             return false;
@@ -316,7 +333,10 @@ impl Action {
 
     /// `None` if the top document does not answer.
     async fn ask_documents(&self, frames: u8, limit: Instant) -> Option<Vec<PendingWork>> {
-        let asking = self.tab.frames.unless_leaving(self.tab.frames.ask_all(|_| GetPendingWork { frames }));
+        let asking = self
+            .tab
+            .frames
+            .unless_leaving(self.tab.frames.ask_all(|_| GetPendingWork { frames }));
         let deadline = limit.max(Instant::now() + Duration::from_millis(500));
         let answers = timeout_at(deadline, asking).await.ok()??;
         let (_, top_answer) = answers.first()?;
@@ -327,15 +347,21 @@ impl Action {
     /// Notes what the documents have answered, and works out what to wait for.
     fn take_in(&mut self, documents: &[PendingWork]) -> Schedule {
         let changes = Some(documents.iter().map(|work| work.change_count).sum());
-        self.quiet_rounds = if self.changes_seen == changes { self.quiet_rounds + 1 } else { 0 };
+        self.quiet_rounds = if self.changes_seen == changes {
+            self.quiet_rounds + 1
+        } else {
+            0
+        };
         self.changes_seen = changes;
         self.print_asked |= documents.iter().any(|work| work.print_asked);
         if !self.download_noted && documents.iter().any(|work| work.download_asked) {
             self.download_noted = true;
             self.tab.effects.download_asked(self.began);
         }
-        let circumstances =
-            Circumstances { is_changing: self.quiet_rounds < QUIET_ROUNDS, looks_unfinished: self.looks_unfinished };
+        let circumstances = Circumstances {
+            is_changing: self.quiet_rounds < QUIET_ROUNDS,
+            looks_unfinished: self.looks_unfinished,
+        };
         let schedule = Schedule::of(documents, circumstances);
         let from_now = |left| Instant::now() + milliseconds(left);
         self.last_timer = schedule.last_timer.map(from_now);
@@ -347,14 +373,30 @@ impl Action {
     fn next_browser_deadline(&self) -> Option<Instant> {
         let tab = &self.tab;
         tab.lock.atomically(|| {
-            let has_loaded = tab.frames.current_top_world().is_some_and(|world| world.created >= self.began);
-            let wait = if has_loaded && !self.looks_unfinished { REQUEST_WAIT_AFTER_LOAD } else { SETTLE_LIMIT };
+            let has_loaded = tab
+                .frames
+                .current_top_world()
+                .is_some_and(|world| world.created >= self.began);
+            let wait = if has_loaded && !self.looks_unfinished {
+                REQUEST_WAIT_AFTER_LOAD
+            } else {
+                SETTLE_LIMIT
+            };
             let mut deadlines = tab.effects.deadlines(self.began);
-            tab.frames
-                .read(|tree| deadlines.extend(tree.iter().filter_map(|frame| loading_deadline(frame, self.began))));
-            tab.network.read(|log| deadlines.extend(log.awaited(self.began, wait).map(|(_, deadline)| deadline)));
+            tab.frames.read(|tree| {
+                deadlines.extend(
+                    tree.iter()
+                        .filter_map(|frame| loading_deadline(frame, self.began)),
+                )
+            });
+            tab.network.read(|log| {
+                deadlines.extend(log.awaited(self.began, wait).map(|(_, deadline)| deadline))
+            });
             let now = Instant::now();
-            deadlines.into_iter().filter(|&deadline| deadline > now).min()
+            deadlines
+                .into_iter()
+                .filter(|&deadline| deadline > now)
+                .min()
         })
     }
 
@@ -364,8 +406,12 @@ impl Action {
             paused,
             later,
             changes: self.changes_seen,
-            requests: tab.network.read(|log| log.still_open(self.began, SETTLE_LIMIT)),
-            is_loading: tab.frames.read(|tree| tree.top().loading == Loading::Parsing),
+            requests: tab
+                .network
+                .read(|log| log.still_open(self.began, SETTLE_LIMIT)),
+            is_loading: tab
+                .frames
+                .read(|tree| tree.top().loading == Loading::Parsing),
             is_downloading: tab.effects.is_downloading_since(self.began),
         })
     }

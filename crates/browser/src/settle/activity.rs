@@ -32,7 +32,9 @@ pub struct Activity {
 
 impl Activity {
     pub(crate) fn new(lock: &StateLock) -> Self {
-        Self { state: Observed::new(lock, State::default()) }
+        Self {
+            state: Observed::new(lock, State::default()),
+        }
     }
 
     pub(crate) fn phase(&self) -> Phase {
@@ -74,13 +76,16 @@ impl Activity {
     }
 
     pub(crate) fn note_remote_input(&self) {
-        self.state.update(|state| state.remote_input = Some(Instant::now()));
+        self.state
+            .update(|state| state.remote_input = Some(Instant::now()));
     }
 
     /// Whether a key that arrives now is surely an agent's.
     pub(crate) fn is_agent_typing(&self) -> bool {
         self.state.read(|state| {
-            let person_is_here = state.remote_input.is_some_and(|at| at.elapsed() < PERSONS_TURN);
+            let person_is_here = state
+                .remote_input
+                .is_some_and(|at| at.elapsed() < PERSONS_TURN);
             state.phase == Phase::Input && !person_is_here
         })
     }

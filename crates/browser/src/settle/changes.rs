@@ -19,13 +19,19 @@ impl<'t> PageChanges<'t> {
 
     /// Ends when the document differs from its last capture, or after `most` for changes that cannot be observed.
     pub async fn next_change(self, most: Duration) {
-        let call = NextChange { most_ms: most.as_millis() as u64 };
+        let call = NextChange {
+            most_ms: most.as_millis() as u64,
+        };
         let changed = async { self.frames.top_world().await.call(call).await };
         drop(timeout(most * 2, changed).await);
     }
 
     pub async fn next_mutation(self, most: Duration) {
-        self.frames.wait_in_page(NextMutation { most_ms: most.as_millis() as u64 }).await;
+        self.frames
+            .wait_in_page(NextMutation {
+                most_ms: most.as_millis() as u64,
+            })
+            .await;
     }
 
     /// Ends once the document has changed and then stood still, has not changed for `first`, or has opened a popup.

@@ -39,7 +39,9 @@ pub struct Effects {
 
 impl Effects {
     pub(crate) fn new(lock: &StateLock) -> Self {
-        Self { state: Observed::new(lock, State::default()) }
+        Self {
+            state: Observed::new(lock, State::default()),
+        }
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event, phase: Phase) {
@@ -53,7 +55,9 @@ impl Effects {
                 state.expected_socket_answer = state.last_socket_message;
             }
             Event::SocketReceived(_) => state.expected_socket_answer = None,
-            Event::FileChooserOpened(opened) => state.file_chooser = Some((session.clone(), (**opened).clone())),
+            Event::FileChooserOpened(opened) => {
+                state.file_chooser = Some((session.clone(), (**opened).clone()))
+            }
             _ => {}
         });
     }
@@ -66,7 +70,10 @@ impl Effects {
                 (state.expected_download, DOWNLOAD_WAIT),
                 (state.expected_socket_answer, SOCKET_ANSWER_WAIT),
             ];
-            let downloads = state.running_downloads.values().map(|&began| (Some(began), SETTLE_LIMIT));
+            let downloads = state
+                .running_downloads
+                .values()
+                .map(|&began| (Some(began), SETTLE_LIMIT));
             let mut deadlines = Vec::new();
             for (began, wait) in announced.into_iter().chain(downloads) {
                 if let Some(began) = began
@@ -93,7 +100,10 @@ impl Effects {
     }
 
     pub(super) async fn until_popup(&self, since: Instant) {
-        self.state.lock().until(|| self.popup_since(since).is_some()).await;
+        self.state
+            .lock()
+            .until(|| self.popup_since(since).is_some())
+            .await;
     }
 
     /// A navigation that began then has turned into a download, which the browser may have reported already.
@@ -109,7 +119,11 @@ impl Effects {
     pub(super) fn download_asked(&self, began: Instant) {
         self.state.update(|state| {
             let has_begun = state.last_download >= Some(began);
-            state.expected_download = if has_begun { None } else { Some(Instant::now()) };
+            state.expected_download = if has_begun {
+                None
+            } else {
+                Some(Instant::now())
+            };
         });
     }
 
@@ -125,7 +139,8 @@ impl Effects {
     }
 
     pub(crate) fn download_ended(&self, guid: &str) {
-        self.state.update(|state| state.running_downloads.remove(guid));
+        self.state
+            .update(|state| state.running_downloads.remove(guid));
     }
 
     pub fn is_downloading(&self) -> bool {
@@ -133,7 +148,12 @@ impl Effects {
     }
 
     pub(super) fn is_downloading_since(&self, since: Instant) -> bool {
-        self.state.read(|state| state.running_downloads.values().any(|&began| began >= since))
+        self.state.read(|state| {
+            state
+                .running_downloads
+                .values()
+                .any(|&began| began >= since)
+        })
     }
 
     pub(super) fn began_download_since(&self, since: Instant) -> bool {
@@ -141,11 +161,13 @@ impl Effects {
     }
 
     pub(super) fn sent_message_since(&self, since: Instant) -> bool {
-        self.state.read(|state| state.last_socket_message >= Some(since))
+        self.state
+            .read(|state| state.last_socket_message >= Some(since))
     }
 
     pub(crate) fn note_copy(&self) {
-        self.state.update(|state| state.last_copy = Some(Instant::now()));
+        self.state
+            .update(|state| state.last_copy = Some(Instant::now()));
     }
 
     pub(super) fn copied_since(&self, since: Instant) -> bool {
@@ -166,7 +188,8 @@ impl Effects {
     }
 
     pub(super) fn extend_edit_timer(&self, due: Option<Instant>) {
-        self.state.update(|state| state.edit_timer = state.edit_timer.max(due));
+        self.state
+            .update(|state| state.edit_timer = state.edit_timer.max(due));
     }
 
     pub fn has_timer_from_edit(&self) -> bool {

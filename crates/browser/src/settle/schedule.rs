@@ -16,9 +16,17 @@ struct Horizon {
     animation: f64,
 }
 
-const AFTER_INPUT: Horizon = Horizon { timer: 1000.0, repetition: 1000.0, animation: 1500.0 };
+const AFTER_INPUT: Horizon = Horizon {
+    timer: 1000.0,
+    repetition: 1000.0,
+    animation: 1500.0,
+};
 /// A page that is loading starts much that nobody is waiting for, so it gets less.
-const AFTER_LOAD: Horizon = Horizon { timer: 400.0, repetition: 0.0, animation: 500.0 };
+const AFTER_LOAD: Horizon = Horizon {
+    timer: 400.0,
+    repetition: 0.0,
+    animation: 500.0,
+};
 
 /// A timer up to this long may still bring the result, if the page looks unfinished.
 const LATEST_TIMER: f64 = 3000.0;
@@ -52,7 +60,11 @@ impl Schedule {
     pub fn of(documents: &[PendingWork], circumstances: Circumstances) -> Self {
         let mut schedule = Self::default();
         for work in documents {
-            let horizon = if work.is_new { &AFTER_LOAD } else { &AFTER_INPUT };
+            let horizon = if work.is_new {
+                &AFTER_LOAD
+            } else {
+                &AFTER_INPUT
+            };
             for timer in &work.timers {
                 if !work.is_new {
                     schedule.note_last(timer);
@@ -79,19 +91,28 @@ impl Schedule {
         }
     }
 
-    fn add_timer(&mut self, timer: &Timer, age: f64, horizon: &Horizon, circumstances: Circumstances) {
+    fn add_timer(
+        &mut self,
+        timer: &Timer,
+        age: f64,
+        horizon: &Horizon,
+        circumstances: Circumstances,
+    ) {
         let age_when_due = age + timer.left;
         let loop_is_young = age_when_due <= horizon.repetition;
         if timer.frame {
             // A frame that is off screen gets no animation frames, so one that is long overdue will not come.
             let may_come = timer.left > -100.0;
-            self.needs_frame |= may_come && (!timer.repeats || loop_is_young && circumstances.is_changing);
+            self.needs_frame |=
+                may_come && (!timer.repeats || loop_is_young && circumstances.is_changing);
         } else if timer.repeats {
             let first_round_may_help = age_when_due <= LATEST_TIMER && age < timer.delay;
             if loop_is_young || circumstances.looks_unfinished && first_round_may_help {
                 keep_earliest(&mut self.next, timer.left);
             }
-        } else if timer.delay <= horizon.timer || circumstances.looks_unfinished && timer.delay <= LATEST_TIMER {
+        } else if timer.delay <= horizon.timer
+            || circumstances.looks_unfinished && timer.delay <= LATEST_TIMER
+        {
             keep_earliest(&mut self.next, timer.left);
         } else if timer.delay <= LATEST_TIMER {
             keep_earliest(&mut self.later, timer.left);
@@ -127,14 +148,29 @@ pub(super) fn loading_deadline(frame: &Frame, since: Instant) -> Option<Instant>
 mod tests {
     use super::*;
 
-    const USUAL: Circumstances = Circumstances { is_changing: true, looks_unfinished: false };
+    const USUAL: Circumstances = Circumstances {
+        is_changing: true,
+        looks_unfinished: false,
+    };
 
     fn timeout(delay: f64) -> Timer {
-        Timer { left: delay, delay, repeats: false, frame: false }
+        Timer {
+            left: delay,
+            delay,
+            repeats: false,
+            frame: false,
+        }
     }
 
     fn schedule(timer: Timer, age: f64, circumstances: Circumstances) -> Schedule {
-        Schedule::of(&[PendingWork { age, timers: vec![timer], ..PendingWork::default() }], circumstances)
+        Schedule::of(
+            &[PendingWork {
+                age,
+                timers: vec![timer],
+                ..PendingWork::default()
+            }],
+            circumstances,
+        )
     }
 
     #[test]
@@ -143,30 +179,66 @@ mod tests {
         let usual = schedule(timeout(2000.0), 0.0, USUAL);
         assert_eq!(usual.next, None);
         assert_eq!(usual.later, Some(2000.0));
-        let unfinished = Circumstances { looks_unfinished: true, ..USUAL };
-        assert_eq!(schedule(timeout(2000.0), 0.0, unfinished).next, Some(2000.0));
+        let unfinished = Circumstances {
+            looks_unfinished: true,
+            ..USUAL
+        };
+        assert_eq!(
+            schedule(timeout(2000.0), 0.0, unfinished).next,
+            Some(2000.0)
+        );
     }
 
     #[test]
     fn a_timer_that_may_send_something_is_noted_and_not_waited_for() {
-        let expected = Schedule { last_timer: Some(10_000.0), ..Schedule::default() };
+        let expected = Schedule {
+            last_timer: Some(10_000.0),
+            ..Schedule::default()
+        };
         assert_eq!(schedule(timeout(10_000.0), 0.0, USUAL), expected);
     }
 
     #[test]
     fn a_loop_is_followed_for_a_second_and_only_while_it_changes_the_page() {
-        let interval = || Timer { repeats: true, ..timeout(100.0) };
+        let interval = || Timer {
+            repeats: true,
+            ..timeout(100.0)
+        };
         assert_eq!(schedule(interval(), 500.0, USUAL).next, Some(100.0));
         assert_eq!(schedule(interval(), 950.0, USUAL).next, None);
-        let frames = || Timer { repeats: true, frame: true, ..timeout(0.0) };
+        let frames = || Timer {
+            repeats: true,
+            frame: true,
+            ..timeout(0.0)
+        };
         assert!(schedule(frames(), 500.0, USUAL).needs_frame);
-        assert!(!schedule(frames(), 500.0, Circumstances { is_changing: false, ..USUAL }).needs_frame);
+        assert!(
+            !schedule(
+                frames(),
+                500.0,
+                Circumstances {
+                    is_changing: false,
+                    ..USUAL
+                }
+            )
+            .needs_frame
+        );
     }
 
     #[test]
     fn a_new_page_gets_less_time() {
-        let work =
-            PendingWork { is_new: true, timers: vec![timeout(600.0)], animations: vec![600.0], ..Default::default() };
-        assert_eq!(Schedule::of(&[work], USUAL), Schedule { later: Some(600.0), ..Schedule::default() });
+        let work = PendingWork {
+            is_new: true,
+            timers: vec![timeout(600.0)],
+            animations: vec![600.0],
+            ..Default::default()
+        };
+        assert_eq!(
+            Schedule::of(&[work], USUAL),
+            Schedule {
+                later: Some(600.0),
+                ..Schedule::default()
+            }
+        );
     }
 }

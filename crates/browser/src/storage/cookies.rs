@@ -14,5 +14,7 @@ pub(crate) fn flush_command() -> SetCookies {
         let expires = if number == last { 1 } else { i32::MAX };
         json!({ "name": "flush", "value": number.to_string(), "url": "http://marlin.invalid/", "expires": expires })
     };
-    SetCookies { cookies: (0..=last).map(cookie).collect() }
+    SetCookies {
+        cookies: (0..=last).map(cookie).collect(),
+    }
 }

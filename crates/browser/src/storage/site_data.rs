@@ -21,17 +21,28 @@ impl<'t> SiteData<'t> {
 
     /// A document's markup, fields, addresses and storage. It is not scrubbed.
     pub async fn readable_text(self, document: DocumentId) -> Result<String> {
-        Ok(self.frames.ask_document(document, ReadableText {}).await?.unwrap_or_default())
+        Ok(self
+            .frames
+            .ask_document(document, ReadableText {})
+            .await?
+            .unwrap_or_default())
     }
 
     /// A document's cookies, and its entries in local and session storage. Too many give none.
     pub async fn stored_items(self, document: DocumentId) -> Result<Vec<String>> {
-        Ok(self.frames.ask_document(document, ComparableItems {}).await?.flatten().unwrap_or_default())
+        Ok(self
+            .frames
+            .ask_document(document, ComparableItems {})
+            .await?
+            .flatten()
+            .unwrap_or_default())
     }
 
     /// Ends once the document has reported all that it found in storage as it arrived.
     pub async fn storage_checked(self, document: DocumentId) -> Result<()> {
-        self.frames.ask_document(document, StorageChecked {}).await?;
+        self.frames
+            .ask_document(document, StorageChecked {})
+            .await?;
         Ok(())
     }
 
@@ -46,7 +57,12 @@ impl<'t> SiteData<'t> {
             }
         }
         for (_, keys) in self.frames.ask_all(|_| StorageKeys {}).await {
-            marks.extend(keys.into_iter().flatten().filter(|key| names_a_session(key)).map(hash));
+            marks.extend(
+                keys.into_iter()
+                    .flatten()
+                    .filter(|key| names_a_session(key))
+                    .map(hash),
+            );
         }
         Ok(marks)
     }
@@ -55,10 +71,29 @@ impl<'t> SiteData<'t> {
     pub async fn erase_storage(self, keys: &[String], cookies: Vec<Cookie>) -> Result<()> {
         let session = self.frames.session();
         for key in keys {
-            session.send(ClearStorage { storage_key: key.clone(), storage_types: "all" }).await?;
+            session
+                .send(ClearStorage {
+                    storage_key: key.clone(),
+                    storage_types: "all",
+                })
+                .await?;
         }
-        for Cookie { name, domain, path, partition_key, .. } in cookies {
-            session.send(DeleteCookie { name, domain, path, partition_key }).await?;
+        for Cookie {
+            name,
+            domain,
+            path,
+            partition_key,
+            ..
+        } in cookies
+        {
+            session
+                .send(DeleteCookie {
+                    name,
+                    domain,
+                    path,
+                    partition_key,
+                })
+                .await?;
         }
         Ok(())
     }
@@ -67,6 +102,7 @@ impl<'t> SiteData<'t> {
 fn names_a_session(name: &str) -> bool {
     let name = name.to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    has(&["sess", "sid", "auth", "token", "jwt", "login", "logged", "user"])
-        && !has(&["csrf", "xsrf", "fail", "attempt"])
+    has(&[
+        "sess", "sid", "auth", "token", "jwt", "login", "logged", "user",
+    ]) && !has(&["csrf", "xsrf", "fail", "attempt"])
 }

@@ -43,5 +43,9 @@ impl WatchedSites {
 }
 
 fn arrival_script(sites: Option<Vec<String>>) -> AddScript {
-    AddScript { source: as_source(&NoteArrival { sites }), run_immediately: false, world_name: Some(WORLD_NAME) }
+    AddScript {
+        source: as_source(&NoteArrival { sites }),
+        run_immediately: false,
+        world_name: Some(WORLD_NAME),
+    }
 }

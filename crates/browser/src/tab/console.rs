@@ -33,7 +33,9 @@ pub struct Console {
 
 impl Console {
     pub(crate) fn new(lock: &StateLock) -> Self {
-        Self { state: Observed::new(lock, State::default()) }
+        Self {
+            state: Observed::new(lock, State::default()),
+        }
     }
 
     pub fn messages(&self) -> Vec<ConsoleMessage> {
@@ -55,7 +57,8 @@ impl Console {
                 let message = shortened(&thrown.exception_details.message());
                 if !message.contains(SECOND_RUN) {
                     self.add(session, "error", &format!("Uncaught {message}"));
-                    self.state.update(|state| state.uncaught = Some((message, Instant::now())));
+                    self.state
+                        .update(|state| state.uncaught = Some((message, Instant::now())));
                 }
             }
             Event::Logged(logged) if logged.entry.level != "verbose" => {
@@ -73,12 +76,18 @@ impl Console {
                 state.log.pop_front();
             }
             state.count += 1;
-            state.log.push_back(ConsoleMessage { number: state.count, level: level.to_owned(), text: shortened(text) });
+            state.log.push_back(ConsoleMessage {
+                number: state.count,
+                level: level.to_owned(),
+                text: shortened(text),
+            });
             state.count
         });
         // The page keeps every logged object alive for us until we say otherwise.
         if number.is_multiple_of(64) {
-            session.send_no_reply(ReleaseObjectGroup { object_group: "console" });
+            session.send_no_reply(ReleaseObjectGroup {
+                object_group: "console",
+            });
         }
     }
 }

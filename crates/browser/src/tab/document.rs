@@ -20,7 +20,9 @@ pub struct Document {
 impl Document {
     /// A `blob:`, `about:blank` or `srcdoc` document has its maker's origin, but no address there.
     pub fn has_own_address(&self) -> bool {
-        let Ok(mut url) = url::Url::parse(&self.url) else { return false };
+        let Ok(mut url) = url::Url::parse(&self.url) else {
+            return false;
+        };
         if url.set_username("").is_err() || url.set_password(None).is_err() {
             return false;
         }

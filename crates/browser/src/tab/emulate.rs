@@ -31,7 +31,10 @@ pub struct Emulator {
 
 impl Emulator {
     pub(crate) fn new(frames: Arc<Frames>) -> Self {
-        Self { frames, current: Mutex::default() }
+        Self {
+            frames,
+            current: Mutex::default(),
+        }
     }
 
     pub fn emulation(&self) -> Emulation {
@@ -42,7 +45,11 @@ impl Emulator {
     pub(crate) async fn size_if_unsized(&self) -> Result<()> {
         let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
         if viewport.width == 0.0 {
-            let metrics = SetDeviceMetrics { width: 1280, height: 720, ..SetDeviceMetrics::default() };
+            let metrics = SetDeviceMetrics {
+                width: 1280,
+                height: 720,
+                ..SetDeviceMetrics::default()
+            };
             self.frames.session().send(metrics).await?;
         }
         Ok(())
@@ -51,7 +58,13 @@ impl Emulator {
     /// Returns the size of the viewport.
     pub async fn emulate(&self, emulation: Emulation) -> Result<(f64, f64)> {
         let session = self.frames.session();
-        let Emulation { width, height, density, color_scheme, media } = emulation;
+        let Emulation {
+            width,
+            height,
+            density,
+            color_scheme,
+            media,
+        } = emulation;
         if width.is_none() && height.is_none() && density.is_none() {
             session.send(ClearDeviceMetrics {}).await?;
         } else {
@@ -64,8 +77,16 @@ impl Emulator {
             };
             session.send(metrics).await?;
         }
-        let features = vec![MediaFeature { name: "prefers-color-scheme", value: color_scheme.unwrap_or_default() }];
-        session.send(SetEmulatedMedia { media: media.unwrap_or_default(), features }).await?;
+        let features = vec![MediaFeature {
+            name: "prefers-color-scheme",
+            value: color_scheme.unwrap_or_default(),
+        }];
+        session
+            .send(SetEmulatedMedia {
+                media: media.unwrap_or_default(),
+                features,
+            })
+            .await?;
         *self.current.lock() = emulation;
         self.size_if_unsized().await?;
         let world = self.frames.top_world().await;

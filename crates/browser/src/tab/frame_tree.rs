@@ -64,7 +64,11 @@ impl Frame {
         if context.aux_data.is_default {
             self.add_main_context(session, context);
         } else if context.name == WORLD_NAME {
-            self.world = Some(Arc::new(World::new(session.clone(), context, self.main_context.take())));
+            self.world = Some(Arc::new(World::new(
+                session.clone(),
+                context,
+                self.main_context.take(),
+            )));
         }
     }
 
@@ -75,9 +79,17 @@ impl Frame {
         }
         self.has_context = true;
         self.origin.clone_from(&context.origin);
-        let waiting = self.world.as_ref().filter(|world| world.session == *session);
-        let is_taken = waiting.is_some_and(|world| world.main_context.set(context.unique_id.clone()).is_ok());
-        self.main_context = if is_taken { None } else { Some(context.unique_id.clone()) };
+        let waiting = self
+            .world
+            .as_ref()
+            .filter(|world| world.session == *session);
+        let is_taken =
+            waiting.is_some_and(|world| world.main_context.set(context.unique_id.clone()).is_ok());
+        self.main_context = if is_taken {
+            None
+        } else {
+            Some(context.unique_id.clone())
+        };
     }
 }
 
@@ -89,8 +101,16 @@ pub(crate) struct FrameTree {
 
 impl FrameTree {
     pub fn new(top: &str, is_loading: bool) -> Self {
-        let mut tree = Self { top: top.to_owned(), all: HashMap::new(), sessions_ended: 0 };
-        tree.entry(top).set(if is_loading { Loading::Expected } else { Loading::Idle });
+        let mut tree = Self {
+            top: top.to_owned(),
+            all: HashMap::new(),
+            sessions_ended: 0,
+        };
+        tree.entry(top).set(if is_loading {
+            Loading::Expected
+        } else {
+            Loading::Idle
+        });
         tree
     }
 
@@ -108,7 +128,11 @@ impl FrameTree {
 
     /// The top frame comes first.
     pub fn iter(&self) -> impl Iterator<Item = &Frame> {
-        let inner = self.all.iter().filter(|(id, _)| **id != self.top).map(|(_, frame)| frame);
+        let inner = self
+            .all
+            .iter()
+            .filter(|(id, _)| **id != self.top)
+            .map(|(_, frame)| frame);
         std::iter::once(self.top()).chain(inner)
     }
 
@@ -126,11 +150,15 @@ impl FrameTree {
     }
 
     pub fn world_of(&self, document: DocumentId) -> Option<Arc<World>> {
-        self.worlds().find(|world| world.document == document).cloned()
+        self.worlds()
+            .find(|world| world.document == document)
+            .cloned()
     }
 
     pub fn world_in(&self, session: &Session, context: i64) -> Option<Arc<World>> {
-        self.worlds().find(|world| world.session == *session && world.context == context).cloned()
+        self.worlds()
+            .find(|world| world.session == *session && world.context == context)
+            .cloned()
     }
 
     pub fn parent_world(&self, world: &World) -> Option<Arc<World>> {
@@ -190,19 +218,24 @@ impl FrameTree {
                 self.entry(&attached.frame_id).parent = Some(attached.parent_frame_id.clone());
             }
             // A swap moves the frame to another process, where it lives on.
-            Event::FrameDetached(detached) if detached.reason != "swap" && detached.frame_id != self.top => {
+            Event::FrameDetached(detached)
+                if detached.reason != "swap" && detached.frame_id != self.top =>
+            {
                 self.remove_children(&detached.frame_id);
                 self.all.remove(&detached.frame_id);
             }
             Event::Navigated(navigated) => self.commit(&navigated.frame),
             Event::ContextCreated(created) if !created.context.aux_data.frame_id.is_empty() => {
-                self.entry(&created.context.aux_data.frame_id).add_context(session, &created.context);
+                self.entry(&created.context.aux_data.frame_id)
+                    .add_context(session, &created.context);
             }
             Event::ContextDestroyed(destroyed) => {
                 let context = destroyed.execution_context_id;
                 self.forget_worlds(|world| world.session == *session && world.context == context);
             }
-            Event::ContextsCleared(_) | Event::Crashed(_) => self.forget_worlds(|world| world.session == *session),
+            Event::ContextsCleared(_) | Event::Crashed(_) => {
+                self.forget_worlds(|world| world.session == *session)
+            }
             _ => self.follow_loading(session, event),
         }
     }
@@ -211,31 +244,52 @@ impl FrameTree {
         use Loading::*;
         match event {
             Event::NavigationRequested(asked) if asked.disposition == "currentTab" => {
-                let Some(frame) = self.all.get_mut(&asked.frame_id) else { return };
+                let Some(frame) = self.all.get_mut(&asked.frame_id) else {
+                    return;
+                };
                 frame.advance(&[Idle, Finishing], Expected);
                 frame.is_page_initiated = true;
             }
-            Event::NavigationScheduled(refresh) if refresh.reason.ends_with("Refresh") && refresh.delay <= 1.0 => {
+            Event::NavigationScheduled(refresh)
+                if refresh.reason.ends_with("Refresh") && refresh.delay <= 1.0 =>
+            {
                 let frame = self.entry(&refresh.frame_id);
                 frame.loading = Expected;
-                frame.since = Some(Instant::now() + Duration::from_secs_f64(refresh.delay.max(0.0)));
+                frame.since =
+                    Some(Instant::now() + Duration::from_secs_f64(refresh.delay.max(0.0)));
             }
             Event::NavigationStarted(started) => {
-                let Some(frame) = self.all.get_mut(&started.frame_id) else { return };
+                let Some(frame) = self.all.get_mut(&started.frame_id) else {
+                    return;
+                };
                 let kind = started.navigation_type.as_str();
                 let is_within = matches!(kind, "sameDocument" | "historySameDocument");
-                frame.set(if is_within { MovingWithinDocument } else { Leaving });
+                frame.set(if is_within {
+                    MovingWithinDocument
+                } else {
+                    Leaving
+                });
                 frame.is_reloading = kind.starts_with("reload") || kind.starts_with("restore");
             }
             Event::NavigatedWithinDocument(moved) => {
-                let Some(frame) = self.all.get_mut(&moved.frame_id) else { return };
+                let Some(frame) = self.all.get_mut(&moved.frame_id) else {
+                    return;
+                };
                 frame.advance(&[Expected, MovingWithinDocument], Idle);
             }
-            Event::DocumentParsed(_) if self.top().world.as_ref().is_some_and(|world| world.session == *session) => {
+            Event::DocumentParsed(_)
+                if self
+                    .top()
+                    .world
+                    .as_ref()
+                    .is_some_and(|world| world.session == *session) =>
+            {
                 self.entry(&self.top.clone()).advance(&[Parsing], Finishing);
             }
             Event::LoadingStopped(stopped) => {
-                let Some(frame) = self.all.get_mut(&stopped.frame_id) else { return };
+                let Some(frame) = self.all.get_mut(&stopped.frame_id) else {
+                    return;
+                };
                 frame.advance(&[Leaving, MovingWithinDocument, Parsing, Finishing], Idle);
                 frame.has_navigated = false;
             }
@@ -269,7 +323,10 @@ impl FrameTree {
     }
 
     fn remove_children(&mut self, parent: &str) {
-        let children: Vec<_> = self.all.extract_if(|_, frame| frame.parent.as_deref() == Some(parent)).collect();
+        let children: Vec<_> = self
+            .all
+            .extract_if(|_, frame| frame.parent.as_deref() == Some(parent))
+            .collect();
         for (id, _) in children {
             self.remove_children(&id);
         }
@@ -287,14 +344,21 @@ mod tests {
     }
 
     fn attached(frame: &str, parent: &str) -> Event {
-        event("Page.frameAttached", json!({ "frameId": frame, "parentFrameId": parent }))
+        event(
+            "Page.frameAttached",
+            json!({ "frameId": frame, "parentFrameId": parent }),
+        )
     }
 
     /// The page's own context has no name.
     fn context(frame: &str, id: i64, name: &str) -> Event {
         let data = json!({ "frameId": frame, "isDefault": name.is_empty() });
-        let context = json!({ "id": id, "uniqueId": format!("u{id}"), "name": name, "auxData": data });
-        event("Runtime.executionContextCreated", json!({ "context": context }))
+        let context =
+            json!({ "id": id, "uniqueId": format!("u{id}"), "name": name, "auxData": data });
+        event(
+            "Runtime.executionContextCreated",
+            json!({ "context": context }),
+        )
     }
 
     #[test]
@@ -302,12 +366,24 @@ mod tests {
         let mut tree = FrameTree::new("top", false);
         let asked = json!({ "frameId": "top", "disposition": "currentTab" });
         let steps = [
-            (event("Page.frameRequestedNavigation", asked), Loading::Expected),
-            (event("Page.frameStartedNavigating", json!({ "frameId": "top" })), Loading::Leaving),
+            (
+                event("Page.frameRequestedNavigation", asked),
+                Loading::Expected,
+            ),
+            (
+                event("Page.frameStartedNavigating", json!({ "frameId": "top" })),
+                Loading::Leaving,
+            ),
             (navigated("top", None, "https://a.test/"), Loading::Parsing),
             (context("top", 2, WORLD_NAME), Loading::Parsing),
-            (event("Page.domContentEventFired", json!({})), Loading::Finishing),
-            (event("Page.frameStoppedLoading", json!({ "frameId": "top" })), Loading::Idle),
+            (
+                event("Page.domContentEventFired", json!({})),
+                Loading::Finishing,
+            ),
+            (
+                event("Page.frameStoppedLoading", json!({ "frameId": "top" })),
+                Loading::Idle,
+            ),
         ];
         for (event, stage) in steps {
             apply(&mut tree, event);
@@ -320,7 +396,13 @@ mod tests {
         let mut tree = FrameTree::new("top", false);
         apply(&mut tree, attached("child", "top"));
         apply(&mut tree, attached("grandchild", "child"));
-        apply(&mut tree, event("Page.frameDetached", json!({ "frameId": "child", "reason": "swap" })));
+        apply(
+            &mut tree,
+            event(
+                "Page.frameDetached",
+                json!({ "frameId": "child", "reason": "swap" }),
+            ),
+        );
         assert_eq!(tree.ancestors(tree.get("grandchild").unwrap()).count(), 2);
         apply(&mut tree, navigated("top", None, "https://a.test/"));
         assert_eq!(tree.iter().count(), 1);
@@ -331,9 +413,21 @@ mod tests {
         for names in [["", WORLD_NAME], [WORLD_NAME, ""]] {
             let mut tree = FrameTree::new("top", false);
             for name in names {
-                apply(&mut tree, context("top", if name.is_empty() { 1 } else { 2 }, name));
+                apply(
+                    &mut tree,
+                    context("top", if name.is_empty() { 1 } else { 2 }, name),
+                );
             }
-            assert_eq!(tree.top().world.as_ref().unwrap().main_context.get().unwrap(), "u1");
+            assert_eq!(
+                tree.top()
+                    .world
+                    .as_ref()
+                    .unwrap()
+                    .main_context
+                    .get()
+                    .unwrap(),
+                "u1"
+            );
         }
     }
 
@@ -341,7 +435,10 @@ mod tests {
     fn a_context_id_counts_only_in_its_own_session() {
         let mut tree = FrameTree::new("top", false);
         apply(&mut tree, context("top", 2, WORLD_NAME));
-        let destroyed = event("Runtime.executionContextDestroyed", json!({ "executionContextId": 2 }));
+        let destroyed = event(
+            "Runtime.executionContextDestroyed",
+            json!({ "executionContextId": 2 }),
+        );
         tree.handle_event(&session("frame"), &destroyed);
         assert!(tree.top().world.is_some());
         apply(&mut tree, destroyed);
@@ -364,11 +461,20 @@ mod tests {
     #[test]
     fn a_request_comes_from_the_page_or_redirect_that_led_to_it() {
         let mut tree = FrameTree::new("top", false);
-        assert!(tree.begin_request("top", "https://a.test/", false).is_empty());
+        assert!(
+            tree.begin_request("top", "https://a.test/", false)
+                .is_empty()
+        );
         apply(&mut tree, navigated("top", None, "https://a.test/"));
         let asked = json!({ "frameId": "top", "disposition": "currentTab" });
         apply(&mut tree, event("Page.frameRequestedNavigation", asked));
-        assert_eq!(tree.begin_request("top", "https://b.test/", false), ["https://a.test/"]);
-        assert_eq!(tree.begin_request("top", "https://c.test/", true), ["https://b.test/"]);
+        assert_eq!(
+            tree.begin_request("top", "https://b.test/", false),
+            ["https://a.test/"]
+        );
+        assert_eq!(
+            tree.begin_request("top", "https://c.test/", true),
+            ["https://b.test/"]
+        );
     }
 }

@@ -30,9 +30,20 @@ pub struct Frames {
 
 /// Keeping the tree current.
 impl Frames {
-    pub(crate) fn new(lock: &StateLock, tab: TabId, session: Session, top_id: &str, is_loading: bool) -> Self {
+    pub(crate) fn new(
+        lock: &StateLock,
+        tab: TabId,
+        session: Session,
+        top_id: &str,
+        is_loading: bool,
+    ) -> Self {
         let tree = Observed::new(lock, FrameTree::new(top_id, is_loading));
-        Self { tab, top_id: top_id.to_owned(), session, tree }
+        Self {
+            tab,
+            top_id: top_id.to_owned(),
+            session,
+            tree,
+        }
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
@@ -49,8 +60,14 @@ impl Frames {
     }
 
     /// See [`FrameTree::begin_request`].
-    pub(crate) fn begin_request(&self, frame_id: &str, address: &str, is_redirect: bool) -> Vec<String> {
-        self.tree.update(|tree| tree.begin_request(frame_id, address, is_redirect))
+    pub(crate) fn begin_request(
+        &self,
+        frame_id: &str,
+        address: &str,
+        is_redirect: bool,
+    ) -> Vec<String> {
+        self.tree
+            .update(|tree| tree.begin_request(frame_id, address, is_redirect))
     }
 
     /// True once for each navigation of the frame.
@@ -130,7 +147,11 @@ impl Frames {
 
     /// The top one comes first.
     pub fn documents(&self) -> Vec<Document> {
-        self.read(|tree| tree.iter().filter_map(|frame| self.document_in(tree, frame)).collect())
+        self.read(|tree| {
+            tree.iter()
+                .filter_map(|frame| self.document_in(tree, frame))
+                .collect()
+        })
     }
 
     fn document_in(&self, tree: &FrameTree, frame: &Frame) -> Option<Document> {
@@ -140,7 +161,10 @@ impl Frames {
             tab: self.tab,
             parent: tree.parent_world(world).map(|parent| parent.document),
             origin: frame.origin.clone(),
-            ancestors: tree.ancestors(frame).map(|ancestor| ancestor.origin.clone()).collect(),
+            ancestors: tree
+                .ancestors(frame)
+                .map(|ancestor| ancestor.origin.clone())
+                .collect(),
             url: frame.url.clone(),
             had_secret: world.had_secret(),
         })
@@ -162,7 +186,8 @@ impl Frames {
 
     /// The addresses of the frames that show something other than an error page.
     pub fn frame_urls(&self) -> Vec<String> {
-        let mut urls: Vec<_> = self.read(|tree| tree.iter().map(|frame| frame.url.clone()).collect());
+        let mut urls: Vec<_> =
+            self.read(|tree| tree.iter().map(|frame| frame.url.clone()).collect());
         urls.retain(|url| !url.is_empty() && !url.starts_with("chrome-error:"));
         urls
     }
@@ -173,7 +198,11 @@ impl Frames {
             let frame = tree.get(&tree.world_of(node.document)?.frame_id)?;
             // A blank frame belongs to whoever made it.
             let is_inherited = frame.url.starts_with("about:") && frame.origin != "://";
-            Some(if is_inherited { frame.origin.clone() } else { frame.url.clone() })
+            Some(if is_inherited {
+                frame.origin.clone()
+            } else {
+                frame.url.clone()
+            })
         })
     }
 
@@ -196,7 +225,10 @@ impl Frames {
 
     /// Waits until the tab is not on its way to another document. A server that takes too long is given up.
     pub async fn committed(&self) -> Result<()> {
-        if timeout(SERVER_LIMIT, self.until(|tree| !tree.top_is_leaving())).await.is_err() {
+        if timeout(SERVER_LIMIT, self.until(|tree| !tree.top_is_leaving()))
+            .await
+            .is_err()
+        {
             self.stop_loading();
             return Err(Error::NavigationTimeout);
         }
@@ -214,7 +246,9 @@ impl Frames {
     }
 
     pub(crate) async fn resolve(&self, key: NodeKey) -> Result<Handle> {
-        let world = self.world_of(key.document).ok_or(Error::Obstructed(key, Obstacle::Gone))?;
+        let world = self
+            .world_of(key.document)
+            .ok_or(Error::Obstructed(key, Obstacle::Gone))?;
         world.resolve(key.node).await
     }
 
@@ -228,7 +262,11 @@ impl Frames {
             let answer = world.call(call_for(&world));
             let is_top = world.frame_id == self.top_id;
             answers.push(async move {
-                let answer = if is_top { Some(answer.await) } else { timeout(FRAME_LIMIT / 4, answer).await.ok() };
+                let answer = if is_top {
+                    Some(answer.await)
+                } else {
+                    timeout(FRAME_LIMIT / 4, answer).await.ok()
+                };
                 (world, answer.and_then(Result::ok))
             });
         }
@@ -236,8 +274,14 @@ impl Frames {
     }
 
     /// `None` if the document has gone.
-    pub(crate) async fn ask_document<C: PageCall>(&self, document: DocumentId, call: C) -> Result<Option<C::Reply>> {
-        let Some(world) = self.world_of(document) else { return Ok(None) };
+    pub(crate) async fn ask_document<C: PageCall>(
+        &self,
+        document: DocumentId,
+        call: C,
+    ) -> Result<Option<C::Reply>> {
+        let Some(world) = self.world_of(document) else {
+            return Ok(None);
+        };
         match timeout(FRAME_LIMIT, world.call(call)).await {
             Err(_) => Err(Error::Unresponsive),
             Ok(Err(Error::DocumentReplaced)) => Ok(None),
@@ -255,7 +299,9 @@ impl Frames {
     /// Lets the page free the objects that a tool call looked at.
     pub fn release_handles(&self) {
         for session in self.sessions() {
-            session.send_no_reply(ReleaseObjectGroup { object_group: HANDLES });
+            session.send_no_reply(ReleaseObjectGroup {
+                object_group: HANDLES,
+            });
         }
     }
 }

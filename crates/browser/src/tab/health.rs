@@ -36,13 +36,20 @@ pub struct Health {
 
 impl Health {
     pub(crate) fn new(lock: &StateLock, frames: Arc<Frames>) -> Self {
-        Self { frames, state: Observed::new(lock, State::default()) }
+        Self {
+            frames,
+            state: Observed::new(lock, State::default()),
+        }
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
         match event {
-            Event::Crashed(_) if session == self.frames.session() => self.set_lifecycle(Lifecycle::Crashed),
-            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => self.set_lifecycle(Lifecycle::Open),
+            Event::Crashed(_) if session == self.frames.session() => {
+                self.set_lifecycle(Lifecycle::Crashed)
+            }
+            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+                self.set_lifecycle(Lifecycle::Open)
+            }
             _ => {}
         }
     }
@@ -90,7 +97,11 @@ impl Health {
             if !self.is_stuck() {
                 sleep(PING_AFTER).await;
             }
-            let limit = if self.is_stuck() { PING_AFTER } else { STUCK_AFTER };
+            let limit = if self.is_stuck() {
+                PING_AFTER
+            } else {
+                STUCK_AFTER
+            };
             if !self.answers_within(limit).await {
                 return;
             }
@@ -100,8 +111,13 @@ impl Health {
     /// Chromium holds commands back while a navigation waits for its server, so that counts as an answer.
     pub(crate) async fn answers_within(&self, limit: Duration) -> bool {
         self.frames.until(|tree| !tree.top_is_leaving()).await;
-        let ping = self.frames.session().send(Evaluate { expression: "0".into(), ..Evaluate::default() });
-        let answers = timeout(limit, self.frames.unless_leaving(ping)).await.is_ok();
+        let ping = self.frames.session().send(Evaluate {
+            expression: "0".into(),
+            ..Evaluate::default()
+        });
+        let answers = timeout(limit, self.frames.unless_leaving(ping))
+            .await
+            .is_ok();
         self.state.update(|state| state.is_stuck = !answers);
         answers
     }

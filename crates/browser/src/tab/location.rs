@@ -28,18 +28,27 @@ pub(crate) struct Location {
 
 impl Location {
     pub fn new(lock: &StateLock, frames: Arc<Frames>, info: &TargetInfo) -> Self {
-        let state = State { url: info.url.clone(), title: info.title.clone(), ..State::default() };
-        Self { frames, state: Observed::new(lock, state) }
+        let state = State {
+            url: info.url.clone(),
+            title: info.title.clone(),
+            ..State::default()
+        };
+        Self {
+            frames,
+            state: Observed::new(lock, state),
+        }
     }
 
     pub fn handle_event(&self, event: &Event) {
         match event {
-            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => self.state.update(|state| {
-                let frame = &navigated.frame;
-                state.previous_url = std::mem::take(&mut state.url);
-                state.url = format!("{}{}", frame.url, frame.url_fragment);
-                state.unreachable_url.clone_from(&frame.unreachable_url);
-            }),
+            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+                self.state.update(|state| {
+                    let frame = &navigated.frame;
+                    state.previous_url = std::mem::take(&mut state.url);
+                    state.url = format!("{}{}", frame.url, frame.url_fragment);
+                    state.unreachable_url.clone_from(&frame.unreachable_url);
+                })
+            }
             Event::NavigatedWithinDocument(moved) if moved.frame_id == self.frames.top_id() => {
                 self.state.update(|state| state.url.clone_from(&moved.url));
             }
@@ -49,8 +58,14 @@ impl Location {
 
     /// What an address bar would show.
     pub fn url(&self) -> String {
-        let url = self.state.read(|state| state.unreachable_url.as_ref().unwrap_or(&state.url).clone());
-        if url.is_empty() { "about:blank".into() } else { url }
+        let url = self
+            .state
+            .read(|state| state.unreachable_url.as_ref().unwrap_or(&state.url).clone());
+        if url.is_empty() {
+            "about:blank".into()
+        } else {
+            url
+        }
     }
 
     pub fn is_blank(&self) -> bool {
@@ -72,7 +87,8 @@ impl Location {
     }
 
     pub fn set_title(&self, title: &str) {
-        self.state.update(|state| title.clone_into(&mut state.title));
+        self.state
+            .update(|state| title.clone_into(&mut state.title));
     }
 
     /// The extension whose page this is. A blank page that an extension opened is that extension's.
@@ -84,7 +100,8 @@ impl Location {
             if state.url.starts_with("http") {
                 return None;
             }
-            self.frames.read(|tree| extension_id(&tree.top().origin).map(str::to_owned))
+            self.frames
+                .read(|tree| extension_id(&tree.top().origin).map(str::to_owned))
         })
     }
 }

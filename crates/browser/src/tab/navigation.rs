@@ -43,12 +43,23 @@ impl<'t> Navigator<'t> {
     }
 
     fn watchdog(self) -> Watchdog<'t> {
-        Watchdog { lock: self.lock, health: self.health, prompts: self.prompts }
+        Watchdog {
+            lock: self.lock,
+            health: self.health,
+            prompts: self.prompts,
+        }
     }
 
     /// Returns once the new document has arrived, or the address has turned out to be a download.
     pub async fn navigate(self, url: &str) -> Result<()> {
-        let Ok(navigation) = timeout(SERVER_LIMIT, self.session().send(Navigate { url: url.to_owned() })).await else {
+        let Ok(navigation) = timeout(
+            SERVER_LIMIT,
+            self.session().send(Navigate {
+                url: url.to_owned(),
+            }),
+        )
+        .await
+        else {
             self.frames.stop_loading();
             return Err(Error::NavigationTimeout);
         };
@@ -57,7 +68,10 @@ impl<'t> Navigator<'t> {
             Some(reason) if !navigation.is_download => {
                 // The error page comes a moment later, and would surprise the next call.
                 drop(self.frames.committed().await);
-                Err(Error::NavigationFailed { url: url.to_owned(), reason })
+                Err(Error::NavigationFailed {
+                    url: url.to_owned(),
+                    reason,
+                })
             }
             _ => Ok(()),
         }
@@ -74,20 +88,37 @@ impl<'t> Navigator<'t> {
     /// The failure that the tab's error page stands for, if it shows one.
     pub fn load_failure(self) -> Option<Error> {
         let url = self.location.unreachable_url()?;
-        let reason = self.network.last_document_exchange().and_then(|exchange| exchange.failure);
-        Some(Error::NavigationFailed { url, reason: reason.unwrap_or_else(|| "no reason is known".into()) })
+        let reason = self
+            .network
+            .last_document_exchange()
+            .and_then(|exchange| exchange.failure);
+        Some(Error::NavigationFailed {
+            url,
+            reason: reason.unwrap_or_else(|| "no reason is known".into()),
+        })
     }
 
     /// The entry so many steps from the present one.
     pub async fn history_entry(self, steps: isize) -> Result<Option<HistoryEntry>> {
         let history = self.session().send(GetHistory {}).await?;
-        let Some(index) = history.current_index.checked_add_signed(steps) else { return Ok(None) };
-        Ok(history.entries.into_iter().nth(index).map(|entry| HistoryEntry { id: entry.id, url: entry.url }))
+        let Some(index) = history.current_index.checked_add_signed(steps) else {
+            return Ok(None);
+        };
+        Ok(history
+            .entries
+            .into_iter()
+            .nth(index)
+            .map(|entry| HistoryEntry {
+                id: entry.id,
+                url: entry.url,
+            }))
     }
 
     pub async fn go_to(self, entry: &HistoryEntry) -> Result<()> {
         self.frames.expect_navigation();
-        self.session().send(GoToHistoryEntry { entry_id: entry.id }).await?;
+        self.session()
+            .send(GoToHistoryEntry { entry_id: entry.id })
+            .await?;
         Ok(())
     }
 
@@ -113,7 +144,13 @@ impl<'t> Navigator<'t> {
         }
         let has_page = self.frames.current_top_world().is_some();
         if has_page && !self.health.answers_within(Duration::from_secs(1)).await {
-            drop(timeout(Duration::from_secs(2), self.session().send(TerminateExecution {})).await);
+            drop(
+                timeout(
+                    Duration::from_secs(2),
+                    self.session().send(TerminateExecution {}),
+                )
+                .await,
+            );
             self.health.mark_responsive();
         }
     }
@@ -121,17 +158,26 @@ impl<'t> Navigator<'t> {
     /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment of a new one.
     pub fn has_no_page(self) -> bool {
         self.lock.atomically(|| {
-            let is_empty = self.frames.read(|tree| tree.top().world.is_none() && tree.top().loading == Loading::Idle);
-            self.health.has_crashed() || self.prompts.stopped_a_load() || is_empty && self.prompts.dialog().is_none()
+            let is_empty = self
+                .frames
+                .read(|tree| tree.top().world.is_none() && tree.top().loading == Loading::Idle);
+            self.health.has_crashed()
+                || self.prompts.stopped_a_load()
+                || is_empty && self.prompts.dialog().is_none()
         })
     }
 
     /// Loads the page again, if the tab has none. A new tab is waited for, because Chromium can crash it if a
     /// navigation overtakes its setup.
     pub async fn revive(self) -> Result<()> {
-        let may_be_new = !self.health.has_crashed() && !self.prompts.shows_form_result() && self.has_no_page();
+        let may_be_new =
+            !self.health.has_crashed() && !self.prompts.shows_form_result() && self.has_no_page();
         if may_be_new {
-            let limit = Duration::from_millis(if self.location.is_blank() { 10_000 } else { 300 });
+            let limit = Duration::from_millis(if self.location.is_blank() {
+                10_000
+            } else {
+                300
+            });
             drop(timeout(limit, self.frames.top_world()).await);
         }
         if !self.has_no_page() {
@@ -143,7 +189,9 @@ impl<'t> Navigator<'t> {
         if self.prompts.shows_form_result() && self.has_no_page() {
             return Err(Error::FormResultLost);
         }
-        self.watchdog().unless_blocked(self.emulator.size_if_unsized()).await
+        self.watchdog()
+            .unless_blocked(self.emulator.size_if_unsized())
+            .await
     }
 
     /// Only its request shows whether a restored tab's page was a POST, so no service worker may answer in its place.
@@ -151,7 +199,9 @@ impl<'t> Navigator<'t> {
         let history = self.session().send(GetHistory {}).await?;
         let entry = history.entries.get(history.current_index);
         let was_submitted = entry.is_some_and(|entry| entry.transition_type == "form_submit");
-        self.session().send_no_reply(BypassServiceWorker { bypass: was_submitted && !self.health.has_crashed() });
+        self.session().send_no_reply(BypassServiceWorker {
+            bypass: was_submitted && !self.health.has_crashed(),
+        });
         self.prompts.set_reviving(true);
         self.health.forgive_crash();
         let loaded = tokio::select! {
@@ -159,7 +209,8 @@ impl<'t> Navigator<'t> {
             () = self.lock.until(|| self.prompts.stopped_a_load()) => Ok(()),
         };
         self.prompts.set_reviving(false);
-        self.session().send_no_reply(BypassServiceWorker { bypass: false });
+        self.session()
+            .send_no_reply(BypassServiceWorker { bypass: false });
         loaded
     }
 
@@ -170,7 +221,11 @@ impl<'t> Navigator<'t> {
         let loading = async {
             self.frames.committed().await?;
             // The page may have arrived before we attached, and then no event has told that it is being parsed.
-            self.frames.wait_in_page(UntilParsed { most_ms: SETTLE_LIMIT.as_millis() as u64 }).await;
+            self.frames
+                .wait_in_page(UntilParsed {
+                    most_ms: SETTLE_LIMIT.as_millis() as u64,
+                })
+                .await;
             action.settle_fully(false).await.map(drop)
         };
         self.watchdog().unless_blocked(loading).await

@@ -21,7 +21,10 @@ pub struct Passwords {
 
 impl Passwords {
     pub(crate) fn new(frames: Arc<Frames>) -> Self {
-        Self { frames, typed_by_agents: Mutex::default() }
+        Self {
+            frames,
+            typed_by_agents: Mutex::default(),
+        }
     }
 
     /// Gives all the password fields that a document has ever had. The page's guard learns of the new ones.
@@ -43,7 +46,11 @@ impl Passwords {
         }
         let adopting = new.into_iter().map(async |field| {
             let field = world.resolve(field).await?;
-            field.call(AdoptPassword { field: field.node() }).await
+            field
+                .call(AdoptPassword {
+                    field: field.node(),
+                })
+                .await
         });
         join_all(adopting).await;
         all
@@ -61,7 +68,11 @@ impl Passwords {
     }
 
     fn note_found(&self, world: &World, value: &str) {
-        let is_agents = self.typed_by_agents.lock().iter().any(|typed| typed == value);
+        let is_agents = self
+            .typed_by_agents
+            .lock()
+            .iter()
+            .any(|typed| typed == value);
         world.note_password(!is_agents);
     }
 
@@ -74,13 +85,20 @@ impl Passwords {
 
     /// Whether any of the present documents is known to have had a password.
     pub(crate) fn any_seen(&self) -> bool {
-        self.frames.read(|tree| tree.worlds().any(|world| world.had_password()))
+        self.frames
+            .read(|tree| tree.worlds().any(|world| world.had_password()))
     }
 
     /// Looks for a password that no capture has seen yet, and tells whether the document has one of anybody's.
     pub async fn check_passwords(&self, document: DocumentId) -> Result<bool> {
-        let held = self.frames.ask_document(document, HeldPasswords {}).await?.unwrap_or_default();
-        let Some(world) = self.frames.world_of(document) else { return Ok(false) };
+        let held = self
+            .frames
+            .ask_document(document, HeldPasswords {})
+            .await?
+            .unwrap_or_default();
+        let Some(world) = self.frames.world_of(document) else {
+            return Ok(false);
+        };
         for value in held {
             self.note_found(&world, &value);
         }
@@ -89,13 +107,24 @@ impl Passwords {
 
     /// A document that does not answer counts as having one.
     pub async fn holds_password(&self) -> bool {
-        let checks = self.frames.documents().into_iter().map(|document| self.check_passwords(document.id));
-        join_all(checks).await.into_iter().any(|answer| answer.unwrap_or(true))
+        let checks = self
+            .frames
+            .documents()
+            .into_iter()
+            .map(|document| self.check_passwords(document.id));
+        join_all(checks)
+            .await
+            .into_iter()
+            .any(|answer| answer.unwrap_or(true))
     }
 
     /// Whether "show password" has made a password field's content readable.
     pub async fn reveals_password(&self, document: DocumentId) -> Result<bool> {
-        Ok(self.frames.ask_document(document, RevealsPassword {}).await?.unwrap_or(true))
+        Ok(self
+            .frames
+            .ask_document(document, RevealsPassword {})
+            .await?
+            .unwrap_or(true))
     }
 
     /// From now on the document takes no keys from a person in its password fields.

@@ -52,8 +52,17 @@ pub struct Power {
 }
 
 impl Power {
-    pub(super) fn new(frames: Arc<Frames>, screencaster: Arc<Screencaster>, idle_check: IdleCheck) -> Self {
-        Self { frames, screencaster, idle_check, state: Mutex::default() }
+    pub(super) fn new(
+        frames: Arc<Frames>,
+        screencaster: Arc<Screencaster>,
+        idle_check: IdleCheck,
+    ) -> Self {
+        Self {
+            frames,
+            screencaster,
+            idle_check,
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> PowerState {
@@ -102,7 +111,8 @@ impl Power {
         let session = self.frames.session();
         let before = std::mem::replace(&mut *self.state.lock(), state);
         match (before, state) {
-            (PowerState::Awake, PowerState::Awake) | (PowerState::InFront(_), PowerState::InFront(_)) => return,
+            (PowerState::Awake, PowerState::Awake)
+            | (PowerState::InFront(_), PowerState::InFront(_)) => return,
             (PowerState::Frozen, _) => session.send_no_reply(SetLifecycleState { state: "active" }),
             _ => {}
         }
@@ -127,7 +137,9 @@ impl Power {
             *self.state.lock() = PowerState::Background;
             drop_mirrors(&self.frames);
             self.screencaster.stop();
-            self.frames.session().send_no_reply(EmulateFocus { enabled: false });
+            self.frames
+                .session()
+                .send_no_reply(EmulateFocus { enabled: false });
         }
     }
 
@@ -136,12 +148,16 @@ impl Power {
         if self.state() != PowerState::Background || !self.idle_check.is_idle() {
             return;
         }
-        let Some(world) = self.frames.current_top_world() else { return };
+        let Some(world) = self.frames.current_top_world() else {
+            return;
+        };
         if may_be_watched && !world.call(IsHidden {}).await.unwrap_or(false) {
             return;
         }
         *self.state.lock() = PowerState::Frozen;
         self.frames.session().send_no_reply(CollectGarbage {});
-        self.frames.session().send_no_reply(SetLifecycleState { state: "frozen" });
+        self.frames
+            .session()
+            .send_no_reply(SetLifecycleState { state: "frozen" });
     }
 }

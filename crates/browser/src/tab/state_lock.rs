@@ -61,7 +61,10 @@ pub(crate) struct Observed<T> {
 
 impl<T> Observed<T> {
     pub fn new(lock: &StateLock, value: T) -> Self {
-        Self { lock: lock.clone(), value: RwLock::new(value) }
+        Self {
+            lock: lock.clone(),
+            value: RwLock::new(value),
+        }
     }
 
     pub fn lock(&self) -> &StateLock {

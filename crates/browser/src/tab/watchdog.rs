@@ -14,7 +14,10 @@ pub(crate) struct Watchdog<'t> {
 
 impl Watchdog<'_> {
     /// Runs work that needs the page, and gives it up as soon as the page cannot answer.
-    pub async fn unless_blocked<T, E: From<Error>>(self, work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    pub async fn unless_blocked<T, E: From<Error>>(
+        self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         tokio::select! {
             biased;
             error = self.lock.until_some(|| self.blocker()) => Err(error.into()),

@@ -27,8 +27,20 @@ impl<'t> Printer<'t> {
 
     pub async fn pdf(self) -> Result<Pdf> {
         let watched = self.documents();
-        try_join_all(watched.iter().map(|&id| self.frames.ask_document(id, WatchPrinting {}))).await?;
-        let data = self.frames.session().send(PrintToPdf { print_background: true }).await?.data;
+        try_join_all(
+            watched
+                .iter()
+                .map(|&id| self.frames.ask_document(id, WatchPrinting {})),
+        )
+        .await?;
+        let data = self
+            .frames
+            .session()
+            .send(PrintToPdf {
+                print_background: true,
+            })
+            .await?
+            .data;
         let present = self.documents();
         if present.first() != watched.first() {
             return Err(Error::DocumentReplaced);
@@ -42,11 +54,18 @@ impl<'t> Printer<'t> {
         };
         let documents = try_join_all(present.into_iter().map(read)).await?;
         let bytes = run_blocking(move || decode(data)).await?;
-        Ok(Pdf { bytes, documents: documents.into_iter().flatten().collect() })
+        Ok(Pdf {
+            bytes,
+            documents: documents.into_iter().flatten().collect(),
+        })
     }
 
     fn documents(self) -> Vec<DocumentId> {
-        self.frames.worlds().iter().map(|world| world.document).collect()
+        self.frames
+            .worlds()
+            .iter()
+            .map(|world| world.document)
+            .collect()
     }
 }
 
@@ -67,16 +86,37 @@ impl Pdf {
 
 /// The place and the text of a title or a link's target, as Chromium writes them.
 fn entry_in(line: &[u8]) -> Option<(std::ops::Range<usize>, String)> {
-    let start_after = |key: &[u8]| Some(line.windows(key.len()).take(3).position(|part| part == key)? + key.len());
+    let start_after = |key: &[u8]| {
+        Some(
+            line.windows(key.len())
+                .take(3)
+                .position(|part| part == key)?
+                + key.len(),
+        )
+    };
     if let Some(start) = start_after(b"/URI (").or_else(|| start_after(b"/Title (")) {
-        let end = line.iter().rposition(|&byte| byte == b')').unwrap_or(start).max(start);
+        let end = line
+            .iter()
+            .rposition(|&byte| byte == b')')
+            .unwrap_or(start)
+            .max(start);
         let text = String::from_utf8_lossy(&line[start..end]);
-        return Some((start..end, text.replace("\\(", "(").replace("\\)", ")").replace("\\\\", "\\")));
+        return Some((
+            start..end,
+            text.replace("\\(", "(")
+                .replace("\\)", ")")
+                .replace("\\\\", "\\"),
+        ));
     }
     // Text that is not ASCII is UTF-16 in hexadecimal.
     let start = start_after(b"/Title <FEFF")?;
-    let end = start + line[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-    let unit = |digits| u16::from_str_radix(&String::from_utf8_lossy(digits), 16).unwrap_or_default();
+    let end = start
+        + line[start..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_hexdigit())
+            .count();
+    let unit =
+        |digits| u16::from_str_radix(&String::from_utf8_lossy(digits), 16).unwrap_or_default();
     let units: Vec<_> = line[start..end].chunks(4).map(unit).collect();
     Some((start..end, String::from_utf16_lossy(&units)))
 }

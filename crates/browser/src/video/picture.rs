@@ -23,14 +23,25 @@ impl Picture {
         let mut decoder = Decoder::new(Cursor::new(png));
         decoder.set_transformations(Transformations::ALPHA);
         let mut reader = decoder.read_info()?;
-        let mut pixels = vec![0; reader.output_buffer_size().ok_or(io::ErrorKind::OutOfMemory)?];
+        let mut pixels = vec![
+            0;
+            reader
+                .output_buffer_size()
+                .ok_or(io::ErrorKind::OutOfMemory)?
+        ];
         let frame = reader.next_frame(&mut pixels)?;
-        Ok(Self { width: frame.width, height: frame.height, pixels })
+        Ok(Self {
+            width: frame.width,
+            height: frame.height,
+            pixels,
+        })
     }
 
     pub fn fill(&mut self, area: Rect, [red, green, blue]: Rgb) {
-        let columns = area.left.floor() as usize..(area.right.ceil() as u32).min(self.width) as usize;
-        for row in area.top.floor() as usize..(area.bottom.ceil() as u32).min(self.height) as usize {
+        let columns =
+            area.left.floor() as usize..(area.right.ceil() as u32).min(self.width) as usize;
+        for row in area.top.floor() as usize..(area.bottom.ceil() as u32).min(self.height) as usize
+        {
             for column in columns.clone() {
                 let start = (row * self.width as usize + column) * 4;
                 self.pixels[start..start + 4].copy_from_slice(&[red, green, blue, u8::MAX]);

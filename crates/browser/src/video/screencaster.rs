@@ -8,10 +8,20 @@ use marlin_cdp::events::ScreencastFrame;
 use std::sync::Arc;
 use tokio::sync::watch;
 
-const FULL: StartScreencast =
-    StartScreencast { format: "jpeg", quality: 70, max_width: 1920, max_height: 1920, every_nth_frame: 1 };
-const TINY: StartScreencast =
-    StartScreencast { format: "jpeg", quality: 1, max_width: 16, max_height: 16, every_nth_frame: 1000 };
+const FULL: StartScreencast = StartScreencast {
+    format: "jpeg",
+    quality: 70,
+    max_width: 1920,
+    max_height: 1920,
+    every_nth_frame: 1,
+};
+const TINY: StartScreencast = StartScreencast {
+    format: "jpeg",
+    quality: 1,
+    max_width: 16,
+    max_height: 16,
+    every_nth_frame: 1000,
+};
 
 pub struct VideoFrame {
     pub jpeg: Vec<u8>,
@@ -30,7 +40,10 @@ pub struct Screencaster {
 
 impl Screencaster {
     pub(crate) fn new(session: Session) -> Self {
-        Self { session, newest: watch::Sender::default() }
+        Self {
+            session,
+            newest: watch::Sender::default(),
+        }
     }
 
     pub fn is_watched(&self) -> bool {
@@ -60,13 +73,19 @@ impl Screencaster {
 
     /// Each frame is acknowledged at once. Chromium drops those that come while it waits, even the last of a change.
     pub(crate) fn handle_frame(&self, frame: &ScreencastFrame) {
-        self.session.send_no_reply(AcknowledgeFrame { session_id: frame.session_id });
+        self.session.send_no_reply(AcknowledgeFrame {
+            session_id: frame.session_id,
+        });
         if self.is_watched()
             && let Ok(jpeg) = STANDARD.decode(&frame.data)
         {
             let width = frame.metadata.device_width as u16;
             let height = frame.metadata.device_height as u16;
-            self.newest.send_replace(Some(Arc::new(VideoFrame { jpeg, width, height })));
+            self.newest.send_replace(Some(Arc::new(VideoFrame {
+                jpeg,
+                width,
+                height,
+            })));
         }
     }
 }

@@ -43,10 +43,25 @@ impl<'t> Camera<'t> {
     }
 
     /// `captured` is the viewport of the capture that the marks and the region were measured in.
-    pub async fn screenshot(self, region: Region, marks: &[Mark], captured: Rect) -> Result<Screenshot> {
+    pub async fn screenshot(
+        self,
+        region: Region,
+        marks: &[Mark],
+        captured: Rect,
+    ) -> Result<Screenshot> {
         let view = self.frames.top_world().await.call(GetViewport {}).await?;
-        let screen = Rect::new(view.x as f32, view.y as f32, view.width as f32, view.height as f32);
-        let page = Rect::new(0.0, 0.0, view.scroll_width as f32, view.scroll_height as f32);
+        let screen = Rect::new(
+            view.x as f32,
+            view.y as f32,
+            view.width as f32,
+            view.height as f32,
+        );
+        let page = Rect::new(
+            0.0,
+            0.0,
+            view.scroll_width as f32,
+            view.scroll_height as f32,
+        );
         let area = match region {
             Region::Viewport => screen,
             Region::FullPage => page,
@@ -55,7 +70,13 @@ impl<'t> Camera<'t> {
         let width = f64::from(area.width().max(1.0));
         let height = f64::from(area.height().max(1.0));
         let scale = view.density.min(LONGEST_SIDE / width.max(height));
-        let clip = Clip { x: area.left.into(), y: area.top.into(), width, height, scale: scale / view.density };
+        let clip = Clip {
+            x: area.left.into(),
+            y: area.top.into(),
+            width,
+            height,
+            scale: scale / view.density,
+        };
         let command = CaptureScreenshot {
             optimize_for_speed: true,
             capture_beyond_viewport: area.intersection(screen) != area,
@@ -68,9 +89,16 @@ impl<'t> Camera<'t> {
             let (width, height) = size_of(&png)?;
             if !marks.is_empty() {
                 let picture = Rect::new(0.0, 0.0, width as f32, height as f32);
-                png = paint(&png, &marks, |bounds| bounds.projected(captured, screen).projected(area, picture))?;
+                png = paint(&png, &marks, |bounds| {
+                    bounds.projected(captured, screen).projected(area, picture)
+                })?;
             }
-            Ok(Screenshot { png, width, height, scale })
+            Ok(Screenshot {
+                png,
+                width,
+                height,
+                scale,
+            })
         })
         .await
     }

@@ -20,7 +20,11 @@ pub(crate) struct Clipboard {
 
 impl Clipboard {
     pub fn new(agents: Arc<Agents>, pages: Arc<Pages>, secrets: Arc<Secrets>) -> Self {
-        Self { agents, pages, secrets }
+        Self {
+            agents,
+            pages,
+            secrets,
+        }
     }
 
     pub fn content(&self, agent: &str) -> Option<Arc<Copied>> {
@@ -29,7 +33,9 @@ impl Clipboard {
 
     /// It goes to the agent that last acted in the tab.
     pub fn keep_copy(&self, tab: TabId, mut content: Copied) {
-        let Some(actor) = self.agents.tab(tab).and_then(|tab| tab.actor) else { return };
+        let Some(actor) = self.agents.tab(tab).and_then(|tab| tab.actor) else {
+            return;
+        };
         let known = self.secrets.scrubber(Some(tab));
         // A link's address is in the markup alone.
         if content.html.len() > LONGEST_COPY || known.finds_in_addresses(&content.html) {
@@ -45,18 +51,28 @@ impl Clipboard {
             return self.agents.set_clipboard(&actor, Some(content));
         };
         self.agents.set_clipboard(&actor, None);
-        self.agents.notify(&actor, Notice::NotCopied { tab, reason });
+        self.agents
+            .notify(&actor, Notice::NotCopied { tab, reason });
     }
 
     /// A key in the middle of a secret that a page has put into an editor would make it another text.
     pub async fn focus_holds_secret(&self, tab: &Tab) -> bool {
         let scrubber = self.secrets.scrubber(Some(tab.id));
-        scrubber.is_active() && tab.keyboard().focused_texts().await.iter().any(|text| !scrubber.find(text).is_empty())
+        scrubber.is_active()
+            && tab
+                .keyboard()
+                .focused_texts()
+                .await
+                .iter()
+                .any(|text| !scrubber.find(text).is_empty())
     }
 
     /// So would a toolbar's button, so no input leaves the caret there.
     pub async fn move_caret_out_of_secret(&self, tab: &Tab) {
-        let shows_secret = self.pages.latest(tab.id).is_some_and(|page| page.shows_secret_as_text());
+        let shows_secret = self
+            .pages
+            .latest(tab.id)
+            .is_some_and(|page| page.shows_secret_as_text());
         if shows_secret && self.focus_holds_secret(tab).await {
             tab.keyboard().move_caret_to_end();
         }

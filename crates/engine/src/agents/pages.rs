@@ -53,18 +53,29 @@ impl Pages {
 
     /// The latest outline, or else the one that this agent saw.
     pub fn last_known(&self, agent: &str, tab: TabId) -> Option<Arc<Page>> {
-        self.latest(tab).or_else(|| Some(self.view(agent, tab)?.page.clone()))
+        self.latest(tab)
+            .or_else(|| Some(self.view(agent, tab)?.page.clone()))
     }
 
     /// Whether this is true of the latest outline, or of one that any agent goes by.
     pub fn any(&self, tab: TabId, test: impl Fn(&Page) -> bool) -> bool {
         self.0.lock().get(&tab).is_some_and(|pages| {
-            pages.latest.iter().chain(pages.views.iter().map(|(_, view)| &view.page)).any(|page| test(page))
+            pages
+                .latest
+                .iter()
+                .chain(pages.views.iter().map(|(_, view)| &view.page))
+                .any(|page| test(page))
         })
     }
 
     pub fn view(&self, agent: &str, tab: TabId) -> Option<Arc<View>> {
-        self.0.lock().get(&tab)?.views.iter().find(|(name, _)| name == agent).map(|(_, view)| view.clone())
+        self.0
+            .lock()
+            .get(&tab)?
+            .views
+            .iter()
+            .find(|(name, _)| name == agent)
+            .map(|(_, view)| view.clone())
     }
 
     pub fn set_view(&self, agent: &str, tab: TabId, view: Arc<View>) {
@@ -79,7 +90,9 @@ impl Pages {
 
     pub fn views_of(&self, agent: &str) -> Vec<(TabId, Arc<View>)> {
         let tabs: Vec<_> = self.0.lock().keys().copied().collect();
-        tabs.into_iter().filter_map(|tab| Some((tab, self.view(agent, tab)?))).collect()
+        tabs.into_iter()
+            .filter_map(|tab| Some((tab, self.view(agent, tab)?)))
+            .collect()
     }
 
     pub fn forget_views_of(&self, agent: &str) {

@@ -27,11 +27,17 @@ struct Entry {
 impl Entry {
     /// An agent that was handed a ref by another is held to what that one saw.
     fn reader(&self, agent: &str) -> Option<&Reader> {
-        self.readers.iter().find(|reader| reader.agent == agent).or(self.readers.last())
+        self.readers
+            .iter()
+            .find(|reader| reader.agent == agent)
+            .or(self.readers.last())
     }
 
     fn show(&mut self, agent: &str, saw: &Meaning) -> &mut Reader {
-        let earlier = self.readers.extract_if(.., |reader| reader.agent == agent).next();
+        let earlier = self
+            .readers
+            .extract_if(.., |reader| reader.agent == agent)
+            .next();
         if self.readers.len() == MOST_READERS {
             self.readers.remove(0);
         }
@@ -60,7 +66,11 @@ struct Book {
 
 impl Refs {
     pub fn new(next: u64) -> Self {
-        Self(Mutex::new(Book { next, entries: HashMap::new(), tabs: HashMap::new() }))
+        Self(Mutex::new(Book {
+            next,
+            entries: HashMap::new(),
+            tabs: HashMap::new(),
+        }))
     }
 
     /// No ref has had this number yet.
@@ -70,12 +80,25 @@ impl Refs {
 
     /// The ref for a line that an agent is about to read. Refs are made only then, which keeps them short.
     pub fn show(&self, agent: &str, tab: TabId, line: &Line) -> Ref {
-        let Book { next, entries, tabs } = &mut *self.0.lock();
-        let reference = *tabs.entry(tab).or_default().by_node.entry(line.node).or_insert_with(|| {
-            *next += 1;
-            Ref(*next - 1)
+        let Book {
+            next,
+            entries,
+            tabs,
+        } = &mut *self.0.lock();
+        let reference = *tabs
+            .entry(tab)
+            .or_default()
+            .by_node
+            .entry(line.node)
+            .or_insert_with(|| {
+                *next += 1;
+                Ref(*next - 1)
+            });
+        let entry = entries.entry(reference).or_insert(Entry {
+            tab,
+            node: line.node,
+            readers: Vec::new(),
         });
-        let entry = entries.entry(reference).or_insert(Entry { tab, node: line.node, readers: Vec::new() });
         entry.show(agent, &line.meaning);
         reference
     }
@@ -84,7 +107,11 @@ impl Refs {
     pub fn seen(&self, agent: &str, reference: Ref) -> Option<Line> {
         let book = self.0.lock();
         let entry = book.entries.get(&reference)?;
-        Some(Line { node: entry.node, meaning: entry.reader(agent)?.saw.clone(), ..Line::default() })
+        Some(Line {
+            node: entry.node,
+            meaning: entry.reader(agent)?.saw.clone(),
+            ..Line::default()
+        })
     }
 
     pub fn known(&self, tab: TabId, node: NodeKey) -> Option<Ref> {
@@ -95,7 +122,10 @@ impl Refs {
         let book = self.0.lock();
         match book.entries.get(&reference) {
             Some(entry) => Ok((entry.tab, entry.node)),
-            None if (1..book.next).contains(&reference.0) => Err(Failure::Gone { reference, was: None }),
+            None if (1..book.next).contains(&reference.0) => Err(Failure::Gone {
+                reference,
+                was: None,
+            }),
             None => Err(Failure::UnknownRef(reference)),
         }
     }
@@ -103,26 +133,42 @@ impl Refs {
     /// The index of a ref's line, if the element is still there and still means what it did to this agent.
     pub fn verify(&self, agent: &str, reference: Ref, page: &Page) -> Result<usize> {
         let mut book = self.0.lock();
-        let entry = book.entries.get_mut(&reference).ok_or(Failure::Gone { reference, was: None })?;
-        let Reader { saw, was_warned, .. } = entry.reader(agent).expect("a ref is made by showing it");
+        let entry = book.entries.get_mut(&reference).ok_or(Failure::Gone {
+            reference,
+            was: None,
+        })?;
+        let Reader {
+            saw, was_warned, ..
+        } = entry.reader(agent).expect("a ref is made by showing it");
         // A label that ticks would never stand still long enough, so the repeat of a refused call goes through.
-        let holds = |line: &Line| line.meaning.same_as(saw) || *was_warned && line.meaning.same_but_for_digits(saw);
+        let holds = |line: &Line| {
+            line.meaning.same_as(saw) || *was_warned && line.meaning.same_but_for_digits(saw)
+        };
         if let Some((index, line)) = page.lines_of(entry.node).find(|(_, line)| holds(line)) {
             entry.show(agent, &line.meaning).was_warned = false;
             return Ok(index);
         }
         let was = Box::new(saw.clone());
         let Some((_, line)) = page.lines_of(entry.node).next() else {
-            return Err(Failure::Gone { reference, was: Some(was) });
+            return Err(Failure::Gone {
+                reference,
+                was: Some(was),
+            });
         };
         entry.show(agent, &line.meaning).was_warned = line.meaning.same_but_for_digits(&was);
-        Err(Failure::Changed { reference, was, now: Box::new(line.meaning.clone()) })
+        Err(Failure::Changed {
+            reference,
+            was,
+            now: Box::new(line.meaning.clone()),
+        })
     }
 
     /// Forgets the refs of elements that have gone, if the tab has many.
     pub fn sweep(&self, tab: TabId, scene: &Scene) {
         let Book { entries, tabs, .. } = &mut *self.0.lock();
-        let Some(refs) = tabs.get_mut(&tab) else { return };
+        let Some(refs) = tabs.get_mut(&tab) else {
+            return;
+        };
         if refs.by_node.len() <= FIRST_SWEEP.max(2 * refs.kept) {
             return;
         }
@@ -135,7 +181,11 @@ impl Refs {
 
     pub fn forget_tab(&self, tab: TabId) {
         let Book { entries, tabs, .. } = &mut *self.0.lock();
-        for reference in tabs.remove(&tab).into_iter().flat_map(|refs| refs.by_node.into_values()) {
+        for reference in tabs
+            .remove(&tab)
+            .into_iter()
+            .flat_map(|refs| refs.by_node.into_values())
+        {
             entries.remove(&reference);
         }
     }
@@ -153,11 +203,19 @@ mod tests {
     use crate::reply::Code;
 
     fn button(name: &str) -> Line {
-        Line { meaning: Meaning { role: "button", name: name.into(), ..Meaning::default() }, ..Line::default() }
+        Line {
+            meaning: Meaning {
+                role: "button",
+                name: name.into(),
+                ..Meaning::default()
+            },
+            ..Line::default()
+        }
     }
 
     fn verify(refs: &Refs, agent: &str, name: &str) -> std::result::Result<usize, Code> {
-        refs.verify(agent, Ref(1), &Page::from_iter([button(name)])).map_err(|failure| failure.code())
+        refs.verify(agent, Ref(1), &Page::from_iter([button(name)]))
+            .map_err(|failure| failure.code())
     }
 
     #[test]

@@ -119,7 +119,10 @@ impl State {
         {
             self.release(&silent);
         }
-        let agent = self.agents.entry(name.to_owned()).or_insert_with(|| Agent::new(None));
+        let agent = self
+            .agents
+            .entry(name.to_owned())
+            .or_insert_with(|| Agent::new(None));
         agent.last_seen = Instant::now();
         agent.has_called = true;
         agent
@@ -128,9 +131,16 @@ impl State {
     fn least_missed(&self) -> Option<String> {
         let rank = |agent: &Agent| {
             let has_something_to_lose = agent.place.is_some() || !agent.notices.is_empty();
-            (agent.current.is_some(), has_something_to_lose, agent.last_seen)
+            (
+                agent.current.is_some(),
+                has_something_to_lose,
+                agent.last_seen,
+            )
         };
-        self.agents.iter().min_by_key(|(_, agent)| rank(agent)).map(|(name, _)| name.clone())
+        self.agents
+            .iter()
+            .min_by_key(|(_, agent)| rank(agent))
+            .map(|(name, _)| name.clone())
     }
 
     fn release(&mut self, name: &str) {
@@ -160,13 +170,24 @@ impl State {
 impl Agents {
     /// `places` are those that [`Agents::places`] gave in the last run.
     pub fn new(next_tab: u64, places: &BTreeMap<String, String>) -> Self {
-        let agents = places.iter().map(|(name, place)| (name.clone(), Agent::new(Some(Place::from_stored(place)))));
-        Self(Mutex::new(State { agents: agents.collect(), tabs: BTreeMap::new(), next_tab }))
+        let agents = places
+            .iter()
+            .map(|(name, place)| (name.clone(), Agent::new(Some(Place::from_stored(place)))));
+        Self(Mutex::new(State {
+            agents: agents.collect(),
+            tabs: BTreeMap::new(),
+            next_tab,
+        }))
     }
 
     /// How many have called in this run.
     pub fn count(&self) -> usize {
-        self.0.lock().agents.values().filter(|agent| agent.has_called).count()
+        self.0
+            .lock()
+            .agents
+            .values()
+            .filter(|agent| agent.has_called)
+            .count()
     }
 
     pub fn release(&self, name: &str) {
@@ -178,7 +199,12 @@ impl Agents {
     }
 
     pub fn current_tabs(&self) -> Vec<TabId> {
-        self.0.lock().agents.values().filter_map(|agent| agent.current).collect()
+        self.0
+            .lock()
+            .agents
+            .values()
+            .filter_map(|agent| agent.current)
+            .collect()
     }
 
     /// For the start of a call, which is a sign of life.
@@ -202,7 +228,8 @@ impl Agents {
     /// Moves the agent to the last used of these tabs that is nobody's.
     pub fn claim(&self, name: &str, candidates: impl Iterator<Item = TabId>) -> Option<TabId> {
         let mut state = self.0.lock();
-        let free = candidates.filter_map(|id| Some((id, state.tabs.get(&id).filter(|tab| tab.holder.is_none())?)));
+        let free = candidates
+            .filter_map(|id| Some((id, state.tabs.get(&id).filter(|tab| tab.holder.is_none())?)));
         let (id, _) = free.max_by_key(|(_, tab)| tab.last_used)?;
         state.move_to(name, id);
         Some(id)
@@ -211,7 +238,13 @@ impl Agents {
     /// Sets the place of every agent in a tab, and returns whether that of any has changed.
     pub fn set_place(&self, tab: TabId, place: Option<Place>) -> bool {
         let mut has_changed = false;
-        for agent in self.0.lock().agents.values_mut().filter(|agent| agent.current == Some(tab)) {
+        for agent in self
+            .0
+            .lock()
+            .agents
+            .values_mut()
+            .filter(|agent| agent.current == Some(tab))
+        {
             has_changed |= agent.place != place;
             agent.place.clone_from(&place);
         }
@@ -221,8 +254,13 @@ impl Agents {
     /// As they are stored. A nameless client that has not called in this run went while the desk was stopped.
     pub fn places(&self) -> BTreeMap<String, String> {
         let state = self.0.lock();
-        let staying = state.agents.iter().filter(|(name, agent)| agent.has_called || !is_nameless(name));
-        staying.filter_map(|(name, agent)| Some((name.clone(), agent.place.as_ref()?.to_stored()))).collect()
+        let staying = state
+            .agents
+            .iter()
+            .filter(|(name, agent)| agent.has_called || !is_nameless(name));
+        staying
+            .filter_map(|(name, agent)| Some((name.clone(), agent.place.as_ref()?.to_stored())))
+            .collect()
     }
 
     pub fn clipboard(&self, name: &str) -> Option<Arc<Copied>> {
@@ -252,7 +290,12 @@ impl Agents {
     }
 
     pub fn has_notice_of_new_tab(&self, name: &str) -> bool {
-        self.0.lock().agent(name).notices.iter().any(|notice| matches!(notice, Notice::Opened { .. }))
+        self.0
+            .lock()
+            .agent(name)
+            .notices
+            .iter()
+            .any(|notice| matches!(notice, Notice::Opened { .. }))
     }
 
     /// How many notices did not fit since this was last asked.
@@ -266,8 +309,13 @@ impl Agents {
 
     /// For a tab that the agent has closed itself.
     pub fn forget_notice_of_closing(&self, name: &str, closed: TabId) {
-        let is_about_it = |notice: &Notice| matches!(notice, Notice::Closed { tab, .. } if *tab == closed);
-        self.0.lock().agent(name).notices.retain(|notice| !is_about_it(notice));
+        let is_about_it =
+            |notice: &Notice| matches!(notice, Notice::Closed { tab, .. } if *tab == closed);
+        self.0
+            .lock()
+            .agent(name)
+            .notices
+            .retain(|notice| !is_about_it(notice));
     }
 
     /// Moves an agent whose tab has closed to another than the one that it was sent back to.
@@ -275,7 +323,11 @@ impl Agents {
         let mut state = self.0.lock();
         state.move_to(name, tab);
         for notice in &mut state.agent(name).notices {
-            if let Notice::Closed { back_to: Some(current), .. } = notice {
+            if let Notice::Closed {
+                back_to: Some(current),
+                ..
+            } = notice
+            {
                 *current = tab;
             }
         }
@@ -305,7 +357,10 @@ impl Agents {
     pub fn silence_in(&self, id: TabId) -> Option<Duration> {
         let state = self.0.lock();
         let holder = state.tabs.get(&id)?.holder.as_ref();
-        let users = state.agents.iter().filter(|(name, agent)| agent.current == Some(id) || holder == Some(name));
+        let users = state
+            .agents
+            .iter()
+            .filter(|(name, agent)| agent.current == Some(id) || holder == Some(name));
         users.map(|(_, agent)| agent.last_seen.elapsed()).min()
     }
 
@@ -342,7 +397,11 @@ impl Agents {
 
     /// True once for each time that the tab has lost its page.
     pub fn take_reloaded(&self, id: TabId) -> bool {
-        self.0.lock().tabs.get_mut(&id).is_some_and(|tab| std::mem::take(&mut tab.is_reloaded))
+        self.0
+            .lock()
+            .tabs
+            .get_mut(&id)
+            .is_some_and(|tab| std::mem::take(&mut tab.is_reloaded))
     }
 
     /// A popup is the agent's whose action opened it.
@@ -371,13 +430,23 @@ impl Agents {
         let audience = tabs.remove(&id).and_then(|tab| tab.audience());
         for (name, agent) in agents {
             if agent.current == Some(id) {
-                let is_own = |tab: &TabUse| tab.holder.as_ref() == Some(name) || tab.actor.as_ref() == Some(name);
+                let is_own = |tab: &TabUse| {
+                    tab.holder.as_ref() == Some(name) || tab.actor.as_ref() == Some(name)
+                };
                 let own = tabs.iter().filter(|(_, tab)| is_own(tab));
-                agent.current = own.max_by_key(|(id, tab)| (Some(**id) == opener, tab.last_used)).map(|(id, _)| *id);
+                agent.current = own
+                    .max_by_key(|(id, tab)| (Some(**id) == opener, tab.last_used))
+                    .map(|(id, _)| *id);
                 agent.place = None;
-                agent.notify(Notice::Closed { tab: id, back_to: agent.current });
+                agent.notify(Notice::Closed {
+                    tab: id,
+                    back_to: agent.current,
+                });
             } else if audience.as_ref() == Some(name) {
-                agent.notify(Notice::Closed { tab: id, back_to: None });
+                agent.notify(Notice::Closed {
+                    tab: id,
+                    back_to: None,
+                });
             }
         }
     }
@@ -391,7 +460,11 @@ impl Agents {
             tab.holder = holder;
             tab.is_reloaded = true;
         }
-        for agent in state.agents.values_mut().filter(|agent| agent.current == Some(id)) {
+        for agent in state
+            .agents
+            .values_mut()
+            .filter(|agent| agent.current == Some(id))
+        {
             agent.current = Some(by);
         }
     }
@@ -402,7 +475,9 @@ impl Agents {
         state.tabs.clear();
         for agent in state.agents.values_mut() {
             agent.current = None;
-            agent.notices.retain(|notice| matches!(notice, Notice::Downloaded(_)));
+            agent
+                .notices
+                .retain(|notice| matches!(notice, Notice::Downloaded(_)));
             agent.notify(Notice::BrowserRestarted);
         }
     }
@@ -424,12 +499,21 @@ mod tests {
         let agents = kit_in_a_tab();
         agents.tab_opened(TabId(2), Some(TabId(1)));
         assert_eq!(agents.holder_of(TabId(2)).as_deref(), Some("kit"));
-        assert!(matches!(agents.next_notice("kit"), Some(Notice::Opened { tab: TabId(2), .. })));
+        assert!(matches!(
+            agents.next_notice("kit"),
+            Some(Notice::Opened { tab: TabId(2), .. })
+        ));
 
         agents.move_to("kit", TabId(2));
         agents.tab_closed(TabId(2), Some(TabId(1)));
         assert_eq!(agents.current_tab("kit"), Some(TabId(1)));
-        assert!(matches!(agents.next_notice("kit"), Some(Notice::Closed { back_to: Some(TabId(1)), .. })));
+        assert!(matches!(
+            agents.next_notice("kit"),
+            Some(Notice::Closed {
+                back_to: Some(TabId(1)),
+                ..
+            })
+        ));
     }
 
     #[test]
@@ -457,7 +541,10 @@ mod tests {
         let place = Place::FormResult("https://shop.example".into());
         assert!(agents.set_place(TabId(1), Some(place.clone())));
         agents.browser_ended();
-        assert_eq!(Agents::new(2, &agents.places()).position("kit"), (None, Some(place)));
+        assert_eq!(
+            Agents::new(2, &agents.places()).position("kit"),
+            (None, Some(place))
+        );
     }
 
     #[test]
@@ -466,6 +553,12 @@ mod tests {
         for _ in 0..MOST_NOTICES + 3 {
             agents.notify_about(TabId(1), Notice::Crashed(TabId(1)));
         }
-        assert_eq!([agents.take_dropped_count("kit"), agents.take_dropped_count("kit")], [3, 0]);
+        assert_eq!(
+            [
+                agents.take_dropped_count("kit"),
+                agents.take_dropped_count("kit")
+            ],
+            [3, 0]
+        );
     }
 }

@@ -36,7 +36,10 @@ pub(crate) struct Activity {
 
 impl Activity {
     pub fn new(wakeups: Arc<Wakeups>) -> Self {
-        Self { wakeups, entries: Mutex::default() }
+        Self {
+            wakeups,
+            entries: Mutex::default(),
+        }
     }
 
     pub fn entries(&self) -> Vec<ActivityEntry> {
@@ -44,8 +47,14 @@ impl Activity {
     }
 
     pub fn add(&self, record: &CallRecord) {
-        let element = record.target.as_ref().map(|(line, _)| line.meaning.to_string());
-        self.add_as(record, &element.or(record.origin.clone()).unwrap_or_default());
+        let element = record
+            .target
+            .as_ref()
+            .map(|(line, _)| line.meaning.to_string());
+        self.add_as(
+            record,
+            &element.or(record.origin.clone()).unwrap_or_default(),
+        );
     }
 
     /// `target` stands for an element that was named and never found.
@@ -72,12 +81,21 @@ impl Activity {
 fn position_of_target(record: &CallRecord) -> Option<[f32; 2]> {
     let (line, viewport) = record.target.as_ref()?;
     // The action may have scrolled to the element, or removed it.
-    let now =
-        record.after.page.as_ref().and_then(|page| Some((page.lines_of(line.node).next()?.1.bounds, page.viewport)));
+    let now = record
+        .after
+        .page
+        .as_ref()
+        .and_then(|page| Some((page.lines_of(line.node).next()?.1.bounds, page.viewport)));
     let (bounds, viewport) = now.unwrap_or((line.bounds, *viewport));
     let share = bounds.projected(viewport, Rect::new(0.0, 0.0, 1.0, 1.0));
-    let middle = [share.left.midpoint(share.right), share.top.midpoint(share.bottom)];
-    middle.iter().all(|share| (0.0..=1.0).contains(share)).then_some(middle)
+    let middle = [
+        share.left.midpoint(share.right),
+        share.top.midpoint(share.bottom),
+    ];
+    middle
+        .iter()
+        .all(|share| (0.0..=1.0).contains(share))
+        .then_some(middle)
 }
 
 #[cfg(test)]
@@ -96,7 +114,10 @@ mod tests {
             activity.add(&record);
         }
         let entries = serde_json::to_value(activity.entries()).unwrap();
-        assert_eq!((&entries[0]["number"], &entries[0]["failure"]), (&6.into(), &"no_match".into()));
+        assert_eq!(
+            (&entries[0]["number"], &entries[0]["failure"]),
+            (&6.into(), &"no_match".into())
+        );
         assert!(!entries.to_string().contains("hunter22"));
     }
 }

@@ -76,7 +76,11 @@ impl fmt::Display for Milestone {
 
 impl CallRecord {
     pub(crate) fn new(agent: &str, tool: &'static str) -> Self {
-        Self { agent: agent.to_owned(), tool, ..Self::default() }
+        Self {
+            agent: agent.to_owned(),
+            tool,
+            ..Self::default()
+        }
     }
 
     /// Writes the record as it stands to the audit log, without the arguments and the pages.

@@ -39,18 +39,41 @@ pub struct Ledger(PathBuf);
 
 impl Account {
     /// `address` is the site, or a page on it that shows whether one is signed in.
-    pub fn new(desk: &Desk, platform: &str, account: &str, address: &str, may_post: bool) -> Result<Self> {
+    pub fn new(
+        desk: &Desk,
+        platform: &str,
+        account: &str,
+        address: &str,
+        may_post: bool,
+    ) -> Result<Self> {
         let [platform, account] = [platform, account].map(marlin_snapshot::text::clean);
-        if [&platform, &account].iter().any(|text| !(1..=200).contains(&text.len())) {
-            return Err(Failure::argument("a platform and an account each have 1 to 200 characters"));
+        if [&platform, &account]
+            .iter()
+            .any(|text| !(1..=200).contains(&text.len()))
+        {
+            return Err(Failure::argument(
+                "a platform and an account each have 1 to 200 characters",
+            ));
         }
-        let place = marlin_policy::parse_origin(address).zip(marlin_policy::parse_address(address).ok());
-        let (origin, page) =
-            place.ok_or_else(|| Failure::argument("the origin is not one such as https://example.org"))?;
+        let place =
+            marlin_policy::parse_origin(address).zip(marlin_policy::parse_address(address).ok());
+        let (origin, page) = place.ok_or_else(|| {
+            Failure::argument("the origin is not one such as https://example.org")
+        })?;
         if page.password().is_some() {
-            return Err(Failure::argument("the address holds a password, which the ledger does not take"));
+            return Err(Failure::argument(
+                "the address holds a password, which the ledger does not take",
+            ));
         }
-        Ok(Self { desk: desk.name.clone(), platform, account, origin, page: page.into(), may_post, checked: None })
+        Ok(Self {
+            desk: desk.name.clone(),
+            platform,
+            account,
+            origin,
+            page: page.into(),
+            may_post,
+            checked: None,
+        })
     }
 
     pub fn is_same(&self, other: &Account) -> bool {
@@ -60,7 +83,10 @@ impl Account {
     }
 
     pub fn note_check(&mut self, status: String) {
-        self.checked = Some(Check { status, time: jiff::Timestamp::now() });
+        self.checked = Some(Check {
+            status,
+            time: jiff::Timestamp::now(),
+        });
     }
 }
 
@@ -96,7 +122,14 @@ impl Ledger {
         }
         let mut accounts = self.accounts()?;
         let changed = change(&mut accounts)?;
-        marlin_os::write_json(&self.0, &File { format: FORMAT, accounts }).map_err(Failure::file(&self.0))?;
+        marlin_os::write_json(
+            &self.0,
+            &File {
+                format: FORMAT,
+                accounts,
+            },
+        )
+        .map_err(Failure::file(&self.0))?;
         Ok(changed)
     }
 }

@@ -35,8 +35,12 @@ struct Line {
 
 /// The file is opened for each line, so the owner may move it away at any time.
 pub(crate) fn record(desk: &Desk, entry: Entry) -> Result<()> {
-    let mut line = serde_json::to_vec(&Line { format: FORMAT, time: jiff::Timestamp::now(), entry })
-        .expect("an entry is plain data");
+    let mut line = serde_json::to_vec(&Line {
+        format: FORMAT,
+        time: jiff::Timestamp::now(),
+        entry,
+    })
+    .expect("an entry is plain data");
     line.push(b'\n');
     append(&desk.file(FILE), line).map_err(Failure::Audit)
 }
@@ -44,7 +48,10 @@ pub(crate) fn record(desk: &Desk, entry: Entry) -> Result<()> {
 fn append(path: &Path, mut line: Vec<u8>) -> io::Result<()> {
     let mut file = marlin_os::append_private(path)?;
     // A crash or a full disk may have cut the last line short.
-    if read_end(&mut file, 1)?.first().is_some_and(|&last| last != b'\n') {
+    if read_end(&mut file, 1)?
+        .first()
+        .is_some_and(|&last| last != b'\n')
+    {
         line.insert(0, b'\n');
     }
     file.write_all(&line)
@@ -67,17 +74,28 @@ fn files(desk: &Desk) -> Vec<PathBuf> {
 /// Begins a new file if the present one is full. The oldest then goes.
 pub(crate) fn rotate(desk: &Desk) -> io::Result<()> {
     let files = files(desk);
-    if !files[0].metadata().is_ok_and(|present| present.len() > LARGEST_FILE) {
+    if !files[0]
+        .metadata()
+        .is_ok_and(|present| present.len() > LARGEST_FILE)
+    {
         return Ok(());
     }
     // Only those before the first gap move, so a rotation that failed halfway loses nothing when it is tried again.
-    let gap = files.iter().position(|path| !path.exists()).unwrap_or(EARLIER_FILES);
-    files[..=gap].windows(2).rev().try_for_each(|pair| std::fs::rename(&pair[0], &pair[1]))
+    let gap = files
+        .iter()
+        .position(|path| !path.exists())
+        .unwrap_or(EARLIER_FILES);
+    files[..=gap]
+        .windows(2)
+        .rev()
+        .try_for_each(|pair| std::fs::rename(&pair[0], &pair[1]))
 }
 
 /// Marlin 0.1 wrote the next entry straight after a torn one, so a line is read from its last beginning.
 fn parse(line: &str) -> Option<Value> {
-    serde_json::from_str(&line[line.rfind("{\"format\":").unwrap_or(0)..]).ok().filter(Value::is_object)
+    serde_json::from_str(&line[line.rfind("{\"format\":").unwrap_or(0)..])
+        .ok()
+        .filter(Value::is_object)
 }
 
 impl Desk {
@@ -91,7 +109,13 @@ impl Desk {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 end => end.map_err(Failure::file(&path))?,
             };
-            entries.extend(String::from_utf8_lossy(&end).lines().rev().filter_map(parse).take(wanted));
+            entries.extend(
+                String::from_utf8_lossy(&end)
+                    .lines()
+                    .rev()
+                    .filter_map(parse)
+                    .take(wanted),
+            );
             // Going on from a file that was not read to its start would leave a gap.
             if end.len() as u64 == room {
                 break;
@@ -112,15 +136,37 @@ mod tests {
         let desk = Desk::within(home.path().into(), None).unwrap();
         for number in 0..12 {
             let agent = number.to_string();
-            record(&desk, Entry { agent, action: "click", origin: None, name: None, outcome: "allowed".into() })
-                .unwrap();
+            record(
+                &desk,
+                Entry {
+                    agent,
+                    action: "click",
+                    origin: None,
+                    name: None,
+                    outcome: "allowed".into(),
+                },
+            )
+            .unwrap();
             let line = std::fs::read(desk.file(FILE)).unwrap();
-            File::options().write(true).open(desk.file(FILE)).unwrap().set_len(LARGEST_FILE + 1).unwrap();
+            File::options()
+                .write(true)
+                .open(desk.file(FILE))
+                .unwrap()
+                .set_len(LARGEST_FILE + 1)
+                .unwrap();
             rotate(&desk).unwrap();
             std::fs::write(desk.file("audit.jsonl.1"), line).unwrap();
         }
-        let agents = |most| desk.audit_entries(most).unwrap().into_iter().map(|entry| entry["agent"].clone());
-        assert_eq!(Vec::from_iter(agents(100)), ["3", "4", "5", "6", "7", "8", "9", "10", "11"]);
+        let agents = |most| {
+            desk.audit_entries(most)
+                .unwrap()
+                .into_iter()
+                .map(|entry| entry["agent"].clone())
+        };
+        assert_eq!(
+            Vec::from_iter(agents(100)),
+            ["3", "4", "5", "6", "7", "8", "9", "10", "11"]
+        );
         assert_eq!(Vec::from_iter(agents(2)), ["10", "11"]);
     }
 }

@@ -16,7 +16,9 @@ pub struct Desk {
 
 /// Names of desks and agents go into paths, headers and logs, so they are plain.
 pub fn check_name(name: &str) -> Result<String> {
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    let is_plain = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if is_plain
         && name.len() <= 64
         && name.starts_with(|first: char| first.is_ascii_alphanumeric())
@@ -43,20 +45,29 @@ impl Desk {
     pub fn within(home: PathBuf, name: Option<&str>) -> Result<Self> {
         // Some file systems ignore letter case, so all do here.
         let name = check_name(name.unwrap_or(DEFAULT))?.to_ascii_lowercase();
-        let folder = if name == DEFAULT { home.clone() } else { home.join("desks").join(&name) };
+        let folder = if name == DEFAULT {
+            home.clone()
+        } else {
+            home.join("desks").join(&name)
+        };
         Ok(Self { name, home, folder })
     }
 
     /// The default desk, and every named one that has a folder.
     pub fn siblings(&self) -> Vec<Self> {
-        let folders = std::fs::read_dir(self.home.join("desks")).into_iter().flatten().flatten();
+        let folders = std::fs::read_dir(self.home.join("desks"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut names: Vec<_> = folders
             .filter(|entry| entry.path().is_dir())
             .filter_map(|entry| entry.file_name().into_string().ok())
             .collect();
         names.sort();
         let names = [DEFAULT.to_owned()].into_iter().chain(names);
-        names.filter_map(|name| Self::within(self.home.clone(), Some(&name)).ok()).collect()
+        names
+            .filter_map(|name| Self::within(self.home.clone(), Some(&name)).ok())
+            .collect()
     }
 
     pub fn is_default(&self) -> bool {
@@ -65,13 +76,19 @@ impl Desk {
 
     /// What a command needs at its end to be about this desk.
     pub fn flag(&self) -> String {
-        if self.is_default() { String::new() } else { format!(" --desk {}", self.name) }
+        if self.is_default() {
+            String::new()
+        } else {
+            format!(" --desk {}", self.name)
+        }
     }
 
     pub fn create(&self) -> Result<()> {
         [self.downloads(), self.captures()]
             .iter()
-            .try_for_each(|folder| marlin_os::create_private_dir(folder).map_err(Failure::file(folder)))
+            .try_for_each(|folder| {
+                marlin_os::create_private_dir(folder).map_err(Failure::file(folder))
+            })
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -85,7 +102,8 @@ impl Desk {
 
     /// The system's browser, or else the one that Marlin fetched.
     pub fn find_browser(&self) -> Option<PathBuf> {
-        marlin_os::find_browser().or_else(|| marlin_os::find_fetched_browser(&self.fetched_browsers()))
+        marlin_os::find_browser()
+            .or_else(|| marlin_os::find_fetched_browser(&self.fetched_browsers()))
     }
 
     pub fn profile(&self) -> PathBuf {

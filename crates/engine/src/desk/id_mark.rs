@@ -19,8 +19,16 @@ impl IdMark {
             let (next_ref, next_tab) = name.to_str()?.strip_prefix(PREFIX)?.split_once('-')?;
             Some((next_ref.parse().ok()?, next_tab.parse().ok()?))
         };
-        let ids = std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(parse).max();
-        Self { folder: folder.to_owned(), ids }
+        let ids = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(parse)
+            .max();
+        Self {
+            folder: folder.to_owned(),
+            ids,
+        }
     }
 
     pub fn ids(&self) -> Option<(u64, u64)> {
@@ -31,8 +39,12 @@ impl IdMark {
         if self.ids == Some(ids) {
             return Ok(());
         }
-        let path = |(next_ref, next_tab): (u64, u64)| self.folder.join(format!("{PREFIX}{next_ref}-{next_tab}"));
-        let is_moved = self.ids.is_some_and(|old| std::fs::rename(path(old), path(ids)).is_ok());
+        let path = |(next_ref, next_tab): (u64, u64)| {
+            self.folder.join(format!("{PREFIX}{next_ref}-{next_tab}"))
+        };
+        let is_moved = self
+            .ids
+            .is_some_and(|old| std::fs::rename(path(old), path(ids)).is_ok());
         if !is_moved {
             marlin_os::append_private(&path(ids))?;
         }

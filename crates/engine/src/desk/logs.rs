@@ -21,7 +21,10 @@ impl Desk {
     /// All that is kept of the log, oldest first.
     pub fn read_log(&self) -> Result<String> {
         let mut log = Vec::new();
-        for path in [self.file(EARLIER), self.log()].iter().filter(|path| path.exists()) {
+        for path in [self.file(EARLIER), self.log()]
+            .iter()
+            .filter(|path| path.exists())
+        {
             log.extend(fs::read(path).map_err(Failure::file(path))?);
         }
         Ok(String::from_utf8_lossy(&log).into_owned())

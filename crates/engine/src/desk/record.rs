@@ -103,7 +103,11 @@ impl DeskRecord {
             record.next_ref = record.next_ref.max(next_ref);
             record.next_tab = record.next_tab.max(next_tab);
         }
-        Ok(Self { path, mark: Mutex::new(mark), record: Mutex::new(record) })
+        Ok(Self {
+            path,
+            mark: Mutex::new(mark),
+            record: Mutex::new(record),
+        })
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Record) -> T) -> T {
@@ -111,7 +115,10 @@ impl DeskRecord {
     }
 
     /// Writes the file only if something changed.
-    pub async fn update(self: &Arc<Self>, change: impl FnOnce(&mut Record) + Send + 'static) -> Result<()> {
+    pub async fn update(
+        self: &Arc<Self>,
+        change: impl FnOnce(&mut Record) + Send + 'static,
+    ) -> Result<()> {
         let this = self.clone();
         blocking(move || this.write_change(&mut this.mark.lock(), change)).await
     }
@@ -150,7 +157,12 @@ impl DeskRecord {
     fn reserve_block(&self, next_ref: u64, next_tab: u64) -> Result<()> {
         let mut mark = self.mark.lock();
         // Another call may have reserved more while this one waited.
-        let ids = self.read(|record| (record.next_ref.max(next_ref + 2000), record.next_tab.max(next_tab + 50)));
+        let ids = self.read(|record| {
+            (
+                record.next_ref.max(next_ref + 2000),
+                record.next_tab.max(next_tab + 50),
+            )
+        });
         let advance = |record: &mut Record| {
             record.next_ref = ids.0;
             record.next_tab = ids.1;
@@ -172,7 +184,10 @@ mod tests {
     fn ids_outlast_a_record_that_is_damaged_or_cannot_be_written() {
         let home = tempfile::tempdir().unwrap();
         let desk = Desk::within(home.path().into(), None).unwrap();
-        DeskRecord::open(&desk).unwrap().reserve_block(10, 2).unwrap();
+        DeskRecord::open(&desk)
+            .unwrap()
+            .reserve_block(10, 2)
+            .unwrap();
         std::fs::write(desk.record(), "").unwrap();
         let mut record = DeskRecord::open(&desk).unwrap();
         assert_eq!(record.read(Record::ids), (2010, 52));
@@ -180,6 +195,9 @@ mod tests {
         record.save().unwrap();
         record.path = desk.file("nowhere/desk.json");
         record.reserve_block(3000, 2).unwrap();
-        assert_eq!(DeskRecord::open(&desk).unwrap().read(Record::ids), (5000, 52));
+        assert_eq!(
+            DeskRecord::open(&desk).unwrap().read(Record::ids),
+            (5000, 52)
+        );
     }
 }

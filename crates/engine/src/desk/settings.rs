@@ -78,18 +78,26 @@ impl Default for Settings {
     }
 }
 
-const OVERRIDES: [(&str, &str); 3] =
-    [("MARLIN_APPROVAL_TIMEOUT", "approvalTimeout"), ("MARLIN_BROWSER", "browser"), ("MARLIN_DISPLAY", "display")];
+const OVERRIDES: [(&str, &str); 3] = [
+    ("MARLIN_APPROVAL_TIMEOUT", "approvalTimeout"),
+    ("MARLIN_BROWSER", "browser"),
+    ("MARLIN_DISPLAY", "display"),
+];
 
 impl Settings {
     pub fn load(desk: &Desk) -> Result<Self> {
         let path = desk.file("config.toml");
         let mut document = read_document(desk)?;
-        let mut settings = Self::from_document(&document).map_err(|problem| problem.at(path.display()))?;
+        let mut settings =
+            Self::from_document(&document).map_err(|problem| problem.at(path.display()))?;
         for (variable, key) in OVERRIDES {
-            if let Some(text) = std::env::var(variable).ok().filter(|text| !text.trim().is_empty()) {
+            if let Some(text) = std::env::var(variable)
+                .ok()
+                .filter(|text| !text.trim().is_empty())
+            {
                 document[key] = toml_edit::value(typed_value(key, &text));
-                settings = Self::from_document(&document).map_err(|problem| problem.at(variable))?;
+                settings =
+                    Self::from_document(&document).map_err(|problem| problem.at(variable))?;
             }
         }
         Ok(settings)
@@ -98,8 +106,13 @@ impl Settings {
     /// Checks one key alone, so that a bad file can be mended key by key.
     pub fn check(key: &str, text: &str) -> Result<()> {
         let key = Self::key(key)?;
-        let alone = DocumentMut::from(toml_edit::Table::from_iter([(&key, typed_value(&key, text))]));
-        Self::from_document(&alone).map(drop).map_err(|problem| problem.at("the new value"))
+        let alone = DocumentMut::from(toml_edit::Table::from_iter([(
+            &key,
+            typed_value(&key, text),
+        )]));
+        Self::from_document(&alone)
+            .map(drop)
+            .map_err(|problem| problem.at("the new value"))
     }
 
     /// Changes one key and keeps the file's comments.
@@ -114,14 +127,20 @@ impl Settings {
         if let Some(old) = document.get(&key).and_then(Item::as_value) {
             *value.decor_mut() = old.decor().clone();
         }
-        document.entry("format").or_insert(toml_edit::value(i64::from(FORMAT)));
+        document
+            .entry("format")
+            .or_insert(toml_edit::value(i64::from(FORMAT)));
         document[&key] = toml_edit::value(value);
-        marlin_os::write_atomically(&path, document.to_string().as_bytes()).map_err(Failure::file(&path))
+        marlin_os::write_atomically(&path, document.to_string().as_bytes())
+            .map_err(Failure::file(&path))
     }
 
     /// A running desk reads the others each time it uses them.
     pub fn needs_restart(key: &str) -> bool {
-        !matches!(key, "cdp" | "chatUrl" | "chatModel" | "chatSteps" | "updateCheck")
+        !matches!(
+            key,
+            "cdp" | "chatUrl" | "chatModel" | "chatSteps" | "updateCheck"
+        )
     }
 
     /// Each key with its value.
@@ -135,28 +154,59 @@ impl Settings {
 
     /// The key that a typed name means.
     pub fn key(typed: &str) -> Result<String> {
-        let keys: Vec<_> = Self::default().entries().into_iter().map(|(key, _)| key).collect();
+        let keys: Vec<_> = Self::default()
+            .entries()
+            .into_iter()
+            .map(|(key, _)| key)
+            .collect();
         let unknown = || {
-            Problem(format!("there is no setting {typed:?}; the settings are {}", keys.join(", "))).at("the command")
+            Problem(format!(
+                "there is no setting {typed:?}; the settings are {}",
+                keys.join(", ")
+            ))
+            .at("the command")
         };
-        keys.iter().find(|key| key.eq_ignore_ascii_case(typed)).cloned().ok_or_else(unknown)
+        keys.iter()
+            .find(|key| key.eq_ignore_ascii_case(typed))
+            .cloned()
+            .ok_or_else(unknown)
     }
 
     fn from_document(document: &DocumentMut) -> std::result::Result<Self, Problem> {
-        let read = serde_path_to_error::deserialize(toml_edit::de::Deserializer::from(document.clone()));
-        let settings: Self = read.map_err(|error| Problem(format!("{}: {}", error.path(), error.inner().message())))?;
+        let read =
+            serde_path_to_error::deserialize(toml_edit::de::Deserializer::from(document.clone()));
+        let settings: Self = read
+            .map_err(|error| Problem(format!("{}: {}", error.path(), error.inner().message())))?;
         let is_reserved = |argument: &&String| {
             let flag = argument.trim_start_matches(['-', '/']).to_ascii_lowercase();
-            ["remote-debugging-", "user-data-dir", "password-store"].iter().any(|reserved| flag.starts_with(reserved))
+            ["remote-debugging-", "user-data-dir", "password-store"]
+                .iter()
+                .any(|reserved| flag.starts_with(reserved))
         };
         if settings.format != FORMAT {
-            Err(Problem(format!("format: this Marlin reads format {FORMAT}, not {}; update Marlin", settings.format)))
+            Err(Problem(format!(
+                "format: this Marlin reads format {FORMAT}, not {}; update Marlin",
+                settings.format
+            )))
         } else if let Some(argument) = settings.browser_args.iter().find(is_reserved) {
-            Err(Problem(format!("browserArgs: {argument:?} would open the browser to others or lose its sign-ins")))
-        } else if let Some(folder) = settings.file_folders.iter().find(|folder| !folder.is_absolute()) {
-            Err(Problem(format!("fileFolders: {folder:?} is not a full path")))
-        } else if !url::Url::parse(&settings.chat_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-            Err(Problem(format!("chatUrl: {:?} is not an http or https address", settings.chat_url)))
+            Err(Problem(format!(
+                "browserArgs: {argument:?} would open the browser to others or lose its sign-ins"
+            )))
+        } else if let Some(folder) = settings
+            .file_folders
+            .iter()
+            .find(|folder| !folder.is_absolute())
+        {
+            Err(Problem(format!(
+                "fileFolders: {folder:?} is not a full path"
+            )))
+        } else if !url::Url::parse(&settings.chat_url)
+            .is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+        {
+            Err(Problem(format!(
+                "chatUrl: {:?} is not an http or https address",
+                settings.chat_url
+            )))
         } else {
             Ok(settings)
         }
@@ -168,15 +218,23 @@ struct Problem(String);
 
 impl Problem {
     fn at(self, place: impl std::fmt::Display) -> Failure {
-        Failure::BadSetting { place: place.to_string(), problem: self.0 }
+        Failure::BadSetting {
+            place: place.to_string(),
+            problem: self.0,
+        }
     }
 }
 
 fn read_document(desk: &Desk) -> Result<DocumentMut> {
     let path = desk.file("config.toml");
-    let text =
-        if path.exists() { std::fs::read_to_string(&path).map_err(Failure::file(&path))? } else { String::new() };
-    text.parse().map_err(|error: toml_edit::TomlError| Problem(error.to_string().trim_end().into()).at(path.display()))
+    let text = if path.exists() {
+        std::fs::read_to_string(&path).map_err(Failure::file(&path))?
+    } else {
+        String::new()
+    };
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        Problem(error.to_string().trim_end().into()).at(path.display())
+    })
 }
 
 /// Reads a value as typed on a command line, where text has no quotes and a list of one has no brackets.
@@ -211,16 +269,31 @@ mod tests {
     #[test]
     fn a_file_saved_on_windows_reads_like_a_clean_one() {
         let (_home, desk) = desk_with("\u{feff}\r\n\r\ndisplay = \"Visible\"\r\nport = 9\r\n");
-        assert_eq!(read(&desk), Settings { display: Display::Visible, port: 9, ..Settings::default() });
+        assert_eq!(
+            read(&desk),
+            Settings {
+                display: Display::Visible,
+                port: 9,
+                ..Settings::default()
+            }
+        );
     }
 
     #[test]
     fn storing_keeps_comments_and_refuses_bad_values() {
         let (_home, desk) = desk_with("# mine\nport = 9 # why\n");
         Settings::store(&desk, "PORT", "10").unwrap();
-        assert!(Settings::store(&desk, "port", "70000").unwrap_err().to_string().contains("port"));
+        assert!(
+            Settings::store(&desk, "port", "70000")
+                .unwrap_err()
+                .to_string()
+                .contains("port")
+        );
         assert!(Settings::store(&desk, "browserArgs", "--remote-debugging-port=1").is_err());
-        assert_eq!(std::fs::read_to_string(desk.file("config.toml")).unwrap(), "# mine\nport = 10 # why\nformat = 1\n");
+        assert_eq!(
+            std::fs::read_to_string(desk.file("config.toml")).unwrap(),
+            "# mine\nport = 10 # why\nformat = 1\n"
+        );
     }
 
     proptest! {

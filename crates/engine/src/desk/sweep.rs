@@ -14,8 +14,14 @@ const FORMAT: u32 = 1;
 const LEAST_INTERVAL: Duration = Duration::from_secs(60);
 const LONGEST_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-const CAPTURES: Bounds = Bounds { count: 5000, bytes: 2_000_000_000 };
-const RUNS: Bounds = Bounds { count: 1000, bytes: u64::MAX };
+const CAPTURES: Bounds = Bounds {
+    count: 5000,
+    bytes: 2_000_000_000,
+};
+const RUNS: Bounds = Bounds {
+    count: 1000,
+    bytes: u64::MAX,
+};
 
 /// Starts sweeps, on a thread that holds up neither a call nor the daemon's end.
 #[derive(Default)]
@@ -25,7 +31,11 @@ pub(crate) struct Sweeper {
 
 impl Sweeper {
     pub fn sweep_if_due(&mut self, desk: &Desk) {
-        if self.last.as_ref().is_none_or(|(began, sweep)| began.elapsed() > LEAST_INTERVAL && sweep.is_finished()) {
+        if self
+            .last
+            .as_ref()
+            .is_none_or(|(began, sweep)| began.elapsed() > LEAST_INTERVAL && sweep.is_finished())
+        {
             let desk = desk.clone();
             self.last = Some((Instant::now(), std::thread::spawn(move || sweep(&desk))));
         }
@@ -34,7 +44,12 @@ impl Sweeper {
 
 fn sweep(desk: &Desk) {
     let runs: Vec<_> = entries(&desk.file("runs")).collect();
-    let written = [desk.home.clone(), desk.folder.clone(), desk.captures(), desk.profile().join("Default")];
+    let written = [
+        desk.home.clone(),
+        desk.folder.clone(),
+        desk.captures(),
+        desk.profile().join("Default"),
+    ];
     for folder in written.iter().chain(&runs) {
         marlin_os::remove_abandoned_writes(folder);
     }
@@ -52,10 +67,18 @@ fn sweep(desk: &Desk) {
 fn remove_old_outputs(desk: &Desk, runs: Vec<PathBuf>) -> io::Result<()> {
     let since = sweeping_since(desk)?;
     let now = Timestamp::now();
-    let captures = entries(&desk.captures()).filter_map(Output::capture).collect();
+    let captures = entries(&desk.captures())
+        .filter_map(Output::capture)
+        .collect();
     let runs = runs.into_iter().filter_map(Output::ended_run).collect();
-    let captures = CAPTURES.excess(captures, since, now).into_iter().map(fs::remove_file);
-    let runs = RUNS.excess(runs, since, now).into_iter().map(fs::remove_dir_all);
+    let captures = CAPTURES
+        .excess(captures, since, now)
+        .into_iter()
+        .map(fs::remove_file);
+    let runs = RUNS
+        .excess(runs, since, now)
+        .into_iter()
+        .map(fs::remove_dir_all);
     // One that cannot be removed does not keep the others.
     let errors: Vec<_> = captures.chain(runs).filter_map(Result::err).collect();
     errors.into_iter().next().map_or(Ok(()), Err)
@@ -74,13 +97,24 @@ fn sweeping_since(desk: &Desk) -> io::Result<Timestamp> {
         Err(error) if error.kind() != io::ErrorKind::InvalidData => Err(error),
         _ => {
             let since = Timestamp::now();
-            marlin_os::write_json(&path, &File { format: FORMAT, since }).map(|()| since)
+            marlin_os::write_json(
+                &path,
+                &File {
+                    format: FORMAT,
+                    since,
+                },
+            )
+            .map(|()| since)
         }
     }
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 /// A capture or a run that still has the name that Marlin gave it.
@@ -102,8 +136,13 @@ impl Output {
     /// `checkout-20270131-143000-PID`, whose report is the last thing written.
     fn ended_run(path: PathBuf) -> Option<Self> {
         let (made, pid) = parse_name(path.file_name()?.to_str()?)?;
-        let is_running = marlin_os::is_alive(pid.parse().ok()?) && !path.join("report.html").exists();
-        (!is_running).then_some(Self { path, made, bytes: 0 })
+        let is_running =
+            marlin_os::is_alive(pid.parse().ok()?) && !path.join("report.html").exists();
+        (!is_running).then_some(Self {
+            path,
+            made,
+            bytes: 0,
+        })
     }
 }
 
@@ -145,8 +184,11 @@ mod tests {
     fn the_oldest_go_first_and_none_from_before_the_upgrade() {
         let day = |number: i64| Timestamp::from_second(number * 86_400).unwrap();
         let excess = |count: usize, bytes: u64| {
-            let outputs =
-                [95, 5, 60, 99, 90].map(|made| Output { path: made.to_string().into(), made: day(made), bytes: 10 });
+            let outputs = [95, 5, 60, 99, 90].map(|made| Output {
+                path: made.to_string().into(),
+                made: day(made),
+                bytes: 10,
+            });
             Bounds { count, bytes }.excess(outputs.into(), day(50), day(100))
         };
         assert_eq!(excess(9, 99), ["60"].map(PathBuf::from));
@@ -157,8 +199,14 @@ mod tests {
     #[test]
     fn a_name_gives_its_time() {
         let time = |text: &str| text.parse::<Timestamp>().unwrap();
-        assert_eq!(parse_name("my-task-20270131-143000-77"), Some((time("2027-01-31T14:30:00Z"), "77")));
-        assert_eq!(parse_name("page-20270131-143000.250-t2"), Some((time("2027-01-31T14:30:00.25Z"), "t2")));
+        assert_eq!(
+            parse_name("my-task-20270131-143000-77"),
+            Some((time("2027-01-31T14:30:00Z"), "77"))
+        );
+        assert_eq!(
+            parse_name("page-20270131-143000.250-t2"),
+            Some((time("2027-01-31T14:30:00.25Z"), "t2"))
+        );
         assert_eq!(parse_name("keep-this-one"), None);
     }
 }

@@ -42,12 +42,25 @@ pub(crate) struct Turn {
 
 impl Installer {
     /// `store` is the address of the update service that packages come from.
-    pub fn new(desk: Desk, store: String, policy: Arc<Policy>, extensions: Arc<Extensions>) -> Self {
-        Self { desk, store, policy, extensions, turn: Arc::default() }
+    pub fn new(
+        desk: Desk,
+        store: String,
+        policy: Arc<Policy>,
+        extensions: Arc<Extensions>,
+    ) -> Self {
+        Self {
+            desk,
+            store,
+            policy,
+            extensions,
+            turn: Arc::default(),
+        }
     }
 
     pub async fn take_turn(&self) -> Turn {
-        Turn { _held: self.turn.clone().lock_owned().await }
+        Turn {
+            _held: self.turn.clone().lock_owned().await,
+        }
     }
 
     /// A path is resolved from `working_folder`.
@@ -58,24 +71,37 @@ impl Installer {
         working_folder: Option<&Path>,
         progress: impl Progress,
     ) -> Result<Staged> {
-        if let Some(id) = Profile::named(source).map(|profile| profile.id.clone()).or_else(|| id_in(source)) {
+        if let Some(id) = Profile::named(source)
+            .map(|profile| profile.id.clone())
+            .or_else(|| id_in(source))
+        {
             let staged = self.stage_from_store(browser, &id, None, progress).await?;
             return staged.ok_or_else(|| PackageError::NotInStore("noupdate".into()).into());
         }
-        let path = Some(working_folder.unwrap_or(Path::new("")).join(source.trim())).filter(|path| path.is_absolute());
+        let path = Some(working_folder.unwrap_or(Path::new("")).join(source.trim()))
+            .filter(|path| path.is_absolute());
         let path = path.map(|path| marlin_os::resolve_links(&path));
         if let Some(path) = &path {
             self.policy.check_source(path)?;
         }
         let Some(path) = path.filter(|path| path.exists()) else {
-            let wallets: Vec<_> = profiles().iter().map(|profile| profile.name.as_str()).collect();
+            let wallets: Vec<_> = profiles()
+                .iter()
+                .map(|profile| profile.name.as_str())
+                .collect();
             return Err(Failure::argument(format!(
                 "source is not a Web Store ID or address, the path of a folder, .crx or .zip, or one of {}",
                 wallets.join(", ")
             )));
         };
         let scratch = self.scratch()?;
-        blocking(move || Ok(Staged { package: Package::from_path(&path, &scratch)?, path: Some(path) })).await
+        blocking(move || {
+            Ok(Staged {
+                package: Package::from_path(&path, &scratch)?,
+                path: Some(path),
+            })
+        })
+        .await
     }
 
     async fn stage_from_store(
@@ -86,13 +112,20 @@ impl Installer {
         progress: impl Progress,
     ) -> Result<Option<Staged>> {
         let browser_version = browser.product().rsplit('/').next().unwrap_or_default();
-        let store = Store { address: &self.store, browser_version };
+        let store = Store {
+            address: &self.store,
+            browser_version,
+        };
         let offer = store.offer(id, installed).await?;
-        let Some(offer) = offer.filter(|offer| installed.is_none_or(|installed| is_newer(&offer.version, installed)))
+        let Some(offer) = offer
+            .filter(|offer| installed.is_none_or(|installed| is_newer(&offer.version, installed)))
         else {
             return Ok(None);
         };
-        Ok(Some(Staged { package: store.fetch(id, offer, self.scratch()?, progress).await?, path: None }))
+        Ok(Some(Staged {
+            package: store.fetch(id, offer, self.scratch()?, progress).await?,
+            path: None,
+        }))
     }
 
     fn scratch(&self) -> Result<PathBuf> {
@@ -112,7 +145,12 @@ impl Installer {
             id: package.id.clone(),
             name: line(&package.manifest.name),
             version: line(&package.manifest.version),
-            reach: package.manifest.reach().iter().map(|reach| line(reach)).collect(),
+            reach: package
+                .manifest
+                .reach()
+                .iter()
+                .map(|reach| line(reach))
+                .collect(),
             path: path.clone(),
             has_secret: false,
             is_signed: package.signer != Signer::Nobody,
@@ -130,22 +168,39 @@ impl Installer {
         staged: Staged,
         wallet: Option<String>,
     ) -> Result<Extension> {
-        let Candidate { id, name, version, path, .. } = self.candidate(&staged);
+        let Candidate {
+            id,
+            name,
+            version,
+            path,
+            ..
+        } = self.candidate(&staged);
         let old = self.extensions.find(&id).ok();
         if self.extensions.is_own(&id) {
             return Err(marlin_policy::Refusal::Console.into());
         } else if old.is_none() && self.extensions.all().len() >= MOST_EXTENSIONS {
-            return Err(Failure::argument(format!("{MOST_EXTENSIONS} extensions are installed, which is the limit")));
+            return Err(Failure::argument(format!(
+                "{MOST_EXTENSIONS} extensions are installed, which is the limit"
+            )));
         }
-        let guess = Profile::with_id(&id).or(staged.package.looks_like_a_wallet.then_some(&GENERIC));
+        let guess =
+            Profile::with_id(&id).or(staged.package.looks_like_a_wallet.then_some(&GENERIC));
         let wallet = wallet
             .or(old.as_ref().and_then(|old| old.wallet.clone()))
             .or(guess.map(|profile| profile.name.to_lowercase()));
-        let new = Extension { id, name, version, path, wallet, enabled: old.as_ref().is_none_or(|old| old.enabled) };
+        let new = Extension {
+            id,
+            name,
+            version,
+            path,
+            wallet,
+            enabled: old.as_ref().is_none_or(|old| old.enabled),
+        };
 
         let folder = self.desk.extension_folder(&new.id);
         let aside = folder.with_extension("old");
-        let rename = |from: &Path, to: &Path| std::fs::rename(from, to).map_err(Failure::file(from));
+        let rename =
+            |from: &Path, to: &Path| std::fs::rename(from, to).map_err(Failure::file(from));
         if folder.exists() {
             rename(&folder, &aside)?;
         }
@@ -162,7 +217,11 @@ impl Installer {
         if let Err(failure) = loading.await {
             drop(remove_folder(folder.clone()).await);
             self.extensions.edit(|all| put(all, old.as_ref())).await?;
-            return aside.exists().then(|| rename(&aside, &folder)).transpose().and(Err(failure));
+            return aside
+                .exists()
+                .then(|| rename(&aside, &folder))
+                .transpose()
+                .and(Err(failure));
         }
         drop(remove_folder(aside).await);
         if new.enabled {
@@ -186,7 +245,8 @@ impl Installer {
             && let Ok(old) = self.extensions.find(source)
         {
             let _turn = self.take_turn().await;
-            self.edit_one(&old.id, |extension| extension.wallet = wallet).await?;
+            self.edit_one(&old.id, |extension| extension.wallet = wallet)
+                .await?;
             return self.extensions.find(&old.id);
         }
         let staged = self.stage(browser, source, None, progress).await?;
@@ -202,21 +262,34 @@ impl Installer {
     ) -> Result<Option<Extension>> {
         let old = self.extensions.find(typed)?;
         let staged = match &old.path {
-            Some(path) => Some(self.stage(browser, &path.to_string_lossy(), None, progress).await?),
-            None => self.stage_from_store(browser, &old.id, Some(&old.version), progress).await?,
+            Some(path) => Some(
+                self.stage(browser, &path.to_string_lossy(), None, progress)
+                    .await?,
+            ),
+            None => {
+                self.stage_from_store(browser, &old.id, Some(&old.version), progress)
+                    .await?
+            }
         };
-        match staged
-            .filter(|Staged { package, .. }| package.id == old.id && is_newer(&package.manifest.version, &old.version))
-        {
+        match staged.filter(|Staged { package, .. }| {
+            package.id == old.id && is_newer(&package.manifest.version, &old.version)
+        }) {
             Some(staged) => self.install_as_owner(browser, staged, None).await.map(Some),
             None => Ok(None),
         }
     }
 
-    async fn install_as_owner(&self, browser: &Browser, staged: Staged, wallet: Option<String>) -> Result<Extension> {
+    async fn install_as_owner(
+        &self,
+        browser: &Browser,
+        staged: Staged,
+        wallet: Option<String>,
+    ) -> Result<Extension> {
         let turn = self.take_turn().await;
-        let record =
-            CallRecord { subject: Some(staged.package.id.clone()), ..CallRecord::new("owner", "install_extension") };
+        let record = CallRecord {
+            subject: Some(staged.package.id.clone()),
+            ..CallRecord::new("owner", "install_extension")
+        };
         record.audit(&self.desk, Milestone::Allowed).await?;
         self.install(turn, browser, staged, wallet).await
     }
@@ -232,15 +305,25 @@ impl Installer {
 
     pub async fn switch(&self, browser: &Browser, id: &str, enabled: bool) -> Result<()> {
         let _turn = self.take_turn().await;
-        if browser.extensions().loaded().await?.iter().any(|loaded| loaded == id) {
+        if browser
+            .extensions()
+            .loaded()
+            .await?
+            .iter()
+            .any(|loaded| loaded == id)
+        {
             browser.extensions().switch(id, enabled).await?;
         } else if enabled {
-            browser.extensions().load(&self.desk.extension_folder(id)).await?;
+            browser
+                .extensions()
+                .load(&self.desk.extension_folder(id))
+                .await?;
         }
         if enabled && !self.extensions.find(id)?.enabled {
             keep(browser, id).await;
         }
-        self.edit_one(id, |extension| extension.enabled = enabled).await
+        self.edit_one(id, |extension| extension.enabled = enabled)
+            .await
     }
 
     /// Erases its data too.
@@ -250,7 +333,9 @@ impl Installer {
         if browser.extensions().loaded().await?.contains(&extension.id) {
             browser.extensions().remove(&extension.id).await?;
         }
-        self.extensions.edit(|all| all.retain(|other| other.id != extension.id)).await?;
+        self.extensions
+            .edit(|all| all.retain(|other| other.id != extension.id))
+            .await?;
         remove_folder(self.desk.extension_folder(&extension.id)).await?;
         Ok(extension)
     }
@@ -271,6 +356,10 @@ fn wallet_kind(typed: &str) -> Result<String> {
         .map(|profile| profile.name.to_lowercase())
         .chain([NO_WALLET.into()])
         .collect();
-    let found = kinds.iter().find(|kind| kind.eq_ignore_ascii_case(typed.trim()));
-    found.cloned().ok_or_else(|| Failure::argument(format!("--wallet takes one of {}", kinds.join(", "))))
+    let found = kinds
+        .iter()
+        .find(|kind| kind.eq_ignore_ascii_case(typed.trim()));
+    found
+        .cloned()
+        .ok_or_else(|| Failure::argument(format!("--wallet takes one of {}", kinds.join(", "))))
 }

@@ -35,7 +35,10 @@ struct File {
 
 impl Extension {
     pub(crate) fn profile(&self) -> Option<&'static Profile> {
-        self.wallet.as_ref().filter(|kind| *kind != NO_WALLET).map(|kind| Profile::named(kind).unwrap_or(&GENERIC))
+        self.wallet
+            .as_ref()
+            .filter(|kind| *kind != NO_WALLET)
+            .map(|kind| Profile::named(kind).unwrap_or(&GENERIC))
     }
 
     pub fn is_wallet(&self) -> bool {
@@ -56,8 +59,10 @@ impl Extension {
 
 impl std::fmt::Display for Extension {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let wallet =
-            self.profile().map(|profile| format!(" wallet={}", profile.name.to_lowercase())).unwrap_or_default();
+        let wallet = self
+            .profile()
+            .map(|profile| format!(" wallet={}", profile.name.to_lowercase()))
+            .unwrap_or_default();
         write!(
             out,
             "{} {} {}{wallet}{}",
@@ -74,17 +79,27 @@ pub(super) fn find<'e>(all: &'e [Extension], typed: &str) -> Result<&'e Extensio
     let wanted = typed.trim().to_lowercase();
     let profile = Profile::named(typed);
     let tests: [&dyn Fn(&Extension) -> bool; 3] = [
-        &|one| one.id == wanted || profile.zip(one.profile()).is_some_and(|(wanted, own)| wanted.id == own.id),
+        &|one| {
+            one.id == wanted
+                || profile
+                    .zip(one.profile())
+                    .is_some_and(|(wanted, own)| wanted.id == own.id)
+        },
         &|one| profile.is_none() && one.name.to_lowercase() == wanted,
         &|one| profile.is_none() && !wanted.is_empty() && one.name.to_lowercase().contains(&wanted),
     ];
-    let found =
-        tests.iter().map(|test| all.iter().filter(|one| test(one)).collect::<Vec<_>>()).find(|found| !found.is_empty());
+    let found = tests
+        .iter()
+        .map(|test| all.iter().filter(|one| test(one)).collect::<Vec<_>>())
+        .find(|found| !found.is_empty());
     match found.as_deref() {
         Some([only]) => Ok(only),
         Some(several) => {
             let listed: Vec<_> = several.iter().map(ToString::to_string).collect();
-            Err(Failure::argument(format!("several extensions match; give the ID of one: {}", listed.join(", "))))
+            Err(Failure::argument(format!(
+                "several extensions match; give the ID of one: {}",
+                listed.join(", ")
+            )))
         }
         None => Err(Failure::NoExtension(quote_up_to(typed, 80))),
     }
@@ -93,7 +108,8 @@ pub(super) fn find<'e>(all: &'e [Extension], typed: &str) -> Result<&'e Extensio
 impl Desk {
     pub fn extensions(&self) -> Result<Vec<Extension>> {
         let path = self.file(FILE);
-        let file = marlin_os::read_versioned::<File>(&path, FORMAT).map_err(Failure::damaged(&path))?;
+        let file =
+            marlin_os::read_versioned::<File>(&path, FORMAT).map_err(Failure::damaged(&path))?;
         Ok(file.map(|file| file.extensions).unwrap_or_default())
     }
 
@@ -103,7 +119,10 @@ impl Desk {
 
     pub(super) fn save_extensions(&self, extensions: &[Extension]) -> Result<()> {
         let path = self.file(FILE);
-        let file = File { format: FORMAT, extensions: extensions.to_vec() };
+        let file = File {
+            format: FORMAT,
+            extensions: extensions.to_vec(),
+        };
         marlin_os::write_json(&path, &file).map_err(Failure::file(&path))
     }
 
@@ -118,7 +137,9 @@ impl Desk {
     /// What a secret is bound to. A known wallet need not be installed yet.
     pub fn extension_origin(&self, typed: &str) -> Result<String> {
         match (self.extension(typed), Profile::named(typed)) {
-            (Err(Failure::NoExtension(_)), Some(profile)) => Ok(format!("{EXTENSION_SCHEME}{}", profile.id)),
+            (Err(Failure::NoExtension(_)), Some(profile)) => {
+                Ok(format!("{EXTENSION_SCHEME}{}", profile.id))
+            }
             (found, _) => found.map(|extension| extension.origin()),
         }
     }
@@ -129,7 +150,11 @@ impl Desk {
 
     /// Clears away what an install left when it was killed, and puts back what that had moved aside.
     pub(super) fn tidy_extensions(&self) -> Result<()> {
-        for path in std::fs::read_dir(self.file("extensions")).into_iter().flatten().flatten().map(|entry| entry.path())
+        for path in std::fs::read_dir(self.file("extensions"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
         {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let original = path.with_extension("");

@@ -33,14 +33,23 @@ impl Extensions {
     pub fn open(desk: Desk, policy: Arc<Policy>) -> Result<Self> {
         desk.tidy_extensions()?;
         let installed = desk.extensions()?;
-        let extensions = Self { desk, policy, state: Mutex::default() };
+        let extensions = Self {
+            desk,
+            policy,
+            state: Mutex::default(),
+        };
         extensions.set(installed);
         Ok(extensions)
     }
 
     fn set(&self, installed: Vec<Extension>) {
         let mut state = self.state.lock();
-        self.policy.set_extensions(installed.iter().map(|extension| extension.id.clone()).collect());
+        self.policy.set_extensions(
+            installed
+                .iter()
+                .map(|extension| extension.id.clone())
+                .collect(),
+        );
         state.installed = installed;
     }
 
@@ -67,7 +76,11 @@ impl Extensions {
     }
 
     pub fn wallet(&self, id: &str) -> Option<Wallet> {
-        let State { installed, wallet_turns, .. } = &mut *self.state.lock();
+        let State {
+            installed,
+            wallet_turns,
+            ..
+        } = &mut *self.state.lock();
         let extension = installed.iter().find(|extension| extension.id == id)?;
         Some(Wallet {
             profile: extension.profile()?,
@@ -83,19 +96,26 @@ impl Extensions {
     /// A wallet's guards go by a tab's top page, so its frames in other pages are out of bounds.
     pub fn is_closed_frame(&self, tab: &Tab, address: &str) -> bool {
         marlin_browser::extension_id(address).is_some_and(|id| {
-            tab.extension().as_deref() != Some(id) && (self.wallet(id).is_some() || !self.policy.may_read(address))
+            tab.extension().as_deref() != Some(id)
+                && (self.wallet(id).is_some() || !self.policy.may_read(address))
         })
     }
 
     /// Refuses the pages of a wallet that tools may not open.
     pub fn check_wallet_address(&self, url: &Url) -> Result<()> {
         let id = url.host_str().unwrap_or_default();
-        let Some(wallet) = self.wallet(id) else { return Ok(()) };
+        let Some(wallet) = self.wallet(id) else {
+            return Ok(());
+        };
         if !url.as_str().starts_with(EXTENSION_SCHEME) {
             return Ok(());
         }
         let manifest = self.manifest_of(&self.find(id)?)?;
-        if wallet.profile.may_open(url, &manifest.pages()) { Ok(()) } else { Err(Refusal::WalletAddress.into()) }
+        if wallet.profile.may_open(url, &manifest.pages()) {
+            Ok(())
+        } else {
+            Err(Refusal::WalletAddress.into())
+        }
     }
 
     pub(super) fn is_own(&self, id: &str) -> bool {
@@ -117,7 +137,9 @@ impl Extensions {
     /// The browser keeps most by itself. One that fails to load must not keep the desk from starting.
     pub async fn load_all(&self, browser: &Browser) {
         let enabled = self.all().into_iter().filter(|extension| extension.enabled);
-        let mut wanted: Vec<_> = enabled.map(|one| (one.id.clone(), self.desk.extension_folder(&one.id))).collect();
+        let mut wanted: Vec<_> = enabled
+            .map(|one| (one.id.clone(), self.desk.extension_folder(&one.id)))
+            .collect();
         wanted.extend(self.state.lock().own.clone());
         if wanted.is_empty() {
             return;

@@ -20,8 +20,15 @@ impl Policy {
             port: settings.port,
             home: resolve_links(&desk.home),
             user_home: resolve_links(&std::env::home_dir().unwrap_or("/".into())),
-            outputs: vec![resolve_links(&desk.downloads()), resolve_links(&desk.captures())],
-            file_folders: settings.file_folders.iter().map(|folder| resolve_links(folder)).collect(),
+            outputs: vec![
+                resolve_links(&desk.downloads()),
+                resolve_links(&desk.captures()),
+            ],
+            file_folders: settings
+                .file_folders
+                .iter()
+                .map(|folder| resolve_links(folder))
+                .collect(),
         }))
     }
 
@@ -30,7 +37,12 @@ impl Policy {
         self.0.write().extensions = ids;
     }
 
-    pub fn decide(&self, principal: &Principal, intent: &Intent, page: Option<&PageFacts>) -> Verdict {
+    pub fn decide(
+        &self,
+        principal: &Principal,
+        intent: &Intent,
+        page: Option<&PageFacts>,
+    ) -> Verdict {
         self.0.read().decide(principal, intent, page)
     }
 
@@ -51,7 +63,12 @@ impl Policy {
 
 /// An address as policy must see it. One that cannot be parsed gets a scheme that is not allowed.
 pub(crate) fn judged_url(address: &str) -> Url {
-    let url = Url::parse(address).unwrap_or_else(|_| Url::parse("unknown:").expect("a fixed address"));
+    let url =
+        Url::parse(address).unwrap_or_else(|_| Url::parse("unknown:").expect("a fixed address"));
     let real_file = || Url::from_file_path(resolve_links(&url.to_file_path().ok()?)).ok();
-    if url.scheme() == "file" { real_file().unwrap_or(url) } else { url }
+    if url.scheme() == "file" {
+        real_file().unwrap_or(url)
+    } else {
+        url
+    }
 }

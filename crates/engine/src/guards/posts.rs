@@ -18,7 +18,11 @@ pub(crate) struct PostGuard {
 
 impl PostGuard {
     pub fn new(desk: Desk, agents: Arc<Agents>) -> Self {
-        Self { desk, agents, read_only: Mutex::default() }
+        Self {
+            desk,
+            agents,
+            read_only: Mutex::default(),
+        }
     }
 
     /// Brings the guard up to date with the ledger, which the owner's commands write directly. Gives the desk's accounts.
@@ -26,7 +30,11 @@ impl PostGuard {
         let ledger = self.desk.ledger();
         let mut accounts = blocking(move || ledger.accounts()).await?;
         accounts.retain(|account| account.desk == self.desk.name);
-        *self.read_only.lock() = accounts.iter().filter(|account| !account.may_post).cloned().collect();
+        *self.read_only.lock() = accounts
+            .iter()
+            .filter(|account| !account.may_post)
+            .cloned()
+            .collect();
         self.hold_posts(browser).await?;
         Ok(accounts)
     }
@@ -34,10 +42,20 @@ impl PostGuard {
     /// Has the browser hold the posts that are to be judged. While a page has had a secret, that is all of them.
     pub async fn hold_posts(&self, browser: &Browser) -> Result<()> {
         let host = |account: &Account| {
-            Some(Url::parse(&account.origin).ok()?.host_str()?.trim_start_matches("www.").to_owned())
+            Some(
+                Url::parse(&account.origin)
+                    .ok()?
+                    .host_str()?
+                    .trim_start_matches("www.")
+                    .to_owned(),
+            )
         };
         let mut hosts: Vec<_> = self.read_only.lock().iter().filter_map(host).collect();
-        if browser.tabs().iter().any(|tab| !sites_with_secret(tab).is_empty()) {
+        if browser
+            .tabs()
+            .iter()
+            .any(|tab| !sites_with_secret(tab).is_empty())
+        {
             hosts.push(marlin_browser::ANY_HOST.into());
         }
         Ok(browser.hold_posts(hosts).await?)
@@ -45,20 +63,28 @@ impl PostGuard {
 
     /// Of several accounts on a site, one that may only read decides.
     pub fn read_only_account(&self, pages: &[Url]) -> Option<String> {
-        let is_here = |account: &&Account| pages.iter().any(|page| is_on_site(page, &account.origin));
+        let is_here =
+            |account: &&Account| pages.iter().any(|page| is_on_site(page, &account.origin));
         let accounts = self.read_only.lock();
-        accounts.iter().find(is_here).map(|account| format!("{} on {}", account.account, account.platform))
+        accounts
+            .iter()
+            .find(is_here)
+            .map(|account| format!("{} on {}", account.account, account.platform))
     }
 
     /// Whether a page of another site, which an agent may have written itself, posts as a read-only account.
     pub fn is_forged(&self, request: &HeldRequest) -> bool {
-        let is_on = |address: &str, site: &str| Url::parse(address).is_ok_and(|url| is_on_site(&url, site));
-        let is_foreign =
-            |account: &Account| is_on(&request.url, &account.origin) && !is_on(&request.origin, &account.origin);
+        let is_on =
+            |address: &str, site: &str| Url::parse(address).is_ok_and(|url| is_on_site(&url, site));
+        let is_foreign = |account: &Account| {
+            is_on(&request.url, &account.origin) && !is_on(&request.origin, &account.origin)
+        };
         if !request.is_post || !self.read_only.lock().iter().any(is_foreign) {
             return false;
         }
-        let Some(tab) = request.tab.and_then(|tab| self.agents.tab(tab)) else { return true };
+        let Some(tab) = request.tab.and_then(|tab| self.agents.tab(tab)) else {
+            return true;
+        };
         let has_no_agent = tab.holder.is_none() && tab.actor.is_none();
         // A sign-in service posts its answer to the site.
         let is_from_sign_in = tab.signing_in_at.as_ref() == Some(&request.origin);
@@ -66,7 +92,11 @@ impl PostGuard {
     }
 
     /// A redirect with status 307 or 308 keeps the request's body, and an agent may have chosen where it leads.
-    pub fn would_pass_secret_on(request: &HeldRequest, tab: &Tab, passwords: &marlin_vault::Scrubber) -> bool {
+    pub fn would_pass_secret_on(
+        request: &HeldRequest,
+        tab: &Tab,
+        passwords: &marlin_vault::Scrubber,
+    ) -> bool {
         if !request.is_redirect || passwords.find(&request.body).is_empty() {
             return false;
         }
@@ -76,7 +106,11 @@ impl PostGuard {
 }
 
 fn sites_with_secret(tab: &Tab) -> Vec<String> {
-    let documents = tab.frames().documents().into_iter().filter(|document| document.had_secret);
+    let documents = tab
+        .frames()
+        .documents()
+        .into_iter()
+        .filter(|document| document.had_secret);
     documents
         .filter(|document| document.origin.starts_with("http"))
         .filter_map(|document| site_of(&document.origin))

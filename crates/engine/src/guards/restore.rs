@@ -47,10 +47,25 @@ impl Marker {
 }
 
 impl RestoreGuard {
-    pub fn open(desk: &Desk, record: Arc<DeskRecord>, agents: Arc<Agents>, secrets: Arc<Secrets>) -> Self {
+    pub fn open(
+        desk: &Desk,
+        record: Arc<DeskRecord>,
+        agents: Arc<Agents>,
+        secrets: Arc<Secrets>,
+    ) -> Self {
         let file = desk.file("forget-tabs");
-        let marker = Mutex::new(Marker { is_set: file.exists(), file, has_password: false });
-        Self { profile: desk.profile(), record, agents, secrets, marker }
+        let marker = Mutex::new(Marker {
+            is_set: file.exists(),
+            file,
+            has_password: false,
+        });
+        Self {
+            profile: desk.profile(),
+            record,
+            agents,
+            secrets,
+            marker,
+        }
     }
 
     /// For the end of a call. That a tab shows a form's answer must be on the disk before a crash.
@@ -64,11 +79,18 @@ impl RestoreGuard {
     /// Returns whether one has just come to show a form's answer.
     fn note_places(&self, browser: &Browser) -> bool {
         let mut has_new_form = false;
-        for tab in self.agents.current_tabs().into_iter().filter_map(|tab| browser.tab(tab)) {
+        for tab in self
+            .agents
+            .current_tabs()
+            .into_iter()
+            .filter_map(|tab| browser.tab(tab))
+        {
             let url = tab.url();
             let is_form_result = tab.prompts().shows_form_result();
             let place = if is_form_result {
-                Some(Place::FormResult(marlin_policy::parse_origin(&url).unwrap_or_default()))
+                Some(Place::FormResult(
+                    marlin_policy::parse_origin(&url).unwrap_or_default(),
+                ))
             } else if url.len() <= LONGEST_ADDRESS && self.secrets.address_of(&tab) == url {
                 Some(Place::Address(url))
             } else {
@@ -82,8 +104,10 @@ impl RestoreGuard {
 
     pub async fn save_places(&self, browser: &Browser) {
         self.note_places(browser);
-        let has_unfit =
-            browser.tabs().iter().any(|tab| tab.prompts().would_resend_if_restored() || self.has_token_in_path(tab));
+        let has_unfit = browser
+            .tabs()
+            .iter()
+            .any(|tab| tab.prompts().would_resend_if_restored() || self.has_token_in_path(tab));
         // The tabs of a browser that has ended are gone from the list, but not from its profile.
         let has_ended = browser.has_exited();
         {
@@ -100,15 +124,21 @@ impl RestoreGuard {
                 record.left = left;
             }
         });
-        saved.await.unwrap_or_else(|failure| tracing::error!("{failure}"));
+        saved
+            .await
+            .unwrap_or_else(|failure| tracing::error!("{failure}"));
     }
 
     /// Those of the tabs that agents have left, or will have once the browser ends.
     fn addresses_left(&self, browser: &Browser) -> Vec<String> {
-        let is_left = |tab: TabUse| !tab.is_owners && tab.holder.as_deref().map_or(tab.was_left, is_nameless);
+        let is_left =
+            |tab: TabUse| !tab.is_owners && tab.holder.as_deref().map_or(tab.was_left, is_nameless);
         let mut tabs = browser.tabs();
         tabs.retain(|tab| self.agents.tab(tab.id).is_some_and(is_left));
-        tabs.iter().map(|tab| self.secrets.address_of(tab)).filter(|address| address.len() <= LONGEST_ADDRESS).collect()
+        tabs.iter()
+            .map(|tab| self.secrets.address_of(tab))
+            .filter(|address| address.len() <= LONGEST_ADDRESS)
+            .collect()
     }
 
     /// The next run would know a token among an address's parameters by its name, but not one in its path.
@@ -118,7 +148,11 @@ impl RestoreGuard {
             return false;
         }
         let path = url.split('?').next().unwrap_or_default();
-        !self.secrets.scrubber(Some(tab.id)).find(&Scrubber::default().scrub_address(path)).is_empty()
+        !self
+            .secrets
+            .scrubber(Some(tab.id))
+            .find(&Scrubber::default().scrub_address(path))
+            .is_empty()
     }
 
     pub async fn take_in_restored_tabs(&self, browser: &Browser) -> Result<()> {
@@ -174,7 +208,8 @@ impl RestoreGuard {
                 || self.has_token_in_path(&tab)
             {
                 browser.close_tab(&tab).await?;
-            } else if may_have_password && tab.navigator().history().await?.iter().any(has_password) {
+            } else if may_have_password && tab.navigator().history().await?.iter().any(has_password)
+            {
                 tab.navigator().clear_history().await?;
             }
         }

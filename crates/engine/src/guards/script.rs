@@ -42,8 +42,12 @@ pub(crate) struct Survey {
 }
 
 pub(super) fn documents_of(browser: &Browser, site: &str) -> Vec<Document> {
-    let all = browser.tabs().into_iter().flat_map(|tab| tab.frames().documents());
-    all.filter(|document| site_of(&document.origin).as_deref() == Some(site)).collect()
+    let all = browser
+        .tabs()
+        .into_iter()
+        .flat_map(|tab| tab.frames().documents());
+    all.filter(|document| site_of(&document.origin).as_deref() == Some(site))
+        .collect()
 }
 
 /// Those of a tab, and of the tabs whose windows its script can hold.
@@ -60,10 +64,20 @@ pub(super) fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
 fn storage_key(document: &Document) -> String {
     let own = format!("{}/", document.origin);
     let site = site_of(&document.origin);
-    let Some(top) = document.ancestors.last() else { return own };
+    let Some(top) = document.ancestors.last() else {
+        return own;
+    };
     match site_of(top).zip(top.split_once("://")) {
-        Some((top_site, (scheme, _))) if Some(&top_site) != site.as_ref() => format!("{own}^0{scheme}://{top_site}"),
-        _ if document.ancestors.iter().any(|ancestor| site_of(ancestor) != site) => format!("{own}^31"),
+        Some((top_site, (scheme, _))) if Some(&top_site) != site.as_ref() => {
+            format!("{own}^0{scheme}://{top_site}")
+        }
+        _ if document
+            .ancestors
+            .iter()
+            .any(|ancestor| site_of(ancestor) != site) =>
+        {
+            format!("{own}^31")
+        }
         _ => own,
     }
 }
@@ -93,19 +107,31 @@ impl State {
 
     /// Such script must not be handed a sign-in, since the owner has never been asked about it.
     fn has_unasked_script(&self, document: &Document) -> bool {
-        let is_unasked =
-            |site: String| self.taints.is_unasked(&site) && self.sites.standing(&site) != Standing::Trusted;
+        let is_unasked = |site: String| {
+            self.taints.is_unasked(&site) && self.sites.standing(&site) != Standing::Trusted
+        };
         self.is_reached(document) && site_of(&document.origin).is_some_and(is_unasked)
     }
 
     fn facts(&self, browser: &Browser, document: &Document, survey: &Survey) -> ScriptFacts {
         let Some(site) = site_for_script(document) else {
-            return ScriptFacts { standing: Standing::Free, ..ScriptFacts::default() };
+            return ScriptFacts {
+                standing: Standing::Free,
+                ..ScriptFacts::default()
+            };
         };
         let alive = documents_of(browser, &site);
         let is_extension = document.origin.starts_with(EXTENSION_SCHEME);
-        let standing = if is_extension { Standing::Free } else { self.sites.standing(&site) };
-        let reached: BTreeSet<_> = alive.iter().filter(|other| self.is_reached(other)).map(|other| other.tab).collect();
+        let standing = if is_extension {
+            Standing::Free
+        } else {
+            self.sites.standing(&site)
+        };
+        let reached: BTreeSet<_> = alive
+            .iter()
+            .filter(|other| self.is_reached(other))
+            .map(|other| other.tab)
+            .collect();
         let exposure = if !document.has_own_address() {
             Exposure::NotServed
         } else if !reached.is_empty() {
@@ -116,26 +142,49 @@ impl State {
             Exposure::None
         };
         // A secret may have been filled since the survey.
-        let has_new_secret = standing != Standing::Free && alive.iter().any(|other| other.had_secret);
-        ScriptFacts { site, standing, near_secret: survey.near_secret || has_new_secret, exposure }
+        let has_new_secret =
+            standing != Standing::Free && alive.iter().any(|other| other.had_secret);
+        ScriptFacts {
+            site,
+            standing,
+            near_secret: survey.near_secret || has_new_secret,
+            exposure,
+        }
     }
 
     fn note_script(&mut self, browser: &Browser, document: &Document, survey: &Survey) {
-        let Some(site) = site_of(&document.origin) else { return };
+        let Some(site) = site_of(&document.origin) else {
+            return;
+        };
         let alive = documents_of(browser, &site);
         browser.watch_storage(&site);
         let is_unasked = self.sites.standing(&site) == Standing::Free;
-        self.taints.script_runs(&site, &alive, &survey.stored, is_unasked);
-        self.sites.note_scripted(&site, alive.iter().map(storage_key));
+        self.taints
+            .script_runs(&site, &alive, &survey.stored, is_unasked);
+        self.sites
+            .note_scripted(&site, alive.iter().map(storage_key));
         mark_scripted(browser, &alive);
     }
 
     /// The document has been proved clean. If it sees all that script could have touched, so has the site.
-    fn note_secret(&mut self, browser: &Browser, document: &Document, survey: &Survey) -> Result<()> {
+    fn note_secret(
+        &mut self,
+        browser: &Browser,
+        document: &Document,
+        survey: &Survey,
+    ) -> Result<()> {
         let site = site_of(&document.origin).ok_or(Failure::Fault)?;
         let own_key = storage_key(document);
-        let sees_all = self.sites.scripted_keys(&site).iter().all(|key| *key == own_key)
-            && self.taints.tabs_of(&site).iter().all(|&tab| tab == document.tab || browser.tab(tab).is_none())
+        let sees_all = self
+            .sites
+            .scripted_keys(&site)
+            .iter()
+            .all(|key| *key == own_key)
+            && self
+                .taints
+                .tabs_of(&site)
+                .iter()
+                .all(|&tab| tab == document.tab || browser.tab(tab).is_none())
             && self.taints.had_before(&site, &survey.stored);
         if sees_all {
             self.lift(&site);
@@ -152,7 +201,10 @@ impl ScriptGuard {
         // Before there is a profile, which would otherwise seem to be from an earlier release.
         sites.save()?;
         Ok(Self {
-            state: Mutex::new(State { taints: Taints::new(sites.scripted()), sites }),
+            state: Mutex::new(State {
+                taints: Taints::new(sites.scripted()),
+                sites,
+            }),
             writing: Mutex::default(),
         })
     }
@@ -177,22 +229,41 @@ impl ScriptGuard {
 
     /// Notes a sign-in that a navigation may pass on. If script would get that without the owner's leave, this gives
     /// the tab that it lives in, and the navigation must not go on.
-    pub fn find_eavesdropper(&self, browser: &Browser, request: &HeldRequest, tab: &Tab) -> Option<TabId> {
+    pub fn find_eavesdropper(
+        &self,
+        browser: &Browser,
+        request: &HeldRequest,
+        tab: &Tab,
+    ) -> Option<TabId> {
         let navigation = request.navigation.as_ref()?;
         let site = site_of(&request.url)?;
-        let carries = request.is_post || Url::parse(&request.url).is_ok_and(|url| tokens::may_carry_one(&url));
+        let carries = request.is_post
+            || Url::parse(&request.url).is_ok_and(|url| tokens::may_carry_one(&url));
         let mut state = self.state.lock();
-        let mut sources = navigation.sources.iter().filter_map(|source| site_of(source));
-        let passes_on = carries && sources.any(|source| source != site && state.sites.is_known_as_signed_in(&source));
-        let mut listeners = if passes_on { documents_of(browser, &site) } else { Vec::new() };
+        let mut sources = navigation
+            .sources
+            .iter()
+            .filter_map(|source| site_of(source));
+        let passes_on = carries
+            && sources.any(|source| source != site && state.sites.is_known_as_signed_in(&source));
+        let mut listeners = if passes_on {
+            documents_of(browser, &site)
+        } else {
+            Vec::new()
+        };
         if state.sites.is_known_as_signed_in(&site) {
             // A frame or a popup can hand a token to the page that opened it.
             let stays = |other: &Document| other.tab != tab.id || !navigation.is_top;
             let is_foreign = |other: &Document| site_of(&other.origin).as_ref() != Some(&site);
-            listeners
-                .extend(documents_near(browser, tab).into_iter().filter(|other| stays(other) && is_foreign(other)));
+            listeners.extend(
+                documents_near(browser, tab)
+                    .into_iter()
+                    .filter(|other| stays(other) && is_foreign(other)),
+            );
         }
-        let scripted = listeners.into_iter().find(|document| state.has_unasked_script(document));
+        let scripted = listeners
+            .into_iter()
+            .find(|document| state.has_unasked_script(document));
         if passes_on && scripted.is_none() {
             state.sites.note_signed_in(&request.url);
         }
@@ -201,7 +272,10 @@ impl ScriptGuard {
 
     pub fn may_hold_script(&self, tab: &Tab) -> bool {
         let state = self.state.lock();
-        tab.frames().documents().iter().any(|document| state.is_reached(document))
+        tab.frames()
+            .documents()
+            .iter()
+            .any(|document| state.is_reached(document))
     }
 
     pub(super) fn is_tainted(&self, site: &str) -> bool {
@@ -212,7 +286,11 @@ impl ScriptGuard {
     /// sites in a frame or a popup for a token, so that makes it the owner's too.
     pub(super) fn is_owners(&self, site: &str, document: &Document, near: &[Document]) -> bool {
         let sites = &mut self.state.lock().sites;
-        if near.iter().filter_map(|other| site_of(&other.origin)).any(|site| sites.is_known_as_signed_in(&site)) {
+        if near
+            .iter()
+            .filter_map(|other| site_of(&other.origin))
+            .any(|site| sites.is_known_as_signed_in(&site))
+        {
             sites.note_signed_in(&document.origin);
         }
         sites.may_be_signed_in(site)
@@ -221,13 +299,28 @@ impl ScriptGuard {
 
 /// What the browser reports.
 impl ScriptGuard {
-    pub fn document_arrived(&self, browser: &Browser, document: &Document, is_served: bool, stored: &[String]) {
-        let Some(site) = site_of(&document.origin) else { return };
+    pub fn document_arrived(
+        &self,
+        browser: &Browser,
+        document: &Document,
+        is_served: bool,
+        stored: &[String],
+    ) {
+        let Some(site) = site_of(&document.origin) else {
+            return;
+        };
         let alive = documents_of(browser, &site);
         // An extension's storage is its keys, and no reason to erase them is good enough.
-        let stored = if document.origin.starts_with(EXTENSION_SCHEME) { &[] } else { stored };
+        let stored = if document.origin.starts_with(EXTENSION_SCHEME) {
+            &[]
+        } else {
+            stored
+        };
         let mut state = self.state.lock();
-        if state.taints.arrived(&site, document, is_served, &alive, stored) {
+        if state
+            .taints
+            .arrived(&site, document, is_served, &alive, stored)
+        {
             state.sites.note_scripted(&site, [storage_key(document)]);
             mark_scripted(browser, &alive);
         }
@@ -243,7 +336,9 @@ impl ScriptGuard {
 
     pub fn sign_in_may_pass(&self, from: &str, to: &str) {
         let sites = &mut self.state.lock().sites;
-        if site_of(from).is_some_and(|from| sites.is_known_as_signed_in(&from) && Some(from) != site_of(to)) {
+        if site_of(from)
+            .is_some_and(|from| sites.is_known_as_signed_in(&from) && Some(from) != site_of(to))
+        {
             sites.note_signed_in(to);
         }
     }
@@ -257,15 +352,22 @@ impl ScriptGuard {
 impl ScriptGuard {
     pub async fn save(self: &Arc<Self>) -> Result<()> {
         // A write that is under way may have taken this caller's change, and may yet fail.
-        let is_saved = self.writing.try_lock().is_some_and(|_idle| self.state.lock().sites.is_saved());
+        let is_saved = self
+            .writing
+            .try_lock()
+            .is_some_and(|_idle| self.state.lock().sites.is_saved());
         if is_saved {
             return Ok(());
         }
         let this = self.clone();
         blocking(move || {
             let _turn = this.writing.lock();
-            let Some(unsaved) = this.state.lock().sites.take_unsaved() else { return Ok(()) };
-            unsaved.write().inspect_err(|_| this.state.lock().sites.mark_unsaved())
+            let Some(unsaved) = this.state.lock().sites.take_unsaved() else {
+                return Ok(());
+            };
+            unsaved
+                .write()
+                .inspect_err(|_| this.state.lock().sites.mark_unsaved())
         })
         .await
     }
@@ -285,7 +387,12 @@ impl ScriptGuard {
     }
 
     pub fn rules(&self) -> Vec<(String, ScriptRule)> {
-        self.state.lock().sites.rules().map(|(site, rule)| (site.clone(), rule)).collect()
+        self.state
+            .lock()
+            .sites
+            .rules()
+            .map(|(site, rule)| (site.clone(), rule))
+            .collect()
     }
 
     pub async fn set_rule(self: &Arc<Self>, site: &str, rule: Option<ScriptRule>) -> Result<()> {
@@ -302,10 +409,16 @@ impl ScriptGuard {
     }
 
     /// After the profile was used unseen, each site in its history or with a session's cookie may be the owner's.
-    pub async fn review_profile(self: &Arc<Self>, browser: &Browser, visited: BTreeSet<String>) -> Result<()> {
+    pub async fn review_profile(
+        self: &Arc<Self>,
+        browser: &Browser,
+        visited: BTreeSet<String>,
+    ) -> Result<()> {
         let mut cookies = browser.cookies().await?;
         cookies.retain(|cookie| tokens::is_worth_keeping(&cookie.name, &cookie.value));
-        let with_cookies = cookies.iter().map(|cookie| format!("http://{}", cookie.domain.trim_start_matches('.')));
+        let with_cookies = cookies
+            .iter()
+            .map(|cookie| format!("http://{}", cookie.domain.trim_start_matches('.')));
         for origin in visited.into_iter().chain(with_cookies) {
             self.note_signed_in(&origin);
         }
@@ -314,7 +427,12 @@ impl ScriptGuard {
     }
 
     /// Closes the site's tabs, and erases its cookies and the storage of this origin and of all that had script.
-    pub async fn clear_site(self: &Arc<Self>, browser: &Browser, origin: &str, site: &str) -> Result<()> {
+    pub async fn clear_site(
+        self: &Arc<Self>,
+        browser: &Browser,
+        origin: &str,
+        site: &str,
+    ) -> Result<()> {
         let eraser = browser.new_tab().await?;
         // Script may open more tabs while these close.
         while let Some(tab) = self.tab_of_site(browser, site) {
@@ -332,8 +450,15 @@ impl ScriptGuard {
     /// One that has a document of the site, or whose session storage its script could reach.
     fn tab_of_site(&self, browser: &Browser, site: &str) -> Option<Arc<Tab>> {
         let mut ids = self.state.lock().taints.tabs_of(site);
-        ids.extend(documents_of(browser, site).iter().map(|document| document.tab));
+        ids.extend(
+            documents_of(browser, site)
+                .iter()
+                .map(|document| document.tab),
+        );
         let is_on_site = |tab: &Tab| site_of(&tab.url()).as_deref() == Some(site);
-        browser.tabs().into_iter().find(|tab| ids.contains(&tab.id) || is_on_site(tab))
+        browser
+            .tabs()
+            .into_iter()
+            .find(|tab| ids.contains(&tab.id) || is_on_site(tab))
     }
 }

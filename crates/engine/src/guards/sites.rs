@@ -70,13 +70,22 @@ impl Sites {
             used_unseen: desk.profile().exists(),
             sites: BTreeMap::new(),
         });
-        Ok(Self { path, file, is_saved, with_secrets: Some(HashSet::new()), with_accounts: HashSet::new() })
+        Ok(Self {
+            path,
+            file,
+            is_saved,
+            with_secrets: Some(HashSet::new()),
+            with_accounts: HashSet::new(),
+        })
     }
 
     /// What is to be written, if anything has changed. It counts as written from here on.
     pub fn take_unsaved(&mut self) -> Option<Unsaved> {
         let was_saved = std::mem::replace(&mut self.is_saved, true);
-        (!was_saved).then(|| Unsaved { path: self.path.clone(), file: self.file.clone() })
+        (!was_saved).then(|| Unsaved {
+            path: self.path.clone(),
+            file: self.file.clone(),
+        })
     }
 
     pub fn is_saved(&self) -> bool {
@@ -105,12 +114,21 @@ impl Sites {
     }
 
     pub fn may_be_signed_in(&self, site: &str) -> bool {
-        self.is_known_as_signed_in(site) || self.with_secrets.is_none() || self.is_full() || self.file.used_unseen
+        self.is_known_as_signed_in(site)
+            || self.with_secrets.is_none()
+            || self.is_full()
+            || self.file.used_unseen
     }
 
     pub fn is_known_as_signed_in(&self, site: &str) -> bool {
-        self.file.sites.get(site).is_some_and(|known| known.signed_in)
-            || self.with_secrets.as_ref().is_some_and(|sites| sites.contains(site))
+        self.file
+            .sites
+            .get(site)
+            .is_some_and(|known| known.signed_in)
+            || self
+                .with_secrets
+                .as_ref()
+                .is_some_and(|sites| sites.contains(site))
             || self.with_accounts.contains(site)
     }
 
@@ -138,7 +156,8 @@ impl Sites {
     }
 
     pub fn set_secrets<'o>(&mut self, origins: Option<impl Iterator<Item = &'o String>>) {
-        self.with_secrets = origins.map(|origins| origins.filter_map(|origin| site_of(origin)).collect());
+        self.with_secrets =
+            origins.map(|origins| origins.filter_map(|origin| site_of(origin)).collect());
     }
 
     pub fn set_accounts<'o>(&mut self, origins: impl Iterator<Item = &'o String>) {
@@ -150,7 +169,10 @@ impl Sites {
     }
 
     pub fn rules(&self) -> impl Iterator<Item = (&String, ScriptRule)> {
-        self.file.sites.iter().filter_map(|(name, site)| Some((name, site.script?)))
+        self.file
+            .sites
+            .iter()
+            .filter_map(|(name, site)| Some((name, site.script?)))
     }
 
     pub fn was_used_unseen(&self) -> bool {
@@ -170,11 +192,21 @@ impl Sites {
     }
 
     pub fn scripted_keys(&self, site: &str) -> Vec<String> {
-        self.file.sites.get(site).into_iter().flat_map(|known| known.scripted.clone()).collect()
+        self.file
+            .sites
+            .get(site)
+            .into_iter()
+            .flat_map(|known| known.scripted.clone())
+            .collect()
     }
 
     pub fn scripted(&self) -> Vec<String> {
-        self.file.sites.iter().filter(|(_, site)| !site.scripted.is_empty()).map(|(name, _)| name.clone()).collect()
+        self.file
+            .sites
+            .iter()
+            .filter(|(_, site)| !site.scripted.is_empty())
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     pub fn forget_scripted(&mut self, site: &str) {
@@ -196,8 +228,12 @@ mod tests {
         sites.save().unwrap();
 
         let mut sites = Sites::open(&desk).unwrap();
-        let standings = ["bank.example", "shop.example", "other.example"].map(|site| sites.standing(site));
-        assert_eq!(standings, [Standing::SignedIn, Standing::Trusted, Standing::Free]);
+        let standings =
+            ["bank.example", "shop.example", "other.example"].map(|site| sites.standing(site));
+        assert_eq!(
+            standings,
+            [Standing::SignedIn, Standing::Trusted, Standing::Free]
+        );
         sites.set_secrets(None::<std::iter::Empty<_>>);
         assert_eq!(sites.standing("other.example"), Standing::SignedIn);
     }

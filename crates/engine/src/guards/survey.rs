@@ -16,18 +16,26 @@ pub(crate) async fn survey_for_script(
     document: &Document,
 ) -> Result<Survey> {
     let mut survey = Survey::default();
-    let Some(site) = site_for_script(document) else { return Ok(survey) };
+    let Some(site) = site_for_script(document) else {
+        return Ok(survey);
+    };
     let near = documents_near(browser, tab);
     let is_owners = guard.is_owners(&site, document, &near);
     let is_first_script = !guard.is_tainted(&site);
     // On an agent's own site, a password that comes after its script is that script's.
     if is_owners || !guard.may_hold_script(tab) {
-        let passwords = if is_owners { vault.owners_passwords(&site).await } else { Scrubber::default() };
+        let passwords = if is_owners {
+            vault.owners_passwords(&site).await
+        } else {
+            Scrubber::default()
+        };
         survey.near_secret = is_near_secret(browser, &site, &near, &passwords).await;
     }
     if is_first_script {
         survey.stored = tab.site_data().stored_items(document.id).await?;
-        survey.stored.extend(readable_cookies(browser, &site).await?);
+        survey
+            .stored
+            .extend(readable_cookies(browser, &site).await?);
     }
     Ok(survey)
 }
@@ -38,14 +46,18 @@ pub(crate) async fn survey_for_secret(
     tab: &Tab,
     document: &Document,
 ) -> Result<Survey> {
-    let Some(site) = site_of(&document.origin) else { return Ok(Survey::default()) };
+    let Some(site) = site_of(&document.origin) else {
+        return Ok(Survey::default());
+    };
     if !guard.is_tainted(&site) || document.origin.starts_with(EXTENSION_SCHEME) {
         return Ok(Survey::default());
     }
     tab.site_data().storage_checked(document.id).await?;
     let workers = browser.lasting_workers().await?;
     Ok(Survey {
-        has_worker: workers.iter().any(|worker| site_of(worker).as_ref() == Some(&site)),
+        has_worker: workers
+            .iter()
+            .any(|worker| site_of(worker).as_ref() == Some(&site)),
         stored: readable_cookies(browser, &site).await?,
         near_secret: false,
     })
@@ -53,30 +65,56 @@ pub(crate) async fn survey_for_secret(
 
 /// Whether a document of the site has had a secret in a field, or shows one of these passwords. One that does not
 /// answer counts as showing one.
-async fn is_near_secret(browser: &Browser, site: &str, near: &[Document], passwords: &Scrubber) -> bool {
-    let own = near.iter().filter(|document| site_for_script(document).as_deref() == Some(site));
+async fn is_near_secret(
+    browser: &Browser,
+    site: &str,
+    near: &[Document],
+    passwords: &Scrubber,
+) -> bool {
+    let own = near
+        .iter()
+        .filter(|document| site_for_script(document).as_deref() == Some(site));
     let searches = join_all(own.map(|document| shows_password(browser, document, passwords))).await;
-    let has_secret = |document: &Document| document.had_secret || !passwords.find(&document.url).is_empty();
-    searches.into_iter().any(|found| found.unwrap_or(true)) || documents_of(browser, site).iter().any(has_secret)
+    let has_secret =
+        |document: &Document| document.had_secret || !passwords.find(&document.url).is_empty();
+    searches.into_iter().any(|found| found.unwrap_or(true))
+        || documents_of(browser, site).iter().any(has_secret)
 }
 
-async fn shows_password(browser: &Browser, document: &Document, passwords: &Scrubber) -> Result<bool> {
-    let Some(tab) = browser.tab(document.tab) else { return Ok(false) };
+async fn shows_password(
+    browser: &Browser,
+    document: &Document,
+    passwords: &Scrubber,
+) -> Result<bool> {
+    let Some(tab) = browser.tab(document.tab) else {
+        return Ok(false);
+    };
     tab.power().wake_if_asleep();
     tab.passwords().check_passwords(document.id).await?;
     if !passwords.is_active() {
         return Ok(false);
     }
     // Script could go back to an address with a password in it.
-    if tab.navigator().history().await?.iter().any(|address| !passwords.find(address).is_empty()) {
+    if tab
+        .navigator()
+        .history()
+        .await?
+        .iter()
+        .any(|address| !passwords.find(address).is_empty())
+    {
         tab.navigator().clear_history().await?;
     }
-    Ok(!passwords.find(&tab.site_data().readable_text(document.id).await?).is_empty())
+    Ok(!passwords
+        .find(&tab.site_data().readable_text(document.id).await?)
+        .is_empty())
 }
 
 /// As a document's items name them, for all of the site's hosts and paths.
 async fn readable_cookies(browser: &Browser, site: &str) -> Result<Vec<String>> {
     let mut cookies = browser.cookies().await?;
     cookies.retain(|cookie| !cookie.http_only && is_cookie_of(cookie, site));
-    Ok(cookies.iter().map(|cookie| format!("cookie {}={}", cookie.name, cookie.value)).collect())
+    Ok(cookies
+        .iter()
+        .map(|cookie| format!("cookie {}={}", cookie.name, cookie.value))
+        .collect())
 }

@@ -31,7 +31,12 @@ fn digest(item: &String) -> [u8; 32] {
 impl Taints {
     /// For the sites that had script in an earlier run.
     pub fn new(sites: Vec<String>) -> Self {
-        Self(sites.into_iter().map(|site| (site, Taint::default())).collect())
+        Self(
+            sites
+                .into_iter()
+                .map(|site| (site, Taint::default()))
+                .collect(),
+        )
     }
 
     pub fn has(&self, site: &str) -> bool {
@@ -39,8 +44,17 @@ impl Taints {
     }
 
     /// `alive` are all documents of the site. `stored` counts only if this is its first script.
-    pub fn script_runs(&mut self, site: &str, alive: &[Document], stored: &[String], is_unasked: bool) {
-        let first = || Taint { baseline: stored.iter().map(digest).collect(), ..Taint::default() };
+    pub fn script_runs(
+        &mut self,
+        site: &str,
+        alive: &[Document],
+        stored: &[String],
+        is_unasked: bool,
+    ) {
+        let first = || Taint {
+            baseline: stored.iter().map(digest).collect(),
+            ..Taint::default()
+        };
         let taint = self.0.entry(site.to_owned()).or_insert_with(first);
         taint.clean.clear();
         taint.tabs.extend(alive.iter().map(|document| document.tab));
@@ -56,11 +70,22 @@ impl Taints {
         alive: &[Document],
         stored: &[String],
     ) -> bool {
-        let Some(taint) = self.0.get_mut(site) else { return false };
-        taint.storage_changed |= !stored.iter().all(|item| taint.baseline.contains(&digest(item)));
-        taint.clean.retain(|clean| alive.iter().any(|document| document.id == *clean));
-        let is_alone = alive.iter().all(|other| other.id == new.id || taint.clean.contains(&other.id));
-        let has_clean_maker = is_served || new.parent.is_some_and(|parent| taint.clean.contains(&parent));
+        let Some(taint) = self.0.get_mut(site) else {
+            return false;
+        };
+        taint.storage_changed |= !stored
+            .iter()
+            .all(|item| taint.baseline.contains(&digest(item)));
+        taint
+            .clean
+            .retain(|clean| alive.iter().any(|document| document.id == *clean));
+        let is_alone = alive
+            .iter()
+            .all(|other| other.id == new.id || taint.clean.contains(&other.id));
+        let has_clean_maker = is_served
+            || new
+                .parent
+                .is_some_and(|parent| taint.clean.contains(&parent));
         if is_alone && has_clean_maker {
             taint.clean.insert(new.id);
             return false;
@@ -71,11 +96,15 @@ impl Taints {
     }
 
     pub fn note_storage_change(&mut self, site: &str) {
-        self.0.entry(site.to_owned()).and_modify(|taint| taint.storage_changed = true);
+        self.0
+            .entry(site.to_owned())
+            .and_modify(|taint| taint.storage_changed = true);
     }
 
     pub fn is_reached(&self, site: &str, document: &Document) -> bool {
-        self.0.get(site).is_some_and(|taint| !taint.clean.contains(&document.id))
+        self.0
+            .get(site)
+            .is_some_and(|taint| !taint.clean.contains(&document.id))
     }
 
     pub fn is_unasked(&self, site: &str) -> bool {
@@ -87,11 +116,19 @@ impl Taints {
     }
 
     pub fn had_before(&self, site: &str, items: &[String]) -> bool {
-        self.0.get(site).is_none_or(|taint| items.iter().all(|item| taint.baseline.contains(&digest(item))))
+        self.0.get(site).is_none_or(|taint| {
+            items
+                .iter()
+                .all(|item| taint.baseline.contains(&digest(item)))
+        })
     }
 
     pub fn tabs_of(&self, site: &str) -> Vec<TabId> {
-        self.0.get(site).into_iter().flat_map(|taint| taint.tabs.clone()).collect()
+        self.0
+            .get(site)
+            .into_iter()
+            .flat_map(|taint| taint.tabs.clone())
+            .collect()
     }
 
     pub fn forget_tab(&mut self, tab: TabId) {
@@ -113,7 +150,10 @@ mod tests {
     const SITE: &str = "shop.example";
 
     fn document(id: DocumentId) -> Document {
-        Document { id, ..Document::default() }
+        Document {
+            id,
+            ..Document::default()
+        }
     }
 
     #[test]
@@ -122,9 +162,21 @@ mod tests {
         taints.script_runs(SITE, &[document(1)], &["cookie a=1".into()], false);
         assert!(taints.arrived(SITE, &document(2), true, &[document(1), document(2)], &[]));
         assert!(taints.arrived(SITE, &document(3), false, &[document(3)], &[]));
-        assert!(!taints.arrived(SITE, &document(4), true, &[document(4)], &["cookie a=1".into()]));
+        assert!(!taints.arrived(
+            SITE,
+            &document(4),
+            true,
+            &[document(4)],
+            &["cookie a=1".into()]
+        ));
         assert!(!taints.has_changed_storage(SITE));
-        taints.arrived(SITE, &document(5), true, &[document(5)], &["cookie a=2".into()]);
+        taints.arrived(
+            SITE,
+            &document(5),
+            true,
+            &[document(5)],
+            &["cookie a=2".into()],
+        );
         assert!(taints.has_changed_storage(SITE));
     }
 

@@ -42,14 +42,20 @@ fn digest_of(path: &Path) -> io::Result<Digest> {
 }
 
 /// Each copy is in a folder of its own, so that it keeps its name.
-fn copy_into(folder: &Path, files: &[PathBuf], digests: &[Option<Digest>]) -> Result<(TempDir, Vec<PathBuf>)> {
+fn copy_into(
+    folder: &Path,
+    files: &[PathBuf],
+    digests: &[Option<Digest>],
+) -> Result<(TempDir, Vec<PathBuf>)> {
     marlin_os::create_private_dir(folder).map_err(Failure::file(folder))?;
     let holder = TempDir::new_in(folder).map_err(Failure::file(folder))?;
     let mut copies = Vec::new();
     for (index, (file, digest)) in files.iter().zip(digests).enumerate() {
         let folder = holder.path().join(index.to_string());
         let copy = folder.join(file.file_name().unwrap_or_default());
-        std::fs::create_dir(&folder).and_then(|()| std::fs::copy(file, &copy)).map_err(Failure::file(file))?;
+        std::fs::create_dir(&folder)
+            .and_then(|()| std::fs::copy(file, &copy))
+            .map_err(Failure::file(file))?;
         if digest_of(&copy).ok() != *digest {
             return Err(Failure::FileChanged(file.clone()));
         }
@@ -63,7 +69,12 @@ impl Uploads {
     pub fn open(desk: &Desk, secrets: Arc<Secrets>) -> Self {
         let folder = desk.file("uploads");
         drop(std::fs::remove_dir_all(&folder));
-        Self { folder, downloads: marlin_os::resolve_links(&desk.downloads()), secrets, copies: Mutex::default() }
+        Self {
+            folder,
+            downloads: marlin_os::resolve_links(&desk.downloads()),
+            secrets,
+            copies: Mutex::default(),
+        }
     }
 
     /// `None` for a file that cannot be read.
@@ -74,7 +85,11 @@ impl Uploads {
 
     /// For files that the owner is not asked about.
     pub async fn check_downloads(&self, browser: &Browser, files: &[PathBuf]) -> Result<()> {
-        let downloads: Vec<_> = files.iter().filter(|file| file.starts_with(&self.downloads)).cloned().collect();
+        let downloads: Vec<_> = files
+            .iter()
+            .filter(|file| file.starts_with(&self.downloads))
+            .cloned()
+            .collect();
         if downloads.is_empty() {
             return Ok(());
         }
@@ -83,7 +98,9 @@ impl Uploads {
         blocking(move || {
             let scrubber = secrets.of_all_sites(&jar);
             for file in downloads {
-                if scrubber.is_active() && file_holds_secret(&file, &scrubber).map_err(Failure::file(&file))? {
+                if scrubber.is_active()
+                    && file_holds_secret(&file, &scrubber).map_err(Failure::file(&file))?
+                {
                     return Err(Refusal::SecretInFile(file).into());
                 }
             }
@@ -93,7 +110,12 @@ impl Uploads {
     }
 
     /// For files that the owner has allowed. Gives the paths of the copies, which have these digests.
-    pub async fn copy(&self, tab: TabId, files: &[PathBuf], digests: &[Option<Digest>]) -> Result<Vec<PathBuf>> {
+    pub async fn copy(
+        &self,
+        tab: TabId,
+        files: &[PathBuf],
+        digests: &[Option<Digest>],
+    ) -> Result<Vec<PathBuf>> {
         let folder = self.folder.clone();
         let files = files.to_vec();
         let digests = digests.to_vec();

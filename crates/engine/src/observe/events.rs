@@ -19,8 +19,15 @@ pub(super) struct Wording<'w> {
 impl Wording<'_> {
     /// `None` for a notice that has been overtaken.
     pub fn event_for(&self, notice: Notice) -> Option<Event> {
-        let kind = if matches!(notice, Notice::Dialog(..)) { EventKind::Dialog } else { EventKind::Other };
-        Some(Event { kind, text: self.text_for(notice)? })
+        let kind = if matches!(notice, Notice::Dialog(..)) {
+            EventKind::Dialog
+        } else {
+            EventKind::Other
+        };
+        Some(Event {
+            kind,
+            text: self.text_for(notice)?,
+        })
     }
 
     /// For text from this tab, in a reply that may be about another.
@@ -30,20 +37,42 @@ impl Wording<'_> {
     }
 
     fn note_if_current(&self, tab: TabId) -> &'static str {
-        if self.current_tab == Some(tab) { "; it is your tab now" } else { "" }
+        if self.current_tab == Some(tab) {
+            "; it is your tab now"
+        } else {
+            ""
+        }
     }
 
     fn text_for(&self, notice: Notice) -> Option<String> {
         let quote = |tab, text: &str, most| quote_up_to(&self.scrubber(tab).scrub(text), most);
         Some(match notice {
             Notice::Opened { tab, opener } => {
-                let by = if self.reply_tab == Some(opener) { "this page".into() } else { opener.to_string() };
-                let readable = self.browser.tab(tab).filter(|tab| self.services.policy.may_read(&tab.url()));
-                let title =
-                    readable.map(|open| format!(": {}", quote(tab, &self.services.secrets.title_of(&open), 100)));
-                format!("{tab} opened by {by}{}{}", title.unwrap_or_default(), self.note_if_current(tab))
+                let by = if self.reply_tab == Some(opener) {
+                    "this page".into()
+                } else {
+                    opener.to_string()
+                };
+                let readable = self
+                    .browser
+                    .tab(tab)
+                    .filter(|tab| self.services.policy.may_read(&tab.url()));
+                let title = readable.map(|open| {
+                    format!(
+                        ": {}",
+                        quote(tab, &self.services.secrets.title_of(&open), 100)
+                    )
+                });
+                format!(
+                    "{tab} opened by {by}{}{}",
+                    title.unwrap_or_default(),
+                    self.note_if_current(tab)
+                )
             }
-            Notice::Closed { tab, back_to: Some(current) } => format!("{tab} closed; your tab is {current} now"),
+            Notice::Closed {
+                tab,
+                back_to: Some(current),
+            } => format!("{tab} closed; your tab is {current} now"),
             Notice::Closed { tab, back_to: None } => format!("{tab} closed"),
             Notice::Discarded { tab, by } => {
                 format!("{tab} was discarded by the browser; its page is in {by} now, loaded anew")
@@ -54,9 +83,15 @@ impl Wording<'_> {
                 )
             }
             Notice::Dialog(tab, mut dialog) => {
-                self.browser.tab(tab)?.dialog().filter(|open| *open == dialog)?;
+                self.browser
+                    .tab(tab)?
+                    .dialog()
+                    .filter(|open| *open == dialog)?;
                 dialog.message = self.scrubber(tab).scrub(&dialog.message).into_owned();
-                format!("{tab} shows {}; answer it with handle_dialog", describe_dialog(&dialog))
+                format!(
+                    "{tab} shows {}; answer it with handle_dialog",
+                    describe_dialog(&dialog)
+                )
             }
             Notice::Downloaded(download) => {
                 let scrubber = self.scrubber(download.tab);
@@ -69,19 +104,30 @@ impl Wording<'_> {
                     quote(tab, &address, 200)
                 )
             }
-            Notice::TookUp(tab) => format!("{tab} is a page that you did not open; you had no tab, so it is yours now"),
-            Notice::NotCopied { tab, reason } => format!("{tab}: nothing was copied, because {reason}"),
-            Notice::SignInStopped { tab, site, scripted } => format!(
+            Notice::TookUp(tab) => {
+                format!("{tab} is a page that you did not open; you had no tab, so it is yours now")
+            }
+            Notice::NotCopied { tab, reason } => {
+                format!("{tab}: nothing was copied, because {reason}")
+            }
+            Notice::SignInStopped {
+                tab,
+                site,
+                scripted,
+            } => format!(
                 "{tab} was kept from loading {site}, because a script from evaluate could capture the owner's session there; reload {scripted} first"
             ),
             Notice::RedirectStopped { tab, site } => {
-                format!("{tab}: the site redirected a request with a password in it to {site}, so Marlin stopped it")
+                format!(
+                    "{tab}: the site redirected a request with a password in it to {site}, so Marlin stopped it"
+                )
             }
             Notice::BrowserRestarted => {
                 "desk: the browser ended and was restarted; refs and unsaved input are lost".into()
             }
             Notice::DeskRestarted => {
-                "desk: Marlin ended unexpectedly and was restarted; refs and unsaved input are lost".into()
+                "desk: Marlin ended unexpectedly and was restarted; refs and unsaved input are lost"
+                    .into()
             }
         })
     }

@@ -35,7 +35,11 @@ impl Targets {
 
     /// The place of a ref's line in that page.
     pub fn index(&self, reference: Ref) -> usize {
-        self.places.iter().find(|(other, _)| *other == reference).expect("a tool lists all of its refs").1
+        self.places
+            .iter()
+            .find(|(other, _)| *other == reference)
+            .expect("a tool lists all of its refs")
+            .1
     }
 
     pub fn line(&self, reference: Ref) -> Line {
@@ -48,22 +52,35 @@ impl Targets {
 
     /// The element that the call is aimed at.
     pub(crate) fn first(&self) -> Option<&Line> {
-        self.places.first().map(|(_, index)| &self.page.lines[*index])
+        self.places
+            .first()
+            .map(|(_, index)| &self.page.lines[*index])
     }
 }
 
 /// Pages.
 impl Observer {
     pub(crate) fn new(services: Arc<Services>, browser: Arc<Browser>, agent: &str) -> Self {
-        Self { services, browser, agent: agent.to_owned() }
+        Self {
+            services,
+            browser,
+            agent: agent.to_owned(),
+        }
     }
 
     /// Every capture passes policy, because the page may have gone elsewhere since the call was allowed.
     pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
-        let Services { extensions, pages, refs, secrets, .. } = &*self.services;
+        let Services {
+            extensions,
+            pages,
+            refs,
+            secrets,
+            ..
+        } = &*self.services;
         pages.set_latest(tab.id, None);
         let address = tab.url();
-        let is_open = |address: &str| self.may_read(address) && !extensions.is_closed_frame(tab, address);
+        let is_open =
+            |address: &str| self.may_read(address) && !extensions.is_closed_frame(tab, address);
         let mut scene = tab.capturer().capture(is_open).await?;
         if let Some(failure) = tab.navigator().load_failure() {
             return Err(failure.into());
@@ -85,10 +102,18 @@ impl Observer {
             return Ok(scene);
         }
         let redact = move |mut scene: Scene| {
-            scene.redact(&Redaction { find: &|text| scrubber.find(text), mask: MASK, across_pieces: true });
+            scene.redact(&Redaction {
+                find: &|text| scrubber.find(text),
+                mask: MASK,
+                across_pieces: true,
+            });
             // Style sheets for print put a link's address after it.
             if is_print {
-                scene.redact(&Redaction { find: &tokens::find_in_addresses, mask: MASK, across_pieces: false });
+                scene.redact(&Redaction {
+                    find: &tokens::find_in_addresses,
+                    mask: MASK,
+                    across_pieces: false,
+                });
             }
             scene
         };
@@ -104,9 +129,16 @@ impl Observer {
     }
 
     /// The page's text, or that of one line's element. `None` if that has gone. With it comes the page's title.
-    pub async fn markdown(&self, tab: &Tab, root: Option<Line>) -> Result<(Option<String>, String)> {
+    pub async fn markdown(
+        &self,
+        tab: &Tab,
+        root: Option<Line>,
+    ) -> Result<(Option<String>, String)> {
         let scene = self.capture(tab).await?;
-        work_on(scene, move |scene| (scene.markdown(root.as_ref()), scene.title().to_owned())).await
+        work_on(scene, move |scene| {
+            (scene.markdown(root.as_ref()), scene.title().to_owned())
+        })
+        .await
     }
 
     /// For a page that cannot be looked at now, as behind a dialog.
@@ -115,20 +147,35 @@ impl Observer {
     }
 
     /// Finds each ref in the page as it is now. The last outline serves if nothing has changed since.
-    pub(crate) async fn verify(&self, tab: &Tab, wanted: &[Ref], has_changed: bool) -> Result<Targets> {
+    pub(crate) async fn verify(
+        &self,
+        tab: &Tab,
+        wanted: &[Ref],
+        has_changed: bool,
+    ) -> Result<Targets> {
         if wanted.is_empty() {
             return Ok(Targets::default());
         }
         let Services { pages, refs, .. } = &*self.services;
-        let nodes = wanted.iter().map(|&reference| Ok(refs.place_of(reference)?.1)).collect::<Result<Vec<_>>>()?;
+        let nodes = wanted
+            .iter()
+            .map(|&reference| Ok(refs.place_of(reference)?.1))
+            .collect::<Result<Vec<_>>>()?;
         // Changes inside shadow roots are not observed.
-        let is_watched =
-            |page: &Page| nodes.iter().all(|&node| page.lines_of(node).next().is_some_and(|(_, line)| !line.in_shadow));
+        let is_watched = |page: &Page| {
+            nodes.iter().all(|&node| {
+                page.lines_of(node)
+                    .next()
+                    .is_some_and(|(_, line)| !line.in_shadow)
+            })
+        };
         let page = match pages.latest(tab.id) {
             Some(page) if !has_changed && is_watched(&page) => page,
             _ => self.look(tab).await?,
         };
-        let places = wanted.iter().map(|&reference| Ok((reference, refs.verify(&self.agent, reference, &page)?)));
+        let places = wanted
+            .iter()
+            .map(|&reference| Ok((reference, refs.verify(&self.agent, reference, &page)?)));
         let places = places.collect::<Result<_>>()?;
         Ok(Targets { page, places })
     }
@@ -168,9 +215,14 @@ impl Observer {
 
     /// Also knows the tokens that the tab has stored, and hides what only looks like one.
     pub(crate) async fn strict_scrubber(&self, tab: &Tab) -> Scrubber {
-        let can_answer = tab.dialog().is_none() && !tab.health().is_stuck() && !tab.power().is_asleep();
+        let can_answer =
+            tab.dialog().is_none() && !tab.health().is_stuck() && !tab.power().is_asleep();
         if can_answer && let Some(top) = tab.frames().documents().first() {
-            let stored = tab.site_data().stored_items(top.id).await.unwrap_or_default();
+            let stored = tab
+                .site_data()
+                .stored_items(top.id)
+                .await
+                .unwrap_or_default();
             self.services.secrets.saw_stored(tab.id, &stored);
         }
         Scrubber::clone(&self.scrubber(tab)).and_by_form()
@@ -197,7 +249,15 @@ impl Observer {
         let title = self.quote(tab, &clean(&self.scrubber(tab).scrub(title)), 150);
         let url = self.address_of(tab);
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
-        format!("{} {title} {}", tab.id, if is_plain { url } else { quote_up_to(&url, 200) })
+        format!(
+            "{} {title} {}",
+            tab.id,
+            if is_plain {
+                url
+            } else {
+                quote_up_to(&url, 200)
+            }
+        )
     }
 
     /// Moves the agent's news into the reply. It is worded only now, when a new tab has its title.
@@ -208,7 +268,10 @@ impl Observer {
         }
         let dropped = agents.take_dropped_count(&self.agent);
         if dropped > 0 {
-            reply.add_event(EventKind::Other, format!("{} not kept; see tabs", counted(dropped, "earlier event")));
+            reply.add_event(
+                EventKind::Other,
+                format!("{} not kept; see tabs", counted(dropped, "earlier event")),
+            );
         }
         let wording = Wording {
             services: &self.services,
@@ -226,8 +289,17 @@ impl Observer {
     }
 }
 
-async fn work_on<T: Send + 'static>(scene: Scene, work: impl FnOnce(Scene) -> T + Send + 'static) -> Result<T> {
-    if scene.captures.iter().map(|capture| capture.size()).sum::<usize>() < LARGE_PAGE {
+async fn work_on<T: Send + 'static>(
+    scene: Scene,
+    work: impl FnOnce(Scene) -> T + Send + 'static,
+) -> Result<T> {
+    if scene
+        .captures
+        .iter()
+        .map(|capture| capture.size())
+        .sum::<usize>()
+        < LARGE_PAGE
+    {
         return Ok(work(scene));
     }
     blocking(move || Ok(work(scene))).await

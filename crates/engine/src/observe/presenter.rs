@@ -58,7 +58,11 @@ impl Presenter<'_> {
             Some(action) => self.settle(action, view.as_deref(), show).await?,
             None => {
                 let page = self.look_when_quiet(Duration::ZERO).await?;
-                Settled { page, unsettled: Unsettled::default(), passing: Vec::new() }
+                Settled {
+                    page,
+                    unsettled: Unsettled::default(),
+                    passing: Vec::new(),
+                }
             }
         };
         let view = view.filter(|view| view.page.document == settled.page.document);
@@ -69,9 +73,13 @@ impl Presenter<'_> {
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
             effects.passing.clone_from(&settled.passing);
-            notes.extend(self.findings(action, view.is_some()).map(|note| (PartKind::Finding, note)));
             notes.extend(
-                self.loose_ends(action, &settled.unsettled, view.is_some()).map(|note| (PartKind::LooseEnd, note)),
+                self.findings(action, view.is_some())
+                    .map(|note| (PartKind::Finding, note)),
+            );
+            notes.extend(
+                self.loose_ends(action, &settled.unsettled, view.is_some())
+                    .map(|note| (PartKind::LooseEnd, note)),
             );
         }
 
@@ -80,10 +88,21 @@ impl Presenter<'_> {
         if !has_popup {
             self.observer.collect_events(self.reply).await;
         }
-        let share = if has_popup { self.reply.room() / 4 } else { self.reply.room() };
-        let room = share.saturating_sub(notes.iter().map(|(_, note)| length(note) + "... \n".len()).sum());
+        let share = if has_popup {
+            self.reply.room() / 4
+        } else {
+            self.reply.room()
+        };
+        let room = share.saturating_sub(
+            notes
+                .iter()
+                .map(|(_, note)| length(note) + "... \n".len())
+                .sum(),
+        );
         match view {
-            Some(view) if show != Show::Page => self.print_changes(&view, settled, room, show == Show::Changes),
+            Some(view) if show != Show::Page => {
+                self.print_changes(&view, settled, room, show == Show::Changes)
+            }
             _ => self.print_page(settled.page, room),
         }
         for (kind, note) in notes {
@@ -98,43 +117,76 @@ impl Presenter<'_> {
             self.tab.changes().until_quiet(patience).await;
         }
         if let Some(wallet) = self.services.extensions.wallet_in(self.tab) {
-            self.services.wallet_requests.announce(self.browser, &wallet, self.tab).await;
+            self.services
+                .wallet_requests
+                .announce(self.browser, &wallet, self.tab)
+                .await;
         }
         self.observer.look(self.tab).await
     }
 
     /// Waits for what is due soon, and for the rest too if the page then looks unfinished.
-    async fn settle(&self, action: &mut Action, view: Option<&View>, show: Show) -> Result<Settled> {
+    async fn settle(
+        &self,
+        action: &mut Action,
+        view: Option<&View>,
+        show: Show,
+    ) -> Result<Settled> {
         let first = action.settle(0).await?;
         let page = self.look_when_quiet(MESSAGE_TIME).await?;
         let view = view.filter(|view| view.page.document == page.document);
         let changes = view.map(|view| Changes::between(&view.page, &page, &view.printed));
         let is_silent = show == Show::Changes && changes.as_ref().is_some_and(Changes::is_empty);
         let is_busy = match &changes {
-            Some(changes) => changes.added().any(|line| says_to_wait(line) || line.is("disabled")),
-            None => page.lines.is_empty() || page.lines.iter().any(|line| line.on_screen && says_to_wait(line)),
+            Some(changes) => changes
+                .added()
+                .any(|line| says_to_wait(line) || line.is("disabled")),
+            None => {
+                page.lines.is_empty()
+                    || page
+                        .lines
+                        .iter()
+                        .any(|line| line.on_screen && says_to_wait(line))
+            }
         };
         let has_more = first.later.is_some() || !first.requests.is_empty();
         let is_unfinished = (is_silent || is_busy && has_more) && action.popup().is_none();
         if !first.paused && !is_unfinished {
-            return Ok(Settled { page, unsettled: first, passing: Vec::new() });
+            return Ok(Settled {
+                page,
+                unsettled: first,
+                passing: Vec::new(),
+            });
         }
 
-        let news = changes.iter().flat_map(Changes::added).filter(|line| !says_to_wait(line));
+        let news = changes
+            .iter()
+            .flat_map(Changes::added)
+            .filter(|line| !says_to_wait(line));
         let passing = news.take(3).map(|line| line.meaning.name.clone()).collect();
         let unsettled = action.settle_fully(is_unfinished).await?;
         let may_have_changed = first.paused
             || has_more
             || first.changes != unsettled.changes
             || !self.tab.frames().has_document(page.document);
-        let page = if may_have_changed { self.observer.look(self.tab).await? } else { page };
-        Ok(Settled { page, unsettled, passing })
+        let page = if may_have_changed {
+            self.observer.look(self.tab).await?
+        } else {
+            page
+        };
+        Ok(Settled {
+            page,
+            unsettled,
+            passing,
+        })
     }
 
     fn print_page(&mut self, page: Arc<Page>, room: usize) {
         let header = self.observer.header(self.tab, &page.title);
         let room = room.saturating_sub(length(&header) + 1);
-        let printed = self.observer.with_refs(self.tab, |refs| page.print(0..page.lines.len(), room, refs));
+        let printed = self
+            .observer
+            .with_refs(self.tab, |refs| page.print(0..page.lines.len(), room, refs));
         self.reply.add_line(PartKind::Page, &header);
         if page.is_veiled {
             self.reply.add_line(
@@ -142,12 +194,26 @@ impl Presenter<'_> {
                 "... this screen shows a recovery phrase or a key, so the rest of it is hidden",
             );
         } else if page.lines.is_empty() {
-            self.reply.add_line(PartKind::Page, "... the page shows no text or controls");
+            self.reply
+                .add_line(PartKind::Page, "... the page shows no text or controls");
         }
-        self.add_printed(View { printed: vec![false; page.lines.len()], page, header }, printed);
+        self.add_printed(
+            View {
+                printed: vec![false; page.lines.len()],
+                page,
+                header,
+            },
+            printed,
+        );
     }
 
-    fn print_changes(&mut self, view: &View, Settled { page, passing, .. }: Settled, room: usize, says_if_none: bool) {
+    fn print_changes(
+        &mut self,
+        view: &View,
+        Settled { page, passing, .. }: Settled,
+        room: usize,
+        says_if_none: bool,
+    ) {
         let tab = self.tab;
         let changes = Changes::between(&view.page, &page, &view.printed);
         if changes.outweigh_the_page() || page.is_veiled {
@@ -165,17 +231,37 @@ impl Presenter<'_> {
             (false, false) => format!("{header}\n"),
         };
         let mut moment = String::new();
-        if !passing.is_empty() && changes.added().all(|line| !passing.contains(&line.meaning.name) && line.is_control())
+        if !passing.is_empty()
+            && changes
+                .added()
+                .all(|line| !passing.contains(&line.meaning.name) && line.is_control())
         {
-            let texts: Vec<_> = passing.iter().map(|text| self.observer.quote(tab, text, 150)).collect();
+            let texts: Vec<_> = passing
+                .iter()
+                .map(|text| self.observer.quote(tab, text, 150))
+                .collect();
             moment = format!("... for a moment it showed {}\n", texts.join(", "));
         }
         let room = room.saturating_sub(length(&opening) + length(&moment));
-        let known = |line: &Line| self.services.refs.known(tab.id, line.node).map(|known| known.0);
-        let printed = self.observer.with_refs(tab, |refs| changes.print(room, refs, &known));
+        let known = |line: &Line| {
+            self.services
+                .refs
+                .known(tab.id, line.node)
+                .map(|known| known.0)
+        };
+        let printed = self
+            .observer
+            .with_refs(tab, |refs| changes.print(room, refs, &known));
         self.reply.add(PartKind::Page, opening);
         self.reply.add(PartKind::Finding, moment);
-        self.add_printed(View { printed: changes.still_printed(&view.printed), page: page.clone(), header }, printed);
+        self.add_printed(
+            View {
+                printed: changes.still_printed(&view.printed),
+                page: page.clone(),
+                header,
+            },
+            printed,
+        );
     }
 
     fn add_printed(&mut self, mut view: View, printed: Printed) {
@@ -183,15 +269,26 @@ impl Presenter<'_> {
         for index in printed.lines {
             view.printed[index] = true;
         }
-        self.services.pages.set_view(self.agent, self.tab.id, Arc::new(view));
+        self.services
+            .pages
+            .set_view(self.agent, self.tab.id, Arc::new(view));
     }
 
     /// What went wrong, and that the page does not show.
-    fn findings(&self, action: &Action, is_same_document: bool) -> impl Iterator<Item = String> + use<> {
+    fn findings(
+        &self,
+        action: &Action,
+        is_same_document: bool,
+    ) -> impl Iterator<Item = String> + use<> {
         let mut notes = Vec::new();
         if let Some(exchange) = action.document_exchange() {
-            if let Some(reason) = exchange.failure.filter(|reason| !reason.ends_with("ABORTED")) {
-                notes.push(format!("the server's answer broke off ({reason}), so the page may not be whole"));
+            if let Some(reason) = exchange
+                .failure
+                .filter(|reason| !reason.ends_with("ABORTED"))
+            {
+                notes.push(format!(
+                    "the server's answer broke off ({reason}), so the page may not be whole"
+                ));
             }
             if let Some(status @ 400..) = exchange.status {
                 notes.push(format!("the server answered with HTTP {status}"));
@@ -199,7 +296,10 @@ impl Presenter<'_> {
         }
         if is_same_document && let Some(error) = action.uncaught_error() {
             let first_line = error.lines().next().unwrap_or_default();
-            notes.push(format!("the page's script threw {}", self.observer.quote(self.tab, first_line, 150)));
+            notes.push(format!(
+                "the page's script threw {}",
+                self.observer.quote(self.tab, first_line, 150)
+            ));
         }
         notes.into_iter()
     }
@@ -217,12 +317,20 @@ impl Presenter<'_> {
         }
         if let Some(first) = unsettled.requests.first() {
             let requests = counted(unsettled.requests.len(), "request");
-            let example =
-                self.observer.quote(self.tab, &self.observer.scrubber(self.tab).scrub_address(&first.url), 100);
-            notes.push(format!("no answer yet to {requests}, such as {example}; wait if you need it"));
+            let example = self.observer.quote(
+                self.tab,
+                &self.observer.scrubber(self.tab).scrub_address(&first.url),
+                100,
+            );
+            notes.push(format!(
+                "no answer yet to {requests}, such as {example}; wait if you need it"
+            ));
         }
         if is_same_document && let Some(later) = unsettled.later {
-            notes.push(format!("a timer of the page is due in {:.1} s", later.as_secs_f64()));
+            notes.push(format!(
+                "a timer of the page is due in {:.1} s",
+                later.as_secs_f64()
+            ));
         }
         if unsettled.is_downloading {
             notes.push("a download is running, and a later reply will give its path".into());
@@ -244,5 +352,6 @@ impl Presenter<'_> {
 fn says_to_wait(line: &Line) -> bool {
     let text = &line.meaning.name;
     let trails_off = (text.ends_with('…') || text.ends_with("...")) && text.split(' ').count() <= 3;
-    line.meaning.role == "progressbar" || trails_off && (line.kind != Kind::Control || line.is("disabled"))
+    line.meaning.role == "progressbar"
+        || trails_off && (line.kind != Kind::Control || line.is("disabled"))
 }

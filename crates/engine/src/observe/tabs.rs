@@ -40,22 +40,34 @@ pub(crate) struct Chosen {
 
 impl From<Arc<Tab>> for Chosen {
     fn from(tab: Arc<Tab>) -> Self {
-        Self { tab, reopen: None, is_reloaded: false }
+        Self {
+            tab,
+            reopen: None,
+            is_reloaded: false,
+        }
     }
 }
 
 /// Choosing.
 impl AgentTabs {
     pub(crate) fn new(services: Arc<Services>, browser: Arc<Browser>, agent: &str) -> Self {
-        Self { services, browser, agent: agent.to_owned() }
+        Self {
+            services,
+            browser,
+            agent: agent.to_owned(),
+        }
     }
 
     pub fn get(&self, id: TabId) -> Result<Arc<Tab>> {
-        self.browser.tab(id).filter(|tab| !self.services.extensions.is_own_page(tab)).ok_or(Failure::UnknownTab(id))
+        self.browser
+            .tab(id)
+            .filter(|tab| !self.services.extensions.is_own_page(tab))
+            .ok_or(Failure::UnknownTab(id))
     }
 
     pub fn current(&self) -> Option<Arc<Tab>> {
-        self.browser.tab(self.services.agents.current_tab(&self.agent)?)
+        self.browser
+            .tab(self.services.agents.current_tab(&self.agent)?)
     }
 
     pub fn move_to(&self, tab: &Tab) {
@@ -69,7 +81,10 @@ impl AgentTabs {
 
     /// The caller's own, or nobody's.
     pub fn is_free(&self, tab: &Tab) -> bool {
-        self.services.agents.tab(tab.id).is_some_and(|tab| tab.holder.is_none_or(|holder| holder == self.agent))
+        self.services
+            .agents
+            .tab(tab.id)
+            .is_some_and(|tab| tab.holder.is_none_or(|holder| holder == self.agent))
     }
 
     pub fn is_with_owner(&self, tab: &Tab) -> bool {
@@ -79,21 +94,32 @@ impl AgentTabs {
     /// The agent is not told of it as an event.
     pub async fn close(&self, tab: &Tab) -> Result<()> {
         self.browser.close_tab(tab).await?;
-        self.services.agents.forget_notice_of_closing(&self.agent, tab.id);
+        self.services
+            .agents
+            .forget_notice_of_closing(&self.agent, tab.id);
         Ok(())
     }
 
     /// For a dialog that Marlin has put up itself, of which the browser says nothing.
     pub fn announce_dialog(&self, tab: &Tab, dialog: marlin_browser::Dialog) {
-        self.services.agents.notify_about(tab.id, Notice::Dialog(tab.id, dialog));
+        self.services
+            .agents
+            .notify_about(tab.id, Notice::Dialog(tab.id, dialog));
     }
 
     /// The tab that the call names by its id or its refs, or else the agent's current one.
-    pub(crate) async fn choose(&self, purpose: Purpose, mut named: Option<TabId>, refs: &[Ref]) -> Result<Chosen> {
+    pub(crate) async fn choose(
+        &self,
+        purpose: Purpose,
+        mut named: Option<TabId>,
+        refs: &[Ref],
+    ) -> Result<Chosen> {
         for &reference in refs {
             let (home, _) = self.services.refs.place_of(reference)?;
             if *named.get_or_insert(home) != home {
-                return Err(Failure::argument(format!("{reference} is in {home}, and a call works in one tab")));
+                return Err(Failure::argument(format!(
+                    "{reference} is in {home}, and a call works in one tab"
+                )));
             }
         }
         let (mut current, place) = self.services.agents.position(&self.agent);
@@ -102,7 +128,9 @@ impl AgentTabs {
             Purpose::Visiting => current = current.filter(|&tab| self.is_for_sites(tab)),
             _ => {}
         }
-        let Some(id) = named.or(current) else { return self.choose_for_agent_without_tab(purpose, place).await };
+        let Some(id) = named.or(current) else {
+            return self.choose_for_agent_without_tab(purpose, place).await;
+        };
         let tab = self.get(id)?;
         if current.is_none() && self.holder_of(&tab).is_none() {
             self.move_to(&tab);
@@ -112,42 +140,63 @@ impl AgentTabs {
 
     /// An extension's popup or a request's window is no place for a site.
     fn is_for_sites(&self, id: TabId) -> bool {
-        self.browser.tab(id).is_none_or(|tab| !tab.is_embedded()) && !self.services.wallet_requests.is_waiting(id)
+        self.browser.tab(id).is_none_or(|tab| !tab.is_embedded())
+            && !self.services.wallet_requests.is_waiting(id)
     }
 
     /// `place` is where the agent was before the browser last ended.
-    async fn choose_for_agent_without_tab(&self, purpose: Purpose, place: Option<Place>) -> Result<Chosen> {
+    async fn choose_for_agent_without_tab(
+        &self,
+        purpose: Purpose,
+        place: Option<Place>,
+    ) -> Result<Chosen> {
         let address = match place {
             Some(Place::FormResult(origin)) if purpose != Purpose::Visiting => {
                 return Err(Failure::FormResultGone(origin));
             }
-            Some(Place::Address(address)) if self.services.policy.may_read(&address) => Some(address),
+            Some(Place::Address(address)) if self.services.policy.may_read(&address) => {
+                Some(address)
+            }
             _ => None,
         };
         if let Some(restored) = self.claim(|tab| Some(tab.url()) == address) {
-            return Ok(Chosen { is_reloaded: true, ..restored.into() });
+            return Ok(Chosen {
+                is_reloaded: true,
+                ..restored.into()
+            });
         }
         if matches!(purpose, Purpose::Leaving | Purpose::Visiting) {
             return Ok(self.blank_tab().await?.into());
         }
         if address.is_some() {
-            return Ok(Chosen { tab: self.blank_tab().await?, reopen: address, is_reloaded: true });
+            return Ok(Chosen {
+                tab: self.blank_tab().await?,
+                reopen: address,
+                is_reloaded: true,
+            });
         }
         // Only reading may take up a page that another agent left, since input would be blind.
         if purpose == Purpose::Reading
             && let Some(left) = self.claim(|tab| !tab.is_blank())
         {
-            self.services.agents.notify(&self.agent, Notice::TookUp(left.id));
+            self.services
+                .agents
+                .notify(&self.agent, Notice::TookUp(left.id));
             return Ok(left.into());
         }
-        self.claim(Tab::is_blank).map(Chosen::from).ok_or(Failure::NoTab)
+        self.claim(Tab::is_blank)
+            .map(Chosen::from)
+            .ok_or(Failure::NoTab)
     }
 
     /// Takes the last used of the fitting tabs that belong to nobody.
     fn claim(&self, fits: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
         let mut tabs = self.browser.tabs();
         tabs.retain(|tab| fits(tab) && !self.services.extensions.is_own_page(tab));
-        let claimed = self.services.agents.claim(&self.agent, tabs.iter().map(|tab| tab.id))?;
+        let claimed = self
+            .services
+            .agents
+            .claim(&self.agent, tabs.iter().map(|tab| tab.id))?;
         tabs.into_iter().find(|tab| tab.id == claimed)
     }
 
@@ -158,7 +207,11 @@ impl AgentTabs {
                 return Ok(tab);
             }
             let is_full = self.browser.tabs().len() >= MOST_TABS;
-            if is_full && !LeftTabs::new(&self.services, &self.browser).make_room().await? {
+            if is_full
+                && !LeftTabs::new(&self.services, &self.browser)
+                    .make_room()
+                    .await?
+            {
                 return Err(Failure::TooManyTabs(MOST_TABS));
             }
             self.browser.new_tab().await?;
@@ -170,13 +223,26 @@ impl AgentTabs {
 impl AgentTabs {
     /// Waits while the owner has the tab, and says so. Reading waits too, since the owner may be typing a password.
     pub(crate) async fn wait_for_owner(&self, tab: &Tab, reply: &mut Draft) -> Result<()> {
-        if let Some(waited) = self.services.takeovers.wait_for(&self.browser, tab.id).await? {
-            reply.say(format!("owner: this call waited {:.1} s while the owner had {}", waited.as_secs_f64(), tab.id));
+        if let Some(waited) = self
+            .services
+            .takeovers
+            .wait_for(&self.browser, tab.id)
+            .await?
+        {
+            reply.say(format!(
+                "owner: this call waited {:.1} s while the owner had {}",
+                waited.as_secs_f64(),
+                tab.id
+            ));
         }
         Ok(())
     }
 
-    pub async fn take_turn<'t>(&self, tab: &'t Tab, reply: &mut Draft) -> Result<MutexGuard<'t, ()>> {
+    pub async fn take_turn<'t>(
+        &self,
+        tab: &'t Tab,
+        reply: &mut Draft,
+    ) -> Result<MutexGuard<'t, ()>> {
         loop {
             self.wait_for_owner(tab, reply).await?;
             let turn = tab.take_turn().await;

@@ -45,7 +45,10 @@ struct Withdrawal<'a> {
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        self.approvals.open.lock().retain(|open| open.card.id != self.id);
+        self.approvals
+            .open
+            .lock()
+            .retain(|open| open.card.id != self.id);
         self.approvals.wakeups.notify_owner();
     }
 }
@@ -81,11 +84,22 @@ impl Approvals {
         announce: impl FnOnce(Waiting),
     ) -> Result<Option<Credentials>> {
         let scrubber = self.secrets.scrubber(None);
-        let subjects: Vec<_> = question.subjects().iter().map(|subject| scrubber.scrub(subject).into_owned()).collect();
-        if self.declined().iter().any(|declined| subjects.contains(declined)) {
+        let subjects: Vec<_> = question
+            .subjects()
+            .iter()
+            .map(|subject| scrubber.scrub(subject).into_owned())
+            .collect();
+        if self
+            .declined()
+            .iter()
+            .any(|declined| subjects.contains(declined))
+        {
             return Err(Failure::Declined);
         }
-        let id = format!("a{:08x}", getrandom::u32().expect("the system has randomness"));
+        let id = format!(
+            "a{:08x}",
+            getrandom::u32().expect("the system has randomness")
+        );
         let is_scripted = tab.is_some_and(|tab| self.script_guard.may_hold_script(tab));
         let card = Card {
             id: id.clone(),
@@ -99,32 +113,57 @@ impl Approvals {
             open if open.len() >= MOST_OPEN => return Err(Failure::TooManyApprovals(MOST_OPEN)),
             open => open.push(OpenCard { card, answer }),
         }
-        let _withdrawal = Withdrawal { approvals: self, id: id.clone() };
-        announce(Waiting { id: id.clone(), reason: reason_for(question) });
+        let _withdrawal = Withdrawal {
+            approvals: self,
+            id: id.clone(),
+        };
+        announce(Waiting {
+            id: id.clone(),
+            reason: reason_for(question),
+        });
         self.wakeups.notify_owner();
-        if let Err(error) = marlin_os::notify(&format!("Agent {agent} is waiting for you. Run: {}", self.open_command))
-        {
-            tracing::warn!("approval {id} waits, and no desktop notification could be shown: {error}");
+        if let Err(error) = marlin_os::notify(&format!(
+            "Agent {agent} is waiting for you. Run: {}",
+            self.open_command
+        )) {
+            tracing::warn!(
+                "approval {id} waits, and no desktop notification could be shown: {error}"
+            );
         }
 
         let answer = tokio::time::timeout(self.patience, answered).await;
         match (question, answer) {
             (_, Err(_)) => Err(Failure::Expired(self.patience.as_secs())),
-            (Question::Script { site, .. }, Ok(Ok(response))) => {
-                self.keep_script_answer(site, &response).await.map(|()| None)
-            }
-            (_, Ok(Ok(Response { approve: true, credentials, .. }))) => Ok(credentials),
-            _ => self.keep_declined(subjects).await.and(Err(Failure::Declined)),
+            (Question::Script { site, .. }, Ok(Ok(response))) => self
+                .keep_script_answer(site, &response)
+                .await
+                .map(|()| None),
+            (
+                _,
+                Ok(Ok(Response {
+                    approve: true,
+                    credentials,
+                    ..
+                })),
+            ) => Ok(credentials),
+            _ => self
+                .keep_declined(subjects)
+                .await
+                .and(Err(Failure::Declined)),
         }
     }
 
     async fn keep_script_answer(&self, site: &str, response: &Response) -> Result<()> {
         if !response.approve {
-            self.script_guard.set_rule(site, Some(ScriptRule::Declined)).await?;
+            self.script_guard
+                .set_rule(site, Some(ScriptRule::Declined))
+                .await?;
             return Err(Refusal::ScriptDeclined(site.to_owned()).into());
         }
         if response.always {
-            self.script_guard.set_rule(site, Some(ScriptRule::Trusted)).await?;
+            self.script_guard
+                .set_rule(site, Some(ScriptRule::Trusted))
+                .await?;
         }
         Ok(())
     }
@@ -133,7 +172,11 @@ impl Approvals {
         let now = jiff::Timestamp::now().as_second();
         let saving = self.record.update(move |record| {
             record.declined.retain(|_, until| *until > now);
-            record.declined.extend(subjects.into_iter().map(|subject| (subject, now + NO_STANDS_FOR)));
+            record.declined.extend(
+                subjects
+                    .into_iter()
+                    .map(|subject| (subject, now + NO_STANDS_FOR)),
+            );
         });
         saving.await
     }
@@ -142,21 +185,42 @@ impl Approvals {
     pub(crate) fn declined(&self) -> Vec<String> {
         let now = jiff::Timestamp::now().as_second();
         self.record.read(|record| {
-            record.declined.iter().filter(|(_, until)| **until > now).map(|(subject, _)| subject.clone()).collect()
+            record
+                .declined
+                .iter()
+                .filter(|(_, until)| **until > now)
+                .map(|(subject, _)| subject.clone())
+                .collect()
         })
     }
 
-    pub(crate) async fn lift_declined(&self, is_lifted: impl Fn(&str) -> bool + Send + 'static) -> Result<()> {
-        self.record.update(move |record| record.declined.retain(|subject, _| !is_lifted(subject))).await
+    pub(crate) async fn lift_declined(
+        &self,
+        is_lifted: impl Fn(&str) -> bool + Send + 'static,
+    ) -> Result<()> {
+        self.record
+            .update(move |record| record.declined.retain(|subject, _| !is_lifted(subject)))
+            .await
     }
 
     pub fn cards(&self) -> Vec<Card> {
-        self.open.lock().iter().map(|open| open.card.clone()).collect()
+        self.open
+            .lock()
+            .iter()
+            .map(|open| open.card.clone())
+            .collect()
     }
 
     /// Returns false if the card has been answered, withdrawn or has expired.
     pub fn answer(&self, id: &str, response: Response) -> bool {
-        let Some(open) = self.open.lock().extract_if(.., |open| open.card.id == id).next() else { return false };
+        let Some(open) = self
+            .open
+            .lock()
+            .extract_if(.., |open| open.card.id == id)
+            .next()
+        else {
+            return false;
+        };
         // The owner who has helped with a page is done with it.
         if let (Facts::Help { .. }, Some(tab)) = (&open.card.facts, open.card.tab) {
             self.takeovers.hand_back(tab);
@@ -168,7 +232,9 @@ impl Approvals {
 /// What the agent is told beside "the owner has been asked".
 fn reason_for(question: &Question) -> &'static str {
     match question {
-        Question::Credentials { was_rejected: true, .. } => "the site rejected the password; ",
+        Question::Credentials {
+            was_rejected: true, ..
+        } => "the site rejected the password; ",
         Question::Fill { .. } => "that form could pass the password on to another server; ",
         Question::Code { .. } => "the site rejected the one-time code; ",
         Question::Script { .. } => {

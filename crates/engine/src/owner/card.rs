@@ -117,16 +117,27 @@ impl Facts {
             let details = clean(&scrubber.scrub(details));
             match length(&details).saturating_sub(LONGEST_DETAILS) {
                 0 => details,
-                rest => format!("{} … and {}", cut(&details, LONGEST_DETAILS), counted(rest, "more character")),
+                rest => format!(
+                    "{} … and {}",
+                    cut(&details, LONGEST_DETAILS),
+                    counted(rest, "more character")
+                ),
             }
         };
         match question {
-            Question::Sign { wallet, meaning, .. } => {
-                let rows =
-                    meaning.rows.iter().map(|(label, value)| (label.clone(), scrubber.scrub(value).into_owned()));
+            Question::Sign {
+                wallet, meaning, ..
+            } => {
+                let rows = meaning
+                    .rows
+                    .iter()
+                    .map(|(label, value)| (label.clone(), scrubber.scrub(value).into_owned()));
                 let mut meaning = meaning.clone();
                 meaning.rows = rows.collect();
-                Facts::Sign { wallet: wallet.clone(), meaning }
+                Facts::Sign {
+                    wallet: wallet.clone(),
+                    meaning,
+                }
             }
             Question::Install(new) => Facts::Install {
                 name: new.name.clone(),
@@ -137,14 +148,28 @@ impl Facts {
                 replaces: new.replaces.is_some(),
                 permissions: new.reach.clone(),
             },
-            Question::RemoveWallet { id, name } => Facts::RemoveWallet { name: name.clone(), extension: id.clone() },
-            Question::Help(message) => Facts::Help { message: clean(&scrubber.scrub(message)), scripted },
-            Question::Credentials { origin, username, was_rejected } => Facts::Credentials {
+            Question::RemoveWallet { id, name } => Facts::RemoveWallet {
+                name: name.clone(),
+                extension: id.clone(),
+            },
+            Question::Help(message) => Facts::Help {
+                message: clean(&scrubber.scrub(message)),
+                scripted,
+            },
+            Question::Credentials {
+                origin,
+                username,
+                was_rejected,
+            } => Facts::Credentials {
                 origin: origin.clone(),
                 username: username.as_deref().map(clean),
                 rejected: *was_rejected,
             },
-            Question::Act { account, origin, action } => {
+            Question::Act {
+                account,
+                origin,
+                action,
+            } => {
                 let details = shown(&action.details);
                 Facts::Act {
                     account: account.clone(),
@@ -153,20 +178,35 @@ impl Facts {
                     details,
                 }
             }
-            Question::Fill { origin, target, fields } => Facts::Fill {
+            Question::Fill {
+                origin,
+                target,
+                fields,
+            } => Facts::Fill {
                 origin: origin.clone(),
                 target: target.clone(),
-                fields: fields.iter().map(|field| cut(&shown(field), 300).to_owned()).collect(),
+                fields: fields
+                    .iter()
+                    .map(|field| cut(&shown(field), 300).to_owned())
+                    .collect(),
             },
-            Question::Code { origin } => Facts::Code { origin: origin.clone() },
-            Question::Script { site, script } => Facts::Script { site: site.clone(), script: shown(script) },
+            Question::Code { origin } => Facts::Code {
+                origin: origin.clone(),
+            },
+            Question::Script { site, script } => Facts::Script {
+                site: site.clone(),
+                script: shown(script),
+            },
             Question::ClearSite { site } => Facts::ClearSite { site: site.clone() },
             Question::Upload { files, origin, .. } => {
                 let describe = |path: &std::path::PathBuf| FileFacts {
                     path: escaped(path),
                     bytes: path.metadata().ok().map(|file| file.len()),
                 };
-                Facts::Upload { origin: origin.clone(), files: files.iter().map(describe).collect() }
+                Facts::Upload {
+                    origin: origin.clone(),
+                    files: files.iter().map(describe).collect(),
+                }
             }
         }
     }

@@ -29,7 +29,10 @@ pub struct Takeovers {
 
 impl Takeovers {
     pub(crate) fn new(wakeups: Arc<Wakeups>) -> Self {
-        Self { wakeups, tabs: Mutex::default() }
+        Self {
+            wakeups,
+            tabs: Mutex::default(),
+        }
     }
 
     /// Agents' calls on the tab wait until it is handed back. `console` is any number that tells this console from others.
@@ -44,7 +47,9 @@ impl Takeovers {
     }
 
     pub fn console_closed(&self, console: u64) {
-        self.tabs.lock().retain(|_, takeover| *takeover != Takeover::ByConsole(console));
+        self.tabs
+            .lock()
+            .retain(|_, takeover| *takeover != Takeover::ByConsole(console));
         self.wakeups.notify_owner();
         self.wakeups.request_housekeeping();
     }
@@ -81,7 +86,9 @@ impl Takeovers {
         loop {
             let change = self.wakeups.next_change();
             let next_look = browser.tab(tab).and_then(|_open| self.next_look(tab));
-            let Some(next_look) = next_look else { return Ok(has_waited.then(|| began.elapsed())) };
+            let Some(next_look) = next_look else {
+                return Ok(has_waited.then(|| began.elapsed()));
+            };
             if began.elapsed() >= PATIENCE {
                 return Err(Failure::OwnerHasTab(tab));
             }

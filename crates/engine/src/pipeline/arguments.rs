@@ -18,19 +18,35 @@ pub(crate) fn parse<T: Tool + DeserializeOwned>(
     takes_tab: bool,
     usage: impl Fn() -> String,
 ) -> Result<(T, Option<TabId>)> {
-    let refuse = |problem: String| Failure::argument(format!("{}; use {}", cut(&clean(&problem), 800), usage()));
+    let refuse = |problem: String| {
+        Failure::argument(format!("{}; use {}", cut(&clean(&problem), 800), usage()))
+    };
     let mut members = match arguments {
         Value::Object(members) => members,
         Value::Null => Default::default(),
         _ => return Err(refuse("the arguments are not a JSON object".into())),
     };
     members.retain(|_, value| !value.is_null());
-    let tab = if takes_tab { members.remove("tab") } else { None };
-    let tab = tab.map(TabName::deserialize).transpose().map_err(|error| refuse(format!("tab: {error}")))?;
-    let tool: T =
-        serde_path_to_error::deserialize(Value::Object(members)).map_err(|error| refuse(error.to_string()))?;
-    if tool.max_chars().is_some_and(|budget| !BUDGETS.contains(&budget)) {
-        return Err(refuse(format!("maxChars must be from {} to {}", BUDGETS.start(), BUDGETS.end())));
+    let tab = if takes_tab {
+        members.remove("tab")
+    } else {
+        None
+    };
+    let tab = tab
+        .map(TabName::deserialize)
+        .transpose()
+        .map_err(|error| refuse(format!("tab: {error}")))?;
+    let tool: T = serde_path_to_error::deserialize(Value::Object(members))
+        .map_err(|error| refuse(error.to_string()))?;
+    if tool
+        .max_chars()
+        .is_some_and(|budget| !BUDGETS.contains(&budget))
+    {
+        return Err(refuse(format!(
+            "maxChars must be from {} to {}",
+            BUDGETS.start(),
+            BUDGETS.end()
+        )));
     }
     Ok((tool, tab.map(|name| name.0)))
 }
@@ -42,10 +58,16 @@ fn numbered<'de, D: Deserializer<'de>>(
     what: &str,
 ) -> std::result::Result<u64, D::Error> {
     let Text(text) = Text::deserialize(deserializer)?;
-    let bare = text.trim().trim_matches(['[', ']', '@']).to_ascii_lowercase();
+    let bare = text
+        .trim()
+        .trim_matches(['[', ']', '@'])
+        .to_ascii_lowercase();
     let number = bare.strip_prefix(letter).unwrap_or(&bare).parse();
     number.map_err(|_| {
-        D::Error::custom(format!("{:?} is not a {what} such as {letter}12, taken from a reply", cut(&text, 40)))
+        D::Error::custom(format!(
+            "{:?} is not a {what} such as {letter}12, taken from a reply",
+            cut(&text, 40)
+        ))
     })
 }
 

@@ -2,7 +2,9 @@
 
 use super::context::{DeskContext, InputContext, ReadContext, TabContext};
 use super::guard::{Guard, Permit};
-use super::tool::{AnyDeskTool, AnyInputTool, AnyReadTool, AnyTabTool, AnyTool, Next, Request, Start};
+use super::tool::{
+    AnyDeskTool, AnyInputTool, AnyReadTool, AnyTabTool, AnyTool, Next, Request, Start,
+};
 use crate::observe::{AgentTabs, Chosen, Observer, Presenter, Purpose, Show, Targets};
 use crate::reply::{Draft, Failed, Failure, PartKind, Ref, Result};
 use crate::services::Services;
@@ -41,16 +43,35 @@ impl<'a> Attempt<'a> {
         guard.set_browser(browser.clone());
         let tabs = AgentTabs::new(services.clone(), browser.clone(), principal.agent());
         let observer = Observer::new(services.clone(), browser.clone(), principal.agent());
-        Self { services, browser, principal, tabs, observer, guard, reply }
+        Self {
+            services,
+            browser,
+            principal,
+            tabs,
+            observer,
+            guard,
+            reply,
+        }
     }
 
     pub async fn run(&mut self, request: &mut Request) -> Result<()> {
         let intent = request.tool().intent(self.principal)?;
         // After the owner's answer, the call goes on in the tab that it was in.
-        let earlier_tab = self.reply.tab.filter(|&tab| self.browser.tab(tab).is_some());
-        let plan = Plan { intent, tab: request.tab.or(earlier_tab), refs: &request.refs };
-        let leaves_page = matches!(request.tool, AnyTool::Input(Start::Leaving | Start::InNewTab, _));
-        self.guard.set_reach((!leaves_page).then_some(request.reach));
+        let earlier_tab = self
+            .reply
+            .tab
+            .filter(|&tab| self.browser.tab(tab).is_some());
+        let plan = Plan {
+            intent,
+            tab: request.tab.or(earlier_tab),
+            refs: &request.refs,
+        };
+        let leaves_page = matches!(
+            request.tool,
+            AnyTool::Input(Start::Leaving | Start::InNewTab, _)
+        );
+        self.guard
+            .set_reach((!leaves_page).then_some(request.reach));
         match &mut request.tool {
             AnyTool::Desk(tool) => self.run_on_desk(&mut **tool, &plan).await,
             AnyTool::Tab(tool) => self.run_beside_page(&mut **tool, &plan).await,
@@ -62,15 +83,37 @@ impl<'a> Attempt<'a> {
     async fn run_on_desk(&mut self, tool: &mut dyn AnyDeskTool, plan: &Plan<'_>) -> Result<()> {
         self.guard.judge(&plan.intent).await?;
         self.reply.effects.has_begun = true;
-        let Self { principal, browser, tabs, observer, guard, reply, services } = self;
-        match tool.run(&mut DeskContext { principal, browser, tabs, observer, guard, reply }, services).await? {
+        let Self {
+            principal,
+            browser,
+            tabs,
+            observer,
+            guard,
+            reply,
+            services,
+        } = self;
+        match tool
+            .run(
+                &mut DeskContext {
+                    principal,
+                    browser,
+                    tabs,
+                    observer,
+                    guard,
+                    reply,
+                },
+                services,
+            )
+            .await?
+        {
             Next::Nothing => Ok(()),
             Next::ShowPage(tab) => self.visit(&tab, Show::Page, None).await,
             Next::ShowChanges(tab) => {
                 self.set_tab(&tab);
                 if let Err(failure) = self.visit(&tab, Show::ChangesIfAny, None).await {
                     let failed = word_failure(self.services, self.reply.tab, failure);
-                    self.reply.say(format!("... {} cannot be shown: {failed}", tab.id));
+                    self.reply
+                        .say(format!("... {} cannot be shown: {failed}", tab.id));
                 }
                 Ok(())
             }
@@ -84,10 +127,29 @@ impl<'a> Attempt<'a> {
         if !matches!(plan.intent, Intent::AskOwner(_)) {
             self.tabs.wait_for_owner(&tab, self.reply).await?;
         }
-        self.guard.judge_on_page(&self.observer, &plan.intent, &tab, None).await?;
+        self.guard
+            .judge_on_page(&self.observer, &plan.intent, &tab, None)
+            .await?;
         self.reply.effects.has_begun = true;
-        let Self { tabs, observer, reply, services, .. } = self;
-        match tool.run(&mut TabContext { tab: &tab, tabs, observer, reply }, services).await? {
+        let Self {
+            tabs,
+            observer,
+            reply,
+            services,
+            ..
+        } = self;
+        match tool
+            .run(
+                &mut TabContext {
+                    tab: &tab,
+                    tabs,
+                    observer,
+                    reply,
+                },
+                services,
+            )
+            .await?
+        {
             Show::Nothing => Ok(()),
             show => self.visit(&tab, show, None).await,
         }
@@ -103,8 +165,22 @@ impl<'a> Attempt<'a> {
             self.check_page(tab)?;
             let (targets, _) = self.verify_and_judge(tab, plan, true).await?;
             self.reply.effects.has_begun = true;
-            let Self { observer, reply, services, .. } = self;
-            tool.run(&mut ReadContext { tab, targets, observer, reply }, services).await
+            let Self {
+                observer,
+                reply,
+                services,
+                ..
+            } = self;
+            tool.run(
+                &mut ReadContext {
+                    tab,
+                    targets,
+                    observer,
+                    reply,
+                },
+                services,
+            )
+            .await
         };
         let read = tab.unless_blocked(reading).await;
         let shown = self.show_result(tab, read, None).await;
@@ -112,7 +188,12 @@ impl<'a> Attempt<'a> {
         shown
     }
 
-    async fn run_input(&mut self, tool: &mut dyn AnyInputTool, start: Start, plan: &Plan<'_>) -> Result<()> {
+    async fn run_input(
+        &mut self,
+        tool: &mut dyn AnyInputTool,
+        start: Start,
+        plan: &Plan<'_>,
+    ) -> Result<()> {
         let is_visit = matches!(plan.intent, Intent::Visit(_));
         // An address is judged before a tab is opened for it.
         if is_visit {
@@ -132,7 +213,9 @@ impl<'a> Attempt<'a> {
         match start {
             Start::OnPage if was_lost => {
                 self.fail(Failure::Recovered);
-                return tab.unless_blocked(self.presenter(tab).show(Show::Page, None)).await;
+                return tab
+                    .unless_blocked(self.presenter(tab).show(Show::Page, None))
+                    .await;
             }
             Start::OnPage => tab.unless_blocked(tab.frames().committed()).await?,
             Start::InDialog => {}
@@ -141,10 +224,16 @@ impl<'a> Attempt<'a> {
 
         let requester = self.services.wallet_requests.requester(tab.id);
         let mut has_acted = false;
-        let ended = self.act_and_show(tool, start, plan, tab, &mut has_acted).await;
+        let ended = self
+            .act_and_show(tool, start, plan, tab, &mut has_acted)
+            .await;
         tab.frames().release_handles();
         drop(turn);
-        if has_acted { self.follow_to_other_tab(tab, ended, requester, began).await } else { ended }
+        if has_acted {
+            self.follow_to_other_tab(tab, ended, requester, began).await
+        } else {
+            ended
+        }
     }
 }
 
@@ -180,7 +269,9 @@ impl Attempt<'_> {
             }
         }
         if let Some(address) = &chosen.reopen {
-            tab.navigator().load(tab.navigator().navigate(address)).await?;
+            tab.navigator()
+                .load(tab.navigator().navigate(address))
+                .await?;
         } else if was_lost && matches!(start, Start::OnPage | Start::InDialog) {
             tab.navigator().finish_loading().await?;
             // The browser's own attempt to restore it may only just have been stopped.
@@ -196,14 +287,26 @@ impl Attempt<'_> {
         self.guard.record().origin = marlin_policy::parse_origin(&tab.url());
         self.observer.check_address(&tab.url())?;
         // The browser's error page is its own, with buttons that go round its warnings.
-        tab.navigator().load_failure().map_or(Ok(()), |failure| Err(failure.into()))
+        tab.navigator()
+            .load_failure()
+            .map_or(Ok(()), |failure| Err(failure.into()))
     }
 
     /// The refs come first, so that the owner is not asked about a stale one.
-    async fn verify_and_judge(&mut self, tab: &Tab, plan: &Plan<'_>, has_changed: bool) -> Result<(Targets, Permit)> {
+    async fn verify_and_judge(
+        &mut self,
+        tab: &Tab,
+        plan: &Plan<'_>,
+        has_changed: bool,
+    ) -> Result<(Targets, Permit)> {
         let targets = self.observer.verify(tab, plan.refs, has_changed).await?;
-        self.guard.record().target = targets.first().map(|line| (line.clone(), targets.page().viewport));
-        let permit = self.guard.judge_on_page(&self.observer, &plan.intent, tab, targets.first()).await?;
+        self.guard.record().target = targets
+            .first()
+            .map(|line| (line.clone(), targets.page().viewport));
+        let permit = self
+            .guard
+            .judge_on_page(&self.observer, &plan.intent, tab, targets.first())
+            .await?;
         Ok((targets, permit))
     }
 
@@ -220,7 +323,8 @@ impl Attempt<'_> {
         let mut action = if is_in_dialog {
             tab.settler().begin_action().await
         } else {
-            tab.unless_blocked(async { Result::Ok(tab.settler().begin_action().await) }).await?
+            tab.unless_blocked(async { Result::Ok(tab.settler().begin_action().await) })
+                .await?
         };
         let acting = async {
             let _wallets_turn = match self.services.extensions.wallet_in(tab) {
@@ -232,12 +336,20 @@ impl Attempt<'_> {
             }
             let (targets, permit) = match plan.intent {
                 Intent::Visit(_) => Default::default(),
-                _ => self.verify_and_judge(tab, plan, action.page_changed).await?,
+                _ => {
+                    self.verify_and_judge(tab, plan, action.page_changed)
+                        .await?
+                }
             };
             *has_acted = true;
-            self.act(tool, &plan.intent, tab, targets, permit, &mut action).await
+            self.act(tool, &plan.intent, tab, targets, permit, &mut action)
+                .await
         };
-        let acted = if is_in_dialog { acting.await } else { tab.unless_blocked(acting).await };
+        let acted = if is_in_dialog {
+            acting.await
+        } else {
+            tab.unless_blocked(acting).await
+        };
         self.show_result(tab, acted, Some(&mut action)).await?;
         if tool.has_edited(tab) {
             action.keep_timers();
@@ -262,14 +374,33 @@ impl Attempt<'_> {
         mut permit: Permit,
         action: &mut Action,
     ) -> Result<Show> {
-        let Self { browser, tabs, observer, guard, reply, services, principal } = self;
+        let Self {
+            browser,
+            tabs,
+            observer,
+            guard,
+            reply,
+            services,
+            principal,
+        } = self;
         services.agents.mark_acted(principal.agent(), tab.id);
         reply.effects.has_begun = true;
         match permit.wallet_move.take() {
             Some(Move::Confirm(wallet, request)) => {
-                let confirmation =
-                    Confirmation { wallet: &wallet, tab, request: &request, is_approved_by_owner: permit.is_approved };
-                confirmation.carry_out(&services.wallet_requests, &services.desk, guard.record(), reply).await?;
+                let confirmation = Confirmation {
+                    wallet: &wallet,
+                    tab,
+                    request: &request,
+                    is_approved_by_owner: permit.is_approved,
+                };
+                confirmation
+                    .carry_out(
+                        &services.wallet_requests,
+                        &services.desk,
+                        guard.record(),
+                        reply,
+                    )
+                    .await?;
                 return Ok(Show::Changes);
             }
             Some(Move::Close) => {
@@ -280,18 +411,40 @@ impl Attempt<'_> {
             Some(Move::Gated(gate)) => tab.wallet_page().arm_gate(&gate).await?,
             None => {}
         }
-        let mut cx =
-            InputContext { principal, tab, targets, action, intent, permit, browser, tabs, observer, guard, reply };
+        let mut cx = InputContext {
+            principal,
+            tab,
+            targets,
+            action,
+            intent,
+            permit,
+            browser,
+            tabs,
+            observer,
+            guard,
+            reply,
+        };
         tool.run(&mut cx, services).await
     }
 
     /// A failure that the page explains goes into the reply together with the page's changes.
-    async fn show_result(&mut self, tab: &Tab, result: Result<Show>, action: Option<&mut Action>) -> Result<()> {
+    async fn show_result(
+        &mut self,
+        tab: &Tab,
+        result: Result<Show>,
+        action: Option<&mut Action>,
+    ) -> Result<()> {
         match result {
-            Ok(show) => tab.unless_blocked(self.presenter(tab).show(show, action)).await,
+            Ok(show) => {
+                tab.unless_blocked(self.presenter(tab).show(show, action))
+                    .await
+            }
             Err(failure) if failure.is_explained_by_the_page() => {
                 self.fail(failure);
-                drop(tab.unless_blocked(self.presenter(tab).show(Show::ChangesIfAny, action)).await);
+                drop(
+                    tab.unless_blocked(self.presenter(tab).show(Show::ChangesIfAny, action))
+                        .await,
+                );
                 Ok(())
             }
             Err(failure) => Err(failure),
@@ -309,20 +462,29 @@ impl Attempt<'_> {
         match ended {
             // The dialog is what the action led to, and the events tell of it.
             Err(Failure::Browser(BrowserError::Dialog(_))) if !tab.activity().was_aiming() => {
-                self.reply.add_line(PartKind::Page, format!("{} is waiting on a dialog", tab.id));
+                self.reply
+                    .add_line(PartKind::Page, format!("{} is waiting on a dialog", tab.id));
                 Ok(())
             }
-            Err(Failure::Browser(BrowserError::TabClosed)) => match requester.and_then(|site| self.browser.tab(site)) {
-                // It was a wallet's window, which has answered this site.
-                Some(site) => {
-                    self.services.agents.send_back_to(self.principal.agent(), site.id);
-                    Presenter::await_message(&site).await;
-                    self.visit(&site, Show::Changes, Some(began)).await
+            Err(Failure::Browser(BrowserError::TabClosed)) => {
+                match requester.and_then(|site| self.browser.tab(site)) {
+                    // It was a wallet's window, which has answered this site.
+                    Some(site) => {
+                        self.services
+                            .agents
+                            .send_back_to(self.principal.agent(), site.id);
+                        Presenter::await_message(&site).await;
+                        self.visit(&site, Show::Changes, Some(began)).await
+                    }
+                    None => self.visit_opener(tab, Show::Changes, began).await,
                 }
-                None => self.visit_opener(tab, Show::Changes, began).await,
-            },
+            }
             Ok(()) if self.reply.failure().is_none() => {
-                match tab.effects().popup_since(began).map(|popup| self.browser.tab(popup)) {
+                match tab
+                    .effects()
+                    .popup_since(began)
+                    .map(|popup| self.browser.tab(popup))
+                {
                     Some(Some(popup)) => self.enter_popup(&popup, began).await,
                     // It has closed already, and may have left a download or a message for its opener.
                     Some(None) => self.visit(tab, Show::ChangesIfAny, Some(began)).await,
@@ -338,12 +500,16 @@ impl Attempt<'_> {
         self.tabs.move_to(popup);
         match self.visit(popup, Show::Page, Some(since)).await {
             Ok(()) => Ok(()),
-            Err(Failure::Browser(BrowserError::TabClosed)) => self.visit_opener(popup, Show::ChangesIfAny, since).await,
+            Err(Failure::Browser(BrowserError::TabClosed)) => {
+                self.visit_opener(popup, Show::ChangesIfAny, since).await
+            }
             // The action itself worked, and must not be repeated.
             Err(failure) => {
                 let failed = word_failure(self.services, Some(popup.id), failure);
-                self.reply
-                    .say(format!("... the action was done and opened {}, which cannot be shown: {failed}", popup.id));
+                self.reply.say(format!(
+                    "... the action was done and opened {}, which cannot be shown: {failed}",
+                    popup.id
+                ));
                 Ok(())
             }
         }
@@ -361,7 +527,9 @@ impl Attempt<'_> {
         let _turn = self.tabs.take_turn(tab, self.reply).await?;
         self.tabs.revive(tab).await?;
         let mut action = since.map(|since| tab.settler().follow(since));
-        let shown = tab.unless_blocked(self.presenter(tab).show(show, action.as_mut())).await;
+        let shown = tab
+            .unless_blocked(self.presenter(tab).show(show, action.as_mut()))
+            .await;
         tab.frames().release_handles();
         match shown {
             Err(Failure::Browser(BrowserError::Dialog(_))) if since.is_some() => Ok(()),
@@ -370,21 +538,43 @@ impl Attempt<'_> {
     }
 
     fn presenter<'p>(&'p mut self, tab: &'p Tab) -> Presenter<'p> {
-        let Self { services, browser, observer, principal, reply, .. } = self;
-        Presenter { services, browser, observer, agent: principal.agent(), tab, reply }
+        let Self {
+            services,
+            browser,
+            observer,
+            principal,
+            reply,
+            ..
+        } = self;
+        Presenter {
+            services,
+            browser,
+            observer,
+            agent: principal.agent(),
+            tab,
+            reply,
+        }
     }
 
     fn fail(&mut self, failure: Failure) {
-        self.reply.fail(word_failure(self.services, self.reply.tab, failure));
+        self.reply
+            .fail(word_failure(self.services, self.reply.tab, failure));
     }
 }
 
 /// Puts a failure in a tab into words that an agent can use.
-pub(super) fn word_failure(services: &Services, tab: Option<TabId>, mut failure: Failure) -> Failed {
+pub(super) fn word_failure(
+    services: &Services,
+    tab: Option<TabId>,
+    mut failure: Failure,
+) -> Failed {
     if let Failure::Browser(BrowserError::Obstructed(node, obstacle)) = failure {
         let known = tab.and_then(|tab| services.refs.known(tab, node));
         let reference = known.map_or("the element".into(), |known| known.to_string());
-        failure = Failure::Obstructed { reference, obstacle };
+        failure = Failure::Obstructed {
+            reference,
+            obstacle,
+        };
     }
     Failed::new(failure, &services.secrets.scrubber(tab))
 }

@@ -59,6 +59,8 @@ impl InputContext<'_> {
     /// Puts an intent to policy that only comes up while the tool acts.
     pub(crate) async fn allow(&mut self, intent: &Intent, target: &Line) -> Result<Permit> {
         self.observer.check_address(&self.tab.url())?;
-        self.guard.judge_on_page(self.observer, intent, self.tab, Some(target)).await
+        self.guard
+            .judge_on_page(self.observer, intent, self.tab, Some(target))
+            .await
     }
 }

@@ -11,7 +11,8 @@ use crate::wallets::{self, Move, Reach};
 use marlin_browser::{Browser, Document, Error as BrowserError, Tab};
 use marlin_policy::wallet::WalletFacts;
 use marlin_policy::{
-    Action, FormFacts, Intent, PageFacts, Principal, Question, ScriptFacts, Target, Verdict, origin_of,
+    Action, FormFacts, Intent, PageFacts, Principal, Question, ScriptFacts, Target, Verdict,
+    origin_of,
 };
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{DocumentId, Line, Purpose};
@@ -118,7 +119,8 @@ impl Guard {
             }
             other => other,
         };
-        let is_approved = self.accept(self.services.policy.decide(&self.principal, judged, None))?;
+        let is_approved =
+            self.accept(self.services.policy.decide(&self.principal, judged, None))?;
         self.audit_leave(is_approved).await
     }
 
@@ -144,10 +146,19 @@ impl Guard {
         }
 
         match intent {
-            Intent::RunScript => self.admit(Visitor::Script, intent, tab, target, facts, &mut permit).await?,
-            Intent::FillSecret { .. } => self.admit(Visitor::Secret, intent, tab, target, facts, &mut permit).await?,
+            Intent::RunScript => {
+                self.admit(Visitor::Script, intent, tab, target, facts, &mut permit)
+                    .await?
+            }
+            Intent::FillSecret { .. } => {
+                self.admit(Visitor::Secret, intent, tab, target, facts, &mut permit)
+                    .await?
+            }
             _ => {
-                let mut verdict = self.services.policy.decide(&self.principal, intent, Some(&facts));
+                let mut verdict =
+                    self.services
+                        .policy
+                        .decide(&self.principal, intent, Some(&facts));
                 // Only files that need the owner are read.
                 if let Verdict::Ask(Question::Upload { files, digests, .. }) = &mut verdict {
                     *digests = Uploads::digests(files).await?;
@@ -170,29 +181,51 @@ impl Guard {
         mut facts: PageFacts,
         permit: &mut Permit,
     ) -> Result<()> {
-        let Services { agents, policy, post_guard, script_guard, vault, .. } = &*self.services;
+        let Services {
+            agents,
+            policy,
+            post_guard,
+            script_guard,
+            vault,
+            ..
+        } = &*self.services;
         let document = document_of(tab, target).ok_or(BrowserError::DocumentReplaced)?;
         let survey = match visitor {
-            Visitor::Script => survey_for_script(script_guard, vault, &self.browser, tab, &document).await?,
-            Visitor::Secret => survey_for_secret(script_guard, &self.browser, tab, &document).await?,
+            Visitor::Script => {
+                survey_for_script(script_guard, vault, &self.browser, tab, &document).await?
+            }
+            Visitor::Secret => {
+                survey_for_secret(script_guard, &self.browser, tab, &document).await?
+            }
         };
-        let field = if visitor == Visitor::Secret { target } else { None };
+        let field = if visitor == Visitor::Secret {
+            target
+        } else {
+            None
+        };
         if let Some(field) = field
             && field.is_password
             && tab.extension().is_none()
         {
             facts.form = self.form_facts(tab, field).await?;
         }
-        permit.is_approved = script_guard.admit(visitor, &self.browser, &document, &survey, |script| {
-            let is_approved =
-                self.accept(policy.decide(&self.principal, intent, Some(&PageFacts { script, ..facts })))?;
-            if let Some(field) = field {
-                tab.passwords().mark_password_in(field.node);
-            }
-            Ok(is_approved)
-        })?;
+        permit.is_approved =
+            script_guard.admit(visitor, &self.browser, &document, &survey, |script| {
+                let is_approved = self.accept(policy.decide(
+                    &self.principal,
+                    intent,
+                    Some(&PageFacts { script, ..facts }),
+                ))?;
+                if let Some(field) = field {
+                    tab.passwords().mark_password_in(field.node);
+                }
+                Ok(is_approved)
+            })?;
         permit.document = Some(document.id);
-        agents.mark_signing_in(tab.id, (visitor == Visitor::Secret).then_some(document.origin));
+        agents.mark_signing_in(
+            tab.id,
+            (visitor == Visitor::Secret).then_some(document.origin),
+        );
         post_guard.hold_posts(&self.browser).await?;
         script_guard.save().await
     }
@@ -202,7 +235,9 @@ impl Guard {
         match verdict {
             Verdict::Allow => Ok(false),
             // The pipeline clears the site once the owner agrees, and no answer lets the secret in without that.
-            Verdict::Ask(question @ Question::ClearSite { .. }) => Err(Failure::NeedsOwner(question.into())),
+            Verdict::Ask(question @ Question::ClearSite { .. }) => {
+                Err(Failure::NeedsOwner(question.into()))
+            }
             // An approval holds only if the question, worked out anew, is still the one that the owner saw.
             Verdict::Ask(question) if self.approved.contains(&question) => Ok(true),
             Verdict::Ask(question) => Err(Failure::NeedsOwner(question.into())),
@@ -219,7 +254,13 @@ impl Guard {
     }
 
     fn set_origin(&mut self, url: &Url) {
-        self.record.origin = Some(self.services.secrets.scrubber(self.record.tab).scrub(&origin_of(url)).into_owned());
+        self.record.origin = Some(
+            self.services
+                .secrets
+                .scrubber(self.record.tab)
+                .scrub(&origin_of(url))
+                .into_owned(),
+        );
     }
 }
 
@@ -228,13 +269,20 @@ impl Guard {
     async fn refresh_accounts(&self, intent: &Intent) -> Result<()> {
         if !intent.only_reads() {
             let accounts = self.services.post_guard.refresh(&self.browser).await?;
-            self.services.script_guard.set_origins_with_accounts(accounts.iter().map(|account| &account.origin));
+            self.services
+                .script_guard
+                .set_origins_with_accounts(accounts.iter().map(|account| &account.origin));
         }
         Ok(())
     }
 
     fn page_facts(&self, intent: &Intent, tab: &Tab, target: Option<&Line>) -> PageFacts {
-        let Services { extensions, post_guard, raw_clients, .. } = &*self.services;
+        let Services {
+            extensions,
+            post_guard,
+            raw_clients,
+            ..
+        } = &*self.services;
         let url = judged_url(&tab.url());
         let frame = target
             .and_then(|line| tab.frames().url_of(line.node))
@@ -242,12 +290,23 @@ impl Guard {
         let mut reached = vec![url.clone(), frame.clone()];
         // Keys and clicks at a point may land in any frame.
         if !intent.only_reads() && target.is_none_or(|line| line.meaning.role == "iframe") {
-            reached.extend(tab.frames().frame_urls().iter().map(|frame| judged_url(frame)));
+            reached.extend(
+                tab.frames()
+                    .frame_urls()
+                    .iter()
+                    .map(|frame| judged_url(frame)),
+            );
         }
-        let read_only_account = if intent.only_reads() { None } else { post_guard.read_only_account(&reached) };
+        let read_only_account = if intent.only_reads() {
+            None
+        } else {
+            post_guard.read_only_account(&reached)
+        };
         let kind = match target {
             Some(line) if line.purpose == Purpose::Link => Target::Link,
-            Some(line) if read_only_account.is_some() && self.is_for_signing_in(tab, line) => Target::SignInField,
+            Some(line) if read_only_account.is_some() && self.is_for_signing_in(tab, line) => {
+                Target::SignInField
+            }
             _ => Target::Other,
         };
         let origin = match target {
@@ -260,12 +319,18 @@ impl Guard {
             None => self.record.tool.to_owned(),
         };
         let is_password = !is_script && target.is_some_and(|line| line.is_password);
-        let details = if is_password { String::new() } else { describe(&self.record.arguments) };
+        let details = if is_password {
+            String::new()
+        } else {
+            describe(&self.record.arguments)
+        };
         PageFacts {
             origin: origin.unwrap_or_default(),
             wallet: None,
             near_wallet_frame: !is_script
-                && reached.iter().any(|frame| extensions.is_closed_frame(tab, frame.as_str())),
+                && reached
+                    .iter()
+                    .any(|frame| extensions.is_closed_frame(tab, frame.as_str())),
             url,
             frame,
             target: kind,
@@ -288,11 +353,24 @@ impl Guard {
         if matches!(intent, Intent::Read | Intent::Arrange | Intent::AskOwner(_)) {
             return Ok(None);
         }
-        let Some((wallet, reach)) = self.services.extensions.wallet_in(tab).zip(self.reach) else { return Ok(None) };
-        let input = wallets::Input { reach, target, is_unlocking: self.is_unlocking };
-        let (facts, next) =
-            wallets::judge_input(&wallet, tab, input, observer.look(tab), &observer.scrubber(tab)).await?;
-        let presses_nothing = matches!(intent, Intent::Browse | Intent::Inspect | Intent::RunScript);
+        let Some((wallet, reach)) = self.services.extensions.wallet_in(tab).zip(self.reach) else {
+            return Ok(None);
+        };
+        let input = wallets::Input {
+            reach,
+            target,
+            is_unlocking: self.is_unlocking,
+        };
+        let (facts, next) = wallets::judge_input(
+            &wallet,
+            tab,
+            input,
+            observer.look(tab),
+            &observer.scrubber(tab),
+        )
+        .await?;
+        let presses_nothing =
+            matches!(intent, Intent::Browse | Intent::Inspect | Intent::RunScript);
         Ok(Some((facts, if presses_nothing { None } else { next })))
     }
 
@@ -307,7 +385,9 @@ impl Guard {
     }
 
     fn is_for_signing_in(&self, tab: &Tab, field: &Line) -> bool {
-        let Some(page) = self.services.pages.latest(tab.id) else { return false };
+        let Some(page) = self.services.pages.latest(tab.id) else {
+            return false;
+        };
         let form = Form::on(&page);
         form.has_field(field) && form.says_it_signs_in() && !offers_sign_out(&page)
     }
@@ -315,10 +395,13 @@ impl Guard {
 
 /// That of the element, or with none the top one.
 fn document_of(tab: &Tab, target: Option<&Line>) -> Option<Document> {
-    tab.frames().documents().into_iter().find(|document| match target {
-        Some(line) => document.id == line.node.document,
-        None => document.ancestors.is_empty(),
-    })
+    tab.frames()
+        .documents()
+        .into_iter()
+        .find(|document| match target {
+            Some(line) => document.id == line.node.document,
+            None => document.ancestors.is_empty(),
+        })
 }
 
 /// A call's arguments, in words for the owner.
@@ -328,9 +411,11 @@ fn describe(arguments: &Value) -> String {
         match (key.as_str(), value) {
             ("ref" | "tab", _) => {}
             // A line's end must show, since it ends a comment.
-            ("expression", Value::String(script)) => {
-                words.push(script.trim().replace(['\n', '\r', '\u{2028}', '\u{2029}'], " ⏎ "))
-            }
+            ("expression", Value::String(script)) => words.push(
+                script
+                    .trim()
+                    .replace(['\n', '\r', '\u{2028}', '\u{2029}'], " ⏎ "),
+            ),
             _ => words.push(format!("{key}: {value}")),
         }
     }

@@ -68,24 +68,40 @@ pub trait Tool: Send + Sync + 'static {
 
 /// It needs no tab.
 pub trait DeskTool: Tool {
-    fn run(&mut self, cx: &mut DeskContext<'_>, uses: Self::Uses) -> impl Future<Output = Result<Next>> + Send;
+    fn run(
+        &mut self,
+        cx: &mut DeskContext<'_>,
+        uses: Self::Uses,
+    ) -> impl Future<Output = Result<Next>> + Send;
 }
 
 /// It needs a tab, but waits neither for its turn nor for its page.
 pub trait TabTool: Tool {
-    fn run(&mut self, cx: &mut TabContext<'_>, uses: Self::Uses) -> impl Future<Output = Result<Show>> + Send;
+    fn run(
+        &mut self,
+        cx: &mut TabContext<'_>,
+        uses: Self::Uses,
+    ) -> impl Future<Output = Result<Show>> + Send;
 }
 
 /// It reads the page.
 pub trait ReadTool: Tool {
-    fn run(&mut self, cx: &mut ReadContext<'_>, uses: Self::Uses) -> impl Future<Output = Result<Show>> + Send;
+    fn run(
+        &mut self,
+        cx: &mut ReadContext<'_>,
+        uses: Self::Uses,
+    ) -> impl Future<Output = Result<Show>> + Send;
 }
 
 /// It acts on the page, and the reply waits for what follows.
 pub trait InputTool: Tool {
     const START: Start = Start::OnPage;
 
-    fn run(&mut self, cx: &mut InputContext<'_>, uses: Self::Uses) -> impl Future<Output = Result<Show>> + Send;
+    fn run(
+        &mut self,
+        cx: &mut InputContext<'_>,
+        uses: Self::Uses,
+    ) -> impl Future<Output = Result<Show>> + Send;
 
     /// Whether it has edited a field, whose timers may bring an autosave or a preview later.
     fn has_edited(&self, _: &Tab) -> bool {
@@ -142,19 +158,35 @@ pub(super) trait AnyKind: Send + Sync {
 }
 
 pub(super) trait AnyDeskTool: AnyKind {
-    fn run<'r>(&'r mut self, cx: &'r mut DeskContext<'_>, services: &Services) -> BoxFuture<'r, Result<Next>>;
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut DeskContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Next>>;
 }
 
 pub(super) trait AnyTabTool: AnyKind {
-    fn run<'r>(&'r mut self, cx: &'r mut TabContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>>;
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut TabContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>>;
 }
 
 pub(super) trait AnyReadTool: AnyKind {
-    fn run<'r>(&'r mut self, cx: &'r mut ReadContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>>;
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut ReadContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>>;
 }
 
 pub(super) trait AnyInputTool: AnyKind {
-    fn run<'r>(&'r mut self, cx: &'r mut InputContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>>;
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut InputContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>>;
     fn has_edited(&self, tab: &Tab) -> bool;
 }
 
@@ -173,25 +205,41 @@ impl<T: Tool> AnyKind for T {
 }
 
 impl<T: DeskTool> AnyDeskTool for T {
-    fn run<'r>(&'r mut self, cx: &'r mut DeskContext<'_>, services: &Services) -> BoxFuture<'r, Result<Next>> {
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut DeskContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Next>> {
         DeskTool::run(self, cx, T::Uses::take_from(services)).boxed()
     }
 }
 
 impl<T: TabTool> AnyTabTool for T {
-    fn run<'r>(&'r mut self, cx: &'r mut TabContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>> {
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut TabContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>> {
         TabTool::run(self, cx, T::Uses::take_from(services)).boxed()
     }
 }
 
 impl<T: ReadTool> AnyReadTool for T {
-    fn run<'r>(&'r mut self, cx: &'r mut ReadContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>> {
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut ReadContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>> {
         ReadTool::run(self, cx, T::Uses::take_from(services)).boxed()
     }
 }
 
 impl<T: InputTool> AnyInputTool for T {
-    fn run<'r>(&'r mut self, cx: &'r mut InputContext<'_>, services: &Services) -> BoxFuture<'r, Result<Show>> {
+    fn run<'r>(
+        &'r mut self,
+        cx: &'r mut InputContext<'_>,
+        services: &Services,
+    ) -> BoxFuture<'r, Result<Show>> {
         InputTool::run(self, cx, T::Uses::take_from(services)).boxed()
     }
 

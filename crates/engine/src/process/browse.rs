@@ -20,7 +20,9 @@ pub struct Browsing {
 
 fn lock(desk: &Desk) -> Result<Lock> {
     let path = desk.file(LOCK);
-    Lock::try_take(&path).map_err(Failure::file(&path))?.ok_or(Failure::OwnerIsBrowsing)
+    Lock::try_take(&path)
+        .map_err(Failure::file(&path))?
+        .ok_or(Failure::OwnerIsBrowsing)
 }
 
 impl Desk {
@@ -35,13 +37,25 @@ impl Browsing {
             .map(marlin_policy::parse_address)
             .transpose()
             .map_err(|error| Failure::argument(error.to_string()))?;
-        let settings = Settings { display: Display::Visible, ..Settings::load(&desk)? };
+        let settings = Settings {
+            display: Display::Visible,
+            ..Settings::load(&desk)?
+        };
         desk.create()?;
         let _lock = lock(&desk)?;
         let options = launch_options(&desk, &settings, &DeskRecord::open(&desk)?)?;
-        let mut command = options.plain_command().map_err(Failure::file(&options.profile))?;
-        command.args(url.map(String::from)).stdin(Stdio::null()).stdout(Stdio::null());
-        Ok(Self { desk, command, _lock })
+        let mut command = options
+            .plain_command()
+            .map_err(Failure::file(&options.profile))?;
+        command
+            .args(url.map(String::from))
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
+        Ok(Self {
+            desk,
+            command,
+            _lock,
+        })
     }
 
     /// Returns when the owner has closed the browser. The desk must have been stopped.
@@ -55,7 +69,15 @@ impl Browsing {
             Ok(ended) => ended,
             Err(source) => return Err(BrowserError::Spawn { program, source }.into()),
         };
-        let output = String::from_utf8_lossy(&ended.stderr).lines().last().unwrap_or_default().to_owned();
-        if ended.status.success() { Ok(()) } else { Err(BrowserError::NotStarted { program, output }.into()) }
+        let output = String::from_utf8_lossy(&ended.stderr)
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .to_owned();
+        if ended.status.success() {
+            Ok(())
+        } else {
+            Err(BrowserError::NotStarted { program, output }.into())
+        }
     }
 }

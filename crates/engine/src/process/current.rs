@@ -10,7 +10,10 @@ pub(crate) struct CurrentBrowser(Mutex<Option<Arc<Browser>>>);
 
 impl CurrentBrowser {
     pub fn running(&self) -> Option<Arc<Browser>> {
-        self.0.lock().clone().filter(|browser| !browser.has_exited())
+        self.0
+            .lock()
+            .clone()
+            .filter(|browser| !browser.has_exited())
     }
 
     pub(super) fn set(&self, browser: Arc<Browser>) {

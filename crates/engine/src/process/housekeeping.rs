@@ -27,7 +27,13 @@ pub(crate) struct Housekeeping {
 
 impl Housekeeping {
     pub fn new(settings: Settings, services: Arc<Services>, supervisor: Arc<Supervisor>) -> Self {
-        Self { settings, services, supervisor, sweeper: Sweeper::default(), saved_cookies: 0 }
+        Self {
+            settings,
+            services,
+            supervisor,
+            sweeper: Sweeper::default(),
+            saved_cookies: 0,
+        }
     }
 
     /// It never ends by itself.
@@ -54,12 +60,29 @@ impl Housekeeping {
 
     /// Returns when the next round is due, if one is.
     async fn tend(&mut self, browser: &Arc<Browser>) -> Option<Instant> {
-        let Services { post_guard, restore_guard, script_guard, .. } = &*self.services;
+        let Services {
+            post_guard,
+            restore_guard,
+            script_guard,
+            ..
+        } = &*self.services;
         restore_guard.save_places(browser).await;
-        script_guard.save().await.unwrap_or_else(|failure| tracing::error!("{failure}"));
-        self.supervisor.briefly(browser, save_cookies(browser, &mut self.saved_cookies)).await;
-        self.supervisor.briefly(browser, LeftTabs::new(&self.services, browser).close_surplus()).await;
-        self.supervisor.briefly(browser, post_guard.hold_posts(browser)).await;
+        script_guard
+            .save()
+            .await
+            .unwrap_or_else(|failure| tracing::error!("{failure}"));
+        self.supervisor
+            .briefly(browser, save_cookies(browser, &mut self.saved_cookies))
+            .await;
+        self.supervisor
+            .briefly(
+                browser,
+                LeftTabs::new(&self.services, browser).close_surplus(),
+            )
+            .await;
+        self.supervisor
+            .briefly(browser, post_guard.hold_posts(browser))
+            .await;
         let mut due = Vec::new();
         for tab in browser.tabs() {
             due.extend(self.rest_if_idle(browser, &tab).await);
@@ -69,26 +92,46 @@ impl Housekeeping {
 
     /// Returns when to look at the tab again.
     async fn rest_if_idle(&self, browser: &Browser, tab: &Tab) -> Option<Instant> {
-        let Services { agents, pages, raw_clients, .. } = &*self.services;
+        let Services {
+            agents,
+            pages,
+            raw_clients,
+            ..
+        } = &*self.services;
         let idle_time = Duration::from_secs(self.settings.sleep_after.get().into());
         let later = Some(Instant::now() + idle_time);
         if tab.screencaster().is_watched() || raw_clients.any() {
             return later;
         }
-        let Some(_turn) = tab.try_turn() else { return later };
+        let Some(_turn) = tab.try_turn() else {
+            return later;
+        };
         let last_used = agents.tab(tab.id)?.last_used;
         if last_used.elapsed() < idle_time {
             return Some(last_used + idle_time);
         }
         pages.set_latest(tab.id, None);
         tab.power().doze();
-        let mut current_tabs = agents.current_tabs().into_iter().filter_map(|current| browser.tab(current));
+        let mut current_tabs = agents
+            .current_tabs()
+            .into_iter()
+            .filter_map(|current| browser.tab(current));
         let is_needed = current_tabs.any(|current| tab.is_linked_to(&current));
         // A wallet shows its requests in whichever of its pages is open.
-        if is_needed || tab.extension().is_some() || !self.settings.low_memory || tab.power().is_asleep() {
+        if is_needed
+            || tab.extension().is_some()
+            || !self.settings.low_memory
+            || tab.power().is_asleep()
+        {
             return None;
         }
-        drop(timeout(Duration::from_secs(1), tab.power().sleep(self.settings.display == Display::Visible)).await);
+        drop(
+            timeout(
+                Duration::from_secs(1),
+                tab.power().sleep(self.settings.display == Display::Visible),
+            )
+            .await,
+        );
         if tab.power().is_asleep() { None } else { later }
     }
 }
@@ -97,8 +140,9 @@ impl Housekeeping {
 async fn save_cookies(browser: &Browser, saved: &mut u64) -> Result<()> {
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     let cookies = browser.cookies().await?;
-    let digests =
-        cookies.iter().map(|cookie| hasher.hash_one((&cookie.domain, &cookie.path, &cookie.name, &cookie.value)));
+    let digests = cookies
+        .iter()
+        .map(|cookie| hasher.hash_one((&cookie.domain, &cookie.path, &cookie.name, &cookie.value)));
     let digest = digests.fold(0, u64::wrapping_add);
     if std::mem::replace(saved, digest) != digest {
         browser.save_cookies().await?;

@@ -26,18 +26,33 @@ pub(crate) struct Launcher {
 
 impl Launcher {
     pub fn new(settings: Settings, services: Arc<Services>, router: Router) -> Self {
-        Self { settings, services, router }
+        Self {
+            settings,
+            services,
+            router,
+        }
     }
 
     pub(super) async fn launch(&self) -> Result<Arc<Browser>> {
-        let Services { agents, desk, extensions, record, restore_guard, script_guard, .. } = &*self.services;
+        let Services {
+            agents,
+            desk,
+            extensions,
+            record,
+            restore_guard,
+            script_guard,
+            ..
+        } = &*self.services;
         drop(timeout(PROFILE_PATIENCE, Lock::take(&desk.file("browser.lock"))).await);
         restore_guard.forget_tabs_if_marked()?;
         let mut visited = None;
         if script_guard.was_profile_used_unseen() {
             let profile = desk.profile();
             visited = Some(
-                blocking(move || marlin_browser::visited_origins(&profile).map_err(Failure::file(&profile))).await?,
+                blocking(move || {
+                    marlin_browser::visited_origins(&profile).map_err(Failure::file(&profile))
+                })
+                .await?,
             );
         }
         let options = LaunchOptions {
@@ -46,7 +61,8 @@ impl Launcher {
             ..launch_options(desk, &self.settings, record)?
         };
         let router = self.router.clone();
-        let browser = Arc::new(Browser::launch(options, move |event| router.on_event(event)).await?);
+        let browser =
+            Arc::new(Browser::launch(options, move |event| router.on_event(event)).await?);
         tracing::info!("started {}", browser.product());
 
         extensions.load_all(&browser).await;
@@ -62,7 +78,13 @@ impl Launcher {
         let restore_guard = &self.services.restore_guard;
         restore_guard.save_places(browser).await;
         if browser.answers_within(LAST_WORK).await {
-            drop(timeout(LAST_WORK, restore_guard.close_tabs_unfit_to_restore(browser)).await);
+            drop(
+                timeout(
+                    LAST_WORK,
+                    restore_guard.close_tabs_unfit_to_restore(browser),
+                )
+                .await,
+            );
         } else {
             browser.kill().await;
         }
@@ -70,7 +92,11 @@ impl Launcher {
     }
 }
 
-pub(super) fn launch_options(desk: &Desk, settings: &Settings, record: &DeskRecord) -> Result<LaunchOptions> {
+pub(super) fn launch_options(
+    desk: &Desk,
+    settings: &Settings,
+    record: &DeskRecord,
+) -> Result<LaunchOptions> {
     Ok(LaunchOptions {
         program: match settings.browser.as_str() {
             "" => desk.find_browser().ok_or(Failure::NoBrowser)?,

@@ -21,7 +21,15 @@ impl Router {
     }
 
     pub fn on_event(&self, event: Event) {
-        let Services { agents, clipboard, pages, script_guard, secrets, wakeups, .. } = &*self.services;
+        let Services {
+            agents,
+            clipboard,
+            pages,
+            script_guard,
+            secrets,
+            wakeups,
+            ..
+        } = &*self.services;
         match event {
             // These come by the hundred, and are no news to the owner.
             Event::RequestHeld(request) => {
@@ -32,7 +40,11 @@ impl Router {
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
             Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
             Event::Copied { tab, content } => return clipboard.keep_copy(tab, content),
-            Event::Arrived { document, is_served, items } => {
+            Event::Arrived {
+                document,
+                is_served,
+                items,
+            } => {
                 if let Some(browser) = self.browser.running() {
                     script_guard.document_arrived(&browser, &document, is_served, &items);
                 }
@@ -42,7 +54,9 @@ impl Router {
                 agents.mark_used_by_owner(tab);
             }
             Event::PasswordTyped { content, by_agent } => secrets.typed(&content, by_agent),
-            Event::ExtensionPage(tab) => drop(tokio::spawn(self.clone().look_for_wallet_request(tab))),
+            Event::ExtensionPage(tab) => {
+                drop(tokio::spawn(self.clone().look_for_wallet_request(tab)))
+            }
             Event::Opened { tab, opener } => {
                 pages.add_tab(tab);
                 agents.tab_opened(tab, opener);
@@ -51,7 +65,9 @@ impl Router {
             Event::Replaced { tab, by } => agents.tab_replaced(tab, by),
             Event::Crashed(tab) => agents.notify_about(tab, Notice::Crashed(tab)),
             Event::Dialog(tab, dialog) => agents.notify_about(tab, Notice::Dialog(tab, dialog)),
-            Event::Downloaded(download) => agents.notify_about(download.tab, Notice::Downloaded(download)),
+            Event::Downloaded(download) => {
+                agents.notify_about(download.tab, Notice::Downloaded(download))
+            }
             Event::Exited => self.on_exit(),
         }
         wakeups.request_housekeeping();
@@ -83,7 +99,11 @@ impl Router {
         match traffic {
             Traffic::Address(address) => self.services.restore_guard.check_for_passwords(address),
             // Housekeeping gets cookies onto the disk.
-            Traffic::Headers(headers) if headers.keys().any(|name| name.eq_ignore_ascii_case("set-cookie")) => {
+            Traffic::Headers(headers)
+                if headers
+                    .keys()
+                    .any(|name| name.eq_ignore_ascii_case("set-cookie")) =>
+            {
                 self.services.wakeups.request_housekeeping()
             }
             _ => {}
@@ -91,20 +111,41 @@ impl Router {
     }
 
     fn may_pass(&self, request: &HeldRequest) -> bool {
-        let Services { agents, policy, post_guard, script_guard, secrets, takeovers, .. } = &*self.services;
+        let Services {
+            agents,
+            policy,
+            post_guard,
+            script_guard,
+            secrets,
+            takeovers,
+            ..
+        } = &*self.services;
         let is_owners = request.tab.is_some_and(|tab| takeovers.owner_has(tab));
         // An extension can lead a tab to any file, the profile's included.
         let is_closed_file = request.url.starts_with("file:") && !policy.may_read(&request.url);
         if !is_owners && (is_closed_file || post_guard.is_forged(request)) {
             return false;
         }
-        let Some(browser) = self.browser.running() else { return true };
-        let Some(tab) = request.tab.and_then(|tab| browser.tab(tab)) else { return true };
+        let Some(browser) = self.browser.running() else {
+            return true;
+        };
+        let Some(tab) = request.tab.and_then(|tab| browser.tab(tab)) else {
+            return true;
+        };
         let site = || site_of(&request.url).unwrap_or_default();
-        let notice = if !is_owners && PostGuard::would_pass_secret_on(request, &tab, &secrets.scrubber(None)) {
-            Notice::RedirectStopped { tab: tab.id, site: site() }
+        let notice = if !is_owners
+            && PostGuard::would_pass_secret_on(request, &tab, &secrets.scrubber(None))
+        {
+            Notice::RedirectStopped {
+                tab: tab.id,
+                site: site(),
+            }
         } else if let Some(scripted) = script_guard.find_eavesdropper(&browser, request, &tab) {
-            Notice::SignInStopped { tab: tab.id, site: site(), scripted }
+            Notice::SignInStopped {
+                tab: tab.id,
+                site: site(),
+                scripted,
+            }
         } else {
             return true;
         };
@@ -118,7 +159,10 @@ impl Router {
             && let Some(tab) = browser.tab(tab)
             && let Some(wallet) = self.services.extensions.wallet_in(&tab)
         {
-            self.services.wallet_requests.announce(&browser, &wallet, &tab).await;
+            self.services
+                .wallet_requests
+                .announce(&browser, &wallet, &tab)
+                .await;
         }
     }
 }

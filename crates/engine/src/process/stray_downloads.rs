@@ -25,8 +25,18 @@ pub(crate) fn watch_strays(
             drop(sender.send(guid.to_owned()));
         }
     });
-    let watch = watch.inspect_err(|error| tracing::warn!("downloads that no tab announces have no limit: {error}"));
-    (watch.ok(), follow(StrayDownloads::new(desk.download_folder()), guids, supervisor, agents))
+    let watch = watch.inspect_err(|error| {
+        tracing::warn!("downloads that no tab announces have no limit: {error}")
+    });
+    (
+        watch.ok(),
+        follow(
+            StrayDownloads::new(desk.download_folder()),
+            guids,
+            supervisor,
+            agents,
+        ),
+    )
 }
 
 async fn follow(
@@ -59,8 +69,19 @@ async fn follow(
 
 /// The likeliest cause is a popup of the tab that was used last.
 fn report(agents: &Agents, outcome: DownloadOutcome) {
-    let held = agents.tabs().into_iter().filter(|(_, tab)| tab.holder.is_some());
+    let held = agents
+        .tabs()
+        .into_iter()
+        .filter(|(_, tab)| tab.holder.is_some());
     if let Some((tab, _)) = held.max_by_key(|(_, tab)| tab.last_used) {
-        agents.notify_about(tab, Notice::Downloaded(Download { tab, name: String::new(), others: 0, outcome }));
+        agents.notify_about(
+            tab,
+            Notice::Downloaded(Download {
+                tab,
+                name: String::new(),
+                others: 0,
+                outcome,
+            }),
+        );
     }
 }

@@ -66,7 +66,14 @@ impl Supervisor {
         wakeups: Arc<Wakeups>,
         stopping: CancellationToken,
     ) -> Self {
-        Self { current, launcher, wakeups, stopping, changing: Mutex::default(), checking: Arc::default() }
+        Self {
+            current,
+            launcher,
+            wakeups,
+            stopping,
+            changing: Mutex::default(),
+            checking: Arc::default(),
+        }
     }
 
     pub fn running_browser(&self) -> Option<Arc<Browser>> {
@@ -129,7 +136,13 @@ impl Supervisor {
 
     pub async fn browser_state(&self) -> BrowserState {
         match self.running_browser() {
-            Some(browser) if self.briefly(&browser, browser.answers_within(HUNG_AFTER)).await => BrowserState::Running,
+            Some(browser)
+                if self
+                    .briefly(&browser, browser.answers_within(HUNG_AFTER))
+                    .await =>
+            {
+                BrowserState::Running
+            }
             Some(_) => BrowserState::Silent,
             None if self.changing.try_lock().is_err() => BrowserState::Starting,
             None => BrowserState::Ended,

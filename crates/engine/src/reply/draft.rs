@@ -1,7 +1,9 @@
 //! A reply while it grows. It becomes a [`Reply`] only through a scrubber.
 
 use super::failure::Failure;
-use super::outcome::{EVENTS_HEADING, Effects, Event, EventKind, Failed, Part, PartKind, Reply, scrub_json};
+use super::outcome::{
+    EVENTS_HEADING, Effects, Event, EventKind, Failed, Part, PartKind, Reply, scrub_json,
+};
 use marlin_browser::TabId;
 use marlin_snapshot::text::length;
 use marlin_vault::Scrubber;
@@ -10,7 +12,8 @@ use std::path::PathBuf;
 
 /// In characters.
 pub const DEFAULT_BUDGET: usize = 8000;
-const IN_DOUBT: &str = "... it had started, and may have taken effect; check before you repeat it\n";
+const IN_DOUBT: &str =
+    "... it had started, and may have taken effect; check before you repeat it\n";
 
 pub struct Draft {
     budget: usize,
@@ -95,13 +98,23 @@ impl Draft {
     }
 
     pub(crate) fn events_length(&self) -> usize {
-        self.events.iter().map(|event| length(&event.text) + "- \n".len()).sum()
+        self.events
+            .iter()
+            .map(|event| length(&event.text) + "- \n".len())
+            .sum()
     }
 
     /// The characters that the reply can still take.
     pub fn room(&self) -> usize {
-        let failure = self.failure.as_ref().map_or(0, |failed| length(&failed.to_string()) + 1);
-        let lines = self.parts.iter().map(|part| &part.text).chain(&self.progress);
+        let failure = self
+            .failure
+            .as_ref()
+            .map_or(0, |failed| length(&failed.to_string()) + 1);
+        let lines = self
+            .parts
+            .iter()
+            .map(|part| &part.text)
+            .chain(&self.progress);
         let used = failure + lines.map(|text| length(text)).sum::<usize>() + self.events_length();
         self.budget.saturating_sub(used + EVENTS_HEADING.len())
     }
@@ -113,15 +126,34 @@ impl Draft {
     pub fn finish(self, scrubber: &Scrubber) -> Reply {
         let scrub = |text: &str| scrubber.scrub(text).into_owned();
         let doubt = self.is_in_doubt.then(|| IN_DOUBT.to_owned());
-        let opening = doubt.into_iter().chain(self.progress).map(|text| Part { kind: PartKind::Said, text });
+        let opening = doubt.into_iter().chain(self.progress).map(|text| Part {
+            kind: PartKind::Said,
+            text,
+        });
         let mut data = self.data;
         if let Some(data) = &mut data {
             scrub_json(scrubber, data);
         }
         Reply {
-            failure: self.failure.map(|failed| Failed { message: scrub(&failed.message), ..failed }),
-            parts: opening.chain(self.parts).map(|part| Part { text: scrub(&part.text), ..part }).collect(),
-            events: self.events.into_iter().map(|event| Event { text: scrub(&event.text), ..event }).collect(),
+            failure: self.failure.map(|failed| Failed {
+                message: scrub(&failed.message),
+                ..failed
+            }),
+            parts: opening
+                .chain(self.parts)
+                .map(|part| Part {
+                    text: scrub(&part.text),
+                    ..part
+                })
+                .collect(),
+            events: self
+                .events
+                .into_iter()
+                .map(|event| Event {
+                    text: scrub(&event.text),
+                    ..event
+                })
+                .collect(),
             postscript: None,
             budget: self.budget,
             effects: self.effects,
@@ -151,16 +183,25 @@ mod tests {
         draft.add_event(EventKind::Other, "t2 closed".into());
         draft.say("Scrolled");
         draft.set_progress(Some("Stopped at e2".into()));
-        draft.fail(Failed { code: Code::Crashed, message: "it crashed".into() });
+        draft.fail(Failed {
+            code: Code::Crashed,
+            message: "it crashed".into(),
+        });
         draft.retract_events(EventKind::Signed);
         let text = draft.finish(&Scrubber::default()).render();
-        assert_eq!(text, "crashed: it crashed\nStopped at e2\nScrolled\n\nBrowser events\n- t2 closed");
+        assert_eq!(
+            text,
+            "crashed: it crashed\nStopped at e2\nScrolled\n\nBrowser events\n- t2 closed"
+        );
     }
 
     #[test]
     fn every_part_is_scrubbed() {
         let mut draft = Draft::new(DEFAULT_BUDGET);
-        draft.fail(Failed { code: Code::Rejected, message: "a hunter22".into() });
+        draft.fail(Failed {
+            code: Code::Rejected,
+            message: "a hunter22".into(),
+        });
         draft.set_progress(Some("b hunter22".into()));
         draft.add_line(PartKind::Page, "c hunter22");
         draft.add_event(EventKind::Other, "d hunter22".into());
@@ -179,6 +220,9 @@ mod tests {
         draft.add_event(EventKind::Other, "t2 closed".into());
         assert_eq!(draft.room(), 0);
         let text = draft.finish(&Scrubber::default()).render();
-        assert!(text.len() <= 500 && text.contains("did not fit") && text.ends_with("- t2 closed"), "{text}");
+        assert!(
+            text.len() <= 500 && text.contains("did not fit") && text.ends_with("- t2 closed"),
+            "{text}"
+        );
     }
 }

@@ -25,12 +25,17 @@ pub struct Waiting {
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("there is no tool {}; the tools are {}", quote_up_to(.name, 40), .known.join(", "))]
-    UnknownTool { name: String, known: Vec<&'static str> },
+    UnknownTool {
+        name: String,
+        known: Vec<&'static str>,
+    },
     #[error("{0}")]
     BadArgument(String),
     #[error("in {place}: {problem}")]
     BadSetting { place: String, problem: String },
-    #[error("{path:?} cannot be read ({problem}) and was left as it is; restore it, update Marlin, or move it away")]
+    #[error(
+        "{path:?} cannot be read ({problem}) and was left as it is; restore it, update Marlin, or move it away"
+    )]
     Damaged { path: PathBuf, problem: String },
     #[error("{path:?}: {source}")]
     File { path: PathBuf, source: io::Error },
@@ -50,20 +55,26 @@ pub enum Failure {
     Pending(Waiting),
     #[error("the owner said no, and will not be asked this again today; go on without it")]
     Declined,
-    #[error("the owner did not answer in {0} s, so nothing was done; tell them what you need, then ask again")]
+    #[error(
+        "the owner did not answer in {0} s, so nothing was done; tell them what you need, then ask again"
+    )]
     Expired(u64),
     #[error("{0} requests are waiting for the owner already; wait for their answers")]
     TooManyApprovals(usize),
     #[error("the owner has taken over {0}, so nothing was done; try again, or work in another tab")]
     OwnerHasTab(TabId),
-    #[error("the owner is using this desk's profile with `marlin browse`; try again when they have closed that window")]
+    #[error(
+        "the owner is using this desk's profile with `marlin browse`; try again when they have closed that window"
+    )]
     OwnerIsBrowsing,
 
     #[error(transparent)]
     Vault(#[from] marlin_vault::Error),
     #[error("{0}")]
     NoSecret(&'static str),
-    #[error("the field did not keep the secret, so it was cleared and nothing was submitted; use ask_human")]
+    #[error(
+        "the field did not keep the secret, so it was cleared and nothing was submitted; use ask_human"
+    )]
     SecretNotTaken,
     #[error(
         "no sign-in form was found; open one, or type the username, go on to the password and call login again, or use fill_secret"
@@ -80,11 +91,17 @@ pub enum Failure {
     NoExtension(String),
     #[error("{0} is switched off; use enable_extension")]
     ExtensionOff(String),
-    #[error("the wallet's request changed after Marlin checked it, so nothing was signed; look at it again")]
+    #[error(
+        "the wallet's request changed after Marlin checked it, so nothing was signed; look at it again"
+    )]
     RequestChanged,
-    #[error("the wallet did not enable its confirming button, so nothing was signed; read its page for the reason")]
+    #[error(
+        "the wallet did not enable its confirming button, so nothing was signed; read its page for the reason"
+    )]
     WalletNotReady,
-    #[error("Marlin began to confirm, but cannot tell that the wallet has signed; read its page before you try again")]
+    #[error(
+        "Marlin began to confirm, but cannot tell that the wallet has signed; read its page before you try again"
+    )]
     WalletUnfinished,
 
     #[error("you have no tab yet; navigate to open one, or see tabs and use switch_tab")]
@@ -93,7 +110,9 @@ pub enum Failure {
     UnknownTab(TabId),
     #[error("{0} tabs are open, which is the limit; close some with close_tab")]
     TooManyTabs(usize),
-    #[error("the page was lost and has been loaded again, so nothing was done; check it and repeat the call")]
+    #[error(
+        "the page was lost and has been loaded again, so nothing was done; check it and repeat the call"
+    )]
     Recovered,
     #[error(
         "your page at {0} was the answer to a form, so it was not loaded again after the restart; that form has been sent, so navigate there and check"
@@ -111,20 +130,38 @@ pub enum Failure {
     #[error("{0} was never given out; use a ref from a reply, or find the element")]
     UnknownRef(Ref),
     #[error("{reference}{} is gone from the page; use a ref from a newer reply", .was.as_ref().map(|was| format!(" ({was})")).unwrap_or_default())]
-    Gone { reference: Ref, was: Option<Box<Meaning>> },
+    Gone {
+        reference: Ref,
+        was: Option<Box<Meaning>>,
+    },
     #[error(
         "{reference} was {was} and is now {now}; nothing was done, so repeat the call only if that is what you want"
     )]
-    Changed { reference: Ref, was: Box<Meaning>, now: Box<Meaning> },
+    Changed {
+        reference: Ref,
+        was: Box<Meaning>,
+        now: Box<Meaning>,
+    },
     #[error("{reference} {}", obstacle_advice(.obstacle))]
-    Obstructed { reference: String, obstacle: Obstacle },
+    Obstructed {
+        reference: String,
+        obstacle: Obstacle,
+    },
     #[error("{reference} has no choice {}{}", quote_up_to(.wanted, 80), choices_advice(.choices))]
-    NoOption { reference: Ref, wanted: String, choices: Vec<String> },
+    NoOption {
+        reference: Ref,
+        wanted: String,
+        choices: Vec<String>,
+    },
     #[error("{reference} did not take the input and {state}; read the page for the reason")]
     NotAccepted { reference: Ref, state: String },
-    #[error("the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot")]
+    #[error(
+        "the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot"
+    )]
     PasswordInPdf,
-    #[error("a password or a token shows {0}, so it could not be masked in the screenshot; use snapshot")]
+    #[error(
+        "a password or a token shows {0}, so it could not be masked in the screenshot; use snapshot"
+    )]
     SecretInPicture(&'static str),
 
     /// One of a crate that builds on the engine, such as a task's.
@@ -132,7 +169,9 @@ pub enum Failure {
     Other { code: Code, message: String },
     #[error("{0}; look at the page, or wait again")]
     WaitedInVain(String),
-    #[error("the call did not finish in 45 s, and may have taken effect; use snapshot to see how far it got")]
+    #[error(
+        "the call did not finish in 45 s, and may have taken effect; use snapshot to see how far it got"
+    )]
     Deadline,
     #[error(
         "the browser or the vault's key store was not ready in 45 s, so nothing was done; try again, or see `marlin doctor`"
@@ -152,11 +191,17 @@ impl Failure {
     }
 
     pub fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::File { path: path.to_owned(), source }
+        move |source| Self::File {
+            path: path.to_owned(),
+            source,
+        }
     }
 
     pub(crate) fn damaged(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |problem| Self::Damaged { path: path.to_owned(), problem: problem.to_string() }
+        move |problem| Self::Damaged {
+            path: path.to_owned(),
+            problem: problem.to_string(),
+        }
     }
 
     pub fn code(&self) -> Code {
@@ -174,7 +219,9 @@ impl Failure {
             Self::Vault(marlin_vault::Error::Key { .. }) => Code::VaultLocked,
             Self::Vault(marlin_vault::Error::Io(_)) => Code::File,
             Self::Vault(_) => Code::BadArgument,
-            Self::Package(marlin_package::Error::Web(_) | marlin_package::Error::StoreAnswer) => Code::NoStore,
+            Self::Package(marlin_package::Error::Web(_) | marlin_package::Error::StoreAnswer) => {
+                Code::NoStore
+            }
             Self::Package(_) | Self::Browser(BrowserError::Extension(_)) => Code::BadExtension,
             Self::NoExtension(_) | Self::ExtensionOff(_) => Code::NoExtension,
             Self::RequestChanged | Self::FileChanged(_) => Code::Stale,
@@ -188,25 +235,30 @@ impl Failure {
             Self::Pending(_) => Code::Pending,
             Self::Declined => Code::Declined,
             Self::Expired(_) => Code::Expired,
-            Self::TooManyApprovals(_) | Self::OwnerHasTab(_) | Self::OwnerIsBrowsing => Code::OwnerBusy,
+            Self::TooManyApprovals(_) | Self::OwnerHasTab(_) | Self::OwnerIsBrowsing => {
+                Code::OwnerBusy
+            }
             Self::NoTab | Self::UnknownTab(_) | Self::FormResultGone(_) => Code::NoTab,
             Self::TooManyTabs(_) => Code::TooManyTabs,
             Self::Recovered | Self::SiteCleared(_) => Code::Recovered,
             Self::NoHistory(_) => Code::NoHistory,
             Self::UnknownRef(_) => Code::UnknownRef,
             Self::Gone { .. } | Self::Changed { .. } => Code::Stale,
-            Self::Obstructed { obstacle, .. } | Self::Browser(BrowserError::Obstructed(_, obstacle)) => {
-                match obstacle {
-                    Obstacle::Gone => Code::Stale,
-                    Obstacle::Hidden => Code::Hidden,
-                    Obstacle::Disabled => Code::Disabled,
-                    Obstacle::Readonly | Obstacle::NotField | Obstacle::Unfocusable => Code::NotEditable,
-                    Obstacle::Moving => Code::Moving,
-                    Obstacle::Covered { .. } => Code::Covered,
+            Self::Obstructed { obstacle, .. }
+            | Self::Browser(BrowserError::Obstructed(_, obstacle)) => match obstacle {
+                Obstacle::Gone => Code::Stale,
+                Obstacle::Hidden => Code::Hidden,
+                Obstacle::Disabled => Code::Disabled,
+                Obstacle::Readonly | Obstacle::NotField | Obstacle::Unfocusable => {
+                    Code::NotEditable
                 }
-            }
+                Obstacle::Moving => Code::Moving,
+                Obstacle::Covered { .. } => Code::Covered,
+            },
             Self::NoOption { .. } => Code::NoOption,
-            Self::NotAccepted { .. } | Self::Browser(BrowserError::TakesNoFiles) => Code::NotAccepted,
+            Self::NotAccepted { .. } | Self::Browser(BrowserError::TakesNoFiles) => {
+                Code::NotAccepted
+            }
             Self::WaitedInVain(_) | Self::Deadline | Self::NotReady => Code::Timeout,
             Self::Other { code, .. } => *code,
             Self::Fault => Code::Fault,
@@ -248,15 +300,18 @@ impl Failure {
                 | Self::WalletUnfinished
                 | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
-                | Self::Browser(BrowserError::Obstructed(..) | BrowserError::TakesNoFiles | BrowserError::Format(_))
+                | Self::Browser(
+                    BrowserError::Obstructed(..)
+                        | BrowserError::TakesNoFiles
+                        | BrowserError::Format(_)
+                )
         )
     }
 
     /// Whether it can cut an action short at any point, so that nobody knows how far that came.
     pub(crate) fn is_interruption(&self) -> bool {
         use BrowserError::*;
-        let was_never_sent =
-            matches!(self, Self::Browser(NavigationFailed { reason, .. }) if reason.ends_with("BLOCKED_BY_CLIENT"));
+        let was_never_sent = matches!(self, Self::Browser(NavigationFailed { reason, .. }) if reason.ends_with("BLOCKED_BY_CLIENT"));
         !was_never_sent
             && matches!(
                 self,
@@ -280,9 +335,16 @@ impl Failure {
     /// Rewrites the text from the page that the failure carries, before any of it is cut to size.
     pub(crate) fn redact(&mut self, redact: impl Fn(&str) -> String) {
         match self {
-            Self::Obstructed { obstacle: Obstacle::Covered { name: text, .. }, .. }
-            | Self::Browser(BrowserError::Script(text) | BrowserError::NavigationFailed { url: text, .. })
-            | Self::Browser(BrowserError::Dialog(Dialog { message: text, .. })) => *text = redact(text),
+            Self::Obstructed {
+                obstacle: Obstacle::Covered { name: text, .. },
+                ..
+            }
+            | Self::Browser(
+                BrowserError::Script(text) | BrowserError::NavigationFailed { url: text, .. },
+            )
+            | Self::Browser(BrowserError::Dialog(Dialog { message: text, .. })) => {
+                *text = redact(text)
+            }
             Self::NoOption { choices, .. } => {
                 for choice in choices.iter_mut() {
                     *choice = redact(choice);

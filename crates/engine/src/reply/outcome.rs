@@ -88,7 +88,10 @@ pub struct Effects {
 impl Failed {
     pub fn new(mut failure: Failure, scrubber: &Scrubber) -> Self {
         failure.redact(|text| scrubber.scrub(text).into_owned());
-        Self { code: failure.code(), message: scrubber.scrub(&failure.message()).into_owned() }
+        Self {
+            code: failure.code(),
+            message: scrubber.scrub(&failure.message()).into_owned(),
+        }
     }
 }
 
@@ -133,12 +136,21 @@ impl Reply {
 
     /// The reply as an agent reads it.
     pub fn render(&self) -> String {
-        let mut text: String = self.failure.iter().map(|failed| format!("{failed}\n")).collect();
+        let mut text: String = self
+            .failure
+            .iter()
+            .map(|failed| format!("{failed}\n"))
+            .collect();
         text.extend(self.parts.iter().map(|part| part.text.as_str()));
-        let events: String = self.events.iter().map(|event| format!("{event}\n")).collect();
+        let events: String = self
+            .events
+            .iter()
+            .map(|event| format!("{event}\n"))
+            .collect();
 
         // Tools fit their own output. This holds the limit against their remarks as well.
-        let excess = (length(text.trim_end()) + length(&events) + EVENTS_HEADING.len()).saturating_sub(self.budget);
+        let excess = (length(text.trim_end()) + length(&events) + EVENTS_HEADING.len())
+            .saturating_sub(self.budget);
         if excess > 0 {
             let kept = cut_at_line(&text, length(&text).saturating_sub(excess + CUT_NOTE_ROOM));
             let left_out = counted(length(&text[kept.len()..]), "more character");

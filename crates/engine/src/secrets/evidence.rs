@@ -80,14 +80,17 @@ const CHALLENGE_WORDS: [&str; 15] = [
 /// The new line in which a page says no.
 pub(crate) fn complaint<'p>(before: &'p Page, after: &'p Page) -> Option<&'p Line> {
     let changes = Changes::in_content(before, after);
-    changes
-        .added()
-        .find(|line| says_no(line) || line.takes_text && line.purpose != Purpose::Other && line.is("invalid"))
+    changes.added().find(|line| {
+        says_no(line) || line.takes_text && line.purpose != Purpose::Other && line.is("invalid")
+    })
 }
 
 pub(crate) fn says_no(line: &Line) -> bool {
     let text = &line.meaning.name;
-    !line.is_control() && text.len() < 400 && mentions(text, &REJECTION_WORDS) && !mentions(text, &OUTAGE_WORDS)
+    !line.is_control()
+        && text.len() < 400
+        && mentions(text, &REJECTION_WORDS)
+        && !mentions(text, &OUTAGE_WORDS)
 }
 
 pub(crate) fn is_about_passwords(line: &Line) -> bool {
@@ -95,22 +98,29 @@ pub(crate) fn is_about_passwords(line: &Line) -> bool {
 }
 
 pub(crate) fn is_about_codes(line: &Line) -> bool {
-    mentions(&line.meaning.name, &["code", "otp", "token", "验证码", "コード", "código", "код"])
+    mentions(
+        &line.meaning.name,
+        &["code", "otp", "token", "验证码", "コード", "código", "код"],
+    )
 }
 
 pub(crate) fn offers_sign_out(page: &Page) -> bool {
-    page.lines.iter().any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_OUT_WORDS))
+    page.lines
+        .iter()
+        .any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_OUT_WORDS))
 }
 
 /// A page with no form can still stand between the password and the account, such as a CAPTCHA or "approve on your
 /// phone". It shows the username and sets cookies just as the account's own pages do.
 pub(crate) fn may_want_more(page: &Page) -> bool {
-    let offers_sign_in = |line: &Line| line.is_control() && mentions(&line.meaning.name, &SIGN_IN_WORDS);
+    let offers_sign_in =
+        |line: &Line| line.is_control() && mentions(&line.meaning.name, &SIGN_IN_WORDS);
     let is_bare = page.lines.iter().filter(|line| line.is_control()).count() < 25;
-    let challenges = |line: &Line| is_about_passwords(line) || mentions(&line.meaning.name, &CHALLENGE_WORDS);
-    page.lines
-        .iter()
-        .any(|line| offers_sign_in(line) || line.on_screen && (is_bare || line.in_overlay) && challenges(line))
+    let challenges =
+        |line: &Line| is_about_passwords(line) || mentions(&line.meaning.name, &CHALLENGE_WORDS);
+    page.lines.iter().any(|line| {
+        offers_sign_in(line) || line.on_screen && (is_bare || line.in_overlay) && challenges(line)
+    })
 }
 
 /// What shows that someone is signed in, on a page with no sign-in form.
@@ -118,10 +128,15 @@ pub(crate) fn sign_of_a_session(page: &Page, username: Option<&str>) -> Option<&
     if offers_sign_out(page) {
         return Some("the page offers to sign out");
     }
-    let name = username.map(|name| name.trim_start_matches('@').to_lowercase()).filter(|name| name.len() >= 3)?;
+    let name = username
+        .map(|name| name.trim_start_matches('@').to_lowercase())
+        .filter(|name| name.len() >= 3)?;
     let names_it = |line: &Line| {
         let text = line.meaning.name.to_lowercase();
-        text.split([' ', ',', '!', '(', ')']).any(|word| word.trim_matches(['@', '.']) == name) && !says_no(line)
+        text.split([' ', ',', '!', '(', ')'])
+            .any(|word| word.trim_matches(['@', '.']) == name)
+            && !says_no(line)
     };
-    (page.lines.iter().any(names_it) && !may_want_more(page)).then_some("the page shows the username")
+    (page.lines.iter().any(names_it) && !may_want_more(page))
+        .then_some("the page shows the username")
 }

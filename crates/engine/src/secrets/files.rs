@@ -14,7 +14,11 @@ const ZIP: &[u8] = b"PK\x03\x04";
 
 /// It looks inside zip and gzip files. One that is too large, too deep or locked counts as having a secret.
 pub(crate) fn file_holds_secret(path: &Path, scrubber: &Scrubber) -> io::Result<bool> {
-    Search { scrubber, room: MOST_UNPACKED }.in_file(File::open(path)?, 0)
+    Search {
+        scrubber,
+        room: MOST_UNPACKED,
+    }
+    .in_file(File::open(path)?, 0)
 }
 
 struct Search<'s> {
@@ -35,9 +39,14 @@ impl Search<'_> {
             return Ok(true);
         }
         // A zip file's index is at its end, so anything may come before it.
-        let Ok(mut archive) = ZipArchive::new(file) else { return Ok(start == ZIP) };
-        Ok((0..archive.len())
-            .any(|index| archive.by_index(index).map_or(true, |mut entry| self.in_packed(&mut entry, depth))))
+        let Ok(mut archive) = ZipArchive::new(file) else {
+            return Ok(start == ZIP);
+        };
+        Ok((0..archive.len()).any(|index| {
+            archive
+                .by_index(index)
+                .map_or(true, |mut entry| self.in_packed(&mut entry, depth))
+        }))
     }
 
     fn in_packed(&mut self, content: &mut dyn Read, depth: u8) -> bool {
@@ -65,7 +74,11 @@ impl Search<'_> {
         while content.by_ref().take(PIECE).read_to_end(&mut window)? > 0 {
             // Without its zero bytes, UTF-16 text has a secret of Latin letters as UTF-8 does.
             window.retain(|&byte| byte != 0);
-            if !self.scrubber.find(&String::from_utf8_lossy(&window)).is_empty() {
+            if !self
+                .scrubber
+                .find(&String::from_utf8_lossy(&window))
+                .is_empty()
+            {
                 return Ok(true);
             }
             window.drain(..window.len().saturating_sub(OVERLAP));
@@ -89,7 +102,9 @@ mod tests {
     fn pack(content: &[u8], as_zip: bool) -> Vec<u8> {
         if as_zip {
             let mut archive = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
-            archive.start_file("a", zip::write::SimpleFileOptions::default()).unwrap();
+            archive
+                .start_file("a", zip::write::SimpleFileOptions::default())
+                .unwrap();
             archive.write_all(content).unwrap();
             return archive.finish().unwrap().into_inner();
         }

@@ -60,12 +60,16 @@ struct InTab {
 }
 
 pub(crate) fn is_cookie_of(cookie: &Cookie, site: &str) -> bool {
-    marlin_policy::site_of(&format!("http://{}", cookie.domain.trim_start_matches('.'))).as_deref() == Some(site)
+    marlin_policy::site_of(&format!("http://{}", cookie.domain.trim_start_matches('.'))).as_deref()
+        == Some(site)
 }
 
 /// Returns whether the secret is new. One that is met again is the last to be pushed out.
 fn keep(list: &mut VecDeque<String>, most: usize, secret: &str) -> bool {
-    let known = list.iter().position(|other| other == secret).and_then(|index| list.remove(index));
+    let known = list
+        .iter()
+        .position(|other| other == secret)
+        .and_then(|index| list.remove(index));
     let is_new = known.is_none();
     list.drain(..(list.len() + 1).saturating_sub(most));
     list.push_back(known.unwrap_or_else(|| secret.to_owned()));
@@ -75,7 +79,12 @@ fn keep(list: &mut VecDeque<String>, most: usize, secret: &str) -> bool {
 impl Typed {
     /// Within one run of typing only the last content is kept, since the start of a password is often an ordinary word.
     fn add(&mut self, content: &str) {
-        if self.is_typing && self.all.pop_back_if(|earlier| content.starts_with(earlier.as_str())).is_some() {
+        if self.is_typing
+            && self
+                .all
+                .pop_back_if(|earlier| content.starts_with(earlier.as_str()))
+                .is_some()
+        {
             self.recent -= 1;
         }
         self.is_typing = content.len() <= LONGEST && !self.all.iter().any(|other| other == content);
@@ -115,7 +124,10 @@ impl InTab {
             return self.learn_if_named(name, value.rsplit(' ').next().unwrap_or_default());
         }
         for line in value.lines() {
-            let Some((name, value)) = line.split(';').next().and_then(|pair| pair.split_once('=')) else { continue };
+            let Some((name, value)) = line.split(';').next().and_then(|pair| pair.split_once('='))
+            else {
+                continue;
+            };
             self.learn_cookie(name, value, line.to_ascii_lowercase().contains("httponly"));
         }
     }
@@ -143,31 +155,64 @@ impl Known {
 
     /// A site's other tabs, and its later ones, show what the same session holds.
     fn share_tokens(&mut self, tab: TabId) {
-        let Some(in_tab) = self.tabs.get_mut(&tab).filter(|in_tab| !in_tab.new_tokens.is_empty()) else { return };
-        let Some(site) = in_tab.site.clone() else { return };
-        let known = self.sites.iter().position(|(other, _)| *other == site).and_then(|index| self.sites.remove(index));
+        let Some(in_tab) = self
+            .tabs
+            .get_mut(&tab)
+            .filter(|in_tab| !in_tab.new_tokens.is_empty())
+        else {
+            return;
+        };
+        let Some(site) = in_tab.site.clone() else {
+            return;
+        };
+        let known = self
+            .sites
+            .iter()
+            .position(|(other, _)| *other == site)
+            .and_then(|index| self.sites.remove(index));
         let mut tokens = known.map(|(_, tokens)| tokens).unwrap_or_default();
         for token in in_tab.new_tokens.drain(..) {
             keep(&mut tokens, MOST_TOKENS, &token);
         }
-        for other in self.tabs.values_mut().filter(|other| other.site.as_ref() == Some(&site)) {
+        for other in self
+            .tabs
+            .values_mut()
+            .filter(|other| other.site.as_ref() == Some(&site))
+        {
             other.scrubber = None;
         }
-        self.sites.drain(..(self.sites.len() + 1).saturating_sub(MOST_SITES));
+        self.sites
+            .drain(..(self.sites.len() + 1).saturating_sub(MOST_SITES));
         self.sites.push_back((site, tokens));
     }
 
     fn scrubber(&mut self, tab: Option<TabId>) -> Arc<Scrubber> {
-        let build = || Arc::new(self.owners.scrubber().and(&self.agents.scrubber()).and(&self.stored));
-        let passwords = self.passwords.get_or_insert_with(build);
-        let Some(in_tab) = tab.and_then(|tab| self.tabs.get_mut(&tab)) else { return passwords.clone() };
         let build = || {
-            let of_site =
-                self.sites.iter().filter(|(site, _)| Some(site) == in_tab.site.as_ref()).flat_map(|(_, tokens)| tokens);
+            Arc::new(
+                self.owners
+                    .scrubber()
+                    .and(&self.agents.scrubber())
+                    .and(&self.stored),
+            )
+        };
+        let passwords = self.passwords.get_or_insert_with(build);
+        let Some(in_tab) = tab.and_then(|tab| self.tabs.get_mut(&tab)) else {
+            return passwords.clone();
+        };
+        let build = || {
+            let of_site = self
+                .sites
+                .iter()
+                .filter(|(site, _)| Some(site) == in_tab.site.as_ref())
+                .flat_map(|(_, tokens)| tokens);
             let known = Scrubber::new(&in_tab.found, SHORTEST_TYPED)
                 .and(&Scrubber::of_tokens(in_tab.tokens.iter().chain(of_site)))
                 .and(passwords);
-            Arc::new(if in_tab.shows_data { known.and_by_form() } else { known })
+            Arc::new(if in_tab.shows_data {
+                known.and_by_form()
+            } else {
+                known
+            })
         };
         in_tab.scrubber.get_or_insert_with(build).clone()
     }
@@ -178,7 +223,11 @@ impl Secrets {
     /// Takes a password field's content after each keystroke.
     pub fn typed(&self, content: &str, by_agent: bool) {
         let known = &mut *self.0.lock();
-        let typed = if by_agent { &mut known.agents } else { &mut known.owners };
+        let typed = if by_agent {
+            &mut known.agents
+        } else {
+            &mut known.owners
+        };
         typed.add(content);
         known.forget_scrubbers();
     }
@@ -220,7 +269,8 @@ impl Secrets {
         match traffic {
             Traffic::Address(address) => {
                 let Ok(url) = Url::parse(address) else { return };
-                let in_fragment = url::form_urlencoded::parse(url.fragment().unwrap_or_default().as_bytes());
+                let in_fragment =
+                    url::form_urlencoded::parse(url.fragment().unwrap_or_default().as_bytes());
                 for (name, value) in url.query_pairs().chain(in_fragment) {
                     in_tab.learn_if_named(&name, &value);
                 }
@@ -249,10 +299,26 @@ impl Secrets {
 
     /// A restored tab has loaded its page before any of its traffic could be heard.
     pub fn saw_restored(&self, tab: TabId, address: String, jar: &[Cookie]) {
-        let Some(site) = marlin_policy::site_of(&address) else { return };
-        self.saw(tab, &Traffic::Page { address: address.clone(), is_data: false });
+        let Some(site) = marlin_policy::site_of(&address) else {
+            return;
+        };
+        self.saw(
+            tab,
+            &Traffic::Page {
+                address: address.clone(),
+                is_data: false,
+            },
+        );
         self.saw(tab, &Traffic::Address(address));
-        self.saw(tab, &Traffic::Cookies(jar.iter().filter(|cookie| is_cookie_of(cookie, &site)).cloned().collect()));
+        self.saw(
+            tab,
+            &Traffic::Cookies(
+                jar.iter()
+                    .filter(|cookie| is_cookie_of(cookie, &site))
+                    .cloned()
+                    .collect(),
+            ),
+        );
     }
 
     /// Learns the tokens among a document's cookies and stored entries.
@@ -260,11 +326,15 @@ impl Secrets {
         let mut known = self.0.lock();
         let in_tab = known.tabs.entry(tab).or_default();
         for item in items {
-            let Some((store, entry)) = item.split_once(' ') else { continue };
+            let Some((store, entry)) = item.split_once(' ') else {
+                continue;
+            };
             if store == "state" {
                 continue;
             }
-            let Some((name, value)) = entry.split_once('=') else { continue };
+            let Some((name, value)) = entry.split_once('=') else {
+                continue;
+            };
             in_tab.learn_if_named(name, value.trim_matches('"'));
             for span in tokens::find(value) {
                 in_tab.learn_if_named("token", &value[span]);
@@ -292,24 +362,42 @@ impl Secrets {
     /// Knows passwords, and no tokens.
     pub fn passwords_in(&self, tab: Option<TabId>) -> Scrubber {
         let mut known = self.0.lock();
-        let found = tab.and_then(|tab| known.tabs.get(&tab)).into_iter().flat_map(|in_tab| &in_tab.found);
+        let found = tab
+            .and_then(|tab| known.tabs.get(&tab))
+            .into_iter()
+            .flat_map(|in_tab| &in_tab.found);
         Scrubber::new(found, SHORTEST_TYPED).and(&known.scrubber(None))
     }
 
     /// Knows the passwords, and the tokens of every site. It takes a while to build.
     pub fn of_all_sites(&self, jar: &[Cookie]) -> Scrubber {
-        let sessions =
-            jar.iter().filter(|cookie| tokens::is_session_cookie(&cookie.name, &cookie.value, cookie.http_only));
-        let seen: Vec<_> = self.0.lock().sites.iter().flat_map(|(_, tokens)| tokens.clone()).collect();
-        Scrubber::of_tokens(seen.iter().chain(sessions.map(|cookie| &cookie.value))).and(&self.scrubber(None))
+        let sessions = jar.iter().filter(|cookie| {
+            tokens::is_session_cookie(&cookie.name, &cookie.value, cookie.http_only)
+        });
+        let seen: Vec<_> = self
+            .0
+            .lock()
+            .sites
+            .iter()
+            .flat_map(|(_, tokens)| tokens.clone())
+            .collect();
+        Scrubber::of_tokens(seen.iter().chain(sessions.map(|cookie| &cookie.value)))
+            .and(&self.scrubber(None))
     }
 
     /// Knows what an agent's script must never see: the owner's passwords, and these stored ones.
     pub fn owners_passwords<'e>(&self, stored: impl Iterator<Item = &'e Entry>) -> Scrubber {
         let known = self.0.lock();
         // A one-time code is spent, and six digits turn up by chance.
-        let typed = known.owners.all.iter().filter(|typed| typed.len() > 8 || typed.parse::<u32>().is_err());
-        Scrubber::new(typed, SHORTEST_TYPED).and(&Scrubber::new(stored.flat_map(Entry::values), SHORTEST_STORED))
+        let typed = known
+            .owners
+            .all
+            .iter()
+            .filter(|typed| typed.len() > 8 || typed.parse::<u32>().is_err());
+        Scrubber::new(typed, SHORTEST_TYPED).and(&Scrubber::new(
+            stored.flat_map(Entry::values),
+            SHORTEST_STORED,
+        ))
     }
 
     /// A tab's address, without secrets and without what looks like a token.
@@ -319,7 +407,10 @@ impl Secrets {
 
     /// The browser's title for a page with none is its address.
     pub fn title_of(&self, tab: &Tab) -> String {
-        Scrubber::clone(&self.scrubber(Some(tab.id))).and_by_form().scrub(&tab.title()).into_owned()
+        Scrubber::clone(&self.scrubber(Some(tab.id)))
+            .and_by_form()
+            .scrub(&tab.title())
+            .into_owned()
     }
 }
 
@@ -328,7 +419,10 @@ mod tests {
     use super::*;
 
     fn hides(secrets: &Secrets, tab: u64, text: &str) -> bool {
-        !secrets.scrubber(Some(TabId(tab))).scrub(text).contains(text)
+        !secrets
+            .scrubber(Some(TabId(tab)))
+            .scrub(text)
+            .contains(text)
     }
 
     #[test]
@@ -340,7 +434,11 @@ mod tests {
             secrets.end_of_typing();
             secrets.typed(&format!("{number}-flood"), true);
         }
-        assert!(["the owner's own", "an agent's first", "599-flood"].iter().all(|text| hides(&secrets, 1, text)));
+        assert!(
+            ["the owner's own", "an agent's first", "599-flood"]
+                .iter()
+                .all(|text| hides(&secrets, 1, text))
+        );
     }
 
     #[test]
@@ -355,11 +453,23 @@ mod tests {
     #[test]
     fn a_token_is_hidden_in_the_tabs_of_its_own_site_alone() {
         let secrets = Secrets::default();
-        for (tab, address) in [(1, "https://shop.example"), (2, "https://other.example"), (3, "https://m.shop.example")]
-        {
-            secrets.saw(TabId(tab), &Traffic::Page { address: address.into(), is_data: false });
+        for (tab, address) in [
+            (1, "https://shop.example"),
+            (2, "https://other.example"),
+            (3, "https://m.shop.example"),
+        ] {
+            secrets.saw(
+                TabId(tab),
+                &Traffic::Page {
+                    address: address.into(),
+                    is_data: false,
+                },
+            );
         }
-        let headers = [("Set-Cookie".into(), "lang=en-US\nsid=ab12cd34ef; HttpOnly".into())];
+        let headers = [(
+            "Set-Cookie".into(),
+            "lang=en-US\nsid=ab12cd34ef; HttpOnly".into(),
+        )];
         secrets.saw(TabId(1), &Traffic::Headers(headers.into()));
         assert!(hides(&secrets, 1, "ab12cd34ef") && hides(&secrets, 3, "ab12cd34ef"));
         assert!(!hides(&secrets, 1, "en-US") && !hides(&secrets, 2, "ab12cd34ef"));

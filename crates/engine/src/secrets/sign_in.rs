@@ -18,7 +18,16 @@ pub(crate) const SIGN_IN_WORDS: [&str; 14] = [
     "entrar",
     "войти",
 ];
-const STEP_WORDS: [&str; 8] = ["next", "continue", "verify", "下一步", "验证", "weiter", "suivant", "siguiente"];
+const STEP_WORDS: [&str; 8] = [
+    "next",
+    "continue",
+    "verify",
+    "下一步",
+    "验证",
+    "weiter",
+    "suivant",
+    "siguiente",
+];
 const NEUTRAL_WORDS: [&str; 2] = ["submit", "confirm"];
 const SIGN_UP_WORDS: [&str; 6] = ["sign up", "signup", "regist", "create", "join", "注册"];
 /// "Continue with Google" leads away from the form.
@@ -46,11 +55,22 @@ impl<'p> Form<'p> {
     /// A password step goes before any other, a form in a dialog before one behind it, and one that says what it is
     /// before one that does not.
     pub fn on(page: &'p Page) -> Self {
-        let fields = page.lines.iter().enumerate().filter(|(_, line)| is_field(line) && line.purpose != Purpose::Other);
-        let forms = fields.take(200).filter_map(|(index, field)| Self::around(field, &belonging_with(page, index)));
+        let fields = page
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| is_field(line) && line.purpose != Purpose::Other);
+        let forms = fields
+            .take(200)
+            .filter_map(|(index, field)| Self::around(field, &belonging_with(page, index)));
         let rank = |form: &Self| {
             let in_overlay = form.main_field().is_some_and(|field| field.in_overlay);
-            (!in_overlay, form.password.is_none(), form.code.is_none(), !form.says_it_signs_in())
+            (
+                !in_overlay,
+                form.password.is_none(),
+                form.code.is_none(),
+                !form.says_it_signs_in(),
+            )
         };
         forms.min_by_key(rank).unwrap_or_default()
     }
@@ -60,40 +80,85 @@ impl<'p> Form<'p> {
         let place = parts.iter().position(|part| std::ptr::eq(*part, field))?;
         let before = &parts[..place];
         let after = &parts[place + 1..];
-        let fields = |parts: &[&'p Line]| parts.iter().copied().filter(|part| is_field(part)).collect::<Vec<_>>();
+        let fields = |parts: &[&'p Line]| {
+            parts
+                .iter()
+                .copied()
+                .filter(|part| is_field(part))
+                .collect::<Vec<_>>()
+        };
         let earlier = fields(before);
         let later = fields(after);
-        let buttons: Vec<_> = after.iter().copied().filter(|part| part.meaning.role == "button").collect();
+        let buttons: Vec<_> = after
+            .iter()
+            .copied()
+            .filter(|part| part.meaning.role == "button")
+            .collect();
         let named = |words: &[&str]| {
             let fits = |name: &str| mentions(name, words) && !mentions(name, &DETOUR_WORDS);
-            buttons.iter().copied().find(|button| fits(&button.meaning.name))
+            buttons
+                .iter()
+                .copied()
+                .find(|button| fits(&button.meaning.name))
         };
         let default = parts.iter().find(|part| part.purpose == Purpose::Submit);
-        let button = named(&SIGN_IN_WORDS).or_else(|| named(&STEP_WORDS)).or_else(|| named(&NEUTRAL_WORDS));
-        let enter_misses = button.zip(default).is_some_and(|(button, default)| button.node != default.node);
-        let form = Self { button, enter_misses, ..Self::default() };
-        let is_password = |line: &&Line| matches!(line.purpose, Purpose::Password | Purpose::NewPassword);
+        let button = named(&SIGN_IN_WORDS)
+            .or_else(|| named(&STEP_WORDS))
+            .or_else(|| named(&NEUTRAL_WORDS));
+        let enter_misses = button
+            .zip(default)
+            .is_some_and(|(button, default)| button.node != default.node);
+        let form = Self {
+            button,
+            enter_misses,
+            ..Self::default()
+        };
+        let is_password =
+            |line: &&Line| matches!(line.purpose, Purpose::Password | Purpose::NewPassword);
         let has_password = earlier.iter().chain(&later).any(is_password);
         match field.purpose {
             Purpose::Password | Purpose::NewPassword => {
                 // Two password fields together change a password or make an account.
-                let has_twin = earlier.last().into_iter().chain(later.first()).any(is_password);
-                let is_for_choosing = field.purpose == Purpose::NewPassword || named(&SIGN_UP_WORDS).is_some();
-                let username = earlier.iter().rfind(|other| other.purpose == Purpose::Username).or(earlier.last());
-                let code = later.iter().find(|other| other.purpose == Purpose::OneTimeCode);
-                (!has_twin && (!is_for_choosing || named(&SIGN_IN_WORDS).is_some())).then_some(Self {
-                    username: username.copied().filter(|other| !is_password(other)),
-                    password: Some(field),
-                    code: code.copied(),
-                    ..form
-                })
+                let has_twin = earlier
+                    .last()
+                    .into_iter()
+                    .chain(later.first())
+                    .any(is_password);
+                let is_for_choosing =
+                    field.purpose == Purpose::NewPassword || named(&SIGN_UP_WORDS).is_some();
+                let username = earlier
+                    .iter()
+                    .rfind(|other| other.purpose == Purpose::Username)
+                    .or(earlier.last());
+                let code = later
+                    .iter()
+                    .find(|other| other.purpose == Purpose::OneTimeCode);
+                (!has_twin && (!is_for_choosing || named(&SIGN_IN_WORDS).is_some())).then_some(
+                    Self {
+                        username: username.copied().filter(|other| !is_password(other)),
+                        password: Some(field),
+                        code: code.copied(),
+                        ..form
+                    },
+                )
             }
-            Purpose::OneTimeCode if !has_password => Some(Self { code: Some(field), ..form }),
+            Purpose::OneTimeCode if !has_password => Some(Self {
+                code: Some(field),
+                ..form
+            }),
             // An address field alone may as well be for a newsletter.
-            Purpose::Username if earlier.is_empty() && later.is_empty() && form.says_it_signs_in() => {
-                let first = buttons.iter().find(|button| !mentions(&button.meaning.name, &DETOUR_WORDS));
-                (first.map(|first| first.node) == button.map(|button| button.node))
-                    .then_some(Self { username: Some(field), ..form })
+            Purpose::Username
+                if earlier.is_empty() && later.is_empty() && form.says_it_signs_in() =>
+            {
+                let first = buttons
+                    .iter()
+                    .find(|button| !mentions(&button.meaning.name, &DETOUR_WORDS));
+                (first.map(|first| first.node) == button.map(|button| button.node)).then_some(
+                    Self {
+                        username: Some(field),
+                        ..form
+                    },
+                )
             }
             _ => None,
         }
@@ -106,36 +171,56 @@ impl<'p> Form<'p> {
 
     /// A form that asks for the password before it deletes the account has some other button.
     pub fn says_it_signs_in(&self) -> bool {
-        let says = |words: &[&str]| self.button.is_some_and(|button| mentions(&button.meaning.name, words));
+        let says = |words: &[&str]| {
+            self.button
+                .is_some_and(|button| mentions(&button.meaning.name, words))
+        };
         says(&SIGN_IN_WORDS) || says(&STEP_WORDS)
     }
 
     pub fn has_field(&self, line: &Line) -> bool {
-        [self.username, self.password, self.code].iter().flatten().any(|field| field.node == line.node)
+        [self.username, self.password, self.code]
+            .iter()
+            .flatten()
+            .any(|field| field.node == line.node)
     }
 }
 
 /// Whether a password field stands among an application's many controls, with no form or button of its own.
 pub(crate) fn is_prompt(page: &Page, field: &Line) -> bool {
     const MANY_CONTROLS: usize = 15;
-    let Some((index, line)) = page.lines_of(field.node).next().filter(|(_, line)| line.form.is_none()) else {
+    let Some((index, line)) = page
+        .lines_of(field.node)
+        .next()
+        .filter(|(_, line)| line.form.is_none())
+    else {
         return false;
     };
     let is_near = |other: &&Line| other.is_control() && other.node.document == line.node.document;
     !line.in_overlay
-        && page.lines.iter().filter(is_near).filter(|other| other.purpose != Purpose::Link).count() > MANY_CONTROLS
+        && page
+            .lines
+            .iter()
+            .filter(is_near)
+            .filter(|other| other.purpose != Purpose::Link)
+            .count()
+            > MANY_CONTROLS
         && Form::around(line, &belonging_with(page, index)).is_none_or(|form| form.button.is_none())
 }
 
 /// Whether a password field says that it takes a new password, or has a second beside it.
 pub(crate) fn is_for_choosing(page: &Page, field: &Line) -> bool {
-    let Some((index, line)) = page.lines_of(field.node).next() else { return false };
-    let is_twin = |other: &&Line| other.is_password && other.node != line.node && other.form.is_some();
+    let Some((index, line)) = page.lines_of(field.node).next() else {
+        return false;
+    };
+    let is_twin =
+        |other: &&Line| other.is_password && other.node != line.node && other.form.is_some();
     line.purpose == Purpose::NewPassword || belonging_with(page, index).iter().any(is_twin)
 }
 
 fn is_field(line: &Line) -> bool {
-    let is_search = line.meaning.role == "searchbox" || mentions(&line.meaning.name, &["search", "搜索"]);
+    let is_search =
+        line.meaning.role == "searchbox" || mentions(&line.meaning.name, &["search", "搜索"]);
     line.takes_text
         && matches!(line.meaning.role, "textbox" | "combobox" | "spinbutton")
         && !is_search
@@ -145,9 +230,17 @@ fn is_field(line: &Line) -> bool {
 /// The controls of the same `form` element, or without one, those nearby that have none either.
 fn belonging_with(page: &Page, index: usize) -> Vec<&Line> {
     let field = &page.lines[index];
-    let reach = if field.form.is_some() { 10 * NEAR } else { NEAR };
+    let reach = if field.form.is_some() {
+        10 * NEAR
+    } else {
+        NEAR
+    };
     let near = &page.lines[index.saturating_sub(reach)..page.lines.len().min(index + 2 * reach)];
     near.iter()
-        .filter(|line| line.is_control() && line.node.document == field.node.document && line.form == field.form)
+        .filter(|line| {
+            line.is_control()
+                && line.node.document == field.node.document
+                && line.form == field.form
+        })
         .collect()
 }

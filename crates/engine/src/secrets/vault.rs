@@ -28,27 +28,56 @@ impl NewSecret {
                 .trim()
                 .strip_prefix(EXTENSION_SCHEME)
                 .and_then(|id| marlin_package::id_in(id.trim_end_matches('/')));
-            (extension.map(|id| format!("{EXTENSION_SCHEME}{id}")).or_else(|| marlin_policy::parse_origin(typed)))
-                .ok_or_else(|| Failure::argument(format!("{typed:?} is not an origin such as https://example.org")))
+            (extension
+                .map(|id| format!("{EXTENSION_SCHEME}{id}"))
+                .or_else(|| marlin_policy::parse_origin(typed)))
+            .ok_or_else(|| {
+                Failure::argument(format!(
+                    "{typed:?} is not an origin such as https://example.org"
+                ))
+            })
         };
-        let mut origins = self.origins.iter().map(origin).collect::<Result<Vec<_>>>()?;
+        let mut origins = self
+            .origins
+            .iter()
+            .map(origin)
+            .collect::<Result<Vec<_>>>()?;
         origins.dedup();
         if origins.is_empty() {
             return Err(Failure::argument("a secret needs at least one origin"));
         }
-        let username = self.username.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
-        Ok(Entry::new(Binding { name: check_name(&self.name)?, origins, username }, self.password, self.seed)?)
+        let username = self
+            .username
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !name.is_empty());
+        Ok(Entry::new(
+            Binding {
+                name: check_name(&self.name)?,
+                origins,
+                username,
+            },
+            self.password,
+            self.seed,
+        )?)
     }
 }
 
 /// A name made from a title, which none of the others has.
 pub fn unused_name(title: &str, taken: impl Fn(&str) -> bool) -> String {
-    let words: Vec<_> =
-        title.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let stem: String =
-        if words.is_empty() { "site".into() } else { words.join("-").to_lowercase().chars().take(50).collect() };
-    let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| !taken(name)).expect("the numbers do not end")
+    let words: Vec<_> = title
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let stem: String = if words.is_empty() {
+        "site".into()
+    } else {
+        words.join("-").to_lowercase().chars().take(50).collect()
+    };
+    let mut names =
+        std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names
+        .find(|name| !taken(name))
+        .expect("the numbers do not end")
 }
 
 /// The file's time and size.
@@ -75,7 +104,12 @@ struct State {
 
 impl VaultCache {
     pub(crate) fn new(desk: Desk, secrets: Arc<Secrets>, on_read: Listener) -> Self {
-        Self { desk, secrets, on_read, state: Default::default() }
+        Self {
+            desk,
+            secrets,
+            on_read,
+            state: Default::default(),
+        }
     }
 
     /// A vault that could not be opened is tried again each time, since its key store may have been unlocked.
@@ -92,11 +126,19 @@ impl VaultCache {
     async fn read(&self, insist: bool) -> Result<Arc<Vec<Entry>>> {
         let mut state = self.state.lock().await;
         let vault = self.desk.vault();
-        let stamp = vault.path().metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+        let stamp = vault
+            .path()
+            .metadata()
+            .ok()
+            .and_then(|file| Some((file.modified().ok()?, file.len())));
         let began = Instant::now();
         if stamp != state.stamp || state.retry_at.is_some_and(|at| insist || at <= began) {
             let read = blocking(move || Ok(vault.entries()?)).await;
-            let rest = if began.elapsed() > SLOW_REFUSAL { REST } else { Duration::ZERO };
+            let rest = if began.elapsed() > SLOW_REFUSAL {
+                REST
+            } else {
+                Duration::ZERO
+            };
             state.stamp = stamp;
             state.retry_at = read.is_err().then(|| Instant::now() + rest);
             (self.on_read)(read.as_deref().ok());
@@ -107,7 +149,12 @@ impl VaultCache {
     }
 
     pub async fn bindings(&self) -> Result<Vec<Binding>> {
-        Ok(self.entries().await?.iter().map(|entry| entry.binding.clone()).collect())
+        Ok(self
+            .entries()
+            .await?
+            .iter()
+            .map(|entry| entry.binding.clone())
+            .collect())
     }
 
     pub async fn edit(
@@ -125,7 +172,11 @@ impl VaultCache {
     pub(crate) async fn owners_passwords(&self, site: &str) -> marlin_vault::Scrubber {
         let entries = self.refresh().await;
         let is_on_site = |origin: &String| marlin_policy::site_of(origin).as_deref() == Some(site);
-        self.secrets.owners_passwords(entries.iter().filter(|entry| entry.binding.origins.iter().any(is_on_site)))
+        self.secrets.owners_passwords(
+            entries
+                .iter()
+                .filter(|entry| entry.binding.origins.iter().any(is_on_site)),
+        )
     }
 
     /// For just before a secret goes into a page.

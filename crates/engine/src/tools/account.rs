@@ -29,15 +29,19 @@ impl InputTool for CheckAccount {
         let visiting = async {
             go(cx).await?;
             cx.action.settle_fully(true).await?;
-            let failed = cx.action.document_exchange().and_then(|page| page.status).filter(|&status| status >= 500);
+            let failed = cx
+                .action
+                .document_exchange()
+                .and_then(|page| page.status)
+                .filter(|&status| status >= 500);
             if failed.is_some() {
                 return Err(Failure::SignInUnknown("the server answered with an error"));
             }
             cx.observer.look(tab).await
         };
         let page = visiting.await?;
-        let is_signed_in =
-            Form::on(&page).password.is_none() && sign_of_a_session(&page, Some(&self.account)).is_some();
+        let is_signed_in = Form::on(&page).password.is_none()
+            && sign_of_a_session(&page, Some(&self.account)).is_some();
         cx.reply.data = Some(if is_signed_in { "ok" } else { "expired" }.into());
         Ok(Show::Nothing)
     }

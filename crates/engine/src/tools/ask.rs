@@ -15,7 +15,8 @@ impl Tool for AskHuman {
     type Uses = ();
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        super::read::searchable("message", &self.message).map(|()| Intent::AskOwner(self.message.clone()))
+        super::read::searchable("message", &self.message)
+            .map(|()| Intent::AskOwner(self.message.clone()))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::spec::Spec;
 use super::{
-    ask, choose, extensions, login, logs, navigate, page, pictures, pointer, read, secrets, tabs, typing, unlock,
-    upload, wait,
+    ask, choose, extensions, login, logs, navigate, page, pictures, pointer, read, secrets, tabs,
+    typing, unlock, upload, wait,
 };
 use crate::pipeline::{DeskTool, InputTool, ReadTool, Request, Start, TabTool};
 use crate::reply::{Failure, Result};
@@ -67,30 +67,53 @@ struct Entry {
 
 impl Entry {
     const fn desk<T: DeskTool + JsonSchema + DeserializeOwned>() -> Self {
-        let parse = |arguments| Spec::parse::<T>(arguments, false).map(|(tool, _)| Request::on_desk(tool));
-        Self { name: T::NAME, spec: || Spec::of::<T>(false), parse }
+        let parse =
+            |arguments| Spec::parse::<T>(arguments, false).map(|(tool, _)| Request::on_desk(tool));
+        Self {
+            name: T::NAME,
+            spec: || Spec::of::<T>(false),
+            parse,
+        }
     }
 
     const fn tab<T: TabTool + JsonSchema + DeserializeOwned>() -> Self {
-        let parse = |arguments| Spec::parse::<T>(arguments, true).map(|(tool, tab)| Request::beside_page(tool, tab));
-        Self { name: T::NAME, spec: || Spec::of::<T>(true), parse }
+        let parse = |arguments| {
+            Spec::parse::<T>(arguments, true).map(|(tool, tab)| Request::beside_page(tool, tab))
+        };
+        Self {
+            name: T::NAME,
+            spec: || Spec::of::<T>(true),
+            parse,
+        }
     }
 
     const fn read<T: ReadTool + JsonSchema + DeserializeOwned>() -> Self {
-        let parse = |arguments| Spec::parse::<T>(arguments, true).map(|(tool, tab)| Request::reading(tool, tab));
-        Self { name: T::NAME, spec: || Spec::of::<T>(true), parse }
+        let parse = |arguments| {
+            Spec::parse::<T>(arguments, true).map(|(tool, tab)| Request::reading(tool, tab))
+        };
+        Self {
+            name: T::NAME,
+            spec: || Spec::of::<T>(true),
+            parse,
+        }
     }
 
     const fn input<T: InputTool + JsonSchema + DeserializeOwned>() -> Self {
         let parse = |arguments| {
-            Spec::parse::<T>(arguments, T::START != Start::InNewTab).map(|(tool, tab)| Request::input(tool, tab))
+            Spec::parse::<T>(arguments, T::START != Start::InNewTab)
+                .map(|(tool, tab)| Request::input(tool, tab))
         };
-        Self { name: T::NAME, spec: || Spec::of::<T>(T::START != Start::InNewTab), parse }
+        Self {
+            name: T::NAME,
+            spec: || Spec::of::<T>(T::START != Start::InNewTab),
+            parse,
+        }
     }
 }
 
 pub fn specs() -> &'static [Spec] {
-    static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| TOOLS.iter().map(|entry| (entry.spec)()).collect());
+    static SPECS: LazyLock<Vec<Spec>> =
+        LazyLock::new(|| TOOLS.iter().map(|entry| (entry.spec)()).collect());
     &SPECS
 }
 
@@ -101,7 +124,10 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 /// It needs no running desk.
 pub fn parse(tool: &str, arguments: Value) -> Result<Request> {
     let Some(entry) = TOOLS.iter().find(|entry| entry.name == tool) else {
-        return Err(Failure::UnknownTool { name: tool.to_owned(), known: names().collect() });
+        return Err(Failure::UnknownTool {
+            name: tool.to_owned(),
+            known: names().collect(),
+        });
     };
     let mut request = (entry.parse)(arguments.clone())?;
     request.arguments = Some(arguments);

@@ -28,13 +28,20 @@ impl Tool for SelectOption {
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
         let has_one = self.value.is_some() != self.values.is_some();
-        has_one.then_some(Intent::Input).ok_or_else(|| Failure::argument("select_option takes either value or values"))
+        has_one
+            .then_some(Intent::Input)
+            .ok_or_else(|| Failure::argument("select_option takes either value or values"))
     }
 }
 
 impl InputTool for SelectOption {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        choose(cx, self.r#ref, self.values.as_deref().unwrap_or(self.value.as_slice())).await?;
+        choose(
+            cx,
+            self.r#ref,
+            self.values.as_deref().unwrap_or(self.value.as_slice()),
+        )
+        .await?;
         Ok(Show::Changes)
     }
 
@@ -43,13 +50,21 @@ impl InputTool for SelectOption {
     }
 }
 
-pub(super) async fn choose(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text]) -> Result<()> {
+pub(super) async fn choose(
+    cx: &mut InputContext<'_>,
+    reference: Ref,
+    wanted: &[Text],
+) -> Result<()> {
     if let Some(choices) = cx.tab.lists().choices(cx.targets.node(reference)).await? {
         return choose_native(cx, reference, wanted, choices).await;
     }
     let closed = cx.observer.look(cx.tab).await?;
     let control = cx.targets.line(reference);
-    let list = Scripted { reference, control: &control, closed: &closed };
+    let list = Scripted {
+        reference,
+        control: &control,
+        closed: &closed,
+    };
     for Text(wanted) in wanted {
         list.choose(cx, wanted).await?;
     }
@@ -57,23 +72,44 @@ pub(super) async fn choose(cx: &mut InputContext<'_>, reference: Ref, wanted: &[
 }
 
 /// The label itself, then in any letter case, then the only label that starts with those words.
-fn pick<'l>(wanted: &str, labels: impl Iterator<Item = &'l str> + Clone, exact_only: bool) -> Option<usize> {
+fn pick<'l>(
+    wanted: &str,
+    labels: impl Iterator<Item = &'l str> + Clone,
+    exact_only: bool,
+) -> Option<usize> {
     let wanted = clean(wanted);
     let labels = labels.map(clean);
     let lower = wanted.to_lowercase();
     let starts = |label: &String| {
-        label.to_lowercase().strip_prefix(&lower).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
+        label
+            .to_lowercase()
+            .strip_prefix(&lower)
+            .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
-    let only_start = || match labels.clone().enumerate().filter(|(_, label)| starts(label)).collect::<Vec<_>>()[..] {
+    let only_start = || match labels
+        .clone()
+        .enumerate()
+        .filter(|(_, label)| starts(label))
+        .collect::<Vec<_>>()[..]
+    {
         [(index, _)] if !exact_only && !lower.is_empty() => Some(index),
         _ => None,
     };
     (labels.clone().position(|label| label == wanted))
-        .or_else(|| labels.clone().position(|label| label.to_lowercase() == lower))
+        .or_else(|| {
+            labels
+                .clone()
+                .position(|label| label.to_lowercase() == lower)
+        })
         .or_else(only_start)
 }
 
-async fn choose_native(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text], mut choices: Choices) -> Result<()> {
+async fn choose_native(
+    cx: &mut InputContext<'_>,
+    reference: Ref,
+    wanted: &[Text],
+    mut choices: Choices,
+) -> Result<()> {
     let tab = cx.tab;
     let node = cx.targets.node(reference);
     if wanted.len() != 1 && !choices.multiple {
@@ -81,8 +117,15 @@ async fn choose_native(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text
     }
     let find = |choices: &Choices, Text(wanted): &Text| {
         let labels = choices.options.iter().map(|option| option.label.as_str());
-        let by_value = || choices.options.iter().position(|option| option.value == *wanted);
-        pick(wanted, labels.clone(), true).or_else(by_value).or_else(|| pick(wanted, labels, false))
+        let by_value = || {
+            choices
+                .options
+                .iter()
+                .position(|option| option.value == *wanted)
+        };
+        pick(wanted, labels.clone(), true)
+            .or_else(by_value)
+            .or_else(|| pick(wanted, labels, false))
     };
     // Some lists get their options only when they are opened. A click in an open list would choose something.
     if cx.targets.line(reference).meaning.role == "combobox"
@@ -95,8 +138,14 @@ async fn choose_native(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text
     }
     let mut indexes = Vec::new();
     for wanted in wanted {
-        let labels =
-            || choices.options.iter().filter(|option| !option.disabled).map(|option| option.label.clone()).collect();
+        let labels = || {
+            choices
+                .options
+                .iter()
+                .filter(|option| !option.disabled)
+                .map(|option| option.label.clone())
+                .collect()
+        };
         let index = find(&choices, wanted).ok_or_else(|| Failure::NoOption {
             reference,
             wanted: wanted.0.clone(),
@@ -104,15 +153,23 @@ async fn choose_native(cx: &mut InputContext<'_>, reference: Ref, wanted: &[Text
         })?;
         if choices.options[index].disabled {
             let reference = format!("the choice {}", cx.quote(&choices.options[index].label, 80));
-            return Err(Failure::Obstructed { reference, obstacle: Obstacle::Disabled });
+            return Err(Failure::Obstructed {
+                reference,
+                obstacle: Obstacle::Disabled,
+            });
         }
         indexes.push(index);
     }
     let held = tab.lists().choose(node, &indexes).await?;
     if held.is_some_and(|held| {
-        held.options.iter().enumerate().any(|(index, option)| option.selected != indexes.contains(&index))
+        held.options
+            .iter()
+            .enumerate()
+            .any(|(index, option)| option.selected != indexes.contains(&index))
     }) {
-        cx.reply.say(format!("The page set {reference} to something else after the choice"));
+        cx.reply.say(format!(
+            "The page set {reference} to something else after the choice"
+        ));
     }
     Ok(())
 }
@@ -126,8 +183,11 @@ struct Scripted<'s> {
 
 impl Scripted<'_> {
     fn is_open(&self, page: &Page) -> bool {
-        let Some((_, control)) = page.lines_of(self.control.node).next() else { return false };
-        control.is("expanded") || !control.is("collapsed") && self.candidates(page).into_iter().any(is_option)
+        let Some((_, control)) = page.lines_of(self.control.node).next() else {
+            return false;
+        };
+        control.is("expanded")
+            || !control.is("collapsed") && self.candidates(page).into_iter().any(is_option)
     }
 
     async fn choose(&self, cx: &mut InputContext<'_>, wanted: &str) -> Result<()> {
@@ -149,7 +209,11 @@ impl Scripted<'_> {
             if let Some(index) = pick(wanted, labels.clone(), true) {
                 return self.take(cx, candidates[index]).await;
             }
-            seen.extend(labels.filter(|label| known.insert(label.to_string())).map(str::to_owned));
+            seen.extend(
+                labels
+                    .filter(|label| known.insert(label.to_string()))
+                    .map(str::to_owned),
+            );
             if !has_searched && let Some(field) = self.search_field(&page) {
                 has_searched = true;
                 tab.fields().type_text(field, wanted, true).await?;
@@ -158,7 +222,11 @@ impl Scripted<'_> {
                 && is_in_pane(&page, &candidates)
             {
                 // To the top first, and then down a screen at a time.
-                let motion = Motion { across: false, sign, amount: (sign < 0.0).then_some(1e9) };
+                let motion = Motion {
+                    across: false,
+                    sign,
+                    amount: (sign < 0.0).then_some(1e9),
+                };
                 let moved = tab
                     .scroller()
                     .scroll(Some(row.node), motion)
@@ -173,19 +241,35 @@ impl Scripted<'_> {
             page = cx.observer.look(tab).await?;
         }
         let candidates = self.candidates(&page);
-        if let Some(index) = pick(wanted, candidates.iter().map(|line| line.meaning.name.as_str()), false) {
+        if let Some(index) = pick(
+            wanted,
+            candidates.iter().map(|line| line.meaning.name.as_str()),
+            false,
+        ) {
             return self.take(cx, candidates[index]).await;
         }
         if has_searched && let Some(field) = self.search_field(&page) {
             tab.fields()
-                .type_text(field, if field == self.control.node { &self.control.value } else { "" }, true)
+                .type_text(
+                    field,
+                    if field == self.control.node {
+                        &self.control.value
+                    } else {
+                        ""
+                    },
+                    true,
+                )
                 .await?;
         }
         // With no list open, Escape could close the dialog around the control.
         if !is_open && !seen.is_empty() {
             tab.keyboard().press_named("Escape").await?;
         }
-        Err(Failure::NoOption { reference: self.reference, wanted: wanted.to_owned(), choices: seen })
+        Err(Failure::NoOption {
+            reference: self.reference,
+            wanted: wanted.to_owned(),
+            choices: seen,
+        })
     }
 
     /// A list that stays open is one of several choices. Those that were not asked for are undone, as in a native list.
@@ -193,16 +277,37 @@ impl Scripted<'_> {
         let tab = cx.tab;
         let page = cx.observer.look(tab).await?;
         let is_wanted = |line: &Line| {
-            wanted.iter().any(|Text(wanted)| pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some())
+            wanted.iter().any(|Text(wanted)| {
+                pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some()
+            })
         };
-        let options: Vec<_> = self.candidates(&page).into_iter().filter(|line| line.meaning.role == "option").collect();
-        let is_marked = options.iter().any(|line| line.is("selected") && is_wanted(line));
-        for unwanted in options.iter().filter(|line| is_marked && line.is("selected") && !is_wanted(line)) {
-            tab.mouse().click(unwanted.node, &Default::default()).await?;
+        let options: Vec<_> = self
+            .candidates(&page)
+            .into_iter()
+            .filter(|line| line.meaning.role == "option")
+            .collect();
+        let is_marked = options
+            .iter()
+            .any(|line| line.is("selected") && is_wanted(line));
+        for unwanted in options
+            .iter()
+            .filter(|line| is_marked && line.is("selected") && !is_wanted(line))
+        {
+            tab.mouse()
+                .click(unwanted.node, &Default::default())
+                .await?;
             cx.action.settle_step().await?;
         }
-        let page = if is_marked { cx.observer.look(tab).await? } else { page };
-        if !self.control.is("expanded") && page.lines_of(self.control.node).any(|(_, line)| line.is("expanded")) {
+        let page = if is_marked {
+            cx.observer.look(tab).await?
+        } else {
+            page
+        };
+        if !self.control.is("expanded")
+            && page
+                .lines_of(self.control.node)
+                .any(|(_, line)| line.is("expanded"))
+        {
             tab.keyboard().press_named("Escape").await?;
         }
         Ok(())
@@ -210,12 +315,20 @@ impl Scripted<'_> {
 
     async fn take(&self, cx: &mut InputContext<'_>, option: &Line) -> Result<()> {
         let page = cx.observer.look(cx.tab).await?;
-        let is_holder = |index: usize| page.lines[page.part(index)].iter().any(|line| line.node == option.node);
+        let is_holder = |index: usize| {
+            page.lines[page.part(index)]
+                .iter()
+                .any(|line| line.node == option.node)
+        };
         let is_list = self.control.is("multiple")
-            || (0..page.lines.len()).any(|index| page.lines[index].is("multiple") && is_holder(index));
+            || (0..page.lines.len())
+                .any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
         if !(option.is("checked") || is_list && option.is("selected")) {
-            cx.tab.mouse().click(option.node, &Default::default()).await?;
+            cx.tab
+                .mouse()
+                .click(option.node, &Default::default())
+                .await?;
         }
         Ok(cx.action.settle_step().await?)
     }
@@ -230,32 +343,64 @@ impl Scripted<'_> {
         let new: Vec<_> = Changes::in_content(self.closed, page).added().collect();
         let was_open = self.control.is("expanded");
         let is_choice = |line: &&Line| {
-            !line.meaning.name.is_empty() && line.holds == 0 && line.node != self.control.node && !line.takes_text
+            !line.meaning.name.is_empty()
+                && line.holds == 0
+                && line.node != self.control.node
+                && !line.takes_text
         };
         let groups: [Vec<&Line>; 3] = [
-            new.iter().copied().chain(inside).filter(|line| is_option(line)).collect(),
-            page.lines.iter().filter(|line| was_open && is_option(line)).collect(),
+            new.iter()
+                .copied()
+                .chain(inside)
+                .filter(|line| is_option(line))
+                .collect(),
+            page.lines
+                .iter()
+                .filter(|line| was_open && is_option(line))
+                .collect(),
             new.into_iter().filter(is_choice).collect(),
         ];
-        groups.into_iter().find(|group| !group.is_empty()).unwrap_or_default()
+        groups
+            .into_iter()
+            .find(|group| !group.is_empty())
+            .unwrap_or_default()
     }
 
     /// The control itself, or a field that came with its list.
     fn search_field(&self, page: &Page) -> Option<NodeKey> {
-        let is_field =
-            |line: &&Line| line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "combobox");
+        let is_field = |line: &&Line| {
+            line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "combobox")
+        };
         let is_new = |line: &&Line| self.closed.lines_of(line.node).next().is_none();
-        page.lines.iter().filter(is_field).find(is_new).or(Some(self.control).filter(is_field)).map(|line| line.node)
+        page.lines
+            .iter()
+            .filter(is_field)
+            .find(is_new)
+            .or(Some(self.control).filter(is_field))
+            .map(|line| line.node)
     }
 }
 
 fn is_option(line: &Line) -> bool {
-    matches!(line.meaning.role, "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem")
+    matches!(
+        line.meaning.role,
+        "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem"
+    )
 }
 
 /// Whether the choices lie in something that scrolls by itself.
 fn is_in_pane(page: &Page, choices: &[&Line]) -> bool {
-    let Some((place, _)) = choices.first().and_then(|first| page.lines_of(first.node).next()) else { return false };
-    let holder = |index: &usize| page.part(*index).contains(&place) && page.lines[*index].is_control();
-    (0..place).rev().filter(holder).take(2).any(|index| page.lines[index].details.contains(" scrolled="))
+    let Some((place, _)) = choices
+        .first()
+        .and_then(|first| page.lines_of(first.node).next())
+    else {
+        return false;
+    };
+    let holder =
+        |index: &usize| page.part(*index).contains(&place) && page.lines[*index].is_control();
+    (0..place)
+        .rev()
+        .filter(holder)
+        .take(2)
+        .any(|index| page.lines[index].details.contains(" scrolled="))
 }

@@ -53,7 +53,8 @@ impl Progress {
     /// The request for the owner's form, unless it has been made often enough, or the page has no origin to bind to.
     fn ask(&mut self, origin: &str, question: Question) -> Option<Failure> {
         self.asks += 1;
-        (self.asks <= MOST_ASKS && origin.starts_with("http")).then(|| Failure::NeedsOwner(question.into()))
+        (self.asks <= MOST_ASKS && origin.starts_with("http"))
+            .then(|| Failure::NeedsOwner(question.into()))
     }
 }
 
@@ -80,8 +81,14 @@ impl Tool for Login {
 
     fn failure_without_answer(&mut self) -> Option<Failure> {
         let (factor, evidence) = self.progress.rejection.take()?;
-        let what = if factor == Factor::Code { "one-time code" } else { "password" };
-        Some(Failure::Rejected(format!("{evidence}, and the owner gave no other {what}")))
+        let what = if factor == Factor::Code {
+            "one-time code"
+        } else {
+            "password"
+        };
+        Some(Failure::Rejected(format!(
+            "{evidence}, and the owner gave no other {what}"
+        )))
     }
 }
 
@@ -90,7 +97,10 @@ impl InputTool for Login {
         let tab = cx.tab;
         let page = cx.observer.look(tab).await?;
         let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
-        let origin = tab.frames().origin_at(field.node).ok_or(Failure::NoSignInForm)?;
+        let origin = tab
+            .frames()
+            .origin_at(field.node)
+            .ok_or(Failure::NoSignInForm)?;
         // A form that does not plainly sign in may confirm something else, such as deleting the account.
         cx.allow(&Intent::Type, field).await?;
         let stored = bound_to(&vault, self.name.as_deref(), &origin).await?;
@@ -109,10 +119,23 @@ impl InputTool for Login {
             None => None,
         };
         let is_new = offered.is_some();
-        let Some(entry) = offered.or_else(|| self.progress.unproved.clone()).or(stored) else {
+        let Some(entry) = offered
+            .or_else(|| self.progress.unproved.clone())
+            .or(stored)
+        else {
             // The owner is not asked for a password that could not be filled in.
-            cx.allow(&Intent::FillSecret { origins: vec![origin.clone()] }, field).await?;
-            let question = Question::Credentials { origin: origin.clone(), username: None, was_rejected: false };
+            cx.allow(
+                &Intent::FillSecret {
+                    origins: vec![origin.clone()],
+                },
+                field,
+            )
+            .await?;
+            let question = Question::Credentials {
+                origin: origin.clone(),
+                username: None,
+                was_rejected: false,
+            };
             return Err(self
                 .progress
                 .ask(&origin, question)
@@ -120,14 +143,23 @@ impl InputTool for Login {
         };
 
         let marks = tab.site_data().session_marks().await?;
-        let mut attempt = Attempt { vault: &vault, entry: &entry, code, page, filled: Vec::new(), marks };
+        let mut attempt = Attempt {
+            vault: &vault,
+            entry: &entry,
+            code,
+            page,
+            filled: Vec::new(),
+            marks,
+        };
         let ending = attempt.run(cx).await;
         if !matches!(ending, Ok(Ending::SignedIn(_))) {
             for field in &attempt.filled {
                 drop(tab.fields().clear_field(field.node).await);
             }
         }
-        if is_new && (attempt.has_given(Purpose::Password) || attempt.has_given(Purpose::NewPassword)) {
+        if is_new
+            && (attempt.has_given(Purpose::Password) || attempt.has_given(Purpose::NewPassword))
+        {
             self.progress.unproved = Some(entry.clone());
         }
         let ending = ending?;
@@ -141,7 +173,9 @@ impl InputTool for Login {
         match ending {
             Ending::SignedIn(evidence) => {
                 if let Some(proved) = self.progress.unproved.take() {
-                    vault.edit(move |vault| vault.add(vec![proved], true).map(drop)).await?;
+                    vault
+                        .edit(move |vault| vault.add(vec![proved], true).map(drop))
+                        .await?;
                 }
                 cx.reply.say(format!("signed in: {evidence}"));
                 Ok(Show::Changes)
@@ -154,14 +188,25 @@ impl InputTool for Login {
             }
             Ending::Rejected(factor, evidence) => {
                 cx.reply.clear_text();
-                self.progress.unproved.take_if(|_| factor == Factor::Password);
+                self.progress
+                    .unproved
+                    .take_if(|_| factor == Factor::Password);
                 self.progress.rejection = Some((factor, evidence.clone()));
                 let username = entry.binding.username.clone();
                 let question = match factor {
-                    Factor::Password => Question::Credentials { origin: origin.clone(), username, was_rejected: true },
-                    Factor::Code => Question::Code { origin: origin.clone() },
+                    Factor::Password => Question::Credentials {
+                        origin: origin.clone(),
+                        username,
+                        was_rejected: true,
+                    },
+                    Factor::Code => Question::Code {
+                        origin: origin.clone(),
+                    },
                 };
-                Err(self.progress.ask(&origin, question).unwrap_or(Failure::Rejected(evidence)))
+                Err(self
+                    .progress
+                    .ask(&origin, question)
+                    .unwrap_or(Failure::Rejected(evidence)))
             }
         }
     }
@@ -177,21 +222,33 @@ async fn with_offer(
 ) -> Result<Entry> {
     let is_same_user = |stored: &Entry| {
         offered.username.trim().is_empty()
-            || stored.binding.username.as_deref().is_none_or(|name| name == offered.username.trim())
+            || stored
+                .binding
+                .username
+                .as_deref()
+                .is_none_or(|name| name == offered.username.trim())
     };
     let stored = stored.filter(|stored| shown == origin && is_same_user(stored));
     let all = vault.entries().await?;
     let name = || {
         unused_name(shown.split("://").last().unwrap_or_default(), |name| {
-            all.iter().any(|entry| entry.binding.name.eq_ignore_ascii_case(name))
+            all.iter()
+                .any(|entry| entry.binding.name.eq_ignore_ascii_case(name))
         })
     };
     NewSecret {
-        name: stored.as_ref().map_or_else(name, |stored| stored.binding.name.clone()),
-        origins: stored.as_ref().map_or_else(|| vec![shown.to_owned()], |stored| stored.binding.origins.clone()),
+        name: stored
+            .as_ref()
+            .map_or_else(name, |stored| stored.binding.name.clone()),
+        origins: stored.as_ref().map_or_else(
+            || vec![shown.to_owned()],
+            |stored| stored.binding.origins.clone(),
+        ),
         username: Some(offered.username.clone())
             .filter(|name| !name.trim().is_empty())
-            .or(stored.as_ref().and_then(|stored| stored.binding.username.clone())),
+            .or(stored
+                .as_ref()
+                .and_then(|stored| stored.binding.username.clone())),
         password: offered.password,
         seed: stored.and_then(|stored| stored.seed.as_deref().cloned()),
     }
@@ -220,7 +277,9 @@ impl Attempt<'_> {
             let before = self.page.clone();
             let form = Form::on(&before);
             if form.code.is_some() && form.password.is_none() && self.entry.seed.is_none() {
-                return Ok(Ending::Unknown("the site wants a one-time code and the secret has no seed; use ask_human"));
+                return Ok(Ending::Unknown(
+                    "the site wants a one-time code and the secret has no seed; use ask_human",
+                ));
             }
             if let Some(field) = form.password
                 && !self.filled.is_empty()
@@ -228,16 +287,29 @@ impl Attempt<'_> {
                 cx.allow(&Intent::Type, field).await?;
             }
             let is_code_step = form.code.is_some() && form.password.is_none();
-            if !is_code_step && let Some((field, name)) = form.username.zip(self.entry.binding.username.as_ref()) {
+            if !is_code_step
+                && let Some((field, name)) = form.username.zip(self.entry.binding.username.as_ref())
+            {
                 allow_use(cx, self.entry, field).await?;
                 cx.tab.fields().type_text(field.node, name, true).await?;
-                self.filled.push(Line { purpose: Purpose::Username, ..field.clone() });
-            } else if form.username.is_some_and(|field| field.value.is_empty()) && form.code.is_none() {
-                return Err(Failure::NoSecret("that secret has no username; type it first, then call login again"));
+                self.filled.push(Line {
+                    purpose: Purpose::Username,
+                    ..field.clone()
+                });
+            } else if form.username.is_some_and(|field| field.value.is_empty())
+                && form.code.is_none()
+            {
+                return Err(Failure::NoSecret(
+                    "that secret has no username; type it first, then call login again",
+                ));
             }
             self.marks = cx.tab.site_data().session_marks().await?;
             cx.action.begin_again().await;
-            let code_field = if self.entry.seed.is_some() { form.code } else { None };
+            let code_field = if self.entry.seed.is_some() {
+                form.code
+            } else {
+                None
+            };
             for field in form.password.into_iter().chain(code_field) {
                 fill(cx, self.vault, self.entry, self.code.as_deref(), field).await?;
                 self.filled.push(field.clone());
@@ -254,13 +326,17 @@ impl Attempt<'_> {
         let tab = cx.tab;
         cx.action.settle_step().await?;
         let filled = cx.observer.look(tab).await?;
-        let is_still_there =
-            |page: &Page| form.main_field().is_some_and(|field| page.lines_of(field.node).next().is_some());
+        let is_still_there = |page: &Page| {
+            form.main_field()
+                .is_some_and(|field| page.lines_of(field.node).next().is_some())
+        };
         // A complete code may have submitted itself.
         if is_still_there(&filled) {
             cx.action.begin_again().await;
             match form.button {
-                Some(button) if form.enter_misses => tab.mouse().click(button.node, &Default::default()).await?,
+                Some(button) if form.enter_misses => {
+                    tab.mouse().click(button.node, &Default::default()).await?
+                }
                 _ => tab.keyboard().press_named("Enter").await?,
             }
         }
@@ -282,15 +358,26 @@ impl Attempt<'_> {
     }
 
     /// `None` if the page has moved on to another step.
-    async fn judge(&self, cx: &mut InputContext<'_>, before: &Page, is_busy: bool) -> Result<Option<Ending>> {
+    async fn judge(
+        &self,
+        cx: &mut InputContext<'_>,
+        before: &Page,
+        is_busy: bool,
+    ) -> Result<Option<Ending>> {
         let form = Form::on(&self.page);
-        let has_proved = self.filled.iter().any(|field| field.purpose != Purpose::Username);
+        let has_proved = self
+            .filled
+            .iter()
+            .any(|field| field.purpose != Purpose::Username);
         let asks_again = form.password.is_some() && has_proved
             || form.code.is_some() && self.has_given(Purpose::OneTimeCode)
             || !has_proved && form.password.is_none() && form.code.is_none();
         let is_back = form.main_field().is_some();
-        let session =
-            if is_back { None } else { sign_of_a_session(&self.page, self.entry.binding.username.as_deref()) };
+        let session = if is_back {
+            None
+        } else {
+            sign_of_a_session(&self.page, self.entry.binding.username.as_deref())
+        };
         // A page that comes back with the same complaint as last time has nothing new on it.
         let standing = if asks_again && cx.action.made_requests() {
             self.page.lines.iter().find(|line| says_no(line))
@@ -303,30 +390,55 @@ impl Attempt<'_> {
             .filter(|line| is_back || is_about_passwords(line) || !has_proved);
         // Where one step takes both, only the complaint can tell which was wrong.
         let sent = Form::on(before);
-        let blames_code = said.is_some_and(|line| is_about_codes(line) && !is_about_passwords(line));
-        let is_code = sent.code.is_some() && self.entry.seed.is_some() && (sent.password.is_none() || blames_code);
-        let factor = if is_code { Factor::Code } else { Factor::Password };
+        let blames_code =
+            said.is_some_and(|line| is_about_codes(line) && !is_about_passwords(line));
+        let is_code = sent.code.is_some()
+            && self.entry.seed.is_some()
+            && (sent.password.is_none() || blames_code);
+        let factor = if is_code {
+            Factor::Code
+        } else {
+            Factor::Password
+        };
         let said = said.map(|line| format!("the page says {}", cx.quote(&line.meaning.name, 200)));
         let page_status = cx.action.document_exchange().and_then(|page| page.status);
-        let posts = if is_back { cx.action.statuses_of_posts() } else { Vec::new() };
-        let answered = |wanted: fn(u16) -> bool| posts.iter().copied().chain(page_status).any(wanted);
-        let denied = answered(|status| matches!(status, 401 | 403)).then(|| "the server denied the request".to_owned());
+        let posts = if is_back {
+            cx.action.statuses_of_posts()
+        } else {
+            Vec::new()
+        };
+        let answered =
+            |wanted: fn(u16) -> bool| posts.iter().copied().chain(page_status).any(wanted);
+        let denied = answered(|status| matches!(status, 401 | 403))
+            .then(|| "the server denied the request".to_owned());
         Ok(Some(match (session, said.or(denied)) {
             (Some(evidence), _) if has_proved => Ending::SignedIn(evidence),
-            _ if !asks_again && (form.password.is_some() || form.code.is_some()) => return Ok(None),
-            _ if is_busy => Ending::Unknown("the site has not answered yet; wait, then look at the page"),
+            _ if !asks_again && (form.password.is_some() || form.code.is_some()) => {
+                return Ok(None);
+            }
+            _ if is_busy => {
+                Ending::Unknown("the site has not answered yet; wait, then look at the page")
+            }
             _ if answered(|status| status == 429 || status >= 500) => {
                 Ending::Unknown("the server is busy or failed; try again later")
             }
             (_, Some(evidence)) => Ending::Rejected(factor, evidence),
-            _ if is_back => {
-                Ending::Unknown("the form is still there, with no error that Marlin recognizes; look at the page")
+            _ if is_back => Ending::Unknown(
+                "the form is still there, with no error that Marlin recognizes; look at the page",
+            ),
+            _ if page_status >= Some(400) => {
+                Ending::Unknown("the server answered with an error; look at the page")
             }
-            _ if page_status >= Some(400) => Ending::Unknown("the server answered with an error; look at the page"),
-            _ if !has_proved || may_want_more(&self.page) => {
-                Ending::Unknown("the form is gone, but the site may want more; look at the page, or use ask_human")
-            }
-            _ if !cx.tab.site_data().session_marks().await?.is_subset(&self.marks) => {
+            _ if !has_proved || may_want_more(&self.page) => Ending::Unknown(
+                "the form is gone, but the site may want more; look at the page, or use ask_human",
+            ),
+            _ if !cx
+                .tab
+                .site_data()
+                .session_marks()
+                .await?
+                .is_subset(&self.marks) =>
+            {
                 Ending::SignedIn("the form is gone and the site has set a session")
             }
             _ => Ending::Unknown("the form is gone, but nothing shows a session; look at the page"),

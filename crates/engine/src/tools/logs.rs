@@ -36,7 +36,14 @@ impl TabTool for Console {
             )
         });
         let lines = lines.collect();
-        say_latest(cx, lines, self.filter.as_deref(), "messages", messages.first().map(|first| first.number)).await;
+        say_latest(
+            cx,
+            lines,
+            self.filter.as_deref(),
+            "messages",
+            messages.first().map(|first| first.number),
+        )
+        .await;
         Ok(Show::Nothing)
     }
 }
@@ -65,46 +72,77 @@ impl TabTool for Network {
         let exchanges = tab.network().exchanges();
         let scrubber = cx.observer.strict_scrubber(tab).await;
         let Some(Text(id)) = &self.id else {
-            let lines = exchanges.iter().map(|exchange| summary(&scrubber, exchange, 200)).collect();
-            say_latest(cx, lines, self.filter.as_deref(), "requests", exchanges.first().map(|first| first.number))
-                .await;
+            let lines = exchanges
+                .iter()
+                .map(|exchange| summary(&scrubber, exchange, 200))
+                .collect();
+            say_latest(
+                cx,
+                lines,
+                self.filter.as_deref(),
+                "requests",
+                exchanges.first().map(|first| first.number),
+            )
+            .await;
             return Ok(Show::Nothing);
         };
-        let exchange = exchanges.iter().find(|exchange| exchange.number.to_string() == id.trim());
-        let exchange = exchange
-            .ok_or_else(|| Failure::argument("id is not in the log; network without an id lists those that are"))?;
+        let exchange = exchanges
+            .iter()
+            .find(|exchange| exchange.number.to_string() == id.trim());
+        let exchange = exchange.ok_or_else(|| {
+            Failure::argument("id is not in the log; network without an id lists those that are")
+        })?;
         cx.observer.check_address(&exchange.url)?;
         cx.tabs.wake(tab);
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(summary(&scrubber, exchange, 1000));
-        for (side, headers) in [("Request", &exchange.request_headers), ("Response", &exchange.response_headers)] {
+        for (side, headers) in [
+            ("Request", &exchange.request_headers),
+            ("Response", &exchange.response_headers),
+        ] {
             let shown = |(name, value): (&String, &String)| {
                 format!(
                     "{name}: {}",
-                    if tokens::is_secret_header(name, value) { MASK.into() } else { scrubber.scrub(value) }
+                    if tokens::is_secret_header(name, value) {
+                        MASK.into()
+                    } else {
+                        scrubber.scrub(value)
+                    }
                 )
             };
             let headers: Vec<_> = headers.iter().map(shown).collect();
-            cx.reply.say(format!("{side} headers {}", quote_up_to(&headers.join("\n"), 1000)));
+            cx.reply.say(format!(
+                "{side} headers {}",
+                quote_up_to(&headers.join("\n"), 1000)
+            ));
         }
         let quote_body = |body: &str, most| {
             let scrubbed = scrubber.scrub(body);
             quote_up_to(&tokens::hide_if_issued(&exchange.url, &scrubbed), most)
         };
         if let Some(body) = &exchange.request_body {
-            cx.reply.say(format!("Request body {}", quote_body(body, 1000)));
+            cx.reply
+                .say(format!("Request body {}", quote_body(body, 1000)));
         }
         // The browser knows a redirect and its target by one id, and would give the target's body.
-        if matches!(exchange.status, Some(300..400)) && exchange.response_headers.contains_key("location") {
+        if matches!(exchange.status, Some(300..400))
+            && exchange.response_headers.contains_key("location")
+        {
             cx.reply.say("... the browser keeps no body of a redirect");
             return Ok(Show::Nothing);
         }
-        match tab.unless_blocked(tab.network().response_body(exchange)).await? {
+        match tab
+            .unless_blocked(tab.network().response_body(exchange))
+            .await?
+        {
             // Quoting can double the length.
-            Some(body) => {
-                cx.reply.say(format!("Response body {}", quote_body(&body, cx.reply.room().saturating_sub(60) / 2)))
-            }
-            None => cx.reply.say("... the response body is not text, or is no longer kept"),
+            Some(body) => cx.reply.say(format!(
+                "Response body {}",
+                quote_body(&body, cx.reply.room().saturating_sub(60) / 2)
+            )),
+            None => cx
+                .reply
+                .say("... the response body is not text, or is no longer kept"),
         }
         Ok(Show::Nothing)
     }
@@ -115,7 +153,12 @@ fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> Stri
         (Some(status), None) => status.to_string(),
         (Some(status), Some(failure)) => format!("{status} {failure}"),
         (None, Some(failure)) => failure.clone(),
-        (None, None) => (if exchange.finished { "ended" } else { "pending" }).into(),
+        (None, None) => (if exchange.finished {
+            "ended"
+        } else {
+            "pending"
+        })
+        .into(),
     };
     let method: String = clean(&exchange.method).chars().take(16).collect();
     format!(
@@ -139,12 +182,17 @@ async fn say_latest(
     lines.retain(|line| line.to_lowercase().contains(&filter));
     let fitting = text::fitting(lines.iter().rev(), cx.reply.room().saturating_sub(160));
     if let Some(oldest) = oldest_kept.filter(|&oldest| oldest > 1) {
-        cx.reply.say(format!("... the first {} {noun} are no longer kept", count(oldest as usize - 1)));
+        cx.reply.say(format!(
+            "... the first {} {noun} are no longer kept",
+            count(oldest as usize - 1)
+        ));
     }
     match lines.len() - fitting {
         0 if lines.is_empty() => cx.reply.say(format!("No {noun}")),
         0 => {}
-        earlier => cx.reply.say(format!("... {} earlier {noun}: use filter", count(earlier))),
+        earlier => cx
+            .reply
+            .say(format!("... {} earlier {noun}: use filter", count(earlier))),
     }
     for line in &lines[lines.len() - fitting..] {
         cx.reply.say(line);

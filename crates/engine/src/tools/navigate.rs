@@ -6,9 +6,13 @@ const LONGEST_ADDRESS: usize = 2_000_000;
 
 pub(super) fn visit(address: &str) -> Result<Intent> {
     if address.len() > LONGEST_ADDRESS {
-        return Err(Failure::argument("url is longer than the 2 MB that a browser takes"));
+        return Err(Failure::argument(
+            "url is longer than the 2 MB that a browser takes",
+        ));
     }
-    marlin_policy::parse_address(address).map(Intent::Visit).map_err(|error| Failure::argument(format!("url: {error}")))
+    marlin_policy::parse_address(address)
+        .map(Intent::Visit)
+        .map_err(|error| Failure::argument(format!("url: {error}")))
 }
 
 /// Goes to the address that policy saw, not to the text that it was read from.
@@ -90,7 +94,11 @@ impl Tool for History {
     type Uses = ();
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        Ok(if self.action == Move::Reload { Intent::Input } else { Intent::Arrange })
+        Ok(if self.action == Move::Reload {
+            Intent::Input
+        } else {
+            Intent::Arrange
+        })
     }
 }
 
@@ -102,7 +110,10 @@ impl InputTool for History {
         let (steps, direction) = match self.action {
             Move::Reload => {
                 tab.navigator().reload().await?;
-                if let Some(question) = tab.dialog().filter(|dialog| dialog.kind == marlin_browser::RESEND) {
+                if let Some(question) = tab
+                    .dialog()
+                    .filter(|dialog| dialog.kind == marlin_browser::RESEND)
+                {
                     cx.tabs.announce_dialog(tab, question);
                 }
                 return Ok(Show::Page);
@@ -110,7 +121,11 @@ impl InputTool for History {
             Move::Back => (-1, "back"),
             Move::Forward => (1, "forward"),
         };
-        let visit = tab.navigator().history_entry(steps).await?.ok_or(Failure::NoHistory(direction))?;
+        let visit = tab
+            .navigator()
+            .history_entry(steps)
+            .await?
+            .ok_or(Failure::NoHistory(direction))?;
         cx.observer.check_address(&visit.url)?;
         tab.navigator().go_to(&visit).await?;
         Ok(Show::Changes)

@@ -24,10 +24,26 @@ impl InputTool for HandleDialog {
     const START: Start = Start::InDialog;
 
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        let mut dialog = cx.tab.prompts().answer_dialog(self.accept, self.text.clone().map(|text| text.0)).await?;
-        dialog.message = cx.observer.scrubber(cx.tab).scrub(&dialog.message).into_owned();
-        cx.reply.say(format!("{} {}", if self.accept { "Accepted" } else { "Dismissed" }, describe_dialog(&dialog)));
-        Ok(if dialog.kind == RESEND && !self.accept { Show::Nothing } else { Show::Changes })
+        let mut dialog = cx
+            .tab
+            .prompts()
+            .answer_dialog(self.accept, self.text.clone().map(|text| text.0))
+            .await?;
+        dialog.message = cx
+            .observer
+            .scrubber(cx.tab)
+            .scrub(&dialog.message)
+            .into_owned();
+        cx.reply.say(format!(
+            "{} {}",
+            if self.accept { "Accepted" } else { "Dismissed" },
+            describe_dialog(&dialog)
+        ));
+        Ok(if dialog.kind == RESEND && !self.accept {
+            Show::Nothing
+        } else {
+            Show::Changes
+        })
     }
 }
 
@@ -62,19 +78,41 @@ impl Tool for Emulate {
     type Uses = ();
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        let fits = [self.width, self.height].into_iter().flatten().all(|side| (100..=8000).contains(&side))
+        let fits = [self.width, self.height]
+            .into_iter()
+            .flatten()
+            .all(|side| (100..=8000).contains(&side))
             && self.scale.is_none_or(|scale| (0.5..=4.0).contains(&scale));
-        fits.then_some(Intent::Browse)
-            .ok_or_else(|| Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4"))
+        fits.then_some(Intent::Browse).ok_or_else(|| {
+            Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4")
+        })
     }
 }
 
 impl InputTool for Emulate {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        let color_scheme = self.color_scheme.map(|scheme| if scheme == ColorScheme::Dark { "dark" } else { "light" });
-        let media = self.media.map(|media| if media == Media::Print { "print" } else { "screen" });
-        let is_reset = self.width.or(self.height).is_none() && self.scale.is_none() && color_scheme.or(media).is_none();
-        let old = if is_reset { Emulation::default() } else { cx.tab.emulator().emulation() };
+        let color_scheme = self.color_scheme.map(|scheme| {
+            if scheme == ColorScheme::Dark {
+                "dark"
+            } else {
+                "light"
+            }
+        });
+        let media = self.media.map(|media| {
+            if media == Media::Print {
+                "print"
+            } else {
+                "screen"
+            }
+        });
+        let is_reset = self.width.or(self.height).is_none()
+            && self.scale.is_none()
+            && color_scheme.or(media).is_none();
+        let old = if is_reset {
+            Emulation::default()
+        } else {
+            cx.tab.emulator().emulation()
+        };
         let emulation = Emulation {
             width: self.width.or(old.width),
             height: self.height.or(old.height),
@@ -83,9 +121,14 @@ impl InputTool for Emulate {
             media: media.or(old.media),
         };
         let (width, height) = cx.tab.emulator().emulate(emulation).await?;
-        let others: String =
-            emulation.color_scheme.into_iter().chain(emulation.media).map(|name| format!(", {name}")).collect();
-        cx.reply.say(format!("The viewport is {width}x{height}{others}"));
+        let others: String = emulation
+            .color_scheme
+            .into_iter()
+            .chain(emulation.media)
+            .map(|name| format!(", {name}"))
+            .collect();
+        cx.reply
+            .say(format!("The viewport is {width}x{height}{others}"));
         Ok(Show::ChangesIfAny)
     }
 }
@@ -116,7 +159,11 @@ impl InputTool for Evaluate {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         let document = cx.permit.document.ok_or(Failure::Fault)?;
         let node = self.r#ref.map(|reference| cx.targets.node(reference));
-        let result = cx.tab.evaluator().evaluate(&self.expression, document, node).await?;
+        let result = cx
+            .tab
+            .evaluator()
+            .evaluate(&self.expression, document, node)
+            .await?;
         let passwords = cx.observer.passwords(cx.tab);
         cx.reply.may_show_tokens = true;
         let (json, whole) = match result {
@@ -125,13 +172,18 @@ impl InputTool for Evaluate {
                 scrub_json(&passwords, &mut value);
                 (cx.reply.data.insert(value).to_string(), None)
             }
-            Returned::Cut { start, length: Some(whole) } => (passwords.scrub(&start).into_owned(), Some(whole)),
+            Returned::Cut {
+                start,
+                length: Some(whole),
+            } => (passwords.scrub(&start).into_owned(), Some(whole)),
             Returned::Lost => {
-                cx.reply.say("... the page was left while the script ran, so there is no result");
+                cx.reply
+                    .say("... the page was left while the script ran, so there is no result");
                 return Ok(Show::ChangesIfAny);
             }
             Returned::Cut { length: None, .. } => {
-                cx.reply.say("... the script ran, but its result is over 16 MB: return less at a time");
+                cx.reply
+                    .say("... the script ran, but its result is over 16 MB: return less at a time");
                 return Ok(Show::ChangesIfAny);
             }
         };
@@ -139,8 +191,13 @@ impl InputTool for Evaluate {
         let shown = cut(&json, cx.reply.room() * 3 / 4);
         cx.reply.say(shown);
         if shown.len() < json.len() {
-            let left = whole.unwrap_or_else(|| length(&json)).saturating_sub(length(shown));
-            cx.reply.say(format!("... {} more characters: return less at a time", count(left)));
+            let left = whole
+                .unwrap_or_else(|| length(&json))
+                .saturating_sub(length(shown));
+            cx.reply.say(format!(
+                "... {} more characters: return less at a time",
+                count(left)
+            ));
         }
         Ok(Show::ChangesIfAny)
     }

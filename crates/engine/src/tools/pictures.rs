@@ -32,18 +32,35 @@ impl Tool for Screenshot {
 }
 
 impl ReadTool for Screenshot {
-    async fn run(&mut self, cx: &mut ReadContext<'_>, (desk, extensions): Self::Uses) -> Result<Show> {
+    async fn run(
+        &mut self,
+        cx: &mut ReadContext<'_>,
+        (desk, extensions): Self::Uses,
+    ) -> Result<Show> {
         let tab = cx.tab;
-        let subject = self.r#ref.map(|reference| (reference, cx.targets.line(reference)));
+        let subject = self
+            .r#ref
+            .map(|reference| (reference, cx.targets.line(reference)));
         if let Some((_, line)) = subject.as_ref().filter(|(_, line)| !line.on_screen) {
             tab.scroller().bring_into_view(line.node).await?;
         }
         let is_plain = subject.is_none() && !self.annotate && !may_show_secret(cx).await;
-        let page = if is_plain { Default::default() } else { look_exactly(cx).await? };
+        let page = if is_plain {
+            Default::default()
+        } else {
+            look_exactly(cx).await?
+        };
         let region = match subject {
-            Some((reference, line)) => {
-                Region::Area(page.lines_of(line.node).next().ok_or(Failure::Gone { reference, was: None })?.1.bounds)
-            }
+            Some((reference, line)) => Region::Area(
+                page.lines_of(line.node)
+                    .next()
+                    .ok_or(Failure::Gone {
+                        reference,
+                        was: None,
+                    })?
+                    .1
+                    .bounds,
+            ),
             None if self.full_page => Region::FullPage,
             None => Region::Viewport,
         };
@@ -52,11 +69,22 @@ impl ReadTool for Screenshot {
             .iter()
             .filter(|line| self.annotate && line.is_control() && (line.on_screen || self.full_page))
             .collect();
-        let mut marks: Vec<_> = secrets_on(&page).iter().map(|secret| Mark::Mask(secret.bounds)).collect();
-        cx.observer
-            .with_refs(tab, |refs| marks.extend(labelled.iter().map(|line| Mark::Label(line.bounds, refs(line)))));
+        let mut marks: Vec<_> = secrets_on(&page)
+            .iter()
+            .map(|secret| Mark::Mask(secret.bounds))
+            .collect();
+        cx.observer.with_refs(tab, |refs| {
+            marks.extend(
+                labelled
+                    .iter()
+                    .map(|line| Mark::Label(line.bounds, refs(line))),
+            )
+        });
 
-        let shot = tab.camera().screenshot(region, &marks, page.viewport).await?;
+        let shot = tab
+            .camera()
+            .screenshot(region, &marks, page.viewport)
+            .await?;
         check_masks(cx, &extensions, &page).await?;
         check_frames(cx, &extensions, &page).await?;
         let path = save(cx, &desk, "screenshot", "png", shot.png).await?;
@@ -67,11 +95,15 @@ impl ReadTool for Screenshot {
             shot.height,
             (shot.scale * 1000.0).round() / 1000.0
         ));
-        cx.reply.data = Some(json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }));
+        cx.reply.data = Some(
+            json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }),
+        );
         cx.reply.picture = Some(path);
         if self.annotate {
             let legend: Page = labelled.into_iter().cloned().collect();
-            let printed = cx.observer.with_refs(tab, |refs| legend.print(0..legend.lines.len(), cx.reply.room(), refs));
+            let printed = cx.observer.with_refs(tab, |refs| {
+                legend.print(0..legend.lines.len(), cx.reply.room(), refs)
+            });
             cx.reply.add(PartKind::Said, printed.text);
         }
         Ok(Show::Nothing)
@@ -90,9 +122,17 @@ impl Tool for Pdf {
 }
 
 impl ReadTool for Pdf {
-    async fn run(&mut self, cx: &mut ReadContext<'_>, (desk, extensions): Self::Uses) -> Result<Show> {
+    async fn run(
+        &mut self,
+        cx: &mut ReadContext<'_>,
+        (desk, extensions): Self::Uses,
+    ) -> Result<Show> {
         let tab = cx.tab;
-        let page = if may_show_secret(cx).await { look_exactly(cx).await? } else { Default::default() };
+        let page = if may_show_secret(cx).await {
+            look_exactly(cx).await?
+        } else {
+            Default::default()
+        };
         if !secrets_on(&page).is_empty() || !page.drawn_secrets.is_empty() {
             return Err(Failure::PasswordInPdf);
         }
@@ -106,7 +146,11 @@ impl ReadTool for Pdf {
         // A blanked entry keeps its length, which must not be a password's.
         let passwords = cx.observer.passwords(cx.tab);
         let blanked = pdf.blank_entries(|entry| known.finds_in_addresses(entry));
-        if has_secret || blanked.iter().any(|entry| !passwords.find(entry).is_empty()) {
+        if has_secret
+            || blanked
+                .iter()
+                .any(|entry| !passwords.find(entry).is_empty())
+        {
             return Err(Failure::PasswordInPdf);
         }
         check_frames(cx, &extensions, &page).await?;
@@ -127,28 +171,64 @@ async fn look_exactly(cx: &ReadContext<'_>) -> Result<Arc<Page>> {
 async fn check_masks(cx: &ReadContext<'_>, extensions: &Extensions, before: &Page) -> Result<()> {
     let tab = cx.tab;
     let scrubber = cx.observer.scrubber(tab);
-    if scrubber.is_active() && tab.keyboard().popup_texts().await.iter().any(|text| !scrubber.find(text).is_empty()) {
-        return Err(Failure::SecretInPicture("in a native dropdown or validation message"));
+    if scrubber.is_active()
+        && tab
+            .keyboard()
+            .popup_texts()
+            .await
+            .iter()
+            .any(|text| !scrubber.find(text).is_empty())
+    {
+        return Err(Failure::SecretInPicture(
+            "in a native dropdown or validation message",
+        ));
     }
-    let mut readable: Vec<_> = before.drawn_secrets.iter().filter(|secret| !secret.is_password).copied().collect();
-    for secret in secrets_on(before).into_iter().filter(|secret| secret.is_password) {
-        if tab.passwords().reveals_password(secret.node.document).await? {
+    let mut readable: Vec<_> = before
+        .drawn_secrets
+        .iter()
+        .filter(|secret| !secret.is_password)
+        .copied()
+        .collect();
+    for secret in secrets_on(before)
+        .into_iter()
+        .filter(|secret| secret.is_password)
+    {
+        if tab
+            .passwords()
+            .reveals_password(secret.node.document)
+            .await?
+        {
             readable.push(secret);
         }
     }
     if readable.is_empty() {
         return Ok(());
     }
-    if readable.iter().any(|secret| secret.node.document != before.document) {
-        return Err(Failure::SecretInPicture("in a frame that its parent page could rotate or move"));
+    if readable
+        .iter()
+        .any(|secret| secret.node.document != before.document)
+    {
+        return Err(Failure::SecretInPicture(
+            "in a frame that its parent page could rotate or move",
+        ));
     }
     // Any extension may zoom any tab, and back again before the next look.
-    if extensions.all().iter().any(|extension| extension.enabled && !extension.is_wallet()) {
-        return Err(Failure::SecretInPicture("while an extension could zoom the page"));
+    if extensions
+        .all()
+        .iter()
+        .any(|extension| extension.enabled && !extension.is_wallet())
+    {
+        return Err(Failure::SecretInPicture(
+            "while an extension could zoom the page",
+        ));
     }
     let after = secrets_on(&*look_exactly(cx).await?);
     let has_stayed = |secret| after.contains(secret);
-    if readable.iter().all(has_stayed) { Ok(()) } else { Err(Failure::SecretInPicture("in something that moves")) }
+    if readable.iter().all(has_stayed) {
+        Ok(())
+    } else {
+        Err(Failure::SecretInPicture("in something that moves"))
+    }
 }
 
 /// Without a capture, which is slow on a large page.
@@ -163,11 +243,24 @@ async fn may_show_secret(cx: &ReadContext<'_>) -> bool {
 fn secrets_on(page: &Page) -> Vec<DrawnSecret> {
     let has_secret = |line: &&Line| {
         line.is_password && line.is("filled")
-            || [&line.meaning.name, &line.value, &line.details].iter().any(|text| text.contains(marlin_vault::MASK))
+            || [&line.meaning.name, &line.value, &line.details]
+                .iter()
+                .any(|text| text.contains(marlin_vault::MASK))
     };
     let lines = page.lines.iter().filter(has_secret);
-    let lines = lines.map(|line| DrawnSecret { node: line.node, bounds: line.bounds, is_password: line.is_password });
-    lines.chain(page.drawn_secrets.iter().filter(|secret| secret.node.document == page.document).copied()).collect()
+    let lines = lines.map(|line| DrawnSecret {
+        node: line.node,
+        bounds: line.bounds,
+        is_password: line.is_password,
+    });
+    lines
+        .chain(
+            page.drawn_secrets
+                .iter()
+                .filter(|secret| secret.node.document == page.document)
+                .copied(),
+        )
+        .collect()
 }
 
 /// A picture shows every frame, so each must be one that tools may read.
@@ -181,16 +274,28 @@ async fn check_frames(cx: &ReadContext<'_>, extensions: &Extensions, before: &Pa
     // A wallet's keys may have come on screen, or left it, while the picture was taken.
     if cx.observer.is_wallet(cx.tab) {
         let after = cx.observer.look(cx.tab).await?;
-        if before.is_veiled || after.is_veiled || secrets_on(&after).len() > secrets_on(before).len() {
+        if before.is_veiled
+            || after.is_veiled
+            || secrets_on(&after).len() > secrets_on(before).len()
+        {
             return Err(Refusal::WalletKeys.into());
         }
     }
     Ok(())
 }
 
-async fn save(cx: &ReadContext<'_>, desk: &Desk, kind: &str, extension: &str, content: Vec<u8>) -> Result<PathBuf> {
+async fn save(
+    cx: &ReadContext<'_>,
+    desk: &Desk,
+    kind: &str,
+    extension: &str,
+    content: Vec<u8>,
+) -> Result<PathBuf> {
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
-    let path = unused_path(&desk.captures(), &format!("{kind}-{time}-{}.{extension}", cx.tab.id));
+    let path = unused_path(
+        &desk.captures(),
+        &format!("{kind}-{time}-{}.{extension}", cx.tab.id),
+    );
     blocking(move || {
         marlin_os::write_atomically(&path, &content).map_err(Failure::file(&path))?;
         Ok(path)

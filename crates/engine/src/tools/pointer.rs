@@ -45,9 +45,16 @@ impl Tool for Click {
     }
 
     fn reach(&self) -> Reach {
-        let is_plain =
-            matches!(self.button, None | Some(ButtonName::Left)) && !self.double && self.modifiers.is_empty();
-        Reach { aimed: self.x.zip(self.y).map(|(x, y)| Aimed::Point(Point { x, y })), is_press: is_plain }
+        let is_plain = matches!(self.button, None | Some(ButtonName::Left))
+            && !self.double
+            && self.modifiers.is_empty();
+        Reach {
+            aimed: self
+                .x
+                .zip(self.y)
+                .map(|(x, y)| Aimed::Point(Point { x, y })),
+            is_press: is_plain,
+        }
     }
 }
 
@@ -58,14 +65,33 @@ impl InputTool for Click {
             Some(ButtonName::Right) => Button::Right,
             Some(ButtonName::Middle) => Button::Middle,
         };
-        let modifiers = self.modifiers.iter().map(|name| name.parse()).collect::<marlin_browser::Result<_>>()?;
-        let click = marlin_browser::Click { button, double: self.double, modifiers };
+        let modifiers = self
+            .modifiers
+            .iter()
+            .map(|name| name.parse())
+            .collect::<marlin_browser::Result<_>>()?;
+        let click = marlin_browser::Click {
+            button,
+            double: self.double,
+            modifiers,
+        };
         match self.r#ref {
-            Some(reference) => cx.tab.mouse().click(cx.targets.node(reference), &click).await?,
+            Some(reference) => {
+                cx.tab
+                    .mouse()
+                    .click(cx.targets.node(reference), &click)
+                    .await?
+            }
             None => {
                 cx.tab
                     .mouse()
-                    .click_at(Point { x: self.x.unwrap_or_default(), y: self.y.unwrap_or_default() }, &click)
+                    .click_at(
+                        Point {
+                            x: self.x.unwrap_or_default(),
+                            y: self.y.unwrap_or_default(),
+                        },
+                        &click,
+                    )
                     .await?
             }
         }
@@ -118,7 +144,9 @@ impl Tool for Drag {
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
         let has_one_goal = self.to.is_some() != self.dx.or(self.dy).is_some();
-        has_one_goal.then_some(Intent::Input).ok_or_else(|| Failure::argument("drag takes either to, or dx and dy"))
+        has_one_goal
+            .then_some(Intent::Input)
+            .ok_or_else(|| Failure::argument("drag takes either to, or dx and dy"))
     }
 }
 
@@ -127,11 +155,19 @@ impl InputTool for Drag {
         if cx.targets.page().shows_secret_as_text() {
             return Err(marlin_policy::Refusal::PartOfSecret.into());
         }
-        let [x, y] = [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
-        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| Destination::Node(cx.targets.node(to)));
+        let [x, y] =
+            [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
+        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| {
+            Destination::Node(cx.targets.node(to))
+        });
         // A link takes its address along.
         let known = cx.observer.scrubber(cx.tab);
-        cx.tab.drags().drag(cx.targets.node(self.from), to, move |text| known.finds_in_addresses(text)).await?;
+        cx.tab
+            .drags()
+            .drag(cx.targets.node(self.from), to, move |text| {
+                known.finds_in_addresses(text)
+            })
+            .await?;
         Ok(Show::Changes)
     }
 }
@@ -175,26 +211,44 @@ impl InputTool for Scroll {
             let page = cx.targets.page();
             let index = cx.targets.index(reference);
             let line = &page.lines[index];
-            if self.direction.is_none() && self.amount.is_none() && line.meaning.role != "scrollable" {
+            if self.direction.is_none()
+                && self.amount.is_none()
+                && line.meaning.role != "scrollable"
+            {
                 tab.scroller().bring_into_view(line.node).await?;
                 cx.reply.say("Scrolled it into view");
                 return Ok(Show::ChangesIfAny);
             }
             // What scrolls in a frame is its document.
-            node = Some(page.lines[index + usize::from(line.meaning.role == "iframe" && line.holds > 0)].node);
+            node = Some(
+                page.lines[index + usize::from(line.meaning.role == "iframe" && line.holds > 0)]
+                    .node,
+            );
         }
         let direction = self.direction.unwrap_or(Direction::Down);
         let motion = Motion {
             across: matches!(direction, Direction::Left | Direction::Right),
-            sign: if matches!(direction, Direction::Up | Direction::Left | Direction::Top) { -1.0 } else { 1.0 },
-            amount: if matches!(direction, Direction::Top | Direction::Bottom) { Some(1e9) } else { self.amount },
+            sign: if matches!(direction, Direction::Up | Direction::Left | Direction::Top) {
+                -1.0
+            } else {
+                1.0
+            },
+            amount: if matches!(direction, Direction::Top | Direction::Bottom) {
+                Some(1e9)
+            } else {
+                self.amount
+            },
         };
         match tab.scroller().scroll(node, motion).await? {
-            Some(Scrolled { from, at, most }) if from == at => {
-                cx.reply.say(format!("It scrolls no further, at {at} of {most} px"))
+            Some(Scrolled { from, at, most }) if from == at => cx
+                .reply
+                .say(format!("It scrolls no further, at {at} of {most} px")),
+            Some(Scrolled { at, most, .. }) => {
+                cx.reply.say(format!("Scrolled to {at} of {most} px"))
             }
-            Some(Scrolled { at, most, .. }) => cx.reply.say(format!("Scrolled to {at} of {most} px")),
-            None => cx.reply.say("Nothing there has a scroll bar, so the wheel was turned"),
+            None => cx
+                .reply
+                .say("Nothing there has a scroll bar, so the wheel was turned"),
         }
         Ok(Show::ChangesIfAny)
     }

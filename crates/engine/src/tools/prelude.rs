@@ -3,8 +3,8 @@
 pub(super) use crate::observe::Show;
 pub(super) use crate::pipeline::arguments::Text;
 pub(super) use crate::pipeline::{
-    DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool, Start, TabContext, TabTool,
-    Tool,
+    DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool, Start,
+    TabContext, TabTool, Tool,
 };
 pub(super) use crate::reply::{Failure, PartKind, Ref, Result};
 pub(super) use marlin_policy::{Intent, Principal};

@@ -28,13 +28,17 @@ impl Tool for Snapshot {
 
 impl ReadTool for Snapshot {
     async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
-        let Some(reference) = self.r#ref else { return Ok(Show::Page) };
+        let Some(reference) = self.r#ref else {
+            return Ok(Show::Page);
+        };
         let tab = cx.tab;
         let page = cx.targets.page();
         let index = cx.targets.index(reference);
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(cx.observer.header(tab, &page.title));
-        let printed = cx.observer.with_refs(tab, |refs| page.print(page.part(index), cx.reply.room(), refs));
+        let printed = cx.observer.with_refs(tab, |refs| {
+            page.print(page.part(index), cx.reply.room(), refs)
+        });
         cx.reply.add(PartKind::Said, printed.text);
         Ok(Show::Nothing)
     }
@@ -62,14 +66,24 @@ impl ReadTool for Find {
         let tab = cx.tab;
         let page = cx.observer.look(tab).await?;
         cx.observer.collect_events(cx.reply).await;
-        let (matches, printed) =
-            cx.observer.with_refs(tab, |refs| page.find(&self.text.0, cx.reply.room().saturating_sub(40), refs));
+        let (matches, printed) = cx.observer.with_refs(tab, |refs| {
+            page.find(&self.text.0, cx.reply.room().saturating_sub(40), refs)
+        });
         match matches {
-            0 if page.lines.iter().any(|line| line.meaning.role == "scrollable") => {
-                cx.reply.say(format!("{}: no match; a pane may draw more as it is scrolled", tab.id));
+            0 if page
+                .lines
+                .iter()
+                .any(|line| line.meaning.role == "scrollable") =>
+            {
+                cx.reply.say(format!(
+                    "{}: no match; a pane may draw more as it is scrolled",
+                    tab.id
+                ));
             }
             0 => cx.reply.say(format!("{}: no match", tab.id)),
-            _ => cx.reply.say(format!("{}: found in {}", tab.id, counted(matches, "line"))),
+            _ => cx
+                .reply
+                .say(format!("{}: found in {}", tab.id, counted(matches, "line"))),
         }
         cx.reply.add(PartKind::Said, printed.text);
         Ok(Show::Nothing)
@@ -78,9 +92,11 @@ impl ReadTool for Find {
 
 pub(super) fn searchable(argument: &str, text: &str) -> Result<()> {
     let is_usable = text.len() <= 4000 && !clean(text).is_empty();
-    is_usable
-        .then_some(())
-        .ok_or_else(|| Failure::argument(format!("{argument} must be some text, of at most 4,000 bytes")))
+    is_usable.then_some(()).ok_or_else(|| {
+        Failure::argument(format!(
+            "{argument} must be some text, of at most 4,000 bytes"
+        ))
+    })
 }
 
 /// Return the page's text, or a ref's, as Markdown with links.
@@ -113,10 +129,17 @@ impl ReadTool for ReadText {
         let tab = cx.tab;
         let (markdown, title) = cx.observer.markdown(tab, root).await?;
         let markdown = match (markdown, self.r#ref) {
-            (None, Some(reference)) => return Err(Failure::Gone { reference, was: None }),
+            (None, Some(reference)) => {
+                return Err(Failure::Gone {
+                    reference,
+                    was: None,
+                });
+            }
             (markdown, _) => markdown.unwrap_or_default(),
         };
-        let markdown = block(&marlin_vault::tokens::hide_in_links(&cx.observer.scrubber(cx.tab).scrub(&markdown)));
+        let markdown = block(&marlin_vault::tokens::hide_in_links(
+            &cx.observer.scrubber(cx.tab).scrub(&markdown),
+        ));
         let whole = length(&markdown);
         let rest = &markdown[cut(&markdown, self.offset).len()..];
         if rest.is_empty() && self.offset > 0 {
@@ -128,10 +151,18 @@ impl ReadTool for ReadText {
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(cx.observer.header(tab, &title));
         let (marked, taken) = page_lines(rest, cx.reply.room().saturating_sub(100).max(100));
-        cx.reply.say(if whole == 0 { "... there is no text" } else { marked.trim_end() });
+        cx.reply.say(if whole == 0 {
+            "... there is no text"
+        } else {
+            marked.trim_end()
+        });
         let left = length(&rest[taken..]);
         if left > 0 {
-            cx.reply.say(format!("... {} more characters: read_text with offset {}", count(left), whole - left));
+            cx.reply.say(format!(
+                "... {} more characters: read_text with offset {}",
+                count(left),
+                whole - left
+            ));
         }
         Ok(Show::Nothing)
     }

@@ -19,18 +19,26 @@ pub struct Spec {
 impl Spec {
     /// With `takes_tab`, a call may name its tab.
     pub fn of<T: Tool + JsonSchema>(takes_tab: bool) -> Self {
-        let generator =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+        let generator = SchemaSettings::draft2020_12()
+            .with(|settings| settings.inline_subschemas = true)
+            .into_generator();
         let Value::Object(mut schema) = generator.into_root_schema_for::<T>().to_value() else {
             unreachable!("arguments are a struct")
         };
         tighten(&mut schema);
-        let description = schema.shift_remove("description").and_then(|text| text.as_str().map(str::to_owned));
+        let description = schema
+            .shift_remove("description")
+            .and_then(|text| text.as_str().map(str::to_owned));
         let properties = schema.entry("properties").or_insert(json!({}));
         if takes_tab {
             properties["tab"] = json!({ "type": "string" });
         }
-        Self { name: T::NAME, description: description.unwrap_or_default(), effect: T::EFFECT, schema }
+        Self {
+            name: T::NAME,
+            description: description.unwrap_or_default(),
+            effect: T::EFFECT,
+            schema,
+        }
     }
 
     /// Reads a call's arguments, and the tab that they name. A complaint comes with the tool's usage.
@@ -46,30 +54,51 @@ impl Spec {
         let required = self.schema.get("required").and_then(Value::as_array);
         let properties = self.schema["properties"].as_object().into_iter().flatten();
         properties.map(move |(name, schema)| {
-            (name.as_str(), schema, required.is_some_and(|required| required.iter().any(|other| other == name)))
+            (
+                name.as_str(),
+                schema,
+                required.is_some_and(|required| required.iter().any(|other| other == name)),
+            )
         })
     }
 
     /// `type {ref, text, submit?}`
     pub fn usage(&self) -> String {
         let argument = |(name, schema, required): (&str, &Value, bool)| {
-            let choices = schema["enum"]
-                .as_array()
-                .map(|choices| choices.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("|"));
+            let choices = schema["enum"].as_array().map(|choices| {
+                choices
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .collect::<Vec<_>>()
+                    .join("|")
+            });
             format!(
                 "{name}{}{}",
                 if required { "" } else { "?" },
-                choices.map(|choices| format!(": {choices}")).unwrap_or_default()
+                choices
+                    .map(|choices| format!(": {choices}"))
+                    .unwrap_or_default()
             )
         };
-        format!("{} {{{}}}", self.name, self.arguments().map(argument).collect::<Vec<_>>().join(", "))
+        format!(
+            "{} {{{}}}",
+            self.name,
+            self.arguments()
+                .map(argument)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }
 
 /// Every agent pays for the tool list in tokens, so it keeps only what helps to make a call.
 fn tighten(schema: &mut Map<String, Value>) {
-    schema
-        .retain(|key, _| matches!(key.as_str(), "type" | "description" | "properties" | "required" | "items" | "enum"));
+    schema.retain(|key, _| {
+        matches!(
+            key.as_str(),
+            "type" | "description" | "properties" | "required" | "items" | "enum"
+        )
+    });
     for (key, value) in schema.iter_mut() {
         match (key.as_str(), value) {
             ("type", kinds @ Value::Array(_)) => *kinds = kinds[0].take(),

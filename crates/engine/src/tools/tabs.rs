@@ -27,7 +27,10 @@ impl DeskTool for Tabs {
         tabs.retain(|tab| cx.observer.may_read(&tab.url()));
         // The caller's own tabs are the last to be left out.
 
-        let mut tabs: Vec<_> = tabs.into_iter().map(|tab| (cx.tabs.holder_of(&tab), tab)).collect();
+        let mut tabs: Vec<_> = tabs
+            .into_iter()
+            .map(|tab| (cx.tabs.holder_of(&tab), tab))
+            .collect();
         tabs.sort_by_key(|(holder, _)| holder.as_deref() != Some(cx.principal.agent()));
         for (holder, tab) in tabs {
             let states = [
@@ -39,7 +42,12 @@ impl DeskTool for Tabs {
                 ("asleep", tab.power().is_asleep()),
             ];
             let mut line = cx.observer.header(&tab, &cx.observer.title_of(&tab));
-            line.extend(states.iter().filter(|(_, holds)| *holds).map(|(state, _)| format!(" {state}")));
+            line.extend(
+                states
+                    .iter()
+                    .filter(|(_, holds)| *holds)
+                    .map(|(state, _)| format!(" {state}")),
+            );
             line.extend(
                 holder
                     .as_ref()
@@ -56,7 +64,10 @@ impl DeskTool for Tabs {
             data.push(json!({ "tab": tab.id.to_string(), "title": title, "url": url, "agent": holder, "current": current == Some(tab.id) }));
         }
         if left_out > 0 {
-            cx.reply.say(format!("... {}: wait_for_tab finds one", counted(left_out, "more tab")));
+            cx.reply.say(format!(
+                "... {}: wait_for_tab finds one",
+                counted(left_out, "more tab")
+            ));
         } else if data.is_empty() {
             cx.reply.say("No tab is open");
         }
@@ -109,9 +120,16 @@ impl TabTool for CloseTab {
     async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
         let tab = cx.tab;
         cx.tabs.close(tab).await?;
-        let place = cx.tabs.current().map_or("you have no tab now".into(), |current| {
-            format!("your tab is {}", cx.observer.header(&current, &cx.observer.title_of(&current)))
-        });
+        let place = cx
+            .tabs
+            .current()
+            .map_or("you have no tab now".into(), |current| {
+                format!(
+                    "your tab is {}",
+                    cx.observer
+                        .header(&current, &cx.observer.title_of(&current))
+                )
+            });
         cx.reply.say(format!("Closed {}; {place}", tab.id));
         Ok(Show::Nothing)
     }

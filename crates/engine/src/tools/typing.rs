@@ -31,7 +31,11 @@ impl Tool for Type {
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        Ok(if self.submit { Intent::Input } else { Intent::Type })
+        Ok(if self.submit {
+            Intent::Input
+        } else {
+            Intent::Type
+        })
     }
 }
 
@@ -40,7 +44,10 @@ impl InputTool for Type {
         let typed = type_into(cx, self.r#ref, &self.text.0, self.clear.unwrap_or(true)).await?;
         match typed {
             Typed::Ignored | Typed::Differs(None) if self.submit => {
-                return Err(Failure::NotAccepted { reference: self.r#ref, state: "nothing was submitted".into() });
+                return Err(Failure::NotAccepted {
+                    reference: self.r#ref,
+                    state: "nothing was submitted".into(),
+                });
             }
             Typed::FieldGone => {}
             _ if self.submit => cx.tab.keyboard().press_named("Enter").await?,
@@ -55,17 +62,31 @@ impl InputTool for Type {
 }
 
 /// Types, and says so if the field then holds something else.
-async fn type_into(cx: &mut InputContext<'_>, reference: Ref, text: &str, replace: bool) -> Result<Typed> {
-    let typed = cx.tab.fields().type_text(cx.targets.node(reference), text, replace).await?;
+async fn type_into(
+    cx: &mut InputContext<'_>,
+    reference: Ref,
+    text: &str,
+    replace: bool,
+) -> Result<Typed> {
+    let typed = cx
+        .tab
+        .fields()
+        .type_text(cx.targets.node(reference), text, replace)
+        .await?;
     let remark = match &typed {
         Typed::AsGiven => return Ok(typed),
         Typed::Differs(Some(content)) => {
-            format!("holds {}, which differs from what was typed", cx.quote(content, 200))
+            format!(
+                "holds {}, which differs from what was typed",
+                cx.quote(content, 200)
+            )
         }
         Typed::Differs(None) => "holds something that differs from what was typed".into(),
         Typed::Ignored => "does not hold what was typed: its content is as before".into(),
         Typed::Unreadable => "passes its keys to an editor, so check the text on the page".into(),
-        Typed::FieldGone => "went away during the typing, so it was not read back or submitted".into(),
+        Typed::FieldGone => {
+            "went away during the typing, so it was not read back or submitted".into()
+        }
     };
     cx.reply.say(format!("Field {reference} {remark}"));
     Ok(typed)
@@ -96,16 +117,20 @@ impl Tool for FillForm {
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
         let is_usable = (1..=MOST_FIELDS).contains(&self.fields.len());
-        is_usable
-            .then_some(Intent::Input)
-            .ok_or_else(|| Failure::argument(format!("fields must have 1 to {MOST_FIELDS} entries")))
+        is_usable.then_some(Intent::Input).ok_or_else(|| {
+            Failure::argument(format!("fields must have 1 to {MOST_FIELDS} entries"))
+        })
     }
 }
 
 impl InputTool for FillForm {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         // Checked first, so that a wrong value does not leave the form half filled.
-        let switches = self.fields.iter().map(|field| field.as_switch(cx)).collect::<Result<Vec<_>>>()?;
+        let switches = self
+            .fields
+            .iter()
+            .map(|field| field.as_switch(cx))
+            .collect::<Result<Vec<_>>>()?;
         for (done, (field, switch)) in self.fields.iter().zip(switches).enumerate() {
             // The line stays if a failure or a dialog ends the call here.
             cx.reply.set_progress(Some(format!(
@@ -133,7 +158,10 @@ impl Field {
         match self.value.0.trim().to_ascii_lowercase().as_str() {
             "true" | "on" | "yes" | "checked" | "1" => Ok(Some(true)),
             "false" | "off" | "no" | "unchecked" | "0" => Ok(Some(false)),
-            _ => Err(Failure::argument(format!("{} is on or off, so its value is \"true\" or \"false\"", self.r#ref))),
+            _ => Err(Failure::argument(format!(
+                "{} is on or off, so its value is \"true\" or \"false\"",
+                self.r#ref
+            ))),
         }
     }
 
@@ -167,7 +195,9 @@ impl Field {
                 chosen => return chosen,
             }
         }
-        type_into(cx, reference, &self.value.0, true).await.map(drop)
+        type_into(cx, reference, &self.value.0, true)
+            .await
+            .map(drop)
     }
 }
 
@@ -184,11 +214,22 @@ impl Tool for Press {
     type Uses = Arc<Clipboard>;
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        Ok(if self.key.0.parse::<Chord>()?.only_moves() { Intent::Browse } else { Intent::Input })
+        Ok(if self.key.0.parse::<Chord>()?.only_moves() {
+            Intent::Browse
+        } else {
+            Intent::Input
+        })
     }
 
     fn reach(&self) -> Reach {
-        Reach { aimed: Some(Aimed::Focus), is_press: self.key.0.parse::<Chord>().is_ok_and(|chord| chord.activates()) }
+        Reach {
+            aimed: Some(Aimed::Focus),
+            is_press: self
+                .key
+                .0
+                .parse::<Chord>()
+                .is_ok_and(|chord| chord.activates()),
+        }
     }
 }
 
@@ -211,11 +252,17 @@ impl InputTool for Press {
         } else {
             tab.keyboard().press(&chord).await?;
         }
-        if let Some(node) = tab.keyboard().focus().await.filter(|&node| Some(node) != before) {
+        if let Some(node) = tab
+            .keyboard()
+            .focus()
+            .await
+            .filter(|&node| Some(node) != before)
+        {
             let page = cx.observer.look(tab).await?;
             if let Some((_, line)) = page.lines_of(node).next() {
                 let number = cx.observer.with_refs(tab, |refs| refs(line));
-                cx.reply.say(format!("The focus is on [e{number}] {}", line.meaning));
+                cx.reply
+                    .say(format!("The focus is on [e{number}] {}", line.meaning));
             }
         }
         Ok(Show::Changes)

@@ -33,20 +33,40 @@ impl Tool for UnlockExtension {
 }
 
 impl DeskTool for UnlockExtension {
-    async fn run(&mut self, cx: &mut DeskContext<'_>, (extensions, requests): Self::Uses) -> Result<Next> {
+    async fn run(
+        &mut self,
+        cx: &mut DeskContext<'_>,
+        (extensions, requests): Self::Uses,
+    ) -> Result<Next> {
         let extension = find_enabled(&extensions, &self.extension)?;
         // Unless a profile vouches for the field in a waiting page, it is the one on a home page that nobody has touched.
         // Elsewhere the same password may open the keys, or agree to a request.
         let mut waiting = own_tab_of(cx, &extension, |tab| requests.is_waiting(tab.id));
         if let Some((tab, wallet)) = waiting.take().zip(extensions.wallet(&extension.id)) {
-            waiting = wallet.state(&tab).await.is_some_and(|state| state.may_unlock).then_some(tab);
+            waiting = wallet
+                .state(&tab)
+                .await
+                .is_some_and(|state| state.may_unlock)
+                .then_some(tab);
         }
         let is_untouched = waiting.is_none();
         let tab = match waiting {
             Some(tab) => tab,
-            None => open_page(cx, &extension, address_in(&extensions, &extension, None)?, Reuse::Never).await?,
+            None => {
+                open_page(
+                    cx,
+                    &extension,
+                    address_in(&extensions, &extension, None)?,
+                    Reuse::Never,
+                )
+                .await?
+            }
         };
-        let unlock = Unlock { id: extension.id, secret: self.secret.clone(), is_untouched };
+        let unlock = Unlock {
+            id: extension.id,
+            secret: self.secret.clone(),
+            is_untouched,
+        };
         Ok(Next::Run(Box::new(Request::input(unlock, Some(tab.id)))))
     }
 }
@@ -69,7 +89,11 @@ impl Tool for Unlock {
 }
 
 impl InputTool for Unlock {
-    async fn run(&mut self, cx: &mut InputContext<'_>, (extensions, vault): Self::Uses) -> Result<Show> {
+    async fn run(
+        &mut self,
+        cx: &mut InputContext<'_>,
+        (extensions, vault): Self::Uses,
+    ) -> Result<Show> {
         let tab = cx.tab;
         let extension = extensions.find(&self.id)?;
         let Some(field) = unlock_field(cx, &extension).await? else {
@@ -78,7 +102,11 @@ impl InputTool for Unlock {
                 None => None,
             };
             let is_open = state.is_some_and(|state| !state.is_locked && !state.is_new);
-            let found = if is_open { "is unlocked already" } else { "asks for no password" };
+            let found = if is_open {
+                "is unlocked already"
+            } else {
+                "asks for no password"
+            };
             cx.reply.say(format!("{} {found}", extension.label()));
             return Ok(Show::Page);
         };
@@ -93,21 +121,25 @@ impl InputTool for Unlock {
         tab.keyboard().press_named("Enter").await?;
         let limit = Instant::now() + PATIENCE;
         let complaint = loop {
-            tab.changes().next_mutation(Duration::from_millis(200)).await;
+            tab.changes()
+                .next_mutation(Duration::from_millis(200))
+                .await;
             let page = cx.observer.look(tab).await?;
             if page.lines_of(field.node).next().is_none() {
                 cx.reply.say(format!("unlocked: {}", extension.label()));
                 return Ok(Show::Page);
             }
-            let complaint = evidence::complaint(&before, &page).map(|line| cx.quote(&line.meaning.name, 200));
+            let complaint =
+                evidence::complaint(&before, &page).map(|line| cx.quote(&line.meaning.name, 200));
             if complaint.is_some() || Instant::now() >= limit {
                 break complaint;
             }
         };
         drop(tab.fields().clear_field(field.node).await);
-        Err(complaint.map_or(Failure::SignInUnknown("it is still locked; look at the page"), |said| {
-            Failure::Rejected(format!("it says {said}"))
-        }))
+        Err(complaint.map_or(
+            Failure::SignInUnknown("it is still locked; look at the page"),
+            |said| Failure::Rejected(format!("it says {said}")),
+        ))
     }
 }
 

@@ -26,13 +26,19 @@ impl Tool for Upload {
 
     fn intent(&self, principal: &Principal) -> Result<Intent> {
         if !(1..=MOST_FILES).contains(&self.paths.len()) {
-            return Err(Failure::argument(format!("paths must have 1 to {MOST_FILES} entries")));
+            return Err(Failure::argument(format!(
+                "paths must have 1 to {MOST_FILES} entries"
+            )));
         }
         let mut files = Vec::new();
         for path in &self.paths {
-            let path = principal.working_folder().map_or_else(|| path.clone(), |folder| folder.join(path));
+            let path = principal
+                .working_folder()
+                .map_or_else(|| path.clone(), |folder| folder.join(path));
             if !path.is_absolute() {
-                return Err(Failure::argument("paths must be full paths, as this caller has no working folder"));
+                return Err(Failure::argument(
+                    "paths must be full paths, as this caller has no working folder",
+                ));
             }
             files.push(marlin_os::resolve_links(&path));
         }
@@ -42,9 +48,14 @@ impl Tool for Upload {
 
 impl InputTool for Upload {
     async fn run(&mut self, cx: &mut InputContext<'_>, uploads: Self::Uses) -> Result<Show> {
-        let Intent::Upload { files } = cx.intent else { unreachable!("the intent is this tool's own") };
+        let Intent::Upload { files } = cx.intent else {
+            unreachable!("the intent is this tool's own")
+        };
         // Only now, so that a refusal does not tell which files exist. A folder would give the page all that is in it.
-        if let Some(path) = files.iter().find(|path| !path.symlink_metadata().is_ok_and(|found| found.is_file())) {
+        if let Some(path) = files
+            .iter()
+            .find(|path| !path.symlink_metadata().is_ok_and(|found| found.is_file()))
+        {
             return Err(Failure::argument(format!("paths: {path:?} is not a file")));
         }
         let files = if cx.permit.digests.is_empty() {
@@ -53,8 +64,12 @@ impl InputTool for Upload {
         } else {
             uploads.copy(cx.tab.id, files, &cx.permit.digests).await?
         };
-        cx.tab.uploads().upload(cx.targets.node(self.r#ref), &files, cx.action).await?;
-        cx.reply.say(format!("Gave the page {}", counted(files.len(), "file")));
+        cx.tab
+            .uploads()
+            .upload(cx.targets.node(self.r#ref), &files, cx.action)
+            .await?;
+        cx.reply
+            .say(format!("Gave the page {}", counted(files.len(), "file")));
         Ok(Show::Changes)
     }
 }

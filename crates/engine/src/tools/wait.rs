@@ -38,7 +38,10 @@ impl Tool for Wait {
     type Uses = ();
 
     fn resumes(&self) -> Option<(String, Option<Duration>)> {
-        Some((self.approval.as_ref()?.trim().to_owned(), self.timeout_ms.map(Duration::from_millis)))
+        Some((
+            self.approval.as_ref()?.trim().to_owned(),
+            self.timeout_ms.map(Duration::from_millis),
+        ))
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
@@ -77,7 +80,10 @@ impl TabTool for Wait {
             drop(turn);
             let quoted = quote_up_to(text, 100);
             if is_shown == self.text.is_some() {
-                cx.reply.say(format!("The text {quoted} is {}", if is_shown { "there" } else { "gone" }));
+                cx.reply.say(format!(
+                    "The text {quoted} is {}",
+                    if is_shown { "there" } else { "gone" }
+                ));
                 return Ok(Show::ChangesIfAny);
             }
             if !looks_again(tab, looked, Some(began + patience)).await {
@@ -86,7 +92,10 @@ impl TabTool for Wait {
                     false if page.texts().has_part(text) => "is only inside a longer word",
                     false => "has not appeared",
                 };
-                return Err(Failure::WaitedInVain(format!("{quoted} {state} after {:.1} s", patience.as_secs_f64())));
+                return Err(Failure::WaitedInVain(format!(
+                    "{quoted} {state} after {:.1} s",
+                    patience.as_secs_f64()
+                )));
             }
         }
     }
@@ -94,7 +103,9 @@ impl TabTool for Wait {
 
 /// Waits for the page to change, unless time is up. A large page is left time for its own work.
 pub async fn looks_again(tab: &Tab, looked: Instant, until: Option<Instant>) -> bool {
-    let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else { return false };
+    let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) else {
+        return false;
+    };
     let pause = RECHECK.max(4 * looked.elapsed()).min(left);
     if tab.dialog().is_some() {
         tokio::time::sleep(pause).await
@@ -123,7 +134,11 @@ impl Tool for WaitForTab {
 }
 
 impl DeskTool for WaitForTab {
-    async fn run(&mut self, cx: &mut DeskContext<'_>, (extensions, requests): Self::Uses) -> Result<Next> {
+    async fn run(
+        &mut self,
+        cx: &mut DeskContext<'_>,
+        (extensions, requests): Self::Uses,
+    ) -> Result<Next> {
         let wanted = self.r#match.to_lowercase();
         let patience = patience(self.timeout_ms);
         let began = Instant::now();
@@ -145,11 +160,9 @@ impl DeskTool for WaitForTab {
                     .any(|text| text.to_lowercase().contains(&wanted)),
             };
             let current = cx.tabs.current().map(|tab| tab.id);
-            let tabs = cx
-                .browser
-                .tabs()
-                .into_iter()
-                .filter(|tab| cx.observer.may_read(&tab.url()) && cx.tabs.is_free(tab) && fits(tab));
+            let tabs = cx.browser.tabs().into_iter().filter(|tab| {
+                cx.observer.may_read(&tab.url()) && cx.tabs.is_free(tab) && fits(tab)
+            });
             // The newest, and the current one only if there is no other.
             let found = tabs.max_by_key(|tab| (is_waiting(tab), Some(tab.id) != current, tab.id));
 
@@ -173,10 +186,14 @@ impl DeskTool for WaitForTab {
 
 /// If the words name a wallet, its ID if it is installed. Any site can put that name in its title.
 fn wallet_named(extensions: &Extensions, words: &str) -> Option<Option<String>> {
-    let installed =
-        extensions.find(words).ok().filter(|found| found.is_wallet() && found.name.to_lowercase().starts_with(words));
+    let installed = extensions
+        .find(words)
+        .ok()
+        .filter(|found| found.is_wallet() && found.name.to_lowercase().starts_with(words));
     match (installed, words.split(' ').find_map(Profile::named)) {
         (Some(wallet), _) => Some(Some(wallet.id)),
-        (None, known) => known.map(|profile| extensions.find(&profile.name).ok().map(|wallet| wallet.id)),
+        (None, known) => {
+            known.map(|profile| extensions.find(&profile.name).ok().map(|wallet| wallet.id))
+        }
     }
 }

@@ -31,14 +31,24 @@ impl Confirmation<'_> {
         record: &CallRecord,
         reply: &mut Draft,
     ) -> Result<()> {
-        let Self { wallet, tab, request, .. } = *self;
+        let Self {
+            wallet,
+            tab,
+            request,
+            ..
+        } = *self;
         let address = tab.url();
         let pin_script = wallet.profile.pin_script(&request.id);
         let needs_pin = pin_script.is_some();
         if let Some(pin_script) = pin_script {
-            let outcome = wallet.state(tab).await.and_then(|state| state.outcome_of(request));
+            let outcome = wallet
+                .state(tab)
+                .await
+                .and_then(|state| state.outcome_of(request));
             if outcome != Some(Outcome::Waiting) {
-                tab.navigator().load(tab.wallet_page().reload_with(pin_script)).await?;
+                tab.navigator()
+                    .load(tab.wallet_page().reload_with(pin_script))
+                    .await?;
             }
         } else if requests.is_stale(tab.id, &request.id) {
             // A view can go on showing a request that has left the queue, and would answer the next as if it were that one.
@@ -47,8 +57,15 @@ impl Confirmation<'_> {
         press_steps(wallet, tab, &address, request, needs_pin).await?;
 
         // The window may close at any moment from here on, which ends the call.
-        let how = if self.is_approved_by_owner { "Signed with the owner's approval" } else { "Signed without asking" };
-        reply.add_event(EventKind::Signed, format!("{how}: {}", summary(&wallet.name, &request.meaning())));
+        let how = if self.is_approved_by_owner {
+            "Signed with the owner's approval"
+        } else {
+            "Signed without asking"
+        };
+        reply.add_event(
+            EventKind::Signed,
+            format!("{how}: {}", summary(&wallet.name, &request.meaning())),
+        );
         record.audit(desk, Milestone::Confirmed).await?;
         let sent = self.until_sent(reply).await;
         if sent.is_err() {
@@ -61,11 +78,19 @@ impl Confirmation<'_> {
     }
 
     async fn until_sent(&self, reply: &mut Draft) -> Result<()> {
-        let Self { wallet, tab, request: judged, .. } = *self;
+        let Self {
+            wallet,
+            tab,
+            request: judged,
+            ..
+        } = *self;
         let limit = Instant::now() + PATIENCE;
         while let Some(state) = wallet.state(tab).await {
             let outcome = state.outcome_of(judged);
-            let is_queued = state.request.as_ref().is_some_and(|request| request.id == judged.id);
+            let is_queued = state
+                .request
+                .as_ref()
+                .is_some_and(|request| request.id == judged.id);
             let is_pending = is_queued || outcome == Some(Outcome::Waiting);
             let is_sending = state.is_busy && state.request.is_none();
             if outcome == Some(Outcome::Missed) {
@@ -84,24 +109,44 @@ impl Confirmation<'_> {
     }
 }
 
-async fn press_steps(wallet: &Wallet, tab: &Tab, address: &str, judged: &Request, needs_pin: bool) -> Result<()> {
+async fn press_steps(
+    wallet: &Wallet,
+    tab: &Tab,
+    address: &str,
+    judged: &Request,
+    needs_pin: bool,
+) -> Result<()> {
     let profile = wallet.profile;
-    let new_alarm = if judged.is_flagged { "" } else { &profile.alarm };
+    let new_alarm = if judged.is_flagged {
+        ""
+    } else {
+        &profile.alarm
+    };
     let limit = Instant::now() + PATIENCE;
     let is_judged = |now: Request| {
         // The alarm on the screen is checked along with the press.
         (judged.is_flagged || !now.is_flagged)
-            && Request { is_flagged: judged.is_flagged, ..now }.fingerprint() == judged.fingerprint()
+            && Request {
+                is_flagged: judged.is_flagged,
+                ..now
+            }
+            .fingerprint()
+                == judged.fingerprint()
     };
     let mut has_pressed = false;
     loop {
         // Nothing is pressed in a release that the pin does not take hold in.
-        let state = wallet.state(tab).await.filter(|state| !needs_pin || state.outcome_of(judged).is_some());
+        let state = wallet
+            .state(tab)
+            .await
+            .filter(|state| !needs_pin || state.outcome_of(judged).is_some());
         let pressed = match state.map(|state| state.request.is_some_and(is_judged)) {
             Some(false) if has_pressed => return Err(Failure::WalletUnfinished),
             Some(false) => return Err(Failure::RequestChanged),
             Some(true) if tab.url() == address => {
-                tab.wallet_page().press_next_step(address, &profile.confirm, new_alarm, &profile.checking).await?
+                tab.wallet_page()
+                    .press_next_step(address, &profile.confirm, new_alarm, &profile.checking)
+                    .await?
             }
             // It is loading.
             _ => Pressed::None,

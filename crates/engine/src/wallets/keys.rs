@@ -13,29 +13,44 @@ const SHORTEST_KEY: usize = 51;
 impl Wallet {
     /// `address` is where the tab was when the capture began.
     pub async fn hide_keys(&self, tab: &Tab, address: &str, scene: &mut Scene) -> Result<()> {
-        let is_known = [address, &tab.url()].iter().any(|address| self.profile.shows_keys(address));
+        let is_known = [address, &tab.url()]
+            .iter()
+            .any(|address| self.profile.shows_keys(address));
         if is_known || has_phrase(scene.texts()) {
             let is_new = is_known && self.state(tab).await.is_some_and(|state| state.is_new);
-            scene.veil(&if is_new { tab.wallet_page().select(&self.profile.past_keys).await? } else { Vec::new() });
+            scene.veil(&if is_new {
+                tab.wallet_page().select(&self.profile.past_keys).await?
+            } else {
+                Vec::new()
+            });
         }
-        scene.redact(&Redaction { find: &find_keys, mask: marlin_vault::MASK, across_pieces: false });
+        scene.redact(&Redaction {
+            find: &find_keys,
+            mask: marlin_vault::MASK,
+            across_pieces: false,
+        });
         Ok(())
     }
 }
 
 /// The words may be numbered, and each in an element of its own.
 fn has_phrase<'t>(texts: impl Iterator<Item = &'t str>) -> bool {
-    let words =
-        texts.flat_map(|text| text.split(|letter: char| !letter.is_alphabetic())).filter(|word| !word.is_empty());
+    let words = texts
+        .flat_map(|text| text.split(|letter: char| !letter.is_alphabetic()))
+        .filter(|word| !word.is_empty());
     let mut run = 0;
-    words.map(|word| bip39::Language::English.find_word(&word.to_lowercase())).any(|found| {
-        run = if found.is_some() { run + 1 } else { 0 };
-        run >= SHORTEST_PHRASE
-    })
+    words
+        .map(|word| bip39::Language::English.find_word(&word.to_lowercase()))
+        .any(|found| {
+            run = if found.is_some() { run + 1 } else { 0 };
+            run >= SHORTEST_PHRASE
+        })
 }
 
 fn find_keys(text: &str) -> Vec<Range<usize>> {
-    let runs = text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|run| run.len() >= SHORTEST_KEY);
+    let runs = text
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|run| run.len() >= SHORTEST_KEY);
     // An amount can be as long.
     let runs = runs.filter(|run| run.contains(char::is_alphabetic));
     let start = |run: &str| run.as_ptr().addr() - text.as_ptr().addr();

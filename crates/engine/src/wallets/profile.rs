@@ -5,8 +5,14 @@ use std::sync::LazyLock;
 
 /// Each wallet's data, and its reader, whose type is in `reader.d.ts`.
 const FILES: [(&str, Option<&str>); 7] = [
-    (include_str!("../../wallets/metamask.toml"), Some(include_str!("../../wallets/metamask.js"))),
-    (include_str!("../../wallets/rabby.toml"), Some(include_str!("../../wallets/rabby.js"))),
+    (
+        include_str!("../../wallets/metamask.toml"),
+        Some(include_str!("../../wallets/metamask.js")),
+    ),
+    (
+        include_str!("../../wallets/rabby.toml"),
+        Some(include_str!("../../wallets/rabby.js")),
+    ),
     (include_str!("../../wallets/phantom.toml"), None),
     (include_str!("../../wallets/coinbase.toml"), None),
     (include_str!("../../wallets/okx.toml"), None),
@@ -15,8 +21,10 @@ const FILES: [(&str, Option<&str>); 7] = [
 ];
 
 /// For a wallet of which nothing is known.
-pub(crate) static GENERIC: LazyLock<Profile> =
-    LazyLock::new(|| Profile { name: "generic".into(), ..Profile::default() });
+pub(crate) static GENERIC: LazyLock<Profile> = LazyLock::new(|| Profile {
+    name: "generic".into(),
+    ..Profile::default()
+});
 
 /// A route is what follows `#` in a wallet's address, and one that ends in `*` is a prefix. Controls are CSS selectors.
 #[derive(Default, Deserialize)]
@@ -58,22 +66,37 @@ pub(crate) struct Profile {
 }
 
 pub(crate) fn profiles() -> &'static [Profile] {
-    static PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(|| FILES.into_iter().map(Profile::parse).collect());
+    static PROFILES: LazyLock<Vec<Profile>> =
+        LazyLock::new(|| FILES.into_iter().map(Profile::parse).collect());
     &PROFILES
 }
 
 fn route_of(address: &str) -> String {
     let fragment = address.split_once('#').unwrap_or_default().1;
-    format!("/{}", fragment.split('?').next().unwrap_or_default().trim_matches('/'))
+    format!(
+        "/{}",
+        fragment
+            .split('?')
+            .next()
+            .unwrap_or_default()
+            .trim_matches('/')
+    )
 }
 
 fn is_listed(routes: &[String], route: &str) -> bool {
-    routes.iter().any(|listed| listed.strip_suffix('*').map_or(route == listed, |prefix| route.starts_with(prefix)))
+    routes.iter().any(|listed| {
+        listed
+            .strip_suffix('*')
+            .map_or(route == listed, |prefix| route.starts_with(prefix))
+    })
 }
 
 impl Profile {
     fn parse((data, reader): (&str, Option<&'static str>)) -> Self {
-        Self { reader, ..toml_edit::de::from_str(data).expect("a test reads every profile") }
+        Self {
+            reader,
+            ..toml_edit::de::from_str(data).expect("a test reads every profile")
+        }
     }
 
     pub fn has_reader(&self) -> bool {
@@ -90,16 +113,24 @@ impl Profile {
         if !self.needs_pin {
             return None;
         }
-        self.call_reader(&format!("pin({})", serde_json::json!({ "id": request_id, "rejecting": self.reject })))
+        self.call_reader(&format!(
+            "pin({})",
+            serde_json::json!({ "id": request_id, "rejecting": self.reject })
+        ))
     }
 
     fn call_reader(&self, call: &str) -> Option<String> {
-        Some(format!("(() => {{ const reader = {}\nreturn reader.{call}; }})()", self.reader?))
+        Some(format!(
+            "(() => {{ const reader = {}\nreturn reader.{call}; }})()",
+            self.reader?
+        ))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
         let name = name.trim().to_lowercase();
-        profiles().iter().find(|profile| name.trim_end_matches(" wallet") == profile.name.to_lowercase())
+        profiles()
+            .iter()
+            .find(|profile| name.trim_end_matches(" wallet") == profile.name.to_lowercase())
     }
 
     pub fn with_id(id: &str) -> Option<&'static Self> {
@@ -117,7 +148,10 @@ impl Profile {
     /// A router may resolve dots and escapes to some other route.
     fn is_plainly_at(&self, routes: &[String], address: &str) -> bool {
         let route = route_of(address);
-        is_listed(routes, &route) && !route.contains("..") && !route.contains('%') && !self.shows_keys(address)
+        is_listed(routes, &route)
+            && !route.contains("..")
+            && !route.contains('%')
+            && !self.shows_keys(address)
     }
 
     pub fn shows_keys(&self, address: &str) -> bool {
@@ -128,12 +162,17 @@ impl Profile {
     pub fn may_open(&self, address: &url::Url, own_pages: &[&str]) -> bool {
         let page = address.path().trim_start_matches('/');
         if self.pages.is_empty() {
-            return own_pages.contains(&address[url::Position::BeforePath..].trim_start_matches('/'));
+            return own_pages
+                .contains(&address[url::Position::BeforePath..].trim_start_matches('/'));
         }
         let is_own = self.pages.iter().any(|own| own == page);
         let has_query = address.query().is_some();
         let address = address.as_str();
-        is_own && !has_query && (route_of(address) == "/" || self.is_browsing(address) || self.is_onboarding(address))
+        is_own
+            && !has_query
+            && (route_of(address) == "/"
+                || self.is_browsing(address)
+                || self.is_onboarding(address))
     }
 }
 
@@ -144,7 +183,10 @@ mod tests {
     #[test]
     fn every_profile_is_found_by_name_and_by_id() {
         for profile in profiles() {
-            assert_eq!(marlin_package::id_in(&profile.id).as_ref(), Some(&profile.id));
+            assert_eq!(
+                marlin_package::id_in(&profile.id).as_ref(),
+                Some(&profile.id)
+            );
             assert!(
                 Profile::named(&format!("{} Wallet", profile.name.to_uppercase()))
                     .is_some_and(|found| found.id == profile.id)
@@ -165,7 +207,10 @@ mod tests {
             "/new-user/Backup-Seed-Phrase/",
         ] {
             let address = format!("x#{route}");
-            assert!(!rabby.is_browsing(&address) && !rabby.is_onboarding(&address), "{route}");
+            assert!(
+                !rabby.is_browsing(&address) && !rabby.is_onboarding(&address),
+                "{route}"
+            );
         }
     }
 }

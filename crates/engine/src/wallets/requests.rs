@@ -30,18 +30,30 @@ struct View {
 }
 
 pub(super) fn summary(wallet: &str, meaning: &Meaning) -> String {
-    let rows = meaning
-        .rows
+    let rows = meaning.rows.iter().take(8).map(|(label, value)| {
+        format!(
+            " {}={}",
+            label.to_lowercase().replace(' ', "-"),
+            quote_up_to(value, 120)
+        )
+    });
+    let warnings = meaning
+        .warnings
         .iter()
-        .take(8)
-        .map(|(label, value)| format!(" {}={}", label.to_lowercase().replace(' ', "-"), quote_up_to(value, 120)));
-    let warnings = meaning.warnings.iter().map(|warning| format!(". {warning}"));
-    format!("{wallet}: {},{}", meaning.action, rows.chain(warnings).collect::<String>())
+        .map(|warning| format!(". {warning}"));
+    format!(
+        "{wallet}: {},{}",
+        meaning.action,
+        rows.chain(warnings).collect::<String>()
+    )
 }
 
 impl WalletRequests {
     pub fn new(agents: Arc<Agents>) -> Self {
-        Self { agents, views: Mutex::default() }
+        Self {
+            agents,
+            views: Mutex::default(),
+        }
     }
 
     pub fn forget_tab(&self, tab: TabId) {
@@ -59,35 +71,55 @@ impl WalletRequests {
 
     /// Whether the page was loaded for another request than this one. The caller then loads it again.
     pub(super) fn is_stale(&self, tab: TabId, id: &str) -> bool {
-        self.views.lock().entry(tab).or_default().first.replace(id.to_owned()).is_none_or(|first| first != id)
+        self.views
+            .lock()
+            .entry(tab)
+            .or_default()
+            .first
+            .replace(id.to_owned())
+            .is_none_or(|first| first != id)
     }
 
     /// Reads a wallet's page, and gives it to the agent whose site it has something to say to.
     pub async fn announce(&self, browser: &Browser, wallet: &Wallet, tab: &Tab) {
         let state = wallet.state(tab).await;
         let is_locked = state.as_ref().is_some_and(|state| state.is_locked);
-        let is_unclaimed = self.agents.tab(tab.id).is_some_and(|tab| tab.holder.is_none());
-        let request = if is_locked { None } else { state.and_then(|state| state.request) };
+        let is_unclaimed = self
+            .agents
+            .tab(tab.id)
+            .is_some_and(|tab| tab.holder.is_none());
+        let request = if is_locked {
+            None
+        } else {
+            state.and_then(|state| state.request)
+        };
         let (subject, news) = match &request {
-            Some(request) => {
-                (request.id.clone(), format!("is a request in {}", summary(&wallet.name, &request.meaning())))
-            }
-            None if is_locked && is_unclaimed => {
-                ("locked".into(), format!("is {}, which is locked; use unlock_extension", wallet.name))
-            }
+            Some(request) => (
+                request.id.clone(),
+                format!(
+                    "is a request in {}",
+                    summary(&wallet.name, &request.meaning())
+                ),
+            ),
+            None if is_locked && is_unclaimed => (
+                "locked".into(),
+                format!("is {}, which is locked; use unlock_extension", wallet.name),
+            ),
             None if is_unclaimed && !wallet.profile.has_reader() => {
                 ("opened".into(), format!("was opened by {}", wallet.name))
             }
             None => {
                 // A page that stays open, as a tab or a side panel does, no longer waits.
-                let has_left = !wallet.profile.pages.is_empty() && wallet.profile.is_browsing(&tab.url());
+                let has_left =
+                    !wallet.profile.pages.is_empty() && wallet.profile.is_browsing(&tab.url());
                 if has_left && let Some(view) = self.views.lock().get_mut(&tab.id) {
                     view.waiting_for = None;
                 }
                 return;
             }
         };
-        let requester = self.find_requester(browser, request.as_ref().map(|request| &request.origin));
+        let requester =
+            self.find_requester(browser, request.as_ref().map(|request| &request.origin));
 
         let mut views = self.views.lock();
         if self.agents.tab(tab.id).is_none() {
@@ -101,13 +133,18 @@ impl WalletRequests {
         if is_new && let Some((site, agent)) = requester {
             view.waiting_for = Some(site);
             self.agents.give(&agent, tab.id);
-            self.agents.notify(&agent, Notice::Wallet { tab: tab.id, news });
+            self.agents
+                .notify(&agent, Notice::Wallet { tab: tab.id, news });
         }
     }
 
     /// The last used tab that has this origin in it, and the agent that acted there. With no origin, any site will do
     /// if it was used just now.
-    fn find_requester(&self, browser: &Browser, origin: Option<&String>) -> Option<(TabId, String)> {
+    fn find_requester(
+        &self,
+        browser: &Browser,
+        origin: Option<&String>,
+    ) -> Option<(TabId, String)> {
         let candidates = browser.tabs().into_iter().filter_map(|tab| {
             let used = self.agents.tab(tab.id)?;
             let fits = match origin {

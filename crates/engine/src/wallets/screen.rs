@@ -70,9 +70,23 @@ pub(crate) async fn judge_input(
             fingerprint: fingerprint(&dialog.message, &Page::default()),
             control: String::new(),
         };
-        return Ok((WalletFacts { name: wallet.name.clone(), screen, control: Control::Other, is_press: false }, None));
+        return Ok((
+            WalletFacts {
+                name: wallet.name.clone(),
+                screen,
+                control: Control::Other,
+                is_press: false,
+            },
+            None,
+        ));
     }
-    let reach = Reach { aimed: input.target.map(|line| Aimed::Node(line.node)).or(input.reach.aimed), ..input.reach };
+    let reach = Reach {
+        aimed: input
+            .target
+            .map(|line| Aimed::Node(line.node))
+            .or(input.reach.aimed),
+        ..input.reach
+    };
     let profile = wallet.profile;
     let steps = profile.confirm.join(",");
     let harmless = profile.harmless.join(",");
@@ -90,12 +104,23 @@ pub(crate) async fn judge_input(
         DIALOGS,
     ];
     let survey = tab.wallet_page().survey(reach.aimed, &selectors).await?;
-    let [in_unlock, in_step, _, in_new_password, in_reject, in_past_keys, in_never, in_harmless, in_dialog] =
-        survey.within[..]
+    let [
+        in_unlock,
+        in_step,
+        _,
+        in_new_password,
+        in_reject,
+        in_past_keys,
+        in_never,
+        in_harmless,
+        in_dialog,
+    ] = survey.within[..]
     else {
         unreachable!("there is an answer for each selector")
     };
-    let [has_unlock, has_steps, has_alarm, ..] = survey.shown[..] else { unreachable!("as above") };
+    let [has_unlock, has_steps, has_alarm, ..] = survey.shown[..] else {
+        unreachable!("as above")
+    };
     let address = survey.address;
     let is_new = state.as_ref().is_some_and(|state| state.is_new);
     let may_unlock = state.as_ref().is_some_and(|state| state.may_unlock);
@@ -105,9 +130,13 @@ pub(crate) async fn judge_input(
     let is_harmless = is_onboarding || is_browsing && in_harmless && !in_dialog;
     let screen = match state.and_then(|state| state.request) {
         _ if page.is_veiled => Screen::Keys,
-        Some(request) if has_steps || has_unlock => {
-            Screen::Request(Request { is_flagged: request.is_flagged || has_alarm, ..request }.into())
-        }
+        Some(request) if has_steps || has_unlock => Screen::Request(
+            Request {
+                is_flagged: request.is_flagged || has_alarm,
+                ..request
+            }
+            .into(),
+        ),
         _ if is_harmless && !in_step && !in_never => Screen::Harmless,
         _ => Screen::Unknown {
             fingerprint: fingerprint((&address, survey.element), &page),
@@ -117,34 +146,70 @@ pub(crate) async fn judge_input(
     };
 
     let gated = |only: &[&str], never: &[&str]| {
-        let join =
-            |selectors: &[&str]| selectors.iter().copied().filter(|one| !one.is_empty()).collect::<Vec<_>>().join(",");
-        Move::Gated(Gate { address: address.clone(), only: join(only), never: join(never) })
+        let join = |selectors: &[&str]| {
+            selectors
+                .iter()
+                .copied()
+                .filter(|one| !one.is_empty())
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        Move::Gated(Gate {
+            address: address.clone(),
+            only: join(only),
+            never: join(never),
+        })
     };
-    let says_it_rejects = input.target.is_some_and(|line| REJECTING.contains(&&*line.meaning.name.to_lowercase()));
+    let says_it_rejects = input
+        .target
+        .is_some_and(|line| REJECTING.contains(&&*line.meaning.name.to_lowercase()));
     let (control, next) = match &screen {
-        Screen::Keys if in_past_keys && is_new => (Control::Harmless, gated(&[&profile.past_keys], &[])),
+        Screen::Keys if in_past_keys && is_new => {
+            (Control::Harmless, gated(&[&profile.past_keys], &[]))
+        }
         Screen::Keys => (Control::Other, gated(&[], &[])),
         Screen::Harmless if in_new_password && is_onboarding => {
             (Control::Password, gated(&[], &[&steps, &profile.never]))
         }
-        _ if input.is_unlocking || in_unlock && may_unlock => (Control::Password, gated(&[&profile.unlock], &[])),
-        Screen::Request(request) if in_step && reach.is_press => {
-            (Control::Confirm, Move::Confirm(wallet.clone(), request.clone()))
+        _ if input.is_unlocking || in_unlock && may_unlock => {
+            (Control::Password, gated(&[&profile.unlock], &[]))
         }
-        _ if in_reject && reach.is_press => (Control::Harmless, gated(&[&profile.reject], &[&steps])),
-        Screen::Harmless if is_onboarding => (Control::Other, gated(&[], &[&steps, &profile.never])),
-        Screen::Harmless => (Control::Other, gated(&[&harmless], &[&steps, &profile.never, DIALOGS])),
+        Screen::Request(request) if in_step && reach.is_press => (
+            Control::Confirm,
+            Move::Confirm(wallet.clone(), request.clone()),
+        ),
+        _ if in_reject && reach.is_press => {
+            (Control::Harmless, gated(&[&profile.reject], &[&steps]))
+        }
+        Screen::Harmless if is_onboarding => {
+            (Control::Other, gated(&[], &[&steps, &profile.never]))
+        }
+        Screen::Harmless => (
+            Control::Other,
+            gated(&[&harmless], &[&steps, &profile.never, DIALOGS]),
+        ),
         // A browsing route has no request to reject. Its Cancel may send a transaction in place of a pending one.
         _ if says_it_rejects && reach.is_press && !is_browsing => (Control::Harmless, Move::Close),
         _ => (Control::Other, gated(&[], &[])),
     };
-    Ok((WalletFacts { name: wallet.name.clone(), screen, control, is_press: reach.is_press }, Some(next)))
+    Ok((
+        WalletFacts {
+            name: wallet.name.clone(),
+            screen,
+            control,
+            is_press: reach.is_press,
+        },
+        Some(next),
+    ))
 }
 
 /// Keyed, so that no site can make two screens with the same one.
 fn fingerprint(place: impl Hash, page: &Page) -> String {
     static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    let lines: Vec<_> = page.lines.iter().map(|line| (&line.meaning.name, &line.value)).collect();
+    let lines: Vec<_> = page
+        .lines
+        .iter()
+        .map(|line| (&line.meaning.name, &line.value))
+        .collect();
     format!("{:x}", KEY.hash_one((place, lines)))
 }

@@ -48,13 +48,22 @@ pub(crate) enum Outcome {
 impl State {
     /// `None` unless the page is pinned to this request.
     pub fn outcome_of(&self, request: &Request) -> Option<Outcome> {
-        self.pin.as_ref().filter(|pin| pin.id == request.id).map(|pin| pin.outcome)
+        self.pin
+            .as_ref()
+            .filter(|pin| pin.id == request.id)
+            .map(|pin| pin.outcome)
     }
 }
 
 impl Wallet {
     /// `None` if the profile has no reader, or the wallet no longer fits it.
     pub async fn state(&self, tab: &Tab) -> Option<State> {
-        tokio::time::timeout(READ_LIMIT, tab.wallet_page().read_state(self.profile.read_script()?)).await.ok()?.ok()
+        tokio::time::timeout(
+            READ_LIMIT,
+            tab.wallet_page().read_state(self.profile.read_script()?),
+        )
+        .await
+        .ok()?
+        .ok()
     }
 }

@@ -27,11 +27,17 @@ pub async fn run(desk: &Desk, key: Option<String>, value: Option<String>) -> Out
     }
     let entries = Settings::load(desk)?.entries();
     Ok(match key.map(|key| &entries[&key]) {
-        Some(value) => {
-            Answer::success(value.as_str().map_or_else(|| value.to_string(), str::to_owned)).with_data(value)
-        }
+        Some(value) => Answer::success(
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
+        .with_data(value),
         None => {
-            let lines: Vec<_> = entries.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+            let lines: Vec<_> = entries
+                .iter()
+                .map(|(key, value)| format!("{key} = {value}"))
+                .collect();
             Answer::success(lines.join("\n")).with_data(&entries)
         }
     })

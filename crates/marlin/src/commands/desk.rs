@@ -14,7 +14,11 @@ pub async fn start(desk: &Desk) -> Outcome {
 }
 
 pub async fn stop(desk: &Desk) -> Outcome {
-    let state = if launcher::stop(desk).await? { "has stopped" } else { "was not running" };
+    let state = if launcher::stop(desk).await? {
+        "has stopped"
+    } else {
+        "was not running"
+    };
     Ok(Answer::success(format!("Desk {} {state}", desk.name)))
 }
 
@@ -24,14 +28,21 @@ pub async fn status(desk: &Desk) -> Outcome {
         Presence::Between(phase) => phase.word(),
         Presence::Stopped => "not running",
     };
-    let text = format!("Desk {} is {state}\nfolder   {}", desk.name, desk.folder.display());
-    Ok(Answer::success(text)
-        .with_data(json!({ "running": false, "state": state, "desk": desk.name, "folder": desk.folder })))
+    let text = format!(
+        "Desk {} is {state}\nfolder   {}",
+        desk.name,
+        desk.folder.display()
+    );
+    Ok(Answer::success(text).with_data(
+        json!({ "running": false, "state": state, "desk": desk.name, "folder": desk.folder }),
+    ))
 }
 
 async fn describe(desk: &Desk, mut link: Link) -> Outcome {
     link.require_current()?;
-    let status: Status = link.fetch(Request::get("/owner/status"), Vec::new()).await?;
+    let status: Status = link
+        .fetch(Request::get("/owner/status"), Vec::new())
+        .await?;
     let text = format!(
         "Desk {} is running\nfolder   {}\naddress  http://127.0.0.1:{}\npid      {}\nbrowser  {}\ndisplay  {}\nin use   {}, {}",
         desk.name,
@@ -61,20 +72,29 @@ async fn describe(desk: &Desk, mut link: Link) -> Outcome {
 pub fn logs(desk: &Desk, most: usize) -> Outcome {
     let log = desk.read_log()?;
     if log.is_empty() {
-        return Ok(Answer::success(format!("Desk {} has no log yet", desk.name)));
+        return Ok(Answer::success(format!(
+            "Desk {} has no log yet",
+            desk.name
+        )));
     }
     let lines: Vec<_> = log.lines().collect();
-    Ok(Answer::success(lines[lines.len().saturating_sub(most)..].join("\n")))
+    Ok(Answer::success(
+        lines[lines.len().saturating_sub(most)..].join("\n"),
+    ))
 }
 
 pub fn audit(desk: &Desk, most: usize) -> Outcome {
     let entries = desk.audit_entries(most)?;
     let describe = |entry: &serde_json::Value| {
-        let [time, agent, action, outcome, origin, name] = ["time", "agent", "action", "outcome", "origin", "name"]
-            .map(|key| clean(entry[key].as_str().unwrap_or_default()));
-        format!("{}Z {agent:<14} {action:<14} {outcome:<10} {origin} {name}", time.get(..19).unwrap_or_default())
-            .trim_end()
-            .to_owned()
+        let [time, agent, action, outcome, origin, name] =
+            ["time", "agent", "action", "outcome", "origin", "name"]
+                .map(|key| clean(entry[key].as_str().unwrap_or_default()));
+        format!(
+            "{}Z {agent:<14} {action:<14} {outcome:<10} {origin} {name}",
+            time.get(..19).unwrap_or_default()
+        )
+        .trim_end()
+        .to_owned()
     };
     let text = if entries.is_empty() {
         "The audit log is empty".into()
@@ -89,7 +109,10 @@ pub async fn list(any: &Desk) -> Outcome {
     let mut data = Vec::new();
     for desk in any.siblings() {
         let (port, state) = match launcher::find(&desk).await {
-            Ok(Presence::Running(link)) => (Some(link.state.port), format!("running on port {}", link.state.port)),
+            Ok(Presence::Running(link)) => (
+                Some(link.state.port),
+                format!("running on port {}", link.state.port),
+            ),
             Ok(Presence::Between(phase)) => (None, phase.word().into()),
             Ok(Presence::Stopped) => (None, "stopped".into()),
             Err(_) => (None, "does not answer".into()),
@@ -101,14 +124,19 @@ pub async fn list(any: &Desk) -> Outcome {
 }
 
 pub async fn remove(desk: &Desk) -> Outcome {
-    let refuse = |problem: &str| Err(Failure::BadArgument(format!("desk {} {problem}", desk.name)).into());
+    let refuse =
+        |problem: &str| Err(Failure::BadArgument(format!("desk {} {problem}", desk.name)).into());
     if desk.is_default() {
         return refuse("holds the others and cannot be removed");
     } else if !desk.folder.exists() {
         return refuse("does not exist; `marlin desk list` shows those that do");
     }
     require_terminal("removing a desk")?;
-    if prompt(&format!("Delete desk {} with its sign-ins, secrets and downloads? [y/N]", desk.name))? != Some(true) {
+    if prompt(&format!(
+        "Delete desk {} with its sign-ins, secrets and downloads? [y/N]",
+        desk.name
+    ))? != Some(true)
+    {
         return Ok(Answer::success("Nothing was removed"));
     }
     desk.check_not_browsed()?;
@@ -118,5 +146,8 @@ pub async fn remove(desk: &Desk) -> Outcome {
         Outcome::Ok(())
     })?;
     std::fs::remove_dir_all(&desk.folder).map_err(Failure::file(&desk.folder))?;
-    Ok(Answer::success(format!("Desk {} has been removed", desk.name)))
+    Ok(Answer::success(format!(
+        "Desk {} has been removed",
+        desk.name
+    )))
 }

@@ -30,10 +30,14 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Mcp => serve_mcp(desk, agent).await,
         Command::Tool { name, arguments } => {
             let arguments = parse_arguments(&read_arguments(arguments)?)?;
-            Ok(Client::new(desk, agent.unwrap_or(DEFAULT_AGENT.into())).call(&name, &arguments).await)
+            Ok(Client::new(desk, agent.unwrap_or(DEFAULT_AGENT.into()))
+                .call(&name, &arguments)
+                .await)
         }
         Command::Tools { markdown: true } => Ok(Answer::success(reference::markdown())),
-        Command::Tools { markdown: false } => Ok(Answer::success(reference::listing()).with_data(mcp::tool_list())),
+        Command::Tools { markdown: false } => {
+            Ok(Answer::success(reference::listing()).with_data(mcp::tool_list()))
+        }
         Command::Start => desk::start(&desk).await,
         Command::Stop => desk::stop(&desk).await,
         Command::Status => desk::status(&desk).await,
@@ -43,7 +47,9 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Browse { url } => owner::browse(desk, url).await,
         Command::Approvals => owner::approvals(&desk).await,
         Command::Desk(DeskCommand::List) => desk::list(&desk).await,
-        Command::Desk(DeskCommand::Remove { name }) => desk::remove(&Desk::within(desk.home, Some(&name))?).await,
+        Command::Desk(DeskCommand::Remove { name }) => {
+            desk::remove(&Desk::within(desk.home, Some(&name))?).await
+        }
         Command::Secret(command) => secret::run(&desk, command),
         Command::Extension(command) => extension::run(&desk, command).await,
         Command::Account(command) => account::run(&desk, command).await,
@@ -52,7 +58,10 @@ pub async fn run(cli: Cli) -> Outcome {
         Command::Tasks(command) => crate::tasks::run(command, desk, agent, cli.json).await,
         Command::Install(command) => crate::install::run(command, desk, agent, Cli::command).await,
         Command::Demo => demo::run(&desk).await,
-        Command::Version => Ok(Answer::success(format!("marlin {VERSION}")).with_data(json!({ "version": VERSION }))),
+        Command::Version => {
+            Ok(Answer::success(format!("marlin {VERSION}"))
+                .with_data(json!({ "version": VERSION })))
+        }
         Command::Daemon => daemon::run(desk).await,
     }
 }
@@ -73,6 +82,12 @@ fn read_arguments(given: Option<String>) -> Result<Vec<u8>, ServerError> {
         return Ok(given.unwrap_or_default().into_bytes());
     }
     let mut json = Vec::new();
-    std::io::stdin().take(REQUEST_LIMIT as u64 + 1).read_to_end(&mut json)?;
-    if json.len() > REQUEST_LIMIT { Err(ServerError::TooLarge) } else { Ok(json) }
+    std::io::stdin()
+        .take(REQUEST_LIMIT as u64 + 1)
+        .read_to_end(&mut json)?;
+    if json.len() > REQUEST_LIMIT {
+        Err(ServerError::TooLarge)
+    } else {
+        Ok(json)
+    }
 }

@@ -12,12 +12,22 @@ use std::io::{self, IsTerminal, Write};
 
 /// An agent's shell has no terminal, so this keeps what loosens or destroys something with a person.
 pub fn require_terminal(what: &'static str) -> Result<(), ServerError> {
-    if io::stdin().is_terminal() && io::stderr().is_terminal() { Ok(()) } else { Err(ServerError::NeedsTerminal(what)) }
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        Ok(())
+    } else {
+        Err(ServerError::NeedsTerminal(what))
+    }
 }
 
 pub fn ask(question: &str) -> io::Result<String> {
     write!(io::stderr(), "{question} ")?;
-    Ok(io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_owned())
+    Ok(io::stdin()
+        .lines()
+        .next()
+        .transpose()?
+        .unwrap_or_default()
+        .trim()
+        .to_owned())
 }
 
 /// Yes, no, or neither.
@@ -39,14 +49,20 @@ pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
     }
     let mut link = launcher::connect_or_start(desk).await?;
     let keys: Keys = link.fetch(Request::get("/owner/keys"), Vec::new()).await?;
-    let (path, key) = if view { ("view", keys.view) } else { ("ctl", keys.control) };
+    let (path, key) = if view {
+        ("view", keys.view)
+    } else {
+        ("ctl", keys.control)
+    };
     let address = format!("http://127.0.0.1:{}/{path}#{key}", link.state.port);
     if print {
         return Ok(Answer::success(address));
     }
     // Other users can read a command line, so the browser is given a private file that leads to the address.
     let opener = desk.file(OPENER_FILE);
-    let page = format!("<!doctype html><title>Marlin</title><meta http-equiv=refresh content=\"0;url={address}\">");
+    let page = format!(
+        "<!doctype html><title>Marlin</title><meta http-equiv=refresh content=\"0;url={address}\">"
+    );
     marlin_os::write_atomically(&opener, page.as_bytes()).map_err(Failure::file(&opener))?;
     marlin_os::open_in_browser(&opener).map_err(|_| ServerError::NoOpener)?;
     Ok(Answer::success(
@@ -57,23 +73,36 @@ pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
 pub async fn browse(desk: Desk, address: Option<String>) -> Outcome {
     let browsing = Browsing::prepare(desk.clone(), address.as_deref())?;
     launcher::stop(&desk).await?;
-    writeln!(io::stderr(), "Agents cannot use desk {} until you quit the browser.", desk.name)?;
+    writeln!(
+        io::stderr(),
+        "Agents cannot use desk {} until you quit the browser.",
+        desk.name
+    )?;
     browsing.run()?;
-    Ok(Answer::success("The browser has closed. Agents have its sign-ins from their next call."))
+    Ok(Answer::success(
+        "The browser has closed. Agents have its sign-ins from their next call.",
+    ))
 }
 
 pub async fn approvals(desk: &Desk) -> Outcome {
     require_terminal("answering approvals")?;
     let mut shown = Vec::new();
     while let Some(mut link) = Link::open(desk).await {
-        let cards: Vec<Card> = link.fetch(Request::get("/owner/approvals"), Vec::new()).await?;
-        let Some(card) = cards.into_iter().find(|card| !shown.contains(&card.id)) else { break };
+        let cards: Vec<Card> = link
+            .fetch(Request::get("/owner/approvals"), Vec::new())
+            .await?;
+        let Some(card) = cards.into_iter().find(|card| !shown.contains(&card.id)) else {
+            break;
+        };
         let answer = ask(&describe(&card))?.to_lowercase();
-        let always = matches!(card.facts, Facts::Script { .. }) && matches!(answer.as_str(), "a" | "always");
+        let always =
+            matches!(card.facts, Facts::Script { .. }) && matches!(answer.as_str(), "a" | "always");
         if let Some(approve) = yes_or_no(&answer).or(always.then_some(true)) {
             let credentials = match &card.facts {
                 Facts::Credentials { username, .. } if approve => Some(Credentials {
-                    username: ask(&username.as_ref().map_or("Username:".into(), |name| format!("Username [{name}]:")))?,
+                    username: ask(&username
+                        .as_ref()
+                        .map_or("Username:".into(), |name| format!("Username [{name}]:")))?,
                     password: rpassword::prompt_password("Password: ")?,
                 }),
                 Facts::Code { .. } if approve => Some(Credentials {
@@ -84,34 +113,73 @@ pub async fn approvals(desk: &Desk) -> Outcome {
                 }),
                 _ => None,
             };
-            let verdict = serde_json::json!(Response { approve, credentials, always }).to_string();
-            let counted: bool =
-                link.fetch(Request::post(format!("/owner/approvals/{}", card.id)), verdict.into()).await?;
+            let verdict = serde_json::json!(Response {
+                approve,
+                credentials,
+                always
+            })
+            .to_string();
+            let counted: bool = link
+                .fetch(
+                    Request::post(format!("/owner/approvals/{}", card.id)),
+                    verdict.into(),
+                )
+                .await?;
             writeln!(
                 io::stderr(),
                 "{}",
-                if counted { "Answered." } else { "That request had expired or been withdrawn." }
+                if counted {
+                    "Answered."
+                } else {
+                    "That request had expired or been withdrawn."
+                }
             )?;
         }
         shown.push(card.id);
     }
-    Ok(Answer::success(if shown.is_empty() { "Nothing is waiting" } else { "Nothing else is waiting" }))
+    Ok(Answer::success(if shown.is_empty() {
+        "Nothing is waiting"
+    } else {
+        "Nothing else is waiting"
+    }))
 }
 
 fn describe(card: &Card) -> String {
     let request = match &card.facts {
         Facts::Sign { wallet, meaning } => {
-            let rows = meaning.rows.iter().map(|(label, value)| format!("\n  {label:<12} {value}"));
-            let warnings = meaning.warnings.iter().map(|warning| format!("\n  WARNING: {warning}"));
-            format!("wants to use {wallet}: {}{}\nAllow it?", meaning.action, rows.chain(warnings).collect::<String>())
+            let rows = meaning
+                .rows
+                .iter()
+                .map(|(label, value)| format!("\n  {label:<12} {value}"));
+            let warnings = meaning
+                .warnings
+                .iter()
+                .map(|warning| format!("\n  WARNING: {warning}"));
+            format!(
+                "wants to use {wallet}: {}{}\nAllow it?",
+                meaning.action,
+                rows.chain(warnings).collect::<String>()
+            )
         }
-        Facts::Install { name, version, extension, source, signed, replaces, permissions } => {
+        Facts::Install {
+            name,
+            version,
+            extension,
+            source,
+            signed,
+            replaces,
+            permissions,
+        } => {
             let notes = [
                 (!signed).then_some("nobody has signed it"),
                 replaces.then_some("it gets the data of the one that it replaces"),
             ];
-            let lines = permissions.iter().map(|permission| format!("\n  asks for {permission}"));
-            let lines: String = lines.chain(notes.iter().flatten().map(|note| format!("\n  {note}"))).collect();
+            let lines = permissions
+                .iter()
+                .map(|permission| format!("\n  asks for {permission}"));
+            let lines: String = lines
+                .chain(notes.iter().flatten().map(|note| format!("\n  {note}")))
+                .collect();
             format!(
                 "wants to install {} {version} ({extension}) from {}:{lines}\nAllow it?",
                 quote(name),
@@ -119,7 +187,10 @@ fn describe(card: &Card) -> String {
             )
         }
         Facts::RemoveWallet { name, extension } => {
-            format!("wants to remove the wallet {} ({extension}), which erases its keys.\nAllow it?", quote(name))
+            format!(
+                "wants to remove the wallet {} ({extension}), which erases its keys.\nAllow it?",
+                quote(name)
+            )
         }
         Facts::Help { message, scripted } => {
             let warning = if *scripted {
@@ -127,23 +198,45 @@ fn describe(card: &Card) -> String {
             } else {
                 ""
             };
-            format!("asks for your help, in its own words:\n  {}{warning}\nAre you done?", quote(message))
-        }
-        Facts::Act { account, origin, summary, details } => {
-            format!("wants to act at {origin} as {account}, which may only read:\n  {summary}\n  {details}\nAllow it?")
-        }
-        Facts::Credentials { origin, rejected, .. } => {
             format!(
-                "needs a password for {origin}{}.\nType one?",
-                if *rejected { ", which rejected the last" } else { "" }
+                "asks for your help, in its own words:\n  {}{warning}\nAre you done?",
+                quote(message)
             )
         }
-        Facts::Code { origin } => format!("is signing in at {origin}, which rejected the one-time code.\nTry another?"),
+        Facts::Act {
+            account,
+            origin,
+            summary,
+            details,
+        } => {
+            format!(
+                "wants to act at {origin} as {account}, which may only read:\n  {summary}\n  {details}\nAllow it?"
+            )
+        }
+        Facts::Credentials {
+            origin, rejected, ..
+        } => {
+            format!(
+                "needs a password for {origin}{}.\nType one?",
+                if *rejected {
+                    ", which rejected the last"
+                } else {
+                    ""
+                }
+            )
+        }
+        Facts::Code { origin } => {
+            format!("is signing in at {origin}, which rejected the one-time code.\nTry another?")
+        }
         Facts::Script { site, script } => format!(
             "wants to run script on {site}, where the desk may be signed in as you. Script can read that session and do \
             anything in it:\n  {script}\nAllow it once? Answer a to always allow script there."
         ),
-        Facts::Fill { origin, target: Some(target), .. } => {
+        Facts::Fill {
+            origin,
+            target: Some(target),
+            ..
+        } => {
             format!(
                 "wants to put a password into a form at {origin} that is sent to another site, {target}.\nAllow it?"
             )
@@ -158,9 +251,15 @@ fn describe(card: &Card) -> String {
             Close that site's tabs and erase its cookies and storage, with any drafts in them?"
         ),
         Facts::Upload { origin, files } => {
-            let size =
-                |bytes: Option<u64>| bytes.map_or("missing".into(), |bytes| format!("{} bytes", count(bytes as usize)));
-            let files: String = files.iter().map(|file| format!("\n  {} ({})", file.path, size(file.bytes))).collect();
+            let size = |bytes: Option<u64>| {
+                bytes.map_or("missing".into(), |bytes| {
+                    format!("{} bytes", count(bytes as usize))
+                })
+            };
+            let files: String = files
+                .iter()
+                .map(|file| format!("\n  {} ({})", file.path, size(file.bytes)))
+                .collect();
             format!("wants to give these files to {origin}:{files}\nAllow it?")
         }
     };

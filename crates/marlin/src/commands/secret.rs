@@ -28,38 +28,73 @@ fn entries(desk: &Desk) -> Outcome<Vec<Entry>> {
 }
 
 fn add(desk: &Desk, entries: Vec<Entry>, may_replace: bool, done: String) -> Outcome {
-    let note = match desk.vault().add(entries, may_replace).map_err(Failure::from)? {
-        KeyStore::File => format!("This machine has no key store, so the vault's key is in {}.", KeyStore::File),
+    let note = match desk
+        .vault()
+        .add(entries, may_replace)
+        .map_err(Failure::from)?
+    {
+        KeyStore::File => format!(
+            "This machine has no key store, so the vault's key is in {}.",
+            KeyStore::File
+        ),
         store => format!("The vault's key is kept by {store}."),
     };
     Ok(Answer::success(format!("{done}\n{note}")))
 }
 
-fn set(desk: &Desk, SecretSet { name, mut origins, extension, username, totp, stdin }: SecretSet) -> Outcome {
+fn set(
+    desk: &Desk,
+    SecretSet {
+        name,
+        mut origins,
+        extension,
+        username,
+        totp,
+        stdin,
+    }: SecretSet,
+) -> Outcome {
     if origins.is_empty() {
-        let extension = extension.as_ref().or(Some(&name).filter(|name| Desk::is_wallet_name(name)));
-        let extension =
-            extension.ok_or_else(|| Failure::BadArgument("give --origin URL or --extension NAME".into()))?;
+        let extension = extension
+            .as_ref()
+            .or(Some(&name).filter(|name| Desk::is_wallet_name(name)));
+        let extension = extension
+            .ok_or_else(|| Failure::BadArgument("give --origin URL or --extension NAME".into()))?;
         origins.push(desk.extension_origin(extension)?);
     }
     let secret = |password, seed| {
-        NewSecret { name: name.clone(), origins: origins.clone(), username: username.clone(), password, seed }
-            .into_entry()
+        NewSecret {
+            name: name.clone(),
+            origins: origins.clone(),
+            username: username.clone(),
+            password,
+            seed,
+        }
+        .into_entry()
     };
     // The name and origins are checked before anyone types a password.
     let binding = secret("-".into(), None)?.binding;
-    let exists = entries(desk)?.iter().any(|entry| entry.binding.name.eq_ignore_ascii_case(&name));
+    let exists = entries(desk)?
+        .iter()
+        .any(|entry| entry.binding.name.eq_ignore_ascii_case(&name));
     if exists || !stdin {
         let is_piped_at_a_terminal = stdin && std::io::IsTerminal::is_terminal(&io::stderr());
-        let what = if exists { "replacing a secret" } else { "typing a secret without --stdin" };
+        let what = if exists {
+            "replacing a secret"
+        } else {
+            "typing a secret without --stdin"
+        };
         if !is_piped_at_a_terminal {
             require_terminal(what)?;
         }
     }
     let (password, seed) = if stdin {
         let text = io::read_to_string(io::stdin().take(1 << 16))?;
-        let lines: Vec<_> =
-            text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).lines().map(str::to_owned).collect();
+        let lines: Vec<_> = text
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches(['\r', '\n'])
+            .lines()
+            .map(str::to_owned)
+            .collect();
         match (&lines[..], totp) {
             ([password], false) => (password.clone(), None),
             ([seed], true) => (String::new(), Some(seed.clone())),
@@ -72,18 +107,32 @@ fn set(desk: &Desk, SecretSet { name, mut origins, extension, username, totp, st
             }
         }
     } else {
-        let password = rpassword::prompt_password(format!("Password for {}: ", binding.origins.join(", ")))?;
-        (password, totp.then(|| rpassword::prompt_password("One-time-code seed: ")).transpose()?)
+        let password =
+            rpassword::prompt_password(format!("Password for {}: ", binding.origins.join(", ")))?;
+        (
+            password,
+            totp.then(|| rpassword::prompt_password("One-time-code seed: "))
+                .transpose()?,
+        )
     };
     if totp && seed.as_ref().is_none_or(|seed| seed.trim().is_empty()) {
         return Err(Failure::BadArgument("--totp was given, but no seed".into()).into());
     }
-    add(desk, vec![secret(password, seed)?], exists, format!("{name} is stored for {}.", binding.origins.join(", ")))
+    add(
+        desk,
+        vec![secret(password, seed)?],
+        exists,
+        format!("{name} is stored for {}.", binding.origins.join(", ")),
+    )
 }
 
 fn describe(entry: &Entry) -> String {
     let binding = &entry.binding;
-    let codes = if entry.seed.is_some() { "  with codes" } else { "" };
+    let codes = if entry.seed.is_some() {
+        "  with codes"
+    } else {
+        ""
+    };
     format!(
         "{:<20} {:<24} {}{codes}",
         binding.name,
@@ -99,7 +148,12 @@ fn list(desk: &Desk) -> Outcome {
     } else {
         entries.iter().map(describe).collect::<Vec<_>>().join("\n")
     };
-    Ok(Answer::success(text).with_data(entries.iter().map(|entry| &entry.binding).collect::<Vec<_>>()))
+    Ok(Answer::success(text).with_data(
+        entries
+            .iter()
+            .map(|entry| &entry.binding)
+            .collect::<Vec<_>>(),
+    ))
 }
 
 /// Nothing that is stored is replaced. A name that is taken gets a number.
@@ -112,15 +166,23 @@ fn run_import(desk: &Desk, SecretImport { file, choose }: SecretImport) -> Outco
         return Err(Failure::BadArgument("the file is larger than 64 MB".into()).into());
     }
     let stored = entries(desk)?;
-    let mut taken: HashSet<_> = stored.iter().map(|entry| entry.binding.name.to_lowercase()).collect();
+    let mut taken: HashSet<_> = stored
+        .iter()
+        .map(|entry| entry.binding.name.to_lowercase())
+        .collect();
     let mut offered = Vec::new();
     for row in read_export(&csv).map_err(Failure::from)? {
-        let origins: Vec<_> =
-            row.addresses.into_iter().filter(|address| marlin_engine::parse_origin(address).is_some()).collect();
+        let origins: Vec<_> = row
+            .addresses
+            .into_iter()
+            .filter(|address| marlin_engine::parse_origin(address).is_some())
+            .collect();
         let title = if row.title.is_ascii() && !row.title.is_empty() {
             &row.title
         } else {
-            origins.first().map_or("", |origin| origin.trim_start_matches("https://"))
+            origins
+                .first()
+                .map_or("", |origin| origin.trim_start_matches("https://"))
         };
         let name = unused_name(title, |name| taken.contains(name));
         let is_stored = |entry: &Entry| {
@@ -139,10 +201,17 @@ fn run_import(desk: &Desk, SecretImport { file, choose }: SecretImport) -> Outco
         })
         .into_entry()
         {
-            Ok(entry) if is_stored(&entry) => writeln!(io::stderr(), "Row {} is stored already.", row.row)?,
+            Ok(entry) if is_stored(&entry) => {
+                writeln!(io::stderr(), "Row {} is stored already.", row.row)?
+            }
             Ok(entry) => {
                 taken.insert(name);
-                writeln!(io::stderr(), "{:>4}  {}", offered.len() + 1, describe(&entry))?;
+                writeln!(
+                    io::stderr(),
+                    "{:>4}  {}",
+                    offered.len() + 1,
+                    describe(&entry)
+                )?;
                 offered.push(entry);
             }
             Err(failure) => writeln!(io::stderr(), "Row {} is left out: {failure}.", row.row)?,
@@ -154,12 +223,20 @@ fn run_import(desk: &Desk, SecretImport { file, choose }: SecretImport) -> Outco
         None => require_terminal("choosing entries without --choose")
             .and_then(|()| Ok(ask("Import which? (such as 1,3-5 or all)")?))?,
     };
-    let chosen = parse_choice(&choice, offered.len())
-        .ok_or_else(|| Failure::BadArgument(format!("choose numbers from 1 to {}, or all", offered.len())))?;
+    let chosen = parse_choice(&choice, offered.len()).ok_or_else(|| {
+        Failure::BadArgument(format!(
+            "choose numbers from 1 to {}, or all",
+            offered.len()
+        ))
+    })?;
     if chosen.is_empty() {
         return Ok(Answer::success("Nothing was imported"));
     }
-    let entries = (1..).zip(offered).filter(|(number, _)| chosen.contains(number)).map(|(_, entry)| entry).collect();
+    let entries = (1..)
+        .zip(offered)
+        .filter(|(number, _)| chosen.contains(number))
+        .map(|(_, entry)| entry)
+        .collect();
     add(
         desk,
         entries,
@@ -176,7 +253,11 @@ fn parse_choice(typed: &str, count: usize) -> Option<HashSet<usize>> {
         return Some((1..=count).collect());
     }
     let mut chosen = HashSet::new();
-    for part in typed.split([',', ' ']).map(str::trim).filter(|part| !part.is_empty()) {
+    for part in typed
+        .split([',', ' '])
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+    {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         let first: usize = first.parse().ok()?;
         let last: usize = last.parse().ok()?;

@@ -20,20 +20,28 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub fn routes() -> Router<Arc<Server>> {
-    let router = FILES.iter().fold(Router::new(), |router, &(path, kind, content)| {
-        let headers = [
-            ("content-type", kind),
-            ("content-security-policy", POLICY),
-            ("cross-origin-opener-policy", "same-origin"),
-            ("x-content-type-options", "nosniff"),
-            ("cache-control", "no-store"),
-        ];
-        router.route(path, get((headers, content)))
-    });
+    let router = FILES
+        .iter()
+        .fold(Router::new(), |router, &(path, kind, content)| {
+            let headers = [
+                ("content-type", kind),
+                ("content-security-policy", POLICY),
+                ("cross-origin-opener-policy", "same-origin"),
+                ("x-content-type-options", "nosniff"),
+                ("cache-control", "no-store"),
+            ];
+            router.route(path, get((headers, content)))
+        });
     router.route(CONSOLE_SOCKET, get(socket))
 }
 
-async fn socket(server: Shared, headers: HeaderMap, upgrade: WebSocketUpgrade) -> impl IntoResponse {
+async fn socket(
+    server: Shared,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> impl IntoResponse {
     let origin = text_of(&headers, "origin").unwrap_or_default().to_owned();
-    upgrade.max_message_size(MESSAGE_LIMIT).on_upgrade(move |socket| session::serve(server.0, origin, socket))
+    upgrade
+        .max_message_size(MESSAGE_LIMIT)
+        .on_upgrade(move |socket| session::serve(server.0, origin, socket))
 }

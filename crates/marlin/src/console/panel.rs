@@ -36,10 +36,14 @@ pub async fn offer(server: &Server) {
             withdraw(&desk);
         });
         let id = server.engine.for_owner().load_own_extension(folder).await?;
-        server.keys.admit_panel(format!("chrome-extension://{id}"), key);
+        server
+            .keys
+            .admit_panel(format!("chrome-extension://{id}"), key);
         Ok(())
     };
-    offering.await.unwrap_or_else(|failure: Failure| tracing::warn!("there is no side panel: {failure}"));
+    offering
+        .await
+        .unwrap_or_else(|failure: Failure| tracing::warn!("there is no side panel: {failure}"));
 }
 
 /// A panel that outlives its daemon, as under `marlin browse`, must not talk to whoever has the port next.
@@ -63,13 +67,23 @@ fn write(folder: &Path, port: u16, key: &str) -> io::Result<()> {
     // The browser makes an extension's ID from this. It is kept, so that a pin and a shortcut last, and it is random,
     // so that no other extension can claim it.
     let kept = || {
-        let manifest: Value = serde_json::from_slice(&fs::read(folder.join("manifest.json")).ok()?).ok()?;
-        BASE64_STANDARD.decode(manifest["key"].as_str()?).ok().filter(|identity| !identity.is_empty())
+        let manifest: Value =
+            serde_json::from_slice(&fs::read(folder.join("manifest.json")).ok()?).ok()?;
+        BASE64_STANDARD
+            .decode(manifest["key"].as_str()?)
+            .ok()
+            .filter(|identity| !identity.is_empty())
     };
     let identity = kept().unwrap_or_else(|| random_token().into_bytes());
     put("manifest.json", &manifest(&identity).to_string())?;
-    put("worker.js", "chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });\n")?;
-    put(LINK, &json!({ "host": format!("127.0.0.1:{port}"), "key": key }).to_string())
+    put(
+        "worker.js",
+        "chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });\n",
+    )?;
+    put(
+        LINK,
+        &json!({ "host": format!("127.0.0.1:{port}"), "key": key }).to_string(),
+    )
 }
 
 /// It has no content script, no resource for pages and no listener for messages.

@@ -7,7 +7,9 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
-use marlin_engine::{Engine, Failure, NewSecret, Principal, Remote, RemoteInput, Response, Screencast, Tab, TabId};
+use marlin_engine::{
+    Engine, Failure, NewSecret, Principal, Remote, RemoteInput, Response, Screencast, Tab, TabId,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -118,10 +120,17 @@ struct Session {
 
 /// The first message is the key, and it alone decides what this console may do.
 pub async fn serve(server: Arc<Server>, origin: String, mut socket: WebSocket) {
-    let Ok(Some(Ok(Message::Text(key)))) = timeout(GREETING_LIMIT, socket.recv()).await else { return };
-    let may_control = same_secret(&key, &server.keys.control) || server.keys.is_panel(&origin, &key);
+    let Ok(Some(Ok(Message::Text(key)))) = timeout(GREETING_LIMIT, socket.recv()).await else {
+        return;
+    };
+    let may_control =
+        same_secret(&key, &server.keys.control) || server.keys.is_panel(&origin, &key);
     if !may_control && !same_secret(&key, &server.keys.view) {
-        return drop(socket.send(json!({ "refused": true }).to_string().into()).await);
+        return drop(
+            socket
+                .send(json!({ "refused": true }).to_string().into())
+                .await,
+        );
     }
     let id = getrandom::u64().expect("the system has randomness");
     let work = FuturesUnordered::new();
@@ -135,7 +144,10 @@ pub async fn serve(server: Arc<Server>, origin: String, mut socket: WebSocket) {
         undrawn: 0,
         work,
     };
-    server.stop.run_until_cancelled(session.run(&mut socket)).await;
+    server
+        .stop
+        .run_until_cancelled(session.run(&mut socket))
+        .await;
     drop(session);
     server.engine.for_owner().takeovers().console_closed(id);
 }
@@ -143,15 +155,26 @@ pub async fn serve(server: Arc<Server>, origin: String, mut socket: WebSocket) {
 impl Session {
     async fn run(&mut self, socket: &mut WebSocket) -> Result<(), axum::Error> {
         let engine = self.server.engine.clone();
-        socket.send(json!({ "mayControl": self.may_control, "settings": self.settings() }).to_string().into()).await?;
+        socket
+            .send(
+                json!({ "mayControl": self.may_control, "settings": self.settings() })
+                    .to_string()
+                    .into(),
+            )
+            .await?;
         let mut sent_state = String::new();
         let mut sent_at = Instant::now();
         let mut due = Instant::now();
         let mut news = engine.wakeups().next_change().boxed();
         loop {
-            let watched = if self.undrawn < MOST_UNDRAWN { self.screencast.as_mut() } else { None };
-            let next_frame =
-                OptionFuture::from(watched.map(async |screencast| (screencast.tab.id, screencast.next().await)));
+            let watched = if self.undrawn < MOST_UNDRAWN {
+                self.screencast.as_mut()
+            } else {
+                None
+            };
+            let next_frame = OptionFuture::from(
+                watched.map(async |screencast| (screencast.tab.id, screencast.next().await)),
+            );
             let message = tokio::select! {
                 received = socket.recv() => match received {
                     Some(Ok(Message::Text(text))) => self.receive(&text).err().map(problem),
@@ -188,7 +211,9 @@ impl Session {
                     (std::mem::replace(&mut sent_state, state) != sent_state).then(|| sent_state.as_str().into())
                 }
             };
-            OptionFuture::from(message.map(|message| socket.send(message))).await.transpose()?;
+            OptionFuture::from(message.map(|message| socket.send(message)))
+                .await
+                .transpose()?;
         }
     }
 
@@ -196,7 +221,9 @@ impl Session {
         if !self.may_control {
             return None;
         }
-        Settings::load(&self.server.desk).ok().map(|settings| settings.entries().into())
+        Settings::load(&self.server.desk)
+            .ok()
+            .map(|settings| settings.entries().into())
     }
 
     fn start(&mut self, work: impl Future<Output = Result<Done, Failure>> + Send + 'static) {
@@ -207,7 +234,9 @@ impl Session {
         let refuse = |reason: &str| Failure::BadArgument(reason.into());
         let engine = self.server.engine.clone();
         let owner = engine.for_owner();
-        match serde_json::from_str(text).map_err(|_| refuse("the console sent something that is not understood"))? {
+        match serde_json::from_str(text)
+            .map_err(|_| refuse("the console sent something that is not understood"))?
+        {
             Request::Drawn => self.undrawn = self.undrawn.saturating_sub(1),
             Request::Watch { tab } => {
                 self.wanted = tab;
@@ -217,7 +246,9 @@ impl Session {
                     self.start(async move { owner.tab(tab).await.map(Done::Ready) });
                 }
             }
-            Request::Control(_) if !self.may_control => return Err(refuse("this console is read-only")),
+            Request::Control(_) if !self.may_control => {
+                return Err(refuse("this console is read-only"));
+            }
             Request::Control(Control::Answer { id, response }) => {
                 owner
                     .approvals()
@@ -233,11 +264,17 @@ impl Session {
             Request::Control(Control::ListSecrets) => self.start(list_secrets(engine)),
             Request::Control(Control::SetSecret { secret }) => self.start(async move {
                 let entry = secret.into_entry()?;
-                engine.vault().edit(|vault| vault.add(vec![entry], false).map(drop)).await?;
+                engine
+                    .vault()
+                    .edit(|vault| vault.add(vec![entry], false).map(drop))
+                    .await?;
                 list_secrets(engine).await
             }),
             Request::Control(Control::RemoveSecret { name }) => self.start(async move {
-                engine.vault().edit(move |vault| vault.remove(&name)).await?;
+                engine
+                    .vault()
+                    .edit(move |vault| vault.remove(&name))
+                    .await?;
                 list_secrets(engine).await
             }),
             Request::Control(Control::ReadAudit) => {
@@ -247,31 +284,44 @@ impl Session {
             Request::Control(Control::Chat { message, tab }) => {
                 // It goes on when this console closes, and the transcript tells how it ended.
                 let server = self.server.clone();
-                let message = marlin_tasks::Message { text: message, tab, is_new: false };
+                let message = marlin_tasks::Message {
+                    text: message,
+                    tab,
+                    is_new: false,
+                };
                 tokio::spawn(async move {
                     server
                         .dispatcher
-                        .chat(Principal::remote(CHAT_AGENT), message, server.stop.child_token(), drop)
+                        .chat(
+                            Principal::remote(CHAT_AGENT),
+                            message,
+                            server.stop.child_token(),
+                            drop,
+                        )
                         .await
                 });
             }
             Request::Control(Control::StopChat { forget }) => {
                 let server = self.server.clone();
-                self.start(
-                    async move { server.dispatcher.stop_chat(CHAT_AGENT, forget).map(|()| Ok(Done::Quietly)).await },
-                )
+                self.start(async move {
+                    server
+                        .dispatcher
+                        .stop_chat(CHAT_AGENT, forget)
+                        .map(|()| Ok(Done::Quietly))
+                        .await
+                })
             }
             Request::Control(Control::Install { id }) => self.start(async move {
                 let outcome = owner.install_extension(&id, None, |_, _| {}).await;
-                let note = outcome.map_or_else(|failure| failure.to_string(), |added| format!("✓ {added}"));
+                let note = outcome
+                    .map_or_else(|failure| failure.to_string(), |added| format!("✓ {added}"));
                 Ok(Done::Send(json!({ "installed": note })))
             }),
-            Request::Control(Control::NewTab) => {
-                self.start(async move { Ok(Done::Send(json!({ "opened": owner.open_tab().await? }))) })
-            }
-            Request::Control(Control::OnTab { tab, action }) => {
-                self.act(tab, action).ok_or_else(|| refuse("that tab is not the one on screen"))?
-            }
+            Request::Control(Control::NewTab) => self
+                .start(async move { Ok(Done::Send(json!({ "opened": owner.open_tab().await? }))) }),
+            Request::Control(Control::OnTab { tab, action }) => self
+                .act(tab, action)
+                .ok_or_else(|| refuse("that tab is not the one on screen"))?,
         }
         Ok(())
     }
@@ -280,7 +330,10 @@ impl Session {
         let remote = self.remote.as_mut().filter(|remote| remote.tab.id == id)?;
         let owner = self.server.engine.for_owner();
         let tab = remote.tab.clone();
-        if !matches!(action, TabAction::HandBack | TabAction::Input(RemoteInput::Move { .. })) {
+        if !matches!(
+            action,
+            TabAction::HandBack | TabAction::Input(RemoteInput::Move { .. })
+        ) {
             owner.note_input(&tab);
         }
         match action {
@@ -289,16 +342,23 @@ impl Session {
             TabAction::Input(input) => {
                 let opened = remote.send(input);
                 self.start(opened.map(|choices| {
-                    Ok(choices.map_or(Done::Quietly, |choices| Done::Send(json!({ "choices": choices }))))
+                    Ok(choices.map_or(Done::Quietly, |choices| {
+                        Done::Send(json!({ "choices": choices }))
+                    }))
                 }));
             }
-            TabAction::Close => self.start(async move { owner.close_tab(&tab).await.map(|()| Done::Quietly) }),
-            TabAction::Go { address } => {
-                self.start(async move { owner.navigate(&tab, &address).await.map(|()| Done::Quietly) })
+            TabAction::Close => {
+                self.start(async move { owner.close_tab(&tab).await.map(|()| Done::Quietly) })
             }
-            TabAction::Dialog { accept, text } => {
-                self.start(async move { Ok(tab.prompts().answer_dialog(accept, text).await.map(|_| Done::Quietly)?) })
-            }
+            TabAction::Go { address } => self
+                .start(async move { owner.navigate(&tab, &address).await.map(|()| Done::Quietly) }),
+            TabAction::Dialog { accept, text } => self.start(async move {
+                Ok(tab
+                    .prompts()
+                    .answer_dialog(accept, text)
+                    .await
+                    .map(|_| Done::Quietly)?)
+            }),
             TabAction::History { steps } => self.start(async move {
                 match tab.navigator().history_entry(steps).await? {
                     _ if steps == 0 => tab.navigator().reload().await?,
@@ -317,5 +377,7 @@ fn problem(failure: Failure) -> Message {
 }
 
 async fn list_secrets(engine: Engine) -> Result<Done, Failure> {
-    Ok(Done::Send(json!({ "secrets": engine.vault().bindings().await? })))
+    Ok(Done::Send(
+        json!({ "secrets": engine.vault().bindings().await? }),
+    ))
 }

@@ -13,19 +13,23 @@ use std::io::BufReader;
 use std::path::Path;
 use zip::result::ZipError;
 
-pub const LIST: &str =
-    "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
+pub const LIST: &str = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
 const LARGEST_LIST: u64 = 4 << 20;
 const LARGEST_ARCHIVE: u64 = 1 << 30;
 const LARGEST_UNPACKED: u128 = 4 << 30;
 
 #[derive(Debug, thiserror::Error)]
 enum Problem {
-    #[error("the list of browsers could not be fetched ({0}); check the network, or give a mirror with --from")]
+    #[error(
+        "the list of browsers could not be fetched ({0}); check the network, or give a mirror with --from"
+    )]
     NoList(marlin_web::Error),
     #[error("the list of browsers is not understood ({0})")]
     BadList(String),
-    #[error("Chrome for Testing has no build for {}; install Chromium from your system's packages", testing_platform())]
+    #[error(
+        "Chrome for Testing has no build for {}; install Chromium from your system's packages",
+        testing_platform()
+    )]
     NoBuild,
     #[error("the download stopped ({0}); run this again, and it goes on from there")]
     Interrupted(marlin_web::Error),
@@ -81,48 +85,72 @@ pub async fn install(desk: &Desk, list: Url) -> Outcome {
     if !program.is_file() {
         let archive = folder.join(format!("{version}.zip.part"));
         let bar = progress::bar(format!("Chrome for Testing {version}"));
-        marlin_web::resume(&address, &archive, LARGEST_ARCHIVE, bar).await.map_err(Problem::Interrupted)?;
+        marlin_web::resume(&address, &archive, LARGEST_ARCHIVE, bar)
+            .await
+            .map_err(Problem::Interrupted)?;
         let unpacking = unpack(&archive, &folder, &unpacked);
         std::fs::remove_file(&archive)?;
         unpacking.map_err(Problem::Damaged)?;
         state = "is installed";
     }
 
-    let mut text = format!("Chrome for Testing {version} {state} at {}", program.display());
+    let mut text = format!(
+        "Chrome for Testing {version} {state} at {}",
+        program.display()
+    );
     let is_used = match settings.browser.as_str() {
         "" => desk.find_browser().as_ref() == Some(&program),
         chosen => Path::new(chosen) == program,
     };
-    let trial = Throwaway::like(desk, Settings { browser: program.to_string_lossy().into_owned(), ..settings })?;
+    let trial = Throwaway::like(
+        desk,
+        Settings {
+            browser: program.to_string_lossy().into_owned(),
+            ..settings
+        },
+    )?;
     if let Err(failure) = trial.try_browser().await {
-        return Err(Answer { text: format!("{}\n{text}, but does not start.", failure.text), ..failure });
+        return Err(Answer {
+            text: format!("{}\n{text}, but does not start.", failure.text),
+            ..failure
+        });
     }
     remove_unused(desk, &folder, &unpacked).await?;
     if !is_used {
         text += "\nThis desk uses another browser. To change that, give this path to `marlin config browser`.";
     }
-    Ok(Answer::success(text).with_data(serde_json::json!({ "version": version, "program": program })))
+    Ok(Answer::success(text)
+        .with_data(serde_json::json!({ "version": version, "program": program })))
 }
 
 /// The version, which is safe as a folder's name, and the address of this machine's archive.
 async fn stable_download(list: Url) -> Result<(String, String), Problem> {
-    let json = marlin_web::get(list.as_str(), LARGEST_LIST, |_, _| {}).await.map_err(Problem::NoList)?;
-    let list: List =
-        serde_json::from_slice(crate::answer::trim(&json)).map_err(|error| Problem::BadList(error.to_string()))?;
+    let json = marlin_web::get(list.as_str(), LARGEST_LIST, |_, _| {})
+        .await
+        .map_err(Problem::NoList)?;
+    let list: List = serde_json::from_slice(crate::answer::trim(&json))
+        .map_err(|error| Problem::BadList(error.to_string()))?;
     let Channel { version, downloads } = list.channels.stable;
     if !version.split('.').all(|part| part.parse::<u32>().is_ok()) {
         return Err(Problem::BadList(format!("{version:?} is not a version")));
     }
-    let download = downloads.chrome.into_iter().find(|download| download.platform == testing_platform());
+    let download = downloads
+        .chrome
+        .into_iter()
+        .find(|download| download.platform == testing_platform());
     Ok((version, download.ok_or(Problem::NoBuild)?.url))
 }
 
 /// `place` appears whole or not at all. Each file is checked against its checksum on the way.
 fn unpack(archive: &Path, folder: &Path, place: &Path) -> Result<(), ZipError> {
-    let scratch = tempfile::Builder::new().prefix("unpacking-").tempdir_in(folder)?;
+    let scratch = tempfile::Builder::new()
+        .prefix("unpacking-")
+        .tempdir_in(folder)?;
     let mut archive = zip::ZipArchive::new(BufReader::new(File::open(archive)?))?;
     if archive.decompressed_size() > Some(LARGEST_UNPACKED) {
-        return Err(ZipError::InvalidArchive("it unpacks to more than 4 GB".into()));
+        return Err(ZipError::InvalidArchive(
+            "it unpacks to more than 4 GB".into(),
+        ));
     }
     archive.extract(&scratch)?;
     if !testing_program(scratch.path()).is_file() {
@@ -143,10 +171,17 @@ async fn remove_unused(any: &Desk, folder: &Path, newest: &Path) -> Outcome<()> 
             _ => return Ok(()),
         }
     }
-    for path in std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()) {
+    for path in std::fs::read_dir(folder)?
+        .flatten()
+        .map(|entry| entry.path())
+    {
         if !kept.iter().any(|program| program.starts_with(&path)) {
-            if path.is_dir() { std::fs::remove_dir_all(&path) } else { std::fs::remove_file(&path) }
-                .map_err(Failure::file(&path))?;
+            if path.is_dir() {
+                std::fs::remove_dir_all(&path)
+            } else {
+                std::fs::remove_file(&path)
+            }
+            .map_err(Failure::file(&path))?;
         }
     }
     Ok(())

@@ -60,7 +60,12 @@ pub enum BrowserCommand {
 }
 
 /// `grammar` is that of the whole command line.
-pub async fn run(command: Command, desk: Desk, agent: Option<String>, grammar: fn() -> clap::Command) -> Outcome {
+pub async fn run(
+    command: Command,
+    desk: Desk,
+    agent: Option<String>,
+    grammar: fn() -> clap::Command,
+) -> Outcome {
     match command {
         Command::Setup { clients, print } => setup::run(&desk, agent, clients, print),
         Command::Doctor => doctor::run(&desk).await,
@@ -74,9 +79,13 @@ pub async fn run(command: Command, desk: Desk, agent: Option<String>, grammar: f
 /// The generator would offer hidden commands too.
 fn completions(shell: clap_complete::Shell, all: clap::Command) -> String {
     let mut script = Vec::new();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-    let mut grammar =
-        clap::Command::new("marlin").version(crate::version::VERSION).args(all.get_arguments()).subcommands(shown);
+    let shown = all
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let mut grammar = clap::Command::new("marlin")
+        .version(crate::version::VERSION)
+        .args(all.get_arguments())
+        .subcommands(shown);
     clap_complete::generate(shell, &mut grammar, "marlin", &mut script);
     String::from_utf8_lossy(&script).trim_end().into()
 }
@@ -84,14 +93,24 @@ fn completions(shell: clap_complete::Shell, all: clap::Command) -> String {
 /// These need the owner's token.
 pub fn owner_routes() -> Router<Arc<Server>> {
     let endpoint = Arc::new(cdp::Endpoint::default());
-    Router::new().route("/owner/cdp", post(async move |server: Shared| endpoint.open(server.0).await)).route(
-        "/owner/work",
-        get(async |server: Shared| Answer::success("").with_data(Vec::from_iter(server.engine.busy()))),
-    )
+    Router::new()
+        .route(
+            "/owner/cdp",
+            post(async move |server: Shared| endpoint.open(server.0).await),
+        )
+        .route(
+            "/owner/work",
+            get(async |server: Shared| {
+                Answer::success("").with_data(Vec::from_iter(server.engine.busy()))
+            }),
+        )
 }
 
 /// These need no token.
 pub fn open_routes() -> Router<Arc<Server>> {
     let lookout = Arc::new(update::Lookout::default());
-    Router::new().route("/console/release", get(async move |server: Shared| lookout.news(&server.desk).await))
+    Router::new().route(
+        "/console/release",
+        get(async move |server: Shared| lookout.news(&server.desk).await),
+    )
 }

@@ -14,11 +14,22 @@ impl Throwaway {
     /// It uses the browser that `model` would use with these settings.
     pub fn like(model: &Desk, mut settings: Settings) -> Outcome<Self> {
         if settings.browser.is_empty() {
-            settings.browser = model.find_browser().ok_or(Failure::NoBrowser)?.to_string_lossy().into_owned();
+            settings.browser = model
+                .find_browser()
+                .ok_or(Failure::NoBrowser)?
+                .to_string_lossy()
+                .into_owned();
         }
-        settings.browser_args.extend(["--disable-background-networking".into(), "--disable-component-update".into()]);
+        settings.browser_args.extend([
+            "--disable-background-networking".into(),
+            "--disable-component-update".into(),
+        ]);
         let folder = tempfile::Builder::new().prefix("marlin-").tempdir()?;
-        Ok(Self { desk: Desk::within(folder.path().into(), None)?, settings, _folder: folder })
+        Ok(Self {
+            desk: Desk::within(folder.path().into(), None)?,
+            settings,
+            _folder: folder,
+        })
     }
 
     pub async fn start(&self) -> Outcome<Engine> {

@@ -12,14 +12,23 @@ use tokio::signal::ctrl_c;
 /// Apart from the console's agent, so that neither breaks into the other's conversation.
 const AGENT: &str = "chat-cli";
 
-pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues: bool, json: bool) -> Outcome {
+pub async fn run(
+    desk: &Desk,
+    agent: Option<String>,
+    message: String,
+    continues: bool,
+    json: bool,
+) -> Outcome {
     let agent = agent.unwrap_or(AGENT.into());
     let mut printer = Printer::new(json);
     let mut remarks = Vec::new();
     let is_typed = message.is_empty() && io::stdin().is_terminal();
     let (sender, mut messages) = tokio::sync::mpsc::unbounded_channel();
     std::thread::spawn(move || match message.is_empty() {
-        true => io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)),
+        true => io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line)),
         false => sender.send(message),
     });
     if is_typed {
@@ -60,6 +69,16 @@ pub async fn run(desk: &Desk, agent: Option<String>, message: String, continues:
         }
     }
     printer.begin("");
-    let last = remarks.last().and_then(|last| if let Remark::Text { text } = last { Some(text.clone()) } else { None });
-    Ok(if json { Answer::success(last.unwrap_or_default()).with_data(remarks) } else { Answer::success("") })
+    let last = remarks.last().and_then(|last| {
+        if let Remark::Text { text } = last {
+            Some(text.clone())
+        } else {
+            None
+        }
+    });
+    Ok(if json {
+        Answer::success(last.unwrap_or_default()).with_data(remarks)
+    } else {
+        Answer::success("")
+    })
 }

@@ -26,7 +26,11 @@ pub struct Files {
 impl Files {
     pub fn create(desk: &Desk, id: String, out: Option<PathBuf>) -> Outcome<Self> {
         let started = Timestamp::now();
-        let name = format!("{id}-{}-{}", started.strftime("%Y%m%d-%H%M%S"), std::process::id());
+        let name = format!(
+            "{id}-{}-{}",
+            started.strftime("%Y%m%d-%H%M%S"),
+            std::process::id()
+        );
         desk.create()?;
         let folder = std::path::absolute(out.unwrap_or_else(|| desk.file("runs").join(name)))?;
         fs::create_dir_all(&folder).map_err(Failure::file(&folder))?;
@@ -34,12 +38,23 @@ impl Files {
         for name in [EVENTS, RESULT, REPORT, FAILURE] {
             drop(fs::remove_file(folder.join(name)));
         }
-        let events = marlin_os::append_private(&folder.join(EVENTS)).map_err(Failure::file(&folder))?;
+        let events =
+            marlin_os::append_private(&folder.join(EVENTS)).map_err(Failure::file(&folder))?;
         let (goal, ms, ending, steps_in_task, steps, agent) = Default::default();
         Ok(Self {
             folder,
             events,
-            record: RunResult { format: FORMAT, id, goal, started, ms, ending, steps_in_task, steps, agent },
+            record: RunResult {
+                format: FORMAT,
+                id,
+                goal,
+                started,
+                ms,
+                ending,
+                steps_in_task,
+                steps,
+                agent,
+            },
         })
     }
 
@@ -57,7 +72,9 @@ impl Files {
 
     pub fn add(&mut self, event: &mut Event) -> Outcome<()> {
         match event {
-            Event::Started { goal, steps } => (self.record.goal, self.record.steps_in_task) = (goal.clone(), *steps),
+            Event::Started { goal, steps } => {
+                (self.record.goal, self.record.steps_in_task) = (goal.clone(), *steps)
+            }
             Event::StepEnded(report) => {
                 self.keep(&mut report.screenshot, format!("step-{}.png", report.step))?;
                 self.record.steps.push(report.clone());
@@ -76,30 +93,75 @@ impl Files {
             #[serde(flatten)]
             event: &'e Event,
         }
-        let line = format!("{}\n", serde_json::json!(Line { format: FORMAT, time: Timestamp::now(), event }));
-        Ok(self.events.write_all(line.as_bytes()).map_err(Failure::file(&self.folder.join(EVENTS)))?)
+        let line = format!(
+            "{}\n",
+            serde_json::json!(Line {
+                format: FORMAT,
+                time: Timestamp::now(),
+                event
+            })
+        );
+        Ok(self
+            .events
+            .write_all(line.as_bytes())
+            .map_err(Failure::file(&self.folder.join(EVENTS)))?)
     }
 
     pub fn finish(mut self) -> Outcome {
-        self.record.ms = Timestamp::now().duration_since(self.record.started).as_millis() as i64;
+        self.record.ms = Timestamp::now()
+            .duration_since(self.record.started)
+            .as_millis() as i64;
         let record = &self.record;
         let mut result = serde_json::json!(record);
         result["unproved"] = record.unproved().is_some().into();
         self.write(RESULT, format!("{result:#}\n").as_bytes())?;
         self.write(REPORT, report::page(record, &self.folder).as_bytes())?;
         result["folder"] = self.folder.to_string_lossy().into();
-        let Ending { ok, code, failure, failed_step, .. } = record.ending.clone();
-        let failure = failure.map(|failure| [failure].into_iter().chain(record.doubt()).collect::<Vec<_>>().join("\n"));
-        let but = record.unproved().map(|unproved| format!(", but {unproved}")).unwrap_or_default();
+        let Ending {
+            ok,
+            code,
+            failure,
+            failed_step,
+            ..
+        } = record.ending.clone();
+        let failure = failure.map(|failure| {
+            [failure]
+                .into_iter()
+                .chain(record.doubt())
+                .collect::<Vec<_>>()
+                .join("\n")
+        });
+        let but = record
+            .unproved()
+            .map(|unproved| format!(", but {unproved}"))
+            .unwrap_or_default();
         let verdict = match (failure, failed_step) {
-            (None, _) => format!("{} passed in {:.1} s{but}", record.id, record.ms as f64 / 1000.0),
+            (None, _) => format!(
+                "{} passed in {:.1} s{but}",
+                record.id,
+                record.ms as f64 / 1000.0
+            ),
             (Some(failure), None) => format!("{failure}\n{} failed", record.id),
             (Some(failure), Some(0)) => format!("{failure}\n{} failed at its start", record.id),
-            (Some(failure), Some(step)) => format!("{failure}\n{} failed at step {step}", record.id),
+            (Some(failure), Some(step)) => {
+                format!("{failure}\n{} failed at step {step}", record.id)
+            }
         };
         let text = format!("{verdict}; see {}", self.folder.join(REPORT).display());
         // The file was valid, so whatever a step ran into is work that failed, and no wrong call.
-        let answer = Answer { ok, code: code.map(Into::into), ..Answer::success(text) }.with_data(result);
-        Ok(if answer.is_wrong_call() { Answer { code: Some(Code::TaskFailed.into()), ..answer } } else { answer })
+        let answer = Answer {
+            ok,
+            code: code.map(Into::into),
+            ..Answer::success(text)
+        }
+        .with_data(result);
+        Ok(if answer.is_wrong_call() {
+            Answer {
+                code: Some(Code::TaskFailed.into()),
+                ..answer
+            }
+        } else {
+            answer
+        })
     }
 }

@@ -38,7 +38,13 @@ pub async fn follow(
     }
     let interrupting = async {
         if let Some(mut link) = Link::open(desk).await {
-            drop(link.ask(Request::post("/client/interrupt"), json!(order.id).to_string().into()).await);
+            drop(
+                link.ask(
+                    Request::post("/client/interrupt"),
+                    json!(order.id).to_string().into(),
+                )
+                .await,
+            );
         }
         std::future::pending::<()>().await
     };
@@ -64,9 +70,11 @@ pub enum UnderWay {
 impl UnderWay {
     pub fn on_event(&mut self, event: &Event) {
         *self = match event {
-            Event::StepStarted { step, action } => {
-                Self::Step { step: *step, action: action.clone(), began: Instant::now() }
-            }
+            Event::StepStarted { step, action } => Self::Step {
+                step: *step,
+                action: action.clone(),
+                began: Instant::now(),
+            },
             Event::Agent(Remark::Call { text }) => Self::Call(text.clone()),
             Event::StepEnded(_) | Event::Agent(_) => Self::Nothing,
             Event::Started { .. } | Event::Waiting { .. } | Event::Ended(_) => return,
@@ -77,7 +85,11 @@ impl UnderWay {
     pub fn cut_short(&mut self, ending: &mut Ending) -> Option<Event> {
         match std::mem::take(self) {
             Self::Nothing => None,
-            Self::Step { step, action, began } => {
+            Self::Step {
+                step,
+                action,
+                began,
+            } => {
                 ending.failed_step = Some(step);
                 Some(Event::StepEnded(StepReport {
                     step,
@@ -88,7 +100,9 @@ impl UnderWay {
                     ..StepReport::default()
                 }))
             }
-            Self::Call(call) => Some(Event::Agent(Remark::Notice { text: format!("{IN_DOUBT}: {call}") })),
+            Self::Call(call) => Some(Event::Agent(Remark::Notice {
+                text: format!("{IN_DOUBT}: {call}"),
+            })),
         }
     }
 }

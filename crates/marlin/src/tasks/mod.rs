@@ -57,15 +57,29 @@ pub enum Command {
 
 pub async fn run(command: Command, desk: Desk, agent: Option<String>, json: bool) -> Outcome {
     match command {
-        Command::Run { task: Some(task), out, check, .. } => {
+        Command::Run {
+            task: Some(task),
+            out,
+            check,
+            ..
+        } => {
             let file = run::TaskFile::read(&task)?;
             if check {
-                return Ok(Answer::success(format!("{} is a valid task", task.display())));
+                return Ok(Answer::success(format!(
+                    "{} is a valid task",
+                    task.display()
+                )));
             }
             file.run(&desk, agent, out, json).await
         }
-        Command::Run { task: None, .. } => Ok(Answer::success(format!("{:#}", marlin_tasks::schema()))),
-        Command::Record { out, last, goal } => record::run(&desk, wire::Excerpt { agent, last }, out, goal).await,
-        Command::Chat { message, continues } => chat::run(&desk, agent, message.join(" "), continues, json).await,
+        Command::Run { task: None, .. } => {
+            Ok(Answer::success(format!("{:#}", marlin_tasks::schema())))
+        }
+        Command::Record { out, last, goal } => {
+            record::run(&desk, wire::Excerpt { agent, last }, out, goal).await
+        }
+        Command::Chat { message, continues } => {
+            chat::run(&desk, agent, message.join(" "), continues, json).await
+        }
     }
 }

@@ -11,17 +11,34 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(json: bool) -> Self {
-        Self { out: if json { Box::new(io::stderr()) } else { Box::new(io::stdout()) }, is_mid_line: false }
+        Self {
+            out: if json {
+                Box::new(io::stderr())
+            } else {
+                Box::new(io::stdout())
+            },
+            is_mid_line: false,
+        }
     }
 
     /// A reader that has gone, such as `head`, does not stop the work.
     pub fn write(&mut self, text: &str) {
-        self.is_mid_line = text.chars().next_back().map_or(self.is_mid_line, |last| last != '\n');
-        drop(self.out.write_all(text.as_bytes()).and_then(|()| self.out.flush()));
+        self.is_mid_line = text
+            .chars()
+            .next_back()
+            .map_or(self.is_mid_line, |last| last != '\n');
+        drop(
+            self.out
+                .write_all(text.as_bytes())
+                .and_then(|()| self.out.flush()),
+        );
     }
 
     pub fn begin(&mut self, text: &str) {
-        self.write(&format!("{}{text}", if self.is_mid_line { "\n" } else { "" }));
+        self.write(&format!(
+            "{}{text}",
+            if self.is_mid_line { "\n" } else { "" }
+        ));
     }
 
     pub fn line(&mut self, text: &str) {
@@ -30,10 +47,14 @@ impl Printer {
 
     pub fn show(&mut self, event: &Event) {
         match event {
-            Event::Waiting { .. } => self.line("Waiting for you: answer with `marlin approvals`, or in the console"),
+            Event::Waiting { .. } => {
+                self.line("Waiting for you: answer with `marlin approvals`, or in the console")
+            }
             Event::Agent(Remark::Text { text }) => self.write(text),
             Event::Agent(Remark::Call { text }) => self.line(&format!("> {text}")),
-            Event::Agent(Remark::Result { text, .. } | Remark::Notice { text }) => self.line(&format!("  {text}")),
+            Event::Agent(Remark::Result { text, .. } | Remark::Notice { text }) => {
+                self.line(&format!("  {text}"))
+            }
             _ => {}
         }
     }

@@ -11,25 +11,55 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::path::PathBuf;
 
-pub async fn run(desk: &Desk, excerpt: Excerpt, out: Option<PathBuf>, goal: Option<String>) -> Outcome {
+pub async fn run(
+    desk: &Desk,
+    excerpt: Excerpt,
+    out: Option<PathBuf>,
+    goal: Option<String>,
+) -> Outcome {
     if let Some(path) = out.as_ref().filter(|path| path.exists()) {
-        return Err(Failure::BadArgument(format!("{path:?} exists already; remove it, or choose another name")).into());
+        return Err(Failure::BadArgument(format!(
+            "{path:?} exists already; remove it, or choose another name"
+        ))
+        .into());
     }
-    let mut link = Link::open(desk).await.ok_or(Failure::from(Problem::NothingRecorded("any agent".into())))?;
-    let answer = link.ask(Request::post("/client/record"), json!(excerpt).to_string().into()).await?;
-    let Some(Ok(Recording { agent, mut task, warnings })) =
-        answer.data.clone().map(|data| serde_json::from_value(*data))
+    let mut link = Link::open(desk)
+        .await
+        .ok_or(Failure::from(Problem::NothingRecorded("any agent".into())))?;
+    let answer = link
+        .ask(
+            Request::post("/client/record"),
+            json!(excerpt).to_string().into(),
+        )
+        .await?;
+    let Some(Ok(Recording {
+        agent,
+        mut task,
+        warnings,
+    })) = answer
+        .data
+        .clone()
+        .map(|data| serde_json::from_value(*data))
     else {
         return Err(answer);
     };
-    warnings.iter().try_for_each(|warning| writeln!(std::io::stderr(), "Look at {warning}"))?;
+    warnings
+        .iter()
+        .try_for_each(|warning| writeln!(std::io::stderr(), "Look at {warning}"))?;
     if let Some(goal) = goal {
         task["goal"] = goal.into();
     }
-    let Some(path) = out else { return Ok(Answer::success(layout(&task)).with_data(task)) };
-    task["id"] = unused_name(&path.file_stem().unwrap_or_default().to_string_lossy(), |_| false).into();
+    let Some(path) = out else {
+        return Ok(Answer::success(layout(&task)).with_data(task));
+    };
+    task["id"] = unused_name(
+        &path.file_stem().unwrap_or_default().to_string_lossy(),
+        |_| false,
+    )
+    .into();
     let content = layout(&task) + "\n";
-    marlin_os::write_atomically(&std::path::absolute(&path)?, content.as_bytes()).map_err(Failure::file(&path))?;
+    marlin_os::write_atomically(&std::path::absolute(&path)?, content.as_bytes())
+        .map_err(Failure::file(&path))?;
     let steps = counted(task["steps"].as_array().map_or(0, Vec::len), "step");
     Ok(Answer::success(format!("{} has {steps} of agent {agent}", path.display())).with_data(task))
 }
@@ -37,14 +67,32 @@ pub async fn run(desk: &Desk, excerpt: Excerpt, out: Option<PathBuf>, goal: Opti
 /// One action or list of checks a line, which is easier to read and to edit than one member a line.
 fn layout(task: &Value) -> String {
     let step = |step: &Value| {
-        let mark = if step["unproved"] == true { ",\n     \"unproved\": true" } else { "" };
-        format!("    {{\"do\": {},\n     \"check\": {}{mark}}}", step["do"], step["check"])
+        let mark = if step["unproved"] == true {
+            ",\n     \"unproved\": true"
+        } else {
+            ""
+        };
+        format!(
+            "    {{\"do\": {},\n     \"check\": {}{mark}}}",
+            step["do"], step["check"]
+        )
     };
     let member = |(key, value): (&String, &Value)| match value.as_array() {
         Some(steps) if key == "steps" => {
-            format!("  \"steps\": [\n{}\n  ]", steps.iter().map(step).collect::<Vec<_>>().join(",\n"))
+            format!(
+                "  \"steps\": [\n{}\n  ]",
+                steps.iter().map(step).collect::<Vec<_>>().join(",\n")
+            )
         }
         _ => format!("  {}: {value}", json!(key)),
     };
-    format!("{{\n{}\n}}", task.as_object().into_iter().flatten().map(member).collect::<Vec<_>>().join(",\n"))
+    format!(
+        "{{\n{}\n}}",
+        task.as_object()
+            .into_iter()
+            .flatten()
+            .map(member)
+            .collect::<Vec<_>>()
+            .join(",\n")
+    )
 }

@@ -23,9 +23,16 @@ pub struct RunResult {
 impl RunResult {
     /// What a pass does not show, if anything.
     pub fn unproved(&self) -> Option<String> {
-        let steps: Vec<_> = self.steps.iter().filter(|step| step.unproved).map(|step| step.step.to_string()).collect();
+        let steps: Vec<_> = self
+            .steps
+            .iter()
+            .filter(|step| step.unproved)
+            .map(|step| step.step.to_string())
+            .collect();
         match &steps[..] {
-            _ if self.ending.held_from_start => Some("it is unproved: done_when held before the agent began".into()),
+            _ if self.ending.held_from_start => {
+                Some("it is unproved: done_when held before the agent began".into())
+            }
             [] => None,
             [step] => Some(format!("step {step} is unproved")),
             _ => Some(format!("steps {} are unproved", steps.join(", "))),
@@ -33,7 +40,10 @@ impl RunResult {
     }
 
     pub fn doubt(&self) -> Option<String> {
-        let step = self.steps.last().filter(|step| step.may_have_taken_effect)?;
+        let step = self
+            .steps
+            .last()
+            .filter(|step| step.may_have_taken_effect)?;
         Some(format!("Step {}, {}: {IN_DOUBT}", step.step, step.action))
     }
 }

@@ -21,20 +21,40 @@ pub struct TaskFile {
 impl TaskFile {
     pub fn read(path: &Path) -> Outcome<Self> {
         let mut content = Vec::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut content));
-        let refuse = |problem: &dyn std::fmt::Display| Failure::BadArgument(format!("in {path:?}: {problem}"));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut content));
+        let refuse = |problem: &dyn std::fmt::Display| {
+            Failure::BadArgument(format!("in {path:?}: {problem}"))
+        };
         read.map_err(|error| refuse(&error))?;
         let task = Task::parse(&content).map_err(|failure| refuse(&failure))?;
-        let id =
-            task.id.unwrap_or_else(|| unused_name(&path.file_stem().unwrap_or_default().to_string_lossy(), |_| false));
-        Ok(Self { text: String::from_utf8_lossy(&content).into_owned(), id, has_start: task.start.is_some() })
+        let id = task.id.unwrap_or_else(|| {
+            unused_name(
+                &path.file_stem().unwrap_or_default().to_string_lossy(),
+                |_| false,
+            )
+        });
+        Ok(Self {
+            text: String::from_utf8_lossy(&content).into_owned(),
+            id,
+            has_start: task.start.is_some(),
+        })
     }
 
-    pub async fn run(self, desk: &Desk, agent: Option<String>, out: Option<PathBuf>, json: bool) -> Outcome {
+    pub async fn run(
+        self,
+        desk: &Desk,
+        agent: Option<String>,
+        out: Option<PathBuf>,
+        json: bool,
+    ) -> Outcome {
         // A task that says where it starts needs nobody's tab, and so can run beside others.
         let is_new = agent.is_none() && self.has_start;
-        let unnamed = if is_new { format!("run-{}", std::process::id()) } else { DEFAULT_AGENT.into() };
+        let unnamed = if is_new {
+            format!("run-{}", std::process::id())
+        } else {
+            DEFAULT_AGENT.into()
+        };
         let order = Order::new(self.text, agent.unwrap_or(unnamed), is_new);
         let mut files = Files::create(desk, self.id, out)?;
         let interrupted = marlin_os::termination()?;
@@ -57,8 +77,13 @@ impl TaskFile {
             }
             Ok(())
         };
-        if let Err(Answer { code, text, .. }) = follow(desk, "/client/run", &order, interrupted, &mut on_event).await {
-            on_event(Event::Ended(Ending::failed(code.map(|code| code.to_string()).unwrap_or_default(), text)))?;
+        if let Err(Answer { code, text, .. }) =
+            follow(desk, "/client/run", &order, interrupted, &mut on_event).await
+        {
+            on_event(Event::Ended(Ending::failed(
+                code.map(|code| code.to_string()).unwrap_or_default(),
+                text,
+            )))?;
         }
         printer.begin("");
         files.finish()
@@ -70,8 +95,20 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
         Event::Started { goal, .. } if !goal.is_empty() => printer.line(&clean(goal)),
         Event::StepStarted { step: 0, action } => printer.begin(&format!("start {action} ")),
         Event::StepStarted { step, action } => printer.begin(&format!("{step}/{steps} {action} ")),
-        Event::StepEnded(StepReport { ok, retried, ms, unchanged, unproved, may_have_taken_effect, .. }) => {
-            let attempts = if retried.is_empty() { String::new() } else { format!(", {} attempts", retried.len() + 1) };
+        Event::StepEnded(StepReport {
+            ok,
+            retried,
+            ms,
+            unchanged,
+            unproved,
+            may_have_taken_effect,
+            ..
+        }) => {
+            let attempts = if retried.is_empty() {
+                String::new()
+            } else {
+                format!(", {} attempts", retried.len() + 1)
+            };
             let idle = if *unchanged { ", nothing changed" } else { "" };
             let state = match ok {
                 true if *unproved => "UNPROVED",

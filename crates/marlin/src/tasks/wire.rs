@@ -41,7 +41,12 @@ pub struct Excerpt {
 struct Orders(Arc<Mutex<HashMap<u64, CancellationToken>>>);
 
 impl Orders {
-    async fn while_listed<T>(&self, id: u64, cancel: CancellationToken, work: impl Future<Output = T>) -> T {
+    async fn while_listed<T>(
+        &self,
+        id: u64,
+        cancel: CancellationToken,
+        work: impl Future<Output = T>,
+    ) -> T {
         self.0.lock().insert(id, cancel);
         let done = work.await;
         self.0.lock().remove(&id);
@@ -52,7 +57,12 @@ impl Orders {
 /// These need the token of Marlin's own clients.
 pub fn client_routes() -> Router<Arc<Server>> {
     let record = async |server: Shared, Json(Excerpt { agent, last })| -> Outcome {
-        Ok(Answer::success("").with_data(server.dispatcher.recording(agent.as_deref(), last.map(NonZero::get)).await?))
+        Ok(Answer::success("").with_data(
+            server
+                .dispatcher
+                .recording(agent.as_deref(), last.map(NonZero::get))
+                .await?,
+        ))
     };
     Router::new()
         .route("/client/run", post(run))
@@ -74,17 +84,30 @@ async fn run(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>
     let task = Task::parse(order.text.as_bytes())?;
     let principal = order.principal()?;
     Ok(stream(move |cancel, on_event| async move {
-        let running = server.dispatcher.run_task(task, principal, order.is_new, cancel.clone(), on_event);
+        let running =
+            server
+                .dispatcher
+                .run_task(task, principal, order.is_new, cancel.clone(), on_event);
         orders.while_listed(order.id, cancel, running).await;
         Answer::success("")
     }))
 }
 
-async fn chat(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
+async fn chat(
+    server: Shared,
+    orders: Extension<Orders>,
+    Json(order): Json<Order>,
+) -> Outcome<Body> {
     let principal = order.principal()?;
-    let message = Message { text: order.text, tab: None, is_new: order.is_new };
+    let message = Message {
+        text: order.text,
+        tab: None,
+        is_new: order.is_new,
+    };
     Ok(stream(move |cancel, on_event| async move {
-        let chatting = server.dispatcher.chat(principal, message, cancel.clone(), on_event);
+        let chatting = server
+            .dispatcher
+            .chat(principal, message, cancel.clone(), on_event);
         let failure = orders.while_listed(order.id, cancel, chatting).await;
         failure.map_or(Answer::success(""), Answer::from)
     }))
@@ -97,12 +120,17 @@ impl Order {
             id,
             text,
             agent,
-            folder: std::env::current_dir().ok().filter(|folder| folder.to_str().is_some()),
+            folder: std::env::current_dir()
+                .ok()
+                .filter(|folder| folder.to_str().is_some()),
             is_new,
         }
     }
 
     fn principal(&self) -> Outcome<Principal> {
-        Ok(local_principal(check_name(&self.agent)?, self.folder.as_deref()))
+        Ok(local_principal(
+            check_name(&self.agent)?,
+            self.folder.as_deref(),
+        ))
     }
 }

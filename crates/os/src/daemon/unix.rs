@@ -29,7 +29,9 @@ impl Daemon {
         let file = File::open(pid_file).ok()?;
         let held = process::fcntl_getlk(&file, &Flock::from(FlockType::WriteLock)).ok()??;
         // A negative id would signal a whole group.
-        held.pid.filter(|pid| pid.as_raw_nonzero().get() > 0).map(Self)
+        held.pid
+            .filter(|pid| pid.as_raw_nonzero().get() > 0)
+            .map(Self)
     }
 
     pub fn id(&self) -> u32 {

@@ -11,11 +11,13 @@ use std::path::Path;
 use std::ptr::null;
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
-use windows_sys::Win32::Foundation::{ERROR_INVALID_PARAMETER, ERROR_SHARING_VIOLATION, FALSE, HANDLE, WAIT_OBJECT_0};
+use windows_sys::Win32::Foundation::{
+    ERROR_INVALID_PARAMETER, ERROR_SHARING_VIOLATION, FALSE, HANDLE, WAIT_OBJECT_0,
+};
 use windows_sys::Win32::Storage::FileSystem::FILE_SHARE_READ;
 use windows_sys::Win32::System::Threading::{
-    CreateEventW, EVENT_MODIFY_STATE, INFINITE, OpenEventW, OpenProcess, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE,
-    SetEvent, TerminateProcess, WaitForSingleObject,
+    CreateEventW, EVENT_MODIFY_STATE, INFINITE, OpenEventW, OpenProcess, PROCESS_SYNCHRONIZE,
+    PROCESS_TERMINATE, SetEvent, TerminateProcess, WaitForSingleObject,
 };
 
 const OPEN_LIMIT: Duration = Duration::from_secs(1);
@@ -29,9 +31,17 @@ impl PidFile {
     pub fn hold(path: &Path) -> io::Result<Self> {
         let began = Instant::now();
         let mut file = loop {
-            match OpenOptions::new().write(true).create(true).truncate(true).share_mode(FILE_SHARE_READ).open(path) {
+            match OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .share_mode(FILE_SHARE_READ)
+                .open(path)
+            {
                 // A client has it open for a moment, to see whether it is held.
-                Err(error) if is_in_use(&error) && began.elapsed() < OPEN_LIMIT => std::thread::yield_now(),
+                Err(error) if is_in_use(&error) && began.elapsed() < OPEN_LIMIT => {
+                    std::thread::yield_now()
+                }
                 opened => break opened?,
             }
         };
@@ -96,7 +106,9 @@ impl Signals {
         // SAFETY: the name ends in a zero and outlives the call, and the new handle is owned once.
         let event = unsafe { owned(CreateEventW(null(), FALSE, FALSE, name.as_ptr())) }?;
         let (sender, receiver) = mpsc::unbounded_channel();
-        std::thread::spawn(move || while is_signalled(&event, INFINITE) && sender.send(()).is_ok() {});
+        std::thread::spawn(
+            move || while is_signalled(&event, INFINITE) && sender.send(()).is_ok() {},
+        );
         Ok(Self(receiver))
     }
 

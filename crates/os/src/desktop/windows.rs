@@ -22,8 +22,16 @@ impl HiddenDesktop {
         folder.hash(&mut hasher);
         let name = format!("Marlin-{:x}", hasher.finish());
         // SAFETY: the name ends in NUL and outlives the call, and the other pointers may be null.
-        let handle = unsafe { CreateDesktopW(wide(&name).as_ptr(), null(), null(), 0, GENERIC_ALL, null()) };
-        if handle.is_null() { Err(io::Error::last_os_error()) } else { Ok(Self { name, handle: handle as usize }) }
+        let handle =
+            unsafe { CreateDesktopW(wide(&name).as_ptr(), null(), null(), 0, GENERIC_ALL, null()) };
+        if handle.is_null() {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(Self {
+                name,
+                handle: handle as usize,
+            })
+        }
     }
 }
 

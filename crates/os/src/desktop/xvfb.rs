@@ -20,7 +20,8 @@ pub struct HiddenDesktop {
 impl HiddenDesktop {
     /// The cookie that clients must show is written into `folder`.
     pub fn create(folder: &Path) -> io::Result<Self> {
-        let program = which::which("Xvfb").map_err(|_| io::Error::other("Xvfb is not installed"))?;
+        let program =
+            which::which("Xvfb").map_err(|_| io::Error::other("Xvfb is not installed"))?;
         let mut cookie = [0; 16];
         let authority = folder.join("xauthority");
         getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
@@ -28,16 +29,41 @@ impl HiddenDesktop {
 
         let (announcement, announce) = io::pipe()?;
         let mut command = Command::new(program);
-        command.args(["-displayfd", "1", "-nolisten", "tcp", "-terminate", "-screen", "0", "1920x1200x24", "-auth"]);
-        command.arg(&authority).stdin(Stdio::null()).stdout(announce).stderr(Stdio::null());
+        command.args([
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-terminate",
+            "-screen",
+            "0",
+            "1920x1200x24",
+            "-auth",
+        ]);
+        command
+            .arg(&authority)
+            .stdin(Stdio::null())
+            .stdout(announce)
+            .stderr(Stdio::null());
         let server = ProcessTree::spawn(command)?;
-        let number = BufReader::new(announcement).lines().next().ok_or(io::Error::other("Xvfb did not start"))??;
+        let number = BufReader::new(announcement)
+            .lines()
+            .next()
+            .ok_or(io::Error::other("Xvfb did not start"))??;
         let client = Some(connect(&number, &cookie)?);
-        Ok(Self { display: format!(":{number}"), authority, client, server })
+        Ok(Self {
+            display: format!(":{number}"),
+            authority,
+            client,
+            server,
+        })
     }
 
     pub(crate) fn receive(&self, command: &mut Command) {
-        command.env("DISPLAY", &self.display).env("XAUTHORITY", &self.authority).env_remove("WAYLAND_DISPLAY");
+        command
+            .env("DISPLAY", &self.display)
+            .env("XAUTHORITY", &self.authority)
+            .env_remove("WAYLAND_DISPLAY");
         command.arg("--ozone-platform=x11");
     }
 }
@@ -53,15 +79,41 @@ impl Drop for HiddenDesktop {
 /// One entry for any host and display: a wildcard family, then four counted fields.
 fn authority_entry(cookie: &[u8]) -> Vec<u8> {
     let field = |bytes: &[u8]| [&(bytes.len() as u16).to_be_bytes(), bytes].concat();
-    [vec![0xff, 0xff], field(b""), field(b""), field(PROTOCOL), field(cookie)].concat()
+    [
+        vec![0xff, 0xff],
+        field(b""),
+        field(b""),
+        field(PROTOCOL),
+        field(cookie),
+    ]
+    .concat()
 }
 
 /// The opening exchange of the X protocol, version 11.
 fn connect(number: &str, cookie: &[u8; 16]) -> io::Result<UnixStream> {
-    let mut client = UnixStream::connect_addr(&SocketAddr::from_abstract_name(format!("/tmp/.X11-unix/X{number}"))?)?;
-    let header = [b'l', 0, 11, 0, 0, 0, PROTOCOL.len() as u8, 0, cookie.len() as u8, 0, 0, 0];
+    let mut client = UnixStream::connect_addr(&SocketAddr::from_abstract_name(format!(
+        "/tmp/.X11-unix/X{number}"
+    ))?)?;
+    let header = [
+        b'l',
+        0,
+        11,
+        0,
+        0,
+        0,
+        PROTOCOL.len() as u8,
+        0,
+        cookie.len() as u8,
+        0,
+        0,
+        0,
+    ];
     client.write_all(&[&header, PROTOCOL, &[0, 0], cookie].concat())?;
     let mut verdict = [0];
     client.read_exact(&mut verdict)?;
-    if verdict == [1] { Ok(client) } else { Err(io::Error::other("Xvfb refused its own cookie")) }
+    if verdict == [1] {
+        Ok(client)
+    } else {
+        Err(io::Error::other("Xvfb refused its own cookie"))
+    }
 }

@@ -29,14 +29,22 @@ pub(super) fn decode(transaction: &Value, chain: Option<u64>, meaning: &mut Mean
     let action = decode_call(transaction, meaning);
     meaning.act(action);
     let price = quantity(&transaction["maxFeePerGas"]).or(quantity(&transaction["gasPrice"]));
-    if let Some((price, gas)) = price.zip(quantity(&transaction["gas"]).or(quantity(&transaction["gasLimit"]))) {
+    if let Some((price, gas)) =
+        price.zip(quantity(&transaction["gas"]).or(quantity(&transaction["gasLimit"])))
+    {
         meaning.coin("Highest fee", price.saturating_mul(gas));
     }
-    let delegations = transaction["authorizationList"].as_array().map_or(&[][..], Vec::as_slice);
+    let delegations = transaction["authorizationList"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
     if !delegations.is_empty() || quantity(&transaction["type"]) == Some(U256::from(4)) {
-        let code =
-            |entry: &Value| address_of(&entry["address"]).map_or_else(|| entry.to_string(), |code| code.to_string());
-        meaning.add("Delegate", delegations.iter().map(code).collect::<Vec<_>>().join(", "));
+        let code = |entry: &Value| {
+            address_of(&entry["address"]).map_or_else(|| entry.to_string(), |code| code.to_string())
+        };
+        meaning.add(
+            "Delegate",
+            delegations.iter().map(code).collect::<Vec<_>>().join(", "),
+        );
         meaning.warn("It hands control of the account to a contract (EIP-7702)");
     }
 }
@@ -44,7 +52,10 @@ pub(super) fn decode(transaction: &Value, chain: Option<u64>, meaning: &mut Mean
 pub(super) fn decode_batch(batch: &Value, chain: Option<u64>, meaning: &mut Meaning) {
     meaning.act("Send several transactions");
     meaning.network(chain_of(&batch["chainId"]).or(chain));
-    let Some(calls) = batch["calls"].as_array().filter(|calls| (1..=MOST_CALLS).contains(&calls.len())) else {
+    let Some(calls) = batch["calls"]
+        .as_array()
+        .filter(|calls| (1..=MOST_CALLS).contains(&calls.len()))
+    else {
         return meaning.undecoded(batch);
     };
     for call in calls {
@@ -56,20 +67,38 @@ pub(super) fn decode_batch(batch: &Value, chain: Option<u64>, meaning: &mut Mean
 
 /// Adds the call's rows, and gives its action.
 fn decode_call(call: &Value, meaning: &mut Meaning) -> &'static str {
-    let value = if call["value"].is_null() { Some(U256::ZERO) } else { quantity(&call["value"]) };
+    let value = if call["value"].is_null() {
+        Some(U256::ZERO)
+    } else {
+        quantity(&call["value"])
+    };
     // Wallets differ on which of the two counts, and on how they read an amount that is not hexadecimal.
     let data = match (&call["data"], &call["input"]) {
         (data, Value::Null) | (Value::Null, data) => Some(data),
         (data, input) => (data == input).then_some(data),
     };
-    let data = data.and_then(|data| if data.is_null() { Some(Vec::new()) } else { hex::decode(data.as_str()?).ok() });
-    let is_clear = call["value"].as_str().is_none_or(|value| value.starts_with("0x") || value == "0");
-    let (Some(value), Some(data), Some(to), true) = (value, data, address_of(&call["to"]), is_clear) else {
+    let data = data.and_then(|data| {
+        if data.is_null() {
+            Some(Vec::new())
+        } else {
+            hex::decode(data.as_str()?).ok()
+        }
+    });
+    let is_clear = call["value"]
+        .as_str()
+        .is_none_or(|value| value.starts_with("0x") || value == "0");
+    let (Some(value), Some(data), Some(to), true) =
+        (value, data, address_of(&call["to"]), is_clear)
+    else {
         if is_clear && let Some(value) = value {
             meaning.coin("Amount", value);
         }
         meaning.undecoded(call);
-        return if call["to"].is_null() { "Deploy a contract" } else { "Send a transaction" };
+        return if call["to"].is_null() {
+            "Deploy a contract"
+        } else {
+            "Send a transaction"
+        };
     };
     if data.is_empty() {
         meaning.add("Recipient", to);
@@ -90,9 +119,17 @@ fn decode_call(call: &Value, meaning: &mut Meaning) -> &'static str {
 fn decode_token_call(token: Address, data: &[u8], meaning: &mut Meaning) -> Option<&'static str> {
     use Token::TokenCalls::*;
     // A call with anything after its arguments, or with spare bits set, may mean something else to its contract.
-    let call = Token::TokenCalls::abi_decode(data).ok().filter(|call| call.abi_encode() == data)?;
+    let call = Token::TokenCalls::abi_decode(data)
+        .ok()
+        .filter(|call| call.abi_encode() == data)?;
     let mut items = |from: Address, to: Address, ids: &[U256], amounts: &[U256]| {
-        let list = |numbers: &[U256]| numbers.iter().map(U256::to_string).collect::<Vec<_>>().join(", ");
+        let list = |numbers: &[U256]| {
+            numbers
+                .iter()
+                .map(U256::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         meaning.add("From", from);
         meaning.add("Recipient", to);
         meaning.add("Asset", format!("collection {token}"));
@@ -156,27 +193,50 @@ mod tests {
     const USDC: &str = "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48";
 
     fn call(selector: &str, words: &[U256]) -> Meaning {
-        let data = format!("0x{selector}{}", words.iter().map(|word| format!("{word:064x}")).collect::<String>());
+        let data = format!(
+            "0x{selector}{}",
+            words
+                .iter()
+                .map(|word| format!("{word:064x}"))
+                .collect::<String>()
+        );
         request("eth_sendTransaction", json!({ "to": USDC, "data": data })).meaning()
     }
 
     #[test]
     fn the_standards_calls_are_known_by_their_selectors() {
         let [other, one, three] = [ACCOUNT.parse().unwrap(), U256::ONE, U256::from(3)];
-        assert_eq!(row(&call("a9059cbb", &[other, U256::from(1_500_000)]), "Amount"), "1.5 USDC");
-        assert_eq!(row(&call("095ea7b3", &[other, U256::MAX]), "Amount"), "unlimited");
-        assert_eq!(call("a22cb465", &[other, one]).warnings, ["The allowance is unlimited, or as good as that"]);
+        assert_eq!(
+            row(&call("a9059cbb", &[other, U256::from(1_500_000)]), "Amount"),
+            "1.5 USDC"
+        );
+        assert_eq!(
+            row(&call("095ea7b3", &[other, U256::MAX]), "Amount"),
+            "unlimited"
+        );
+        assert_eq!(
+            call("a22cb465", &[other, one]).warnings,
+            ["The allowance is unlimited, or as good as that"]
+        );
         assert_eq!(row(&call("42842e0e", &[one, other, three]), "Item"), "3");
-        let erc1155 = call("f242432a", &[one, other, one, three, U256::from(160), U256::ZERO]);
-        assert_eq!((row(&erc1155, "Recipient"), row(&erc1155, "Amount")), (ACCOUNT, "3"));
+        let erc1155 = call(
+            "f242432a",
+            &[one, other, one, three, U256::from(160), U256::ZERO],
+        );
+        assert_eq!(
+            (row(&erc1155, "Recipient"), row(&erc1155, "Amount")),
+            (ACCOUNT, "3")
+        );
     }
 
     #[test]
     fn coin_and_delegations_are_shown() {
-        let sent =
-            json!({ "to": ACCOUNT, "value": "0x16345785d8a0000", "authorizationList": [{ "address": ACCOUNT }] });
+        let sent = json!({ "to": ACCOUNT, "value": "0x16345785d8a0000", "authorizationList": [{ "address": ACCOUNT }] });
         let meaning = request("eth_sendTransaction", sent).meaning();
-        assert_eq!((row(&meaning, "Amount"), row(&meaning, "Delegate")), ("0.1 ETH", ACCOUNT));
+        assert_eq!(
+            (row(&meaning, "Amount"), row(&meaning, "Delegate")),
+            ("0.1 ETH", ACCOUNT)
+        );
         assert!(meaning.warnings[0].contains("EIP-7702"));
     }
 

@@ -22,10 +22,26 @@ const CHAINS: [(u64, &str, &str); 12] = [
 
 /// On Ethereum. Any other token's name and decimals would be its own word, so it is shown by address and base units.
 const TOKENS: [(Address, &str, u8); 4] = [
-    (address!("A0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"), "USDC", 6),
-    (address!("dAC17F958D2ee523a2206206994597C13D831ec7"), "USDT", 6),
-    (address!("6B175474E89094C44Da98b954EedeAC495271d0F"), "DAI", 18),
-    (address!("C02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"), "WETH", 18),
+    (
+        address!("A0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"),
+        "USDC",
+        6,
+    ),
+    (
+        address!("dAC17F958D2ee523a2206206994597C13D831ec7"),
+        "USDT",
+        6,
+    ),
+    (
+        address!("6B175474E89094C44Da98b954EedeAC495271d0F"),
+        "DAI",
+        18,
+    ),
+    (
+        address!("C02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"),
+        "WETH",
+        18,
+    ),
 ];
 
 /// What policy goes by.
@@ -57,9 +73,14 @@ pub(super) fn is_well_known(chain: u64) -> bool {
 
 pub(super) fn is_printable(letter: char) -> bool {
     // Rust escapes every control, format, private and unassigned character, and also the marks that many scripts need.
-    let is_shown = format!("a{letter}").escape_debug().count() == 2 || "\"'\\\u{a0}\u{3000}".contains(letter);
+    let is_shown =
+        format!("a{letter}").escape_debug().count() == 2 || "\"'\\\u{a0}\u{3000}".contains(letter);
     is_shown
-        && !matches!(letter, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' | '\u{e0100}'..='\u{e01ef}')
+        && !matches!(
+            letter,
+            '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' | '\u{e0100}'
+                ..='\u{e01ef}'
+        )
 }
 
 impl Meaning {
@@ -105,29 +126,45 @@ impl Meaning {
     }
 
     pub(super) fn coin(&mut self, label: &str, wei: U256) {
-        let coin =
-            CHAINS.iter().find(|(id, ..)| Some(*id) == self.chain).map_or("of the network's coin", |chain| chain.2);
+        let coin = CHAINS
+            .iter()
+            .find(|(id, ..)| Some(*id) == self.chain)
+            .map_or("of the network's coin", |chain| chain.2);
         self.add(label, format!("{} {coin}", decimal(wei, 18)));
     }
 
     /// `is_allowance` marks an amount that someone else may spend.
     pub(super) fn tokens(&mut self, token: Address, amount: U256, is_allowance: bool) {
-        let known = TOKENS.iter().find(|(other, ..)| *other == token && self.chain == Some(1));
-        self.add("Asset", known.map_or(format!("token {token}"), |(_, name, _)| format!("{name} ({token})")));
+        let known = TOKENS
+            .iter()
+            .find(|(other, ..)| *other == token && self.chain == Some(1));
+        self.add(
+            "Asset",
+            known.map_or(format!("token {token}"), |(_, name, _)| {
+                format!("{name} ({token})")
+            }),
+        );
         // The least "all ones" in use is that of the tokens which count in 96 bits.
         if is_allowance && amount.bit_len() >= 96 {
             self.warn("The allowance is unlimited, or as good as that");
         }
         match known {
             _ if is_allowance && amount.bit_len() >= 160 => self.add("Amount", "unlimited"),
-            Some((_, name, decimals)) => self.add("Amount", format!("{} {name}", decimal(amount, *decimals))),
+            Some((_, name, decimals)) => {
+                self.add("Amount", format!("{} {name}", decimal(amount, *decimals)))
+            }
             None => self.add("Amount", format!("{amount} base units")),
         }
     }
 
     pub(super) fn expiry(&mut self, seconds: U256) {
-        let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
-        self.add("Expires", time.map_or("never".into(), |time| time.to_string()));
+        let time = i64::try_from(seconds)
+            .ok()
+            .and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+        self.add(
+            "Expires",
+            time.map_or("never".into(), |time| time.to_string()),
+        );
     }
 }
 

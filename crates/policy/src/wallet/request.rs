@@ -29,11 +29,18 @@ pub struct KnownChain {
 /// A quantity as dapps write it: a number, or a decimal or hexadecimal text.
 pub(super) fn quantity(value: &Value) -> Option<U256> {
     let parsed = |text: &str| match text.strip_prefix("0x") {
-        Some(digits) if digits.bytes().all(|digit| digit.is_ascii_hexdigit()) => U256::from_str_radix(digits, 16).ok(),
-        None if text.bytes().all(|digit| digit.is_ascii_digit()) => U256::from_str_radix(text, 10).ok(),
+        Some(digits) if digits.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+            U256::from_str_radix(digits, 16).ok()
+        }
+        None if text.bytes().all(|digit| digit.is_ascii_digit()) => {
+            U256::from_str_radix(text, 10).ok()
+        }
         _ => None,
     };
-    value.as_u64().map(U256::from).or_else(|| parsed(value.as_str()?))
+    value
+        .as_u64()
+        .map(U256::from)
+        .or_else(|| parsed(value.as_str()?))
 }
 
 pub(super) fn chain_of(value: &Value) -> Option<u64> {
@@ -52,8 +59,19 @@ impl Request {
 
     /// The same when a site sends the same request again.
     pub fn content_hash(&self) -> String {
-        let Self { origin, account, chain_id, method, content, is_flagged, .. } = self;
-        keccak256(serde_json::json!([origin, account, chain_id, method, content, is_flagged]).to_string()).to_string()
+        let Self {
+            origin,
+            account,
+            chain_id,
+            method,
+            content,
+            is_flagged,
+            ..
+        } = self;
+        keccak256(
+            serde_json::json!([origin, account, chain_id, method, content, is_flagged]).to_string(),
+        )
+        .to_string()
     }
 }
 
@@ -69,38 +87,90 @@ pub(super) mod tests {
     pub fn request(method: &str, content: Value) -> Request {
         let origin = "https://app.example".into();
         let account = Some(ACCOUNT.to_lowercase());
-        Request { origin, account, chain_id: json!("0x1"), method: method.into(), content, ..Request::default() }
+        Request {
+            origin,
+            account,
+            chain_id: json!("0x1"),
+            method: method.into(),
+            content,
+            ..Request::default()
+        }
     }
 
     pub fn row<'m>(meaning: &'m Meaning, label: &str) -> &'m str {
-        meaning.rows.iter().find(|(other, _)| other == label).map_or("", |(_, value)| value)
+        meaning
+            .rows
+            .iter()
+            .find(|(other, _)| other == label)
+            .map_or("", |(_, value)| value)
     }
 
     #[test]
     fn a_snap_is_not_a_connect_and_neither_is_a_flagged_one() {
         let connect = request("connect", json!(["eth_accounts"]));
         assert_eq!(connect.meaning().class, Class::Connect);
-        assert_eq!(Request { is_flagged: true, ..connect }.meaning().class, Class::Valuable);
-        assert_eq!(request("connect", json!(["eth_accounts", "wallet_snap"])).meaning().class, Class::Valuable);
+        assert_eq!(
+            Request {
+                is_flagged: true,
+                ..connect
+            }
+            .meaning()
+            .class,
+            Class::Valuable
+        );
+        assert_eq!(
+            request("connect", json!(["eth_accounts", "wallet_snap"]))
+                .meaning()
+                .class,
+            Class::Valuable
+        );
     }
 
     #[test]
     fn a_known_network_keeps_its_rpc_addresses() {
         let class = |chain: &str, rpc: &str| {
-            let known_chains = vec![KnownChain { id: json!(7), rpcs: vec!["https://old".into()] }];
-            let added = request("wallet_addEthereumChain", json!({ "chainId": chain, "rpcUrls": [rpc] }));
-            Request { known_chains, ..added }.meaning().class
+            let known_chains = vec![KnownChain {
+                id: json!(7),
+                rpcs: vec!["https://old".into()],
+            }];
+            let added = request(
+                "wallet_addEthereumChain",
+                json!({ "chainId": chain, "rpcUrls": [rpc] }),
+            );
+            Request {
+                known_chains,
+                ..added
+            }
+            .meaning()
+            .class
         };
-        assert_eq!([class("0x9", "https://new"), class("0x7", "https://old")], [Class::Routine; 2]);
-        assert_eq!([class("0x7", "https://new"), class("0x01", "https://new"), class("x", "")], [Class::Valuable; 3]);
+        assert_eq!(
+            [class("0x9", "https://new"), class("0x7", "https://old")],
+            [Class::Routine; 2]
+        );
+        assert_eq!(
+            [
+                class("0x7", "https://new"),
+                class("0x01", "https://new"),
+                class("x", "")
+            ],
+            [Class::Valuable; 3]
+        );
     }
 
     fn json_values() -> impl Strategy<Value = Value> {
-        let leaf = prop_oneof![any::<u64>().prop_map(Value::from), "0x[0-9a-f]{0,140}|.{0,9}".prop_map(Value::from)];
+        let leaf = prop_oneof![
+            any::<u64>().prop_map(Value::from),
+            "0x[0-9a-f]{0,140}|.{0,9}".prop_map(Value::from)
+        ];
         let key = "to|data|value|chainId|types|domain|message|primaryType|authorizationList|calls|address";
         leaf.prop_recursive(3, 20, 5, move |inner| {
-            let members = prop::collection::vec((key, inner.clone()), 0..5).prop_map(Value::from_iter);
-            prop_oneof![members, prop::collection::vec(inner, 0..3).prop_map(Value::from)]
+            let members =
+                prop::collection::vec((key, inner.clone()), 0..5).prop_map(Value::from_iter);
+            prop_oneof![
+                members,
+                prop::collection::vec(inner, 0..3).prop_map(Value::from)
+            ]
         })
     }
 

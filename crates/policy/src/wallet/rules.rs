@@ -47,33 +47,73 @@ pub(crate) fn weigh(
     policy: SignPolicy,
 ) -> Result<Verdict, Refusal> {
     let ask = |meaning, subject, fingerprint| {
-        Ok(Verdict::Ask(Question::Sign { wallet: wallet.name.clone(), meaning, subject, fingerprint }))
+        Ok(Verdict::Ask(Question::Sign {
+            wallet: wallet.name.clone(),
+            meaning,
+            subject,
+            fingerprint,
+        }))
     };
     let is_allowed = policy == SignPolicy::Allow;
     match (intent, &wallet.screen, wallet.control) {
-        (Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::AskOwner(_), ..) => Ok(Verdict::Allow),
+        (Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::AskOwner(_), ..) => {
+            Ok(Verdict::Allow)
+        }
         (Intent::Inspect | Intent::RunScript, ..) if !is_allowed => Err(Refusal::WalletInternals),
         (Intent::FillSecret { .. } | Intent::SignIn, _, Control::Password) => Ok(Verdict::Allow),
         (Intent::FillSecret { .. } | Intent::SignIn, ..) => Err(Refusal::WalletPassword),
         (Intent::Inspect | Intent::RunScript, ..) => Ok(Verdict::Allow),
         (_, _, Control::Harmless) if wallet.is_press => Ok(Verdict::Allow),
         (_, Screen::Keys, _) => Err(Refusal::WalletKeys),
-        (Intent::Browse, ..) | (_, _, Control::Password) | (_, Screen::Harmless, _) => Ok(Verdict::Allow),
+        (Intent::Browse, ..) | (_, _, Control::Password) | (_, Screen::Harmless, _) => {
+            Ok(Verdict::Allow)
+        }
         _ if is_allowed => Ok(Verdict::Allow),
-        (_, Screen::Request(request), Control::Confirm) if wallet.is_press => match (request.meaning(), policy) {
-            (Meaning { class: Class::Connect, .. }, _) | (Meaning { class: Class::Routine, .. }, SignPolicy::Smart) => {
-                Ok(Verdict::Allow)
+        (_, Screen::Request(request), Control::Confirm) if wallet.is_press => {
+            match (request.meaning(), policy) {
+                (
+                    Meaning {
+                        class: Class::Connect,
+                        ..
+                    },
+                    _,
+                )
+                | (
+                    Meaning {
+                        class: Class::Routine,
+                        ..
+                    },
+                    SignPolicy::Smart,
+                ) => Ok(Verdict::Allow),
+                (meaning, _) => ask(meaning, request.content_hash(), request.fingerprint()),
             }
-            (meaning, _) => ask(meaning, request.content_hash(), request.fingerprint()),
-        },
+        }
         (_, Screen::Request(_), _) => Err(Refusal::WalletRequest),
-        (_, Screen::Unknown { address, control, fingerprint }, _) => {
-            let mut meaning = Meaning { action: "Use a screen that Marlin does not know".into(), ..Meaning::default() };
+        (
+            _,
+            Screen::Unknown {
+                address,
+                control,
+                fingerprint,
+            },
+            _,
+        ) => {
+            let mut meaning = Meaning {
+                action: "Use a screen that Marlin does not know".into(),
+                ..Meaning::default()
+            };
             meaning.add("Screen", address);
-            meaning.add("Input", format!("{} {}", action.summary, action.details).trim_end());
+            meaning.add(
+                "Input",
+                format!("{} {}", action.summary, action.details).trim_end(),
+            );
             meaning.add("Goes to", control);
             meaning.warn("Marlin cannot tell what this does, so look at the wallet's screen");
-            ask(meaning, format!("{fingerprint} {}", action.summary), fingerprint.clone())
+            ask(
+                meaning,
+                format!("{fingerprint} {}", action.summary),
+                fingerprint.clone(),
+            )
         }
     }
 }
@@ -86,8 +126,19 @@ mod tests {
     use proptest::sample::select;
     use serde_json::json;
 
-    fn verdict(intent: &Intent, request: Request, control: Control, is_press: bool, policy: SignPolicy) -> bool {
-        let wallet = WalletFacts { name: "W".into(), screen: Screen::Request(request.into()), control, is_press };
+    fn verdict(
+        intent: &Intent,
+        request: Request,
+        control: Control,
+        is_press: bool,
+        policy: SignPolicy,
+    ) -> bool {
+        let wallet = WalletFacts {
+            name: "W".into(),
+            screen: Screen::Request(request.into()),
+            control,
+            is_press,
+        };
         weigh(intent, &wallet, &Action::default(), policy) == Ok(Verdict::Allow)
     }
 
@@ -98,8 +149,11 @@ mod tests {
             request("personal_sign", json!("Hello there")),
             request("eth_sendTransaction", json!({})),
         ];
-        let passed =
-            |policy| requests.clone().map(|request| verdict(&Intent::Click, request, Control::Confirm, true, policy));
+        let passed = |policy| {
+            requests
+                .clone()
+                .map(|request| verdict(&Intent::Click, request, Control::Confirm, true, policy))
+        };
         assert_eq!(passed(SignPolicy::Ask), [true, false, false]);
         assert_eq!(passed(SignPolicy::Smart), [true, true, false]);
         assert_eq!(passed(SignPolicy::Allow), [true, true, true]);

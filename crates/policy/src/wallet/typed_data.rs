@@ -12,7 +12,10 @@ const PERMISSIONS: &str = "TokenPermissions(address token,uint256 amount)";
 
 pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
     meaning.act("Sign typed data");
-    let parsed = request.content.as_str().and_then(|text| serde_json::from_str(text).ok());
+    let parsed = request
+        .content
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok());
     let data: &Value = parsed.as_ref().unwrap_or(&request.content);
     meaning.network(chain_of(&data["domain"]["chainId"]).or(chain_of(&request.chain_id)));
     let mut permit = meaning.clone();
@@ -35,15 +38,25 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
         quantity(until).map(|until| meaning.expiry(until))
     };
     let mut allow_each = |list: &Value, until: Option<&Value>| {
-        let list = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
+        let list = list
+            .as_array()
+            .map_or(std::slice::from_ref(list), Vec::as_slice);
         if contract != PERMIT2 || !(1..=100).contains(&list.len()) {
             return None;
         }
         list.iter().try_for_each(|item| {
-            allow(address_of(&item["token"])?, quantity(&item["amount"])?, until.unwrap_or(&item["expiration"]))
+            allow(
+                address_of(&item["token"])?,
+                quantity(&item["amount"])?,
+                until.unwrap_or(&item["expiration"]),
+            )
         })
     };
-    let action = match (kind.strip_suffix(DETAILS), kind.strip_suffix(PERMISSIONS), kind.as_str()) {
+    let action = match (
+        kind.strip_suffix(DETAILS),
+        kind.strip_suffix(PERMISSIONS),
+        kind.as_str(),
+    ) {
         (
             Some(
                 "PermitSingle(PermitDetails details,address spender,uint256 sigDeadline)"
@@ -65,12 +78,26 @@ fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
             allow_each(&message["permitted"], Some(&message["deadline"]))?;
             "Let a spender transfer tokens once (Permit2)"
         }
-        (.., "Permit(address owner,address spender,uint256 value,uint256 nonce,uint256 deadline)") => {
+        (
+            ..,
+            "Permit(address owner,address spender,uint256 value,uint256 nonce,uint256 deadline)",
+        ) => {
             meaning.tokens(contract, quantity(&message["value"])?, true);
             "Approve a token spender (permit)"
         }
-        (.., "Permit(address holder,address spender,uint256 nonce,uint256 expiry,bool allowed)") => {
-            meaning.tokens(contract, if message["allowed"].as_bool()? { U256::MAX } else { U256::ZERO }, true);
+        (
+            ..,
+            "Permit(address holder,address spender,uint256 nonce,uint256 expiry,bool allowed)",
+        ) => {
+            meaning.tokens(
+                contract,
+                if message["allowed"].as_bool()? {
+                    U256::MAX
+                } else {
+                    U256::ZERO
+                },
+                true,
+            );
             "Approve a token spender (permit)"
         }
         _ => return None,
@@ -88,10 +115,17 @@ mod tests {
 
     /// Builds typed data from types written as EIP-712 encodes them.
     fn signed(types: &[&str], contract: String, message: Value) -> Meaning {
-        let member = |member: &str| member.split_once(' ').map(|(kind, name)| json!({ "name": name, "type": kind }));
-        let types = types.iter().filter_map(|text| text.trim_end_matches(')').split_once('('));
-        let types: Vec<(_, Value)> =
-            types.map(|(name, members)| (name, members.split(',').filter_map(member).collect())).collect();
+        let member = |member: &str| {
+            member
+                .split_once(' ')
+                .map(|(kind, name)| json!({ "name": name, "type": kind }))
+        };
+        let types = types
+            .iter()
+            .filter_map(|text| text.trim_end_matches(')').split_once('('));
+        let types: Vec<(_, Value)> = types
+            .map(|(name, members)| (name, members.split(',').filter_map(member).collect()))
+            .collect();
         let domain = json!({ "chainId": 5, "verifyingContract": contract });
         let data = json!({ "primaryType": types[0].0, "types": Value::from_iter(types), "domain": domain, "message": message });
         request("eth_signTypedData_v4", data.to_string().into()).meaning()
@@ -99,12 +133,17 @@ mod tests {
 
     #[test]
     fn permit2_is_decoded_at_its_own_address_only() {
-        let types = ["PermitBatch(PermitDetails[] details,address spender,uint256 sigDeadline)", DETAILS];
-        let details =
-            json!({ "token": ACCOUNT, "amount": format!("0x{}", "f".repeat(40)), "expiration": 86400, "nonce": 0 });
+        let types = [
+            "PermitBatch(PermitDetails[] details,address spender,uint256 sigDeadline)",
+            DETAILS,
+        ];
+        let details = json!({ "token": ACCOUNT, "amount": format!("0x{}", "f".repeat(40)), "expiration": 86400, "nonce": 0 });
         let message = json!({ "details": [details], "spender": ACCOUNT, "sigDeadline": 1 });
         let meaning = signed(&types, PERMIT2.to_string(), message.clone());
-        assert_eq!((row(&meaning, "Amount"), row(&meaning, "Expires")), ("unlimited", "1970-01-02T00:00:00Z"));
+        assert_eq!(
+            (row(&meaning, "Amount"), row(&meaning, "Expires")),
+            ("unlimited", "1970-01-02T00:00:00Z")
+        );
         assert_ne!(row(&signed(&types, ACCOUNT.into(), message), "Raw"), "");
     }
 

@@ -79,7 +79,11 @@ impl<'de> Deserialize<'de> for Capture {
                 row.is_special = strings.is_special(row);
             }
             let mut document = Document {
-                starts: (0..).zip(&rows).filter(|(_, row)| strings.is_node(row)).map(|(index, _)| index).collect(),
+                starts: (0..)
+                    .zip(&rows)
+                    .filter(|(_, row)| strings.is_node(row))
+                    .map(|(index, _)| index)
+                    .collect(),
                 frame_id: columns.frame_id,
                 title: columns.title,
                 base_url: columns.base_url,
@@ -90,7 +94,10 @@ impl<'de> Deserialize<'de> for Capture {
             document.sum_up();
             document
         });
-        Ok(Self { documents: documents.collect(), strings })
+        Ok(Self {
+            documents: documents.collect(),
+            strings,
+        })
     }
 }
 
@@ -112,13 +119,22 @@ fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strin
         rows[row].in_shadow = true;
         rows[row].in_closed_root = strings.get(kind) == "closed";
     }
-    for (row, content) in nodes.input_value.entries().chain(nodes.text_value.entries()) {
+    for (row, content) in nodes
+        .input_value
+        .entries()
+        .chain(nodes.text_value.entries())
+    {
         rows[row].field = Some(content);
     }
     for (row, document) in nodes.content_document_index.entries() {
         rows[row].inner_frame = frame_ids.get(document as usize).copied();
     }
-    for row in nodes.input_checked.index.into_iter().chain(nodes.option_selected.index) {
+    for row in nodes
+        .input_checked
+        .index
+        .into_iter()
+        .chain(nodes.option_selected.index)
+    {
         rows[row].is_checked = true;
     }
     for row in nodes.is_clickable.index {
@@ -134,11 +150,21 @@ fn read_layout(layout: LayoutColumns, rows: &mut [Row], strings: &mut Strings) {
         let text = layout.text[index];
         match &mut rows[row].layout {
             Some(first) if first.text < 0 => first.text = text,
-            Some(first) => first.text = strings.add([strings.get(first.text), strings.get(text)].concat()),
+            Some(first) => {
+                first.text = strings.add([strings.get(first.text), strings.get(text)].concat())
+            }
             none => {
-                let value = |style: usize| layout.styles[index].get(style).map_or("", |&value| strings.get(value));
+                let value = |style: usize| {
+                    layout.styles[index]
+                        .get(style)
+                        .map_or("", |&value| strings.get(value))
+                };
                 let style = Style::parse(std::array::from_fn(value));
-                *none = Some(Layout { bounds: Rect::new(left, top, width, height), style, text });
+                *none = Some(Layout {
+                    bounds: Rect::new(left, top, width, height),
+                    style,
+                    text,
+                });
             }
         }
     }

@@ -18,7 +18,13 @@ impl Listeners {
         self.count += 1;
         self.press |= matches!(
             event,
-            "click" | "mousedown" | "mouseup" | "pointerdown" | "pointerup" | "dblclick" | "contextmenu"
+            "click"
+                | "mousedown"
+                | "mouseup"
+                | "pointerdown"
+                | "pointerup"
+                | "dblclick"
+                | "contextmenu"
         );
         self.click |= matches!(event, "click" | "mousedown" | "mouseup" | "DOMActivate");
         self.hover |= matches!(event, "mouseenter" | "mouseover" | "pointerenter");
@@ -30,7 +36,10 @@ impl Capture {
     /// Takes the clickable mark off the nodes that owe it to one of these listeners. Listeners are asked for anew with
     /// each patch, and the mark would outlast one that has been removed.
     pub fn forget_listeners(&mut self, frame_id: &str, listeners: &HashMap<i32, Listeners>) {
-        let Some(document) = self.documents.iter_mut().find(|document| self.strings.get(document.frame_id) == frame_id)
+        let Some(document) = self
+            .documents
+            .iter_mut()
+            .find(|document| self.strings.get(document.frame_id) == frame_id)
         else {
             return;
         };
@@ -43,8 +52,14 @@ impl Capture {
 
     /// Whether the clickable marks in a frame's shadow roots are those that these listeners would give. The outline
     /// knows of listeners in shadow roots by those marks alone, so a patch is only right while the two agree.
-    pub fn agrees_with_shadow_listeners(&self, frame_id: &str, listeners: &HashMap<i32, Listeners>) -> bool {
-        let Some(document) = self.document(frame_id) else { return false };
+    pub fn agrees_with_shadow_listeners(
+        &self,
+        frame_id: &str,
+        listeners: &HashMap<i32, Listeners>,
+    ) -> bool {
+        let Some(document) = self.document(frame_id) else {
+            return false;
+        };
         document.walk(|row| row.holds_special).all(|(index, row)| {
             let listens = listeners.get(&row.id).is_some_and(|found| found.click);
             let subtree = &document.rows[index..index + row.size as usize];
@@ -54,7 +69,12 @@ impl Capture {
 
     /// Whether the root of a subtree takes clicks with or without a listener.
     fn is_native_control(&self, subtree: &[Row]) -> bool {
-        let is_field = |row: &Row| matches!(self.string(row.name), "button" | "input" | "select" | "textarea");
+        let is_field = |row: &Row| {
+            matches!(
+                self.string(row.name),
+                "button" | "input" | "select" | "textarea"
+            )
+        };
         let root = &subtree[0];
         match self.string(root.name) {
             "a" => self.attribute(root, "href").is_some(),

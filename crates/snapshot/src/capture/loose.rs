@@ -27,7 +27,9 @@ struct Ancestor {
 impl Capture {
     /// The loose nodes of a frame, by their places in the flat tree without generated content.
     pub fn loose_nodes(&self, frame_id: &str) -> Vec<usize> {
-        let Some(document) = self.document(frame_id) else { return Vec::new() };
+        let Some(document) = self.document(frame_id) else {
+            return Vec::new();
+        };
         let mut ancestors = Vec::<Ancestor>::new();
         let mut loose = Vec::new();
         for (index, row) in document.rows.iter().enumerate() {
@@ -38,22 +40,40 @@ impl Capture {
             while ancestors.pop_if(|ancestor| ancestor.end <= index).is_some() {}
             let tag = self.string(row.name);
             let mut pane = ancestors.last().and_then(|parent| parent.pane);
-            let leaves_pane = pane.take_if(|pane| layout.bounds.overhang(*pane) > PANE_OVERHANG).is_some();
+            let leaves_pane = pane
+                .take_if(|pane| layout.bounds.overhang(*pane) > PANE_OVERHANG)
+                .is_some();
             if let Some(parent) = ancestors.last()
                 && (leaves_pane || moves_apart(tag, layout, parent.layout))
             {
                 loose.push(parent.row);
             }
-            if tag == "tr" && has_sticky_cells(document, index) || row.size == 1 && is_placeholder(tag, layout) {
+            if tag == "tr" && has_sticky_cells(document, index)
+                || row.size == 1 && is_placeholder(tag, layout)
+            {
                 loose.push(index);
             }
-            if layout.style.overflow_x == Overflow::Scroll || layout.style.overflow_y == Overflow::Scroll {
+            if layout.style.overflow_x == Overflow::Scroll
+                || layout.style.overflow_y == Overflow::Scroll
+            {
                 pane = Some(layout.bounds);
             }
-            ancestors.push(Ancestor { row: index, end: index + row.size as usize, layout, pane });
+            ancestors.push(Ancestor {
+                row: index,
+                end: index + row.size as usize,
+                layout,
+                pane,
+            });
         }
         loose.dedup();
-        loose.into_iter().map(|row| document.starts.partition_point(|&start| (start as usize) < row)).collect()
+        loose
+            .into_iter()
+            .map(|row| {
+                document
+                    .starts
+                    .partition_point(|&start| (start as usize) < row)
+            })
+            .collect()
     }
 }
 
@@ -78,7 +98,16 @@ fn has_sticky_cells(document: &Document, row: usize) -> bool {
     let children = std::iter::successors(Some(row + 1), next).take_while(|&child| child < end);
     let styles = children.filter_map(|child| Some(document.rows[child].layout?.style));
     let cells = styles.filter(|style| style.display == Display::Cell);
-    cells.map(|cell| if cell.position == Position::Sticky { 1 } else { -1 }).sum::<i32>() > 0
+    cells
+        .map(|cell| {
+            if cell.position == Position::Sticky {
+                1
+            } else {
+                -1
+            }
+        })
+        .sum::<i32>()
+        > 0
 }
 
 /// Whether an empty element is where a widget would attach a closed shadow root, which script cannot notice.

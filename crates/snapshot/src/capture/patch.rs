@@ -103,18 +103,26 @@ impl Capture {
                 || self.string(row.name) == "::first-letter"
         };
         self.strings.0.len() < 8 * self.size()
-            && !self.documents.iter().flat_map(|document| &document.rows).any(is_opaque)
+            && !self
+                .documents
+                .iter()
+                .flat_map(|document| &document.rows)
+                .any(is_opaque)
     }
 
     /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
     pub fn keep_frames(&mut self, is_kept: impl Fn(&str) -> bool) {
-        self.documents.retain(|document| is_kept(self.strings.get(document.frame_id)));
+        self.documents
+            .retain(|document| is_kept(self.strings.get(document.frame_id)));
     }
 
     /// `None` if the patch does not fit, or only a new capture can tell the result.
     pub fn patched(mut self, frame_id: &str, patch: Patch, revealed: &[Revealed]) -> Option<Self> {
         let strings = &mut self.strings;
-        let document = self.documents.iter_mut().find(|document| strings.get(document.frame_id) == frame_id)?;
+        let document = self
+            .documents
+            .iter_mut()
+            .find(|document| strings.get(document.frame_id) == frame_id)?;
         let mut patcher = Patcher::new(document, strings, &patch)?;
         patcher.keep_moved(0..1, [0.0; 2])?;
         for step in patch.steps {
@@ -138,11 +146,16 @@ impl Capture {
 
 impl Strings {
     fn reuse(&mut self, earlier: StringIndex, string: String) -> StringIndex {
-        if self.get(earlier) == string { earlier } else { self.add(string) }
+        if self.get(earlier) == string {
+            earlier
+        } else {
+            self.add(string)
+        }
     }
 
     fn has_words(&self, row: &Row) -> bool {
-        row.layout.is_some_and(|layout| self.get(layout.text).contains(char::is_alphanumeric))
+        row.layout
+            .is_some_and(|layout| self.get(layout.text).contains(char::is_alphanumeric))
     }
 }
 
@@ -177,12 +190,22 @@ struct Patcher<'p> {
 impl<'p> Patcher<'p> {
     fn new(document: &mut Document, strings: &'p mut Strings, patch: &Patch) -> Option<Self> {
         let rows = std::mem::take(&mut document.rows);
-        let old_starts: Vec<_> = document.starts.iter().map(|&start| start as usize).chain([rows.len()]).collect();
+        let old_starts: Vec<_> = document
+            .starts
+            .iter()
+            .map(|&start| start as usize)
+            .chain([rows.len()])
+            .collect();
         // An emulated density does not reach the capture, and the width is too rough to serve by itself.
         let rough = rows.first()?.layout?.bounds.width() / patch.viewport_width;
-        let scale = [patch.density, 1.0].into_iter().find(|scale| (rough / scale - 1.0).abs() < 0.01).unwrap_or(rough);
+        let scale = [patch.density, 1.0]
+            .into_iter()
+            .find(|scale| (rough / scale - 1.0).abs() < 0.01)
+            .unwrap_or(rough);
         let parse = |values: &String| {
-            <[&str; STYLES.len()]>::try_from(values.split('|').collect::<Vec<_>>()).ok().map(Style::parse)
+            <[&str; STYLES.len()]>::try_from(values.split('|').collect::<Vec<_>>())
+                .ok()
+                .map(Style::parse)
         };
         let styles = patch.styles.iter().map(parse).collect::<Option<_>>()?;
         (old_starts.len() == patch.count + 1 && scale.is_normal()).then(|| Self {
@@ -210,7 +233,8 @@ impl<'p> Patcher<'p> {
 
     fn is_same_size(&self, one: Rect, other: Rect) -> bool {
         let slack = SLACK * self.scale;
-        (one.width() - other.width()).abs() <= slack && (one.height() - other.height()).abs() <= slack
+        (one.width() - other.width()).abs() <= slack
+            && (one.height() - other.height()).abs() <= slack
     }
 
     /// Carries earlier nodes over. A box of another size means that something in it has changed unseen.
@@ -218,11 +242,17 @@ impl<'p> Patcher<'p> {
         let bounds = bounds.map(|bounds| self.scaled(bounds));
         let root_row = *self.old_starts.get(nodes.start)?;
         let root = self.old_rows.get(root_row)?.as_ref()?;
-        if bounds.is_some() && self.new_cursors.contains(self.moved_to.get(root.parent as usize)?) {
+        if bounds.is_some()
+            && self
+                .new_cursors
+                .contains(self.moved_to.get(root.parent as usize)?)
+        {
             return None;
         }
         let shift = match (root.layout.map(|layout| layout.bounds), bounds) {
-            (Some(was), Some(now)) if self.is_same_size(was, now) => [now.left - was.left, now.top - was.top],
+            (Some(was), Some(now)) if self.is_same_size(was, now) => {
+                [now.left - was.left, now.top - was.top]
+            }
             // Blank text is not measured, and content that is folded away keeps its layout.
             (_, None) => {
                 if let Some(layout) = &mut self.old_rows[root_row].as_mut()?.layout {
@@ -249,9 +279,18 @@ impl<'p> Patcher<'p> {
     fn carry(&mut self, old: usize, shift: [f32; 2]) -> Option<()> {
         let [across, down] = shift;
         let mut row = self.take(old)?;
-        row.parent = self.moved_to.get(row.parent as usize).copied().unwrap_or(-1);
+        row.parent = self
+            .moved_to
+            .get(row.parent as usize)
+            .copied()
+            .unwrap_or(-1);
         if let Some(Layout { bounds, .. }) = &mut row.layout {
-            *bounds = Rect::new(bounds.left + across, bounds.top + down, bounds.width(), bounds.height());
+            *bounds = Rect::new(
+                bounds.left + across,
+                bounds.top + down,
+                bounds.width(),
+                bounds.height(),
+            );
         }
         self.rows.push(row);
         Some(())
@@ -260,7 +299,11 @@ impl<'p> Patcher<'p> {
     /// Takes out the earlier row that is appended next. `sum_up` works out its size again.
     fn take(&mut self, old: usize) -> Option<Row> {
         self.moved_to[old] = self.rows.len() as i32;
-        Some(Row { size: 0, holds_special: false, ..self.old_rows[old].take()? })
+        Some(Row {
+            size: 0,
+            holds_special: false,
+            ..self.old_rows[old].take()?
+        })
     }
 
     /// Appends a node that the page has read again.
@@ -272,16 +315,25 @@ impl<'p> Patcher<'p> {
         let mut old = read.was.map_or(Some(0..0), |node| self.rows_of(node))?;
         let mut row = match old.next() {
             Some(own) => self.take(own)?,
-            None => Row { id: revealed?.id, name: -1, value: -1, ..Row::default() },
+            None => Row {
+                id: revealed?.id,
+                name: -1,
+                value: -1,
+                ..Row::default()
+            },
         };
         let is_edited = read.markup.is_some();
         let earlier = row.layout.take();
         if let Some(markup) = read.markup {
-            row.name = self.strings.reuse(row.name, markup.name.to_ascii_lowercase());
+            row.name = self
+                .strings
+                .reuse(row.name, markup.name.to_ascii_lowercase());
             row.value = self.strings.reuse(row.value, markup.value);
             let earlier = row.attributes.iter().copied().chain(std::iter::repeat(-1));
-            let attributes =
-                earlier.zip(markup.attributes).map(|(earlier, new)| self.strings.reuse(earlier, new)).collect();
+            let attributes = earlier
+                .zip(markup.attributes)
+                .map(|(earlier, new)| self.strings.reuse(earlier, new))
+                .collect();
             // It may have been a link.
             row.is_clickable &= row.attributes == attributes;
             row.attributes = attributes;
@@ -289,7 +341,9 @@ impl<'p> Patcher<'p> {
             row.is_special = self.strings.is_special(&row);
         }
         row.parent = *self.starts.get(read.parent as usize)?;
-        row.field = read.field.map(|content| self.strings.reuse(row.field.unwrap_or(-1), content));
+        row.field = read
+            .field
+            .map(|content| self.strings.reuse(row.field.unwrap_or(-1), content));
         row.is_checked = read.is_checked;
         self.starts.push(self.rows.len() as i32);
         let Some(drawn) = read.drawn else {
@@ -298,14 +352,27 @@ impl<'p> Patcher<'p> {
         };
 
         let earlier_text = earlier.map_or(-1, |layout| layout.text);
-        let own = if self.strings.get(row.name) == "#text" { row.value } else { earlier_text };
-        let text = drawn.text.map_or(own, |text| self.strings.reuse(earlier_text, text));
+        let own = if self.strings.get(row.name) == "#text" {
+            row.value
+        } else {
+            earlier_text
+        };
+        let text = drawn
+            .text
+            .map_or(own, |text| self.strings.reuse(earlier_text, text));
         let bounds = self.scaled(drawn.bounds);
         let style = *self.styles.get(drawn.style)?;
         if earlier.is_some_and(|earlier| earlier.style.cursor != style.cursor) {
             self.new_cursors.insert(self.rows.len() as i32);
         }
-        self.rows.push(Row { layout: Some(Layout { bounds, style, text }), ..row });
+        self.rows.push(Row {
+            layout: Some(Layout {
+                bounds,
+                style,
+                text,
+            }),
+            ..row
+        });
         let was = earlier.map_or(bounds, |earlier| earlier.bounds);
         let host = Host {
             row: self.rows.len() - 1,
@@ -317,13 +384,19 @@ impl<'p> Patcher<'p> {
     }
 
     /// Brings the generated content of the row that was just added up to date. `old` are its earlier rows.
-    fn renew_generated(&mut self, host: Host, mut generated: Vec<Generated>, old: Range<usize>) -> Option<()> {
+    fn renew_generated(
+        &mut self,
+        host: Host,
+        mut generated: Vec<Generated>,
+        old: Range<usize>,
+    ) -> Option<()> {
         for old in old {
             let row = self.old_rows[old].as_ref()?;
             let name = self.strings.get(row.name);
             let now = generated.extract_if(.., |now| now.name == name).next();
             // The page does not report a list item's own marker, so that stays unless it may be another number now.
-            let has_gone = matches!(name, "::before" | "::after") || host.is_edited && self.strings.has_words(row);
+            let has_gone = matches!(name, "::before" | "::after")
+                || host.is_edited && self.strings.has_words(row);
             if now.is_some() || !has_gone {
                 self.carry(old, host.shift)?;
             }
@@ -333,7 +406,12 @@ impl<'p> Patcher<'p> {
         }
         for now in generated {
             let name = self.strings.add(now.name.clone());
-            self.rows.push(Row { parent: host.row as i32, name, value: -1, ..Row::default() });
+            self.rows.push(Row {
+                parent: host.row as i32,
+                name,
+                value: -1,
+                ..Row::default()
+            });
             self.place_generated(host, now)?;
         }
         Some(())
@@ -344,26 +422,35 @@ impl<'p> Patcher<'p> {
     fn place_generated(&mut self, host: Host, now: Generated) -> Option<()> {
         let row = self.rows.len() - 1;
         let earlier = self.rows[row].layout;
-        let on_page = earlier.filter(|earlier| earlier.bounds.right > 0.0 && earlier.bounds.bottom > 0.0);
+        let on_page =
+            earlier.filter(|earlier| earlier.bounds.right > 0.0 && earlier.bounds.bottom > 0.0);
         let near = on_page.or(self.rows[host.row].layout)?.bounds;
         let [width, height] = match now.size {
             Some(size) => size.map(|side| side * self.scale),
             None => [near.width(), near.height()],
         };
         let bounds = Rect::new(near.left, near.top, width, height);
-        let text = self.strings.reuse(earlier.map_or(-1, |earlier| earlier.text), now.text);
-        self.rows[row].layout = Some(Layout { bounds, style: *self.styles.get(now.style)?, text });
+        let text = self
+            .strings
+            .reuse(earlier.map_or(-1, |earlier| earlier.text), now.text);
+        self.rows[row].layout = Some(Layout {
+            bounds,
+            style: *self.styles.get(now.style)?,
+            text,
+        });
         if !self.strings.has_words(&self.rows[row]) {
             return Some(());
         }
         let earlier = earlier?;
-        let stays_unseen = now.size.is_some() && !bounds.is_noticeable() && !earlier.bounds.is_noticeable();
+        let stays_unseen =
+            now.size.is_some() && !bounds.is_noticeable() && !earlier.bounds.is_noticeable();
         (earlier.text == text && (host.has_only_moved || stays_unseen)).then_some(())
     }
 
     /// The rows, and the row of each node. If a numbered list item has gone, those after it have other numbers.
     fn finish(self) -> Option<(Vec<Row>, Vec<i32>)> {
-        let is_numbering = |row: &Row| self.strings.get(row.name) == "::marker" && self.strings.has_words(row);
+        let is_numbering =
+            |row: &Row| self.strings.get(row.name) == "::marker" && self.strings.has_words(row);
         (!self.old_rows.iter().flatten().any(is_numbering)).then_some((self.rows, self.starts))
     }
 }

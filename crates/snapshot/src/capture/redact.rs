@@ -39,11 +39,19 @@ impl Redaction<'_> {
     }
 
     /// A secret that runs over several parts is masked in each, so that a picture can be painted over in each.
-    fn apply_to_part(&self, whole: &str, part: Range<usize>, spans: &[Range<usize>]) -> Option<String> {
+    fn apply_to_part(
+        &self,
+        whole: &str,
+        part: Range<usize>,
+        spans: &[Range<usize>],
+    ) -> Option<String> {
         let first = spans.partition_point(|span| span.end <= part.start);
         let mut redacted = String::new();
         let mut copied = part.start;
-        for span in spans[first..].iter().take_while(|span| span.start < part.end) {
+        for span in spans[first..]
+            .iter()
+            .take_while(|span| span.start < part.end)
+        {
             redacted.extend([&whole[copied..span.start.max(copied)], self.mask]);
             copied = span.end.min(part.end);
         }
@@ -56,11 +64,16 @@ impl Capture {
     /// shared is copied, but only if it holds a secret. Returns whether it did.
     pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) -> bool {
         let size = self.strings.0.len();
-        let found = (0..).zip(&self.strings.0).filter_map(|(index, string)| Some((index, redaction.apply(string)?)));
+        let found = (0..)
+            .zip(&self.strings.0)
+            .filter_map(|(index, string)| Some((index, redaction.apply(string)?)));
         let found: Vec<(StringIndex, _)> = found.collect();
         if !found.is_empty() {
             let Self { documents, strings } = Arc::make_mut(self);
-            let redacted = found.into_iter().map(|(index, string)| (index, strings.add(string))).collect();
+            let redacted = found
+                .into_iter()
+                .map(|(index, string)| (index, strings.add(string)))
+                .collect();
             for document in documents {
                 document.replace_texts(&redacted, strings);
             }
@@ -86,13 +99,24 @@ impl Capture {
     pub(crate) fn drawn_secrets(&self, frame: &FrameFacts, mask: &str) -> Vec<DrawnSecret> {
         let secrets = self.rows(&frame.frame_id).filter_map(|row| {
             let layout = row.layout?;
-            let texts = [layout.text].into_iter().chain(row.field).map(|text| self.string(text));
-            let attributes = ["alt", "placeholder"].into_iter().filter_map(|name| self.attribute(row, name));
-            texts.chain(attributes).any(|text| text.contains(mask)).then(|| DrawnSecret {
-                node: NodeKey { document: frame.document, node: row.id },
-                bounds: layout.bounds,
-                is_password: frame.passwords.contains(&row.id),
-            })
+            let texts = [layout.text]
+                .into_iter()
+                .chain(row.field)
+                .map(|text| self.string(text));
+            let attributes = ["alt", "placeholder"]
+                .into_iter()
+                .filter_map(|name| self.attribute(row, name));
+            texts
+                .chain(attributes)
+                .any(|text| text.contains(mask))
+                .then(|| DrawnSecret {
+                    node: NodeKey {
+                        document: frame.document,
+                        node: row.id,
+                    },
+                    bounds: layout.bounds,
+                    is_password: frame.passwords.contains(&row.id),
+                })
         });
         secrets.collect()
     }
@@ -113,12 +137,22 @@ impl Capture {
 }
 
 impl Document {
-    fn replace_texts(&mut self, replacements: &HashMap<StringIndex, StringIndex>, strings: &Strings) {
+    fn replace_texts(
+        &mut self,
+        replacements: &HashMap<StringIndex, StringIndex>,
+        strings: &Strings,
+    ) {
         let texts = self.rows.iter_mut().flat_map(|row| {
-            let pairs =
-                row.attributes.chunks_exact_mut(2).filter(|pair| !matches!(strings.get(pair[0]), "type" | "role"));
+            let pairs = row
+                .attributes
+                .chunks_exact_mut(2)
+                .filter(|pair| !matches!(strings.get(pair[0]), "type" | "role"));
             let drawn = row.layout.as_mut().map(|layout| &mut layout.text);
-            pairs.map(|pair| &mut pair[1]).chain([&mut row.value]).chain(&mut row.field).chain(drawn)
+            pairs
+                .map(|pair| &mut pair[1])
+                .chain([&mut row.value])
+                .chain(&mut row.field)
+                .chain(drawn)
         });
         for text in texts.chain([&mut self.title, &mut self.base_url]) {
             *text = replacements.get(text).copied().unwrap_or(*text);

@@ -81,7 +81,9 @@ impl Strings {
 
     pub fn is_special(&self, row: &Row) -> bool {
         let name = self.get(row.name);
-        row.in_shadow || matches!(name, "input" | "textarea" | "select") || name.contains('-') && self.is_node(row)
+        row.in_shadow
+            || matches!(name, "input" | "textarea" | "select")
+            || name.contains('-') && self.is_node(row)
     }
 
     pub fn add(&mut self, string: String) -> StringIndex {
@@ -93,8 +95,18 @@ impl Strings {
 impl Document {
     /// The part that is scrolled into view.
     pub fn viewport(&self) -> Rect {
-        let size = self.rows.first().and_then(|root| root.layout).map(|layout| layout.bounds).unwrap_or_default();
-        Rect::new(self.scrolled[0], self.scrolled[1], size.width(), size.height())
+        let size = self
+            .rows
+            .first()
+            .and_then(|root| root.layout)
+            .map(|layout| layout.bounds)
+            .unwrap_or_default();
+        Rect::new(
+            self.scrolled[0],
+            self.scrolled[1],
+            size.width(),
+            size.height(),
+        )
     }
 
     /// Fills in `size` and `holds_special`, which must be 0 and false in each row.
@@ -103,7 +115,12 @@ impl Document {
             let row = &mut self.rows[index];
             row.size += 1;
             row.holds_special |= row.is_special;
-            let Row { parent, size, holds_special, .. } = *row;
+            let Row {
+                parent,
+                size,
+                holds_special,
+                ..
+            } = *row;
             if let Some(parent) = self.rows.get_mut(parent as usize) {
                 parent.size += size;
                 parent.holds_special |= holds_special;
@@ -114,7 +131,9 @@ impl Document {
     /// The rows in order with their places, without those under a row that `enters` turns down.
     pub fn walk(&self, enters: impl Fn(&Row) -> bool) -> impl Iterator<Item = (usize, &Row)> {
         let at = |index: usize| Some((index, self.rows.get(index)?));
-        std::iter::successors(at(0), move |&(index, row)| at(index + if enters(row) { 1 } else { row.size as usize }))
+        std::iter::successors(at(0), move |&(index, row)| {
+            at(index + if enters(row) { 1 } else { row.size as usize })
+        })
     }
 
     pub fn drawn_texts(&self) -> impl Iterator<Item = StringIndex> {
@@ -128,25 +147,38 @@ impl Capture {
     }
 
     pub(crate) fn attribute(&self, row: &Row, name: &str) -> Option<&str> {
-        row.attributes.chunks_exact(2).find(|pair| self.string(pair[0]) == name).map(|pair| self.string(pair[1]))
+        row.attributes
+            .chunks_exact(2)
+            .find(|pair| self.string(pair[0]) == name)
+            .map(|pair| self.string(pair[1]))
     }
 
     pub(crate) fn document(&self, frame_id: &str) -> Option<&Document> {
-        self.documents.iter().find(|document| self.string(document.frame_id) == frame_id)
+        self.documents
+            .iter()
+            .find(|document| self.string(document.frame_id) == frame_id)
     }
 
     pub(crate) fn rows(&self, frame_id: &str) -> impl Iterator<Item = &Row> + use<'_> {
-        self.document(frame_id).into_iter().flat_map(|document| &document.rows)
+        self.document(frame_id)
+            .into_iter()
+            .flat_map(|document| &document.rows)
     }
 
     fn special_rows(&self, frame_id: &str) -> impl Iterator<Item = &Row> + use<'_> {
-        let rows = self.document(frame_id).into_iter().flat_map(|document| document.walk(|row| row.holds_special));
+        let rows = self
+            .document(frame_id)
+            .into_iter()
+            .flat_map(|document| document.walk(|row| row.holds_special));
         rows.map(|(_, row)| row).filter(|row| row.is_special)
     }
 
     /// How many nodes its documents have.
     pub fn size(&self) -> usize {
-        self.documents.iter().map(|document| document.rows.len()).sum()
+        self.documents
+            .iter()
+            .map(|document| document.rows.len())
+            .sum()
     }
 
     pub fn has_shadow(&self, frame_id: &str) -> bool {
@@ -157,14 +189,20 @@ impl Capture {
     pub fn in_closed_roots(&self, frame_id: &str) -> Vec<i32> {
         let mut parents = HashSet::new();
         self.select(frame_id, |row| {
-            row.in_closed_root && !self.string(row.name).starts_with(['#', ':']) && parents.insert(row.parent)
+            row.in_closed_root
+                && !self.string(row.name).starts_with(['#', ':'])
+                && parents.insert(row.parent)
         })
     }
 
     /// The fields of a frame that take a password at this moment.
     pub fn password_fields(&self, frame_id: &str) -> Vec<i32> {
         self.select(frame_id, |row| {
-            let value = |name| self.attribute(row, name).unwrap_or_default().to_ascii_lowercase();
+            let value = |name| {
+                self.attribute(row, name)
+                    .unwrap_or_default()
+                    .to_ascii_lowercase()
+            };
             self.string(row.name) == "input"
                 && (value("type") == "password" || value("autocomplete").ends_with("-password"))
         })
@@ -172,8 +210,11 @@ impl Capture {
 
     /// What these fields hold, where that is anything.
     pub fn values_of(&self, frame_id: &str, fields: &HashSet<i32>) -> impl Iterator<Item = &str> {
-        let rows = self.special_rows(frame_id).filter(move |row| fields.contains(&row.id));
-        rows.filter_map(|row| Some(self.string(row.field?))).filter(|value| !value.is_empty())
+        let rows = self
+            .special_rows(frame_id)
+            .filter(move |row| fields.contains(&row.id));
+        rows.filter_map(|row| Some(self.string(row.field?)))
+            .filter(|value| !value.is_empty())
     }
 
     /// Custom elements that take input but state no role in their markup. They may have one in `ElementInternals`.
@@ -181,11 +222,17 @@ impl Capture {
         self.select(frame_id, |row| {
             let tag = self.string(row.name);
             let has = |name| self.attribute(row, name).is_some();
-            !tag.starts_with(['#', ':']) && tag.contains('-') && !has("role") && (has("tabindex") || row.is_clickable)
+            !tag.starts_with(['#', ':'])
+                && tag.contains('-')
+                && !has("role")
+                && (has("tabindex") || row.is_clickable)
         })
     }
 
     fn select(&self, frame_id: &str, mut wanted: impl FnMut(&Row) -> bool) -> Vec<i32> {
-        self.special_rows(frame_id).filter(|row| wanted(row)).map(|row| row.id).collect()
+        self.special_rows(frame_id)
+            .filter(|row| wanted(row))
+            .map(|row| row.id)
+            .collect()
     }
 }

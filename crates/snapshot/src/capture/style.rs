@@ -64,7 +64,18 @@ pub(crate) struct Style {
 }
 
 impl Style {
-    pub fn parse([display, visibility, opacity, cursor, position, overflow, white_space, content]: [&str; 8]) -> Self {
+    pub fn parse(
+        [
+            display,
+            visibility,
+            opacity,
+            cursor,
+            position,
+            overflow,
+            white_space,
+            content,
+        ]: [&str; 8],
+    ) -> Self {
         let (overflow_x, overflow_y) = overflow.split_once(' ').unwrap_or((overflow, overflow));
         let [overflow_x, overflow_y] = [overflow_x, overflow_y].map(|overflow| match overflow {
             "hidden" | "clip" if display != "inline" => Overflow::Hidden,
@@ -83,9 +94,8 @@ impl Style {
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
                 "grab" | "move" => Cursor::Grab,
-                "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize" | "sw-resize" => {
-                    Cursor::Resize
-                }
+                "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize"
+                | "sw-resize" => Cursor::Resize,
                 _ => Cursor::Other,
             },
             position: match position {
@@ -97,7 +107,10 @@ impl Style {
             },
             overflow_x,
             overflow_y,
-            keeps_line_breaks: matches!(white_space, "preserve" | "preserve-breaks" | "break-spaces"),
+            keeps_line_breaks: matches!(
+                white_space,
+                "preserve" | "preserve-breaks" | "break-spaces"
+            ),
             lazy: content == "auto",
             hides_content: content == "hidden" && display != "inline",
         }

@@ -20,10 +20,14 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let mut texts = Vec::new();
         let mut muted_until = 0;
         for (index, node) in analysis.dom.nodes.iter().enumerate() {
-            if matches!(analysis.roles[index], "button" | "combobox" | "textbox" | "listbox") {
+            if matches!(
+                analysis.roles[index],
+                "button" | "combobox" | "textbox" | "listbox"
+            ) {
                 muted_until = muted_until.max(node.end);
             }
-            let is_text = node.is_text() && !node.is_marker && node.text.contains(char::is_alphanumeric);
+            let is_text =
+                node.is_text() && !node.is_marker && node.text.contains(char::is_alphanumeric);
             if is_text && index >= muted_until && analysis.visibility[index].visible {
                 texts.push(index);
             }
@@ -36,34 +40,55 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let dom = &self.analysis.dom;
         let roles = &self.analysis.roles;
         let near = || {
-            dom.ancestors(control).take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
+            dom.ancestors(control)
+                .take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
         };
         let beside = |ancestor: usize| {
-            self.between(ancestor, control).iter().chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))
+            self.between(ancestor, control)
+                .iter()
+                .chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))
         };
         let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
         let row = near().find(|&node| is_row(node));
         let holder = row.or_else(|| near().find(|&node| beside(node).next().is_some()));
-        let holder = holder.filter(|&holder| row.is_some() || beside(holder).nth(MOST_NEIGHBOURS).is_none());
+        let holder =
+            holder.filter(|&holder| row.is_some() || beside(holder).nth(MOST_NEIGHBOURS).is_none());
         // A control beside a list is not defined by what the list holds at the moment.
-        let is_listed = |text: usize| dom.ancestors(text).take_while(|&node| Some(node) != holder).any(is_row);
-        let texts = holder.into_iter().flat_map(beside).filter(|&&text| !is_listed(text));
+        let is_listed = |text: usize| {
+            dom.ancestors(text)
+                .take_while(|&node| Some(node) != holder)
+                .any(is_row)
+        };
+        let texts = holder
+            .into_iter()
+            .flat_map(beside)
+            .filter(|&&text| !is_listed(text));
         (self.excerpt(texts), row.is_some())
     }
 
     /// The first words in a container.
     pub fn inside(&self, container: usize) -> String {
-        self.excerpt(self.between(container, self.analysis.dom.nodes[container].end).iter())
+        self.excerpt(
+            self.between(container, self.analysis.dom.nodes[container].end)
+                .iter(),
+        )
     }
 
     fn between(&self, start: usize, end: usize) -> &[usize] {
-        &self.texts[self.texts.partition_point(|&text| text < start)..self.texts.partition_point(|&text| text < end)]
+        &self.texts[self.texts.partition_point(|&text| text < start)
+            ..self.texts.partition_point(|&text| text < end)]
     }
 
     fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
         let mut excerpt = String::new();
         for &text in texts {
-            excerpt.extend([cut(self.analysis.dom.nodes[text].text.trim(), 2 * LONGEST_CONTEXT), " "]);
+            excerpt.extend([
+                cut(
+                    self.analysis.dom.nodes[text].text.trim(),
+                    2 * LONGEST_CONTEXT,
+                ),
+                " ",
+            ]);
             if excerpt.len() > 3 * LONGEST_CONTEXT {
                 break;
             }

@@ -50,7 +50,10 @@ pub(crate) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     pub fn new(dom: Dom<'a>) -> Self {
         let nodes = 0..dom.nodes.len();
-        let labelled: Vec<_> = nodes.clone().filter_map(|label| Some((label, field_of(&dom, label)?))).collect();
+        let labelled: Vec<_> = nodes
+            .clone()
+            .filter_map(|label| Some((label, field_of(&dom, label)?)))
+            .collect();
         let mut labels = HashMap::<_, Vec<_>>::new();
         for &(label, field) in &labelled {
             labels.entry(field).or_default().push(label);
@@ -58,14 +61,18 @@ impl<'a> Analysis<'a> {
         let visibility = visibility::compute(&dom);
         let mut analysis = Self {
             visibility,
-            roles: nodes.clone().map(|node| role::role_of(&dom, node)).collect(),
+            roles: nodes
+                .clone()
+                .map(|node| role::role_of(&dom, node))
+                .collect(),
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
             class_counts: OnceCell::new(),
-            has_disabled_groups: nodes
-                .clone()
-                .any(|node| dom.nodes[node].tag == "fieldset" || dom.attribute(node, "aria-disabled") == Some("true")),
+            has_disabled_groups: nodes.clone().any(|node| {
+                dom.nodes[node].tag == "fieldset"
+                    || dom.attribute(node, "aria-disabled") == Some("true")
+            }),
             dom,
         };
         analysis.reveal_styled_fields();
@@ -80,8 +87,16 @@ impl<'a> Analysis<'a> {
             if !is_field || self.visibility[node].visible || self.dom.is_true(node, "aria-hidden") {
                 continue;
             }
-            let works_by_label = matches!(self.dom.input_type(node).as_deref(), Some("checkbox" | "radio" | "file"));
-            let label = self.labels.get(&node).into_iter().flatten().find(|&&label| self.visibility[label].visible);
+            let works_by_label = matches!(
+                self.dom.input_type(node).as_deref(),
+                Some("checkbox" | "radio" | "file")
+            );
+            let label = self
+                .labels
+                .get(&node)
+                .into_iter()
+                .flatten()
+                .find(|&&label| self.visibility[label].visible);
             if works_by_label && let Some(&label) = label {
                 self.visibility[node] = self.visibility[label];
             } else if self.dom.has(node, "hidden")
@@ -91,7 +106,10 @@ impl<'a> Analysis<'a> {
             } else if self.visibility[node].is_only_transparent {
                 self.visibility[node].visible = true;
             } else if let Some(editor) = self.editor_around(node) {
-                self.visibility[node] = Visibility { content: Rect::default(), ..self.visibility[editor] };
+                self.visibility[node] = Visibility {
+                    content: Rect::default(),
+                    ..self.visibility[editor]
+                };
             } else {
                 continue;
             }
@@ -104,10 +122,15 @@ impl<'a> Analysis<'a> {
     /// Code editors draw their text themselves, and take keys through a text area that cannot be seen.
     fn editor_around(&self, node: usize) -> Option<usize> {
         let field = &self.dom.nodes[node];
-        let holds_it =
-            |&editor: &usize| self.visibility[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0;
-        let editor =
-            self.dom.ancestors(node).take(3).find(holds_it).filter(|&editor| self.dom.nodes[editor].tag == "div")?;
+        let holds_it = |&editor: &usize| {
+            self.visibility[editor].visible && self.dom.nodes[editor].bounds.height() > 20.0
+        };
+        let editor = self
+            .dom
+            .ancestors(node)
+            .take(3)
+            .find(holds_it)
+            .filter(|&editor| self.dom.nodes[editor].tag == "div")?;
         let area = self.dom.nodes[editor].bounds;
         (field.tag == "textarea"
             && self.visibility[node].rendered
@@ -119,17 +142,27 @@ impl<'a> Analysis<'a> {
         let mut in_widget = vec![false; self.dom.nodes.len()];
         for (index, node) in self.dom.nodes.iter().enumerate().skip(1) {
             let role = self.roles[node.parent];
-            let encloses = role::is_widget(role) && !matches!(role, "listbox" | "treeitem" | "combobox");
-            in_widget[index] = in_widget[node.parent] || encloses || self.labelled.contains_key(&node.parent);
+            let encloses =
+                role::is_widget(role) && !matches!(role, "listbox" | "treeitem" | "combobox");
+            in_widget[index] =
+                in_widget[node.parent] || encloses || self.labelled.contains_key(&node.parent);
         }
         let mut counts = vec![Counts::default(); self.dom.nodes.len()];
         // Backwards, so that each element comes after all that is in it.
-        for index in (1..self.dom.nodes.len()).rev().filter(|&index| self.visibility[index].visible) {
+        for index in (1..self.dom.nodes.len())
+            .rev()
+            .filter(|&index| self.visibility[index].visible)
+        {
             let node = &self.dom.nodes[index];
             let mut own = counts[index];
             if node.is_text() && !node.is_marker {
                 let characters = node.text.trim().chars().count();
-                own = Counts { characters, free_characters: characters, text_nodes: characters.min(1), ..own };
+                own = Counts {
+                    characters,
+                    free_characters: characters,
+                    text_nodes: characters.min(1),
+                    ..own
+                };
             } else if !node.is_text() {
                 self.controls[index] = self.control_of(index, own, in_widget[index]);
             }
@@ -152,8 +185,12 @@ impl<'a> Analysis<'a> {
     /// The control that an element is, if any. `inside` counts its content.
     fn control_of(&self, node: usize, inside: Counts, in_widget: bool) -> Option<Control> {
         let control = if !in_widget {
-            self.control_by_role(node).or_else(|| self.inferred_control(node, inside))
-        } else if matches!(self.dom.attribute(node, "role"), Some("presentation" | "none")) {
+            self.control_by_role(node)
+                .or_else(|| self.inferred_control(node, inside))
+        } else if matches!(
+            self.dom.attribute(node, "role"),
+            Some("presentation" | "none")
+        ) {
             // Such as a link that only lends its text to the tab or menu item around it.
             None
         } else {
@@ -170,7 +207,9 @@ impl<'a> Analysis<'a> {
     fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
         let is_container = role::is_dialog(role) || role == "iframe";
-        let listed = role::is_widget(role) || role::is_gauge(role) || matches!(role, "canvas" | "video" | "audio");
+        let listed = role::is_widget(role)
+            || role::is_gauge(role)
+            || matches!(role, "canvas" | "video" | "audio");
         (is_container || listed).then_some(Control { role, is_container })
     }
 
@@ -179,16 +218,25 @@ impl<'a> Analysis<'a> {
         let dom = &self.dom;
         let node = &self.dom.nodes[index];
         let listeners = dom.listeners(index);
-        if matches!(node.tag, "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form")
-            || self.labelled.contains_key(&index)
+        if matches!(
+            node.tag,
+            "html" | "body" | "ul" | "ol" | "tbody" | "table" | "form"
+        ) || self.labelled.contains_key(&index)
             || node.style.cursor == Cursor::Resize && inside.characters == 0
             || node.tag == "label" && dom.has(index, "for")
         {
             return None;
         }
-        let inherited = dom.ancestors(index).find(|&ancestor| dom.nodes[ancestor].laid_out);
-        let sets_cursor = inherited.is_none_or(|from| dom.nodes[from].style.cursor != node.style.cursor);
-        let cursor = if sets_cursor { node.style.cursor } else { Cursor::Other };
+        let inherited = dom
+            .ancestors(index)
+            .find(|&ancestor| dom.nodes[ancestor].laid_out);
+        let sets_cursor =
+            inherited.is_none_or(|from| dom.nodes[from].style.cursor != node.style.cursor);
+        let cursor = if sets_cursor {
+            node.style.cursor
+        } else {
+            Cursor::Other
+        };
         let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
         let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
         let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Cursor::Grab {
@@ -196,8 +244,11 @@ impl<'a> Analysis<'a> {
         } else if listeners.drop && listeners.count < DELEGATING {
             "dropzone"
         } else if cursor == Cursor::Pointer
-            || self.listens(index) && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
-            || is_small && (in_listening_list || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
+            || self.listens(index)
+                && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
+            || is_small
+                && (in_listening_list
+                    || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
             || is_small && listeners.hover && listeners.count < DELEGATING
         {
             if matches!(self.roles[index], "gridcell" | "columnheader" | "row") {
@@ -214,8 +265,12 @@ impl<'a> Analysis<'a> {
         {
             return None;
         }
-        let is_one_thing = node.style.cursor != Cursor::Other || inside.text_nodes <= 3 || role != "clickable";
-        Some(Control { role, is_container: !is_small || !is_one_thing || role == "dropzone" })
+        let is_one_thing =
+            node.style.cursor != Cursor::Other || inside.text_nodes <= 3 || role != "clickable";
+        Some(Control {
+            role,
+            is_container: !is_small || !is_one_thing || role == "dropzone",
+        })
     }
 
     /// A layer over the page, or a pane that scrolls by itself.
@@ -229,7 +284,10 @@ impl<'a> Analysis<'a> {
         } else {
             return None;
         };
-        Some(Control { role, is_container: true })
+        Some(Control {
+            role,
+            is_container: true,
+        })
     }
 
     /// Whether it is fixed over the middle of the screen, with other content under it.
@@ -237,20 +295,26 @@ impl<'a> Analysis<'a> {
         let nodes = &self.dom.nodes;
         let area = self.visibility[index].area;
         let lies_under = |other: usize| {
-            let is_content =
-                nodes[other].is_text() && !nodes[other].text.trim().is_empty() || role::is_widget(self.roles[other]);
-            is_content && self.visibility[other].visible && area.holds_centre_of(nodes[other].bounds)
+            let is_content = nodes[other].is_text() && !nodes[other].text.trim().is_empty()
+                || role::is_widget(self.roles[other]);
+            is_content
+                && self.visibility[other].visible
+                && area.holds_centre_of(nodes[other].bounds)
         };
         nodes[index].style.position == Position::Fixed
             && area.holds_centre_of(self.dom.viewport())
-            && (0..index).chain(nodes[index].end..nodes.len()).any(lies_under)
+            && (0..index)
+                .chain(nodes[index].end..nodes.len())
+                .any(lies_under)
     }
 }
 
 fn field_of(dom: &Dom, label: usize) -> Option<usize> {
     let is_field = |&node: &usize| {
-        matches!(dom.nodes[node].tag, "input" | "select" | "textarea" | "button" | "meter" | "progress")
-            && dom.input_type(node).as_deref() != Some("hidden")
+        matches!(
+            dom.nodes[node].tag,
+            "input" | "select" | "textarea" | "button" | "meter" | "progress"
+        ) && dom.input_type(node).as_deref() != Some("hidden")
     };
     if dom.nodes[label].tag != "label" {
         return None;

@@ -58,7 +58,13 @@ impl<'a> Dom<'a> {
     pub fn new(capture: &'a Capture, facts: &'a FrameFacts) -> Option<Self> {
         let document = capture.document(&facts.frame_id)?;
         let nodes = arrange(capture, document);
-        let mut dom = Self { nodes, facts, document, capture, ids: HashMap::new() };
+        let mut dom = Self {
+            nodes,
+            facts,
+            document,
+            capture,
+            ids: HashMap::new(),
+        };
         for node in 0..dom.nodes.len() {
             if let Some(id) = dom.attribute(node, "id") {
                 dom.ids.entry(id).or_default().push(node);
@@ -70,7 +76,10 @@ impl<'a> Dom<'a> {
     }
 
     pub fn key(&self, node: usize) -> NodeKey {
-        NodeKey { document: self.facts.document, node: self.nodes[node].id }
+        NodeKey {
+            document: self.facts.document,
+            node: self.nodes[node].id,
+        }
     }
 
     pub fn title(&self) -> &'a str {
@@ -96,7 +105,9 @@ impl<'a> Dom<'a> {
 
     /// The values of an attribute at and under a node.
     pub fn values_under(&self, node: usize, name: &str) -> impl Iterator<Item = &'a str> {
-        let rows = self.document.rows[self.nodes[node].row..].iter().take(self.size(node));
+        let rows = self.document.rows[self.nodes[node].row..]
+            .iter()
+            .take(self.size(node));
         rows.filter_map(move |row| self.capture.attribute(row, name))
     }
 
@@ -110,22 +121,35 @@ impl<'a> Dom<'a> {
 
     /// An attribute, unless it is blank.
     pub fn filled(&self, node: usize, name: &str) -> Option<&'a str> {
-        self.attribute(node, name).filter(|value| !value.trim().is_empty())
+        self.attribute(node, name)
+            .filter(|value| !value.trim().is_empty())
     }
 
     /// An ARIA state, from the markup or from a custom element's internals.
     pub fn aria(&self, node: usize, name: &str) -> Option<&'a str> {
-        let declared = || self.facts.declared.get(&self.nodes[node].id)?.states.get(name).map(String::as_str);
+        let declared = || {
+            self.facts
+                .declared
+                .get(&self.nodes[node].id)?
+                .states
+                .get(name)
+                .map(String::as_str)
+        };
         self.filled(node, name).or_else(declared)
     }
 
     pub fn is_true(&self, node: usize, name: &str) -> bool {
-        self.aria(node, name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        self.aria(node, name)
+            .is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
     /// The type of an `input`, in lower case.
     pub fn input_type(&self, node: usize) -> Option<String> {
-        (self.nodes[node].tag == "input").then(|| self.attribute(node, "type").unwrap_or("text").to_ascii_lowercase())
+        (self.nodes[node].tag == "input").then(|| {
+            self.attribute(node, "type")
+                .unwrap_or("text")
+                .to_ascii_lowercase()
+        })
     }
 
     pub fn is_password(&self, node: usize) -> bool {
@@ -134,7 +158,11 @@ impl<'a> Dom<'a> {
 
     /// The only way to a field's value, and it never gives a password.
     pub fn value(&self, node: usize) -> &'a str {
-        if self.is_password(node) { "" } else { self.raw_value(node) }
+        if self.is_password(node) {
+            ""
+        } else {
+            self.raw_value(node)
+        }
     }
 
     pub fn has_value(&self, node: usize) -> bool {
@@ -142,7 +170,9 @@ impl<'a> Dom<'a> {
     }
 
     fn raw_value(&self, node: usize) -> &'a str {
-        self.row(node).field.map_or("", |value| self.capture.string(value))
+        self.row(node)
+            .field
+            .map_or("", |value| self.capture.string(value))
     }
 
     pub fn is_checked(&self, node: usize) -> bool {
@@ -154,7 +184,11 @@ impl<'a> Dom<'a> {
     }
 
     pub fn listeners(&self, node: usize) -> Listeners {
-        self.facts.listeners.get(&self.nodes[node].id).copied().unwrap_or_default()
+        self.facts
+            .listeners
+            .get(&self.nodes[node].id)
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn in_shadow(&self, node: usize) -> bool {
@@ -172,14 +206,21 @@ impl<'a> Dom<'a> {
 
     /// From the parent up to the document.
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| (node != 0).then(|| self.nodes[node].parent)).skip(1)
+        std::iter::successors(Some(node), |&node| {
+            (node != 0).then(|| self.nodes[node].parent)
+        })
+        .skip(1)
     }
 
     /// The flat tree has lost the borders of shadow roots, so of several elements with one id the nearest is taken.
     pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
         let candidates = self.ids.get(id)?;
         if candidates.len() == 1 || !self.in_shadow(from) {
-            return candidates.iter().find(|&&node| !self.in_shadow(node)).or(candidates.first()).copied();
+            return candidates
+                .iter()
+                .find(|&&node| !self.in_shadow(node))
+                .or(candidates.first())
+                .copied();
         }
         self.ancestors(from).find_map(|ancestor| {
             let first = candidates.get(candidates.partition_point(|&node| node < ancestor))?;
@@ -210,17 +251,30 @@ impl<'a> Dom<'a> {
     /// Content that was shown and is now folded away keeps the layout that it had.
     fn drop_folded_layout(&mut self) {
         for container in 0..self.nodes.len() {
-            let Node { tag, id, style, laid_out, .. } = self.nodes[container];
-            let is_closed = tag == "details" && !self.has(container, "open") && !self.facts.unfolded.contains(&id);
+            let Node {
+                tag,
+                id,
+                style,
+                laid_out,
+                ..
+            } = self.nodes[container];
+            let is_closed = tag == "details"
+                && !self.has(container, "open")
+                && !self.facts.unfolded.contains(&id);
             if !laid_out || !is_closed && !style.hides_content {
                 continue;
             }
-            let is_summary = |&node: &usize| self.nodes[node].parent == container && self.nodes[node].tag == "summary";
+            let is_summary = |&node: &usize| {
+                self.nodes[node].parent == container && self.nodes[node].tag == "summary"
+            };
             let shown = match self.descendants(container).find(is_summary) {
                 Some(summary) if !style.hides_content => summary..self.nodes[summary].end,
                 _ => 0..0,
             };
-            for node in self.descendants(container).filter(|node| !shown.contains(node)) {
+            for node in self
+                .descendants(container)
+                .filter(|node| !shown.contains(node))
+            {
                 let node = &mut self.nodes[node];
                 node.laid_out = false;
                 node.bounds = Rect::default();
@@ -233,17 +287,28 @@ impl<'a> Dom<'a> {
     /// container is, and hidden only if its markup says so.
     fn estimate_lazy_layout(&mut self) {
         for container in 0..self.nodes.len() {
-            if !self.nodes[container].style.lazy || self.descendants(container).any(|node| self.nodes[node].laid_out) {
+            if !self.nodes[container].style.lazy
+                || self
+                    .descendants(container)
+                    .any(|node| self.nodes[node].laid_out)
+            {
                 continue;
             }
             let near = self.nodes[container].bounds;
-            let bounds = Rect::new(near.left, near.top, near.width().max(9.0), near.height().max(9.0));
+            let bounds = Rect::new(
+                near.left,
+                near.top,
+                near.width().max(9.0),
+                near.height().max(9.0),
+            );
             if !bounds.intersection(self.viewport()).is_empty() {
                 continue;
             }
             let shown = |node: usize| {
-                !matches!(self.nodes[node].tag, "script" | "style" | "template" | "noscript" | "option" | "dialog")
-                    && !self.has(node, "hidden")
+                !matches!(
+                    self.nodes[node].tag,
+                    "script" | "style" | "template" | "noscript" | "option" | "dialog"
+                ) && !self.has(node, "hidden")
                     && !self
                         .attribute(node, "style")
                         .is_some_and(|style| style.replace(' ', "").contains("display:none"))
@@ -251,8 +316,15 @@ impl<'a> Dom<'a> {
             for step in self.walk(container, shown).skip(1).collect::<Vec<_>>() {
                 let Step::Enter(node) = step else { continue };
                 let node = &mut self.nodes[node];
-                let inline = matches!(node.tag, "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code");
-                node.style.display = if inline { Display::Inline } else { Display::Block };
+                let inline = matches!(
+                    node.tag,
+                    "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code"
+                );
+                node.style.display = if inline {
+                    Display::Inline
+                } else {
+                    Display::Block
+                };
                 node.laid_out = true;
                 node.bounds = bounds;
             }
@@ -261,12 +333,28 @@ impl<'a> Dom<'a> {
 }
 
 fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
-    let text = from.layout.map(|layout| layout.text).filter(|&text| text >= 0).unwrap_or(from.value);
-    let (bounds, style) = from.layout.map(|layout| (layout.bounds, layout.style)).unwrap_or_default();
+    let text = from
+        .layout
+        .map(|layout| layout.text)
+        .filter(|&text| text >= 0)
+        .unwrap_or(from.value);
+    let (bounds, style) = from
+        .layout
+        .map(|layout| (layout.bounds, layout.style))
+        .unwrap_or_default();
     let tag = capture.string(from.name);
     let text = capture.string(text);
     let laid_out = from.layout.is_some();
-    Node { row, id: from.id, tag, text, bounds, style, laid_out, ..Node::default() }
+    Node {
+        row,
+        id: from.id,
+        tag,
+        text,
+        bounds,
+        style,
+        laid_out,
+        ..Node::default()
+    }
 }
 
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
@@ -275,14 +363,21 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
     // Each element that is not closed yet, with its `::after`, which a capture lists before the children.
     let mut open: Vec<(usize, Option<Node>)> = Vec::new();
     let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
-        nodes.extend(after.map(|after| Node { end: nodes.len() + 1, ..after }));
+        nodes.extend(after.map(|after| Node {
+            end: nodes.len() + 1,
+            ..after
+        }));
         nodes[element].end = nodes.len();
     };
     let mut next = 0;
     while let Some(from) = document.rows.get(next) {
         let mut node = read_node(capture, next, from);
         let parent_row = from.parent as usize;
-        next += if node.tag.starts_with("::") { from.size as usize } else { 1 };
+        next += if node.tag.starts_with("::") {
+            from.size as usize
+        } else {
+            1
+        };
         while let Some(done) = open.pop_if(|(element, _)| nodes[*element].row != parent_row) {
             close(&mut nodes, done);
         }
@@ -290,10 +385,27 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
         let tag = node.tag;
         if tag.starts_with("::") || tag == "#text" {
             // Text reports the style of its element, of which only the inherited part applies.
-            let Style { invisible, keeps_line_breaks, cursor, transparent, display, .. } = node.style;
-            let display =
-                if tag == "#text" || display == Display::Inline { Display::Inline } else { Display::InlineBlock };
-            node.style = Style { display, invisible, keeps_line_breaks, cursor, transparent, ..Style::default() };
+            let Style {
+                invisible,
+                keeps_line_breaks,
+                cursor,
+                transparent,
+                display,
+                ..
+            } = node.style;
+            let display = if tag == "#text" || display == Display::Inline {
+                Display::Inline
+            } else {
+                Display::InlineBlock
+            };
+            node.style = Style {
+                display,
+                invisible,
+                keeps_line_breaks,
+                cursor,
+                transparent,
+                ..Style::default()
+            };
         }
         if tag.starts_with("::") {
             node.is_generated = true;

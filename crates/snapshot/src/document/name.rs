@@ -23,24 +23,42 @@ struct Traversal {
 impl Analysis<'_> {
     pub fn name(&self, node: usize, role: Role) -> String {
         let dom = &self.dom;
-        let traversal = Traversal { subject: node, by_reference: false };
+        let traversal = Traversal {
+            subject: node,
+            by_reference: false,
+        };
         let attribute = |name| dom.filled(node, name).map(clean);
         let content = || {
-            let is_named_by_content = role::is_named_by_content(role) && dom.nodes[node].tag != "input";
-            if is_named_by_content { non_empty(self.content(node, traversal)) } else { None }
+            let is_named_by_content =
+                role::is_named_by_content(role) && dom.nodes[node].tag != "input";
+            if is_named_by_content {
+                non_empty(self.content(node, traversal))
+            } else {
+                None
+            }
         };
-        (dom.facts.declared.get(&dom.nodes[node].id).map(|declared| clean(&declared.name)).and_then(non_empty))
-            .or_else(|| self.stated_name(node, traversal))
-            .or_else(content)
-            .or_else(|| attribute("title"))
-            .or_else(|| attribute("placeholder"))
-            .or_else(|| attribute("aria-placeholder"))
-            .unwrap_or_default()
+        (dom.facts
+            .declared
+            .get(&dom.nodes[node].id)
+            .map(|declared| clean(&declared.name))
+            .and_then(non_empty))
+        .or_else(|| self.stated_name(node, traversal))
+        .or_else(content)
+        .or_else(|| attribute("title"))
+        .or_else(|| attribute("placeholder"))
+        .or_else(|| attribute("aria-placeholder"))
+        .unwrap_or_default()
     }
 
     /// The text inside an element.
     pub fn text_inside(&self, node: usize) -> String {
-        self.content(node, Traversal { subject: node, by_reference: false })
+        self.content(
+            node,
+            Traversal {
+                subject: node,
+                by_reference: false,
+            },
+        )
     }
 
     /// A name that the markup gives, as opposed to one taken from content.
@@ -51,15 +69,30 @@ impl Analysis<'_> {
                 return None;
             }
             let ids = dom.attribute(node, "aria-labelledby")?;
-            let sources = ids.split_whitespace().take(32).filter_map(|id| dom.by_id(id, node));
-            non_empty(self.join(sources, Traversal { by_reference: true, ..traversal }))
+            let sources = ids
+                .split_whitespace()
+                .take(32)
+                .filter_map(|id| dom.by_id(id, node));
+            non_empty(self.join(
+                sources,
+                Traversal {
+                    by_reference: true,
+                    ..traversal
+                },
+            ))
         };
         let labels = || {
             if traversal.by_reference || node != traversal.subject {
                 return None;
             }
             let labels = self.labels.get(&node)?;
-            non_empty(self.join(labels.iter().copied(), Traversal { by_reference: true, ..traversal }))
+            non_empty(self.join(
+                labels.iter().copied(),
+                Traversal {
+                    by_reference: true,
+                    ..traversal
+                },
+            ))
         };
         referenced()
             .or_else(|| dom.filled(node, "aria-label").map(clean))
@@ -74,27 +107,38 @@ impl Analysis<'_> {
             (_, Some("reset")) => dom.attribute(node, "value").or(Some("Reset")),
             (_, Some("button")) => dom.attribute(node, "value"),
             (_, Some("file")) => Some("Choose File"),
-            (_, Some("image")) => {
-                ["alt", "value", "title"].iter().find_map(|name| dom.filled(node, name)).or(Some("Submit"))
-            }
+            (_, Some("image")) => ["alt", "value", "title"]
+                .iter()
+                .find_map(|name| dom.filled(node, name))
+                .or(Some("Submit")),
             ("img" | "area", _) => dom.attribute(node, "alt").or(dom.attribute(node, "title")),
             ("svg", _) => {
-                let title = dom.descendants(node).find(|&child| dom.nodes[child].tag == "title")?;
-                dom.descendants(title).next().map(|text| dom.nodes[text].text)
+                let title = dom
+                    .descendants(node)
+                    .find(|&child| dom.nodes[child].tag == "title")?;
+                dom.descendants(title)
+                    .next()
+                    .map(|text| dom.nodes[text].text)
             }
             _ => None,
         }
     }
 
     fn join(&self, sources: impl Iterator<Item = usize>, traversal: Traversal) -> String {
-        let part = |source| self.substitute(source, traversal).unwrap_or_else(|| self.content(source, traversal));
+        let part = |source| {
+            self.substitute(source, traversal)
+                .unwrap_or_else(|| self.content(source, traversal))
+        };
         clean(&sources.map(part).collect::<Vec<_>>().join(" "))
     }
 
     /// What an element contributes to another's name in place of its content.
     fn substitute(&self, node: usize, traversal: Traversal) -> Option<String> {
         let is_field = role::holds_a_value(self.roles[node]) && node != traversal.subject;
-        let value = is_field.then(|| self.native_value(node)).flatten().and_then(non_empty);
+        let value = is_field
+            .then(|| self.native_value(node))
+            .flatten()
+            .and_then(non_empty);
         value.or_else(|| self.stated_name(node, traversal))
     }
 
@@ -109,7 +153,12 @@ impl Analysis<'_> {
         let counts = |index: usize| {
             let node = &dom.nodes[index];
             let is_space = node.is_text() && node.text.trim().is_empty();
-            let is_sublist = || matches!(dom.attribute(index, "role"), Some("group" | "menu" | "tree" | "listbox"));
+            let is_sublist = || {
+                matches!(
+                    dom.attribute(index, "role"),
+                    Some("group" | "menu" | "tree" | "listbox")
+                )
+            };
             index == root
                 || index >= replaced_until.get()
                     && index != traversal.subject
@@ -118,7 +167,8 @@ impl Analysis<'_> {
                     && !(is_field && node.is_generated)
                     && !matches!(node.tag, "script" | "style" | "option")
                     && (take_hidden
-                        || (self.visibility[index].rendered || is_space) && !dom.is_true(index, "aria-hidden"))
+                        || (self.visibility[index].rendered || is_space)
+                            && !dom.is_true(index, "aria-hidden"))
                     && !is_sublist()
         };
         let mut text = String::new();
@@ -132,8 +182,13 @@ impl Analysis<'_> {
                 _ if text.len() > ENOUGH_BYTES => break,
                 Step::Enter(_) if node.is_text() => text.push_str(node.text),
                 Step::Enter(_) if index != root => {
-                    let tooltip =
-                        || if dom.descendants(index).is_empty() { dom.filled(index, "title").map(clean) } else { None };
+                    let tooltip = || {
+                        if dom.descendants(index).is_empty() {
+                            dom.filled(index, "title").map(clean)
+                        } else {
+                            None
+                        }
+                    };
                     if let Some(substitute) = self.substitute(index, traversal).or_else(tooltip) {
                         text.extend([" ", &substitute, " "]);
                         replaced_until.set(node.end);
@@ -150,18 +205,44 @@ impl Analysis<'_> {
         let dom = &self.dom;
         if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
             let is_switch = matches!(self.roles[node], "checkbox" | "radio");
-            let id = if is_switch { None } else { dom.filled(node, "id") };
+            let id = if is_switch {
+                None
+            } else {
+                dom.filled(node, "id")
+            };
             return dom.filled(node, "name").or(id).map(clean);
         }
-        let inner = |name| dom.descendants(node).take(8).find_map(|child| dom.filled(child, name));
-        let own = |name| dom.filled(node, name).filter(|value| !matches!(*value, "#"));
-        let file = || own("src").or(inner("src")).filter(|src| !src.starts_with("data:"))?.rsplit('/').next();
-        let hint = (own("href").or_else(|| inner("data-icon")).or_else(|| inner("href")).or_else(file))
-            .or_else(|| ["data-testid", "data-value", "name", "id"].into_iter().find_map(own))
-            .or_else(|| self.rarest_class(node));
+        let inner = |name| {
+            dom.descendants(node)
+                .take(8)
+                .find_map(|child| dom.filled(child, name))
+        };
+        let own = |name| {
+            dom.filled(node, name)
+                .filter(|value| !matches!(*value, "#"))
+        };
+        let file = || {
+            own("src")
+                .or(inner("src"))
+                .filter(|src| !src.starts_with("data:"))?
+                .rsplit('/')
+                .next()
+        };
+        let hint = (own("href")
+            .or_else(|| inner("data-icon"))
+            .or_else(|| inner("href"))
+            .or_else(file))
+        .or_else(|| {
+            ["data-testid", "data-value", "name", "id"]
+                .into_iter()
+                .find_map(own)
+        })
+        .or_else(|| self.rarest_class(node));
         // A parameter long enough to be a token says nothing of the control.
         let without_token = |hint: &str| match hint.split_once('?') {
-            Some((path, query)) if query.split(['&', '=']).any(|part| part.len() > 15) => clean(path),
+            Some((path, query)) if query.split(['&', '=']).any(|part| part.len() > 15) => {
+                clean(path)
+            }
             _ => clean(hint),
         };
         hint.map(without_token)
@@ -170,7 +251,11 @@ impl Analysis<'_> {
     /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their digits, come last.
     fn rarest_class(&self, control: usize) -> Option<&str> {
         let dom = &self.dom;
-        let classes = |node| dom.attribute(node, "class").unwrap_or_default().split_whitespace();
+        let classes = |node| {
+            dom.attribute(node, "class")
+                .unwrap_or_default()
+                .split_whitespace()
+        };
         let counts = self.class_counts.get_or_init(|| {
             let mut counts = HashMap::new();
             for class in dom.values_under(0, "class").flat_map(str::split_whitespace) {
@@ -178,15 +263,32 @@ impl Analysis<'_> {
             }
             counts
         });
-        let candidates =
-            (control..dom.nodes[control].end).take(8).flat_map(classes).filter(|class| !names_a_state(class));
-        candidates
-            .min_by_key(|class| (class.matches(char::is_numeric).count() > 1, counts[class], Reverse(class.len())))
+        let candidates = (control..dom.nodes[control].end)
+            .take(8)
+            .flat_map(classes)
+            .filter(|class| !names_a_state(class));
+        candidates.min_by_key(|class| {
+            (
+                class.matches(char::is_numeric).count() > 1,
+                counts[class],
+                Reverse(class.len()),
+            )
+        })
     }
 }
 
 fn names_a_state(class: &str) -> bool {
-    ["focus", "hover", "active", "highlight", "selected", "state", "blank"].iter().any(|word| class.contains(word))
+    [
+        "focus",
+        "hover",
+        "active",
+        "highlight",
+        "selected",
+        "state",
+        "blank",
+    ]
+    .iter()
+    .any(|word| class.contains(word))
 }
 
 fn non_empty(text: String) -> Option<String> {

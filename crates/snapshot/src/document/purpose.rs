@@ -17,9 +17,21 @@ pub enum Purpose {
     Submit,
 }
 
-const CODE_WORDS: [&str; 10] = ["otp", "totp", "2fa", "mfa", "code", "token", "passcode", "digit", "验证码", "动态码"];
-const OTHER_CODES: [&str; 10] =
-    ["zip", "postal", "post", "promo", "coupon", "discount", "country", "area", "gift", "captcha"];
+const CODE_WORDS: [&str; 10] = [
+    "otp",
+    "totp",
+    "2fa",
+    "mfa",
+    "code",
+    "token",
+    "passcode",
+    "digit",
+    "验证码",
+    "动态码",
+];
+const OTHER_CODES: [&str; 10] = [
+    "zip", "postal", "post", "promo", "coupon", "discount", "country", "area", "gift", "captcha",
+];
 const USER_WORDS: [&str; 14] = [
     "user",
     "username",
@@ -38,44 +50,83 @@ const USER_WORDS: [&str; 14] = [
 ];
 
 pub(crate) fn form_of(dom: &Dom, node: usize) -> Option<i32> {
-    let named = dom.attribute(node, "form").and_then(|id| dom.by_id(id, node));
-    named.or_else(|| dom.ancestors(node).find(|&above| dom.nodes[above].tag == "form")).map(|form| dom.nodes[form].id)
+    let named = dom
+        .attribute(node, "form")
+        .and_then(|id| dom.by_id(id, node));
+    named
+        .or_else(|| {
+            dom.ancestors(node)
+                .find(|&above| dom.nodes[above].tag == "form")
+        })
+        .map(|form| dom.nodes[form].id)
 }
 
 pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
-    let attribute = |name| dom.attribute(node, name).unwrap_or_default().trim().to_lowercase();
+    let attribute = |name| {
+        dom.attribute(node, name)
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase()
+    };
     if dom.nodes[node].tag == "a" {
         let href = attribute("href");
-        let acts =
-            ["role", "onclick", "data-method", "data-turbo-method", "hx-post"].iter().any(|name| dom.has(node, name));
+        let acts = [
+            "role",
+            "onclick",
+            "data-method",
+            "data-turbo-method",
+            "hx-post",
+        ]
+        .iter()
+        .any(|name| dom.has(node, name));
         return if acts || matches!(&*href, "" | "#") || href.starts_with("javascript:") {
             Purpose::Other
         } else {
             Purpose::Link
         };
     }
-    if matches!((dom.nodes[node].tag, &*attribute("type")), ("button", "" | "submit") | ("input", "submit" | "image")) {
-        return if form_of(dom, node).is_some() { Purpose::Submit } else { Purpose::Other };
+    if matches!(
+        (dom.nodes[node].tag, &*attribute("type")),
+        ("button", "" | "submit") | ("input", "submit" | "image")
+    ) {
+        return if form_of(dom, node).is_some() {
+            Purpose::Submit
+        } else {
+            Purpose::Other
+        };
     }
-    let Some(input_type) =
-        dom.input_type(node).filter(|kind| matches!(&**kind, "text" | "email" | "tel" | "number" | "password"))
+    let Some(input_type) = dom
+        .input_type(node)
+        .filter(|kind| matches!(&**kind, "text" | "email" | "tel" | "number" | "password"))
     else {
         return Purpose::Other;
     };
     let autocomplete = attribute("autocomplete");
-    let about = format!("{} {} {}", name.to_lowercase(), attribute("name"), attribute("id"));
+    let about = format!(
+        "{} {} {}",
+        name.to_lowercase(),
+        attribute("name"),
+        attribute("id")
+    );
     // Chinese has no spaces between its words.
     let mentions = |words: &[&str]| {
-        let is_there =
-            |word: &&str| about.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|part| part == *word);
-        words.iter().any(|word| is_there(word) || !word.is_ascii() && about.contains(word))
+        let is_there = |word: &&str| {
+            about
+                .split(|letter: char| !letter.is_ascii_alphanumeric())
+                .any(|part| part == *word)
+        };
+        words
+            .iter()
+            .any(|word| is_there(word) || !word.is_ascii() && about.contains(word))
     };
     match input_type.as_str() {
         _ if autocomplete.contains("one-time-code") => Purpose::OneTimeCode,
         _ if autocomplete.contains("new-password") => Purpose::NewPassword,
         _ if dom.is_password(node) => Purpose::Password,
         _ if autocomplete.contains("username") || input_type == "email" => Purpose::Username,
-        _ if attribute("maxlength") == "1" || mentions(&CODE_WORDS) && !mentions(&OTHER_CODES) => Purpose::OneTimeCode,
+        _ if attribute("maxlength") == "1" || mentions(&CODE_WORDS) && !mentions(&OTHER_CODES) => {
+            Purpose::OneTimeCode
+        }
         _ if mentions(&USER_WORDS) => Purpose::Username,
         _ => Purpose::Other,
     }

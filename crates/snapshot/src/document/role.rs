@@ -64,22 +64,38 @@ pub(crate) fn is_gauge(role: Role) -> bool {
 }
 
 pub(crate) fn holds_a_value(role: Role) -> bool {
-    matches!(role, "combobox" | "listbox" | "searchbox" | "slider" | "spinbutton" | "textbox") || is_gauge(role)
+    matches!(
+        role,
+        "combobox" | "listbox" | "searchbox" | "slider" | "spinbutton" | "textbox"
+    ) || is_gauge(role)
 }
 
 pub(crate) fn is_named_by_content(role: Role) -> bool {
     !holds_a_value(role)
-        && (is_widget(role) || is_cell(role) || matches!(role, "heading" | "row" | "clickable" | "draggable"))
+        && (is_widget(role)
+            || is_cell(role)
+            || matches!(role, "heading" | "row" | "clickable" | "draggable"))
 }
 
 /// The empty role means none that matters here.
 pub(crate) fn role_of(dom: &Dom, node: usize) -> Role {
     let native = native_role(dom, node);
-    let declared = || dom.facts.declared.get(&dom.nodes[node].id).map(|declared| declared.role.as_str());
-    let Some(stated) = dom.filled(node, "role").or_else(declared) else { return native };
+    let declared = || {
+        dom.facts
+            .declared
+            .get(&dom.nodes[node].id)
+            .map(|declared| declared.role.as_str())
+    };
+    let Some(stated) = dom.filled(node, "role").or_else(declared) else {
+        return native;
+    };
     let known = |token: &str| {
         let token = if token == "image" { "img" } else { token };
-        WIDGETS.iter().chain(&STRUCTURES).find(|role| role.eq_ignore_ascii_case(token)).copied()
+        WIDGETS
+            .iter()
+            .chain(&STRUCTURES)
+            .find(|role| role.eq_ignore_ascii_case(token))
+            .copied()
     };
     match stated.split_whitespace().find_map(known) {
         Some(role) if native != "iframe" && (is_widget(role) || !is_widget(native)) => role,
@@ -93,13 +109,21 @@ fn native_role(dom: &Dom, node: usize) -> Role {
     let element = &dom.nodes[node];
     match element.tag {
         "#text" => "",
-        "a" | "area" if dom.has(node, "href") || dom.has(node, "xlink:href") || dom.responds_to_clicks(node) => "link",
+        "a" | "area"
+            if dom.has(node, "href")
+                || dom.has(node, "xlink:href")
+                || dom.responds_to_clicks(node) =>
+        {
+            "link"
+        }
         "button" => "button",
         "summary" if dom.nodes[element.parent].tag == "details" => "button",
         "input" => input_role(dom, node),
         "select"
             if dom.has(node, "multiple")
-                || dom.attribute(node, "size").is_some_and(|size| !matches!(size, "0" | "1")) =>
+                || dom
+                    .attribute(node, "size")
+                    .is_some_and(|size| !matches!(size, "0" | "1")) =>
         {
             "listbox"
         }
@@ -127,7 +151,8 @@ fn native_role(dom: &Dom, node: usize) -> Role {
 }
 
 pub(crate) fn is_editor(dom: &Dom, node: usize) -> bool {
-    dom.attribute(node, "contenteditable").is_some_and(|value| matches!(value, "" | "true" | "plaintext-only"))
+    dom.attribute(node, "contenteditable")
+        .is_some_and(|value| matches!(value, "" | "true" | "plaintext-only"))
 }
 
 fn input_role(dom: &Dom, node: usize) -> Role {
@@ -137,7 +162,12 @@ fn input_role(dom: &Dom, node: usize) -> Role {
         "checkbox" => "checkbox",
         "radio" => "radio",
         "range" => "slider",
-        _ if dom.attribute(node, "list").is_some_and(|list| dom.by_id(list, node).is_some()) => "combobox",
+        _ if dom
+            .attribute(node, "list")
+            .is_some_and(|list| dom.by_id(list, node).is_some()) =>
+        {
+            "combobox"
+        }
         "number" => "spinbutton",
         "search" => "searchbox",
         _ => "textbox",
@@ -146,5 +176,9 @@ fn input_role(dom: &Dom, node: usize) -> Role {
 
 pub(crate) fn heading_level(dom: &Dom, node: usize) -> u8 {
     let from_tag = || dom.nodes[node].tag.strip_prefix('h')?.parse().ok();
-    dom.attribute(node, "aria-level").and_then(|level| level.parse().ok()).or_else(from_tag).unwrap_or(2u8).clamp(1, 6)
+    dom.attribute(node, "aria-level")
+        .and_then(|level| level.parse().ok())
+        .or_else(from_tag)
+        .unwrap_or(2u8)
+        .clamp(1, 6)
 }

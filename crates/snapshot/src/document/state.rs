@@ -12,14 +12,22 @@ impl Analysis<'_> {
     /// The value of a native field or an ARIA range.
     pub fn native_value(&self, node: usize) -> Option<String> {
         let dom = &self.dom;
-        let stated = || dom.aria(node, "aria-valuetext").or(dom.aria(node, "aria-valuenow"));
+        let stated = || {
+            dom.aria(node, "aria-valuetext")
+                .or(dom.aria(node, "aria-valuenow"))
+        };
         match (dom.nodes[node].tag, dom.input_type(node).as_deref()) {
             (_, Some("button" | "submit" | "reset" | "image" | "checkbox" | "radio")) => None,
             (_, Some("file")) => dom.value(node).rsplit('\\').next().map(str::to_owned),
             ("input" | "textarea", _) => Some(dom.value(node).to_owned()),
             ("select", _) => {
                 let chosen = self.options(node).filter(|&option| dom.is_checked(option));
-                Some(chosen.map(|option| self.option_label(option)).collect::<Vec<_>>().join(", "))
+                Some(
+                    chosen
+                        .map(|option| self.option_label(option))
+                        .collect::<Vec<_>>()
+                        .join(", "),
+                )
             }
             ("progress" | "meter", _) => dom.attribute(node, "value").map(str::to_owned),
             _ => stated().map(str::to_owned),
@@ -27,10 +35,13 @@ impl Analysis<'_> {
     }
 
     pub fn value(&self, node: usize, role: Role) -> String {
-        let shown = || matches!(role, "textbox" | "searchbox" | "combobox").then(|| self.text_inside(node));
+        let shown =
+            || matches!(role, "textbox" | "searchbox" | "combobox").then(|| self.text_inside(node));
         // A long document in an editor is listed line by line instead.
         let short = |text: &String| text.chars().count() <= LONGEST_VALUE;
-        self.native_value(node).or_else(|| shown().filter(short)).unwrap_or_default()
+        self.native_value(node)
+            .or_else(|| shown().filter(short))
+            .unwrap_or_default()
     }
 
     pub fn details(&self, node: usize, role: Role, name: &str, value: &str) -> String {
@@ -38,20 +49,27 @@ impl Analysis<'_> {
         let mut details = String::new();
         let mut add = |key: &str, value: &str| details.extend([" ", key, "=", value]);
         let input_type = dom.input_type(node).unwrap_or_default();
-        if matches!(&*input_type, "date" | "time" | "datetime-local" | "month" | "week" | "color" | "file") {
+        if matches!(
+            &*input_type,
+            "date" | "time" | "datetime-local" | "month" | "week" | "color" | "file"
+        ) {
             add("type", &input_type);
         }
         if !value.is_empty() {
             add("value", &quote_up_to(value, LONGEST_VALUE));
-        } else if let Some(hint) =
-            dom.filled(node, "placeholder").map(clean).filter(|hint| hint != name && !dom.has_value(node))
+        } else if let Some(hint) = dom
+            .filled(node, "placeholder")
+            .map(clean)
+            .filter(|hint| hint != name && !dom.has_value(node))
         {
             add("placeholder", &quote_up_to(&hint, LONGEST_VALUE));
         }
         if matches!(role, "slider" | "spinbutton") || role::is_gauge(role) {
             for (native, aria) in [("min", "aria-valuemin"), ("max", "aria-valuemax")] {
-                if let Some(limit) =
-                    dom.attribute(node, native).or(dom.aria(node, aria)).and_then(|limit| limit.parse::<f32>().ok())
+                if let Some(limit) = dom
+                    .attribute(node, native)
+                    .or(dom.aria(node, aria))
+                    .and_then(|limit| limit.parse::<f32>().ok())
                     && (role != "progressbar" || limit != if native == "min" { 0.0 } else { 100.0 })
                 {
                     add(native, &limit.to_string());
@@ -60,8 +78,11 @@ impl Analysis<'_> {
         }
         if dom.nodes[node].tag == "select" {
             let mut options = self.options(node);
-            let mut listed: Vec<_> =
-                options.by_ref().take(OPTIONS_LISTED).map(|option| quote(&self.option_label(option))).collect();
+            let mut listed: Vec<_> = options
+                .by_ref()
+                .take(OPTIONS_LISTED)
+                .map(|option| quote(&self.option_label(option)))
+                .collect();
             let more = options.count();
             if more > 0 {
                 listed.push(format!("{more} more"));
@@ -81,16 +102,25 @@ impl Analysis<'_> {
         let dom = &self.dom;
         let element = &self.dom.nodes[node];
         let is_field = matches!(element.tag, "input" | "select" | "textarea");
-        let is = |native: &str, aria: &str| is_field && dom.has(node, native) || dom.is_true(node, aria);
+        let is =
+            |native: &str, aria: &str| is_field && dom.has(node, native) || dom.is_true(node, aria);
         let is_set = |aria: &str| dom.aria(node, aria).is_some_and(|value| value != "false");
-        let mixed = dom.facts.mixed.contains(&element.id) || dom.aria(node, "aria-checked") == Some("mixed");
-        let checked = if element.tag == "input" { dom.is_checked(node) } else { dom.is_true(node, "aria-checked") };
+        let mixed = dom.facts.mixed.contains(&element.id)
+            || dom.aria(node, "aria-checked") == Some("mixed");
+        let checked = if element.tag == "input" {
+            dom.is_checked(node)
+        } else {
+            dom.is_true(node, "aria-checked")
+        };
         let expanded = match element.tag {
             "summary" => Some(dom.has(element.parent, "open")),
             _ => dom.aria(node, "aria-expanded").map(|value| value == "true"),
         };
         [
-            ("multiline", element.tag == "textarea" || role::is_editor(dom, node)),
+            (
+                "multiline",
+                element.tag == "textarea" || role::is_editor(dom, node),
+            ),
             ("password", dom.is_password(node)),
             ("filled", dom.is_password(node) && dom.has_value(node)),
             ("checked", checked && !mixed),
@@ -100,7 +130,10 @@ impl Analysis<'_> {
             ("current", is_set("aria-current")),
             ("expanded", expanded == Some(true)),
             ("collapsed", expanded == Some(false)),
-            ("multiple", role::is_widget(role) && is("multiple", "aria-multiselectable")),
+            (
+                "multiple",
+                role::is_widget(role) && is("multiple", "aria-multiselectable"),
+            ),
             ("required", is("required", "aria-required")),
             ("readonly", is("readonly", "aria-readonly")),
             ("invalid", is_set("aria-invalid")),
@@ -112,7 +145,10 @@ impl Analysis<'_> {
 
     fn is_disabled(&self, node: usize) -> bool {
         let dom = &self.dom;
-        let is_native = matches!(dom.nodes[node].tag, "button" | "input" | "select" | "textarea");
+        let is_native = matches!(
+            dom.nodes[node].tag,
+            "button" | "input" | "select" | "textarea"
+        );
         if is_native && dom.has(node, "disabled") || dom.is_true(node, "aria-disabled") {
             return true;
         }
@@ -123,7 +159,8 @@ impl Analysis<'_> {
         let mut in_legend = false;
         for ancestor in dom.ancestors(node) {
             let tag = dom.nodes[ancestor].tag;
-            let by_fieldset = is_native && tag == "fieldset" && !in_legend && dom.has(ancestor, "disabled");
+            let by_fieldset =
+                is_native && tag == "fieldset" && !in_legend && dom.has(ancestor, "disabled");
             if by_fieldset || dom.attribute(ancestor, "aria-disabled") == Some("true") {
                 return true;
             }
@@ -134,8 +171,9 @@ impl Analysis<'_> {
 
     fn options(&self, select: usize) -> impl Iterator<Item = usize> {
         let dom = &self.dom;
-        dom.descendants(select)
-            .filter(|&node| dom.nodes[node].tag == "option" && (dom.is_checked(node) || !dom.has(node, "hidden")))
+        dom.descendants(select).filter(|&node| {
+            dom.nodes[node].tag == "option" && (dom.is_checked(node) || !dom.has(node, "hidden"))
+        })
     }
 
     fn option_label(&self, option: usize) -> String {

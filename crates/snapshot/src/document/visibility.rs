@@ -48,18 +48,33 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
     let viewport = dom.viewport();
     let [width, height] = dom.document.content_size;
     let page = Rect::new(0.0, 0.0, width, height).union(viewport);
-    let root = Clip { reachable: page, screen: viewport };
-    let mut inherited = vec![Inherited { in_flow: root, absolute: root, transparent: false }; dom.nodes.len()];
+    let root = Clip {
+        reachable: page,
+        screen: viewport,
+    };
+    let mut inherited = vec![
+        Inherited {
+            in_flow: root,
+            absolute: root,
+            transparent: false
+        };
+        dom.nodes.len()
+    ];
     let mut visibility = vec![Visibility::default(); dom.nodes.len()];
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
         let from = inherited[node.parent];
         let clip = match node.style.position {
-            Position::Fixed => Clip { reachable: viewport, screen: viewport },
+            Position::Fixed => Clip {
+                reachable: viewport,
+                screen: viewport,
+            },
             Position::Absolute => from.absolute,
             _ => from.in_flow,
         };
         let rendered = node.laid_out && !node.style.invisible;
-        let in_reach = rendered && !from.transparent && node.bounds.intersection(clip.reachable).is_noticeable();
+        let in_reach = rendered
+            && !from.transparent
+            && node.bounds.intersection(clip.reachable).is_noticeable();
         visibility[index] = Visibility {
             rendered,
             visible: in_reach && !node.style.transparent,
@@ -68,10 +83,18 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
             area: node.bounds,
             content: Rect::default(),
         };
-        let inner = if scrolls_the_viewport(dom, index) { clip } else { clip_inside(dom, index, clip) };
+        let inner = if scrolls_the_viewport(dom, index) {
+            clip
+        } else {
+            clip_inside(dom, index, clip)
+        };
         inherited[index] = Inherited {
             in_flow: inner,
-            absolute: if node.style.position == Position::Static { from.absolute } else { inner },
+            absolute: if node.style.position == Position::Static {
+                from.absolute
+            } else {
+                inner
+            },
             transparent: from.transparent || node.style.transparent,
         };
     }
@@ -85,8 +108,11 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         parent.visible |= child.visible || child.is_only_transparent;
         parent.on_screen |= child.on_screen && child.visible;
         if node.style.position != Position::Fixed {
-            let spills = node.style.overflow_y == Overflow::Visible && node.style.overflow_x == Overflow::Visible;
-            parent.content = parent.content.union(if spills { child.extent() } else { child.area });
+            let spills = node.style.overflow_y == Overflow::Visible
+                && node.style.overflow_x == Overflow::Visible;
+            parent.content = parent
+                .content
+                .union(if spills { child.extent() } else { child.area });
         }
     }
     visibility
@@ -95,19 +121,26 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
 /// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.
 fn scrolls_the_viewport(dom: &Dom, index: usize) -> bool {
     let node = &dom.nodes[index];
-    node.parent == 0 || node.tag == "body" && dom.nodes[node.parent].style.overflow_y == Overflow::Visible
+    node.parent == 0
+        || node.tag == "body" && dom.nodes[node.parent].style.overflow_y == Overflow::Visible
 }
 
 fn scrolls_down(dom: &Dom, index: usize) -> bool {
     let node = &dom.nodes[index];
     node.style.overflow_y == Overflow::Scroll
-        || node.style.overflow_y == Overflow::Hidden && node.bounds.height() >= SHORTEST_SCRIPTED_PANE
+        || node.style.overflow_y == Overflow::Hidden
+            && node.bounds.height() >= SHORTEST_SCRIPTED_PANE
 }
 
 fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
     let style = dom.nodes[index].style;
     let bounds = dom.nodes[index].bounds;
-    let mut frame = Rect { left: f32::MIN, top: f32::MIN, right: f32::MAX, bottom: f32::MAX };
+    let mut frame = Rect {
+        left: f32::MIN,
+        top: f32::MIN,
+        right: f32::MAX,
+        bottom: f32::MAX,
+    };
     if style.overflow_x != Overflow::Visible {
         frame.left = bounds.left;
         frame.right = bounds.right;
@@ -127,7 +160,10 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
             reachable.bottom = f32::MAX;
         }
     }
-    Clip { reachable, screen: outer.screen.intersection(frame) }
+    Clip {
+        reachable,
+        screen: outer.screen.intersection(frame),
+    }
 }
 
 /// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
@@ -139,14 +175,28 @@ pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> 
     let frame = node.bounds;
     let content = visibility.content;
     // Decorations stick out of boxes that hide their overflow, so those need more to count.
-    let slack = if node.style.overflow_y == Overflow::Scroll { 8.0 } else { frame.height() / 2.0 };
+    let slack = if node.style.overflow_y == Overflow::Scroll {
+        8.0
+    } else {
+        frame.height() / 2.0
+    };
     let describe = |name: &str, before: f32, after: f32, slack: f32| {
         let before = before.max(0.0);
         let after = after.max(0.0);
         (before + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
     };
-    let down = describe("scrolled", frame.top - content.top, content.bottom - frame.bottom, slack);
-    let across = describe("across", frame.left - content.left, content.right - frame.right, 8.0);
+    let down = describe(
+        "scrolled",
+        frame.top - content.top,
+        content.bottom - frame.bottom,
+        slack,
+    );
+    let across = describe(
+        "across",
+        frame.left - content.left,
+        content.right - frame.right,
+        8.0,
+    );
     let scrolls_across = node.style.overflow_x == Overflow::Scroll && !node.style.keeps_line_breaks;
     let mut state = String::new();
     if scrolls_down(dom, index) {

@@ -52,7 +52,11 @@ pub(crate) fn amount<'l>(lines: impl Iterator<Item = &'l Line>) -> String {
             characters += length(&line.meaning.name);
         }
     }
-    format!("{} and {}", counted(controls, "more control"), count(characters) + " characters")
+    format!(
+        "{} and {}",
+        counted(controls, "more control"),
+        count(characters) + " characters"
+    )
 }
 
 impl Page {
@@ -84,8 +88,14 @@ impl Page {
                 place += 1;
                 continue;
             }
-            let stop = if place < overlay_lines { overlay_lines } else { order.len() };
-            let end = (place..stop).find(|&next| bodies[next].is_some()).unwrap_or(stop);
+            let stop = if place < overlay_lines {
+                overlay_lines
+            } else {
+                order.len()
+            };
+            let end = (place..stop)
+                .find(|&next| bodies[next].is_some())
+                .unwrap_or(stop);
             let side = if end == order.len() {
                 "below"
             } else if place == 0 {
@@ -95,7 +105,10 @@ impl Page {
             };
             advised |= last_gap < Some(end);
             let left_out = amount(order[place..end].iter().map(|&index| &lines[index]));
-            printed.note(&format!("... {left_out} {side}{}", if advised { ADVICE } else { "" }));
+            printed.note(&format!(
+                "... {left_out} {side}{}",
+                if advised { ADVICE } else { "" }
+            ));
             place = end;
         }
         printed
@@ -104,11 +117,16 @@ impl Page {
     /// For each line of `order`, its text if it fits.
     fn choose(&self, order: &[usize], budget: usize) -> Vec<Option<String>> {
         let line = |place: usize| &self.lines[order[place]];
-        let reading_from =
-            (0..order.len()).rfind(|&place| line(place).on_screen && !line(place).in_overlay).unwrap_or(0);
+        let reading_from = (0..order.len())
+            .rfind(|&place| line(place).on_screen && !line(place).in_overlay)
+            .unwrap_or(0);
         let mut ranked: Vec<usize> = (0..order.len()).collect();
         ranked.sort_by_key(|&place| {
-            (!line(place).in_overlay, !line(place).on_screen, !line(place).on_screen && place < reading_from)
+            (
+                !line(place).in_overlay,
+                !line(place).on_screen,
+                !line(place).on_screen && place < reading_from,
+            )
         });
 
         let mut bodies = vec![None; order.len()];
@@ -117,7 +135,9 @@ impl Page {
         for place in ranked {
             let body = line(place).body(false);
             let starts_run = place > 0 && bodies[place - 1].is_none();
-            let Some(left) = room.checked_sub(cost(line(place), &body) + if starts_run { GAP_ROOM } else { 0 }) else {
+            let Some(left) =
+                room.checked_sub(cost(line(place), &body) + if starts_run { GAP_ROOM } else { 0 })
+            else {
                 break;
             };
             let closes_gap = bodies.get(place + 1).is_some_and(Option::is_some);
@@ -136,17 +156,35 @@ pub(crate) mod tests {
     use proptest::prelude::*;
 
     pub fn any_page() -> impl Strategy<Value = Page> {
-        let line = ("[a-c😀]{1,40}", any::<[bool; 2]>(), prop::bool::weighted(0.1));
+        let line = (
+            "[a-c😀]{1,40}",
+            any::<[bool; 2]>(),
+            prop::bool::weighted(0.1),
+        );
         prop::collection::vec(line, 0..80).prop_map(|lines| {
-            let line = |(node, (name, [is_control, on_screen], in_overlay)): (i32, (String, [bool; 2], bool))| Line {
+            let line = |(node, (name, [is_control, on_screen], in_overlay)): (
+                i32,
+                (String, [bool; 2], bool),
+            )| Line {
                 node: NodeKey { document: 1, node },
-                kind: if is_control { Kind::Control } else { Kind::Text },
-                meaning: Meaning { role: "button", name, ..Meaning::default() },
+                kind: if is_control {
+                    Kind::Control
+                } else {
+                    Kind::Text
+                },
+                meaning: Meaning {
+                    role: "button",
+                    name,
+                    ..Meaning::default()
+                },
                 on_screen,
                 in_overlay,
                 ..Line::default()
             };
-            Page { lines: (0..).zip(lines).map(line).collect(), ..Page::default() }
+            Page {
+                lines: (0..).zip(lines).map(line).collect(),
+                ..Page::default()
+            }
         })
     }
 

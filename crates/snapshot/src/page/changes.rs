@@ -41,9 +41,15 @@ impl<'p> Changes<'p> {
     /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come on screen.
     pub fn between(before: &'p Page, after: &'p Page, was_printed: &[bool]) -> Self {
         let diff = LineDiff::between(&before.lines, &after.lines);
-        let controls = |part: &'p [Line]| part.iter().filter(|line| line.is_control()).map(|line| (line.node, line));
+        let controls = |part: &'p [Line]| {
+            part.iter()
+                .filter(|line| line.is_control())
+                .map(|line| (line.node, line))
+        };
         let earlier_controls: HashMap<_, _> = controls(&before.lines[diff.old.clone()]).collect();
-        let later_controls: HashSet<_> = controls(&after.lines[diff.new.clone()]).map(|(node, _)| node).collect();
+        let later_controls: HashSet<_> = controls(&after.lines[diff.new.clone()])
+            .map(|(node, _)| node)
+            .collect();
         // A control that has only changed or moved is reported where it is now.
         let is_gone = |&index: &usize| {
             let line = &before.lines[index];
@@ -54,12 +60,16 @@ impl<'p> Changes<'p> {
         let mut kept = Vec::with_capacity(after.lines.len());
         let mut old = 0;
         for new in 0..=after.lines.len() {
-            let removed = (old..before.lines.len()).take_while(|&index| diff.is_removed(index)).count();
+            let removed = (old..before.lines.len())
+                .take_while(|&index| diff.is_removed(index))
+                .count();
             let gone: Vec<_> = (old..old + removed).filter(is_gone).collect();
             push_removals(&mut changes, &gone);
             old += removed;
 
-            let Some(line) = after.lines.get(new) else { break };
+            let Some(line) = after.lines.get(new) else {
+                break;
+            };
             if diff.is_added(new) {
                 changes.push(match earlier_controls.get(&line.node) {
                     Some(earlier) if identity(earlier) == identity(line) => Change::Moved(new),
@@ -77,7 +87,12 @@ impl<'p> Changes<'p> {
             kept.push(Some(old));
             old += 1;
         }
-        Self { before, after, changes, kept }
+        Self {
+            before,
+            after,
+            changes,
+            kept,
+        }
     }
 
     /// For a reader that has seen all of the earlier page.
@@ -91,7 +106,10 @@ impl<'p> Changes<'p> {
 
     /// Carries the record of printed lines over to the later page.
     pub fn still_printed(&self, was_printed: &[bool]) -> Vec<bool> {
-        self.kept.iter().map(|old| old.is_some_and(|old| was_printed[old])).collect()
+        self.kept
+            .iter()
+            .map(|old| old.is_some_and(|old| was_printed[old]))
+            .collect()
     }
 
     /// The lines that are new in the later page.
@@ -104,11 +122,14 @@ impl<'p> Changes<'p> {
 
     /// Whether the whole later page would be the shorter thing to print.
     pub fn outweigh_the_page(&self) -> bool {
-        let weight =
-            |line: &Line| line.meaning.name.len() + line.details.len() + if line.is_control() { 12 } else { 1 };
+        let weight = |line: &Line| {
+            line.meaning.name.len() + line.details.len() + if line.is_control() { 12 } else { 1 }
+        };
         let changed = self.changes.iter().map(|&change| match change {
             Change::Removed(index) => 2 + weight(&self.before.lines[index]).min(LONGEST_REMOVAL),
-            _ => self.later_line(change).map_or(20, |(_, line)| 2 + weight(line)),
+            _ => self
+                .later_line(change)
+                .map_or(20, |(_, line)| 2 + weight(line)),
         });
         // The page would come with its title and address.
         changed.sum::<usize>() > self.after.lines.iter().map(weight).sum::<usize>() + 40
@@ -116,15 +137,21 @@ impl<'p> Changes<'p> {
 
     fn later_line(&self, change: Change) -> Option<(usize, &'p Line)> {
         match change {
-            Change::Added(index) | Change::Altered(index) | Change::Moved(index) | Change::Revealed(index) => {
-                Some((index, &self.after.lines[index]))
-            }
+            Change::Added(index)
+            | Change::Altered(index)
+            | Change::Moved(index)
+            | Change::Revealed(index) => Some((index, &self.after.lines[index])),
             Change::Removed(_) | Change::MoreRemoved(_) => None,
         }
     }
 
     /// `+` marks a new line, `-` one that went, and `~` a control that changed. `known` gives refs that exist already.
-    pub fn print(&self, budget: usize, refs: Refs, known: &dyn Fn(&Line) -> Option<u64>) -> Printed {
+    pub fn print(
+        &self,
+        budget: usize,
+        refs: Refs,
+        known: &dyn Fn(&Line) -> Option<u64>,
+    ) -> Printed {
         // What is kept when the budget is short: overlays, then the screen, then removals, then the rest.
         let rank = |&place: &usize| match self.later_line(self.changes[place]) {
             Some((_, line)) if line.in_overlay => 0,
@@ -139,13 +166,19 @@ impl<'p> Changes<'p> {
         for &place in &ranked {
             let change = self.changes[place];
             let body = self.body(change, known);
-            let size = self.later_line(change).map_or(length(&body) + 1, |(_, line)| cost(line, &body));
-            let Some(left) = room.checked_sub(SIGN_ROOM + size) else { break };
+            let size = self
+                .later_line(change)
+                .map_or(length(&body) + 1, |(_, line)| cost(line, &body));
+            let Some(left) = room.checked_sub(SIGN_ROOM + size) else {
+                break;
+            };
             room = left;
             chosen.push((place, body));
         }
-        let left_out: Vec<_> =
-            ranked[chosen.len()..].iter().map(|&place| self.later_line(self.changes[place])).collect();
+        let left_out: Vec<_> = ranked[chosen.len()..]
+            .iter()
+            .map(|&place| self.later_line(self.changes[place]))
+            .collect();
         chosen.sort_by_key(|(place, _)| (rank(place) > 0, *place));
 
         let mut printed = Printed::default();
@@ -158,14 +191,22 @@ impl<'p> Changes<'p> {
                 Change::MoreRemoved(_) => "... ",
             };
             match self.later_line(self.changes[place]) {
-                Some((index, line)) => printed.line(prefix, index, line.is_control().then(|| refs(line)), &body),
+                Some((index, line)) => {
+                    printed.line(prefix, index, line.is_control().then(|| refs(line)), &body)
+                }
                 None => printed.note(&format!("{prefix}{body}")),
             }
         }
         if !left_out.is_empty() {
             let new = amount(left_out.iter().flatten().map(|(_, line)| *line));
-            let gone = if left_out.iter().any(Option::is_none) { ", and more lines went" } else { "" };
-            printed.note(&format!("... {new} changed{gone}: scroll, find, or snapshot with maxChars"));
+            let gone = if left_out.iter().any(Option::is_none) {
+                ", and more lines went"
+            } else {
+                ""
+            };
+            printed.note(&format!(
+                "... {new} changed{gone}: scroll, find, or snapshot with maxChars"
+            ));
         }
         printed
     }
@@ -174,11 +215,18 @@ impl<'p> Changes<'p> {
         match change {
             Change::MoreRemoved(lines) => format!("and {} gone", counted(lines, "more line")),
             Change::Moved(index) => {
-                let previous =
-                    self.after.lines[..index].iter().rev().take(8).find(|line| !line.meaning.name.is_empty());
-                let place = previous
-                    .map_or("to the top".into(), |line| format!("after {}", quote(cut(&line.meaning.name, 40))));
-                format!("{} moved {place}", self.after.lines[index].changed_body(true))
+                let previous = self.after.lines[..index]
+                    .iter()
+                    .rev()
+                    .take(8)
+                    .find(|line| !line.meaning.name.is_empty());
+                let place = previous.map_or("to the top".into(), |line| {
+                    format!("after {}", quote(cut(&line.meaning.name, 40)))
+                });
+                format!(
+                    "{} moved {place}",
+                    self.after.lines[index].changed_body(true)
+                )
             }
             Change::Removed(index) => {
                 let line = &self.before.lines[index];
@@ -187,8 +235,14 @@ impl<'p> Changes<'p> {
                     meaning.name = format!("{}…", cut(&meaning.name, LONGEST_REMOVAL));
                 }
                 // Without brackets, so that it is not taken for a ref that still works.
-                let number = known(line).map(|number| format!("e{number} ")).unwrap_or_default();
-                if line.is_control() { number + &meaning.label(false) } else { changed_line(&meaning.name) }
+                let number = known(line)
+                    .map(|number| format!("e{number} "))
+                    .unwrap_or_default();
+                if line.is_control() {
+                    number + &meaning.label(false)
+                } else {
+                    changed_line(&meaning.name)
+                }
             }
             Change::Added(index) | Change::Altered(index) => {
                 self.after.lines[index].changed_body(!self.shows_context_of(index))
@@ -202,13 +256,19 @@ impl<'p> Changes<'p> {
         let context = &self.after.lines[index].meaning.context;
         let near = index.saturating_sub(4)..self.kept.len().min(index + 5);
         near.filter(|&other| other != index && self.kept[other].is_none())
-            .any(|other| self.after.lines[other].meaning.name.split(' ').next() == context.split(' ').next())
+            .any(|other| {
+                self.after.lines[other].meaning.name.split(' ').next() == context.split(' ').next()
+            })
     }
 }
 
 /// Names the first lines of a run that has gone, and counts the rest.
 fn push_removals(changes: &mut Vec<Change>, gone: &[usize]) {
-    let named = if gone.len() > REMOVALS_NAMED + 1 { REMOVALS_NAMED } else { gone.len() };
+    let named = if gone.len() > REMOVALS_NAMED + 1 {
+        REMOVALS_NAMED
+    } else {
+        gone.len()
+    };
     changes.extend(gone[..named].iter().map(|&index| Change::Removed(index)));
     if named < gone.len() {
         changes.push(Change::MoreRemoved(gone.len() - named));
@@ -228,13 +288,26 @@ impl LineDiff {
         // Most changes lie close together, and comparing lines is much quicker than hashing them.
         let is_same = |(old, new): &(&Line, &Line)| identity(old) == identity(new);
         let head = before.iter().zip(after).take_while(is_same).count();
-        let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(is_same).count();
+        let tail = before[head..]
+            .iter()
+            .rev()
+            .zip(after[head..].iter().rev())
+            .take_while(is_same)
+            .count();
         let old = head..before.len() - tail;
         let new = head..after.len() - tail;
-        let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(new.len()) };
+        let mut input = InternedInput {
+            before: Vec::new(),
+            after: Vec::new(),
+            interner: Interner::new(new.len()),
+        };
         input.update_before(before[old.clone()].iter().map(identity));
         input.update_after(after[new.clone()].iter().map(identity));
-        Self { old, new, diff: Diff::compute(Algorithm::Myers, &input) }
+        Self {
+            old,
+            new,
+            diff: Diff::compute(Algorithm::Myers, &input),
+        }
     }
 
     fn is_removed(&self, index: usize) -> bool {

@@ -15,21 +15,37 @@ impl Page {
         let mut found = self.texts().search(text);
         let wanted = clean(text).to_lowercase();
         if found.is_empty() {
-            let matches = |line: &Line| line.is_control() && line.body(false).to_lowercase().contains(&wanted);
+            let matches = |line: &Line| {
+                line.is_control() && line.body(false).to_lowercase().contains(&wanted)
+            };
             found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));
         }
         // Whole matches go first, so that "Row 5" is not crowded out by "Row 50" to "Row 5999".
         let mut ranked: Vec<usize> = found.iter().copied().collect();
-        ranked.sort_by_cached_key(|&index| !Texts::has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted));
+        ranked.sort_by_cached_key(|&index| {
+            !Texts::has_words(&self.lines[index].meaning.name.to_lowercase(), &wanted)
+        });
 
         let mut chosen = BTreeSet::new();
         let mut room = budget.saturating_sub(100);
         let mut shown = 0;
         for index in ranked {
-            let fresh: Vec<_> = self.row_of(index).filter(|other| !chosen.contains(other)).collect();
-            let size =
-                |lines: &[usize]| lines.iter().map(|&other| length(&self.lines[other].body(true)) + 2 * REF_ROOM).sum();
-            let Some(lines) = [fresh, vec![index]].into_iter().find(|lines| room >= size(lines)) else { break };
+            let fresh: Vec<_> = self
+                .row_of(index)
+                .filter(|other| !chosen.contains(other))
+                .collect();
+            let size = |lines: &[usize]| {
+                lines
+                    .iter()
+                    .map(|&other| length(&self.lines[other].body(true)) + 2 * REF_ROOM)
+                    .sum()
+            };
+            let Some(lines) = [fresh, vec![index]]
+                .into_iter()
+                .find(|lines| room >= size(lines))
+            else {
+                break;
+            };
             room -= size(&lines);
             chosen.extend(lines);
             shown += 1;
@@ -43,16 +59,22 @@ impl Page {
             }
             match line.kind {
                 Kind::Control => {
-                    let alone =
-                        self.row_of(index).all(|other| self.lines[other].is_control() || !chosen.contains(&other));
+                    let alone = self
+                        .row_of(index)
+                        .all(|other| self.lines[other].is_control() || !chosen.contains(&other));
                     printed.line("", index, Some(refs(line)), &line.body(alone));
                 }
-                _ if found.contains(&index) => printed.line("", index, Some(refs(line)), &line.meaning.label(false)),
+                _ if found.contains(&index) => {
+                    printed.line("", index, Some(refs(line)), &line.meaning.label(false))
+                }
                 _ => printed.line("", index, None, &line.body(false)),
             }
         }
         if shown < found.len() {
-            printed.note(&format!("... {}: search for a longer text", counted(found.len() - shown, "more line")));
+            printed.note(&format!(
+                "... {}: search for a longer text",
+                counted(found.len() - shown, "more line")
+            ));
         }
         (found.len(), printed)
     }
@@ -65,8 +87,16 @@ impl Page {
             let middle = own.top.midpoint(own.bottom);
             line.holds == 0 && line.bounds.top < middle && middle < line.bounds.bottom
         };
-        let first = (index.saturating_sub(NEIGHBOURS)..index).rev().take_while(beside).last().unwrap_or(index);
-        let last = (index + 1..self.lines.len()).take(NEIGHBOURS).take_while(beside).last().unwrap_or(index);
+        let first = (index.saturating_sub(NEIGHBOURS)..index)
+            .rev()
+            .take_while(beside)
+            .last()
+            .unwrap_or(index);
+        let last = (index + 1..self.lines.len())
+            .take(NEIGHBOURS)
+            .take_while(beside)
+            .last()
+            .unwrap_or(index);
         first..=last
     }
 }

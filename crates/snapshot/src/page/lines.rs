@@ -92,26 +92,42 @@ impl Line {
 
     /// Whether it is a control that is either on or off.
     pub fn is_switch(&self) -> bool {
-        matches!(self.meaning.role, "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio")
+        matches!(
+            self.meaning.role,
+            "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio"
+        )
     }
 
     /// Whether a state such as `checked` stands on the line. States come last, after anything that the page wrote.
     pub fn is(&self, state: &str) -> bool {
-        self.details.rsplit(['"', ']']).next().unwrap_or_default().split(' ').any(|word| word == state)
+        self.details
+            .rsplit(['"', ']'])
+            .next()
+            .unwrap_or_default()
+            .split(' ')
+            .any(|word| word == state)
     }
 
     /// The line without its ref. A nameless control always says where it is.
     pub(crate) fn body(&self, with_context: bool) -> String {
         match self.kind {
             Kind::Text => page_line(&self.meaning.name),
-            Kind::Heading(level) => format!("{} {}", "#".repeat(level.into()), one_line(&self.meaning.name)),
+            Kind::Heading(level) => format!(
+                "{} {}",
+                "#".repeat(level.into()),
+                one_line(&self.meaning.name)
+            ),
             Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
         }
     }
 
     /// As [`body`](Self::body), to follow the mark of a change.
     pub(crate) fn changed_body(&self, with_context: bool) -> String {
-        if self.kind == Kind::Text { changed_line(&self.meaning.name) } else { self.body(with_context) }
+        if self.kind == Kind::Text {
+            changed_line(&self.meaning.name)
+        } else {
+            self.body(with_context)
+        }
     }
 
     fn is_nameless(&self) -> bool {
@@ -141,7 +157,10 @@ pub struct Page {
 
 impl FromIterator<Line> for Page {
     fn from_iter<Lines: IntoIterator<Item = Line>>(lines: Lines) -> Self {
-        Self { lines: lines.into_iter().collect(), ..Self::default() }
+        Self {
+            lines: lines.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -154,13 +173,23 @@ impl fmt::Debug for Page {
 impl Page {
     /// The lines that stand for a node, the last first. A long text has several, and a clickable heading two.
     pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {
-        self.lines.iter().enumerate().rev().filter(move |(_, line)| line.node == node)
+        self.lines
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(move |(_, line)| line.node == node)
     }
 
     /// A line with what belongs to it: a container's content, or a heading's section.
     pub fn part(&self, index: usize) -> Range<usize> {
-        let Kind::Heading(level) = self.lines[index].kind else { return index..index + 1 + self.lines[index].holds };
-        let ends = |&next: &usize| matches!(self.lines[next].kind, Kind::Heading(other) if other <= level);
-        index..(index + 1..self.lines.len()).find(ends).unwrap_or(self.lines.len())
+        let Kind::Heading(level) = self.lines[index].kind else {
+            return index..index + 1 + self.lines[index].holds;
+        };
+        let ends =
+            |&next: &usize| matches!(self.lines[next].kind, Kind::Heading(other) if other <= level);
+        index
+            ..(index + 1..self.lines.len())
+                .find(ends)
+                .unwrap_or(self.lines.len())
     }
 }

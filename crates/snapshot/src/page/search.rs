@@ -38,7 +38,10 @@ impl Texts {
             name if line.value.is_empty() || !has_value(line) => name.to_lowercase(),
             name => clean(&format!("{name} {}", line.value)).to_lowercase(),
         };
-        Self { lines: page.lines.iter().map(text_of).collect(), squeezed: OnceCell::new() }
+        Self {
+            lines: page.lines.iter().map(text_of).collect(),
+            squeezed: OnceCell::new(),
+        }
     }
 
     /// Whether the page has a text as whole words: "Saved" is not in "Unsaved changes".
@@ -65,7 +68,10 @@ impl Texts {
     /// As [`Self::has`], but the last word may go on, as in "Order #" or "Result: 0x".
     pub fn has_start(&self, text: &str) -> bool {
         let wanted = clean(text).to_lowercase();
-        self.lines.iter().any(|line| occurrences(line, &wanted).any(|at| is_boundary(line, at))) || self.has(text)
+        self.lines
+            .iter()
+            .any(|line| occurrences(line, &wanted).any(|at| is_boundary(line, at)))
+            || self.has(text)
     }
 
     /// As [`Self::has`], but inside a word too.
@@ -75,26 +81,34 @@ impl Texts {
 
     /// Whether `words` stand in `text`, with neither end inside a word.
     pub fn has_words(text: &str, words: &str) -> bool {
-        occurrences(text, words).any(|at| is_boundary(text, at) && is_boundary(text, at + words.len()))
+        occurrences(text, words)
+            .any(|at| is_boundary(text, at) && is_boundary(text, at + words.len()))
     }
 
     /// The start of a text, up to `most` characters, that does not end inside a word.
     pub fn first_words(text: &str, most: usize) -> &str {
-        let end = (1..=cut(text, most).len()).rfind(|&at| text.is_char_boundary(at) && is_boundary(text, at));
+        let end = (1..=cut(text, most).len())
+            .rfind(|&at| text.is_char_boundary(at) && is_boundary(text, at));
         text[..end.unwrap_or_default()].trim_end()
     }
 
     /// The lines that hold a text. It may run over several, as a sentence with a link does.
     pub(crate) fn search(&self, text: &str) -> BTreeSet<usize> {
         let wanted = clean(text).to_lowercase();
-        let found: BTreeSet<_> = (0..self.lines.len()).filter(|&index| self.lines[index].contains(&wanted)).collect();
+        let found: BTreeSet<_> = (0..self.lines.len())
+            .filter(|&index| self.lines[index].contains(&wanted))
+            .collect();
         if !found.is_empty() || !wanted.contains(' ') {
             return found;
         }
-        let Squeezed { text, line_ends, .. } = self.squeezed();
+        let Squeezed {
+            text, line_ends, ..
+        } = self.squeezed();
         let wanted = wanted.replace(' ', "");
         let line_at = |offset: usize| line_ends.partition_point(|&end| end <= offset);
-        text.match_indices(&wanted).flat_map(|(at, _)| line_at(at)..=line_at(at + wanted.len() - 1)).collect()
+        text.match_indices(&wanted)
+            .flat_map(|(at, _)| line_at(at)..=line_at(at + wanted.len() - 1))
+            .collect()
     }
 
     fn squeezed(&self) -> &Squeezed {
@@ -139,10 +153,17 @@ fn joins(letter: char) -> bool {
         // Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words.
         '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => false,
         // Nor do Chinese and Japanese, and Korean puts none before its particles.
-        '\u{1100}'..='\u{11ff}' | '\u{2e80}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}' | '\u{f900}'..='\u{faff}' => false,
+        '\u{1100}'..='\u{11ff}'
+        | '\u{2e80}'..='\u{9fff}'
+        | '\u{ac00}'..='\u{d7ff}'
+        | '\u{f900}'..='\u{faff}' => false,
         '\u{ff66}'..='\u{ffdc}' | '\u{20000}'..='\u{3ffff}' => false,
         // Combining accents, joiners, and the marks of Indic scripts, which are not all alphabetic.
-        '\u{300}'..='\u{36f}' | '\u{200c}' | '\u{200d}' | '\u{900}'..='\u{963}' | '\u{966}'..='\u{dff}' => true,
+        '\u{300}'..='\u{36f}'
+        | '\u{200c}'
+        | '\u{200d}'
+        | '\u{900}'..='\u{963}'
+        | '\u{966}'..='\u{dff}' => true,
         _ => letter.is_alphanumeric(),
     }
 }
@@ -155,12 +176,22 @@ mod tests {
     use proptest::prelude::*;
 
     fn line(name: &str) -> Line {
-        Line { meaning: Meaning { name: name.into(), ..Meaning::default() }, ..Line::default() }
+        Line {
+            meaning: Meaning {
+                name: name.into(),
+                ..Meaning::default()
+            },
+            ..Line::default()
+        }
     }
 
     #[test]
     fn a_text_runs_over_lines_and_cells_in_any_case() {
-        let texts = ["Home", "|", "About", "Οδος", "Α | 12"].map(line).into_iter().collect::<Page>().texts();
+        let texts = ["Home", "|", "About", "Οδος", "Α | 12"]
+            .map(line)
+            .into_iter()
+            .collect::<Page>()
+            .texts();
         assert_eq!(texts.search("home | ABOUT"), [0, 1, 2].into());
         assert_eq!(texts.search("ΟΔΟΣ Α 12"), [3, 4].into());
         assert!(!texts.has("home about"));
@@ -168,13 +199,30 @@ mod tests {
 
     #[test]
     fn what_was_typed_is_no_prose() {
-        let page: Page = [Line { value: "Lisbon".into(), takes_text: true, ..line("City") }].into_iter().collect();
-        assert!(page.texts().has("city lisbon") && page.prose().has("city") && !page.prose().has("lisbon"));
+        let page: Page = [Line {
+            value: "Lisbon".into(),
+            takes_text: true,
+            ..line("City")
+        }]
+        .into_iter()
+        .collect();
+        assert!(
+            page.texts().has("city lisbon")
+                && page.prose().has("city")
+                && !page.prose().has("lisbon")
+        );
     }
 
     #[test]
     fn a_text_is_not_found_inside_a_word() {
-        let has = |lines: &str, text: &str| lines.split('\n').map(line).collect::<Page>().texts().has(text);
+        let has = |lines: &str, text: &str| {
+            lines
+                .split('\n')
+                .map(line)
+                .collect::<Page>()
+                .texts()
+                .has(text)
+        };
         for (lines, text) in [
             ("Unsaved changes", "Saved"),
             ("Unsaved\nchanges", "saved changes"),

@@ -39,7 +39,9 @@ impl<'a> Agent<'a> {
         on_event: Listener<'a>,
     ) -> Result<Self> {
         let settings = Settings::load(engine.desk())?;
-        let limit = task.and_then(|task| task.max_steps).unwrap_or(settings.chat_steps.get());
+        let limit = task
+            .and_then(|task| task.max_steps)
+            .unwrap_or(settings.chat_steps.get());
         Ok(Self {
             worker,
             runner: worker.runner(),
@@ -53,7 +55,13 @@ impl<'a> Agent<'a> {
 
     /// A batch is judged by its steps, unless the task forbids it by name.
     fn allows(&self, tool: &'static str) -> bool {
-        self.task.is_none_or(|task| if tool == BATCH { !task.forbids(tool) } else { task.allows(tool) })
+        self.task.is_none_or(|task| {
+            if tool == BATCH {
+                !task.forbids(tool)
+            } else {
+                task.allows(tool)
+            }
+        })
     }
 
     fn report(&self, remark: Remark) {
@@ -67,13 +75,29 @@ impl<'a> Agent<'a> {
         message: &str,
         context: Option<String>,
     ) -> Result<()> {
-        let context = context.map(|text| format!("\n\n<browser>\n{text}\n</browser>")).unwrap_or_default();
+        let context = context
+            .map(|text| format!("\n\n<browser>\n{text}\n</browser>"))
+            .unwrap_or_default();
         conversation.add_message(self.runner.scrub(message) + &context);
-        let function = |Spec { name, description, schema, .. }: &Spec| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": schema } });
-        let tools: Vec<_> = specs().into_iter().filter(|spec| self.allows(spec.name)).map(function).collect();
+        let function = |Spec {
+                            name,
+                            description,
+                            schema,
+                            ..
+                        }: &Spec| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": schema } });
+        let tools: Vec<_> = specs()
+            .into_iter()
+            .filter(|spec| self.allows(spec.name))
+            .map(function)
+            .collect();
         loop {
             let messages = conversation.messages(&format!("{ROLE}\n\n{INSTRUCTIONS}"));
-            let turn = self.model.ask(&messages, &tools, self.runner, &|remark| self.report(remark)).await?;
+            let turn = self
+                .model
+                .ask(&messages, &tools, self.runner, &|remark| {
+                    self.report(remark)
+                })
+                .await?;
             conversation.add_turn(&turn);
             if turn.calls.is_empty() {
                 return Ok(());
@@ -89,7 +113,10 @@ impl<'a> Agent<'a> {
                 let whole = reply.render();
                 let text = cut(whole.lines().next().unwrap_or_default(), 300).to_owned();
                 has_failed = reply.failure().is_some();
-                self.report(Remark::Result { text, ok: !has_failed });
+                self.report(Remark::Result {
+                    text,
+                    ok: !has_failed,
+                });
                 conversation.add_reply(whole);
             }
         }
@@ -105,7 +132,15 @@ impl<'a> Agent<'a> {
         if self.steps > self.limit {
             return Err(Problem::StepLimit(self.limit).into());
         }
-        let text = cut(&clean(&self.runner.scrub(&format!("{} {}", call.name, call.arguments))), 300).to_owned();
+        let text = cut(
+            &clean(
+                &self
+                    .runner
+                    .scrub(&format!("{} {}", call.name, call.arguments)),
+            ),
+            300,
+        )
+        .to_owned();
         conversation.begin_call(text.clone());
         self.report(Remark::Call { text });
         Ok(match work {
@@ -115,14 +150,24 @@ impl<'a> Agent<'a> {
     }
 
     fn parse(&self, call: &ToolCall) -> Result<Work> {
-        let not_json =
-            |error| Failure::argument(format!("the arguments are not valid JSON ({error}); send them again"));
+        let not_json = |error| {
+            Failure::argument(format!(
+                "the arguments are not valid JSON ({error}); send them again"
+            ))
+        };
         let arguments: Value = call.parsed().map_err(not_json)?;
         let work = Work::parse(&call.name, arguments)?;
         let used = match &work {
             Work::Single(request) => vec![request.name],
-            Work::Batch(batch) => batch.steps.iter().flat_map(|step| step.tools()).chain([BATCH]).collect(),
+            Work::Batch(batch) => batch
+                .steps
+                .iter()
+                .flat_map(|step| step.tools())
+                .chain([BATCH])
+                .collect(),
         };
-        used.into_iter().find(|tool| !self.allows(tool)).map_or(Ok(work), |tool| Err(Problem::Forbidden(tool).into()))
+        used.into_iter()
+            .find(|tool| !self.allows(tool))
+            .map_or(Ok(work), |tool| Err(Problem::Forbidden(tool).into()))
     }
 }

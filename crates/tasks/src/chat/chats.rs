@@ -53,15 +53,24 @@ pub(crate) struct Chats(Mutex<VecDeque<(String, Arc<Chat>)>>);
 
 impl Chats {
     fn get(&self, agent: &str) -> Option<Arc<Chat>> {
-        self.0.lock().iter().find(|(name, _)| name == agent).map(|(_, chat)| chat.clone())
+        self.0
+            .lock()
+            .iter()
+            .find(|(name, _)| name == agent)
+            .map(|(_, chat)| chat.clone())
     }
 
     /// For a new message. It makes room by forgetting the chats that have been idle longest.
     fn open(&self, agent: &str) -> Arc<Chat> {
         let mut chats = self.0.lock();
-        let own = chats.iter().position(|(name, _)| name == agent).and_then(|at| chats.remove(at));
+        let own = chats
+            .iter()
+            .position(|(name, _)| name == agent)
+            .and_then(|at| chats.remove(at));
         while chats.len() >= MOST_CHATS
-            && let Some(idle) = chats.iter().position(|(_, chat)| Arc::strong_count(chat) == 1)
+            && let Some(idle) = chats
+                .iter()
+                .position(|(_, chat)| Arc::strong_count(chat) == 1)
         {
             chats.remove(idle);
         }
@@ -83,7 +92,10 @@ impl Chat {
         if let Some(text) = remarks.last_mut().map(Remark::text_mut) {
             text.truncate(cut(text, LONGEST_REMARK).len());
         }
-        let mut size: usize = remarks.iter_mut().map(|remark| remark.text_mut().len()).sum();
+        let mut size: usize = remarks
+            .iter_mut()
+            .map(|remark| remark.text_mut().len())
+            .sum();
         while remarks.len() > REMARKS_KEPT || size > TRANSCRIPT_BYTES {
             size -= remarks.remove(0).text_mut().len();
         }
@@ -96,7 +108,11 @@ impl Chats {
         &self,
         engine: &Engine,
         worker: &Worker,
-        Message { text: message, tab, is_new }: Message,
+        Message {
+            text: message,
+            tab,
+            is_new,
+        }: Message,
         cancel: CancellationToken,
         listener: Listener<'_>,
     ) -> Option<Reply> {
@@ -118,15 +134,27 @@ impl Chats {
         };
         let answering = async {
             if message.trim().is_empty() || message.len() > LONGEST_MESSAGE {
-                return Err(Failure::argument("a message is some text, of at most 32,000 bytes"));
+                return Err(Failure::argument(
+                    "a message is some text, of at most 32,000 bytes",
+                ));
             }
             engine.vault().refresh().await;
-            on_event(Event::Agent(Remark::Owner { text: runner.scrub(&message) }));
+            on_event(Event::Agent(Remark::Owner {
+                text: runner.scrub(&message),
+            }));
             let view = tab.filter(|&tab| Some(tab) != runner.session().current_tab());
-            let view = view.map(|tab| format!("The owner is looking at {tab}; switch_tab shows it."));
-            Agent::new(engine, worker, None, &on_event).await?.answer(&mut conversation, &message, view).await
+            let view =
+                view.map(|tab| format!("The owner is looking at {tab}; switch_tab shows it."));
+            Agent::new(engine, worker, None, &on_event)
+                .await?
+                .answer(&mut conversation, &message, view)
+                .await
         };
-        let failure = worker.attend(&cancel, &on_event, answering).await.unwrap_or(Err(Failure::Cancelled)).err();
+        let failure = worker
+            .attend(&cancel, &on_event, answering)
+            .await
+            .unwrap_or(Err(Failure::Cancelled))
+            .err();
         let failure = failure.map(|failure| runner.failure(failure));
         if let Some(failed) = &failure {
             let cause = if failed.code == Code::Cancelled {
@@ -137,7 +165,9 @@ impl Chats {
             if let Some(text) = conversation.break_off(&cause, worker.take_unheard()) {
                 on_event(Event::Agent(Remark::Notice { text }));
             }
-            chat.note(Remark::Failure { text: failed.to_string() });
+            chat.note(Remark::Failure {
+                text: failed.to_string(),
+            });
         }
         *chat.cancel.lock() = None;
         drop(conversation);
@@ -158,9 +188,14 @@ impl Chats {
     }
 
     pub fn transcript(&self, agent: &str) -> Transcript {
-        let Some(chat) = self.get(agent) else { return Transcript::default() };
+        let Some(chat) = self.get(agent) else {
+            return Transcript::default();
+        };
         let remarks = chat.remarks.lock().clone();
-        Transcript { remarks, busy: chat.cancel.lock().is_some() }
+        Transcript {
+            remarks,
+            busy: chat.cancel.lock().is_some(),
+        }
     }
 }
 
@@ -173,11 +208,18 @@ mod tests {
         let chats = Chats::default();
         let _at_work = chats.open("busy");
         for number in 0..1000 {
-            chats.open("console").note(Remark::Owner { text: "x".repeat(9000) });
+            chats.open("console").note(Remark::Owner {
+                text: "x".repeat(9000),
+            });
             chats.open(&number.to_string());
         }
         assert_eq!(chats.0.lock().len(), MOST_CHATS);
-        assert!(chats.get("busy").is_some() && chats.get("990").is_some() && chats.get("0").is_none());
-        assert_eq!(chats.get("console").unwrap().remarks.lock().len(), TRANSCRIPT_BYTES / 9000);
+        assert!(
+            chats.get("busy").is_some() && chats.get("990").is_some() && chats.get("0").is_none()
+        );
+        assert_eq!(
+            chats.get("console").unwrap().remarks.lock().len(),
+            TRANSCRIPT_BYTES / 9000
+        );
     }
 }

@@ -10,7 +10,8 @@ const REPLIES: (usize, usize) = (32_000, 16_000);
 /// The same for the whole conversation, of which the oldest turns are then dropped.
 const WHOLE: (usize, usize) = (80_000, 56_000);
 const SHORTENED: usize = 160;
-const DROPPED: &str = "Older turns have been dropped. Look at the page before you repeat anything: it may be done.";
+const DROPPED: &str =
+    "Older turns have been dropped. Look at the page before you repeat anything: it may be done.";
 
 enum Entry {
     Owner(String),
@@ -47,7 +48,11 @@ impl Entry {
 
 impl Conversation {
     pub(super) fn add_message(&mut self, text: String) {
-        let note = self.break_note.take().map(|note| format!("<marlin>\n{note}\n</marlin>\n\n")).unwrap_or_default();
+        let note = self
+            .break_note
+            .take()
+            .map(|note| format!("<marlin>\n{note}\n</marlin>\n\n"))
+            .unwrap_or_default();
         self.entries.push(Entry::Owner(note + &text));
         self.is_unfinished = true;
     }
@@ -61,13 +66,21 @@ impl Conversation {
         if !std::mem::take(&mut self.is_unfinished) {
             return None;
         }
-        let progress = progress.map(|progress| format!(" ({progress})")).unwrap_or_default();
-        let doubt = self.running.take().map(|call| format!("{IN_DOUBT}: {call}{progress}"));
-        let mut note =
-            format!("{cause} before you had finished the last request. Do not go on with it unless asked to.");
+        let progress = progress
+            .map(|progress| format!(" ({progress})"))
+            .unwrap_or_default();
+        let doubt = self
+            .running
+            .take()
+            .map(|call| format!("{IN_DOUBT}: {call}{progress}"));
+        let mut note = format!(
+            "{cause} before you had finished the last request. Do not go on with it unless asked to."
+        );
         if let Some(doubt) = &doubt {
             self.add_reply(format!("{IN_DOUBT}{progress}"));
-            note.push_str(&format!("\n{doubt}\nLook at the page before you repeat that call."));
+            note.push_str(&format!(
+                "\n{doubt}\nLook at the page before you repeat that call."
+            ));
         }
         self.break_note = Some(note);
         doubt
@@ -86,12 +99,18 @@ impl Conversation {
             let name = if is_name { cut(&call.name, 64) } else { "unknown" };
             json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } })
         });
-        for (key, items) in [("tool_calls", calls.collect()), ("reasoning_details", turn.reasoning.clone())] {
+        for (key, items) in [
+            ("tool_calls", calls.collect()),
+            ("reasoning_details", turn.reasoning.clone()),
+        ] {
             if !items.is_empty() {
                 message[key] = Value::Array(items);
             }
         }
-        self.entries.push(Entry::Model { message, replies: Vec::new() });
+        self.entries.push(Entry::Model {
+            message,
+            replies: Vec::new(),
+        });
     }
 
     pub(super) fn add_reply(&mut self, mut reply: String) {
@@ -108,16 +127,29 @@ impl Conversation {
     pub(super) fn messages(&mut self, system: &str) -> Vec<Value> {
         self.shorten_replies();
         self.drop_turns();
-        let system = if self.has_dropped_turns { format!("{system}\n\n{DROPPED}") } else { system.to_owned() };
+        let system = if self.has_dropped_turns {
+            format!("{system}\n\n{DROPPED}")
+        } else {
+            system.to_owned()
+        };
         let mut messages = vec![json!({ "role": "system", "content": system })];
         for entry in &self.entries {
             match entry {
                 Entry::Owner(text) => messages.push(json!({ "role": "user", "content": text })),
                 Entry::Model { message, replies } => {
                     messages.push(message.clone());
-                    for (index, call) in message["tool_calls"].as_array().into_iter().flatten().enumerate() {
-                        let reply = replies.get(index).map_or("Not run, because the work was stopped", |reply| reply);
-                        messages.push(json!({ "role": "tool", "tool_call_id": call["id"], "content": reply }));
+                    for (index, call) in message["tool_calls"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .enumerate()
+                    {
+                        let reply = replies
+                            .get(index)
+                            .map_or("Not run, because the work was stopped", |reply| reply);
+                        messages.push(
+                            json!({ "role": "tool", "tool_call_id": call["id"], "content": reply }),
+                        );
                     }
                 }
             }
@@ -133,14 +165,21 @@ impl Conversation {
         });
         let mut turns: Vec<_> = turns.collect();
         let is_long = |reply: &&mut String| reply.len() > 4 * SHORTENED;
-        let mut size: usize =
-            turns.iter_mut().flat_map(|replies| replies.iter_mut()).filter(is_long).map(|reply| reply.len()).sum();
+        let mut size: usize = turns
+            .iter_mut()
+            .flat_map(|replies| replies.iter_mut())
+            .filter(is_long)
+            .map(|reply| reply.len())
+            .sum();
         if size > REPLIES.0 {
             turns.pop();
             for reply in turns.into_iter().flatten().filter(is_long) {
                 if size > REPLIES.1 {
                     size -= reply.len();
-                    *reply = format!("{}\n... shortened", cut(reply.lines().next().unwrap_or_default(), SHORTENED));
+                    *reply = format!(
+                        "{}\n... shortened",
+                        cut(reply.lines().next().unwrap_or_default(), SHORTENED)
+                    );
                 }
             }
         }
@@ -155,7 +194,11 @@ impl Conversation {
         self.has_dropped_turns = true;
         for of_the_owner in [false, true] {
             let is_of_the_kind = |entry: &Entry| matches!(entry, Entry::Owner(_)) == of_the_owner;
-            let mut left = self.entries.iter().filter(|entry| is_of_the_kind(entry)).count();
+            let mut left = self
+                .entries
+                .iter()
+                .filter(|entry| is_of_the_kind(entry))
+                .count();
             self.entries.retain(|entry| {
                 let goes = size > WHOLE.1 && left > 1 && is_of_the_kind(entry);
                 if goes {
@@ -178,16 +221,29 @@ mod tests {
     fn only_the_call_under_way_is_in_doubt_after_a_stop() {
         let mut conversation = Conversation::default();
         conversation.add_message("Pay".into());
-        conversation.add_turn(&Turn { calls: (0..3).map(|_| ToolCall::default()).collect(), ..Turn::default() });
+        conversation.add_turn(&Turn {
+            calls: (0..3).map(|_| ToolCall::default()).collect(),
+            ..Turn::default()
+        });
         conversation.add_reply("Typed".into());
         conversation.begin_call("click e2".into());
-        assert!(conversation.break_off("The owner stopped you", None).is_some());
+        assert!(
+            conversation
+                .break_off("The owner stopped you", None)
+                .is_some()
+        );
         // A message that was refused before the model saw it leaves the note as it is.
         assert!(conversation.break_off("You failed", None).is_none());
         conversation.add_message("Hello".into());
         let messages = conversation.messages("");
-        let texts: Vec<_> = messages[3..].iter().filter_map(|message| message["content"].as_str()).collect();
-        assert_eq!(texts[..3], ["Typed", IN_DOUBT, "Not run, because the work was stopped"]);
+        let texts: Vec<_> = messages[3..]
+            .iter()
+            .filter_map(|message| message["content"].as_str())
+            .collect();
+        assert_eq!(
+            texts[..3],
+            ["Typed", IN_DOUBT, "Not run, because the work was stopped"]
+        );
         assert!(texts[3].contains("The owner stopped you") && texts[3].contains("click e2"));
     }
 

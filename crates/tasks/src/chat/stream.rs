@@ -14,7 +14,11 @@ pub(super) struct ToolCall {
 
 impl ToolCall {
     pub fn parsed(&self) -> serde_json::Result<Value> {
-        serde_json::from_str(if self.arguments.trim().is_empty() { "{}" } else { &self.arguments })
+        serde_json::from_str(if self.arguments.trim().is_empty() {
+            "{}"
+        } else {
+            &self.arguments
+        })
     }
 }
 
@@ -33,29 +37,42 @@ impl Turn {
         let choice = &chunk["choices"][0];
         let delta = choice.get("delta").unwrap_or(&choice["message"]);
         let list = |key: &str| delta[key].as_array().into_iter().flatten();
-        self.text.push_str(delta["content"].as_str().unwrap_or_default());
+        self.text
+            .push_str(delta["content"].as_str().unwrap_or_default());
         for piece in list("tool_calls") {
             self.add_call(piece);
         }
         for piece in list("reasoning_details") {
             self.add_reasoning(piece);
         }
-        self.finish_reason = choice["finish_reason"].as_str().map(str::to_owned).or(self.finish_reason.take());
+        self.finish_reason = choice["finish_reason"]
+            .as_str()
+            .map(str::to_owned)
+            .or(self.finish_reason.take());
     }
 
     /// Some servers leave the index out, or give every call the same one. A new id always begins a new call.
     fn add_call(&mut self, piece: &Value) {
         let index = piece["index"].as_u64();
         let id = piece["id"].as_str().unwrap_or_default();
-        let is_same = |call: &ToolCall| call.index == index && (id.is_empty() || call.id.is_empty() || call.id == id);
+        let is_same = |call: &ToolCall| {
+            call.index == index && (id.is_empty() || call.id.is_empty() || call.id == id)
+        };
         let call = match self.calls.iter().rposition(is_same) {
             Some(at) => &mut self.calls[at],
             None if self.calls.len() == MOST_CALLS => return,
-            None => self.calls.push_mut(ToolCall { index, ..ToolCall::default() }),
+            None => self.calls.push_mut(ToolCall {
+                index,
+                ..ToolCall::default()
+            }),
         };
-        for (known, given) in
-            [(&mut call.id, id), (&mut call.name, piece["function"]["name"].as_str().unwrap_or_default())]
-        {
+        for (known, given) in [
+            (&mut call.id, id),
+            (
+                &mut call.name,
+                piece["function"]["name"].as_str().unwrap_or_default(),
+            ),
+        ] {
             if known.is_empty() {
                 known.push_str(given);
             }
@@ -69,15 +86,23 @@ impl Turn {
 
     fn add_reasoning(&mut self, piece: &Value) {
         let is_same = |last: &&mut Value| {
-            last["type"] == piece["type"] && last["index"] == piece["index"] && piece["type"] != "reasoning.encrypted"
+            last["type"] == piece["type"]
+                && last["index"] == piece["index"]
+                && piece["type"] != "reasoning.encrypted"
         };
-        let (Some(Value::Object(last)), Some(members)) = (self.reasoning.last_mut().filter(is_same), piece.as_object())
+        let (Some(Value::Object(last)), Some(members)) =
+            (self.reasoning.last_mut().filter(is_same), piece.as_object())
         else {
             return self.reasoning.push(piece.clone());
         };
-        for (key, value) in members.iter().filter(|(_, value)| !value.is_null() && *value != "") {
+        for (key, value) in members
+            .iter()
+            .filter(|(_, value)| !value.is_null() && *value != "")
+        {
             match (last.get_mut(key), value) {
-                (Some(Value::String(text)), Value::String(more)) if key == "text" || key == "summary" => {
+                (Some(Value::String(text)), Value::String(more))
+                    if key == "text" || key == "summary" =>
+                {
                     text.push_str(more)
                 }
                 _ => drop(last.insert(key.clone(), value.clone())),
@@ -90,12 +115,16 @@ impl Turn {
 pub(super) fn settled_length(text: &str, secrets: &[String]) -> usize {
     let may_begin_secret = |&at: &usize| {
         let end = &text.as_bytes()[at..];
-        secrets
-            .iter()
-            .any(|secret| secret.as_bytes().get(..end.len()).is_some_and(|start| start.eq_ignore_ascii_case(end)))
+        secrets.iter().any(|secret| {
+            secret
+                .as_bytes()
+                .get(..end.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(end))
+        })
     };
     let longest = secrets.iter().map(String::len).max().unwrap_or_default();
-    let mut starts = (text.len().saturating_sub(longest)..text.len()).filter(|&at| text.is_char_boundary(at));
+    let mut starts =
+        (text.len().saturating_sub(longest)..text.len()).filter(|&at| text.is_char_boundary(at));
     // Encoded forms have no spaces, so the last word waits too.
     text[..starts.find(may_begin_secret).unwrap_or(text.len())]
         .trim_end_matches(|letter: char| letter.is_ascii_graphic())

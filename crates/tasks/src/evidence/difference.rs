@@ -29,14 +29,19 @@ pub(crate) fn shape(text: &str) -> String {
     let mut shape = String::new();
     for piece in text.split_inclusive(|letter: char| !letter.is_alphanumeric()) {
         let word = piece.trim_end_matches(|letter: char| !letter.is_alphanumeric());
-        shape.push_str(if word.contains(char::is_numeric) { "#" } else { word });
+        shape.push_str(if word.contains(char::is_numeric) {
+            "#"
+        } else {
+            word
+        });
         shape.push_str(&piece[word.len()..]);
     }
     shape
 }
 
 pub(crate) fn has_time_of_day(text: &str) -> bool {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d:\d\d").expect("a fixed pattern"));
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\d:\d\d").expect("a fixed pattern"));
     TIME.is_match(text)
 }
 
@@ -48,9 +53,14 @@ fn texts(page: &Page, ignored: &[NodeKey]) -> Vec<String> {
     let text = |line: &Line| match line.meaning.role {
         // Its details are its scroll position, which aiming at an element changes.
         "scrollable" => String::new(),
-        _ => [&line.meaning.name, &line.details, &line.value].map(String::as_str).concat(),
+        _ => [&line.meaning.name, &line.details, &line.value]
+            .map(String::as_str)
+            .concat(),
     };
-    let lines = page.lines.iter().filter(|line| !ignored.contains(&line.node));
+    let lines = page
+        .lines
+        .iter()
+        .filter(|line| !ignored.contains(&line.node));
     lines.map(text).chain([page.title.clone()]).collect()
 }
 
@@ -85,7 +95,10 @@ impl Difference {
 
     pub fn with_passing(self, texts: &[String], before: &Page) -> Self {
         let is_new = |text: &&String| before.lines.iter().all(|line| line.meaning.name != **text);
-        Self { passing: texts.iter().filter(is_new).cloned().collect(), ..self }
+        Self {
+            passing: texts.iter().filter(is_new).cloned().collect(),
+            ..self
+        }
     }
 
     /// Whether lines came or went, and not only their numbers changed.
@@ -98,11 +111,16 @@ impl Difference {
         let added = shapes(&self.added);
         let removed = shapes(&self.removed);
         // A clock that shows minutes would not be seen to tick again.
-        let is_clock =
-            |text: &str| has_time_of_day(text) && added.contains(&shape(text)) && removed.contains(&shape(text));
+        let is_clock = |text: &str| {
+            has_time_of_day(text) && added.contains(&shape(text)) && removed.contains(&shape(text))
+        };
         let is_news = |text: &&String| !drift.shapes.contains(&shape(text)) && !is_clock(text);
         // The words that a ticker showed before the step are not seen again, but other words stand in their place.
-        let swapped = if drift.swaps_words { added.difference(&removed).count() } else { 0 };
+        let swapped = if drift.swaps_words {
+            added.difference(&removed).count()
+        } else {
+            0
+        };
         self.added.iter().any(|text| is_news(&text))
             || self.removed.iter().filter(is_news).count() > swapped
             || self.is_reordered && !drift.reorders
@@ -131,8 +149,13 @@ mod tests {
     use proptest::prelude::*;
 
     fn page(text: &str) -> Page {
-        let line =
-            |name: &str| Line { meaning: Meaning { name: name.into(), ..Meaning::default() }, ..Line::default() };
+        let line = |name: &str| Line {
+            meaning: Meaning {
+                name: name.into(),
+                ..Meaning::default()
+            },
+            ..Line::default()
+        };
         text.split('|').map(line).collect()
     }
 
@@ -147,14 +170,22 @@ mod tests {
     fn what_goes_on_without_input_is_no_proof() {
         assert!(!is_proof(["Save|Tick 1", "Save|Tick 2", "Save|Tick 3"]));
         assert!(!is_proof(["Save|Rain", "Save|Sun", "Save|Fog"]));
-        assert!(!is_proof(["Ping 1", "Ping 1|Ping 2", "Ping 1|Ping 2|Ping 3"]));
+        assert!(!is_proof([
+            "Ping 1",
+            "Ping 1|Ping 2",
+            "Ping 1|Ping 2|Ping 3"
+        ]));
         assert!(!is_proof(["It is 9:59", "It is 10:00", "It is 10:00"]));
         assert!(!is_proof(["A|B|C", "B|C|A", "C|A|B"]));
     }
 
     #[test]
     fn a_change_beside_a_clock_is_proof() {
-        assert!(is_proof(["Items 1|Tick 1", "Items 2|Tick 2", "Items 2|Tick 3"]));
+        assert!(is_proof([
+            "Items 1|Tick 1",
+            "Items 2|Tick 2",
+            "Items 2|Tick 3"
+        ]));
         assert!(is_proof(["Tick 1", "Saved|Tick 2", "Tick 3"]));
         assert!(is_proof(["Milk|Rain", "Sun", "Fog"]));
         assert!(is_proof(["A|B|Tick 1", "B|A|Tick 2", "B|A|Tick 3"]));

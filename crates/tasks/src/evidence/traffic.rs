@@ -19,7 +19,11 @@ pub(crate) struct Traffic(Vec<(Arc<Tab>, u64)>);
 impl Traffic {
     pub fn from_now(tabs: impl IntoIterator<Item = Arc<Tab>>) -> Self {
         let mark = |tab: Arc<Tab>| {
-            let last = tab.network().exchanges().last().map_or(0, |exchange| exchange.number);
+            let last = tab
+                .network()
+                .exchanges()
+                .last()
+                .map_or(0, |exchange| exchange.number);
             (tab, last)
         };
         Self(tabs.into_iter().map(mark).collect())
@@ -50,8 +54,11 @@ impl Traffic {
 
     /// Without the page's routine. A poll that falls within the input is not flagged, so it is known by its pattern.
     pub fn sent(&self) -> Vec<Exchange> {
-        let routine: HashSet<_> =
-            self.logs().filter(|exchange| exchange.is_routine).map(|exchange| pattern(&exchange)).collect();
+        let routine: HashSet<_> = self
+            .logs()
+            .filter(|exchange| exchange.is_routine)
+            .map(|exchange| pattern(&exchange))
+            .collect();
         let mut sent = self.all();
         sent.retain(|exchange| !routine.contains(&pattern(exchange)));
         sent
@@ -60,26 +67,40 @@ impl Traffic {
     /// Requests that were sent earlier, with their answers, and without those that have proved to be routine since.
     pub fn revise(&self, earlier: &[Exchange]) -> Vec<Exchange> {
         let mut sent = self.sent();
-        sent.retain(|request| earlier.iter().any(|known| known.number == request.number && known.url == request.url));
+        sent.retain(|request| {
+            earlier
+                .iter()
+                .any(|known| known.number == request.number && known.url == request.url)
+        });
         sent
     }
 
     /// Whether the logs have no other request like this one.
     pub fn is_unique(&self, request: &Exchange) -> bool {
         let wanted = pattern(request);
-        self.logs().filter(|exchange| pattern(exchange) == wanted).count() == 1
+        self.logs()
+            .filter(|exchange| pattern(exchange) == wanted)
+            .count()
+            == 1
     }
 
     /// Whether a server has yet to answer the step, or never did.
     pub fn is_unanswered(&self) -> bool {
         let is_lost = |exchange: &Exchange| is_write(exchange) && exchange.failure.is_some();
-        let is_open = |exchange: &Exchange| exchange.status.is_none() && (!exchange.finished || is_lost(exchange));
-        self.sent().iter().filter(|exchange| is_message(exchange)).any(is_open)
+        let is_open = |exchange: &Exchange| {
+            exchange.status.is_none() && (!exchange.finished || is_lost(exchange))
+        };
+        self.sent()
+            .iter()
+            .filter(|exchange| is_message(exchange))
+            .any(is_open)
     }
 
     /// Whether a write was answered with 500, which a server can do after it has stored something.
     pub fn has_broken_server(&self) -> bool {
-        self.sent().iter().any(|sent| is_write(sent) && sent.status == Some(500))
+        self.sent()
+            .iter()
+            .any(|sent| is_write(sent) && sent.status == Some(500))
     }
 
     /// Whether the step sent a write that its server did not turn down.
@@ -88,25 +109,46 @@ impl Traffic {
         let is_turned_down = |exchange: &Exchange| matches!(exchange.status, Some(400..=501 | 503));
         // A page with very many requests pushes the step's first ones out of the log.
         let has_overflowed = |(tab, last): &(Arc<Tab>, u64)| {
-            tab.network().exchanges().first().is_some_and(|first| first.number > last + 1)
+            tab.network()
+                .exchanges()
+                .first()
+                .is_some_and(|first| first.number > last + 1)
         };
         self.0.iter().any(has_overflowed)
-            || self.all().iter().any(|sent| is_write(sent) && !sent.is_routine && !is_turned_down(sent))
+            || self
+                .all()
+                .iter()
+                .any(|sent| is_write(sent) && !sent.is_routine && !is_turned_down(sent))
     }
 }
 
 /// The same for each beat of a heartbeat, though its counter or time stamp differs.
 pub(crate) fn pattern(exchange: &Exchange) -> String {
-    let body = cut(exchange.request_body.as_deref().unwrap_or_default(), BODY_COMPARED);
+    let body = cut(
+        exchange.request_body.as_deref().unwrap_or_default(),
+        BODY_COMPARED,
+    );
     // The host and the first part of the path name a service, even where they have digits.
-    let service = exchange.url.match_indices(['/', '?']).nth(3).map_or(exchange.url.len(), |(at, _)| at);
+    let service = exchange
+        .url
+        .match_indices(['/', '?'])
+        .nth(3)
+        .map_or(exchange.url.len(), |(at, _)| at);
     let (service, rest) = exchange.url.split_at(service);
-    format!("{} {service}{} {}", exchange.method, shape(rest), shape(body))
+    format!(
+        "{} {service}{} {}",
+        exchange.method,
+        shape(rest),
+        shape(body)
+    )
 }
 
 /// Pictures, fonts and their like load on a mere hover or scroll.
 pub(crate) fn is_message(exchange: &Exchange) -> bool {
-    matches!(exchange.kind.as_str(), "Document" | "Fetch" | "XHR" | "Ping" | "EventSource")
+    matches!(
+        exchange.kind.as_str(),
+        "Document" | "Fetch" | "XHR" | "Ping" | "EventSource"
+    )
 }
 
 /// Sites send one for any click that they count, whether or not the click did anything.

@@ -8,10 +8,22 @@ use serde_json::{Map, Value, json};
 
 pub(crate) const BATCH: &str = "batch";
 /// Arguments whose names a step needs for itself: the tool, the argument, and what a step calls it.
-pub(crate) const RENAMED: [(&str, &str, &str); 3] =
-    [("history", "action", "go"), ("fill_secret", "name", "secret"), ("login", "name", "secret")];
+pub(crate) const RENAMED: [(&str, &str, &str); 3] = [
+    ("history", "action", "go"),
+    ("fill_secret", "name", "secret"),
+    ("login", "name", "secret"),
+];
 /// The arguments that a log may show. The others can be typed text.
-const SHOWN: [&str; 8] = ["url", "action", "name", "match", "direction", "extension", "source", "tab"];
+const SHOWN: [&str; 8] = [
+    "url",
+    "action",
+    "name",
+    "match",
+    "direction",
+    "extension",
+    "source",
+    "tab",
+];
 /// Stands in for a named element while the arguments are checked. No element has it.
 const PLACEHOLDER: Ref = Ref(0);
 
@@ -33,15 +45,22 @@ pub(crate) struct Action {
 
 /// Takes the name of any tool but `batch`, in any letter case.
 pub(crate) fn tool_named(name: &str) -> Result<&'static Spec> {
-    let found = catalog::specs().iter().find(|spec| spec.name.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| Failure::UnknownTool { name: name.to_owned(), known: catalog::names().collect() })
+    let found = catalog::specs()
+        .iter()
+        .find(|spec| spec.name.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| Failure::UnknownTool {
+        name: name.to_owned(),
+        known: catalog::names().collect(),
+    })
 }
 
 /// The JSON pointers to where a call's arguments have a ref, or could have one.
 pub(crate) fn ref_places(spec: &Spec, arguments: &Value) -> Vec<String> {
     let places = spec.arguments().flat_map(|(name, ..)| match name {
         "ref" | "from" | "to" => vec![format!("/{name}")],
-        "fields" => (0..arguments[name].as_array().map_or(0, Vec::len)).map(|at| format!("/fields/{at}/ref")).collect(),
+        "fields" => (0..arguments[name].as_array().map_or(0, Vec::len))
+            .map(|at| format!("/fields/{at}/ref"))
+            .collect(),
         _ => Vec::new(),
     });
     places.collect()
@@ -80,7 +99,9 @@ impl TryFrom<Map<String, Value>> for Action {
             return Err(Failure::argument("action must be the name of a tool"));
         };
         if name.trim().eq_ignore_ascii_case(BATCH) {
-            return Err(Failure::argument("a step cannot be a batch; list its steps here"));
+            return Err(Failure::argument(
+                "a step cannot be a batch; list its steps here",
+            ));
         }
         let spec = tool_named(&name)?;
         let mut arguments = Value::Object(members);
@@ -90,39 +111,67 @@ impl TryFrom<Map<String, Value>> for Action {
                 targets.push((place, target));
             }
         }
-        for (_, argument, in_a_step) in RENAMED.into_iter().filter(|(tool, ..)| *tool == spec.name) {
-            match arguments.as_object_mut().and_then(|members| members.shift_remove(in_a_step)) {
+        for (_, argument, in_a_step) in RENAMED.into_iter().filter(|(tool, ..)| *tool == spec.name)
+        {
+            match arguments
+                .as_object_mut()
+                .and_then(|members| members.shift_remove(in_a_step))
+            {
                 Some(value) => arguments[argument] = value,
-                None if spec.arguments().any(|(name, _, is_required)| name == argument && is_required) => {
-                    return Err(Failure::argument(format!("in a step, {name} takes its {argument} as {in_a_step:?}")));
+                None if spec
+                    .arguments()
+                    .any(|(name, _, is_required)| name == argument && is_required) =>
+                {
+                    return Err(Failure::argument(format!(
+                        "in a step, {name} takes its {argument} as {in_a_step:?}"
+                    )));
                 }
                 None => {}
             }
         }
         let mut request = catalog::parse(spec.name, arguments.clone())?;
         if request.resumes.is_some() {
-            return Err(Failure::argument("a step waits for the owner by itself, and takes no approval"));
+            return Err(Failure::argument(
+                "a step waits for the owner by itself, and takes no approval",
+            ));
         }
         request.check(&Principal::local("", Some(std::env::temp_dir())))?;
         request.refs.retain(|&reference| reference != PLACEHOLDER);
-        Ok(Self { tool: spec.name, effect: spec.effect, arguments, targets, refs: request.refs, tab: request.tab })
+        Ok(Self {
+            tool: spec.name,
+            effect: spec.effect,
+            arguments,
+            targets,
+            refs: request.refs,
+            tab: request.tab,
+        })
     }
 }
 
 /// `ref` is replaced by members beside it, and `from` and `to` by an object in their place.
 fn take_target(arguments: &mut Value, place: &str) -> Result<Option<Target>> {
     let holder = place.strip_suffix("/ref");
-    let Some(Value::Object(members)) = arguments.pointer_mut(holder.unwrap_or(place)) else { return Ok(None) };
+    let Some(Value::Object(members)) = arguments.pointer_mut(holder.unwrap_or(place)) else {
+        return Ok(None);
+    };
     let named = match holder {
-        Some(_) => Target::MEMBERS.iter().filter_map(|&key| members.shift_remove_entry(key)).collect(),
+        Some(_) => Target::MEMBERS
+            .iter()
+            .filter_map(|&key| members.shift_remove_entry(key))
+            .collect(),
         None => std::mem::take(members),
     };
     if named.is_empty() {
         return Ok(None);
-    } else if members.insert("ref".into(), json!(PLACEHOLDER.to_string())).is_some() {
+    } else if members
+        .insert("ref".into(), json!(PLACEHOLDER.to_string()))
+        .is_some()
+    {
         return Err(Failure::argument("give either ref, or name and role"));
     }
-    *arguments.pointer_mut(place).expect("it was found or put there") = json!(PLACEHOLDER.to_string());
+    *arguments
+        .pointer_mut(place)
+        .expect("it was found or put there") = json!(PLACEHOLDER.to_string());
     Target::read(named).map(Some)
 }
 
@@ -131,7 +180,9 @@ impl Action {
     pub fn arguments(&self, refs: &[Ref]) -> Value {
         let mut arguments = self.arguments.clone();
         for ((place, _), reference) in self.targets.iter().zip(refs) {
-            *arguments.pointer_mut(place).expect("a placeholder is there") = json!(reference.to_string());
+            *arguments
+                .pointer_mut(place)
+                .expect("a placeholder is there") = json!(reference.to_string());
         }
         arguments
     }
@@ -151,10 +202,20 @@ impl Action {
     /// `click button "Pay"`. It holds no typed text, since that may be a password which no scrubber knows yet.
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let mut words = vec![self.tool.to_owned()];
-        words.extend(self.targets.iter().take(4).map(|(_, target)| target.describe(scrub)));
+        words.extend(
+            self.targets
+                .iter()
+                .take(4)
+                .map(|(_, target)| target.describe(scrub)),
+        );
         words.extend(self.refs.iter().take(4).map(Ref::to_string));
-        let key = self.arguments["key"].as_str().filter(|key| key.chars().nth(1).is_some());
-        let shown = SHOWN.iter().filter_map(|&name| self.arguments[name].as_str()).chain(key);
+        let key = self.arguments["key"]
+            .as_str()
+            .filter(|key| key.chars().nth(1).is_some());
+        let shown = SHOWN
+            .iter()
+            .filter_map(|&name| self.arguments[name].as_str())
+            .chain(key);
         words.extend(shown.map(|text| quote_up_to(&scrub(text), 150)));
         words.join(" ")
     }

@@ -37,7 +37,10 @@ impl TryFrom<u64> for Patience {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a check, such as {\"type\": \"text\", \"value\": \"Welcome\"}")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a check, such as {\"type\": \"text\", \"value\": \"Welcome\"}"
+)]
 struct Written {
     #[serde(deserialize_with = "in_any_case")]
     r#type: Kind,
@@ -142,13 +145,21 @@ impl TryFrom<Written> for Check {
             timeout_ms,
         } = written;
         let refuse = |problem: &str| Err(Failure::argument(problem));
-        if kind != Kind::Value && (name.is_some() || role.is_some() || r#in.is_some() || nth.is_some()) {
+        if kind != Kind::Value
+            && (name.is_some() || role.is_some() || r#in.is_some() || nth.is_some())
+        {
             return refuse("only a value check names an element");
-        } else if kind == Kind::Text && (op.is_some() || expect.is_some()) || kind != Kind::Text && state.is_some() {
+        } else if kind == Kind::Text && (op.is_some() || expect.is_some())
+            || kind != Kind::Text && state.is_some()
+        {
             return refuse("a text check has state, and the others have op and expect");
         } else if kind != Kind::Request && (method.is_some() || status.is_some()) {
             return refuse("only a request check has method and status");
-        } else if kind == Kind::Request && matches!(op, Some(Operator::Unequal | Operator::AtLeast | Operator::AtMost))
+        } else if kind == Kind::Request
+            && matches!(
+                op,
+                Some(Operator::Unequal | Operator::AtLeast | Operator::AtMost)
+            )
         {
             return refuse("a request's address is compared with contains, == or ~=");
         }
@@ -156,58 +167,92 @@ impl TryFrom<Written> for Check {
             name = value.take();
         }
         // These have nothing else to say in `value`, so it may be what is expected.
-        if matches!(kind, Kind::Url | Kind::Title | Kind::Dialog | Kind::Value | Kind::Request) {
+        if matches!(
+            kind,
+            Kind::Url | Kind::Title | Kind::Dialog | Kind::Value | Kind::Request
+        ) {
             if value.is_some() == expect.is_some() {
                 return refuse("give what is expected once, in value or in expect");
             }
             expect = expect.or(value.take().map(|text| json!(text.0)));
         }
-        let value = value.map(|text| text.0).filter(|text| !clean(text).is_empty());
+        let value = value
+            .map(|text| text.0)
+            .filter(|text| !clean(text).is_empty());
         let compare = |usual| expect.clone().map(|expect| (op.unwrap_or(usual), expect));
         let (subject, comparison) = match (kind, value) {
             (Kind::Url, _) => (Subject::Url, compare(Operator::Contains)),
             (Kind::Title, _) => (Subject::Title, compare(Operator::Contains)),
             (Kind::Dialog, _) => (Subject::Dialog, compare(Operator::Contains)),
-            (Kind::Request, _) => (Subject::Request(Wanted::new(method, status)?), compare(Operator::Contains)),
+            (Kind::Request, _) => (
+                Subject::Request(Wanted::new(method, status)?),
+                compare(Operator::Contains),
+            ),
             (Kind::Value, _) => (
-                Subject::Value(Target { name, role, within: r#in, nth, exact: false }.checked()?),
+                Subject::Value(
+                    Target {
+                        name,
+                        role,
+                        within: r#in,
+                        nth,
+                        exact: false,
+                    }
+                    .checked()?,
+                ),
                 compare(Operator::Equal),
             ),
             (_, None) => return refuse("value must be some text"),
-            (Kind::Text, Some(text)) => {
-                (Subject::Text(text), Some((Operator::Equal, json!(state != Some(State::Absent)))))
-            }
+            (Kind::Text, Some(text)) => (
+                Subject::Text(text),
+                Some((Operator::Equal, json!(state != Some(State::Absent)))),
+            ),
             (Kind::Count, Some(selector)) => (Subject::Count(selector), compare(Operator::Equal)),
             (Kind::Eval, Some(script)) => (Subject::Eval(script), compare(Operator::Equal)),
         };
         match &comparison {
             None if op.is_some() => return refuse("op needs expect"),
             Some((Operator::Matches, pattern)) => {
-                Regex::new(&text_of(pattern)).map_err(|error| Failure::argument(format!("the pattern: {error}")))?;
+                Regex::new(&text_of(pattern))
+                    .map_err(|error| Failure::argument(format!("the pattern: {error}")))?;
             }
             Some((Operator::Contains, part)) if part == "" && kind != Kind::Dialog => {
                 return refuse("an empty string matches any text, so this checks nothing");
             }
-            Some((op, expect)) if kind == Kind::Count || matches!(op, Operator::AtLeast | Operator::AtMost) => {
+            Some((op, expect))
+                if kind == Kind::Count || matches!(op, Operator::AtLeast | Operator::AtMost) =>
+            {
                 number_of(expect).ok_or_else(|| Failure::argument("expect must be a number"))?;
             }
             _ => {}
         }
-        Ok(Self { subject, comparison, patience: timeout_ms })
+        Ok(Self {
+            subject,
+            comparison,
+            patience: timeout_ms,
+        })
     }
 }
 
 fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn number_of(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number: &f64| number.is_finite())
+    value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())
+        .filter(|number: &f64| number.is_finite())
 }
 
 fn show(value: &Value, scrub: &dyn Fn(&str) -> String) -> String {
     let text = scrub(&text_of(value));
-    if value.is_string() { quote_up_to(&text, 200) } else { cut(&clean(&text), 200).replace("[e", "[ e") }
+    if value.is_string() {
+        quote_up_to(&text, 200)
+    } else {
+        cut(&clean(&text), 200).replace("[e", "[ e")
+    }
 }
 
 impl Operator {
@@ -215,10 +260,14 @@ impl Operator {
         let numbers = number_of(found).zip(number_of(expect));
         match self {
             // A field holds text, so 3 equals "3". Two texts are compared as such, so "03" does not.
-            Self::Equal if found.is_number() || expect.is_number() => numbers.is_some_and(|(one, other)| one == other),
+            Self::Equal if found.is_number() || expect.is_number() => {
+                numbers.is_some_and(|(one, other)| one == other)
+            }
             Self::Equal => found == expect || text_of(found) == text_of(expect),
             Self::Unequal => !Self::Equal.holds(found, expect),
-            Self::Matches => Regex::new(&text_of(expect)).is_ok_and(|pattern| pattern.is_match(&text_of(found))),
+            Self::Matches => {
+                Regex::new(&text_of(expect)).is_ok_and(|pattern| pattern.is_match(&text_of(found)))
+            }
             Self::Contains => match found {
                 Value::Array(items) => items.iter().any(|item| Self::Equal.holds(item, expect)),
                 _ => text_of(found).contains(&text_of(expect)),
@@ -231,19 +280,36 @@ impl Operator {
 
 impl Check {
     /// An `Err` says why nothing was found. Then no check holds, not even one with `!=`.
-    pub fn judge(&self, found: std::result::Result<Value, String>, scrub: &dyn Fn(&str) -> String) -> Verdict {
+    pub fn judge(
+        &self,
+        found: std::result::Result<Value, String>,
+        scrub: &dyn Fn(&str) -> String,
+    ) -> Verdict {
         let holds = found.as_ref().is_ok_and(|found| match &self.comparison {
             Some((op, expect)) => op.holds(found, expect),
-            None => !(found.is_null() || found == false || found == "" || found.as_f64() == Some(0.0)),
+            None => {
+                !(found.is_null() || found == false || found == "" || found.as_f64() == Some(0.0))
+            }
         });
         let found = match (found, &self.subject) {
             (Ok(is_shown), Subject::Text(_)) => {
-                format!("it is {}", if is_shown == true { "there" } else { "not there" })
+                format!(
+                    "it is {}",
+                    if is_shown == true {
+                        "there"
+                    } else {
+                        "not there"
+                    }
+                )
             }
             (Ok(found), _) => format!("it is {}", show(&found, scrub)),
             (Err(reason), _) => scrub(&reason),
         };
-        Verdict { check: self.describe(scrub), holds, found }
+        Verdict {
+            check: self.describe(scrub),
+            holds,
+            found,
+        }
     }
 
     /// Whether it could hold only because a part of the page was not read.
@@ -258,29 +324,46 @@ impl Check {
     /// Only the scrubbed address is compared, so that no check can guess at a secret or a token in it.
     fn has_address_of(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {
         let address = json!(cut(&scrub(&request.url), LONGEST_ADDRESS));
-        self.comparison.as_ref().is_some_and(|(op, expect)| op.holds(&address, expect))
+        self.comparison
+            .as_ref()
+            .is_some_and(|(op, expect)| op.holds(&address, expect))
     }
 
     pub fn is_met_by(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {
-        matches!(&self.subject, Subject::Request(wanted) if wanted.fits(request)) && self.has_address_of(request, scrub)
+        matches!(&self.subject, Subject::Request(wanted) if wanted.fits(request))
+            && self.has_address_of(request, scrub)
     }
 
     pub fn judge_requests(&self, sent: &[Exchange], scrub: &dyn Fn(&str) -> String) -> Verdict {
         let met = sent.iter().find(|request| self.is_met_by(request, scrub));
-        let nearest = met.or_else(|| sent.iter().rfind(|request| self.has_address_of(request, scrub)));
+        let nearest = met.or_else(|| {
+            sent.iter()
+                .rfind(|request| self.has_address_of(request, scrub))
+        });
         let found = match nearest.or_else(|| sent.iter().find(|request| is_message(request))) {
             Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),
             None => "none was seen from the step".into(),
         };
-        Verdict { check: self.describe(scrub), holds: met.is_some(), found }
+        Verdict {
+            check: self.describe(scrub),
+            holds: met.is_some(),
+            found,
+        }
     }
 
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let quoted = |text: &str| quote_up_to(&scrub(text), 200);
         let subject = match &self.subject {
             Subject::Text(text) => {
-                let is_wanted = self.comparison.as_ref().is_some_and(|(_, wanted)| wanted == true);
-                return format!("text {} {}", quoted(text), if is_wanted { "visible" } else { "absent" });
+                let is_wanted = self
+                    .comparison
+                    .as_ref()
+                    .is_some_and(|(_, wanted)| wanted == true);
+                return format!(
+                    "text {} {}",
+                    quoted(text),
+                    if is_wanted { "visible" } else { "absent" }
+                );
             }
             Subject::Url => "url".into(),
             Subject::Title => "title".into(),
@@ -291,7 +374,9 @@ impl Check {
             Subject::Request(wanted) => wanted.to_string(),
         };
         match &self.comparison {
-            Some((op, expect)) => format!("{subject} {} {}", text_of(&json!(op)), show(expect, scrub)),
+            Some((op, expect)) => {
+                format!("{subject} {} {}", text_of(&json!(op)), show(expect, scrub))
+            }
             None => subject,
         }
     }
@@ -301,7 +386,9 @@ impl Verdict {
     /// One line for each check that does not hold.
     pub(crate) fn complaints(verdicts: &[Self]) -> Vec<String> {
         let unmet = verdicts.iter().filter(|verdict| !verdict.holds);
-        unmet.map(|Self { check, found, .. }| format!("expected {check}, but {found}")).collect()
+        unmet
+            .map(|Self { check, found, .. }| format!("expected {check}, but {found}"))
+            .collect()
     }
 }
 

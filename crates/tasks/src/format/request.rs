@@ -17,7 +17,8 @@ impl Wanted {
     pub fn new(method: Option<String>, status: Option<u16>) -> Result<Self> {
         let method = method.map(|method| method.trim().to_ascii_uppercase());
         let is_word = |method: &String| {
-            (1..=LONGEST_METHOD).contains(&method.len()) && method.bytes().all(|byte| byte.is_ascii_alphabetic())
+            (1..=LONGEST_METHOD).contains(&method.len())
+                && method.bytes().all(|byte| byte.is_ascii_alphabetic())
         };
         if !method.as_ref().is_none_or(is_word) {
             return Err(Failure::argument("method must be a word such as POST"));
@@ -29,8 +30,14 @@ impl Wanted {
     }
 
     pub fn fits(&self, request: &Exchange) -> bool {
-        let has_method = self.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method));
-        has_method && self.status.map_or(has_succeeded(request), |status| request.status == Some(status))
+        let has_method = self
+            .method
+            .as_ref()
+            .is_none_or(|method| method.eq_ignore_ascii_case(&request.method));
+        has_method
+            && self.status.map_or(has_succeeded(request), |status| {
+                request.status == Some(status)
+            })
     }
 }
 
@@ -49,7 +56,11 @@ impl fmt::Display for Wanted {
 
 /// One that its page did not wait for, such as a beacon, can end with neither a status nor a failure.
 pub(crate) fn has_succeeded(request: &Exchange) -> bool {
-    request.status.map_or(request.finished && request.failure.is_none(), |status| status < 400)
+    request
+        .status
+        .map_or(request.finished && request.failure.is_none(), |status| {
+            status < 400
+        })
 }
 
 /// `POST "https://shop.example/pay", answered with 500`
@@ -61,5 +72,9 @@ pub(crate) fn describe(request: &Exchange, scrub: &dyn Fn(&str) -> String) -> St
         None => "with no answer yet".into(),
     };
     let method = clean(&scrub(&request.method));
-    format!("{} {}, {outcome}", cut(&method, LONGEST_METHOD), quote_up_to(&scrub(&request.url), 200))
+    format!(
+        "{} {}, {outcome}",
+        cut(&method, LONGEST_METHOD),
+        quote_up_to(&scrub(&request.url), 200)
+    )
 }

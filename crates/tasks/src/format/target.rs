@@ -34,12 +34,19 @@ impl Target {
 
     pub fn read(members: Map<String, Value>) -> Result<Self> {
         let read = serde_path_to_error::deserialize(Value::Object(members));
-        read.map_err(|error| Failure::argument(error.to_string())).and_then(Self::checked)
+        read.map_err(|error| Failure::argument(error.to_string()))
+            .and_then(Self::checked)
     }
 
     pub fn checked(self) -> Result<Self> {
-        let is_named = self.role.is_some() || self.name.as_ref().is_some_and(|name| !clean(&name.0).is_empty());
-        is_named.then_some(self).ok_or_else(|| Failure::argument("an element needs a name or a role"))
+        let is_named = self.role.is_some()
+            || self
+                .name
+                .as_ref()
+                .is_some_and(|name| !clean(&name.0).is_empty());
+        is_named
+            .then_some(self)
+            .ok_or_else(|| Failure::argument("an element needs a name or a role"))
     }
 
     /// The lines that fit, `nth` aside. Part of a name never does: "Delete" must not stand for "Delete account".
@@ -55,7 +62,13 @@ impl Target {
             lines.retain(|line| loosely(&line.meaning.name) == name);
         }
         if let Some(within) = &within {
-            let fits = |row: String| if self.exact { row == *within } else { Texts::has_words(&row, within) };
+            let fits = |row: String| {
+                if self.exact {
+                    row == *within
+                } else {
+                    Texts::has_words(&row, within)
+                }
+            };
             lines.retain(|line| fits(loosely(&line.meaning.context)));
         }
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
@@ -69,36 +82,74 @@ impl Target {
         lines
     }
 
-    pub fn find<'p>(&self, page: &'p Page, may_be_text: bool) -> std::result::Result<&'p Line, Problem> {
+    pub fn find<'p>(
+        &self,
+        page: &'p Page,
+        may_be_text: bool,
+    ) -> std::result::Result<&'p Line, Problem> {
         let fitting = self.fitting(page, may_be_text);
         let target = self.describe(&str::to_owned);
-        let list = |lines: &[&Line]| lines.iter().take(MOST_LISTED).map(|line| line.meaning.to_string()).collect();
+        let list = |lines: &[&Line]| {
+            lines
+                .iter()
+                .take(MOST_LISTED)
+                .map(|line| line.meaning.to_string())
+                .collect()
+        };
         match (self.nth, &fitting[..]) {
             (None, [line]) => Ok(line),
-            (None, [_, _, ..]) => Err(Problem::Ambiguous { target, count: fitting.len(), candidates: list(&fitting) }),
+            (None, [_, _, ..]) => Err(Problem::Ambiguous {
+                target,
+                count: fitting.len(),
+                candidates: list(&fitting),
+            }),
             (Some(nth), lines) if nth.get() <= lines.len() => Ok(lines[nth.get() - 1]),
-            _ => Err(Problem::NoMatch { target, near: list(&self.near(page)) }),
+            _ => Err(Problem::NoMatch {
+                target,
+                near: list(&self.near(page)),
+            }),
         }
     }
 
     /// What the author may have meant.
     fn near<'p>(&self, page: &'p Page) -> Vec<&'p Line> {
-        let name = self.name.as_ref().map(|name| loosely(&name.0)).filter(|name| !name.is_empty());
+        let name = self
+            .name
+            .as_ref()
+            .map(|name| loosely(&name.0))
+            .filter(|name| !name.is_empty());
         let is_similar = |line: &&Line| {
             line.meaning.name.len() < 100
-                && name.as_ref().is_some_and(|name| loosely(&line.meaning.name).contains(name))
+                && name
+                    .as_ref()
+                    .is_some_and(|name| loosely(&line.meaning.name).contains(name))
         };
-        let is_alike = |line: &&Line| self.role.as_ref().map_or(line.is_control(), |role| role == line.meaning.role);
+        let is_alike = |line: &&Line| {
+            self.role
+                .as_ref()
+                .map_or(line.is_control(), |role| role == line.meaning.role)
+        };
         let similar: Vec<_> = page.lines.iter().filter(is_similar).collect();
-        if similar.is_empty() { page.lines.iter().filter(is_alike).collect() } else { similar }
+        if similar.is_empty() {
+            page.lines.iter().filter(is_alike).collect()
+        } else {
+            similar
+        }
     }
 
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let quoted = |text: &Text| quote_up_to(&scrub(&text.0), 100);
         let words = [
-            self.role.as_ref().map(|role| role.chars().filter(char::is_ascii_alphabetic).take(30).collect()),
+            self.role.as_ref().map(|role| {
+                role.chars()
+                    .filter(char::is_ascii_alphabetic)
+                    .take(30)
+                    .collect()
+            }),
             self.name.as_ref().map(quoted),
-            self.within.as_ref().map(|row| format!("in {}", quoted(row))),
+            self.within
+                .as_ref()
+                .map(|row| format!("in {}", quoted(row))),
             self.nth.map(|nth| format!("number {nth}")),
         ];
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")

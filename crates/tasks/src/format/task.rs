@@ -14,7 +14,10 @@ pub(crate) const MOST_STEPS: u32 = 1000;
 pub(crate) const MOST_RETRIES: u8 = 10;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a step, such as {\"do\": {\"action\": \"click\", \"name\": \"Pay\"}}")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a step, such as {\"do\": {\"action\": \"click\", \"name\": \"Pay\"}}"
+)]
 pub(crate) struct Step {
     #[serde(rename = "do")]
     pub(crate) action: Action,
@@ -34,7 +37,10 @@ pub(crate) struct Step {
 impl Step {
     /// The tools that it calls. An `eval` check is script like any other.
     pub(crate) fn tools(&self) -> impl Iterator<Item = &'static str> {
-        let has_script = self.check.iter().any(|check| matches!(check.subject, Subject::Eval(_)));
+        let has_script = self
+            .check
+            .iter()
+            .any(|check| matches!(check.subject, Subject::Eval(_)));
         std::iter::once(self.action.tool).chain(has_script.then_some("evaluate"))
     }
 }
@@ -53,8 +59,11 @@ impl Default for Expectation {
 }
 
 fn retries<'de, D: serde::Deserializer<'de>>(number: D) -> std::result::Result<u8, D::Error> {
-    let too_many = || serde::de::Error::custom(format!("a step has at most {MOST_RETRIES} retries"));
-    Some(u8::deserialize(number)?).filter(|&retries| retries <= MOST_RETRIES).ok_or_else(too_many)
+    let too_many =
+        || serde::de::Error::custom(format!("a step has at most {MOST_RETRIES} retries"));
+    Some(u8::deserialize(number)?)
+        .filter(|&retries| retries <= MOST_RETRIES)
+        .ok_or_else(too_many)
 }
 
 /// The name of a tool in the catalog.
@@ -65,7 +74,9 @@ impl<'de> Deserialize<'de> for ToolName {
     fn deserialize<D: serde::Deserializer<'de>>(name: D) -> std::result::Result<Self, D::Error> {
         match in_any_case::<_, String>(name)?.as_str() {
             BATCH => Ok(Self(BATCH)),
-            name => tool_named(name).map(|spec| Self(spec.name)).map_err(serde::de::Error::custom),
+            name => tool_named(name)
+                .map(|spec| Self(spec.name))
+                .map_err(serde::de::Error::custom),
         }
     }
 }
@@ -92,24 +103,40 @@ pub struct Task {
 }
 
 fn invalid(place: impl ToString, problem: impl ToString) -> Failure {
-    let [place, problem] = [place.to_string(), problem.to_string()].map(|text| cut(&clean(&text), 1000).to_owned());
-    Problem::Invalid { place: if matches!(&*place, "." | "?") { "the file".into() } else { place }, problem }.into()
+    let [place, problem] =
+        [place.to_string(), problem.to_string()].map(|text| cut(&clean(&text), 1000).to_owned());
+    Problem::Invalid {
+        place: if matches!(&*place, "." | "?") {
+            "the file".into()
+        } else {
+            place
+        },
+        problem,
+    }
+    .into()
 }
 
 impl Task {
     pub fn parse(file: &[u8]) -> Result<Self> {
         if file.len() > LARGEST_FILE {
-            return Err(invalid(".", format!("a task has at most {} MB", LARGEST_FILE >> 20)));
+            return Err(invalid(
+                ".",
+                format!("a task has at most {} MB", LARGEST_FILE >> 20),
+            ));
         }
-        let text = str::from_utf8(file).map_err(|_| invalid(".", "it is not UTF-8; save it in that encoding"))?;
+        let text = str::from_utf8(file)
+            .map_err(|_| invalid(".", "it is not UTF-8; save it in that encoding"))?;
         let text = text.trim_start_matches('\u{feff}');
         // The parser would quote what it found, and a file that is no task may be a token.
         if !text.trim_start().starts_with('{') {
-            return Err(invalid(".", "a task is a JSON object with steps and done_when, so it starts with {"));
+            return Err(invalid(
+                ".",
+                "a task is a JSON object with steps and done_when, so it starts with {",
+            ));
         }
         let mut json = serde_json::Deserializer::from_str(text);
-        let task: Self =
-            serde_path_to_error::deserialize(&mut json).map_err(|error| invalid(error.path(), error.inner()))?;
+        let task: Self = serde_path_to_error::deserialize(&mut json)
+            .map_err(|error| invalid(error.path(), error.inner()))?;
         json.end().map_err(|error| invalid(".", error))?;
         task.validate().map(|()| task)
     }
@@ -117,25 +144,58 @@ impl Task {
     fn validate(&self) -> Result<()> {
         let most = self.max_steps.unwrap_or(MOST_STEPS);
         if let Some(format) = self.format.filter(|&format| format != FORMAT) {
-            return Err(invalid("format", format!("this Marlin reads format {FORMAT}, not {format}; update Marlin")));
+            return Err(invalid(
+                "format",
+                format!("this Marlin reads format {FORMAT}, not {format}; update Marlin"),
+            ));
         } else if !(1..=MOST_STEPS).contains(&most) {
-            return Err(invalid("max_steps", format!("it must be from 1 to {MOST_STEPS}")));
+            return Err(invalid(
+                "max_steps",
+                format!("it must be from 1 to {MOST_STEPS}"),
+            ));
         } else if self.steps.len() > most as usize {
-            return Err(invalid("steps", format!("there are {}, and max_steps is {most}", self.steps.len())));
+            return Err(invalid(
+                "steps",
+                format!("there are {}, and max_steps is {most}", self.steps.len()),
+            ));
         } else if self.done_when.is_empty() {
-            return Err(invalid("done_when", "it needs at least one check, since nothing else decides success"));
+            return Err(invalid(
+                "done_when",
+                "it needs at least one check, since nothing else decides success",
+            ));
         } else if self.steps.is_empty() && self.goal.trim().is_empty() {
-            return Err(invalid("steps", "a task needs steps, or a goal for the built-in agent"));
+            return Err(invalid(
+                "steps",
+                "a task needs steps, or a goal for the built-in agent",
+            ));
         }
-        if let Some(at) = self.done_when.iter().position(|check| matches!(check.subject, Subject::Request(_))) {
-            return Err(invalid(format!("done_when[{at}]"), "a request check belongs to the step that sends it"));
+        if let Some(at) = self
+            .done_when
+            .iter()
+            .position(|check| matches!(check.subject, Subject::Request(_)))
+        {
+            return Err(invalid(
+                format!("done_when[{at}]"),
+                "a request check belongs to the step that sends it",
+            ));
         }
-        self.id.as_deref().map(check_name).transpose().map_err(|failure| invalid("id", failure))?;
+        self.id
+            .as_deref()
+            .map(check_name)
+            .transpose()
+            .map_err(|failure| invalid("id", failure))?;
         self.opening()?;
         for (index, Step { action, check, .. }) in self.steps.iter().enumerate() {
             if !self.allows(action.tool) {
-                let rule = if self.forbids(action.tool) { "in forbid" } else { "not in actions_allow" };
-                return Err(invalid(format!("steps[{index}].do.action"), format!("{} is {rule}", action.tool)));
+                let rule = if self.forbids(action.tool) {
+                    "in forbid"
+                } else {
+                    "not in actions_allow"
+                };
+                return Err(invalid(
+                    format!("steps[{index}].do.action"),
+                    format!("{} is {rule}", action.tool),
+                ));
             } else if check.is_empty() {
                 let problem = "a step needs at least one check, which shows that it worked";
                 return Err(invalid(format!("steps[{index}].check"), problem));
@@ -147,11 +207,19 @@ impl Task {
     /// The step that goes to `start`.
     pub(crate) fn opening(&self) -> Result<Option<Step>> {
         let step = |url| Step::deserialize(json!({ "do": { "action": "navigate", "url": url } }));
-        self.start.as_ref().map(step).transpose().map_err(|error| invalid("start", error))
+        self.start
+            .as_ref()
+            .map(step)
+            .transpose()
+            .map_err(|error| invalid("start", error))
     }
 
     pub(crate) fn allows(&self, tool: &'static str) -> bool {
-        !self.forbids(tool) && self.actions_allow.as_ref().is_none_or(|allowed| allowed.contains(&ToolName(tool)))
+        !self.forbids(tool)
+            && self
+                .actions_allow
+                .as_ref()
+                .is_none_or(|allowed| allowed.contains(&ToolName(tool)))
     }
 
     pub(crate) fn forbids(&self, tool: &'static str) -> bool {
@@ -169,8 +237,15 @@ mod tests {
 
     #[test]
     fn a_file_saved_on_windows_reads_like_a_clean_one() {
-        let saved = format!("\u{feff}\r\n{}\r\n", TASK.replace('\n', "\r\n").replace(": \"type\"", ": \"Type\""));
-        assert_eq!(Task::parse(saved.as_bytes()).unwrap().steps[0].action.tool, "type");
+        let saved = format!(
+            "\u{feff}\r\n{}\r\n",
+            TASK.replace('\n', "\r\n")
+                .replace(": \"type\"", ": \"Type\"")
+        );
+        assert_eq!(
+            Task::parse(saved.as_bytes()).unwrap().steps[0].action.tool,
+            "type"
+        );
     }
 
     proptest! {

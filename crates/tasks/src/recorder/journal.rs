@@ -44,20 +44,26 @@ pub struct Recording {
 impl Journal {
     /// Takes any call, and keeps those that worked and that a replay needs. `traffic` was marked before the call.
     pub fn add(&self, record: CallRecord, traffic: Traffic, session: &Session) {
-        let only_reads =
-            tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads) && record.tool != "wait";
+        let only_reads = tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads)
+            && record.tool != "wait";
         // A tab's id means nothing in a replay, so a change of tab is worked out from the steps around it.
         if record.failure.is_some() || only_reads || record.tool == "switch_tab" {
             return;
         }
-        let addresses: usize = [&record.before.url, &record.after.url].into_iter().flatten().map(String::len).sum();
+        let addresses: usize = [&record.before.url, &record.after.url]
+            .into_iter()
+            .flatten()
+            .map(String::len)
+            .sum();
         let size = record.arguments.to_string().len().min(LARGEST_STEP) + addresses;
         let tab = record.before.tab;
         let sent = traffic.sent();
         let agent = record.agent.clone();
         let session = session.clone();
         let promised = tokio::spawn(async move {
-            let mut proposal = tokio::task::spawn_blocking(move || propose(record)).await.ok()??;
+            let mut proposal = tokio::task::spawn_blocking(move || propose(record))
+                .await
+                .ok()??;
             if proposal.is_unseen && !sent.is_empty() {
                 // A poll is known for one only when it comes again.
                 tokio::time::sleep(WATCH).await;
@@ -67,13 +73,23 @@ impl Journal {
             }
             Some(proposal)
         });
-        self.push(&agent, promised.map(|made| made.ok().flatten()).boxed().shared(), size);
+        self.push(
+            &agent,
+            promised.map(|made| made.ok().flatten()).boxed().shared(),
+            size,
+        );
     }
 
     fn push(&self, agent: &str, step: Promised, size: usize) {
         let mut agents = self.0.lock();
-        let own = agents.iter().position(|history| history.agent == agent).and_then(|at| agents.remove(at));
-        let mut history = own.unwrap_or_else(|| History { agent: agent.to_owned(), ..History::default() });
+        let own = agents
+            .iter()
+            .position(|history| history.agent == agent)
+            .and_then(|at| agents.remove(at));
+        let mut history = own.unwrap_or_else(|| History {
+            agent: agent.to_owned(),
+            ..History::default()
+        });
         history.steps.push_back((step, size));
         while history.steps.len() > STEPS_KEPT
             || history.steps.iter().map(|(_, size)| size).sum::<usize>() > LARGEST_FILE
@@ -89,11 +105,30 @@ impl Journal {
 
     /// A task that repeats the `last` steps of an agent, or of the one that acted last. `scrubber` may know secrets
     /// that were not known when a step was made.
-    pub async fn recording(&self, agent: Option<&str>, last: Option<usize>, scrubber: &Scrubber) -> Result<Recording> {
-        let nothing = || Problem::NothingRecorded(agent.map_or("any agent".into(), |name| format!("agent {name}")));
+    pub async fn recording(
+        &self,
+        agent: Option<&str>,
+        last: Option<usize>,
+        scrubber: &Scrubber,
+    ) -> Result<Recording> {
+        let nothing = || {
+            Problem::NothingRecorded(
+                agent.map_or("any agent".into(), |name| format!("agent {name}")),
+            )
+        };
         let is_wanted = |history: &&History| agent.is_none_or(|agent| agent == history.agent);
-        let history = self.0.lock().iter().rfind(is_wanted).cloned().ok_or_else(nothing)?;
-        let History { agent, steps: promised, dropped } = history;
+        let history = self
+            .0
+            .lock()
+            .iter()
+            .rfind(is_wanted)
+            .cloned()
+            .ok_or_else(nothing)?;
+        let History {
+            agent,
+            steps: promised,
+            dropped,
+        } = history;
         let made = join_all(promised.into_iter().map(|(step, _)| step)).await;
         let mut proposals: Vec<_> = made.into_iter().flatten().collect();
         let mut warnings = Vec::new();
@@ -105,11 +140,23 @@ impl Journal {
         }
         proposals.drain(..proposals.len().saturating_sub(last.unwrap_or(usize::MAX)));
         // A replay closes its own tabs, and needs a page for `done_when`.
-        while proposals.pop_if(|last| last.action["action"] == "close_tab").is_some() {}
-        let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else { return Err(nothing().into()) };
+        while proposals
+            .pop_if(|last| last.action["action"] == "close_tab")
+            .is_some()
+        {}
+        let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {
+            return Err(nothing().into());
+        };
 
-        let is_opening = matches!(first.action["action"].as_str(), Some("navigate" | "new_tab"));
-        let start = if is_opening { first.action.get("url").cloned() } else { first.from.1.clone().map(Value::from) };
+        let is_opening = matches!(
+            first.action["action"].as_str(),
+            Some("navigate" | "new_tab")
+        );
+        let start = if is_opening {
+            first.action.get("url").cloned()
+        } else {
+            first.from.1.clone().map(Value::from)
+        };
         let mut done_when = end.checks.clone();
         done_when.retain(|check| check["type"] != "request");
         if !done_when.iter().any(|check| check["type"] == "url") {
@@ -117,7 +164,19 @@ impl Journal {
         }
         let mut steps = Vec::new();
         let mut tab = None;
-        for (index, Proposal { action, checks, warning, is_unproved, from, to, .. }) in proposals.iter().enumerate() {
+        for (
+            index,
+            Proposal {
+                action,
+                checks,
+                warning,
+                is_unproved,
+                from,
+                to,
+                ..
+            },
+        ) in proposals.iter().enumerate()
+        {
             let opens_a_tab = matches!(action["action"].as_str(), Some("new_tab" | "wait_for_tab"));
             if let (true, Some(url)) = (tab.is_some() && from.0 != tab && !opens_a_tab, &from.1) {
                 let address = url.split(['?', '#']).next();
@@ -140,6 +199,10 @@ impl Journal {
         task["steps"] = steps.into();
         task["done_when"] = done_when.into();
         scrub_texts(scrubber, &mut task);
-        Ok(Recording { agent, task, warnings })
+        Ok(Recording {
+            agent,
+            task,
+            warnings,
+        })
     }
 }

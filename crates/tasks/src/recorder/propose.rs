@@ -40,18 +40,27 @@ impl Proposal {
     /// Takes a write before a read, and the site's own server before another, which may only count clicks.
     pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
         let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
-        let candidates = sent.iter().filter(|request| is_message(request) && has_succeeded(request));
+        let candidates = sent
+            .iter()
+            .filter(|request| is_message(request) && has_succeeded(request));
         let rank = |request: &&Exchange| {
-            (is_beacon(request), !is_write(request), marlin_policy::parse_origin(&request.url) != origin)
+            (
+                is_beacon(request),
+                !is_write(request),
+                marlin_policy::parse_origin(&request.url) != origin,
+            )
         };
-        let Some(request) = candidates.min_by_key(rank) else { return };
+        let Some(request) = candidates.min_by_key(rank) else {
+            return;
+        };
         let mut check = url_check(&scrubber.scrub_address(&request.url));
         check["type"] = "request".into();
         check["method"] = request.method.clone().into();
         self.checks.retain(|check| check["type"] == "value");
         self.checks.push(check);
         self.is_unproved = false;
-        self.warning.take_if(|warning| [UNPROVED, WEAK].contains(warning));
+        self.warning
+            .take_if(|warning| [UNPROVED, WEAK].contains(warning));
     }
 }
 
@@ -60,34 +69,62 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
     let scrubber = Scrubber::clone(&record.before.scrubber).and(&record.after.scrubber);
     let spec = tool_named(record.tool).ok()?;
     let empty = Arc::default();
-    let [before, after] = [&record.before, &record.after].map(|state| state.page.as_ref().unwrap_or(&empty));
-    let [from, to] = [&record.before, &record.after]
-        .map(|state| (state.tab, state.url.as_ref().map(|url| scrubber.scrub_address(url))));
+    let [before, after] =
+        [&record.before, &record.after].map(|state| state.page.as_ref().unwrap_or(&empty));
+    let [from, to] = [&record.before, &record.after].map(|state| {
+        (
+            state.tab,
+            state.url.as_ref().map(|url| scrubber.scrub_address(url)),
+        )
+    });
     let mut action = json!({ "action": record.tool });
     let mut checks = Vec::new();
     let mut warning = None;
-    for (name, value) in record.arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-        let renamed = RENAMED.iter().find(|(tool, argument, _)| *tool == record.tool && argument == name);
+    for (name, value) in record
+        .arguments
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
+    {
+        let renamed = RENAMED
+            .iter()
+            .find(|(tool, argument, _)| *tool == record.tool && argument == name);
         if name != "tab" {
             action[renamed.map_or(name.as_str(), |(.., in_a_step)| in_a_step)] = value.clone();
         }
     }
-    let mut has_password = action["key"].as_str().is_some_and(|key| key.chars().count() == 1)
-        && after.lines.iter().any(|line| line.is_password && line.is("filled"));
+    let mut has_password = action["key"]
+        .as_str()
+        .is_some_and(|key| key.chars().count() == 1)
+        && after
+            .lines
+            .iter()
+            .any(|line| line.is_password && line.is("filled"));
     if has_password {
         action["key"] = MASK.into();
     }
     for place in ref_places(spec, &record.arguments) {
-        let Some(reference) = action.pointer(&place).and_then(|given| Ref::deserialize(given).ok()) else { continue };
+        let Some(reference) = action
+            .pointer(&place)
+            .and_then(|given| Ref::deserialize(given).ok())
+        else {
+            continue;
+        };
         let element = record.elements.get(&reference)?;
-        let [was, now] = [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
+        let [was, now] =
+            [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
         let members = name_of(element, before, true);
-        match place.strip_suffix("/ref").and_then(|holder| action.pointer_mut(holder)?.as_object_mut()) {
+        match place
+            .strip_suffix("/ref")
+            .and_then(|holder| action.pointer_mut(holder)?.as_object_mut())
+        {
             Some(holder) => {
                 holder.shift_remove("ref");
                 let may_be_password = was.or(now).is_none_or(|line| line.is_password);
-                for (_, typed) in
-                    holder.iter_mut().filter(|(key, _)| may_be_password && ["text", "value"].contains(&key.as_str()))
+                for (_, typed) in holder
+                    .iter_mut()
+                    .filter(|(key, _)| may_be_password && ["text", "value"].contains(&key.as_str()))
                 {
                     *typed = MASK.into();
                     has_password = true;
@@ -99,18 +136,32 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
             }
             None => *action.pointer_mut(&place)? = members.into(),
         }
-        let is_set = matches!(record.tool, "type" | "fill_form" | "select_option" | "fill_secret");
+        let is_set = matches!(
+            record.tool,
+            "type" | "fill_form" | "select_option" | "fill_secret"
+        );
         let was_set = |now: &&Line| {
-            was.is_some_and(|was| value_of(was) != value_of(now)) || is_set && (now.is_switch() || value_of(now) != "")
+            was.is_some_and(|was| value_of(was) != value_of(now))
+                || is_set && (now.is_switch() || value_of(now) != "")
         };
-        if let Some(now) = now.filter(was_set).filter(|now| now.value.len() < 1000 && record.after.dialog.is_none()) {
+        if let Some(now) = now
+            .filter(was_set)
+            .filter(|now| now.value.len() < 1000 && record.after.dialog.is_none())
+        {
             let mut check = Map::from_iter([("type".into(), json!("value"))]);
-            check.extend(name_of(now, after, false).into_iter().chain([("expect".into(), value_of(now))]));
+            check.extend(
+                name_of(now, after, false)
+                    .into_iter()
+                    .chain([("expect".into(), value_of(now))]),
+            );
             checks.push(check.into());
         }
     }
 
-    let is_visit = matches!(record.tool, "navigate" | "new_tab" | "wait_for_tab" | "history");
+    let is_visit = matches!(
+        record.tool,
+        "navigate" | "new_tab" | "wait_for_tab" | "history"
+    );
     // What was typed says nothing of the submit that followed.
     let idle_checks = if submits(&action) { checks.len() } else { 0 };
     let mut typed_into = Vec::new();
@@ -132,24 +183,35 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
     } else if let Some(text) = action["gone"].as_str() {
         checks.push(json!({ "type": "text", "value": text, "state": "absent" }));
     } else if checks.iter().all(|check| check["type"] != "value") || submits(&action) {
-        let appeared = telling_text(after, before).map(|text| json!({ "type": "text", "value": text }));
-        let went =
-            || telling_text(before, after).map(|text| json!({ "type": "text", "value": text, "state": "absent" }));
-        let text = if has_unreadable_frame(after) { appeared } else { appeared.or_else(went) };
+        let appeared =
+            telling_text(after, before).map(|text| json!({ "type": "text", "value": text }));
+        let went = || {
+            telling_text(before, after)
+                .map(|text| json!({ "type": "text", "value": text, "state": "absent" }))
+        };
+        let text = if has_unreadable_frame(after) {
+            appeared
+        } else {
+            appeared.or_else(went)
+        };
         is_only_a_number = checks.len() == idle_checks && text.is_some() && !has_new_words();
         // An application that turns a form down often leads to the same page as one that takes it.
-        let confirmation = confirming_text(after, before).map(|text| json!({ "type": "text", "value": text }));
+        let confirmation =
+            confirming_text(after, before).map(|text| json!({ "type": "text", "value": text }));
         let confirmation = confirmation.filter(|check| !is_visit && Some(check) != text.as_ref());
         checks.extend(text.into_iter().chain(confirmation));
     }
     let has_no_check = checks.len() == idle_checks;
     let mut is_unproved = false;
     if has_no_check {
-        if spec.effect != Effect::Acts && !matches!(record.tool, "emulate" | "ask_human") || record.tool == "evaluate" {
+        if spec.effect != Effect::Acts && !matches!(record.tool, "emulate" | "ask_human")
+            || record.tool == "evaluate"
+        {
             return None;
         }
         // A replay holds the step to these, with no check to name them.
-        is_unproved = !(record.effects.reached_browser || record.effects.sent_message || has_new_words());
+        is_unproved =
+            !(record.effects.reached_browser || record.effects.sent_message || has_new_words());
         warning = Some(if is_unproved { UNPROVED } else { WEAK });
         checks.push(place.unwrap_or_else(|| json!({ "type": "url", "op": "!=", "value": "" })));
     }
@@ -161,9 +223,19 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
         action = json!({ "action": record.tool });
         warning = Some("its arguments were too large to keep; add them");
     } else if has_password || action.to_string().contains(MASK) {
-        warning = Some("a password was left out; store it with `marlin secret set`, and use fill_secret or login");
+        warning = Some(
+            "a password was left out; store it with `marlin secret set`, and use fill_secret or login",
+        );
     }
-    Some(Proposal { action, checks, warning, is_unseen: has_no_check || is_only_a_number, is_unproved, from, to })
+    Some(Proposal {
+        action,
+        checks,
+        warning,
+        is_unseen: has_no_check || is_only_a_number,
+        is_unproved,
+        from,
+        to,
+    })
 }
 
 /// Leaves keys alone, so that a password such as "name" cannot break the file.
@@ -186,11 +258,19 @@ pub(crate) fn scrub_texts(scrubber: &Scrubber, value: &mut Value) {
 /// The fewest words that single an element out. Input must not go to a row that only looks like the one recorded.
 fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value> {
     let meaning = &element.meaning;
-    let mut target =
-        Target { role: Some(meaning.role.into()), name: Some(Text(meaning.name.clone())), ..Target::default() };
-    let mut members = Map::from_iter([("role".into(), json!(meaning.role)), ("name".into(), json!(meaning.name))]);
+    let mut target = Target {
+        role: Some(meaning.role.into()),
+        name: Some(Text(meaning.name.clone())),
+        ..Target::default()
+    };
+    let mut members = Map::from_iter([
+        ("role".into(), json!(meaning.role)),
+        ("name".into(), json!(meaning.name)),
+    ]);
     // The other rows may come later, so a namesake's row is named even while it is alone.
-    if !meaning.context.is_empty() && (meaning.needs_context || target.fitting(page, true).len() > 1) {
+    if !meaning.context.is_empty()
+        && (meaning.needs_context || target.fitting(page, true).len() > 1)
+    {
         target.within = Some(Text(meaning.context.clone()));
         members.insert("in".into(), json!(meaning.context));
         if is_for_input {
@@ -213,13 +293,18 @@ pub(crate) fn url_check(address: &str) -> Value {
         return json!({ "type": "url", "op": "contains", "value": cut(address, LONGEST_TEXT) });
     };
     let origin = &url[..url::Position::BeforePath];
-    let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next()).filter(|route| !route.is_empty());
+    let route = url
+        .fragment()
+        .and_then(|fragment| fragment.split(['?', '=']).next())
+        .filter(|route| !route.is_empty());
     let wildcard = |part: &str| match part.bytes().filter(u8::is_ascii_digit).count() {
         digits if digits > 0 && digits == part.len() => Some("\\d+"),
         digits => (digits >= 3 || part.contains(MASK)).then_some("[^/]+"),
     };
     let pattern = |path: &str| {
-        let parts = path.split('/').map(|part| wildcard(part).map_or_else(|| regex_lite::escape(part), str::to_owned));
+        let parts = path
+            .split('/')
+            .map(|part| wildcard(part).map_or_else(|| regex_lite::escape(part), str::to_owned));
         parts.collect::<Vec<_>>().join("/")
     };
     // Every address of the site contains that of its root.
@@ -230,16 +315,30 @@ pub(crate) fn url_check(address: &str) -> Value {
         return json!({ "type": "url", "op": "contains", "value": format!("{origin}{}", url.path()) });
     }
     // An anchor such as `#comment:2` ends in a number of its own.
-    let stem = |route: &'_ str| route.trim_end_matches(|last: char| last.is_ascii_digit()).len();
-    let route = route.map(|route| if route.contains('/') { route } else { &route[..stem(route)] });
-    let route = route.map(|route| format!(".*#{}", pattern(route))).unwrap_or_default();
+    let stem = |route: &'_ str| {
+        route
+            .trim_end_matches(|last: char| last.is_ascii_digit())
+            .len()
+    };
+    let route = route.map(|route| {
+        if route.contains('/') {
+            route
+        } else {
+            &route[..stem(route)]
+        }
+    });
+    let route = route
+        .map(|route| format!(".*#{}", pattern(route)))
+        .unwrap_or_default();
     json!({ "type": "url", "op": "~=", "value": format!("{}{}{route}", regex_lite::escape(origin), pattern(url.path())) })
 }
 
 /// The longest run of words without a number or a secret in it.
 fn steady_part(text: &str) -> Option<String> {
     let words: Vec<_> = text.split(' ').collect();
-    let runs = words.split(|word| word.contains(char::is_numeric) || word.contains(MASK)).map(|run| run.join(" "));
+    let runs = words
+        .split(|word| word.contains(char::is_numeric) || word.contains(MASK))
+        .map(|run| run.join(" "));
     let longest = runs.max_by_key(String::len)?;
     Some(Texts::first_words(&longest, LONGEST_TEXT).trim().to_owned())
         .filter(|part| part.chars().any(char::is_alphabetic))
@@ -248,8 +347,11 @@ fn steady_part(text: &str) -> Option<String> {
 /// "2 seconds ago" changes its words along with its number.
 fn tells_an_age(text: &str) -> bool {
     let text = text.to_lowercase();
-    text.split(|letter: char| !letter.is_alphabetic()).any(|word| word == "ago")
-        || ["just now", "秒前", "分钟前", "刚刚"].iter().any(|words| text.contains(words))
+    text.split(|letter: char| !letter.is_alphabetic())
+        .any(|word| word == "ago")
+        || ["just now", "秒前", "分钟前", "刚刚"]
+            .iter()
+            .any(|words| text.contains(words))
 }
 
 /// The part of a new message such as "Item 7 was added" that says that something worked.
@@ -274,10 +376,18 @@ fn confirming_text(page: &Page, earlier: &Page) -> Option<String> {
     ];
     let confirms = |text: &str| {
         let text = text.to_lowercase();
-        text.contains("成功") || text.split(|letter: char| !letter.is_alphabetic()).any(|word| WORDS.contains(&word))
+        text.contains("成功")
+            || text
+                .split(|letter: char| !letter.is_alphabetic())
+                .any(|word| WORDS.contains(&word))
     };
-    let is_message = |line: &&Line| line.kind == Kind::Text && line.on_screen && line.meaning.name.len() < 200;
-    let mut messages = page.lines.iter().filter(is_message).map(|line| &line.meaning.name);
+    let is_message =
+        |line: &&Line| line.kind == Kind::Text && line.on_screen && line.meaning.name.len() < 200;
+    let mut messages = page
+        .lines
+        .iter()
+        .filter(is_message)
+        .map(|line| &line.meaning.name);
     let message = messages.find(|text| confirms(text) && !tells_an_age(text))?;
     steady_part(message).filter(|part| confirms(part) && !earlier.prose().has(part))
 }
@@ -291,12 +401,30 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
             && !line.meaning.name.ends_with("...")
             && !tells_an_age(&line.meaning.name)
     };
-    let mut lines: Vec<_> = page.lines.iter().filter(is_news).filter(|line| !line.meaning.name.is_empty()).collect();
-    lines.sort_by_key(|line| (!line.on_screen, !matches!(line.kind, Kind::Heading(_)), line.is_control()));
+    let mut lines: Vec<_> = page
+        .lines
+        .iter()
+        .filter(is_news)
+        .filter(|line| !line.meaning.name.is_empty())
+        .collect();
+    lines.sort_by_key(|line| {
+        (
+            !line.on_screen,
+            !matches!(line.kind, Kind::Heading(_)),
+            line.is_control(),
+        )
+    });
     lines.truncate(MOST_CANDIDATES);
-    let steady = lines.iter().filter_map(|line| steady_part(&line.meaning.name));
-    let whole = lines.iter().map(|line| Texts::first_words(&line.meaning.name, LONGEST_TEXT).to_owned());
-    let is_usable = |text: &String| !text.is_empty() && !text.contains(MASK) && !has_time_of_day(text);
+    let steady = lines
+        .iter()
+        .filter_map(|line| steady_part(&line.meaning.name));
+    let whole = lines
+        .iter()
+        .map(|line| Texts::first_words(&line.meaning.name, LONGEST_TEXT).to_owned());
+    let is_usable =
+        |text: &String| !text.is_empty() && !text.contains(MASK) && !has_time_of_day(text);
     let other = (!lines.is_empty()).then(|| other.prose())?;
-    steady.chain(whole.filter(is_usable)).find(|text| !other.has(text))
+    steady
+        .chain(whole.filter(is_usable))
+        .find(|text| !other.has(text))
 }

@@ -7,8 +7,8 @@ use crate::format::action::BATCH;
 use crate::format::{Expectation, Patience, Step};
 use marlin_browser::TabId;
 use marlin_engine::{
-    Code, DeskContext, DeskTool, Draft, Effect, Event, EventKind, Failed, Failure, Next, PartKind, Principal, Reply,
-    Request, Result, Tool, Views,
+    Code, DeskContext, DeskTool, Draft, Effect, Event, EventKind, Failed, Failure, Next, PartKind,
+    Principal, Reply, Request, Result, Tool, Views,
 };
 use marlin_snapshot::text::{self, counted, cut, length};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -33,7 +33,8 @@ pub(crate) struct Batch {
 }
 
 fn some_steps<'de, D: Deserializer<'de>>(list: D) -> std::result::Result<Vec<Step>, D::Error> {
-    let steps = Some(Vec::deserialize(list)?).filter(|steps| (1..=MOST_STEPS).contains(&steps.len()));
+    let steps =
+        Some(Vec::deserialize(list)?).filter(|steps| (1..=MOST_STEPS).contains(&steps.len()));
     steps.ok_or_else(|| serde::de::Error::custom(format!("a batch has 1 to {MOST_STEPS} steps")))
 }
 
@@ -82,9 +83,15 @@ impl DeskTool for Summary {
             cx.reply.add_event(event.kind, event.text.clone());
         }
         if lines.len() > fitting {
-            cx.reply.add_event(EventKind::Other, format!("{} left out", counted(lines.len() - fitting, "more event")));
+            cx.reply.add_event(
+                EventKind::Other,
+                format!("{} left out", counted(lines.len() - fitting, "more event")),
+            );
         }
-        Ok(self.tab.and_then(|tab| cx.tabs.get(tab).ok()).map_or(Next::Nothing, Next::ShowChanges))
+        Ok(self
+            .tab
+            .and_then(|tab| cx.tabs.get(tab).ok())
+            .map_or(Next::Nothing, Next::ShowChanges))
     }
 }
 
@@ -116,21 +123,32 @@ impl Batch {
         let session = runner.session();
         let views = session.views();
         let steps = Steps::new(runner, Patience::default(), &self.steps);
-        let mut guard = CancelGuard { runner, unheard, note: None };
+        let mut guard = CancelGuard {
+            runner,
+            unheard,
+            note: None,
+        };
         let all = self.steps.len();
         let mut entries = Vec::new();
         let mut results = Vec::new();
         for (number, step) in (1..).zip(&self.steps) {
             let action = step.action.describe(&|text| runner.scrub(text));
             let place = format!("{number} of {all}");
-            progress.send_replace(format!("Step {place} is under way: {action}. {IN_DOUBT}\n{}", list(&entries)));
+            progress.send_replace(format!(
+                "Step {place} is under way: {action}. {IN_DOUBT}\n{}",
+                list(&entries)
+            ));
             guard.note = Some(format!(
                 "your batch was cancelled at step {place}, {action}. {IN_DOUBT}. Any steps before it ran, and none after it"
             ));
             let Some(result) = stopping.run_until_cancelled(steps.run(step)).await else {
                 // No call can be made any more, so the reply is the list alone.
                 let failed = failure_at(&runner.failure(Failure::Cancelled), number, all);
-                return plain_reply(runner, Some(failed), &(what_else_failed(number, all, true) + &list(&entries)));
+                return plain_reply(
+                    runner,
+                    Some(failed),
+                    &(what_else_failed(number, all, true) + &list(&entries)),
+                );
             };
             let is_shown_last = number == all && step.action.is_whole_snapshot();
             entries.push(Entry::of(number, step, &result, is_shown_last, runner));
@@ -143,7 +161,10 @@ impl Batch {
 
         let ran = results.len();
         let last = results.last().expect("a batch has a step");
-        let failure = last.failure.as_ref().map(|failed| failure_at(failed, ran, all));
+        let failure = last
+            .failure
+            .as_ref()
+            .map(|failed| failure_at(failed, ran, all));
         let opening = match failure {
             Some(_) => what_else_failed(ran, all, last.is_in_doubt),
             None => format!("Ran {}\n", counted(all, "step")),
@@ -153,17 +174,29 @@ impl Batch {
         let wants_page = failure.is_none() && self.steps[ran - 1].action.is_whole_snapshot();
         session.restore_views(if wants_page { Views::default() } else { views });
         let tab = last.tab.or(session.current_tab());
-        let summary = Summary { failure: failure.clone(), text: text.clone(), events: runner.take_events(), tab };
-        let closed = stopping.run_until_cancelled(runner.call(Request::on_desk(summary))).await;
+        let summary = Summary {
+            failure: failure.clone(),
+            text: text.clone(),
+            events: runner.take_events(),
+            tab,
+        };
+        let closed = stopping
+            .run_until_cancelled(runner.call(Request::on_desk(summary)))
+            .await;
         let mut reply = closed.unwrap_or_else(|| Failure::Cancelled.into());
         guard.note = None;
         // What the steps did stands, whatever has become of the last call.
         if let Some(own) = reply.failure().filter(|own| Some(*own) != failure.as_ref()) {
             reply = plain_reply(runner, failure, &format!("{text}\n... {own}"));
         }
-        let data = results.iter().map(|result| json!({ "ok": result.failure.is_none(), "data": result.reply.data }));
+        let data = results
+            .iter()
+            .map(|result| json!({ "ok": result.failure.is_none(), "data": result.reply.data }));
         reply.data = Some(json!({ "steps": data.collect::<Vec<_>>() }));
-        reply.picture = results.into_iter().rev().find_map(|result| result.reply.picture);
+        reply.picture = results
+            .into_iter()
+            .rev()
+            .find_map(|result| result.reply.picture);
         reply
     }
 }
@@ -178,12 +211,19 @@ fn plain_reply(runner: &Runner, failure: Option<Failed>, text: &str) -> Reply {
 }
 
 fn failure_at(failed: &Failed, number: usize, all: usize) -> Failed {
-    Failed { code: failed.code, message: format!("step {number} of {all}: {}", cut(&failed.message, 1000)) }
+    Failed {
+        code: failed.code,
+        message: format!("step {number} of {all}: {}", cut(&failed.message, 1000)),
+    }
 }
 
 /// The lines that follow the failure of a step.
 fn what_else_failed(number: usize, all: usize, is_in_doubt: bool) -> String {
-    let doubt = if is_in_doubt { format!("Step {number}: {IN_DOUBT}\n") } else { String::new() };
+    let doubt = if is_in_doubt {
+        format!("Step {number}: {IN_DOUBT}\n")
+    } else {
+        String::new()
+    };
     match all - number {
         0 => doubt,
         1 => format!("{doubt}Step {all} did not run\n"),
@@ -198,8 +238,20 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(number: usize, step: &Step, result: &StepResult, is_shown_last: bool, runner: &Runner) -> Self {
-        let StepResult { reply, failure, retried, verdicts, .. } = result;
+    fn of(
+        number: usize,
+        step: &Step,
+        result: &StepResult,
+        is_shown_last: bool,
+        runner: &Runner,
+    ) -> Self {
+        let StepResult {
+            reply,
+            failure,
+            retried,
+            verdicts,
+            ..
+        } = result;
         let (state, remark) = match (failure, &step.expect_fail) {
             (Some(_), _) if reply.failure().is_none() => ("failed", ", after it was done"),
             (Some(_), _) => ("failed", ""),
@@ -209,7 +261,10 @@ impl Entry {
             (None, _) => ("ok", ", which failed as expected"),
         };
         // It starts as a failure's code does, which no text from a page can.
-        let mut line = format!("{state}: {number}. {}{remark}", step.action.describe(&|text| runner.scrub(text)));
+        let mut line = format!(
+            "{state}: {number}. {}{remark}",
+            step.action.describe(&|text| runner.scrub(text))
+        );
         if !retried.is_empty() {
             line.push_str(&format!(", in {} attempts", retried.len() + 1));
         }
@@ -217,18 +272,31 @@ impl Entry {
             line.push_str(", nothing changed");
         }
         if is_shown_last {
-            return Self { line, output: String::new() };
+            return Self {
+                line,
+                output: String::new(),
+            };
         }
         // A failure that stops the batch is in the reply's first line already.
-        let expected_failure = if failure.is_none() { reply.failure() } else { None };
-        let mut output: String = expected_failure.iter().map(|failed| format!("{failed}\n")).collect();
+        let expected_failure = if failure.is_none() {
+            reply.failure()
+        } else {
+            None
+        };
+        let mut output: String = expected_failure
+            .iter()
+            .map(|failed| format!("{failed}\n"))
+            .collect();
         let is_for_reading = step.action.effect == Effect::Reads && step.action.tool != "wait";
         for part in reply.parts() {
             if is_for_reading || matches!(part.kind, PartKind::Said | PartKind::Finding) {
                 output.push_str(&part.text);
             }
         }
-        Self { line, output: output.trim_end().to_owned() }
+        Self {
+            line,
+            output: output.trim_end().to_owned(),
+        }
     }
 }
 
@@ -241,7 +309,10 @@ fn list(entries: &[Entry]) -> String {
     };
     let lines: Vec<_> = entries.iter().map(|entry| brief(&entry.line)).collect();
     let mut room = LIST_ROOM.saturating_sub(lines.iter().map(|line| length(line) + 1).sum());
-    let mut outputs = entries.iter().filter(|entry| !entry.output.is_empty()).count();
+    let mut outputs = entries
+        .iter()
+        .filter(|entry| !entry.output.is_empty())
+        .count();
     let with_output = |(line, Entry { output, .. }): (String, &Entry)| {
         let share = room / outputs.max(1);
         let shown = match output.as_str() {
@@ -250,12 +321,20 @@ fn list(entries: &[Entry]) -> String {
             _ if share < 100 => ", output left out".into(),
             whole => {
                 let kept = text::cut_at_line(whole, share - 40);
-                format!("\n{kept}\n... {} left out", counted(length(&whole[kept.len()..]), "character"))
+                format!(
+                    "\n{kept}\n... {} left out",
+                    counted(length(&whole[kept.len()..]), "character")
+                )
             }
         };
         room = room.saturating_sub(length(&shown));
         outputs -= 1;
         line + &shown
     };
-    lines.into_iter().zip(entries).map(with_output).collect::<Vec<_>>().join("\n")
+    lines
+        .into_iter()
+        .zip(entries)
+        .map(with_output)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

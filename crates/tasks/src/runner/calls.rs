@@ -3,7 +3,9 @@
 use crate::evidence::traffic::Traffic;
 use crate::format::action::needs_proof;
 use crate::recorder::Journal;
-use marlin_engine::{Completed, Event, Failed, Failure, Reply, Request, Session, Tab, TabId, Waiting, catalog};
+use marlin_engine::{
+    Completed, Event, Failed, Failure, Reply, Request, Session, Tab, TabId, Waiting, catalog,
+};
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::sync::Arc;
@@ -21,7 +23,12 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(session: Session, journal: Option<Arc<Journal>>) -> Self {
-        Self { session, journal, card: watch::Sender::default(), events: Mutex::default() }
+        Self {
+            session,
+            journal,
+            card: watch::Sender::default(),
+            events: Mutex::default(),
+        }
     }
 
     pub fn session(&self) -> &Session {
@@ -33,7 +40,12 @@ impl Runner {
     }
 
     async fn complete(&self, request: Request) -> Completed {
-        let completed = self.session.call(request, &|waiting| drop(self.card.send_replace(Some(waiting)))).await;
+        let completed = self
+            .session
+            .call(request, &|waiting| {
+                drop(self.card.send_replace(Some(waiting)))
+            })
+            .await;
         self.card.send_if_modified(|card| card.take().is_some());
         completed
     }
@@ -45,8 +57,13 @@ impl Runner {
 
     /// For a call that a recording may repeat.
     pub async fn perform(&self, request: Request) -> Reply {
-        let Some(journal) = &self.journal else { return self.call(request).await };
-        let traffic = if request.arguments().is_some_and(|arguments| needs_proof(request.name, arguments)) {
+        let Some(journal) = &self.journal else {
+            return self.call(request).await;
+        };
+        let traffic = if request
+            .arguments()
+            .is_some_and(|arguments| needs_proof(request.name, arguments))
+        {
             self.traffic_from_now(self.tab_of(&request).or(self.session.current_tab()))
         } else {
             Traffic::default()
@@ -64,7 +81,11 @@ impl Runner {
     /// As [`Runner::call_aside`], for one that gives its result in another way than its reply.
     pub async fn try_aside(&self, request: Request) -> Result<(), Box<Reply>> {
         let reply = self.call_aside(request).await;
-        if reply.failure().is_none() { Ok(()) } else { Err(reply.into()) }
+        if reply.failure().is_none() {
+            Ok(())
+        } else {
+            Err(reply.into())
+        }
     }
 
     /// Calls a tool of the catalog with no step around it.
@@ -98,14 +119,22 @@ impl Runner {
 
     /// The tab that a call names, by itself or through a ref.
     pub fn tab_of(&self, request: &Request) -> Option<TabId> {
-        request.tab.or_else(|| Some(self.session.place_of(*request.refs.first()?)?.0))
+        request
+            .tab
+            .or_else(|| Some(self.session.place_of(*request.refs.first()?)?.0))
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        self.session.scrubber(self.session.current_tab()).scrub(text).into_owned()
+        self.session
+            .scrubber(self.session.current_tab())
+            .scrub(text)
+            .into_owned()
     }
 
     pub fn failure(&self, failure: impl Into<Failure>) -> Failed {
-        Failed::new(failure.into(), &self.session.scrubber(self.session.current_tab()))
+        Failed::new(
+            failure.into(),
+            &self.session.scrubber(self.session.current_tab()),
+        )
     }
 }

@@ -6,7 +6,8 @@ use crate::format::{Check, Subject, Target, Verdict};
 use crate::problem::Problem;
 use marlin_browser::{Error as BrowserError, Exchange, Tab, TabId};
 use marlin_engine::{
-    Code, Effect, Failure, Observer, ReadContext, ReadTool, Ref, Result, Show, TabContext, TabTool, Tool, looks_again,
+    Code, Effect, Failure, Observer, ReadContext, ReadTool, Ref, Result, Show, TabContext, TabTool,
+    Tool, looks_again,
 };
 use marlin_snapshot::Page;
 use parking_lot::Mutex;
@@ -36,11 +37,15 @@ impl ReadTool for Locate {
         loop {
             let looked = Instant::now();
             let page = cx.observer.look(tab).await?;
-            let lines = self.targets.iter().map(|target| target.find(&page, self.may_be_text));
+            let lines = self
+                .targets
+                .iter()
+                .map(|target| target.find(&page, self.may_be_text));
             match lines.collect::<std::result::Result<Vec<_>, _>>() {
                 Ok(lines) => {
-                    *self.found.lock() =
-                        cx.observer.with_refs(tab, |refs| lines.iter().map(|line| Ref(refs(line))).collect());
+                    *self.found.lock() = cx.observer.with_refs(tab, |refs| {
+                        lines.iter().map(|line| Ref(refs(line))).collect()
+                    });
                     return Ok(Show::Nothing);
                 }
                 Err(Problem::NoMatch { .. }) if looks_again(tab, looked, self.until).await => {}
@@ -102,7 +107,9 @@ impl TabTool for Probe {
             tab.frames().release_handles();
             drop(turn);
             let probed = probed?;
-            if probed.verdicts.iter().all(|verdict| verdict.holds) || !looks_again(tab, looked, self.until).await {
+            if probed.verdicts.iter().all(|verdict| verdict.holds)
+                || !looks_again(tab, looked, self.until).await
+            {
                 *self.probed.lock() = probed;
                 return Ok(Show::Nothing);
             }
@@ -120,7 +127,9 @@ impl Probe {
                 observer.last_page(tab).ok_or("a dialog blocks the page")
             }
             Err(Failure::Browser(BrowserError::Dialog(_))) => Err("a dialog blocks the page"),
-            Err(Failure::Browser(BrowserError::DocumentReplaced)) => Err("the page is still loading"),
+            Err(Failure::Browser(BrowserError::DocumentReplaced)) => {
+                Err("the page is still loading")
+            }
             Err(failure) => return Err(failure),
         };
         observer.check_address(&tab.url())?;
@@ -129,49 +138,63 @@ impl Probe {
         let mut verdicts = Vec::new();
         let mut requests = Vec::new();
         for check in &self.checks {
-            let found =
-                match (&check.subject, &seen) {
-                    (Subject::Request(_), _) => {
-                        let mut sent = self.traffic.sent();
-                        sent.retain(|request| observer.may_read(&request.url));
-                        // Each tab has passwords of its own.
-                        let scrub =
-                            |text: &str| {
-                                scrubber.scrub_address(&self.traffic.tabs().fold(text.to_owned(), |text, tab| {
-                                    observer.scrubber_of(tab).scrub(&text).into_owned()
-                                }))
-                            };
-                        verdicts.push(check.judge_requests(&sent, &scrub));
-                        requests.extend(sent.into_iter().filter(|request| check.is_met_by(request, &scrub)));
+            let found = match (&check.subject, &seen) {
+                (Subject::Request(_), _) => {
+                    let mut sent = self.traffic.sent();
+                    sent.retain(|request| observer.may_read(&request.url));
+                    // Each tab has passwords of its own.
+                    let scrub = |text: &str| {
+                        scrubber.scrub_address(
+                            &self.traffic.tabs().fold(text.to_owned(), |text, tab| {
+                                observer.scrubber_of(tab).scrub(&text).into_owned()
+                            }),
+                        )
+                    };
+                    verdicts.push(check.judge_requests(&sent, &scrub));
+                    requests.extend(
+                        sent.into_iter()
+                            .filter(|request| check.is_met_by(request, &scrub)),
+                    );
+                    continue;
+                }
+                (Subject::Url, _) => Ok(json!(observer.address_of(tab))),
+                (Subject::Dialog, _) => tab
+                    .dialog()
+                    .map(|open| json!(scrub(&open.message)))
+                    .ok_or("none is open".into()),
+                (_, Err(reason)) => Err((*reason).into()),
+                (_, Ok(page)) if check.rests_on_absence() && has_unreadable_frame(page) => {
+                    if self.is_baseline {
                         continue;
                     }
-                    (Subject::Url, _) => Ok(json!(observer.address_of(tab))),
-                    (Subject::Dialog, _) => {
-                        tab.dialog().map(|open| json!(scrub(&open.message))).ok_or("none is open".into())
-                    }
-                    (_, Err(reason)) => Err((*reason).into()),
-                    (_, Ok(page)) if check.rests_on_absence() && has_unreadable_frame(page) => {
-                        if self.is_baseline {
-                            continue;
-                        }
-                        Err("a frame on the screen cannot be read".into())
-                    }
-                    (Subject::Title, Ok(page)) => Ok(json!(page.title)),
-                    (Subject::Text(text), Ok(page)) => Ok(json!(page.prose().has(text))),
-                    (Subject::Value(target), Ok(page)) => {
-                        target.find(page, false).map(value_of).map_err(|problem| problem.to_string())
-                    }
-                    (Subject::Count(selector), Ok(_)) => match count(observer, tab, selector).await {
-                        Ok(Err(_)) if self.is_baseline => continue,
-                        Err(failure) if self.is_baseline && failure.code() == Code::Refused => continue,
-                        counted => counted?,
-                    },
-                    (Subject::Eval(_), _) => unreachable!("script goes through evaluate"),
-                };
+                    Err("a frame on the screen cannot be read".into())
+                }
+                (Subject::Title, Ok(page)) => Ok(json!(page.title)),
+                (Subject::Text(text), Ok(page)) => Ok(json!(page.prose().has(text))),
+                (Subject::Value(target), Ok(page)) => target
+                    .find(page, false)
+                    .map(value_of)
+                    .map_err(|problem| problem.to_string()),
+                (Subject::Count(selector), Ok(_)) => match count(observer, tab, selector).await {
+                    Ok(Err(_)) if self.is_baseline => continue,
+                    Err(failure) if self.is_baseline && failure.code() == Code::Refused => continue,
+                    counted => counted?,
+                },
+                (Subject::Eval(_), _) => unreachable!("script goes through evaluate"),
+            };
             verdicts.push(check.judge(found, &scrub));
         }
         let dialog = tab.dialog().map(|open| open.kind);
-        Ok(Probed { verdicts, requests, sample: Sample { tab: Some(tab.id), url: tab.url(), dialog, page: seen.ok() } })
+        Ok(Probed {
+            verdicts,
+            requests,
+            sample: Sample {
+                tab: Some(tab.id),
+                url: tab.url(),
+                dialog,
+                page: seen.ok(),
+            },
+        })
     }
 }
 
@@ -189,7 +212,9 @@ async fn count(observer: &Observer, tab: &Tab, selector: &str) -> Result<Found> 
         Err(Failure::Browser(BrowserError::Script(_))) => {
             return Err(Failure::argument("a count's value must be a CSS selector"));
         }
-        Err(Failure::Browser(error @ (BrowserError::DocumentReplaced | BrowserError::Dialog(_)))) => {
+        Err(Failure::Browser(
+            error @ (BrowserError::DocumentReplaced | BrowserError::Dialog(_)),
+        )) => {
             return Ok(Err(error.to_string()));
         }
         frames => frames?,
@@ -199,10 +224,14 @@ async fn count(observer: &Observer, tab: &Tab, selector: &str) -> Result<Found> 
     let mut attributes = frames.iter().flat_map(|frame| frame.attributes.lines());
     let mut has_secret = || attributes.any(|value| scrubber.scrub_address(value) != value);
     // An extension may hold secrets that no scrubber knows.
-    if pries && (has_secret() || tab.extension().is_some() || tab.passwords().holds_password().await) {
+    if pries
+        && (has_secret() || tab.extension().is_some() || tab.passwords().holds_password().await)
+    {
         return Err(Problem::PryingSelector.into());
     }
-    Ok(Ok(json!(frames.iter().map(|frame| frame.matches).sum::<usize>())))
+    Ok(Ok(json!(
+        frames.iter().map(|frame| frame.matches).sum::<usize>()
+    )))
 }
 
 /// Pages copy passwords into attributes, where a selector such as `[value^=a]` could spell them out.

@@ -8,8 +8,8 @@ use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, pattern};
 use crate::format::{Check, Step, Subject};
 use marlin_browser::TabId;
 use marlin_engine::{
-    Code, Effect, Effects, Failed, InputContext, InputTool, ReadContext, ReadTool, Reply, Request, Result, Show, Tool,
-    looks_again,
+    Code, Effect, Effects, Failed, InputContext, InputTool, ReadContext, ReadTool, Reply, Request,
+    Result, Show, Tool, looks_again,
 };
 use marlin_policy::{Intent, Principal};
 use marlin_snapshot::{Line, NodeKey, Page};
@@ -26,15 +26,23 @@ pub(crate) enum Baseline {
     Unmet,
     /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text proves nothing.
     /// `unhovered` is the page before the pointer came to the target of a click.
-    Held { before: Sample, unhovered: Option<Arc<Page>>, typed_into: Vec<NodeKey> },
+    Held {
+        before: Sample,
+        unhovered: Option<Arc<Page>>,
+        typed_into: Vec<NodeKey>,
+    },
 }
 
 /// A click here only sets what is set already.
 fn is_idempotent(line: &Line) -> bool {
-    let is_chosen =
-        line.is("selected") || line.is("current") || line.is("checked") && line.meaning.role.ends_with("radio");
-    let is_text_field =
-        line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "spinbutton" | "combobox");
+    let is_chosen = line.is("selected")
+        || line.is("current")
+        || line.is("checked") && line.meaning.role.ends_with("radio");
+    let is_text_field = line.takes_text
+        && matches!(
+            line.meaning.role,
+            "textbox" | "searchbox" | "spinbutton" | "combobox"
+        );
     is_text_field || is_chosen
 }
 
@@ -51,10 +59,13 @@ pub(crate) async fn baseline(
     nodes: Vec<NodeKey>,
 ) -> std::result::Result<Baseline, Box<Reply>> {
     let action = &step.action;
-    let has_timer =
-        runner.open_tab(tab.or(runner.session().current_tab())).is_some_and(|tab| tab.effects().has_timer_from_edit());
+    let has_timer = runner
+        .open_tab(tab.or(runner.session().current_tab()))
+        .is_some_and(|tab| tab.effects().has_timer_from_edit());
     if has_timer && action.tool != "handle_dialog" {
-        runner.try_aside(Request::reading(AwaitTimers {}, tab)).await?;
+        runner
+            .try_aside(Request::reading(AwaitTimers {}, tab))
+            .await?;
     }
     let is_telling = |check: &&Check| match check.subject {
         Subject::Request(_) | Subject::Eval(_) => false,
@@ -62,9 +73,22 @@ pub(crate) async fn baseline(
         _ => true,
     };
     let checks = step.check.iter().filter(is_telling).cloned().collect();
-    let probed = probe(runner, Probe { checks, is_baseline: true, ..Probe::default() }, tab).await?;
+    let probed = probe(
+        runner,
+        Probe {
+            checks,
+            is_baseline: true,
+            ..Probe::default()
+        },
+        tab,
+    )
+    .await?;
     let before = probed.sample;
-    let target = before.page.as_ref().zip(nodes.first()).and_then(|(page, &node)| page.lines_of(node).next());
+    let target = before
+        .page
+        .as_ref()
+        .zip(nodes.first())
+        .and_then(|(page, &node)| page.lines_of(node).next());
     let only_sets = match action.tool {
         "click" => target.is_some_and(|(_, line)| is_idempotent(line)),
         "handle_dialog" => !matches!(before.dialog.as_deref(), Some("confirm" | "prompt")),
@@ -80,7 +104,9 @@ pub(crate) async fn baseline(
     if action.tool != "fill_secret" {
         for check in &step.check {
             if let Subject::Eval(script) = &check.subject
-                && judge_script(runner, check, script, tab).await.is_ok_and(|verdict| !verdict.holds)
+                && judge_script(runner, check, script, tab)
+                    .await
+                    .is_ok_and(|verdict| !verdict.holds)
             {
                 return Ok(Baseline::Unmet);
             }
@@ -92,27 +118,53 @@ pub(crate) async fn baseline(
         && let Some(&node) = nodes.first()
     {
         // What the pointer alone brings up, such as a tooltip, is not the click's doing.
-        runner.call_aside(Request::input(Approach { node }, before.tab)).await;
-        before = probe(runner, Probe { is_baseline: true, ..Probe::default() }, before.tab).await?.sample;
+        runner
+            .call_aside(Request::input(Approach { node }, before.tab))
+            .await;
+        before = probe(
+            runner,
+            Probe {
+                is_baseline: true,
+                ..Probe::default()
+            },
+            before.tab,
+        )
+        .await?
+        .sample;
     }
-    Ok(Baseline::Held { before, unhovered, typed_into: if action.submits() { nodes } else { Vec::new() } })
+    Ok(Baseline::Held {
+        before,
+        unhovered,
+        typed_into: if action.submits() { nodes } else { Vec::new() },
+    })
 }
 
 /// Whether a step whose checks hold is shown to have done something.
 pub(crate) async fn is_proved(
     runner: &Runner,
     baseline: &Baseline,
-    Probed { sample: after, requests: named, .. }: &Probed,
+    Probed {
+        sample: after,
+        requests: named,
+        ..
+    }: &Probed,
     effects: &Effects,
     traffic: &Traffic,
 ) -> std::result::Result<bool, Failed> {
-    let Baseline::Held { before, unhovered, typed_into } = baseline else {
+    let Baseline::Held {
+        before,
+        unhovered,
+        typed_into,
+    } = baseline
+    else {
         return Ok(matches!(baseline, Baseline::Unmet));
     };
     if effects.reached_browser || after.dialog.is_some() || !is_same_place(before, after) {
         return Ok(true);
     }
-    let (Some(old), Some(page)) = (&before.page, &after.page) else { return Ok(true) };
+    let (Some(old), Some(page)) = (&before.page, &after.page) else {
+        return Ok(true);
+    };
     if old.document != page.document {
         return Ok(true);
     }
@@ -121,7 +173,9 @@ pub(crate) async fn is_proved(
         return Ok(true);
     }
     // A tooltip that the press put away leaves the page as it was at first.
-    let is_as_at_first = |first: &&Arc<Page>| !Difference::between(first, page, typed_into).exceeds(&Drift::default());
+    let is_as_at_first = |first: &&Arc<Page>| {
+        !Difference::between(first, page, typed_into).exceeds(&Drift::default())
+    };
     let old = unhovered.as_ref().filter(is_as_at_first).unwrap_or(old);
     let sent = traffic.sent();
     let signs = Signs {
@@ -137,12 +191,19 @@ pub(crate) async fn is_proved(
     if !signs.exceed(&Habits::default()) {
         return Ok(false);
     }
-    let watch = Watch { signs, page: page.clone(), is_proof: Arc::default() };
+    let watch = Watch {
+        signs,
+        page: page.clone(),
+        is_proof: Arc::default(),
+    };
     let is_proof = watch.is_proof.clone();
     let reply = runner.call_aside(Request::reading(watch, after.tab)).await;
     match reply.failure().cloned() {
         // Something that the step began has come to a dialog, or has left the page.
-        Some(Failed { code: Code::Dialog | Code::Stale | Code::NoTab, .. }) => Ok(true),
+        Some(Failed {
+            code: Code::Dialog | Code::Stale | Code::NoTab,
+            ..
+        }) => Ok(true),
         Some(failure) => Err(failure),
         None => Ok(is_proof.load(Ordering::Relaxed)),
     }

@@ -23,8 +23,15 @@ const SEARCH_SLICE: Duration = Duration::from_secs(2);
 /// An action that fails at once is not tried more often than this.
 const ATTEMPT_GAP: Duration = Duration::from_millis(250);
 /// Failures that another attempt cannot mend, or must not try to.
-const FINAL: [Code; 7] =
-    [Code::Refused, Code::Declined, Code::Expired, Code::Rejected, Code::BadArgument, Code::Ambiguous, Code::Cancelled];
+const FINAL: [Code; 7] = [
+    Code::Refused,
+    Code::Declined,
+    Code::Expired,
+    Code::Rejected,
+    Code::BadArgument,
+    Code::Ambiguous,
+    Code::Cancelled,
+];
 /// Failures of the browser, the desk or the file. They say nothing of the site, so `"expect_fail": true` is not met.
 const MISHAPS: [Code; 7] = [
     Code::Cancelled,
@@ -36,7 +43,12 @@ const MISHAPS: [Code; 7] = [
     Code::BadArgument,
 ];
 /// With the mishaps, the failures that leave open what became of input that was sent.
-const UNFINISHED: [Code; 4] = [Code::Timeout, Code::Unknown, Code::NavigationFailed, Code::NoTab];
+const UNFINISHED: [Code; 4] = [
+    Code::Timeout,
+    Code::Unknown,
+    Code::NavigationFailed,
+    Code::NoTab,
+];
 
 pub(crate) struct StepResult {
     /// The action's reply, without its events.
@@ -64,17 +76,30 @@ struct Attempt {
 
 impl Attempt {
     fn not_made(reply: Reply) -> Self {
-        Self { reply, tab: None, baseline: Baseline::NotNeeded, traffic: None }
+        Self {
+            reply,
+            tab: None,
+            baseline: Baseline::NotNeeded,
+            traffic: None,
+        }
     }
 
     fn is_in_doubt(&self, action: &Action, code: Code) -> bool {
-        let Some(traffic) = &self.traffic else { return false };
+        let Some(traffic) = &self.traffic else {
+            return false;
+        };
         // An address can be opened again.
-        if !self.reply.effects().has_begun || action.effect != Effect::Acts || action.tool == "navigate" {
+        if !self.reply.effects().has_begun
+            || action.effect != Effect::Acts
+            || action.tool == "navigate"
+        {
             return false;
         }
-        let is_cut_short = code != Code::BadArgument && MISHAPS.contains(&code) || UNFINISHED.contains(&code);
-        is_cut_short || traffic.is_unanswered() || self.reply.effects().last_timer > Some(Instant::now())
+        let is_cut_short =
+            code != Code::BadArgument && MISHAPS.contains(&code) || UNFINISHED.contains(&code);
+        is_cut_short
+            || traffic.is_unanswered()
+            || self.reply.effects().last_timer > Some(Instant::now())
     }
 }
 
@@ -90,8 +115,13 @@ pub(crate) struct Steps<'r> {
 impl<'r> Steps<'r> {
     pub fn new(runner: &'r Runner, patience: Patience, steps: &[Step]) -> Self {
         let refs = steps.iter().flat_map(|step| &step.action.refs);
-        let pinned = refs.filter_map(|&reference| Some((reference, runner.session().seen_element(reference)?)));
-        Self { runner, patience, pinned: pinned.collect() }
+        let pinned = refs
+            .filter_map(|&reference| Some((reference, runner.session().seen_element(reference)?)));
+        Self {
+            runner,
+            patience,
+            pinned: pinned.collect(),
+        }
     }
 
     pub(crate) async fn run(&self, step: &Step) -> StepResult {
@@ -107,8 +137,13 @@ impl<'r> Steps<'r> {
             }
             was_unmet = matches!(attempt.baseline, Baseline::Unmet);
             let (verdicts, judged) = self.judge_attempt(step, &attempt, patience).await;
-            let is_in_doubt = judged.as_ref().is_err_and(|failed| attempt.is_in_doubt(&step.action, failed.code));
-            has_broken_server |= attempt.traffic.as_ref().is_some_and(Traffic::has_broken_server);
+            let is_in_doubt = judged
+                .as_ref()
+                .is_err_and(|failed| attempt.is_in_doubt(&step.action, failed.code));
+            has_broken_server |= attempt
+                .traffic
+                .as_ref()
+                .is_some_and(Traffic::has_broken_server);
             if let Err(failed) = &judged
                 && retried.len() < step.retries.into()
                 && !FINAL.contains(&failed.code)
@@ -123,7 +158,8 @@ impl<'r> Steps<'r> {
             if let Some(failed) = &failure {
                 self.report_unlisted(step, &attempt, failed.code);
             }
-            let is_in_doubt = (is_in_doubt || has_broken_server && !retried.is_empty()) && failure.is_some();
+            let is_in_doubt =
+                (is_in_doubt || has_broken_server && !retried.is_empty()) && failure.is_some();
             return StepResult {
                 reply: attempt.reply,
                 verdicts,
@@ -139,12 +175,18 @@ impl<'r> Steps<'r> {
     /// A popup, a WebSocket or a worker that outlives its page can write with no request in the step's logs.
     async fn may_have_written(&self, Attempt { reply, traffic, .. }: &Attempt) -> bool {
         let Some(traffic) = traffic else { return false };
-        if traffic.may_have_written() || reply.effects().reached_browser || reply.effects().sent_message {
+        if traffic.may_have_written()
+            || reply.effects().reached_browser
+            || reply.effects().sent_message
+        {
             return true;
         }
         let session = self.runner.session();
-        let origins: Vec<_> =
-            traffic.tabs().filter_map(|tab| session.tab(tab)).flat_map(|tab| tab.frames().origins()).collect();
+        let origins: Vec<_> = traffic
+            .tabs()
+            .filter_map(|tab| session.tab(tab))
+            .flat_map(|tab| tab.frames().origins())
+            .collect();
         reply.effects().has_begun && session.has_lasting_worker(&origins).await
     }
 
@@ -162,15 +204,24 @@ impl<'r> Steps<'r> {
             return (Vec::new(), Ok(false));
         }
         let traffic = attempt.traffic.clone().unwrap_or_default();
-        let (probed, failure) = verify(self.runner, &step.check, attempt.tab, patience, &traffic).await;
+        let (probed, failure) =
+            verify(self.runner, &step.check, attempt.tab, patience, &traffic).await;
         if let Some(failure) = failure {
             return (probed.verdicts, Err(failure));
         }
         let effects = attempt.reply.effects();
-        let mut judged = is_proved(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
-        if judged == Ok(false) && matches!(attempt.baseline, Baseline::Held { .. }) && !step.unproved {
+        let mut judged =
+            is_proved(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
+        if judged == Ok(false)
+            && matches!(attempt.baseline, Baseline::Held { .. })
+            && !step.unproved
+        {
             let has_timer = effects.last_timer > Some(Instant::now());
-            judged = Err(self.runner.failure(if has_timer { Problem::NoEffectYet } else { Problem::NoEffect }));
+            judged = Err(self.runner.failure(if has_timer {
+                Problem::NoEffectYet
+            } else {
+                Problem::NoEffect
+            }));
         }
         (probed.verdicts, judged)
     }
@@ -184,17 +235,28 @@ impl<'r> Steps<'r> {
         let code = failure.as_ref().map(|failed| failed.code);
         let expected = match expectation {
             Expectation::Fails(false) => return failure,
-            Expectation::Fails(true) if is_in_doubt || code.is_some_and(|code| MISHAPS.contains(&code)) => {
+            Expectation::Fails(true)
+                if is_in_doubt || code.is_some_and(|code| MISHAPS.contains(&code)) =>
+            {
                 return failure;
             }
             Expectation::Fails(true) => None,
             Expectation::FailsAs(code) => Some(marlin_snapshot::text::clean(code)),
         };
-        if code.is_some_and(|code| expected.as_ref().is_none_or(|expected| Code::from_name(expected) == Some(code))) {
+        if code.is_some_and(|code| {
+            expected
+                .as_ref()
+                .is_none_or(|expected| Code::from_name(expected) == Some(code))
+        }) {
             return None;
         }
-        let outcome = failure.map_or("it worked".into(), |failed| format!("it failed as {failed}"));
-        Some(self.runner.failure(Problem::NotAsExpected { expected, outcome }))
+        let outcome = failure.map_or("it worked".into(), |failed| {
+            format!("it failed as {failed}")
+        });
+        Some(
+            self.runner
+                .failure(Problem::NotAsExpected { expected, outcome }),
+        )
     }
 
     /// The owner's list has the action's own failure already, but not that of a search or a check.
@@ -204,26 +266,37 @@ impl<'r> Steps<'r> {
             (Some(_), None) => "check",
             (Some(_), Some(_)) => return,
         };
-        let target = step.action.targets.first().map(|(_, target)| target.describe(&|text| self.runner.scrub(text)));
+        let target = step
+            .action
+            .targets
+            .first()
+            .map(|(_, target)| target.describe(&|text| self.runner.scrub(text)));
         let tab = attempt.tab.or(self.runner.session().current_tab());
-        self.runner.session().report_failure(tool, tab, &target.unwrap_or_default(), code);
+        self.runner
+            .session()
+            .report_failure(tool, tab, &target.unwrap_or_default(), code);
     }
 
     /// Tries until the time is up, but only while it is certain that nothing has reached the page.
     async fn act(&self, step: &Step, until: Instant) -> Attempt {
         let action = &step.action;
         // A step that must fail does so by its action or its checks, and not for want of proof.
-        let needs_proof =
-            action.needs_proof() && !step.check.is_empty() && !matches!(step.expect_fail, Expectation::Fails(true));
+        let needs_proof = action.needs_proof()
+            && !step.check.is_empty()
+            && !matches!(step.expect_fail, Expectation::Fails(true));
         let has_time = || Instant::now() < until;
         loop {
             let refs = match self.locate(action, until).await {
                 Ok(refs) => refs,
-                Err(reply) if matches!(reply.code(), Some(Code::NoMatch | Code::Stale)) && has_time() => continue,
+                Err(reply)
+                    if matches!(reply.code(), Some(Code::NoMatch | Code::Stale)) && has_time() =>
+                {
+                    continue;
+                }
                 Err(reply) => return Attempt::not_made(*reply),
             };
-            let request =
-                catalog::parse(action.tool, action.arguments(&refs)).expect("it was checked when it was read");
+            let request = catalog::parse(action.tool, action.arguments(&refs))
+                .expect("it was checked when it was read");
             let tab = self.runner.tab_of(&request);
             let mut before = Baseline::NotNeeded;
             if needs_proof {
@@ -237,10 +310,14 @@ impl<'r> Steps<'r> {
             let first_new_tab = self.runner.session().next_tab();
             let mut traffic = self.runner.traffic_from_now(tab.or(current));
             let began = Instant::now();
-            let reply = self.runner.set_events_aside(self.runner.perform(request).await);
+            let reply = self
+                .runner
+                .set_events_aside(self.runner.perform(request).await);
             let is_untouched = match reply.code() {
                 // A ref that has come to mean something else is for the caller to judge.
-                Some(Code::Stale) => !reply.effects().has_begun && action.refs.is_empty() && !refs.is_empty(),
+                Some(Code::Stale) => {
+                    !reply.effects().has_begun && action.refs.is_empty() && !refs.is_empty()
+                }
                 // These two find their obstacle while they aim. Other tools may be halfway.
                 Some(Code::Covered | Code::Hidden | Code::Disabled | Code::Moving) => {
                     matches!(action.tool, "click" | "hover")
@@ -251,14 +328,22 @@ impl<'r> Steps<'r> {
                 sleep_until(until.min(began + ATTEMPT_GAP)).await;
                 continue;
             }
-            if let Some(opened) =
-                self.runner.open_tab(self.runner.session().current_tab().filter(|tab| *tab >= first_new_tab))
-            {
+            if let Some(opened) = self.runner.open_tab(
+                self.runner
+                    .session()
+                    .current_tab()
+                    .filter(|tab| *tab >= first_new_tab),
+            ) {
                 traffic.add_opened(opened);
             }
             let stayed = self.runner.session().current_tab() == current;
             let tab = tab.filter(|tab| stayed && self.runner.session().tab(*tab).is_some());
-            return Attempt { reply, tab, baseline: before, traffic: Some(traffic) };
+            return Attempt {
+                reply,
+                tab,
+                baseline: before,
+                traffic: Some(traffic),
+            };
         }
     }
 
@@ -267,23 +352,36 @@ impl<'r> Steps<'r> {
             return Ok(Vec::new());
         }
         let locate = Locate {
-            targets: action.targets.iter().map(|(_, target)| target.clone()).collect(),
+            targets: action
+                .targets
+                .iter()
+                .map(|(_, target)| target.clone())
+                .collect(),
             // A click on a heading must not stand in for one on the button that has not come yet.
             may_be_text: action.effect != Effect::Acts,
             until: Some(until.min(Instant::now() + SEARCH_SLICE)),
             ..Locate::default()
         };
         let found = locate.found.clone();
-        self.runner.try_aside(Request::reading(locate, action.tab)).await?;
+        self.runner
+            .try_aside(Request::reading(locate, action.tab))
+            .await?;
         Ok(found.lock().clone())
     }
 
     fn nodes_of(&self, request: &Request) -> Vec<NodeKey> {
-        request.refs.iter().filter_map(|&reference| Some(self.runner.session().place_of(reference)?.1)).collect()
+        request
+            .refs
+            .iter()
+            .filter_map(|&reference| Some(self.runner.session().place_of(reference)?.1))
+            .collect()
     }
 
     fn restore_meanings(&self, refs: &[Ref]) {
-        for (reference, element) in refs.iter().filter_map(|reference| self.pinned.get_key_value(reference)) {
+        for (reference, element) in refs
+            .iter()
+            .filter_map(|reference| self.pinned.get_key_value(reference))
+        {
             self.runner.session().restore_element(*reference, element);
         }
     }

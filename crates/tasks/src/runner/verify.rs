@@ -24,12 +24,16 @@ pub(crate) async fn verify(
     usual: Patience,
     traffic: &Traffic,
 ) -> (Probed, Option<Failed>) {
-    let patience = checks.iter().map(|check| check.patience.unwrap_or(usual).0).max();
+    let patience = checks
+        .iter()
+        .map(|check| check.patience.unwrap_or(usual).0)
+        .max();
     let until = Instant::now() + patience.unwrap_or_default();
     let mut gap = SCRIPT_GAPS.0;
     loop {
         let began = Instant::now();
-        let probed = match judge(runner, checks, tab, until.min(began + PROBE_SLICE), traffic).await {
+        let probed = match judge(runner, checks, tab, until.min(began + PROBE_SLICE), traffic).await
+        {
             Ok(probed) => probed,
             Err(failure) => return (Probed::default(), Some(failure)),
         };
@@ -52,9 +56,15 @@ async fn judge(
     until: Instant,
     traffic: &Traffic,
 ) -> Result<Probed, Failed> {
-    let checking =
-        Probe { checks: without_scripts(checks), until: Some(until), traffic: traffic.clone(), ..Probe::default() };
-    let probed = probe(runner, checking, tab).await.map_err(|reply| reply.failure().cloned().expect("it failed"))?;
+    let checking = Probe {
+        checks: without_scripts(checks),
+        until: Some(until),
+        traffic: traffic.clone(),
+        ..Probe::default()
+    };
+    let probed = probe(runner, checking, tab)
+        .await
+        .map_err(|reply| reply.failure().cloned().expect("it failed"))?;
     let mut plain = probed.verdicts.into_iter();
     let mut verdicts = Vec::new();
     for check in checks {
@@ -66,7 +76,11 @@ async fn judge(
     Ok(Probed { verdicts, ..probed })
 }
 
-pub(crate) async fn probe(runner: &Runner, probe: Probe, tab: Option<TabId>) -> Result<Probed, Box<Reply>> {
+pub(crate) async fn probe(
+    runner: &Runner,
+    probe: Probe,
+    tab: Option<TabId>,
+) -> Result<Probed, Box<Reply>> {
     let probed = probe.probed.clone();
     runner.try_aside(Request::beside_page(probe, tab)).await?;
     Ok(std::mem::take(&mut probed.lock()))
@@ -78,16 +92,30 @@ pub(crate) async fn judge_script(
     script: &str,
     tab: Option<TabId>,
 ) -> Result<Verdict, Failed> {
-    let reply = runner.call_tool("evaluate", json!({ "expression": script, "tab": tab.map(|tab| tab.0) })).await;
+    let reply = runner
+        .call_tool(
+            "evaluate",
+            json!({ "expression": script, "tab": tab.map(|tab| tab.0) }),
+        )
+        .await;
     let found = match reply.failure().cloned() {
         None => Ok(reply.data.unwrap_or_default()),
         // What the script looks for may not be there yet.
-        Some(failed @ Failed { code: Code::ScriptError | Code::Stale, .. }) => Err(failed.to_string()),
+        Some(
+            failed @ Failed {
+                code: Code::ScriptError | Code::Stale,
+                ..
+            },
+        ) => Err(failed.to_string()),
         Some(failure) => return Err(failure),
     };
     Ok(check.judge(found, &|text| runner.scrub(text)))
 }
 
 pub(crate) fn without_scripts(checks: &[Check]) -> Vec<Check> {
-    checks.iter().filter(|check| !matches!(check.subject, Subject::Eval(_))).cloned().collect()
+    checks
+        .iter()
+        .filter(|check| !matches!(check.subject, Subject::Eval(_)))
+        .cloned()
+        .collect()
 }

@@ -20,13 +20,24 @@ pub struct Finding {
 }
 
 pub fn ok(text: impl Into<String>) -> Finding {
-    Finding { level: Level::Ok, text: text.into(), fix: None }
+    Finding {
+        level: Level::Ok,
+        text: text.into(),
+        fix: None,
+    }
 }
 
 pub fn warn(text: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { level: Level::Warn, fix: Some(fix.into()), ..ok(text) }
+    Finding {
+        level: Level::Warn,
+        fix: Some(fix.into()),
+        ..ok(text)
+    }
 }
 
 pub fn fail(text: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { level: Level::Fail, ..warn(text, fix) }
+    Finding {
+        level: Level::Fail,
+        ..warn(text, fix)
+    }
 }

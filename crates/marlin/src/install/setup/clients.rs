@@ -25,34 +25,81 @@ pub struct Profile {
 impl Client {
     pub fn profile(self) -> Profile {
         let home = std::env::home_dir().unwrap_or_default();
-        let moved = |variable| std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let moved = |variable| {
+            std::env::var_os(variable)
+                .filter(|folder| !folder.is_empty())
+                .map(PathBuf::from)
+        };
         let hermes_on_windows = if std::env::consts::OS == "windows" {
             moved("LOCALAPPDATA").map(|data| data.join("hermes"))
         } else {
             None
         };
         let (title, program, moved, file, format) = match self {
-            Self::Claude => ("Claude Code", "claude", moved("CLAUDE_CONFIG_DIR"), ".claude.json", Format::Json),
-            Self::Codex => ("Codex", "codex", moved("CODEX_HOME"), "config.toml", Format::Toml),
+            Self::Claude => (
+                "Claude Code",
+                "claude",
+                moved("CLAUDE_CONFIG_DIR"),
+                ".claude.json",
+                Format::Json,
+            ),
+            Self::Codex => (
+                "Codex",
+                "codex",
+                moved("CODEX_HOME"),
+                "config.toml",
+                Format::Toml,
+            ),
             Self::Cursor => ("Cursor", "cursor", None, "mcp.json", Format::Json),
-            Self::Hermes => {
-                ("Hermes", "hermes", moved("HERMES_HOME").or(hermes_on_windows), "config.yaml", Format::Yaml)
-            }
+            Self::Hermes => (
+                "Hermes",
+                "hermes",
+                moved("HERMES_HOME").or(hermes_on_windows),
+                "config.yaml",
+                Format::Yaml,
+            ),
         };
-        let folder = moved.clone().unwrap_or_else(|| home.join(format!(".{program}")));
+        let folder = moved
+            .clone()
+            .unwrap_or_else(|| home.join(format!(".{program}")));
         // Claude Code's file is beside its folder, unless that has been moved.
-        let settings = if self == Self::Claude && moved.is_none() { &home } else { &folder }.join(file);
-        let servers = if matches!(format, Format::Json) { "mcpServers" } else { "mcp_servers" };
-        Profile { title, program, folder, settings, format, servers }
+        let settings = if self == Self::Claude && moved.is_none() {
+            &home
+        } else {
+            &folder
+        }
+        .join(file);
+        let servers = if matches!(format, Format::Json) {
+            "mcpServers"
+        } else {
+            "mcp_servers"
+        };
+        Profile {
+            title,
+            program,
+            folder,
+            settings,
+            format,
+            servers,
+        }
     }
 
     /// Those that are on the path, or have been used.
     pub fn found() -> Vec<Self> {
         let is_found = |client: &Self| {
-            let Profile { program, folder, settings, .. } = client.profile();
+            let Profile {
+                program,
+                folder,
+                settings,
+                ..
+            } = client.profile();
             folder.exists() || settings.exists() || which::which(program).is_ok()
         };
-        <Self as clap::ValueEnum>::value_variants().iter().copied().filter(is_found).collect()
+        <Self as clap::ValueEnum>::value_variants()
+            .iter()
+            .copied()
+            .filter(is_found)
+            .collect()
     }
 }
 

@@ -47,7 +47,8 @@ impl Format {
             Self::Json => jsonc_parser::parse_to_serde_value(text, &json_options()).map_err(syntax),
             Self::Toml => toml_edit::de::from_str(text).map_err(syntax),
             Self::Yaml => {
-                let mut document: serde_norway::Value = serde_norway::from_str(text).map_err(syntax)?;
+                let mut document: serde_norway::Value =
+                    serde_norway::from_str(text).map_err(syntax)?;
                 document.apply_merge().map_err(syntax)?;
                 serde_json::to_value(document).map_err(syntax)
             }
@@ -64,7 +65,9 @@ impl Format {
         if changes.is_empty() {
             return Ok(text.into());
         }
-        let mut edited = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
+        let mut edited = text
+            .trim_start_matches(BYTE_ORDER_MARK)
+            .replace("\r\n", "\n");
         for (path, value) in changes {
             let (key, tables) = path.split_last().ok_or(Problem::Unsupported)?;
             edited = match self {
@@ -77,8 +80,17 @@ impl Format {
         if self.read(&edited).ok() != Some(wanted) {
             return Err(Problem::Unsupported);
         }
-        let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
-        Ok(mark.to_owned() + &if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+        let mark = if text.starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK
+        } else {
+            ""
+        };
+        Ok(mark.to_owned()
+            + &if text.contains("\r\n") {
+                edited.replace('\n', "\r\n")
+            } else {
+                edited
+            })
     }
 }
 
@@ -96,7 +108,10 @@ fn merge<'a>(
             }
         }
         Some(_) if !into.is_null() => {
-            return Err(Problem::NotTable(path.last().map_or("the file".into(), |key| format!("{key:?}"))));
+            return Err(Problem::NotTable(
+                path.last()
+                    .map_or("the file".into(), |key| format!("{key:?}")),
+            ));
         }
         _ if into == addition => {}
         _ => {
@@ -110,15 +125,22 @@ fn merge<'a>(
 fn set_json(text: &str, tables: &[&str], key: &str, value: &Value) -> Option<String> {
     fn convert(value: &Value) -> CstInputValue {
         match value {
-            Value::Object(entries) => {
-                CstInputValue::Object(entries.iter().map(|(key, value)| (key.clone(), convert(value))).collect())
-            }
+            Value::Object(entries) => CstInputValue::Object(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), convert(value)))
+                    .collect(),
+            ),
             Value::Array(items) => CstInputValue::Array(items.iter().map(convert).collect()),
             text => text.as_str().unwrap_or_default().into(),
         }
     }
     let root = CstRootNode::parse(text, &json_options()).ok()?;
-    let table = tables.iter().try_fold(root.object_value_or_set(), |table, name| table.object_value(name))?;
+    let table = tables
+        .iter()
+        .try_fold(root.object_value_or_set(), |table, name| {
+            table.object_value(name)
+        })?;
     match table.get(key) {
         Some(old) => old.set_value(convert(value)),
         None => drop(table.append(key, convert(value))),
@@ -130,21 +152,29 @@ fn set_toml(text: &str, tables: &[&str], key: &str, value: &Value) -> Option<Str
     fn convert(value: &Value) -> Item {
         match value {
             Value::Object(entries) => {
-                let mut table = toml_edit::Table::from_iter(entries.iter().map(|(key, value)| (key, convert(value))));
+                let mut table = toml_edit::Table::from_iter(
+                    entries.iter().map(|(key, value)| (key, convert(value))),
+                );
                 table.set_implicit(true);
                 table.into()
             }
-            Value::Array(items) => {
-                toml_edit::value(toml_edit::Array::from_iter(items.iter().filter_map(Value::as_str)))
-            }
+            Value::Array(items) => toml_edit::value(toml_edit::Array::from_iter(
+                items.iter().filter_map(Value::as_str),
+            )),
             text => text.as_str().unwrap_or_default().into(),
         }
     }
     let mut document = text.parse::<DocumentMut>().ok()?;
     let mut item = convert(value);
     let root: &mut dyn TableLike = document.as_table_mut();
-    let table = tables.iter().try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut())?;
-    match table.get_mut(key).and_then(Item::as_value_mut).zip(item.as_value_mut()) {
+    let table = tables
+        .iter()
+        .try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut())?;
+    match table
+        .get_mut(key)
+        .and_then(Item::as_value_mut)
+        .zip(item.as_value_mut())
+    {
         Some((old, new)) => {
             *new.decor_mut() = old.decor().clone();
             *old = new.clone();
@@ -157,15 +187,24 @@ fn set_toml(text: &str, tables: &[&str], key: &str, value: &Value) -> Option<Str
 fn set_yaml(text: &str, tables: &[&str], key: &str, value: &Value) -> Option<String> {
     fn convert(value: &Value) -> YamlValue {
         match value {
-            Value::Object(entries) => {
-                YamlValue::Mapping(entries.iter().map(|(key, value)| (key.clone(), convert(value))).collect())
-            }
+            Value::Object(entries) => YamlValue::Mapping(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), convert(value)))
+                    .collect(),
+            ),
             Value::Array(items) => YamlValue::Sequence(items.iter().map(convert).collect()),
-            text => YamlValue::Scalar(ScalarValue::double_quoted(text.as_str().unwrap_or_default())),
+            text => YamlValue::Scalar(ScalarValue::double_quoted(
+                text.as_str().unwrap_or_default(),
+            )),
         }
     }
     let file: YamlFile = text.parse().ok()?;
-    let table = tables.iter().try_fold(file.ensure_document().as_mapping()?, |table, name| table.get_mapping(*name))?;
+    let table = tables
+        .iter()
+        .try_fold(file.ensure_document().as_mapping()?, |table, name| {
+            table.get_mapping(*name)
+        })?;
     table.set(key, convert(value));
     Some(file.to_string())
 }
@@ -180,22 +219,46 @@ mod tests {
     const FILES: &[(Format, &str)] = &[
         (Format::Json, "// mine"),
         (Format::Json, "{\"a\": 1.50, /* mine */ \"servers\": null}"),
-        (Format::Json, "{\n\t\"servers\": {\"other\": {\"command\": \"x\"}, // mine\n},\n}\n"),
-        (Format::Json, "{\"servers\": {\"marlin\": {\"command\": \"old\", // mine\n \"env\": {\"A\": \"b\"}}}}"),
+        (
+            Format::Json,
+            "{\n\t\"servers\": {\"other\": {\"command\": \"x\"}, // mine\n},\n}\n",
+        ),
+        (
+            Format::Json,
+            "{\"servers\": {\"marlin\": {\"command\": \"old\", // mine\n \"env\": {\"A\": \"b\"}}}}",
+        ),
         (Format::Toml, "# mine"),
-        (Format::Toml, "day = 2027-01-01 # mine\n[servers.other]\ncommand = 'x'\n\n[last]\na = 1"),
-        (Format::Toml, "servers = { other = { command = 'x' } } # mine\n"),
+        (
+            Format::Toml,
+            "day = 2027-01-01 # mine\n[servers.other]\ncommand = 'x'\n\n[last]\na = 1",
+        ),
+        (
+            Format::Toml,
+            "servers = { other = { command = 'x' } } # mine\n",
+        ),
         (Format::Toml, "servers.other.command = 'x' # mine\n"),
-        (Format::Toml, "[servers.marlin]\ncommand = 'old' # mine\nenv = { A = 'b' }\n"),
+        (
+            Format::Toml,
+            "[servers.marlin]\ncommand = 'old' # mine\nenv = { A = 'b' }\n",
+        ),
         (Format::Yaml, "# mine"),
         (Format::Yaml, "---\nmodel: a # mine"),
-        (Format::Yaml, "model:\n  name: a\n  notes: |\n    text\n\n# mine\n"),
+        (
+            Format::Yaml,
+            "model:\n  name: a\n  notes: |\n    text\n\n# mine\n",
+        ),
         (Format::Yaml, "servers: # mine\nmodel: a\n"),
         (Format::Yaml, "model: a\nservers:\n# mine\n"),
         (Format::Yaml, "servers: {} # mine\nmodel: a\n"),
         (Format::Yaml, "servers: {other: {command: x}} # mine\n"),
-        (Format::Yaml, "servers:\n    other:\n        args:\n        - a\n\n# mine\nmodel: a\n"),
-        (Format::Yaml, "base: &base\n  command: x\nservers:\n  other:\n    <<: *base # mine\n"),
+        (
+            Format::Yaml,
+            "servers:\n    other:\n        args:\n        - a\n\n# mine\nmodel: a\n",
+        ),
+        (
+            Format::Yaml,
+            "base: &base\n  command: x\nservers:\n  other:\n    <<: *base # mine\n",
+        ),
         (
             Format::Yaml,
             "servers:\n  marlin:\n    command: old # mine\n    args:\n    - old\n    timeout: 9\nmodel: a\n",

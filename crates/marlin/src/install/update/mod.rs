@@ -31,7 +31,9 @@ pub async fn run(desk: &Desk, install: bool) -> Outcome {
             format!("Marlin {newest} is out, and this is {VERSION}. Run `marlin update --install`.")
         }
         (Ordering::Less, true) => return Err(Problem::Downgrade(release.version).into()),
-        (Ordering::Less, false) => format!("Marlin {VERSION} is newer than the last release, {newest}"),
+        (Ordering::Less, false) => {
+            format!("Marlin {VERSION} is newer than the last release, {newest}")
+        }
         (Ordering::Equal, _) => format!("Marlin {VERSION} is up to date"),
     };
     Ok(Answer::success(text).with_data(json!({ "version": VERSION, "newest": newest })))
@@ -42,11 +44,16 @@ async fn replace_program(any: &Desk, release: &Release) -> Outcome<String> {
     let unwritable = |error| Problem::Unwritable(own.clone(), error);
     // Beside the program, since the system's temporary folder may not allow running one.
     let folder = own.parent().unwrap_or(Path::new("."));
-    let staging = tempfile::Builder::new().prefix(".marlin-update-").tempdir_in(folder).map_err(unwritable)?;
+    let staging = tempfile::Builder::new()
+        .prefix(".marlin-update-")
+        .tempdir_in(folder)
+        .map_err(unwritable)?;
     let staged = staging.path().join(program_name());
     marlin_os::write_atomically(&staged, &release.program().await?).map_err(unwritable)?;
     std::fs::set_permissions(&staged, own.metadata()?.permissions())?;
-    let version = ask(Command::new(&staged).arg("version")).ok().and_then(|answer| answer.data);
+    let version = ask(Command::new(&staged).arg("version"))
+        .ok()
+        .and_then(|answer| answer.data);
     if version.is_none_or(|data| data["version"] != release.version.to_string()) {
         return Err(Problem::DoesNotRun(release.version.clone()).into());
     }
@@ -57,7 +64,11 @@ async fn replace_program(any: &Desk, release: &Release) -> Outcome<String> {
     }
     // The program goes first, or an agent's call could start the old one again.
     self_replace::self_replace(&staged).map_err(unwritable)?;
-    let mut lines = vec![format!("Marlin {} is installed at {}", release.version, own.display())];
+    let mut lines = vec![format!(
+        "Marlin {} is installed at {}",
+        release.version,
+        own.display()
+    )];
     let mut all_restarted = true;
     for desk in &desks {
         match restart(desk, &own).await {
@@ -65,11 +76,18 @@ async fn replace_program(any: &Desk, release: &Release) -> Outcome<String> {
             Ok(true) => lines.push(format!("Desk {} has been restarted", desk.name)),
             Err(failure) => {
                 all_restarted = false;
-                lines.push(format!("Desk {} was not restarted: {}", desk.name, failure.text));
+                lines.push(format!(
+                    "Desk {} was not restarted: {}",
+                    desk.name, failure.text
+                ));
             }
         }
     }
-    if all_restarted { Ok(lines.join("\n")) } else { Err(Answer::failure(Code::Daemon, lines.join("\n"))) }
+    if all_restarted {
+        Ok(lines.join("\n"))
+    } else {
+        Err(Answer::failure(Code::Daemon, lines.join("\n")))
+    }
 }
 
 /// Runs a command of the new program's.
@@ -80,8 +98,13 @@ fn ask(command: &mut Command) -> Outcome {
 }
 
 async fn work_of(desk: &Desk) -> Outcome<Option<Busy>> {
-    let Some(mut link) = Link::open(desk).await else { return Ok(None) };
-    Ok(link.fetch::<Vec<Busy>>(Request::get("/owner/work"), Vec::new()).await?.pop())
+    let Some(mut link) = Link::open(desk).await else {
+        return Ok(None);
+    };
+    Ok(link
+        .fetch::<Vec<Busy>>(Request::get("/owner/work"), Vec::new())
+        .await?
+        .pop())
 }
 
 /// An agent that has only just finished is told from one at work by whether it calls again.
@@ -97,7 +120,9 @@ async fn require_idle(desk: &Desk) -> Outcome<()> {
         tokio::time::sleep(time_left).await;
         work = work_of(desk).await?;
     }
-    work.map_or(Ok(()), |work| Err(Problem::Busy(desk.name.clone(), work).into()))
+    work.map_or(Ok(()), |work| {
+        Err(Problem::Busy(desk.name.clone(), work).into())
+    })
 }
 
 /// Returns whether the desk was running.
@@ -105,7 +130,10 @@ async fn restart(desk: &Desk, program: &Path) -> Outcome<bool> {
     if let Some(work) = work_of(desk).await? {
         return Err(Answer::failure(
             Code::Busy,
-            format!("{work}; run `marlin stop --desk {}` when it is idle", desk.name),
+            format!(
+                "{work}; run `marlin stop --desk {}` when it is idle",
+                desk.name
+            ),
         ));
     }
     let was_running = launcher::stop(desk).await?;
@@ -129,8 +157,14 @@ impl Lookout {
         last.take_if(|(time, _)| !time.elapsed().is_ok_and(|age| age < DAY));
         let (_, newest) = match &mut *last {
             Some(last) => last,
-            none => none.insert((SystemTime::now(), Release::newest().await.ok().map(|release| release.version))),
+            none => none.insert((
+                SystemTime::now(),
+                Release::newest().await.ok().map(|release| release.version),
+            )),
         };
-        Ok(Answer::success("").with_data(newest.as_ref().filter(|newest| **newest > own_version())))
+        Ok(
+            Answer::success("")
+                .with_data(newest.as_ref().filter(|newest| **newest > own_version())),
+        )
     }
 }

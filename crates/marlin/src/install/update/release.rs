@@ -42,7 +42,9 @@ pub enum Problem {
     DoesNotRun(Version),
     #[error("the release is {0}, older than this Marlin {now}, and a downgrade is never installed", now = crate::version::VERSION)]
     Downgrade(Version),
-    #[error("on desk {0} {1}; nothing was changed, so try again when it is idle, or after `marlin stop --desk {0}`")]
+    #[error(
+        "on desk {0} {1}; nothing was changed, so try again when it is idle, or after `marlin stop --desk {0}`"
+    )]
     Busy(String, Busy),
     #[error("{0:?} cannot be replaced ({1}); run this as the user who installed it")]
     Unwritable(PathBuf, std::io::Error),
@@ -54,7 +56,9 @@ impl From<Problem> for Answer {
             Problem::NoSource => Code::NoUpdates,
             Problem::Fetch(_) => Code::Download,
             Problem::Signature(_) | Problem::Checksum => Code::BadSignature,
-            Problem::Unreadable(_) | Problem::NoArchive | Problem::DoesNotRun(_) => Code::BadRelease,
+            Problem::Unreadable(_) | Problem::NoArchive | Problem::DoesNotRun(_) => {
+                Code::BadRelease
+            }
             Problem::Downgrade(_) => Code::Downgrade,
             Problem::Busy(..) => Code::Busy,
             Problem::Unwritable(..) => Code::File,
@@ -82,20 +86,33 @@ struct Archive {
 }
 
 fn built_with(value: Option<&'static str>) -> Result<&'static str, Problem> {
-    value.map(str::trim).filter(|value| !value.is_empty()).ok_or(Problem::NoSource)
+    value
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .ok_or(Problem::NoSource)
 }
 
 fn address_of(name: &str) -> Result<String, Problem> {
-    Ok(format!("{}/{name}", built_with(ADDRESS)?.trim_end_matches('/')))
+    Ok(format!(
+        "{}/{name}",
+        built_with(ADDRESS)?.trim_end_matches('/')
+    ))
 }
 
 impl Release {
     /// Nothing in the note is read before its signature has been verified.
     pub async fn newest() -> Result<Self, Problem> {
         let key = PublicKey::from_base64(built_with(KEY)?)?;
-        let fetch = async |name| Ok::<_, Problem>(marlin_web::get(&address_of(name)?, LARGEST_NOTE, |_, _| {}).await?);
-        let (note, signature) = tokio::try_join!(fetch("release.json"), fetch("release.json.minisig"))?;
-        key.verify(&note, &Signature::decode(&String::from_utf8_lossy(&signature))?, false)?;
+        let fetch = async |name| {
+            Ok::<_, Problem>(marlin_web::get(&address_of(name)?, LARGEST_NOTE, |_, _| {}).await?)
+        };
+        let (note, signature) =
+            tokio::try_join!(fetch("release.json"), fetch("release.json.minisig"))?;
+        key.verify(
+            &note,
+            &Signature::decode(&String::from_utf8_lossy(&signature))?,
+            false,
+        )?;
         match serde_json::from_slice(&note).map_err(unreadable)? {
             release @ Self { format: FORMAT, .. } => Ok(release),
             Self { format, .. } => Err(unreadable(format!("its format is {format}"))),
@@ -115,8 +132,12 @@ impl Release {
         for file in files.entries().map_err(unreadable)? {
             let file = file.map_err(unreadable)?;
             let mut program = Vec::new();
-            if file.header().entry_type().is_file() && file.path().is_ok_and(|path| path.ends_with(&wanted)) {
-                file.take(LARGEST_PROGRAM).read_to_end(&mut program).map_err(unreadable)?;
+            if file.header().entry_type().is_file()
+                && file.path().is_ok_and(|path| path.ends_with(&wanted))
+            {
+                file.take(LARGEST_PROGRAM)
+                    .read_to_end(&mut program)
+                    .map_err(unreadable)?;
                 return Ok(program);
             }
         }
