@@ -1,4 +1,5 @@
-//! Tells the program which target it was built for, so that it updates itself from the right archive.
+//! Tells the program which target it was built for, so that it updates itself from the right
+//! archive.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

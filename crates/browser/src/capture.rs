@@ -98,7 +98,8 @@ impl<'t> Capturer<'t> {
         for process in join_all(processes).await {
             if let Some((capture, frames)) = process? {
                 scene.captures.push(capture);
-                // Node ids from a document that has since gone would be mistaken for its successor's.
+                // Node ids from a document that has since gone would be mistaken for its
+                // successor's.
                 scene.frames.extend(
                     frames
                         .into_iter()
@@ -125,7 +126,8 @@ impl<'t> Capturer<'t> {
         join_all(worlds.iter().map(|world| world.document_object())).await;
         let (probes, capture) = loop {
             let listeners = join_all(worlds.iter().map(|world| document_listeners(world)));
-            // `beforeCapture` starts the watch for later changes, so it goes straight before the capture.
+            // `beforeCapture` starts the watch for later changes, so it goes straight before the
+            // capture.
             let capturing = async {
                 let probes: Vec<_> = worlds
                     .iter()
@@ -218,7 +220,8 @@ fn ids(nodes: Vec<Option<PageNode>>) -> impl Iterator<Item = BackendNodeId> {
     nodes.into_iter().flatten().map(|node| node.backend_node_id)
 }
 
-/// Roles that custom elements declare through `ElementInternals` show only in the accessibility tree.
+/// Roles that custom elements declare through `ElementInternals` show only in the accessibility
+/// tree.
 async fn declared_roles(world: &World, capture: &Capture) -> Vec<(i32, Declared)> {
     let mut candidates = capture.custom_controls(&world.frame_id);
     candidates.retain(|node| !world.capture_cache.lock().plain_elements.contains(node));

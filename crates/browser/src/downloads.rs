@@ -1,4 +1,5 @@
-//! Downloads. Each is held to the limits from its start, and its end is reported once, however it comes.
+//! Downloads. Each is held to the limits from its start, and its end is reported once, however it
+//! comes.
 
 mod burst;
 pub(crate) mod folder;

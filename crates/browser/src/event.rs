@@ -43,7 +43,8 @@ pub enum Event {
         from: String,
         to: String,
     },
-    /// A document of a watched site has begun, with these items in its storage. A served one came from its server.
+    /// A document of a watched site has begun, with these items in its storage. A served one came
+    /// from its server.
     Arrived {
         document: Document,
         is_served: bool,

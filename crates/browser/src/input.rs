@@ -1,4 +1,5 @@
-//! Trusted input to a tab. A press reaches the element that it was aimed at, or the page never gets it.
+//! Trusted input to a tab. A press reaches the element that it was aimed at, or the page never gets
+//! it.
 
 mod dispatch;
 pub(crate) mod drag;

@@ -1,7 +1,8 @@
 //! Drives one Chromium over its debugging pipe: tabs, frames, captures, input and settling.
 //!
-//! `process::targets` is the only module that receives the browser's events. It passes each on to its [`Tab`], which
-//! holds one service for each part of a tab's state. `page::api` lists every call into a page.
+//! `process::targets` is the only module that receives the browser's events. It passes each on to
+//! its [`Tab`], which holds one service for each part of a tab's state. `page::api` lists every
+//! call into a page.
 
 mod blocking;
 mod capture;

@@ -1,4 +1,5 @@
-//! A tab's requests. The log is bounded, and holds no body that was sent while the tab had a password.
+//! A tab's requests. The log is bounded, and holds no body that was sent while the tab had a
+//! password.
 
 pub(crate) mod held;
 pub(crate) mod intercept;

@@ -1,7 +1,7 @@
 //! A tab's open dialog. No form is sent a second time unless somebody has said yes to that.
 //!
-//! Chromium's own question before a resend is a native window that nobody would see. So the tab gets a dialog of
-//! Marlin's, which is answered like a page's.
+//! Chromium's own question before a resend is a native window that nobody would see. So the tab
+//! gets a dialog of Marlin's, which is answered like a page's.
 
 pub(crate) mod dialog;
 mod forms;
@@ -71,7 +71,8 @@ impl Prompts {
     }
 
     pub async fn answer_dialog(&self, accept: bool, prompt_text: Option<String>) -> Result<Dialog> {
-        // It is cleared first, because the page may open its next dialog before the answer is acknowledged.
+        // It is cleared first, because the page may open its next dialog before the answer is
+        // acknowledged.
         let dialog = self
             .state
             .update(|state| state.dialog.take())
@@ -94,7 +95,8 @@ impl Prompts {
         Ok(dialog)
     }
 
-    /// Whether the page is a server's answer to a form, so that loading it again would send that again.
+    /// Whether the page is a server's answer to a form, so that loading it again would send that
+    /// again.
     pub fn shows_form_result(&self) -> bool {
         self.state
             .read(|state| state.forms.shown_at_top().is_some())
@@ -106,8 +108,9 @@ impl Prompts {
             .read(|state| state.forms.would_resend_if_restored())
     }
 
-    /// Opens the resend dialog if the page answers a POST, and tells whether it did. This cannot wait for the reload's
-    /// request, because a service worker's page is loaded with none that could be held.
+    /// Opens the resend dialog if the page answers a POST, and tells whether it did. This cannot
+    /// wait for the reload's request, because a service worker's page is loaded with none that
+    /// could be held.
     pub(crate) fn ask_before_reload(&self, address: &str) -> bool {
         self.state.update(|state| {
             let shown = state.forms.shown_at_top();
@@ -122,8 +125,9 @@ impl Prompts {
         })
     }
 
-    /// Judges a POST for a document that is about to go out, as when a page reloads itself or a tab is restored.
-    /// `announce` gets the dialog, if there is one, before any waiting call can see it.
+    /// Judges a POST for a document that is about to go out, as when a page reloads itself or a tab
+    /// is restored. `announce` gets the dialog, if there is one, before any waiting call can see
+    /// it.
     pub(crate) fn stops_resend(
         &self,
         frame_id: &str,

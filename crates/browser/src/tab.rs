@@ -1,6 +1,7 @@
 //! A tab: its identity, and the services that each own one part of its state.
 //!
-//! No service knows `Tab`. Each is given the services that it needs, and those never need it in turn.
+//! No service knows `Tab`. Each is given the services that it needs, and those never need it in
+//! turn.
 
 pub(crate) mod console;
 pub(crate) mod document;

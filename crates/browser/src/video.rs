@@ -1,4 +1,5 @@
-//! Pictures of a tab: the screencast, screenshots and PDFs. The page itself is never marked for them.
+//! Pictures of a tab: the screencast, screenshots and PDFs. The page itself is never marked for
+//! them.
 
 pub(crate) mod paint;
 pub(crate) mod pdf;

@@ -16,7 +16,8 @@ use tokio::sync::oneshot;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
-/// A longer reply, such as the capture of a large page, takes milliseconds to parse and would hold up an async worker.
+/// A longer reply, such as the capture of a large page, takes milliseconds to parse and would hold
+/// up an async worker.
 const LONG_REPLY: usize = 256 << 10;
 
 pub trait Command: Serialize {
@@ -44,7 +45,8 @@ pub enum Error {
     },
 }
 
-/// Runs on the reading thread, so an event is handled before any reply that followed it. It must not block.
+/// Runs on the reading thread, so an event is handled before any reply that followed it. It must
+/// not block.
 pub trait Listener: Send + 'static {
     fn event(&mut self, session: Session, event: Event);
     fn closed(&mut self);

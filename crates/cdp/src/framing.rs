@@ -1,5 +1,5 @@
-//! The pipe's wire format, to and from JSON. It is Chromium's own dialect of CBOR, which spares the browser a
-//! conversion that takes about a quarter of a large capture's time.
+//! The pipe's wire format, to and from JSON. It is Chromium's own dialect of CBOR, which spares the
+//! browser a conversion that takes about a quarter of a large capture's time.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -15,7 +15,8 @@ const HEADER: usize = ENVELOPE.len() + 4;
 /// Untagged bytes are UTF-16.
 const BINARY_TAG: u64 = 22;
 
-/// A longer message is read only if it is wanted, since a page can make a string of 500 MB in one line.
+/// A longer message is read only if it is wanted, since a page can make a string of 500 MB in one
+/// line.
 const LONG_MESSAGE: usize = 16 << 20;
 
 /// The message of the refusal that stands in for a reply which was not read.
@@ -27,8 +28,9 @@ pub enum Subject<'m> {
     Event(&'m str),
 }
 
-/// The next message as JSON. An error means that the browser has closed the pipe, or is not to be understood.
-/// A long reply that is not wanted becomes an error reply, and a long event an empty message.
+/// The next message as JSON. An error means that the browser has closed the pipe, or is not to be
+/// understood. A long reply that is not wanted becomes an error reply, and a long event an empty
+/// message.
 pub fn read_message(
     pipe: &mut impl Read,
     wants_long: impl Fn(&Subject) -> bool,
@@ -94,7 +96,8 @@ fn to_json(cbor: &mut Decoder, json: &mut Vec<u8>) -> Result<(), Error> {
             serde_json::to_writer(json, &STANDARD.encode(cbor.bytes()?))
         }
         Type::Tag => return to_json(&mut Decoder::new(cbor.bytes()?), json),
-        // JavaScript strings may hold half a surrogate pair, and a server's may be no UTF-8. Rust strings may not.
+        // JavaScript strings may hold half a surrogate pair, and a server's may be no UTF-8. Rust
+        // strings may not.
         Type::Bytes => {
             let units: Vec<_> = cbor
                 .bytes()?

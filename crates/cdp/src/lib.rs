@@ -1,4 +1,5 @@
-//! A thin Chrome DevTools Protocol client: pipe framing, flat sessions and the typed messages that Marlin uses.
+//! A thin Chrome DevTools Protocol client: pipe framing, flat sessions and the typed messages that
+//! Marlin uses.
 
 pub mod commands;
 mod connection;

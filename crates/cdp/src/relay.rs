@@ -1,4 +1,5 @@
-//! Lets other clients share the pipe. Each has a browser session of its own, which it takes for the root.
+//! Lets other clients share the pipe. Each has a browser session of its own, which it takes for the
+//! root.
 
 use crate::connection::Outbox;
 use crate::routes::{Message, OneSession};

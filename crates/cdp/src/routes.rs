@@ -34,10 +34,11 @@ pub(crate) struct OneSession {
 #[derive(Default)]
 pub(crate) struct Routes {
     clients: HashMap<SessionId, mpsc::Sender<String>>,
-    /// Each session's client. A session stays here until the browser has ended it, so that no late event goes astray.
+    /// Each session's client. A session stays here until the browser has ended it, so that no late
+    /// event goes astray.
     sessions: HashMap<SessionId, SessionId>,
-    /// By the id on the pipe: the command's session and the client's own id. The browser refuses some commands
-    /// without naming their session, so ids must be unique on the whole pipe.
+    /// By the id on the pipe: the command's session and the client's own id. The browser refuses
+    /// some commands without naming their session, so ids must be unique on the whole pipe.
     commands: HashMap<u64, (SessionId, i64)>,
 }
 

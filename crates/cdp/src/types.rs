@@ -71,7 +71,8 @@ incoming! {
 }
 
 impl ExceptionDetails {
-    /// A syntax error with no stack comes from the script's own text, so none of the script has run.
+    /// A syntax error with no stack comes from the script's own text, so none of the script has
+    /// run.
     pub fn is_parse_error(&self) -> bool {
         let message = self.message();
         message.starts_with("SyntaxError") && !message.contains("\n    at ")

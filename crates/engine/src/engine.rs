@@ -164,7 +164,8 @@ impl Engine {
         self.services.secrets.scrubber(None)
     }
 
-    /// Forgets an agent that has left. A few of the tabs that agents have left stay open for the next.
+    /// Forgets an agent that has left. A few of the tabs that agents have left stay open for the
+    /// next.
     pub fn release(&self, agent: &str) {
         self.services.agents.release(agent);
         self.services.pages.forget_views_of(agent);

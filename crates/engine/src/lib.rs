@@ -1,6 +1,8 @@
-//! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP, the command line or tasks.
+//! Marlin's tools, and the one pipeline that every call takes. It knows nothing of MCP, HTTP, the
+//! command line or tasks.
 //!
-//! Each module imports only those that are listed before it here. `docs/architecture.md` has the map.
+//! Each module imports only those that are listed before it here. `docs/architecture.md` has the
+//! map.
 
 // Values and files.
 mod any_case;

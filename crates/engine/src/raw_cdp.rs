@@ -16,7 +16,8 @@ sign with an unlocked wallet and read your files, with no approval and no record
 
 /// While one exists, no secret is filled and no tab is frozen.
 pub struct RawClient {
-    /// Before `desk`, so that the client's sessions have ended when the desk's own settings are put back.
+    /// Before `desk`, so that the client's sessions have ended when the desk's own settings are put
+    /// back.
     relay: Relay,
     desk: Attachment,
 }
@@ -86,8 +87,9 @@ impl RawClient {
         self.relay.next().await
     }
 
-    /// Passes a command on, but for two that would break the desk for its agents: downloads stay in the desk's folder,
-    /// and closing the browser only ends the connection, with the message that this returns.
+    /// Passes a command on, but for two that would break the desk for its agents: downloads stay in
+    /// the desk's folder, and closing the browser only ends the connection, with the message that
+    /// this returns.
     pub fn send(&self, text: &str) -> ControlFlow<String> {
         match serde_json::from_str(text) {
             Ok(Command { id, method, .. }) if method == "Browser.close" => {

@@ -1,4 +1,5 @@
-//! Makes a desk's services, and hands each the others that it needs. There is no state and no rule here.
+//! Makes a desk's services, and hands each the others that it needs. There is no state and no rule
+//! here.
 
 use crate::agents::{Agents, Clipboard, Pages, Refs};
 use crate::calls::{Activity, Load};
@@ -15,7 +16,8 @@ use crate::wallets::WalletRequests;
 use marlin_vault::Entry;
 use std::sync::Arc;
 
-/// No service and no tool can reach this. It is for the code that passes a call or an event from one to the next.
+/// No service and no tool can reach this. It is for the code that passes a call or an event from
+/// one to the next.
 pub struct Services {
     pub(crate) desk: Arc<Desk>,
     pub(crate) record: Arc<DeskRecord>,

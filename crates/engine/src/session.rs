@@ -1,4 +1,5 @@
-//! The desk as one principal has it: a way to make calls, and what code that strings calls together must know between them.
+//! The desk as one principal has it: a way to make calls, and what code that strings calls together
+//! must know between them.
 
 use crate::agents::View;
 use crate::calls::CallRecord;
@@ -108,7 +109,8 @@ impl Session {
             .is_some_and(|tab| tab.actor.as_deref() == Some(self.agent()))
     }
 
-    /// Whether one of these origins has a worker that outlives its pages. True if the browser cannot tell.
+    /// Whether one of these origins has a worker that outlives its pages. True if the browser
+    /// cannot tell.
     pub async fn has_lasting_worker(&self, origins: &[String]) -> bool {
         let Some(browser) = self.supervisor.running_browser() else {
             return false;

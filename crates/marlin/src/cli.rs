@@ -114,7 +114,8 @@ pub enum ExtensionCommand {
     /// Install from a Web Store ID or URL, a known wallet's name, a folder, a .crx or a .zip
     Install {
         source: String,
-        /// Treat it as this wallet: a profile's name, generic, or none. SOURCE may then be an installed extension
+        /// Treat it as this wallet: a profile's name, generic, or none. SOURCE may then be an
+        /// installed extension
         #[arg(long, value_name = "KIND")]
         wallet: Option<String>,
     },
@@ -188,7 +189,8 @@ pub enum AccountCommand {
         /// The site, or the page on it that `check` is to visit
         #[arg(long, value_name = "URL")]
         origin: String,
-        /// What agents may do. Without `post`, anything but reading, following links and signing in needs your approval
+        /// What agents may do. Without `post`, anything but reading, following links and signing in
+        /// needs your approval
         #[arg(
             long,
             value_delimiter = ',',

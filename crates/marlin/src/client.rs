@@ -18,7 +18,8 @@ pub struct Client {
     desk: Desk,
     agent: String,
     idle: Mutex<Vec<Link>>,
-    /// For an agent that ends with this process: the token of the daemon that knows so, and the connection by which it does.
+    /// For an agent that ends with this process: the token of the daemon that knows so, and the
+    /// connection by which it does.
     lease: Option<Mutex<(String, Option<Incoming>)>>,
 }
 
@@ -99,7 +100,8 @@ impl Client {
         idle.pop()
     }
 
-    /// Frees a nameless agent's tabs before this process ends, so that the next client finds them free.
+    /// Frees a nameless agent's tabs before this process ends, so that the next client finds them
+    /// free.
     pub async fn leave(&self) {
         if self.lease.is_some()
             && let Some(mut link) = Link::open(&self.desk).await

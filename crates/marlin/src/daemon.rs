@@ -111,7 +111,8 @@ async fn start_unless_stopped(
 async fn shut_down(server: &Server) {
     Phase::mark(&server.desk, Some(Phase::Stopping));
     State::withdraw(&server.desk);
-    // The browser cancels its downloads as it closes, when no agent can hear of it. The next daemon tells them.
+    // The browser cancels its downloads as it closes, when no agent can hear of it. The next daemon
+    // tells them.
     let downloads = server.desk.download_folder();
     let running = downloads.marked();
     server.engine.stop().await;

@@ -86,7 +86,8 @@ async fn reach(desk: &Desk) -> Outcome<Link> {
 
 /// Returns when the daemon has said that it is ready, or why it cannot be.
 async fn spawn_daemon(desk: &Desk) -> Outcome<()> {
-    // A daemon that fails at every start never comes to sweep. A log that stays large is no reason not to start.
+    // A daemon that fails at every start never comes to sweep. A log that stays large is no reason
+    // not to start.
     drop(desk.rotate_log());
     let log = marlin_os::append_private(&desk.log()).map_err(Failure::file(&desk.log()))?;
     let mut command = Command::new(marlin_os::own_program()?);
@@ -154,7 +155,8 @@ async fn ask_to_stop(desk: &Desk) -> bool {
     true
 }
 
-/// Returns when the daemon has let go of the desk, even if a waiting client has started the next one at once.
+/// Returns when the daemon has let go of the desk, even if a waiting client has started the next
+/// one at once.
 async fn ended(desk: &Desk, pid: Option<u32>) -> Outcome<()> {
     let replaced = async {
         let mut polls = interval(POLL_INTERVAL);

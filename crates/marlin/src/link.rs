@@ -34,7 +34,8 @@ async fn read_json<T: DeserializeOwned>(body: Incoming, limit: usize) -> Option<
 }
 
 impl Link {
-    /// `None` if the desk is not running. No token is sent until the other end has shown that it knows one.
+    /// `None` if the desk is not running. No token is sent until the other end has shown that it
+    /// knows one.
     pub async fn open(desk: &Desk) -> Option<Self> {
         let state = State::read(desk)?;
         let greeting = async {
@@ -77,7 +78,8 @@ impl Link {
         Some(self.sender.send_request(request).await.ok()?.into_body())
     }
 
-    /// An answer that comes piece by piece, for as long as the work takes. Dropping it cancels the work.
+    /// An answer that comes piece by piece, for as long as the work takes. Dropping it cancels the
+    /// work.
     pub async fn stream(&mut self, request: Builder, body: Vec<u8>) -> Outcome<Incoming> {
         let is_for_owner = request
             .uri_ref()
@@ -102,7 +104,8 @@ impl Link {
         let answer: Option<Answer> =
             answer.map_err(|_| ServerError::Daemon("the desk's daemon does not answer"))?;
         let answer = answer.ok_or(ServerError::DaemonLost)?;
-        // The daemon has proved to be this desk's, so it can only be one that has other routes or tokens.
+        // The daemon has proved to be this desk's, so it can only be one that has other routes or
+        // tokens.
         if matches!(
             answer.known_code(),
             Some(Code::NotFound | Code::Unauthorized)
@@ -112,7 +115,8 @@ impl Link {
         Ok(answer)
     }
 
-    /// An older daemon lacks tools and guards that this program promises. A newer one serves older clients.
+    /// An older daemon lacks tools and guards that this program promises. A newer one serves older
+    /// clients.
     pub fn require_current(&self) -> Result<(), ServerError> {
         match self.version.clone() {
             Some(version) if version < crate::version::own_version() => {

@@ -35,7 +35,8 @@ pub struct Server {
 
 pub type Shared = State<Arc<Server>>;
 
-/// The console's keys. They last for one run of the daemon. Neither calls tools, and the agents' token opens neither socket.
+/// The console's keys. They last for one run of the daemon. Neither calls tools, and the agents'
+/// token opens neither socket.
 #[derive(Serialize, Deserialize)]
 pub struct Keys {
     pub control: String,
@@ -95,7 +96,8 @@ pub fn text_of<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
         .map(|value| value.to_str().unwrap_or_default())
 }
 
-/// A page whose name resolves to this machine sends a foreign Host, and any other page a foreign Origin.
+/// A page whose name resolves to this machine sends a foreign Host, and any other page a foreign
+/// Origin.
 pub async fn require_own_site(
     State((server, port)): State<(Arc<Server>, u16)>,
     request: Request,
@@ -140,7 +142,8 @@ impl Server {
         }
     }
 
-    /// Only Marlin's own clients are believed about their working folder, or any caller could claim the whole disk.
+    /// Only Marlin's own clients are believed about their working folder, or any caller could claim
+    /// the whole disk.
     pub fn principal(&self, headers: &HeaderMap, unnamed: &str) -> Outcome<Principal> {
         let agent = check_name(text_of(headers, AGENT_HEADER).unwrap_or(unnamed))?;
         if self.bearer(headers).ok_or(ServerError::Unauthorized)? == Bearer::Agent {

@@ -1,4 +1,5 @@
-//! How clients find a running desk. These files last as long as one run, and so do the tokens in them.
+//! How clients find a running desk. These files last as long as one run, and so do the tokens in
+//! them.
 
 use hmac::{Hmac, KeyInit, Mac};
 use marlin_engine::{Desk, Failure};
@@ -22,7 +23,8 @@ pub fn find_daemon(desk: &Desk) -> Option<Daemon> {
     Daemon::find(&desk.file(PID_FILE))
 }
 
-/// Why a living daemon does not answer. Each is marked by an empty file, which a full disk still takes.
+/// Why a living daemon does not answer. Each is marked by an empty file, which a full disk still
+/// takes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Starting,
@@ -134,8 +136,9 @@ impl State {
         sign(&self.token, &format!("{}:{challenge}", self.port))
     }
 
-    /// What Marlin's own clients send for an agent. Beyond the agents' token, it vouches for a working folder and runs
-    /// tasks. It opens none of the owner's routes, and the owner's token cannot be worked out from it.
+    /// What Marlin's own clients send for an agent. Beyond the agents' token, it vouches for a
+    /// working folder and runs tasks. It opens none of the owner's routes, and the owner's token
+    /// cannot be worked out from it.
     pub fn client_token(&self) -> String {
         sign(&self.owner_token, "client")
     }

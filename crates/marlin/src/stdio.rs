@@ -1,4 +1,5 @@
-//! MCP's framing on standard input and output. Unlike the library's, it tells a client why a line was refused.
+//! MCP's framing on standard input and output. Unlike the library's, it tells a client why a line
+//! was refused.
 
 use crate::answer::{Answer, REQUEST_LIMIT, ServerError};
 use rmcp::RoleServer;

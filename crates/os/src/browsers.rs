@@ -112,7 +112,8 @@ fn candidates() -> Vec<PathBuf> {
         .collect()
 }
 
-/// The registry's App Paths name what is installed. Portable and older installs are only in the usual folders.
+/// The registry's App Paths name what is installed. Portable and older installs are only in the
+/// usual folders.
 #[cfg(windows)]
 fn candidates() -> Vec<PathBuf> {
     use windows_registry::{CURRENT_USER, LOCAL_MACHINE};

@@ -13,7 +13,8 @@ pub struct FolderWatch {
 }
 
 impl FolderWatch {
-    /// `on_change` is called on another thread, with each path that is created or is part of a renaming.
+    /// `on_change` is called on another thread, with each path that is created or is part of a
+    /// renaming.
     pub fn new(folder: PathBuf, on_change: impl Fn(&Path) + Send + 'static) -> io::Result<Self> {
         let handler = move |event: notify::Result<notify::Event>| {
             for path in event.iter().flat_map(|event| &event.paths) {

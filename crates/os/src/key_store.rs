@@ -31,7 +31,8 @@ impl std::fmt::Display for KeyStore {
 }
 
 impl KeyStore {
-    /// The system's own store, or a file if it has none. A store that is there but locked is still chosen.
+    /// The system's own store, or a file if it has none. A store that is there but locked is still
+    /// chosen.
     pub fn of_this_system() -> io::Result<Self> {
         Ok(if patiently(native::is_present)? {
             native::STORE

@@ -1,4 +1,5 @@
-//! Everything that differs between operating systems: folders, private files, locks, processes, desktops and key stores.
+//! Everything that differs between operating systems: folders, private files, locks, processes,
+//! desktops and key stores.
 
 mod browsers;
 mod disk;

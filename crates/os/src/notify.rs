@@ -10,7 +10,8 @@ const TOAST: &str = "$kit = [Windows.UI.Notifications.ToastNotificationManager, 
     $texts.Item(0).InnerText = 'Marlin'; $texts.Item(1).InnerText = $env:MARLIN_NOTICE; \
     $kit::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\powershell.exe').Show($toast)";
 
-/// Shows a desktop notification. The text goes as an argument or a variable, never into a script or markup.
+/// Shows a desktop notification. The text goes as an argument or a variable, never into a script or
+/// markup.
 pub fn notify(text: &str) -> io::Result<()> {
     let (program, arguments) = match std::env::consts::OS {
         "macos" => (

@@ -55,7 +55,8 @@ pub fn spawn_piped(
     })
 }
 
-/// Runs a blocking wait on a thread of its own, which unlike a pooled one cannot hold up the program's end.
+/// Runs a blocking wait on a thread of its own, which unlike a pooled one cannot hold up the
+/// program's end.
 pub(crate) fn when_done(wait: impl FnOnce() + Send + 'static) -> impl Future<Output = ()> {
     let (done, ended) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {

@@ -92,7 +92,8 @@ impl Drop for ProcessTree {
     }
 }
 
-/// Chromium reads commands from descriptor 3 and answers on 4. Its helpers inherit the lock as their standard input.
+/// Chromium reads commands from descriptor 3 and answers on 4. Its helpers inherit the lock as
+/// their standard input.
 pub(crate) fn spawn_with_debugging_pipe(
     mut command: Command,
     ends: ChildEnds,
@@ -120,7 +121,8 @@ pub(crate) fn spawn_with_debugging_pipe(
     ProcessTree::spawn(command)
 }
 
-/// Some agent hosts strip the variables that lead to the user's screen and message bus. This puts back the usual ones.
+/// Some agent hosts strip the variables that lead to the user's screen and message bus. This puts
+/// back the usual ones.
 pub fn join_owners_session(command: &mut Command) {
     let is_set = |name: &str| std::env::var_os(name).is_some();
     let runtime = std::env::var_os("XDG_RUNTIME_DIR").map_or_else(

@@ -62,7 +62,8 @@ pub(crate) fn check(succeeded: i32) -> io::Result<()> {
     }
 }
 
-/// Starts a process with no console, outside the job that an agent's host may end along with the agent.
+/// Starts a process with no console, outside the job that an agent's host may end along with the
+/// agent.
 pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
     // A daemon that inherited our pipes would keep the agent waiting for them to close.
     for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
@@ -74,7 +75,8 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
         .creation_flags(detached | CREATE_BREAKAWAY_FROM_JOB)
         .spawn()
     {
-        // The job forbids leaving it. The daemon then lives as long as that job, and the next call starts another.
+        // The job forbids leaving it. The daemon then lives as long as that job, and the next call
+        // starts another.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
             command.creation_flags(detached).spawn()
         }
@@ -90,7 +92,8 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// A process with all that it started, in a job. Dropping this kills them, and so does the end of this process.
+/// A process with all that it started, in a job. Dropping this kills them, and so does the end of
+/// this process.
 pub struct ProcessTree {
     id: u32,
     process: Arc<OwnedHandle>,
@@ -126,7 +129,8 @@ impl Drop for ProcessTree {
 fn job_that_kills_on_close() -> io::Result<OwnedHandle> {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-    // SAFETY: the new handle is checked and then owned once, and the size is that of the structure given.
+    // SAFETY: the new handle is checked and then owned once, and the size is that of the structure
+    // given.
     unsafe {
         let job = CreateJobObjectW(null(), null());
         check(i32::from(!job.is_null()))?;
@@ -143,7 +147,8 @@ fn job_that_kills_on_close() -> io::Result<OwnedHandle> {
     }
 }
 
-/// Chromium is told the numbers of the two handles that it inherits. It inherits no others but its error stream.
+/// Chromium is told the numbers of the two handles that it inherits. It inherits no others but its
+/// error stream.
 pub(crate) fn spawn_with_debugging_pipe(
     mut command: Command,
     ends: ChildEnds,
@@ -172,8 +177,8 @@ pub(crate) fn spawn_with_debugging_pipe(
     startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
     startup.StartupInfo.hStdError = handles[2];
     let mut started = PROCESS_INFORMATION::default();
-    // SAFETY: every pointer is to a local that outlives its use, the attribute list has the size that Windows asked
-    // for, and each returned handle is owned once.
+    // SAFETY: every pointer is to a local that outlives its use, the attribute list has the size
+    // that Windows asked for, and each returned handle is owned once.
     unsafe {
         handles.iter().try_for_each(|&handle| {
             check(SetHandleInformation(
@@ -240,7 +245,8 @@ pub(crate) fn spawn_with_debugging_pipe(
     }
 }
 
-/// Quotes each word so that a program's start-up code reads it back unchanged. Backslashes count only before a quote.
+/// Quotes each word so that a program's start-up code reads it back unchanged. Backslashes count
+/// only before a quote.
 fn command_line<'a>(words: impl Iterator<Item = &'a OsStr>) -> Vec<u16> {
     let [quote, backslash, space] = [b'"', b'\\', b' '].map(u16::from);
     let mut line = Vec::new();

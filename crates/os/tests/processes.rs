@@ -1,4 +1,5 @@
-//! Starts real processes on the system that the tests run on. This program is also the child that they start.
+//! Starts real processes on the system that the tests run on. This program is also the child that
+//! they start.
 
 use marlin_os::{HiddenDesktop, Lock, spawn_detached, spawn_piped, write_atomically};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -151,7 +152,8 @@ mod windows {
         });
         let (reads, writes) = numbers.unwrap();
         let mut name = [0u16; 64];
-        // SAFETY: the parent passed these handles for this process to own, and the buffer has the size given.
+        // SAFETY: the parent passed these handles for this process to own, and the buffer has the
+        // size given.
         unsafe {
             let open = |number: &str| File::from_raw_handle(number.parse::<usize>().unwrap() as _);
             GetUserObjectInformationW(

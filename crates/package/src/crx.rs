@@ -6,7 +6,8 @@ use prost::Message;
 use sha2::{Digest, Sha256};
 
 pub(crate) const MAGIC: &[u8; 4] = b"Cr24";
-/// The SHA-256 of the key with which the Chrome Web Store countersigns, from Chromium's `crx_verifier.cc`.
+/// The SHA-256 of the key with which the Chrome Web Store countersigns, from Chromium's
+/// `crx_verifier.cc`.
 const STORE_KEY: &str = "61f7f2a6bfcf74cd0bc1fe2497cc9b04254c658f79f2145392867ea8366367cf";
 const MOST_PROOFS: usize = 16;
 

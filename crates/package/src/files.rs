@@ -1,4 +1,5 @@
-//! Copies an extension's files from an archive or a folder, within limits and never outside the target.
+//! Copies an extension's files from an archive or a folder, within limits and never outside the
+//! target.
 
 use crate::error::{Error, MOST_BYTES, MOST_FILES, Result};
 use std::fs::{self, File};
@@ -21,7 +22,8 @@ impl Target<'_> {
         if is_link || !name.components().all(is_plain) {
             return Err(Error::Path(name.into()));
         }
-        // The browser refuses an unpacked extension that has the store's or an archiver's own folder.
+        // The browser refuses an unpacked extension that has the store's or an archiver's own
+        // folder.
         if name.starts_with("_metadata") || name.starts_with("__MACOSX") {
             return Ok(());
         }

@@ -1,4 +1,5 @@
-//! Fetches, verifies and unpacks extensions. It knows nothing of the browser, or of who may install what.
+//! Fetches, verifies and unpacks extensions. It knows nothing of the browser, or of who may install
+//! what.
 
 mod crx;
 mod error;

@@ -46,7 +46,8 @@ pub struct Package {
 }
 
 impl Package {
-    /// Reads a folder, a .crx or a .zip. `scratch` is on the file system where it will be installed.
+    /// Reads a folder, a .crx or a .zip. `scratch` is on the file system where it will be
+    /// installed.
     pub fn from_path(source: &Path, scratch: &Path) -> Result<Self> {
         let found = source.metadata()?;
         let spare_key = source.as_os_str().as_encoded_bytes();
@@ -65,7 +66,8 @@ impl Package {
         }
     }
 
-    /// A package with no key gets one made from `spare_key`, so that installing it again keeps its ID and its data.
+    /// A package with no key gets one made from `spare_key`, so that installing it again keeps its
+    /// ID and its data.
     pub(crate) fn from_bytes(bytes: &[u8], spare_key: &[u8], scratch: &Path) -> Result<Self> {
         let verified = bytes
             .starts_with(crx::MAGIC)

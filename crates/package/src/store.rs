@@ -60,7 +60,8 @@ impl Store<'_> {
         read_offer(&String::from_utf8_lossy(&answer), id)
     }
 
-    /// The Web Store's packages must bear its signature. Another service's need only their developer's.
+    /// The Web Store's packages must bear its signature. Another service's need only their
+    /// developer's.
     pub async fn fetch(
         &self,
         id: &str,

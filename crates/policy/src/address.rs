@@ -39,7 +39,8 @@ fn is_host_and_port(url: &Url) -> bool {
         && port.parse::<u16>().is_ok()
 }
 
-/// Scheme, host and port, or only the scheme where there is no host. It never holds a path or credentials.
+/// Scheme, host and port, or only the scheme where there is no host. It never holds a path or
+/// credentials.
 pub fn origin_of(url: &Url) -> String {
     match (url.origin(), url.host_str()) {
         (origin, _) if origin.is_tuple() => origin.ascii_serialization(),
@@ -56,8 +57,8 @@ pub fn parse_origin(typed: &str) -> Option<String> {
         .map(|url| origin_of(&url))
 }
 
-/// What cookies are shared within: the registrable domain of an address or origin, or else its host, on any port.
-/// An extension is a site of its own.
+/// What cookies are shared within: the registrable domain of an address or origin, or else its
+/// host, on any port. An extension is a site of its own.
 pub fn site_of(address: &str) -> Option<String> {
     let url = Url::parse(address.strip_prefix("blob:").unwrap_or(address)).ok()?;
     match (url.scheme(), url.host()?) {
@@ -70,7 +71,8 @@ pub fn site_of(address: &str) -> Option<String> {
     }
 }
 
-/// A site is an origin's host with its subdomains, since those share its sign-in. A port that the origin names must match.
+/// A site is an origin's host with its subdomains, since those share its sign-in. A port that the
+/// origin names must match.
 pub fn is_on_site(url: &Url, origin: &str) -> bool {
     let Ok(site) = Url::parse(origin) else {
         return false;

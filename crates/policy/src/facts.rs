@@ -15,7 +15,8 @@ pub struct PageFacts {
     pub target: Target,
     /// If the page is a wallet's, and the call does more than look at it or leave it.
     pub wallet: Option<WalletFacts>,
-    /// The call may reach a frame of a wallet, or of an extension that tools do not know, inside some other page.
+    /// The call may reach a frame of a wallet, or of an extension that tools do not know, inside
+    /// some other page.
     pub near_wallet_frame: bool,
     /// The account on this site that may only read, if there is one.
     pub read_only_account: Option<String>,

@@ -1,4 +1,5 @@
-//! Whether a form on a secret's own site may pass it on, as one that imports from another server does.
+//! Whether a form on a secret's own site may pass it on, as one that imports from another server
+//! does.
 
 use crate::{Question, parse_origin, site_of};
 use serde::Deserialize;
@@ -33,7 +34,8 @@ pub struct FormFacts {
     fields: Vec<Field>,
     /// Its button says that it signs in.
     pub signs_in: bool,
-    /// The field stands in an application's page with no form or button of its own, as a terminal's prompt does.
+    /// The field stands in an application's page with no form or button of its own, as a terminal's
+    /// prompt does.
     pub is_prompt: bool,
     /// The field is for choosing a password, as where an account is made.
     pub is_for_choosing: bool,
@@ -47,7 +49,8 @@ struct Field {
     hints: String,
     value: String,
     is_shown: bool,
-    /// A choice among the site's own values, such as a language. It matters only if it names a server.
+    /// A choice among the site's own values, such as a language. It matters only if it names a
+    /// server.
     is_list: bool,
     /// It is elsewhere on a page with no `form` element, and may or may not belong.
     is_apart: bool,

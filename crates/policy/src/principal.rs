@@ -18,7 +18,8 @@ impl Principal {
         }
     }
 
-    /// One of Marlin's own clients, which is believed about the folder that it runs in. Links in that are resolved.
+    /// One of Marlin's own clients, which is believed about the folder that it runs in. Links in
+    /// that are resolved.
     pub fn local(agent: impl Into<String>, working_folder: Option<PathBuf>) -> Self {
         Self {
             agent: agent.into(),

@@ -151,7 +151,8 @@ impl Rules {
         }
     }
 
-    /// Anything on this desk's port, and the console's pages on any other, where another desk may be.
+    /// Anything on this desk's port, and the console's pages on any other, where another desk may
+    /// be.
     fn is_console(&self, url: &Url) -> bool {
         let is_local = match url.host() {
             Some(Host::Domain(name)) => {
@@ -216,8 +217,8 @@ impl Rules {
         }))
     }
 
-    /// A folder that holds the desks is as much Marlin's as one inside them. As an extension, the downloads folder
-    /// could read each download, also one that holds a secret.
+    /// A folder that holds the desks is as much Marlin's as one inside them. As an extension, the
+    /// downloads folder could read each download, also one that holds a secret.
     pub fn check_source(&self, path: &Path) -> Result<(), Refusal> {
         if self.is_desk_file(path)
             || self
@@ -234,7 +235,8 @@ impl Rules {
 
     /// Whether a caller may use a file without asking.
     fn is_at_hand(&self, file: &Path, working_folder: Option<&Path>) -> bool {
-        // A caller that was started in the user's home folder or above it has not chosen a place to work.
+        // A caller that was started in the user's home folder or above it has not chosen a place to
+        // work.
         let is_in_work = working_folder
             .is_some_and(|folder| !self.user_home.starts_with(folder) && file.starts_with(folder));
         within(file, &self.outputs)

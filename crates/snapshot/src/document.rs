@@ -1,4 +1,5 @@
-//! What is worked out about each node of a captured document: visibility, role, name, state and context.
+//! What is worked out about each node of a captured document: visibility, role, name, state and
+//! context.
 
 pub(crate) mod context;
 pub(crate) mod controls;

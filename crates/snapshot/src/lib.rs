@@ -1,4 +1,5 @@
-//! Turns captured pages into what an agent reads: outlines, changes, search results and Markdown. It has no I/O.
+//! Turns captured pages into what an agent reads: outlines, changes, search results and Markdown.
+//! It has no I/O.
 //!
 //! Data flows one way:
 //!

@@ -354,7 +354,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    /// Adds what tells a control from others of its name: the text around it, and a hint if it has no name.
+    /// Adds what tells a control from others of its name: the text around it, and a hint if it has
+    /// no name.
     fn add_context(&self, node: usize, line: &mut Line) {
         let role = line.meaning.role;
         let is_nameless = line.meaning.name.is_empty();

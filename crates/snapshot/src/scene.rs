@@ -47,7 +47,8 @@ impl Scene {
         }
     }
 
-    /// What the password fields hold, unless the page shows that as text anyway. It is for scrubbing, and nothing else.
+    /// What the password fields hold, unless the page shows that as text anyway. It is for
+    /// scrubbing, and nothing else.
     pub fn passwords(&self) -> Vec<String> {
         let held = self.frames.iter().flat_map(|facts| {
             self.captures
@@ -97,7 +98,8 @@ impl Scene {
         self.frames.first().and_then(title).unwrap_or_default()
     }
 
-    /// The visible text of the page, or of the element or section of one line. `None` when that is not in the scene.
+    /// The visible text of the page, or of the element or section of one line. `None` when that is
+    /// not in the scene.
     pub fn markdown(&self, root: Option<&Line>) -> Option<String> {
         let documents = self.documents();
         let Some(line) = root else {

@@ -1,4 +1,5 @@
-//! Makes text from a page safe to print, so that it can pass neither for Marlin's words nor for a terminal's controls.
+//! Makes text from a page safe to print, so that it can pass neither for Marlin's words nor for a
+//! terminal's controls.
 
 /// One line with single spaces, and without characters that are invisible or that reorder text.
 pub fn clean(text: &str) -> String {
@@ -23,7 +24,8 @@ fn clean_each_character(text: &str) -> String {
     cleaned
 }
 
-/// Leaves out what cannot be seen, and icon glyphs. Joiners stay only where emoji and some scripts need them.
+/// Leaves out what cannot be seen, and icon glyphs. Joiners stay only where emoji and some scripts
+/// need them.
 fn visible(text: &str) -> impl Iterator<Item = char> {
     let mut last = ' ';
     text.chars().filter(move |&character| {
@@ -70,7 +72,8 @@ pub fn length(text: &str) -> usize {
     }
 }
 
-/// A text in a form that is quick to compare. An empty one points nowhere, and `memcmp` with AVX-512 stalls on that.
+/// A text in a form that is quick to compare. An empty one points nowhere, and `memcmp` with
+/// AVX-512 stalls on that.
 pub(crate) fn comparable(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
@@ -142,8 +145,8 @@ pub fn page_line(line: &str) -> String {
     format!("{PAGE_MARK}{}", one_line(line))
 }
 
-/// A cleaned line of a page's text, to follow `+` or `-`. It is in quotes unless it starts as a word or a sum does,
-/// and so could be neither a control, a heading nor an event.
+/// A cleaned line of a page's text, to follow `+` or `-`. It is in quotes unless it starts as a
+/// word or a sum does, and so could be neither a control, a heading nor an event.
 pub fn changed_line(line: &str) -> String {
     let starts_plainly =
         line.starts_with(|first: char| first.is_alphanumeric() || "$€£¥(".contains(first));
@@ -175,7 +178,8 @@ pub fn block(text: &str) -> String {
         .join("\n")
 }
 
-/// Marks the start of a [`block`] as the page's, in at most `room` characters. Also gives how many bytes that took.
+/// Marks the start of a [`block`] as the page's, in at most `room` characters. Also gives how many
+/// bytes that took.
 pub fn page_lines(block: &str, room: usize) -> (String, usize) {
     let mut marked = String::new();
     let mut taken = 0;

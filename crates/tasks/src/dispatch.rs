@@ -1,4 +1,5 @@
-//! Where every door hands in its work. A call runs in a task of its own, and is kept if it outlasts its caller's wait.
+//! Where every door hands in its work. A call runs in a task of its own, and is kept if it outlasts
+//! its caller's wait.
 
 use crate::catalog::Work;
 use crate::chat::{Chats, Message, Transcript};
@@ -70,7 +71,8 @@ impl Dispatcher {
         Worker::new(runner, self.unheard.clone(), self.engine.stopping())
     }
 
-    /// Dropping the future cancels the call. `spent` is how much of its time went on starting the desk.
+    /// Dropping the future cancels the call. `spent` is how much of its time went on starting the
+    /// desk.
     pub async fn call(
         &self,
         principal: Principal,
@@ -227,7 +229,8 @@ impl Dispatcher {
             .await
     }
 
-    /// Works on one message until the model has no more calls to make. Gives the failure, if there is one.
+    /// Works on one message until the model has no more calls to make. Gives the failure, if there
+    /// is one.
     pub async fn chat(
         &self,
         principal: Principal,
@@ -246,7 +249,8 @@ impl Dispatcher {
             .await
     }
 
-    /// Returns when the agent has stopped. With `forget`, its next message begins a new conversation.
+    /// Returns when the agent has stopped. With `forget`, its next message begins a new
+    /// conversation.
     pub async fn stop_chat(&self, agent: &str, forget: bool) {
         self.chats.stop(agent, forget).await;
         self.engine.wakeups().notify_owner();

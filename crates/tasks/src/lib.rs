@@ -1,5 +1,5 @@
-//! Work of several calls: batches, checked tasks, recordings and the built-in agent. It has no path of its own to a page,
-//! so each step passes the engine's guards as its caller.
+//! Work of several calls: batches, checked tasks, recordings and the built-in agent. It has no path
+//! of its own to a page, so each step passes the engine's guards as its caller.
 //!
 //! Each module imports only those that are listed before it here.
 

@@ -7,7 +7,8 @@ use zeroize::Zeroizing;
 
 const LONGEST: usize = 1024;
 
-/// All that may be shown of a secret. It is sealed along with the values, so changing it needs them again.
+/// All that may be shown of a secret. It is sealed along with the values, so changing it needs them
+/// again.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     pub name: String,
@@ -86,7 +87,8 @@ impl Entry {
     }
 }
 
-/// Sites print base32 in groups and in either case, and many use seeds shorter than the standard asks for.
+/// Sites print base32 in groups and in either case, and many use seeds shorter than the standard
+/// asks for.
 fn generator(seed: &str) -> Result<Totp, Error> {
     let totp = if seed.contains("://") {
         Totp::from_url_unchecked(seed).map_err(|_| Error::Seed)?

@@ -33,8 +33,8 @@ pub struct Scrubber {
 }
 
 impl Scrubber {
-    /// Secrets of fewer than `shortest` bytes are passed over. They match ordinary words, which would both garble pages
-    /// and give the secret away.
+    /// Secrets of fewer than `shortest` bytes are passed over. They match ordinary words, which
+    /// would both garble pages and give the secret away.
     pub fn new<S: AsRef<str>>(secrets: impl IntoIterator<Item = S>, shortest: usize) -> Self {
         let mut all = Vec::new();
         for secret in secrets
@@ -50,7 +50,8 @@ impl Scrubber {
         Self::of_forms(all, None)
     }
 
-    /// Tokens are long and change often, so they get few forms, and a finder that is quick to build.
+    /// Tokens are long and change often, so they get few forms, and a finder that is quick to
+    /// build.
     pub fn of_tokens<'t>(tokens: impl IntoIterator<Item = &'t String>) -> Self {
         let forms = |token: &String| {
             let decoded = percent_encoding::percent_decode_str(token)
@@ -92,7 +93,8 @@ impl Scrubber {
         self
     }
 
-    /// One that also hides a value whose name or form is a token's. It is for addresses and bodies, not for prose.
+    /// One that also hides a value whose name or form is a token's. It is for addresses and bodies,
+    /// not for prose.
     pub fn and_by_form(self) -> Self {
         Self {
             by_form: true,
@@ -105,7 +107,8 @@ impl Scrubber {
         self.by_form || !self.finders.is_empty()
     }
 
-    /// Where the secrets are, in order. Those that overlap count as one, or the tail of the second would show.
+    /// Where the secrets are, in order. Those that overlap count as one, or the tail of the second
+    /// would show.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans = self.find_known(text);
         if !text.is_ascii() && text.contains(is_invisible) {
@@ -158,7 +161,8 @@ impl Scrubber {
         mask(text, self.find(text))
     }
 
-    /// An address as replies show it: without known secrets, and without what stands where a token would.
+    /// An address as replies show it: without known secrets, and without what stands where a token
+    /// would.
     pub fn scrub_address(&self, address: &str) -> String {
         tokens::hide_in_address(&self.scrub(address))
     }

@@ -17,7 +17,8 @@ const MOST_ENTRIES: usize = 10_000;
 #[serde(rename_all = "camelCase")]
 struct File {
     format: u32,
-    /// Chosen once. If it cannot be reached later, that is an error and never a reason for a new key.
+    /// Chosen once. If it cannot be reached later, that is an error and never a reason for a new
+    /// key.
     key_store: KeyStore,
     key_id: String,
     entries: Vec<Sealed>,
@@ -116,7 +117,8 @@ impl Vault {
     ) -> Result<KeyStore, Error> {
         marlin_os::create_private_dir(&self.folder)?;
         let _turn = Lock::take_blocking(&self.folder.join("vault.lock"))?;
-        // No daemon need be running, and a sealed copy may hold a secret that has since been removed.
+        // No daemon need be running, and a sealed copy may hold a secret that has since been
+        // removed.
         marlin_os::remove_abandoned_writes(&self.folder);
         let mut file = match self.read()? {
             Some(file) => file,
@@ -130,7 +132,8 @@ impl Vault {
         Ok(file.key_store)
     }
 
-    /// Each vault has a key id of its own, so starting anew never overwrites the key of one that was moved away.
+    /// Each vault has a key id of its own, so starting anew never overwrites the key of one that
+    /// was moved away.
     fn begin(&self, store: Option<KeyStore>) -> Result<File, Error> {
         let store = store.map_or_else(KeyStore::of_this_system, Ok)?;
         let key_id = hex::encode(random::<8>());

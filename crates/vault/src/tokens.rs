@@ -116,7 +116,8 @@ fn is_jwt(value: &str) -> bool {
     value.starts_with("eyJ") && value.matches('.').count() >= 2
 }
 
-/// For a value that nothing names: as random as a token, and so unlike an id or a checksum in hexadecimal.
+/// For a value that nothing names: as random as a token, and so unlike an id or a checksum in
+/// hexadecimal.
 fn looks_random(value: &str) -> bool {
     let kind = |byte: &u8| [byte.is_ascii_digit(), byte.is_ascii_uppercase()];
     let changes = value
@@ -144,7 +145,8 @@ fn is_token(hint: Hint, value: &str) -> bool {
     }
 }
 
-/// Whether a value is to be hidden wherever it turns up, under any name. A short or plain one would blot out words.
+/// Whether a value is to be hidden wherever it turns up, under any name. A short or plain one would
+/// blot out words.
 pub fn is_worth_keeping(name: &str, value: &str) -> bool {
     let lower = name.to_ascii_lowercase();
     // These stand in every form of a page, and are of no use without the session.
@@ -170,7 +172,8 @@ pub fn is_secret_header(name: &str, value: &str) -> bool {
     !name.starts_with("access-control-") && is_named || is_custom && is_opaque(value, 16)
 }
 
-/// Whether an address may hand a sign-in to its site, in a parameter or in a random part of its path.
+/// Whether an address may hand a sign-in to its site, in a parameter or in a random part of its
+/// path.
 pub fn may_carry_one(address: &url::Url) -> bool {
     let has_parameter = address
         .query_pairs()
@@ -181,8 +184,8 @@ pub fn may_carry_one(address: &url::Url) -> bool {
         || parts.any(|part| is_opaque(part, 16))
 }
 
-/// Where tokens and passwords stand in an address. Ids in a path look as random as any token, so there only a JWT or a
-/// part after one such as `token` counts.
+/// Where tokens and passwords stand in an address. Ids in a path look as random as any token, so
+/// there only a JWT or a part after one such as `token` counts.
 fn find_in_address(address: &str) -> Vec<Range<usize>> {
     if address.starts_with("data:") {
         return Vec::new();
@@ -247,7 +250,8 @@ pub fn hide_in_links(markdown: &str) -> String {
     })
 }
 
-/// An endpoint that issues tokens may give them any name or none, so in its bodies every opaque value is hidden.
+/// An endpoint that issues tokens may give them any name or none, so in its bodies every opaque
+/// value is hidden.
 pub fn hide_if_issued(address: &str, body: &str) -> String {
     let path = url::Url::parse(address)
         .map(|url| url.path().to_ascii_lowercase())
@@ -321,7 +325,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// Whether a text ends inside the quotes of `name="`, as before the last word of `name="user[password]"`.
+/// Whether a text ends inside the quotes of `name="`, as before the last word of
+/// `name="user[password]"`.
 fn is_field_name(before: &str) -> bool {
     let outer = before.strip_suffix('[').map_or(before, |outer| {
         outer.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_')

@@ -41,7 +41,8 @@ pub fn client() -> Result<reqwest::Client, Error> {
         .build()?)
 }
 
-/// Copies a body of at most `limit` bytes. `progress` hears how many have come, and how many will, if that is known.
+/// Copies a body of at most `limit` bytes. `progress` hears how many have come, and how many will,
+/// if that is known.
 pub async fn receive(
     response: reqwest::Response,
     limit: u64,
@@ -79,8 +80,8 @@ pub async fn get(
     Ok(body)
 }
 
-/// Completes a file that holds the start of a body, or nothing. A broken connection is made again for as long as each
-/// brings the file further. What is at the address must never change.
+/// Completes a file that holds the start of a body, or nothing. A broken connection is made again
+/// for as long as each brings the file further. What is at the address must never change.
 pub async fn resume(
     address: &str,
     path: &Path,

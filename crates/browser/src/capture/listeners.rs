@@ -1,7 +1,7 @@
 //! Asks the browser what the page's own script listens for.
 //!
-//! Chromium can report the listeners of all worlds and shadow roots at once (`pierce`), but then makes objects in the
-//! wrong world and may crash. So each document or shadow root is asked alone.
+//! Chromium can report the listeners of all worlds and shadow roots at once (`pierce`), but then
+//! makes objects in the wrong world and may crash. So each document or shadow root is asked alone.
 
 use crate::error::{Error, Result};
 use crate::page::world::World;

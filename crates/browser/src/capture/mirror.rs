@@ -1,7 +1,9 @@
-//! The one cache of captures. It gives the capture of a process as it is now, by a patch to the last one or else anew.
+//! The one cache of captures. It gives the capture of a process as it is now, by a patch to the
+//! last one or else anew.
 //!
-//! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the page's script
-//! (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and the page is captured anew.
+//! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the
+//! page's script (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and
+//! the page is captured anew.
 
 use crate::capture::cache::{Cached, Mirror};
 use crate::capture::listeners::shadow_listeners;
@@ -44,8 +46,8 @@ pub(super) async fn capture_anew(session: &Session) -> Result<Capture> {
         .await?)
 }
 
-/// The capture of the process that `worlds` are in, of which there must be one at least. `None` means that a patch was
-/// tried and failed: call again, which captures anew.
+/// The capture of the process that `worlds` are in, of which there must be one at least. `None`
+/// means that a patch was tried and failed: call again, which captures anew.
 pub(super) async fn capture_with_cache(
     session: &Session,
     worlds: &[&Arc<World>],

@@ -68,7 +68,8 @@ impl Burst {
         is_new
     }
 
-    /// Finds out whether input led to a download in this frame. Fresh input also starts the count anew.
+    /// Finds out whether input led to a download in this frame. Fresh input also starts the count
+    /// anew.
     pub fn was_asked(&self, tab: Option<&Tab>, frame_id: &str) -> Asked {
         let Some(tab) = tab else {
             return Arc::new(false.into());

@@ -37,8 +37,8 @@ impl DownloadFolder {
         self.0.join(guid)
     }
 
-    /// Holds an empty file for each download that is being followed. A browser that loses its daemon leaves no other
-    /// trace.
+    /// Holds an empty file for each download that is being followed. A browser that loses its
+    /// daemon leaves no other trace.
     fn marks(&self) -> PathBuf {
         self.0.with_extension("running")
     }

@@ -1,4 +1,5 @@
-//! How much may be downloaded. Each limit is above real use, and far below what a hostile page would like.
+//! How much may be downloaded. Each limit is above real use, and far below what a hostile page
+//! would like.
 
 use crate::downloads::names::PARTIAL_EXTENSION;
 use marlin_os::DiskSpace;
@@ -11,7 +12,8 @@ const GB: u64 = 1000 * MB;
 
 const LARGEST_FILE: u64 = 10 * GB;
 const LARGEST_UNASKED_FILE: u64 = 200 * MB;
-/// For one tab, from one input to the next. A page that has had input may be working through a "download all".
+/// For one tab, from one input to the next. A page that has had input may be working through a
+/// "download all".
 const MOST_IN_A_ROW: usize = 100;
 const MOST_UNASKED_IN_A_ROW: usize = 10;
 const MOST_AT_ONCE: usize = 20;

@@ -19,7 +19,8 @@ pub enum DownloadOutcome {
     Saved(PathBuf),
     /// The transfer broke off.
     Failed,
-    /// At its start. The tab's further refusals for this limit are not reported before its next input.
+    /// At its start. The tab's further refusals for this limit are not reported before its next
+    /// input.
     Refused(DownloadLimit),
     Stopped(DownloadLimit),
     TabClosed,
@@ -28,7 +29,8 @@ pub enum DownloadOutcome {
     BrowserEnded,
     /// The daemon's last run ended with it. Neither its tab nor its name is known.
     DeskEnded,
-    /// These two are of a download that the browser never announced. Its name is not known, and its tab is a guess.
+    /// These two are of a download that the browser never announced. Its name is not known, and its
+    /// tab is a guess.
     StraySaved(PathBuf),
     StrayStopped(DownloadLimit),
 }

@@ -1,5 +1,5 @@
-//! Downloads of which the browser says nothing: an extension's, and those whose frame had gone when the server
-//! answered. Only their files show them, and a file's name is the id that cancels it.
+//! Downloads of which the browser says nothing: an extension's, and those whose frame had gone when
+//! the server answered. Only their files show them, and a file's name is the id that cancels it.
 
 use crate::blocking::run_blocking;
 use crate::downloads::burst::Burst;

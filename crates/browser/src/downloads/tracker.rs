@@ -173,7 +173,8 @@ impl DownloadTracker {
     ) -> Result<(), DownloadLimit> {
         match transfer.asked.get() {
             Some(&was_asked) => limits::check_size(transfer.size, was_asked)?,
-            // A page that is slow to answer loses nothing by it, and one that never does gains nothing.
+            // A page that is slow to answer loses nothing by it, and one that never does gains
+            // nothing.
             None => limits::check_size(received, has_ended)?,
         }
         self.running
@@ -190,7 +191,8 @@ impl DownloadTracker {
         }
         self.closed_tabs.push_back(tab.id);
 
-        // Many sites download through a popup that then closes itself, and the browser does not say who closed a tab.
+        // Many sites download through a popup that then closes itself, and the browser does not say
+        // who closed a tab.
         if let Some(opener) = tab
             .opener
             .filter(|opener| !self.closed_tabs.contains(opener))
@@ -256,7 +258,8 @@ impl DownloadTracker {
         self.cancelled.insert(guid.to_owned());
     }
 
-    /// Comes after the report, so that a call which was waiting for the download has that in its reply.
+    /// Comes after the report, so that a call which was waiting for the download has that in its
+    /// reply.
     fn forget(&mut self, guid: &str) {
         if let Some(tab) = self
             .running

@@ -8,7 +8,8 @@ use futures_util::future::try_join_all;
 use marlin_cdp::Command;
 use std::time::Duration;
 
-/// How long the answers get once a frame has gone, since that may be another frame than the input's.
+/// How long the answers get once a frame has gone, since that may be another frame than the
+/// input's.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// The events go out together.
@@ -22,7 +23,8 @@ pub(super) async fn dispatch<C: Command>(
     await_answers(frames, answers).await
 }
 
-/// The browser never answers for input whose frame is removed with its own process, so that ends the wait too.
+/// The browser never answers for input whose frame is removed with its own process, so that ends
+/// the wait too.
 pub(super) async fn await_answers<T>(
     frames: &Frames,
     answers: impl IntoIterator<Item = impl Future<Output = Result<T>>>,

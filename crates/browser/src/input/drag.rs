@@ -1,5 +1,5 @@
-//! Drags with the mouse, both where the page follows the pointer and where it uses native drag and drop.
-//! A drag that fails or is cancelled leaves no button down.
+//! Drags with the mouse, both where the page follows the pointer and where it uses native drag and
+//! drop. A drag that fails or is cancelled leaves no button down.
 
 use crate::error::{Obstacle, Result};
 use crate::input::dispatch::{await_answers, dispatch};
@@ -65,8 +65,8 @@ impl Drags {
             Destination::Node(node) => Some(self.frames.resolve(node).await?),
             Destination::Offset(_) => None,
         };
-        // The target is measured before the press, because what is dragged will cover it. If both do not fit on the
-        // screen, it is scrolled to later.
+        // The target is measured before the press, because what is dragged will cover it. If both
+        // do not fit on the screen, it is scrolled to later.
         if let Some(target) = &target {
             self.pointer.aim(target, Purpose::Point).await?;
         }

@@ -26,8 +26,9 @@ impl<'t> Keyboard<'t> {
         self.press(&name.parse()?).await
     }
 
-    /// Presses a paste key, which by itself pastes nothing, and gives the focused element this content. Agents never
-    /// use the system's clipboard: `page/clipboard.js` diverts what they copy.
+    /// Presses a paste key, which by itself pastes nothing, and gives the focused element this
+    /// content. Agents never use the system's clipboard: `page/clipboard.js` diverts what they
+    /// copy.
     pub async fn paste(self, key: &Chord, content: &Copied) -> Result<()> {
         self.press(key).await?;
         self.frames

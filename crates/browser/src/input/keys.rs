@@ -129,7 +129,8 @@ impl FromStr for Chord {
         }
         key.commands = editing_commands(&key.key, Modifier::mask(&held));
         let mut chord = Self { held, key };
-        // The browser knows its paste keys by their code, and would hand the page the owner's clipboard.
+        // The browser knows its paste keys by their code, and would hand the page the owner's
+        // clipboard.
         if chord.pastes() {
             chord.key.windows_virtual_key_code = 0;
             chord.key.commands.clear();

@@ -26,8 +26,8 @@ impl<'t> Lists<'t> {
         list.call(ListOptions { node: list.node() }).await
     }
 
-    /// A native list's menu is outside the page, so the choice is made by script, with the events that a person's makes.
-    /// Returns the list as the page left it, if it is still there.
+    /// A native list's menu is outside the page, so the choice is made by script, with the events
+    /// that a person's makes. Returns the list as the page left it, if it is still there.
     pub async fn choose(self, node: NodeKey, indexes: &[usize]) -> Result<Option<Choices>> {
         let select = self.frames.resolve(node).await?;
         // A person must be able to press it, though no press follows.
@@ -52,7 +52,8 @@ impl<'t> Lists<'t> {
             .await
     }
 
-    /// Clicks a scripted dropdown. One whose field lies under its own label is opened from the keyboard.
+    /// Clicks a scripted dropdown. One whose field lies under its own label is opened from the
+    /// keyboard.
     pub async fn open_list(self, node: NodeKey) -> Result<()> {
         let control = self.frames.resolve(node).await?;
         let located = self.pointer.aim_once(&control, None, Purpose::Point).await;

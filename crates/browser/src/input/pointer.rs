@@ -1,4 +1,5 @@
-//! Finds the point on the screen at which the pointer reaches an element, through any frames around it.
+//! Finds the point on the screen at which the pointer reaches an element, through any frames around
+//! it.
 
 use crate::error::{Error, Obstacle, Result};
 use crate::input::mouse_events::moved;

@@ -80,8 +80,8 @@ impl Remote {
         }
     }
 
-    /// Sends the input at once. A native list opens outside the page, where the video does not show it, so the future
-    /// gives the options of one that the input opened.
+    /// Sends the input at once. A native list opens outside the page, where the video does not show
+    /// it, so the future gives the options of one that the input opened.
     pub fn send(&mut self, input: RemoteInput) -> BoxFuture<'static, Option<Vec<Choice>>> {
         if !matches!(input, RemoteInput::Move { .. }) {
             self.tab.activity().note_remote_input();

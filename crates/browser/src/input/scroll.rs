@@ -20,8 +20,8 @@ impl<'t> Scroller<'t> {
         Self { frames, pointer }
     }
 
-    /// Scrolls the pane around a node, or the main one. Where nothing scrolls natively it turns the wheel, for maps and
-    /// scripted panes, and gives `None`.
+    /// Scrolls the pane around a node, or the main one. Where nothing scrolls natively it turns the
+    /// wheel, for maps and scripted panes, and gives `None`.
     pub async fn scroll(self, node: Option<NodeKey>, motion: Motion) -> Result<Option<Scrolled>> {
         let target = match node {
             Some(node) => Some(self.frames.resolve(node).await?),

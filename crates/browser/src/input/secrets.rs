@@ -21,7 +21,8 @@ impl<'t> SecretFields<'t> {
         Self { frames, fields }
     }
 
-    /// The text goes to this node's document or nowhere, since the call is addressed to that document's own world.
+    /// The text goes to this node's document or nowhere, since the call is addressed to that
+    /// document's own world.
     pub async fn fill_secret(
         self,
         node: NodeKey,
@@ -62,7 +63,8 @@ impl<'t> SecretFields<'t> {
         }
     }
 
-    /// Where a field's form is sent, and its other text fields. `FormDescription` in `page/api.d.ts` has the shape.
+    /// Where a field's form is sent, and its other text fields. `FormDescription` in
+    /// `page/api.d.ts` has the shape.
     pub async fn form_around<T: DeserializeOwned>(self, node: NodeKey) -> Result<T> {
         let field = self.frames.resolve(node).await?;
         parse_result(

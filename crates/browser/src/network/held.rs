@@ -25,7 +25,8 @@ pub struct HeldRequest {
 /// Of a request for a document.
 pub struct Navigation {
     pub is_top: bool,
-    /// The addresses of the pages or the redirect that it comes from. One that Marlin began has none.
+    /// The addresses of the pages or the redirect that it comes from. One that Marlin began has
+    /// none.
     pub sources: Vec<String>,
 }
 

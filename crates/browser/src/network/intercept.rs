@@ -1,4 +1,5 @@
-//! Tells the browser which requests to hold: each one for a document or a local file, and all to some hosts.
+//! Tells the browser which requests to hold: each one for a document or a local file, and all to
+//! some hosts.
 
 use crate::error::Result;
 use marlin_cdp::Session;

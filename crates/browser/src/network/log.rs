@@ -1,4 +1,5 @@
-//! A tab's recent requests, and the means to tell an action's requests from those that the page makes anyway.
+//! A tab's recent requests, and the means to tell an action's requests from those that the page
+//! makes anyway.
 
 use crate::settle::activity::Phase;
 use marlin_cdp::events::{Event, RequestSent};
@@ -65,7 +66,8 @@ impl Exchange {
         let Some(last_data) = self.last_data else {
             return self.began + wait;
         };
-        // A body that is never read never finishes if it may not be stored, and neither does an event stream.
+        // A body that is never read never finishes if it may not be stored, and neither does an
+        // event stream.
         let has = |name: &str, word: &str| {
             self.response_headers
                 .get(name)
@@ -144,7 +146,8 @@ impl NetworkLog {
             .rfind(|exchange| exchange.kind == "Document" && exchange.frame_id == frame_id)
     }
 
-    /// A navigation that turns into a download fails after its 200. Gives the start of a failed request that is one.
+    /// A navigation that turns into a download fails after its 200. Gives the start of a failed
+    /// request that is one.
     pub fn began_if_download(&self, request_id: &str) -> Option<Instant> {
         let failed = self
             .log
@@ -271,14 +274,16 @@ impl NetworkLog {
         });
     }
 
-    /// Tells whether the page would have made this request anyway, and learns from it if no action is under way.
+    /// Tells whether the page would have made this request anyway, and learns from it if no action
+    /// is under way.
     fn is_routine(&mut self, sent: &RequestSent, endpoint: u64, phase: Phase) -> bool {
         let signature = signature_of(sent, endpoint);
         let is_open = self
             .iter()
             .any(|other| other.endpoint == endpoint && !other.finished);
         let is_next_poll = self.long_polls.contains(&endpoint) && !is_open;
-        // Only a repeat is routine. The first may be the answer to something that was done in a popup.
+        // Only a repeat is routine. The first may be the answer to something that was done in a
+        // popup.
         let is_repeat = phase != Phase::Input && self.routines.contains(&signature);
         if phase == Phase::Idle && self.routines.len() < MOST_ROUTINES {
             self.routines.insert(signature);

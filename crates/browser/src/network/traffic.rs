@@ -1,4 +1,5 @@
-//! Picks out of a tab's events the values that may be a session's tokens, and the ways in which sites pass them on.
+//! Picks out of a tab's events the values that may be a session's tokens, and the ways in which
+//! sites pass them on.
 
 use marlin_cdp::events::{Event, RequestSent};
 use marlin_cdp::types::{Cookie, Headers};

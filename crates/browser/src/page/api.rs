@@ -1,15 +1,15 @@
 //! Every call that Rust makes to the page's scripts.
 //!
-//! `page/api.d.ts` declares the same calls for TypeScript, and `page/index.js` implements them. A test here fails if
-//! the two lists differ in a call or in an argument's name.
+//! `page/api.d.ts` declares the same calls for TypeScript, and `page/index.js` implements them. A
+//! test here fails if the two lists differ in a call or in an argument's name.
 
 use crate::error::Obstacle;
 use crate::page::call::{NodeRef, PageCall};
 use crate::page::types::*;
 use serde::Serialize;
 
-/// Each entry is the function's name in the page, the Rust type with its arguments, and the result. `with_nodes`
-/// marks a result that holds a [`PageNode`].
+/// Each entry is the function's name in the page, the Rust type with its arguments, and the result.
+/// `with_nodes` marks a result that holds a [`PageNode`].
 macro_rules! page_calls {
     ($(
         $(#[$doc:meta])*
@@ -38,7 +38,8 @@ page_calls! {
 
     /// Adds the listeners that guard and report. It runs before the page's own script.
     "start" Start {} -> ();
-    /// Reports what is in storage, if the document is of one of these sites. `None` stands for all sites.
+    /// Reports what is in storage, if the document is of one of these sites. `None` stands for all
+    /// sites.
     "noteArrival" NoteArrival { sites: Option<Vec<String>> } -> ();
 
     // Actions and waiting
@@ -49,7 +50,8 @@ page_calls! {
     /// Answers after so many animation frames, once every task that is ready has run.
     "pendingWork" GetPendingWork { frames: u8 } -> PendingWork;
     "nextFrames" NextFrames { count: u8 } -> ();
-    /// Waits for the brief timers with which a page reacts to input, and tells whether there were any.
+    /// Waits for the brief timers with which a page reacts to input, and tells whether there were
+    /// any.
     "awaitBriefTimers" AwaitBriefTimers {} -> bool;
     "animationsEnd" AnimationsEnd {} -> ();
     /// Ends at once if the document has changed since it was captured.
@@ -112,7 +114,8 @@ page_calls! {
     /// The element that keys go to, if it is in this document.
     "focusedElement" FocusedElement {} -> Option<PageNode>, with_nodes;
     "focusedText" FocusedText {} -> String;
-    /// What the browser may be drawing over the page for the focused field: a list, or a validation bubble.
+    /// What the browser may be drawing over the page for the focused field: a list, or a validation
+    /// bubble.
     "popupText" PopupText {} -> String;
     "moveCaretToEnd" MoveCaretToEnd {} -> ();
     /// `None` unless the node is a file field.
@@ -146,7 +149,8 @@ page_calls! {
 
     // Wallets
 
-    /// The input goes to the node, or else the point, or else the focused element if `at_focus` is set.
+    /// The input goes to the node, or else the point, or else the focused element if `at_focus` is
+    /// set.
     "surveyWallet" SurveyWallet {
         node: Option<NodeRef>, point: Option<Point>, at_focus: bool, selectors: Vec<String>,
     } -> Survey;
@@ -173,7 +177,8 @@ mod tests {
         joined
     }
 
-    /// Reads members of the forms `name(): Result;` and `name(args: { one: Type; other: Type }): Result;`.
+    /// Reads members of the forms `name(): Result;` and `name(args: { one: Type; other: Type }):
+    /// Result;`.
     fn declared_in_typescript() -> Signatures {
         let source = include_str!("../../page/api.d.ts");
         let (_, interface) = source.split_once("interface PageApi {").unwrap();

@@ -1,8 +1,10 @@
-//! Joins the modules in `page/` into the scripts that each document runs, so that a build needs no JavaScript tools.
+//! Joins the modules in `page/` into the scripts that each document runs, so that a build needs no
+//! JavaScript tools.
 //!
-//! Each module becomes a function that runs once and returns its exports. That takes only these forms, at the start of
-//! a line: `import { a, b } from "./name.js"`, `export function`, `export async function` and `export const`.
-//! Indentation and comments of one line are left out, so no string that spans lines may depend on those.
+//! Each module becomes a function that runs once and returns its exports. That takes only these
+//! forms, at the start of a line: `import { a, b } from "./name.js"`, `export function`, `export
+//! async function` and `export const`. Indentation and comments of one line are left out, so no
+//! string that spans lines may depend on those.
 
 use crate::page::api::Start;
 use crate::page::call::{API_OBJECT, as_source};
@@ -44,7 +46,8 @@ const MODULES: &[(&str, &str)] = modules![
     "index",
 ];
 
-/// Each of these files is one function that runs in the page's own world, and takes the channel's name.
+/// Each of these files is one function that runs in the page's own world, and takes the channel's
+/// name.
 const MAIN_WORLD: &[(&str, &str)] = modules!["main-world/timers", "main-world/copy"];
 
 /// How a second run of the script in the same world fails, which does no harm.

@@ -30,8 +30,8 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
-    /// The protocol passes a node only as an argument of its own. So the plain values go first, as one object, and a
-    /// small function puts the nodes back under their names.
+    /// The protocol passes a node only as an argument of its own. So the plain values go first, as
+    /// one object, and a small function puts the nodes back under their names.
     pub fn of<C: PageCall>(call: &C) -> Self {
         let mut values = Map::new();
         let mut nodes = Vec::new();
@@ -89,8 +89,8 @@ fn as_nodes(value: &Value) -> Option<Vec<Argument>> {
     items.iter().map(as_node).collect()
 }
 
-/// Turns a deeply serialized value, in which each level is `{ type, value }`, into plain JSON. A node becomes the
-/// browser's description of it, or null where it occurs for the second time.
+/// Turns a deeply serialized value, in which each level is `{ type, value }`, into plain JSON. A
+/// node becomes the browser's description of it, or null where it occurs for the second time.
 pub(crate) fn plain_json(mut serialized: Value) -> Value {
     let value = serialized["value"].take();
     match (serialized["type"].as_str(), value) {

@@ -13,7 +13,8 @@ use serde_json::Value;
 use std::time::Duration;
 use tokio::time::timeout;
 
-/// Shorter than the time after which a page counts as stuck, so that an endless script is ended by its own call.
+/// Shorter than the time after which a page counts as stuck, so that an endless script is ended by
+/// its own call.
 const SCRIPT_LIMIT: Duration = Duration::from_secs(9);
 
 /// In UTF-16 units of JSON. Parsed, a result takes some twenty times its length.
@@ -42,8 +43,9 @@ impl<'t> Evaluator<'t> {
         Self { frames, health }
     }
 
-    /// A function is called and a promise is awaited. With a node, that is `el`, `this` and a function's argument.
-    /// The script runs in this document or nowhere, wherever the tab has gone since it was judged.
+    /// A function is called and a promise is awaited. With a node, that is `el`, `this` and a
+    /// function's argument. The script runs in this document or nowhere, wherever the tab has gone
+    /// since it was judged.
     pub async fn evaluate(
         self,
         source: &str,

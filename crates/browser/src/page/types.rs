@@ -12,7 +12,8 @@ use serde_json::Value;
     rename_all_fields = "camelCase"
 )]
 pub(crate) enum Report {
-    /// The content of a password field after a keystroke. A public one is a word that the page showed anyway.
+    /// The content of a password field after a keystroke. A public one is a word that the page
+    /// showed anyway.
     Password {
         value: String,
         is_public: bool,
@@ -51,8 +52,8 @@ impl PageNode {
     }
 }
 
-/// What script knows of a document, and a capture of it does not show. A node that is in two of the lists
-/// is `None` in the second.
+/// What script knows of a document, and a capture of it does not show. A node that is in two of the
+/// lists is `None` in the second.
 #[derive(Deserialize)]
 pub(crate) struct CaptureHints {
     /// Half-checked boxes.
@@ -238,7 +239,8 @@ pub struct Survey {
     /// Tells the input's element from all others of its document.
     pub element: u64,
     pub label: String,
-    /// For each selector, whether the input's element is within a match, and whether any match shows.
+    /// For each selector, whether the input's element is within a match, and whether any match
+    /// shows.
     pub within: Vec<bool>,
     pub shown: Vec<bool>,
 }

@@ -1,4 +1,5 @@
-//! Reads a wallet's page, and limits or makes input to it. What any of that means is for the engine to say.
+//! Reads a wallet's page, and limits or makes input to it. What any of that means is for the engine
+//! to say.
 
 use crate::error::Result;
 use crate::page::api::{ArmGate, PressNextStep, ShownBy, SurveyWallet};

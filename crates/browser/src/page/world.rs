@@ -100,7 +100,8 @@ impl World {
         }
     }
 
-    /// Notes for good that a password has been in one of its fields. It is a secret unless an agent typed it.
+    /// Notes for good that a password has been in one of its fields. It is a secret unless an agent
+    /// typed it.
     pub fn note_password(&self, is_secret: bool) {
         let mut facts = self.facts.lock();
         facts.had_password = true;

@@ -54,7 +54,8 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `emit` is called on the thread that reads from the browser, before any reply that follows the event.
+    /// `emit` is called on the thread that reads from the browser, before any reply that follows
+    /// the event.
     pub async fn launch(
         options: LaunchOptions,
         emit: impl Fn(Event) + Send + 'static,
@@ -288,7 +289,8 @@ impl Browser {
         self.interceptor.set_hosts(hosts).await
     }
 
-    /// From now on the site's documents report what they find in storage. `site` is a host, with its subdomains.
+    /// From now on the site's documents report what they find in storage. `site` is a host, with
+    /// its subdomains.
     pub fn watch_storage(&self, site: &str) {
         self.watched.add(site, || {
             self.tabs()

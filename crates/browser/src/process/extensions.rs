@@ -50,8 +50,8 @@ impl<'b> Extensions<'b> {
         }
     }
 
-    /// Reloading in developer mode makes the browser keep it, with its alarms and granted permissions.
-    /// It loses the access to local files that an unpacked extension has by default.
+    /// Reloading in developer mode makes the browser keep it, with its alarms and granted
+    /// permissions. It loses the access to local files that an unpacked extension has by default.
     pub async fn keep(self, id: &str) -> Result<()> {
         let script = "async (id) => {
             await chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true });

@@ -4,7 +4,8 @@ use crate::tab::Tab;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// How long a tab keeps the front, so that tabs which are used in turn do not swap places at each call.
+/// How long a tab keeps the front, so that tabs which are used in turn do not swap places at each
+/// call.
 const KEEP_FRONT: Duration = Duration::from_secs(10);
 
 /// Wakes a tab, and in front unless that would disturb another.
@@ -22,7 +23,8 @@ pub(super) fn wake_in_front(tab: &Tab, all: &[Arc<Tab>]) {
 }
 
 fn would_disturb(tab: &Tab, other: &Tab) -> bool {
-    // Popups close when the active tab changes, and a wallet may reject its request when the focus leaves it.
+    // Popups close when the active tab changes, and a wallet may reject its request when the focus
+    // leaves it.
     if other.extension().is_some() {
         return true;
     }

@@ -19,7 +19,8 @@ pub struct LaunchOptions {
     pub downloads: PathBuf,
     /// Held for as long as any process of the browser lives.
     pub lock: PathBuf,
-    /// Chromium deletes every cookie if this differs from the last run, so the profile's owner records it.
+    /// Chromium deletes every cookie if this differs from the last run, so the profile's owner
+    /// records it.
     pub password_store: String,
     pub screen: Screen,
     pub low_memory: bool,
@@ -88,7 +89,8 @@ const DISABLED_FEATURES: &[&str] = &[
 const LEAN_DISABLED_FEATURES: [&str; 2] =
     ["SpareRendererForSitePerProcess", "AudioServiceOutOfProcess"];
 
-/// PDFs download instead of opening in a viewer, and the browser neither keeps nor fills in passwords.
+/// PDFs download instead of opening in a viewer, and the browser neither keeps nor fills in
+/// passwords.
 const FIRST_PREFERENCES: &str = r#"{
   "plugins": {"always_open_pdf_externally": true},
   "credentials_enable_service": false,
@@ -132,7 +134,8 @@ impl LaunchOptions {
                 command.args(["--headless", "--screen-info={1920x1080}"]);
             }
         }
-        // On Linux the last selection is a second clipboard of the owner's, which a middle click pastes.
+        // On Linux the last selection is a second clipboard of the owner's, which a middle click
+        // pastes.
         let settings = vec!["middleClickPasteAllowed=false"];
         // A window's name can hold a token, and would go along to wherever an agent navigates.
         let enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
@@ -163,7 +166,8 @@ fn prepare_profile(profile: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Drains the browser's error output and ends with its last lines. They are not logged, as they can quote pages.
+/// Drains the browser's error output and ends with its last lines. They are not logged, as they can
+/// quote pages.
 pub(crate) fn stderr_tail(
     errors: impl Read + Send + 'static,
 ) -> tokio::sync::oneshot::Receiver<String> {

@@ -15,8 +15,8 @@ pub fn forget_tabs(profile: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Every origin in the browser's history, and perhaps some that were deleted from it. The database holds addresses as
-/// plain text, so they are found without a library that can read it.
+/// Every origin in the browser's history, and perhaps some that were deleted from it. The database
+/// holds addresses as plain text, so they are found without a library that can read it.
 pub fn visited_origins(profile: &Path) -> io::Result<BTreeSet<String>> {
     let files = ["History", "History-wal", "History-journal"]
         .map(|name| profile.join("Default").join(name));

@@ -1,4 +1,5 @@
-//! Prepares a tab or a frame's process for Marlin: the events to send, and the scripts for each document.
+//! Prepares a tab or a frame's process for Marlin: the events to send, and the scripts for each
+//! document.
 
 use crate::page::bundle::{ISOLATED_SCRIPT, MAIN_WORLD_SCRIPT};
 use crate::page::world::WORLD_NAME;
@@ -14,7 +15,8 @@ const NETWORK: EnableNetwork = EnableNetwork {
     max_post_data_size: 16 << 10,
 };
 
-/// A page holds these at their start even if we do not attach to them, so each must be attached and let go.
+/// A page holds these at their start even if we do not attach to them, so each must be attached and
+/// let go.
 pub(super) const WORKERS: [&str; 2] = ["worker", "worklet"];
 
 /// Targets wait for us before they run, so no script or request of theirs is missed.

@@ -1,7 +1,9 @@
-//! Receives every event from the browser: attaches to tabs and frames, and passes each event to its tab.
+//! Receives every event from the browser: attaches to tabs and frames, and passes each event to its
+//! tab.
 //!
-//! It runs on the thread that reads the pipe. The engine is told of a dialog, a crash, or a tab's start or end before
-//! the tab's own state changes, so that a call which that change ends can report it.
+//! It runs on the thread that reads the pipe. The engine is told of a dialog, a crash, or a tab's
+//! start or end before the tab's own state changes, so that a call which that change ends can
+//! report it.
 
 use crate::downloads::outcome::Download;
 use crate::downloads::tracker::DownloadTracker;
@@ -35,7 +37,8 @@ pub(super) struct TargetManager {
     /// A tab has one session for each of its processes and workers.
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
-    /// The last tab that came with an address already, and when. It may replace one that is being discarded.
+    /// The last tab that came with an address already, and when. It may replace one that is being
+    /// discarded.
     possible_replacement: Option<(Arc<Tab>, Instant)>,
     /// The popups and side panels that we have asked to attach to.
     embedded: HashSet<String>,
@@ -129,7 +132,8 @@ impl TargetManager {
             self.tabs.announce_change();
             return;
         }
-        // A popup or a side panel becomes a page only after it has opened, so the browser does not attach us to it.
+        // A popup or a side panel becomes a page only after it has opened, so the browser does not
+        // attach us to it.
         let is_embedded = session.id().is_none()
             && info.r#type == "page"
             && info.url.starts_with(EXTENSION_SCHEME);
@@ -189,7 +193,8 @@ impl TargetManager {
         if opener.is_some() || self.embedded.contains(&info.target_id) {
             return opener;
         }
-        // A tab that an extension makes has no opener, so its page at which an agent is acting stands in.
+        // A tab that an extension makes has no opener, so its page at which an agent is acting
+        // stands in.
         self.tab_where(|tab| {
             let Some(extension) = tab.extension() else {
                 return false;
@@ -297,7 +302,8 @@ impl TargetManager {
         }
     }
 
-    /// Marks a request for a document as a form's, if any tab has just sent a GET form to its address.
+    /// Marks a request for a document as a form's, if any tab has just sent a GET form to its
+    /// address.
     fn match_get_form(&self, tab: &Tab, sent: &RequestSent) {
         if sent.r#type == "Document"
             && let Some((address, _)) = sent.request.url.split_once('?')

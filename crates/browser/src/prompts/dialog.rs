@@ -5,7 +5,8 @@ pub const RESEND: &str = "resend";
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Dialog {
-    /// `alert`, `confirm`, `prompt`, `beforeunload`, or `resend` with the form's address as its message.
+    /// `alert`, `confirm`, `prompt`, `beforeunload`, or `resend` with the form's address as its
+    /// message.
     pub kind: String,
     pub message: String,
     pub suggestion: String,

@@ -1,4 +1,5 @@
-//! Tracks which of a tab's documents are a server's answer to a form, so that loading them again would resend it.
+//! Tracks which of a tab's documents are a server's answer to a form, so that loading them again
+//! would resend it.
 
 use marlin_cdp::events::Event;
 use std::collections::HashMap;
@@ -27,7 +28,8 @@ struct FrameForms {
 pub(super) struct FormTracker {
     top: String,
     frames: HashMap<String, FrameForms>,
-    /// Where the page's last GET form goes, and when it left. The browser does not say so if that is in another tab.
+    /// Where the page's last GET form goes, and when it left. The browser does not say so if that
+    /// is in another tab.
     last_get_form: Option<(String, Instant)>,
 }
 
@@ -48,7 +50,8 @@ impl FormTracker {
         self.frames.get(&self.top)?.shown
     }
 
-    /// The browser resends the forms of a tab that it restores, in frames too, but never a POST at the top.
+    /// The browser resends the forms of a tab that it restores, in frames too, but never a POST at
+    /// the top.
     pub fn would_resend_if_restored(&self) -> bool {
         self.frames.iter().any(|(id, frame)| match frame.shown {
             Some(FormMethod::Get) => true,

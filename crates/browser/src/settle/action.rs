@@ -1,5 +1,5 @@
-//! One action on a tab, from before its input until its effects have been seen. Dropping it ends the action, however
-//! the call ended.
+//! One action on a tab, from before its input until its effects have been seen. Dropping it ends
+//! the action, however the call ended.
 
 use crate::error::Result;
 use crate::network::Network;
@@ -22,7 +22,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
-/// A longer pause than this, in milliseconds, is handed to the caller, who may look at the page in the meantime.
+/// A longer pause than this, in milliseconds, is handed to the caller, who may look at the page in
+/// the meantime.
 const LONG_PAUSE: f64 = 350.0;
 /// How long a page that has just loaded may wait for each of its requests.
 const REQUEST_WAIT_AFTER_LOAD: Duration = Duration::from_secs(1);
@@ -50,7 +51,8 @@ impl Settler<'_> {
         action
     }
 
-    /// Follows the effects here of something that was done elsewhere, such as in the tab that opened this one.
+    /// Follows the effects here of something that was done elsewhere, such as in the tab that
+    /// opened this one.
     pub fn follow(self, began: Instant) -> Action {
         let tab = Services {
             lock: self.lock.clone(),
@@ -64,7 +66,8 @@ impl Settler<'_> {
         Action::new(Arc::new(tab), began)
     }
 
-    /// Waits for the timers of earlier edits and what they set off, so that a later input is not credited with it.
+    /// Waits for the timers of earlier edits and what they set off, so that a later input is not
+    /// credited with it.
     pub async fn let_timers_run(self) -> Result<()> {
         let Some(due) = self.effects.edit_timer() else {
             return Ok(());
@@ -187,8 +190,8 @@ impl Action {
             || self.print_asked
     }
 
-    /// Keeps an edit's timers for [`Settler::let_timers_run`]. A click's are not waited for, as one may take "Undo"
-    /// away.
+    /// Keeps an edit's timers for [`Settler::let_timers_run`]. A click's are not waited for, as one
+    /// may take "Undo" away.
     pub fn keep_timers(&self) {
         self.tab.effects.extend_edit_timer(self.last_near_timer);
     }
@@ -254,16 +257,16 @@ impl Action {
         settled.map(drop)
     }
 
-    /// Settles once more, through long pauses. A page that looks unfinished is also given a few frames, for the work
-    /// that cannot be seen coming, and its later timers.
+    /// Settles once more, through long pauses. A page that looks unfinished is also given a few
+    /// frames, for the work that cannot be seen coming, and its later timers.
     pub async fn settle_fully(&mut self, looks_unfinished: bool) -> Result<Unsettled> {
         self.waits_out_pauses = true;
         self.looks_unfinished = looks_unfinished;
         self.settle(if looks_unfinished { 2 } else { 0 }).await
     }
 
-    /// Waits in turn for the browser and for the documents, until neither has work of this action left. The documents
-    /// first let so many animation frames pass.
+    /// Waits in turn for the browser and for the documents, until neither has work of this action
+    /// left. The documents first let so many animation frames pass.
     pub async fn settle(&mut self, mut frames: u8) -> Result<Unsettled> {
         let tab = self.tab.clone();
         let mut limit = *self
@@ -282,7 +285,8 @@ impl Action {
             }
 
             let documents = self.ask_documents(frames, limit).await;
-            // Input is over once its handlers have run, which the first answer from the documents proves.
+            // Input is over once its handlers have run, which the first answer from the documents
+            // proves.
             tab.activity.set_phase(Phase::Following);
             let mut changes = tab.lock.subscribe();
             let out_of_time = Instant::now() >= limit;
@@ -314,7 +318,8 @@ impl Action {
         }
     }
 
-    /// If the browser has something of this action to report, waits for its next event and returns true.
+    /// If the browser has something of this action to report, waits for its next event and returns
+    /// true.
     async fn wait_for_browser(&self, limit: Instant) -> bool {
         let Some(deadline) = self.next_browser_deadline() else {
             return false;
@@ -369,7 +374,8 @@ impl Action {
         schedule
     }
 
-    /// When to stop waiting for the first of the things that the browser will report, if there is any.
+    /// When to stop waiting for the first of the things that the browser will report, if there is
+    /// any.
     fn next_browser_deadline(&self) -> Option<Instant> {
         let tab = &self.tab;
         tab.lock.atomically(|| {

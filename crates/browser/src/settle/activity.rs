@@ -1,4 +1,5 @@
-//! Who is acting on a tab right now. Whatever the page does is credited to an agent, a person or the page by this.
+//! Who is acting on a tab right now. Whatever the page does is credited to an agent, a person or
+//! the page by this.
 
 use crate::tab::state_lock::{Observed, StateLock};
 use std::time::Duration;
@@ -62,7 +63,8 @@ impl Activity {
         self.state.until(|state| state.phase == Phase::Input).await;
     }
 
-    /// Marks work that sends no input, so that a dialog which breaks into it is not taken for that input's effect.
+    /// Marks work that sends no input, so that a dialog which breaks into it is not taken for that
+    /// input's effect.
     pub(crate) async fn while_aiming<T>(&self, work: impl Future<Output = T>) -> T {
         self.state.update(|state| state.is_aiming = true);
         let found = work.await;
@@ -70,7 +72,8 @@ impl Activity {
         found
     }
 
-    /// Whether the action was cut short while it looked for its element, before it had sent the input.
+    /// Whether the action was cut short while it looked for its element, before it had sent the
+    /// input.
     pub fn was_aiming(&self) -> bool {
         self.state.read(|state| state.is_aiming)
     }

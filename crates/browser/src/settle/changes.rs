@@ -17,7 +17,8 @@ impl<'t> PageChanges<'t> {
         Self { frames, effects }
     }
 
-    /// Ends when the document differs from its last capture, or after `most` for changes that cannot be observed.
+    /// Ends when the document differs from its last capture, or after `most` for changes that
+    /// cannot be observed.
     pub async fn next_change(self, most: Duration) {
         let call = NextChange {
             most_ms: most.as_millis() as u64,
@@ -34,7 +35,8 @@ impl<'t> PageChanges<'t> {
             .await;
     }
 
-    /// Ends once the document has changed and then stood still, has not changed for `first`, or has opened a popup.
+    /// Ends once the document has changed and then stood still, has not changed for `first`, or has
+    /// opened a popup.
     pub async fn until_quiet(self, first: Duration) {
         let began = Instant::now();
         tokio::select! {

@@ -1,5 +1,6 @@
-//! What a page has set off outside its documents: popups, downloads, socket messages, copies and file choosers.
-//! Each is kept with its time, so that an action counts only what came after it began.
+//! What a page has set off outside its documents: popups, downloads, socket messages, copies and
+//! file choosers. Each is kept with its time, so that an action counts only what came after it
+//! began.
 
 use crate::settle::activity::Phase;
 use crate::settle::schedule::SETTLE_LIMIT;
@@ -62,7 +63,8 @@ impl Effects {
         });
     }
 
-    /// When to stop waiting for each thing that has been announced or begun since then, and has not ended.
+    /// When to stop waiting for each thing that has been announced or begun since then, and has not
+    /// ended.
     pub(super) fn deadlines(&self, since: Instant) -> Vec<Instant> {
         self.state.read(|state| {
             let announced = [
@@ -106,7 +108,8 @@ impl Effects {
             .await;
     }
 
-    /// A navigation that began then has turned into a download, which the browser may have reported already.
+    /// A navigation that began then has turned into a download, which the browser may have reported
+    /// already.
     pub(crate) fn navigation_became_download(&self, began: Instant) {
         self.state.update(|state| {
             if state.last_download < Some(began) {

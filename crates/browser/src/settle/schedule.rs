@@ -1,4 +1,5 @@
-//! Decides which of a page's timers, animations and loading frames belong to an action, and how long to wait for them.
+//! Decides which of a page's timers, animations and loading frames belong to an action, and how
+//! long to wait for them.
 
 use crate::page::types::{PendingWork, Timer};
 use crate::tab::frame_tree::{Frame, Loading};
@@ -51,7 +52,8 @@ pub(super) struct Schedule {
 /// What the action knows that the documents do not.
 #[derive(Clone, Copy)]
 pub(super) struct Circumstances {
-    /// The documents have changed lately. A loop that changes nothing, as on a canvas, is not worth following.
+    /// The documents have changed lately. A loop that changes nothing, as on a canvas, is not worth
+    /// following.
     pub is_changing: bool,
     pub looks_unfinished: bool,
 }
@@ -101,7 +103,8 @@ impl Schedule {
         let age_when_due = age + timer.left;
         let loop_is_young = age_when_due <= horizon.repetition;
         if timer.frame {
-            // A frame that is off screen gets no animation frames, so one that is long overdue will not come.
+            // A frame that is off screen gets no animation frames, so one that is long overdue will
+            // not come.
             let may_come = timer.left > -100.0;
             self.needs_frame |=
                 may_come && (!timer.repeats || loop_is_young && circumstances.is_changing);

@@ -6,7 +6,8 @@ use serde_json::json;
 /// Chromium writes cookies every 30 s, or once this many changes are waiting.
 const COOKIE_BATCH: usize = 512;
 
-/// No command asks for a write, so this one changes a cookie of no site until a batch is full, and leaves it expired.
+/// No command asks for a write, so this one changes a cookie of no site until a batch is full, and
+/// leaves it expired.
 pub(crate) fn flush_command() -> SetCookies {
     // Each new value is a removal and an addition.
     let last = COOKIE_BATCH / 2;

@@ -46,8 +46,8 @@ impl<'t> SiteData<'t> {
         Ok(())
     }
 
-    /// A hash for each cookie and stored key of the page that is named like a session's. They tell whether a site's idea
-    /// of its visitor has changed, and no value has to leave here.
+    /// A hash for each cookie and stored key of the page that is named like a session's. They tell
+    /// whether a site's idea of its visitor has changed, and no value has to leave here.
     pub async fn session_marks(self) -> Result<HashSet<u64>> {
         let hash = |text: String| BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
         let mut marks = HashSet::new();

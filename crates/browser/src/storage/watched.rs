@@ -1,4 +1,5 @@
-//! The sites whose documents report what they find in storage as they arrive. No session misses one of them.
+//! The sites whose documents report what they find in storage as they arrive. No session misses one
+//! of them.
 
 use crate::page::api::NoteArrival;
 use crate::page::call::as_source;
@@ -30,7 +31,8 @@ impl WatchedSites {
         }
     }
 
-    /// Tells the present sessions of one more site. They are listed under the lock, so none is set up in between.
+    /// Tells the present sessions of one more site. They are listed under the lock, so none is set
+    /// up in between.
     pub fn add(&self, site: &str, sessions: impl FnOnce() -> Vec<Session>) {
         let mut sites = self.0.lock();
         if sites.len() > MOST_LISTED || !sites.insert(site.to_owned()) {

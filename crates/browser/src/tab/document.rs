@@ -10,10 +10,12 @@ pub struct Document {
     pub parent: Option<DocumentId>,
     /// The security origin. One that has none, as in a sandbox, has the text `://`.
     pub origin: String,
-    /// The origins of the documents around it, the top one last. The browser keeps storage apart by them.
+    /// The origins of the documents around it, the top one last. The browser keeps storage apart by
+    /// them.
     pub ancestors: Vec<String>,
     pub url: String,
-    /// A password that no agent typed has been in a field. The page's script or its undo history may keep that for good.
+    /// A password that no agent typed has been in a field. The page's script or its undo history
+    /// may keep that for good.
     pub had_secret: bool,
 }
 

@@ -1,5 +1,5 @@
-//! The frames of a tab, across all of its processes: how they nest, how far each has loaded, and its world.
-//! It is made from events alone, and always has the top frame.
+//! The frames of a tab, across all of its processes: how they nest, how far each has loaded, and
+//! its world. It is made from events alone, and always has the top frame.
 
 use crate::page::world::{WORLD_NAME, World};
 use marlin_cdp::events::Event;
@@ -40,7 +40,8 @@ pub(crate) struct Frame {
     is_page_initiated: bool,
     /// The address that was last asked for, which is where a redirect comes from.
     requested: String,
-    /// A navigation has brought a document that has not reported yet. A `javascript:` address makes one with none.
+    /// A navigation has brought a document that has not reported yet. A `javascript:` address makes
+    /// one with none.
     has_navigated: bool,
     has_context: bool,
     /// The page's own world, until Marlin's has come to take it.

@@ -1,4 +1,5 @@
-//! A tab's frames, and the way to their documents. A node or a document that has gone is never taken for another.
+//! A tab's frames, and the way to their documents. A node or a document that has gone is never
+//! taken for another.
 
 use crate::error::{Error, Obstacle, Result};
 use crate::page::call::PageCall;
@@ -16,7 +17,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::timeout;
 
-/// How long a frame in another process may take to answer, so that it cannot hold up the whole page.
+/// How long a frame in another process may take to answer, so that it cannot hold up the whole
+/// page.
 pub(crate) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// How long a server may take to begin its answer to a navigation.
 pub(crate) const SERVER_LIMIT: Duration = Duration::from_secs(25);
@@ -223,7 +225,8 @@ impl Frames {
         self.tree.until_some(|tree| tree.top().world.clone()).await
     }
 
-    /// Waits until the tab is not on its way to another document. A server that takes too long is given up.
+    /// Waits until the tab is not on its way to another document. A server that takes too long is
+    /// given up.
     pub async fn committed(&self) -> Result<()> {
         if timeout(SERVER_LIMIT, self.until(|tree| !tree.top_is_leaving()))
             .await
@@ -235,8 +238,8 @@ impl Frames {
         Ok(())
     }
 
-    /// Runs work in the present document, or gives `None` once the tab starts on its way to another. Chromium holds
-    /// all commands to a page back from then on.
+    /// Runs work in the present document, or gives `None` once the tab starts on its way to
+    /// another. Chromium holds all commands to a page back from then on.
     pub(crate) async fn unless_leaving<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
@@ -289,7 +292,8 @@ impl Frames {
         }
     }
 
-    /// Makes a call that waits for something in the top document. Another document ends the wait too.
+    /// Makes a call that waits for something in the top document. Another document ends the wait
+    /// too.
     pub(crate) async fn wait_in_page(&self, call: impl PageCall<Reply = ()>) {
         drop(self.committed().await);
         let waiting = async { self.top_world().await.call(call).await };

@@ -1,4 +1,5 @@
-//! Whether a tab's page is alive and answers. A crash stands until the tab is about to get a new page.
+//! Whether a tab's page is alive and answers. A crash stands until the tab is about to get a new
+//! page.
 
 use crate::error::Result;
 use crate::tab::frames::Frames;
@@ -10,7 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
-/// A page whose main thread answers nothing for this long is stuck. Capturing 100,000 elements takes less.
+/// A page whose main thread answers nothing for this long is stuck. Capturing 100,000 elements
+/// takes less.
 const STUCK_AFTER: Duration = Duration::from_secs(10);
 const PING_AFTER: Duration = Duration::from_millis(500);
 
@@ -73,7 +75,8 @@ impl Health {
         }
     }
 
-    /// Gives the tab a new page, even after a crash. It asks nobody about a form that this would send again.
+    /// Gives the tab a new page, even after a crash. It asks nobody about a form that this would
+    /// send again.
     pub(crate) async fn restart_page(&self) -> Result<()> {
         self.forgive_crash();
         self.frames.expect_navigation();
@@ -108,7 +111,8 @@ impl Health {
         }
     }
 
-    /// Chromium holds commands back while a navigation waits for its server, so that counts as an answer.
+    /// Chromium holds commands back while a navigation waits for its server, so that counts as an
+    /// answer.
     pub(crate) async fn answers_within(&self, limit: Duration) -> bool {
         self.frames.until(|tree| !tree.top_is_leaving()).await;
         let ping = self.frames.session().send(Evaluate {

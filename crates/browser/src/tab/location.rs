@@ -1,4 +1,5 @@
-//! Where a tab is: its address and title. The address changes only when the top frame has navigated.
+//! Where a tab is: its address and title. The address changes only when the top frame has
+//! navigated.
 
 use crate::tab::frames::Frames;
 use crate::tab::state_lock::{Observed, StateLock};

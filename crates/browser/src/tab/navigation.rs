@@ -133,7 +133,8 @@ impl<'t> Navigator<'t> {
         Ok(())
     }
 
-    /// Clears whatever would keep the tab from leaving its page: a dialog, a slow server or an endless script.
+    /// Clears whatever would keep the tab from leaving its page: a dialog, a slow server or an
+    /// endless script.
     pub async fn prepare_to_leave(self) {
         if self.prompts.dialog().is_some() {
             drop(self.prompts.answer_dialog(false, None).await);
@@ -155,7 +156,8 @@ impl<'t> Navigator<'t> {
         }
     }
 
-    /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment of a new one.
+    /// True of a tab that crashed, was discarded, or was restored but never shown, and for a moment
+    /// of a new one.
     pub fn has_no_page(self) -> bool {
         self.lock.atomically(|| {
             let is_empty = self
@@ -167,8 +169,8 @@ impl<'t> Navigator<'t> {
         })
     }
 
-    /// Loads the page again, if the tab has none. A new tab is waited for, because Chromium can crash it if a
-    /// navigation overtakes its setup.
+    /// Loads the page again, if the tab has none. A new tab is waited for, because Chromium can
+    /// crash it if a navigation overtakes its setup.
     pub async fn revive(self) -> Result<()> {
         let may_be_new =
             !self.health.has_crashed() && !self.prompts.shows_form_result() && self.has_no_page();
@@ -194,7 +196,8 @@ impl<'t> Navigator<'t> {
             .await
     }
 
-    /// Only its request shows whether a restored tab's page was a POST, so no service worker may answer in its place.
+    /// Only its request shows whether a restored tab's page was a POST, so no service worker may
+    /// answer in its place.
     async fn load_lost_page(self) -> Result<()> {
         let history = self.session().send(GetHistory {}).await?;
         let entry = history.entries.get(history.current_index);
@@ -214,13 +217,15 @@ impl<'t> Navigator<'t> {
         loaded
     }
 
-    /// Waits for all of a page that the browser began to load by itself, as it does with the tabs that it restores.
+    /// Waits for all of a page that the browser began to load by itself, as it does with the tabs
+    /// that it restores.
     pub async fn finish_loading(self) -> Result<()> {
         let since = self.frames.read(|tree| tree.top().since);
         let mut action = self.settler.follow(since.unwrap_or_else(Instant::now));
         let loading = async {
             self.frames.committed().await?;
-            // The page may have arrived before we attached, and then no event has told that it is being parsed.
+            // The page may have arrived before we attached, and then no event has told that it is
+            // being parsed.
             self.frames
                 .wait_in_page(UntilParsed {
                     most_ms: SETTLE_LIMIT.as_millis() as u64,
@@ -231,7 +236,8 @@ impl<'t> Navigator<'t> {
         self.watchdog().unless_blocked(loading).await
     }
 
-    /// Starts a navigation, and waits for all of the page. It waits after a failure too, for the error page.
+    /// Starts a navigation, and waits for all of the page. It waits after a failure too, for the
+    /// error page.
     pub async fn load(self, start: impl Future<Output = Result<()>>) -> Result<()> {
         let mut action = self.settler.follow(Instant::now());
         let loading = async {

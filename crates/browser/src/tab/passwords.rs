@@ -1,5 +1,5 @@
-//! Which of a tab's documents have had a password in a field, and whose it was. A password counts as a secret unless
-//! an agent typed it in this tab.
+//! Which of a tab's documents have had a password in a field, and whose it was. A password counts
+//! as a secret unless an agent typed it in this tab.
 
 use crate::error::Result;
 use crate::page::api::{AdoptPassword, HeldPasswords, MarkScripted, RevealsPassword};
@@ -27,7 +27,8 @@ impl Passwords {
         }
     }
 
-    /// Gives all the password fields that a document has ever had. The page's guard learns of the new ones.
+    /// Gives all the password fields that a document has ever had. The page's guard learns of the
+    /// new ones.
     pub(crate) async fn learn_fields(
         &self,
         world: &Arc<World>,
@@ -89,7 +90,8 @@ impl Passwords {
             .read(|tree| tree.worlds().any(|world| world.had_password()))
     }
 
-    /// Looks for a password that no capture has seen yet, and tells whether the document has one of anybody's.
+    /// Looks for a password that no capture has seen yet, and tells whether the document has one of
+    /// anybody's.
     pub async fn check_passwords(&self, document: DocumentId) -> Result<bool> {
         let held = self
             .frames

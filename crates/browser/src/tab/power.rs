@@ -1,4 +1,5 @@
-//! Keeps the tabs that agents use at full speed, and freezes idle ones. A frozen page loses nothing.
+//! Keeps the tabs that agents use at full speed, and freezes idle ones. A frozen page loses
+//! nothing.
 
 use crate::capture::mirror::drop_mirrors;
 use crate::network::Network;
@@ -81,8 +82,8 @@ impl Power {
         }
     }
 
-    /// A background tab draws no frames and is slow to take input, unless it believes it has the focus and a
-    /// screencast runs.
+    /// A background tab draws no frames and is slow to take input, unless it believes it has the
+    /// focus and a screencast runs.
     pub fn wake(&self) {
         self.activate(PowerState::Awake);
     }
@@ -143,7 +144,8 @@ impl Power {
         }
     }
 
-    /// Freezes a background page and frees its garbage, unless it is at work or a person may be looking at it.
+    /// Freezes a background page and frees its garbage, unless it is at work or a person may be
+    /// looking at it.
     pub async fn sleep(&self, may_be_watched: bool) {
         if self.state() != PowerState::Background || !self.idle_check.is_idle() {
             return;

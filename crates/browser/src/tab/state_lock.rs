@@ -1,7 +1,8 @@
 //! Lets a tab's services keep their state private, and still change as one.
 //!
-//! One event can change several services: a navigation changes the frames, the address and the network log. Nobody may
-//! see that half done, so all of a tab's [`Observed`] values share one lock, and one signal for those who wait.
+//! One event can change several services: a navigation changes the frames, the address and the
+//! network log. Nobody may see that half done, so all of a tab's [`Observed`] values share one
+//! lock, and one signal for those who wait.
 
 use parking_lot::{ReentrantMutex, RwLock};
 use std::cell::Cell;
@@ -19,7 +20,8 @@ struct Shared {
 }
 
 impl StateLock {
-    /// No other thread reads or changes the tab's state while `work` runs. It must not block or call the engine.
+    /// No other thread reads or changes the tab's state while `work` runs. It must not block or
+    /// call the engine.
     pub fn atomically<R>(&self, work: impl FnOnce() -> R) -> R {
         let is_outermost = !self.0.is_dirty.is_owned_by_current_thread();
         let is_dirty = self.0.is_dirty.lock();

@@ -31,7 +31,8 @@ pub(crate) fn paint(
     let mut picture = Picture::decode(png)?;
     for mark in marks {
         match *mark {
-            // Wider than the field, because a full-page picture has no scroll bar and shifts the layout.
+            // Wider than the field, because a full-page picture has no scroll bar and shifts the
+            // layout.
             Mark::Mask(field) => picture.fill(
                 to_picture(Rect {
                     left: field.left - 2.0,

@@ -70,8 +70,9 @@ impl<'t> Printer<'t> {
 }
 
 impl Pdf {
-    /// A PDF also holds its title, which may be the address, and each link's target. Those that `is_secret` names are
-    /// overwritten in place, since the file's index counts bytes. Gives what they said.
+    /// A PDF also holds its title, which may be the address, and each link's target. Those that
+    /// `is_secret` names are overwritten in place, since the file's index counts bytes. Gives what
+    /// they said.
     pub fn blank_entries(&mut self, is_secret: impl Fn(&str) -> bool) -> Vec<String> {
         let mut blanked = Vec::new();
         for line in self.bytes.split_mut(|&byte| byte == b'\n') {

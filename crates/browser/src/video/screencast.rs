@@ -18,7 +18,8 @@ impl Screencast {
         Self { tab, frames }
     }
 
-    /// The newest frame that this viewer has not had. A slow viewer skips frames and never falls behind.
+    /// The newest frame that this viewer has not had. A slow viewer skips frames and never falls
+    /// behind.
     pub async fn next(&mut self) -> Arc<VideoFrame> {
         let frames = self.frames.as_mut().expect("it is taken only in the drop");
         loop {

@@ -71,7 +71,8 @@ impl Screencaster {
         self.session.send_no_reply(StopScreencast {});
     }
 
-    /// Each frame is acknowledged at once. Chromium drops those that come while it waits, even the last of a change.
+    /// Each frame is acknowledged at once. Chromium drops those that come while it waits, even the
+    /// last of a change.
     pub(crate) fn handle_frame(&self, frame: &ScreencastFrame) {
         self.session.send_no_reply(AcknowledgeFrame {
             session_id: frame.session_id,

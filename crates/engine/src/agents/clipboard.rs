@@ -1,4 +1,5 @@
-//! Each agent's own clipboard, and the guard against moving a part of a secret, which no scrubber would know.
+//! Each agent's own clipboard, and the guard against moving a part of a secret, which no scrubber
+//! would know.
 
 use super::notice::Notice;
 use super::pages::Pages;
@@ -55,7 +56,8 @@ impl Clipboard {
             .notify(&actor, Notice::NotCopied { tab, reason });
     }
 
-    /// A key in the middle of a secret that a page has put into an editor would make it another text.
+    /// A key in the middle of a secret that a page has put into an editor would make it another
+    /// text.
     pub async fn focus_holds_secret(&self, tab: &Tab) -> bool {
         let scrubber = self.secrets.scrubber(Some(tab.id));
         scrubber.is_active()

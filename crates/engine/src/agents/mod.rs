@@ -1,4 +1,5 @@
-//! What is kept for each agent: its tabs, its refs, the pages as it last saw them, and what it has yet to be told.
+//! What is kept for each agent: its tabs, its refs, the pages as it last saw them, and what it has
+//! yet to be told.
 
 mod clipboard;
 mod notice;

@@ -6,7 +6,8 @@ use marlin_snapshot::{Line, Meaning, NodeKey, Page, Scene};
 use parking_lot::Mutex;
 use std::collections::{HashMap, HashSet};
 
-/// Refs of elements that have gone are swept once a tab has this many, or twice what the last sweep kept.
+/// Refs of elements that have gone are swept once a tab has this many, or twice what the last sweep
+/// kept.
 const FIRST_SWEEP: usize = 1000;
 const MOST_READERS: usize = 16;
 
@@ -55,7 +56,8 @@ struct TabRefs {
     kept: usize,
 }
 
-/// No ref is ever given to a second element, and none is acted on once its element means something else.
+/// No ref is ever given to a second element, and none is acted on once its element means something
+/// else.
 pub(crate) struct Refs(Mutex<Book>);
 
 struct Book {
@@ -78,7 +80,8 @@ impl Refs {
         self.0.lock().next
     }
 
-    /// The ref for a line that an agent is about to read. Refs are made only then, which keeps them short.
+    /// The ref for a line that an agent is about to read. Refs are made only then, which keeps them
+    /// short.
     pub fn show(&self, agent: &str, tab: TabId, line: &Line) -> Ref {
         let Book {
             next,
@@ -130,7 +133,8 @@ impl Refs {
         }
     }
 
-    /// The index of a ref's line, if the element is still there and still means what it did to this agent.
+    /// The index of a ref's line, if the element is still there and still means what it did to this
+    /// agent.
     pub fn verify(&self, agent: &str, reference: Ref, page: &Page) -> Result<usize> {
         let mut book = self.0.lock();
         let entry = book.entries.get_mut(&reference).ok_or(Failure::Gone {
@@ -140,7 +144,8 @@ impl Refs {
         let Reader {
             saw, was_warned, ..
         } = entry.reader(agent).expect("a ref is made by showing it");
-        // A label that ticks would never stand still long enough, so the repeat of a refused call goes through.
+        // A label that ticks would never stand still long enough, so the repeat of a refused call
+        // goes through.
         let holds = |line: &Line| {
             line.meaning.same_as(saw) || *was_warned && line.meaning.same_but_for_digits(saw)
         };

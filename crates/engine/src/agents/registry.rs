@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// Past this, the agent that has been silent longest is forgotten, but first those that have no page. More agents
-/// than tabs fit.
+/// Past this, the agent that has been silent longest is forgotten, but first those that have no
+/// page. More agents than tabs fit.
 const MOST_AGENTS: usize = 256;
 const MOST_NOTICES: usize = 40;
 const FORM_RESULT: &str = "form:";
@@ -251,7 +251,8 @@ impl Agents {
         has_changed
     }
 
-    /// As they are stored. A nameless client that has not called in this run went while the desk was stopped.
+    /// As they are stored. A nameless client that has not called in this run went while the desk
+    /// was stopped.
     pub fn places(&self) -> BTreeMap<String, String> {
         let state = self.0.lock();
         let staying = state
@@ -424,7 +425,8 @@ impl Agents {
         }
     }
 
-    /// Agents that were in the tab go back to its opener, or else to the last of their own that they used.
+    /// Agents that were in the tab go back to its opener, or else to the last of their own that
+    /// they used.
     pub fn tab_closed(&self, id: TabId, opener: Option<TabId>) {
         let State { agents, tabs, .. } = &mut *self.0.lock();
         let audience = tabs.remove(&id).and_then(|tab| tab.audience());

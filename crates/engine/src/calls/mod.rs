@@ -1,4 +1,5 @@
-//! One record for each call. The audit log and the owner's activity list are views of it, and so is a recording.
+//! One record for each call. The audit log and the owner's activity list are views of it, and so is
+//! a recording.
 
 mod activity;
 mod load;

@@ -20,7 +20,8 @@ pub struct CallRecord {
     /// Each ref's element, as the agent knew it when it called.
     pub elements: HashMap<Ref, Line>,
     pub tab: Option<TabId>,
-    /// The element that the call was aimed at, as it was found, and the viewport that it was seen in.
+    /// The element that the call was aimed at, as it was found, and the viewport that it was seen
+    /// in.
     pub target: Option<(Line, Rect)>,
     /// The site that the call is about, once policy has seen it.
     pub origin: Option<String>,

@@ -1,4 +1,5 @@
-//! `accounts.json`: which desk is signed in as whom, and what it may do there. One ledger serves all desks, and holds no password.
+//! `accounts.json`: which desk is signed in as whom, and what it may do there. One ledger serves
+//! all desks, and holds no password.
 
 use super::folder::Desk;
 use crate::reply::{Failure, Result};

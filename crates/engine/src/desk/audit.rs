@@ -1,4 +1,5 @@
-//! `audit.jsonl`: one line for each call that acts, and for each that is refused. It holds no values and no typed text.
+//! `audit.jsonl`: one line for each call that acts, and for each that is refused. It holds no
+//! values and no typed text.
 
 use super::folder::Desk;
 use crate::reply::{Failure, Result};
@@ -80,7 +81,8 @@ pub(crate) fn rotate(desk: &Desk) -> io::Result<()> {
     {
         return Ok(());
     }
-    // Only those before the first gap move, so a rotation that failed halfway loses nothing when it is tried again.
+    // Only those before the first gap move, so a rotation that failed halfway loses nothing when it
+    // is tried again.
     let gap = files
         .iter()
         .position(|path| !path.exists())
@@ -91,7 +93,8 @@ pub(crate) fn rotate(desk: &Desk) -> io::Result<()> {
         .try_for_each(|pair| std::fs::rename(&pair[0], &pair[1]))
 }
 
-/// Marlin 0.1 wrote the next entry straight after a torn one, so a line is read from its last beginning.
+/// Marlin 0.1 wrote the next entry straight after a torn one, so a line is read from its last
+/// beginning.
 fn parse(line: &str) -> Option<Value> {
     serde_json::from_str(&line[line.rfind("{\"format\":").unwrap_or(0)..])
         .ok()

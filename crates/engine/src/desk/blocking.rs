@@ -2,7 +2,8 @@
 
 use crate::reply::{Failure, Result};
 
-/// For work that waits on the disk or keeps a core busy, which on an async worker would hold up other calls.
+/// For work that waits on the disk or keeps a core busy, which on an async worker would hold up
+/// other calls.
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {

@@ -1,5 +1,5 @@
-//! A second record of the next ref and tab id, in the name of an empty file. A file with no content cannot be torn,
-//! and it can be renamed on a full disk.
+//! A second record of the next ref and tab id, in the name of an empty file. A file with no content
+//! cannot be torn, and it can be renamed on a full disk.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -9,7 +9,8 @@ const LARGEST: u64 = 4 << 20;
 const EARLIER: &str = "marlin.log.1";
 
 impl Desk {
-    /// The log is the daemon's standard error, so it is copied and emptied where another file would be renamed.
+    /// The log is the daemon's standard error, so it is copied and emptied where another file would
+    /// be renamed.
     pub fn rotate_log(&self) -> io::Result<()> {
         if !self.log().metadata().is_ok_and(|log| log.len() > LARGEST) {
             return Ok(());

@@ -145,7 +145,8 @@ impl DeskRecord {
         self.write(&self.read(Record::clone))
     }
 
-    /// Puts ids aside in blocks, before they are shown, so that not even a crash leads to one being used twice.
+    /// Puts ids aside in blocks, before they are shown, so that not even a crash leads to one being
+    /// used twice.
     pub async fn reserve(self: &Arc<Self>, next_ref: u64, next_tab: u64) -> Result<()> {
         if self.read(|record| next_ref <= record.next_ref && next_tab <= record.next_tab) {
             return Ok(());

@@ -237,7 +237,8 @@ fn read_document(desk: &Desk) -> Result<DocumentMut> {
     })
 }
 
-/// Reads a value as typed on a command line, where text has no quotes and a list of one has no brackets.
+/// Reads a value as typed on a command line, where text has no quotes and a list of one has no
+/// brackets.
 fn typed_value(key: &str, text: &str) -> Value {
     let parsed = |text: &str| text.trim().parse::<Value>().ok();
     match &Settings::default().entries()[key] {

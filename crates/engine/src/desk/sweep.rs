@@ -162,7 +162,8 @@ struct Bounds {
 }
 
 impl Bounds {
-    /// What is too old, or beyond the newest that fit. What was made before `since` neither goes nor counts.
+    /// What is too old, or beyond the newest that fit. What was made before `since` neither goes
+    /// nor counts.
     fn excess(&self, mut outputs: Vec<Output>, since: Timestamp, now: Timestamp) -> Vec<PathBuf> {
         outputs.retain(|output| output.made > since);
         outputs.sort_by_key(|output| std::cmp::Reverse(output.made));

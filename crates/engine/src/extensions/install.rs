@@ -1,4 +1,5 @@
-//! Fetches a package and puts it in place. An install that fails leaves the earlier version as it was.
+//! Fetches a package and puts it in place. An install that fails leaves the earlier version as it
+//! was.
 
 use super::record::{Extension, NO_WALLET};
 use super::registry::{Extensions, keep};

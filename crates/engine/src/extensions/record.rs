@@ -148,7 +148,8 @@ impl Desk {
         Profile::named(name).is_some()
     }
 
-    /// Clears away what an install left when it was killed, and puts back what that had moved aside.
+    /// Clears away what an install left when it was killed, and puts back what that had moved
+    /// aside.
     pub(super) fn tidy_extensions(&self) -> Result<()> {
         for path in std::fs::read_dir(self.file("extensions"))
             .into_iter()

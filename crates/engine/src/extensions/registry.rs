@@ -134,7 +134,8 @@ impl Extensions {
         Ok(id)
     }
 
-    /// The browser keeps most by itself. One that fails to load must not keep the desk from starting.
+    /// The browser keeps most by itself. One that fails to load must not keep the desk from
+    /// starting.
     pub async fn load_all(&self, browser: &Browser) {
         let enabled = self.all().into_iter().filter(|extension| extension.enabled);
         let mut wanted: Vec<_> = enabled
@@ -152,7 +153,8 @@ impl Extensions {
         }
     }
 
-    /// An earlier release, or the owner in `marlin browse`, may have left an extension with access to local files.
+    /// An earlier release, or the owner in `marlin browse`, may have left an extension with access
+    /// to local files.
     pub async fn take_file_access_away(&self, browser: &Browser) {
         for extension in self.all().iter().filter(|extension| extension.enabled) {
             keep(browser, &extension.id).await;
@@ -160,7 +162,8 @@ impl Extensions {
     }
 }
 
-/// This rests on a private interface of the browser's, and works only for an extension that is switched on.
+/// This rests on a private interface of the browser's, and works only for an extension that is
+/// switched on.
 pub(super) async fn keep(browser: &Browser, id: &str) {
     if let Err(error) = browser.extensions().keep(id).await {
         tracing::warn!("extension {id} will be loaded anew at each start: {error}");

@@ -1,4 +1,5 @@
-//! Judges the requests that write, where a page may have been led to send one somewhere that it should not.
+//! Judges the requests that write, where a page may have been led to send one somewhere that it
+//! should not.
 
 use crate::agents::Agents;
 use crate::desk::{Account, Desk, blocking};
@@ -9,7 +10,8 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use url::Url;
 
-/// No other site posts as an account that may only read, and no redirect takes a sign-in form to another site.
+/// No other site posts as an account that may only read, and no redirect takes a sign-in form to
+/// another site.
 pub(crate) struct PostGuard {
     desk: Desk,
     agents: Arc<Agents>,
@@ -25,7 +27,8 @@ impl PostGuard {
         }
     }
 
-    /// Brings the guard up to date with the ledger, which the owner's commands write directly. Gives the desk's accounts.
+    /// Brings the guard up to date with the ledger, which the owner's commands write directly.
+    /// Gives the desk's accounts.
     pub async fn refresh(&self, browser: &Browser) -> Result<Vec<Account>> {
         let ledger = self.desk.ledger();
         let mut accounts = blocking(move || ledger.accounts()).await?;
@@ -39,7 +42,8 @@ impl PostGuard {
         Ok(accounts)
     }
 
-    /// Has the browser hold the posts that are to be judged. While a page has had a secret, that is all of them.
+    /// Has the browser hold the posts that are to be judged. While a page has had a secret, that is
+    /// all of them.
     pub async fn hold_posts(&self, browser: &Browser) -> Result<()> {
         let host = |account: &Account| {
             Some(
@@ -72,7 +76,8 @@ impl PostGuard {
             .map(|account| format!("{} on {}", account.account, account.platform))
     }
 
-    /// Whether a page of another site, which an agent may have written itself, posts as a read-only account.
+    /// Whether a page of another site, which an agent may have written itself, posts as a read-only
+    /// account.
     pub fn is_forged(&self, request: &HeldRequest) -> bool {
         let is_on =
             |address: &str, site: &str| Url::parse(address).is_ok_and(|url| is_on_site(&url, site));
@@ -91,7 +96,8 @@ impl PostGuard {
         !has_no_agent && !is_from_sign_in
     }
 
-    /// A redirect with status 307 or 308 keeps the request's body, and an agent may have chosen where it leads.
+    /// A redirect with status 307 or 308 keeps the request's body, and an agent may have chosen
+    /// where it leads.
     pub fn would_pass_secret_on(
         request: &HeldRequest,
         tab: &Tab,

@@ -1,4 +1,5 @@
-//! Records where each agent is, so that it finds its page again after a restart, and keeps some pages from coming back.
+//! Records where each agent is, so that it finds its page again after a restart, and keeps some
+//! pages from coming back.
 
 use crate::agents::{Agents, Place, TabUse, is_nameless};
 use crate::desk::{Desk, DeskRecord};
@@ -12,7 +13,8 @@ use std::sync::Arc;
 
 const LONGEST_ADDRESS: usize = 4000;
 
-/// No tab is restored if that would send a form again, or show a secret that the next run does not know.
+/// No tab is restored if that would send a form again, or show a secret that the next run does not
+/// know.
 pub(crate) struct RestoreGuard {
     profile: PathBuf,
     record: Arc<DeskRecord>,
@@ -21,7 +23,8 @@ pub(crate) struct RestoreGuard {
     marker: Mutex<Marker>,
 }
 
-/// A file that is there while the browser's tabs must not be restored after a crash. A stop closes only those concerned.
+/// A file that is there while the browser's tabs must not be restored after a crash. A stop closes
+/// only those concerned.
 struct Marker {
     file: PathBuf,
     is_set: bool,
@@ -118,7 +121,8 @@ impl RestoreGuard {
         let left = self.addresses_left(browser);
         let agents = self.agents.clone();
         let saved = self.record.update(move |record| {
-            // They are read in the writer's turn, so that a slower write cannot put back older ones.
+            // They are read in the writer's turn, so that a slower write cannot put back older
+            // ones.
             record.places = agents.places();
             if !has_ended {
                 record.left = left;
@@ -141,7 +145,8 @@ impl RestoreGuard {
             .collect()
     }
 
-    /// The next run would know a token among an address's parameters by its name, but not one in its path.
+    /// The next run would know a token among an address's parameters by its name, but not one in
+    /// its path.
     fn has_token_in_path(&self, tab: &Tab) -> bool {
         let url = tab.url();
         if !url.starts_with("http") {

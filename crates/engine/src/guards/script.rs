@@ -1,4 +1,5 @@
-//! Keeps an agent's script and the owner's secrets apart. It knows which sites are the owner's, and where script may live on.
+//! Keeps an agent's script and the owner's secrets apart. It knows which sites are the owner's, and
+//! where script may live on.
 
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
@@ -13,7 +14,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use url::Url;
 
-/// Script and a secret are judged under one lock, and each leaves its mark before the other can be judged.
+/// Script and a secret are judged under one lock, and each leaves its mark before the other can be
+/// judged.
 pub(crate) struct ScriptGuard {
     state: Mutex<State>,
     /// Held while `sites.json` is written, and taken before `state`.
@@ -60,7 +62,8 @@ pub(super) fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
         .collect()
 }
 
-/// Chromium's name for the storage that a document uses. In a frame that depends on the sites around it.
+/// Chromium's name for the storage that a document uses. In a frame that depends on the sites
+/// around it.
 fn storage_key(document: &Document) -> String {
     let own = format!("{}/", document.origin);
     let site = site_of(&document.origin);
@@ -166,7 +169,8 @@ impl State {
         mark_scripted(browser, &alive);
     }
 
-    /// The document has been proved clean. If it sees all that script could have touched, so has the site.
+    /// The document has been proved clean. If it sees all that script could have touched, so has
+    /// the site.
     fn note_secret(
         &mut self,
         browser: &Browser,
@@ -209,7 +213,8 @@ impl ScriptGuard {
         })
     }
 
-    /// Gives `verdict` the facts, and marks the site if that passes. The caller saves before it acts.
+    /// Gives `verdict` the facts, and marks the site if that passes. The caller saves before it
+    /// acts.
     pub fn admit<T>(
         &self,
         visitor: Visitor,
@@ -227,8 +232,8 @@ impl ScriptGuard {
         Ok(passed)
     }
 
-    /// Notes a sign-in that a navigation may pass on. If script would get that without the owner's leave, this gives
-    /// the tab that it lives in, and the navigation must not go on.
+    /// Notes a sign-in that a navigation may pass on. If script would get that without the owner's
+    /// leave, this gives the tab that it lives in, and the navigation must not go on.
     pub fn find_eavesdropper(
         &self,
         browser: &Browser,
@@ -282,8 +287,9 @@ impl ScriptGuard {
         self.state.lock().taints.has(site)
     }
 
-    /// Whether the desk may be signed in as the owner on the document's site. Script there could ask one of the owner's
-    /// sites in a frame or a popup for a token, so that makes it the owner's too.
+    /// Whether the desk may be signed in as the owner on the document's site. Script there could
+    /// ask one of the owner's sites in a frame or a popup for a token, so that makes it the owner's
+    /// too.
     pub(super) fn is_owners(&self, site: &str, document: &Document, near: &[Document]) -> bool {
         let sites = &mut self.state.lock().sites;
         if near
@@ -408,7 +414,8 @@ impl ScriptGuard {
         self.state.lock().sites.was_used_unseen()
     }
 
-    /// After the profile was used unseen, each site in its history or with a session's cookie may be the owner's.
+    /// After the profile was used unseen, each site in its history or with a session's cookie may
+    /// be the owner's.
     pub async fn review_profile(
         self: &Arc<Self>,
         browser: &Browser,
@@ -426,7 +433,8 @@ impl ScriptGuard {
         self.save().await
     }
 
-    /// Closes the site's tabs, and erases its cookies and the storage of this origin and of all that had script.
+    /// Closes the site's tabs, and erases its cookies and the storage of this origin and of all
+    /// that had script.
     pub async fn clear_site(
         self: &Arc<Self>,
         browser: &Browser,

@@ -1,4 +1,5 @@
-//! `sites.json`: where the desk may be signed in as the owner, and what the owner has said of script there.
+//! `sites.json`: where the desk may be signed in as the owner, and what the owner has said of
+//! script there.
 
 use crate::desk::Desk;
 use crate::reply::{Failure, Result};
@@ -35,7 +36,8 @@ struct Site {
 #[serde(rename_all = "camelCase")]
 struct File {
     format: u32,
-    /// The profile has been used without Marlin looking on: by an earlier release, or in `marlin browse`.
+    /// The profile has been used without Marlin looking on: by an earlier release, or in `marlin
+    /// browse`.
     used_unseen: bool,
     sites: BTreeMap<String, Site>,
 }

@@ -63,8 +63,8 @@ pub(crate) async fn survey_for_secret(
     })
 }
 
-/// Whether a document of the site has had a secret in a field, or shows one of these passwords. One that does not
-/// answer counts as showing one.
+/// Whether a document of the site has had a secret in a field, or shows one of these passwords. One
+/// that does not answer counts as showing one.
 async fn is_near_secret(
     browser: &Browser,
     site: &str,

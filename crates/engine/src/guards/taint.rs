@@ -1,7 +1,8 @@
 //! Where an agent's script may live on, in a document or in storage.
 //!
-//! Script can make documents in more ways than can be listed. So it taints its whole site, and there every document
-//! counts as reached unless it is proved clean: its server sent it, at a moment when no reached document was alive.
+//! Script can make documents in more ways than can be listed. So it taints its whole site, and
+//! there every document counts as reached unless it is proved clean: its server sent it, at a
+//! moment when no reached document was alive.
 
 use marlin_browser::{Document, TabId};
 use marlin_snapshot::DocumentId;
@@ -181,7 +182,8 @@ mod tests {
     }
 
     proptest! {
-        /// The model: script spreads to every document that lives beside one that has it, and to any that no server sent.
+        /// The model: script spreads to every document that lives beside one that has it, and to
+        /// any that no server sent.
         #[test]
         fn no_document_that_script_can_reach_is_clean(steps in prop::collection::vec((0..4u8, any::<prop::sample::Index>()), 1..30)) {
             let mut taints = Taints::default();

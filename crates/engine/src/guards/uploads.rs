@@ -1,6 +1,8 @@
-//! Gives a page exactly the files that the owner was asked about, and no download with a secret in it.
+//! Gives a page exactly the files that the owner was asked about, and no download with a secret in
+//! it.
 //!
-//! The browser reads a file only when the page sends it, which can be long after. So it gets a private copy.
+//! The browser reads a file only when the page sends it, which can be long after. So it gets a
+//! private copy.
 
 use crate::desk::{Desk, blocking};
 use crate::reply::{Failure, Result};
@@ -109,7 +111,8 @@ impl Uploads {
         .await
     }
 
-    /// For files that the owner has allowed. Gives the paths of the copies, which have these digests.
+    /// For files that the owner has allowed. Gives the paths of the copies, which have these
+    /// digests.
     pub async fn copy(
         &self,
         tab: TabId,

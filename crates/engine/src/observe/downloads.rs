@@ -76,7 +76,8 @@ fn path_without_secret(
         return Err("its file has been moved or deleted since");
     }
     let has_secret = |text: &str| !scrubber.find(text).is_empty();
-    // The file's name may be a cut or altered form of the page's, in which the scrubber would miss the secret.
+    // The file's name may be a cut or altered form of the page's, in which the scrubber would miss
+    // the secret.
     if !has_secret(name) && !has_secret(&file_name(&path)) {
         return Ok(path);
     }

@@ -1,4 +1,5 @@
-//! The browser as one agent has it during a call: its tabs, what it may see of them, and how a reply words that.
+//! The browser as one agent has it during a call: its tabs, what it may see of them, and how a
+//! reply words that.
 
 mod downloads;
 mod events;

@@ -1,4 +1,5 @@
-//! Looks at pages for an agent. All that it gives has passed policy, and has had its secrets taken out.
+//! Looks at pages for an agent. All that it gives has passed policy, and has had its secrets taken
+//! out.
 
 use super::events::Wording;
 use crate::desk::blocking;
@@ -10,7 +11,8 @@ use marlin_snapshot::{Line, NodeKey, Page, Redaction, Refs, Scene};
 use marlin_vault::{MASK, Scrubber, tokens};
 use std::sync::Arc;
 
-/// From this many nodes on, a page is worked on away from the async workers. Below it the hop would cost more.
+/// From this many nodes on, a page is worked on away from the async workers. Below it the hop would
+/// cost more.
 const LARGE_PAGE: usize = 4000;
 /// The events that do not fit into this wait for the next reply.
 const EVENTS_ROOM: usize = 2000;
@@ -68,7 +70,8 @@ impl Observer {
         }
     }
 
-    /// Every capture passes policy, because the page may have gone elsewhere since the call was allowed.
+    /// Every capture passes policy, because the page may have gone elsewhere since the call was
+    /// allowed.
     pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
         let Services {
             extensions,
@@ -128,7 +131,8 @@ impl Observer {
         Ok(page)
     }
 
-    /// The page's text, or that of one line's element. `None` if that has gone. With it comes the page's title.
+    /// The page's text, or that of one line's element. `None` if that has gone. With it comes the
+    /// page's title.
     pub async fn markdown(
         &self,
         tab: &Tab,
@@ -146,7 +150,8 @@ impl Observer {
         self.services.pages.last_known(&self.agent, tab.id)
     }
 
-    /// Finds each ref in the page as it is now. The last outline serves if nothing has changed since.
+    /// Finds each ref in the page as it is now. The last outline serves if nothing has changed
+    /// since.
     pub(crate) async fn verify(
         &self,
         tab: &Tab,
@@ -228,7 +233,8 @@ impl Observer {
         Scrubber::clone(&self.scrubber(tab)).and_by_form()
     }
 
-    /// It is scrubbed before it is cut, since the start of a secret would no longer be known for one.
+    /// It is scrubbed before it is cut, since the start of a secret would no longer be known for
+    /// one.
     pub fn quote(&self, tab: &Tab, text: &str, most: usize) -> String {
         quote_up_to(&self.scrubber(tab).scrub(text), most)
     }

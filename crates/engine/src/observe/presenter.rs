@@ -10,7 +10,8 @@ use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// How long the answer to a message within the browser may take. Nothing shows that one is on its way.
+/// How long the answer to a message within the browser may take. Nothing shows that one is on its
+/// way.
 const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
 /// What a reply shows after the tool's own words.

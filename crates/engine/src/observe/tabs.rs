@@ -221,7 +221,8 @@ impl AgentTabs {
 
 /// Turns.
 impl AgentTabs {
-    /// Waits while the owner has the tab, and says so. Reading waits too, since the owner may be typing a password.
+    /// Waits while the owner has the tab, and says so. Reading waits too, since the owner may be
+    /// typing a password.
     pub(crate) async fn wait_for_owner(&self, tab: &Tab, reply: &mut Draft) -> Result<()> {
         if let Some(waited) = self
             .services
@@ -252,7 +253,8 @@ impl AgentTabs {
         }
     }
 
-    /// Wakes a tab whose turn the call holds, and loads its page again if it has lost that. Returns whether it had.
+    /// Wakes a tab whose turn the call holds, and loads its page again if it has lost that. Returns
+    /// whether it had.
     pub async fn revive(&self, tab: &Arc<Tab>) -> Result<bool> {
         let is_lost = self.services.agents.take_reloaded(tab.id) || tab.health().has_crashed();
         self.wake(tab);

@@ -35,7 +35,8 @@ impl Takeovers {
         }
     }
 
-    /// Agents' calls on the tab wait until it is handed back. `console` is any number that tells this console from others.
+    /// Agents' calls on the tab wait until it is handed back. `console` is any number that tells
+    /// this console from others.
     pub fn take_over(&self, tab: TabId, console: u64) {
         self.tabs.lock().insert(tab, Takeover::ByConsole(console));
         self.wakeups.notify_owner();
@@ -79,7 +80,8 @@ impl Takeovers {
         matches!(self.tabs.lock().get(&tab), Some(Takeover::ByConsole(_)))
     }
 
-    /// Waits until the owner is done with the tab, or it has closed. Gives the time that this took, if it took any.
+    /// Waits until the owner is done with the tab, or it has closed. Gives the time that this took,
+    /// if it took any.
     pub(crate) async fn wait_for(&self, browser: &Browser, tab: TabId) -> Result<Option<Duration>> {
         let began = Instant::now();
         let mut has_waited = false;

@@ -250,7 +250,8 @@ impl Attempt<'_> {
         self.guard.record().tab = Some(tab.id);
     }
 
-    /// Sees to it that the tab has a page. Returns whether that is another than the agent last saw there.
+    /// Sees to it that the tab has a page. Returns whether that is another than the agent last saw
+    /// there.
     async fn restore_page(&self, chosen: &Chosen, start: Start, plan: &Plan<'_>) -> Result<bool> {
         let tab = &chosen.tab;
         let mut was_lost = chosen.is_reloaded;
@@ -310,7 +311,8 @@ impl Attempt<'_> {
         Ok((targets, permit))
     }
 
-    /// Sets `has_acted` just before the input, since a dialog or the tab's closing can end this at any point.
+    /// Sets `has_acted` just before the input, since a dialog or the tab's closing can end this at
+    /// any point.
     async fn act_and_show(
         &mut self,
         tool: &mut dyn AnyInputTool,
@@ -486,7 +488,8 @@ impl Attempt<'_> {
                     .map(|popup| self.browser.tab(popup))
                 {
                     Some(Some(popup)) => self.enter_popup(&popup, began).await,
-                    // It has closed already, and may have left a download or a message for its opener.
+                    // It has closed already, and may have left a download or a message for its
+                    // opener.
                     Some(None) => self.visit(tab, Show::ChangesIfAny, Some(began)).await,
                     None => Ok(()),
                 }
@@ -522,7 +525,8 @@ impl Attempt<'_> {
         }
     }
 
-    /// Shows a tab whose turn the call does not have yet. `since` is when something was set off there.
+    /// Shows a tab whose turn the call does not have yet. `since` is when something was set off
+    /// there.
     async fn visit(&mut self, tab: &Arc<Tab>, show: Show, since: Option<Instant>) -> Result<()> {
         let _turn = self.tabs.take_turn(tab, self.reply).await?;
         self.tabs.revive(tab).await?;

@@ -53,7 +53,8 @@ pub(crate) async fn run(
     let preparing = async {
         request.check(principal)?;
         services.secrets.end_of_typing();
-        // Stored values must be known before anything is read. A tool that needs the vault reports why it is shut.
+        // Stored values must be known before anything is read. A tool that needs the vault reports
+        // why it is shut.
         services.vault.refresh().await;
         supervisor.browser().await
     };
@@ -120,7 +121,8 @@ impl Call<'_> {
         }
     }
 
-    /// A browser that hangs or dies is replaced. The call goes on in the new one, unless it may have sent something.
+    /// A browser that hangs or dies is replaced. The call goes on in the new one, unless it may
+    /// have sent something.
     async fn attempt_on_a_live_browser(&mut self) -> Result<()> {
         let browser = self.browser.clone();
         let ended = tokio::select! {
@@ -153,7 +155,8 @@ impl Call<'_> {
             &mut self.guard,
             &mut self.reply,
         );
-        // Unboxed, this future would be part of every future above it, and overflow the stack of a debug build.
+        // Unboxed, this future would be part of every future above it, and overflow the stack of a
+        // debug build.
         Box::pin(attempt.run(&mut self.request)).await
     }
 

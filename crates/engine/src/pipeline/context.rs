@@ -1,4 +1,5 @@
-//! What each kind of tool is given. Only the pipeline makes one, and only once policy has allowed the call.
+//! What each kind of tool is given. Only the pipeline makes one, and only once policy has allowed
+//! the call.
 
 use super::guard::{Guard, Permit};
 use crate::observe::{AgentTabs, Observer, Targets};

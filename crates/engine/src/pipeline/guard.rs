@@ -1,4 +1,5 @@
-//! Puts an intent to policy with the facts that it needs, and audits the verdict before anything is done.
+//! Puts an intent to policy with the facts that it needs, and audits the verdict before anything is
+//! done.
 
 use crate::calls::{CallRecord, Milestone};
 use crate::guards::{Digest, Uploads, Visitor, judged_url, survey_for_script, survey_for_secret};
@@ -95,7 +96,8 @@ impl Guard {
         self.record.subject = Some(name.to_owned());
     }
 
-    /// Says that the wallet's page is a home page that nobody has touched, so a lone password field there unlocks.
+    /// Says that the wallet's page is a home page that nobody has touched, so a lone password field
+    /// there unlocks.
     pub(crate) fn trust_unlock_field(&mut self) {
         self.is_unlocking = true;
     }
@@ -234,11 +236,13 @@ impl Guard {
     fn accept(&self, verdict: Verdict) -> Result<bool> {
         match verdict {
             Verdict::Allow => Ok(false),
-            // The pipeline clears the site once the owner agrees, and no answer lets the secret in without that.
+            // The pipeline clears the site once the owner agrees, and no answer lets the secret in
+            // without that.
             Verdict::Ask(question @ Question::ClearSite { .. }) => {
                 Err(Failure::NeedsOwner(question.into()))
             }
-            // An approval holds only if the question, worked out anew, is still the one that the owner saw.
+            // An approval holds only if the question, worked out anew, is still the one that the
+            // owner saw.
             Verdict::Ask(question) if self.approved.contains(&question) => Ok(true),
             Verdict::Ask(question) => Err(Failure::NeedsOwner(question.into())),
             Verdict::Refuse(refusal) => Err(refusal.into()),

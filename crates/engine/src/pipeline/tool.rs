@@ -1,4 +1,5 @@
-//! What a tool is: its arguments, whose doc comments are its description, [`Tool`], and the trait of one of four kinds.
+//! What a tool is: its arguments, whose doc comments are its description, [`Tool`], and the trait
+//! of one of four kinds.
 
 use super::context::{DeskContext, InputContext, ReadContext, TabContext};
 use crate::observe::Show;
@@ -253,7 +254,8 @@ impl Request {
         Self::new(tool, None, |tool| AnyTool::Desk(tool))
     }
 
-    /// With no tab, these three work in that of the tool's refs, or else in the agent's current one.
+    /// With no tab, these three work in that of the tool's refs, or else in the agent's current
+    /// one.
     pub fn beside_page(tool: impl TabTool, tab: Option<TabId>) -> Self {
         Self::new(tool, tab, |tool| AnyTool::Tab(tool))
     }

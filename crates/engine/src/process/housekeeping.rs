@@ -1,4 +1,5 @@
-//! Work between calls: resting idle tabs, getting state onto the disk, and sweeping. With nothing due, it sets no timer.
+//! Work between calls: resting idle tabs, getting state onto the disk, and sweeping. With nothing
+//! due, it sets no timer.
 
 use super::left_tabs::LeftTabs;
 use super::supervisor::Supervisor;

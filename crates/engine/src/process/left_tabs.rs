@@ -1,4 +1,5 @@
-//! Closes the tabs that agents have left behind, so that they neither pile up nor crowd out new ones.
+//! Closes the tabs that agents have left behind, so that they neither pile up nor crowd out new
+//! ones.
 
 use crate::agents::{Notice, TabUse};
 use crate::reply::Result;
@@ -46,8 +47,8 @@ impl<'l> LeftTabs<'l> {
         self.reclaim(tab).await.map(|()| true)
     }
 
-    /// Those that fit, first to go first. The owner's are never among them, and nor is one that is at work. `fits` also
-    /// gets how long the tab's agents have been silent, if it has any.
+    /// Those that fit, first to go first. The owner's are never among them, and nor is one that is
+    /// at work. `fits` also gets how long the tab's agents have been silent, if it has any.
     fn closable(&self, fits: impl Fn(&Tab, &TabUse, Option<Duration>) -> bool) -> Vec<Arc<Tab>> {
         let Services {
             agents,

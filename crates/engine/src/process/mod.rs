@@ -1,4 +1,5 @@
-//! The desk's browser over time: starting, replacing and stopping it, handling its events, and the work between calls.
+//! The desk's browser over time: starting, replacing and stopping it, handling its events, and the
+//! work between calls.
 
 mod browse;
 mod current;

@@ -1,5 +1,5 @@
-//! Passes each of the browser's events to the services that it concerns. It runs on the thread that reads the pipe, so
-//! nothing here waits.
+//! Passes each of the browser's events to the services that it concerns. It runs on the thread that
+//! reads the pipe, so nothing here waits.
 
 use super::current::CurrentBrowser;
 use crate::agents::Notice;

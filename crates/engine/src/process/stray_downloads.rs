@@ -52,7 +52,8 @@ async fn follow(
         let news = tokio::select! {
             guid = guids.recv() => {
                 let Some(guid) = guid else { return };
-                // `running_browser` gives none while a call is fetching it, and this must not miss one.
+                // `running_browser` gives none while a call is fetching it, and this must not miss
+                // one.
                 let Ok(browser) = supervisor.browser().await else { continue };
                 writer = Arc::downgrade(&browser);
                 Vec::from_iter(strays.notice(&browser, guid).await)

@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 /// A browser whose own process is silent for this long is ended. A stuck page is blamed only later.
 const HUNG_AFTER: Duration = Duration::from_secs(8);
-/// How long the owner's questions wait for the browser, and how long a call runs before the browser is checked.
+/// How long the owner's questions wait for the browser, and how long a call runs before the browser
+/// is checked.
 const BRIEF: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -34,7 +35,8 @@ pub(crate) struct Supervisor {
     launcher: Launcher,
     wakeups: Arc<Wakeups>,
     stopping: CancellationToken,
-    /// Held while a browser starts or stops, and only by a task of its own, which nothing else can hold up.
+    /// Held while a browser starts or stops, and only by a task of its own, which nothing else can
+    /// hold up.
     changing: Mutex<()>,
     /// Held while a slow browser is checked.
     checking: Arc<Mutex<()>>,
@@ -121,7 +123,8 @@ impl Supervisor {
         }
     }
 
-    /// Gives a browser a moment for some work. One that takes longer is checked, and ended if it has hung.
+    /// Gives a browser a moment for some work. One that takes longer is checked, and ended if it
+    /// has hung.
     pub async fn briefly(&self, browser: &Arc<Browser>, work: impl Future) -> bool {
         let is_done = timeout(BRIEF, work).await.is_ok();
         if !is_done && let Ok(turn) = self.checking.clone().try_lock_owned() {

@@ -24,7 +24,8 @@ pub struct Draft {
     events: Vec<Event>,
     /// The tab that the reply is about, whose tokens it is scrubbed of.
     pub(crate) tab: Option<TabId>,
-    /// It has a script's result, which on an agent's own site or with the owner's leave may hold tokens.
+    /// It has a script's result, which on an agent's own site or with the owner's leave may hold
+    /// tokens.
     pub(crate) may_show_tokens: bool,
     pub(crate) effects: Effects,
     pub data: Option<Value>,
@@ -72,7 +73,8 @@ impl Draft {
         self.events.retain(|event| event.kind != kind);
     }
 
-    /// How far the tool has come. The line is in the reply if the call ends before it is taken away.
+    /// How far the tool has come. The line is in the reply if the call ends before it is taken
+    /// away.
     pub(crate) fn set_progress(&mut self, line: Option<String>) {
         self.progress = line.map(|line| format!("{line}\n"));
     }

@@ -286,7 +286,8 @@ impl Failure {
         }
     }
 
-    /// Whether the page's changes belong in the reply, so that the agent can choose its next move without a snapshot.
+    /// Whether the page's changes belong in the reply, so that the agent can choose its next move
+    /// without a snapshot.
     pub(crate) fn is_explained_by_the_page(&self) -> bool {
         matches!(
             self,

@@ -1,4 +1,5 @@
-//! The outcome of a call. All of its text has been scrubbed, and nothing needs to read that text to know what happened.
+//! The outcome of a call. All of its text has been scrubbed, and nothing needs to read that text to
+//! know what happened.
 
 use super::code::Code;
 use super::failure::Failure;

@@ -110,8 +110,9 @@ pub(crate) fn offers_sign_out(page: &Page) -> bool {
         .any(|line| line.is_control() && mentions(&line.meaning.name, &SIGN_OUT_WORDS))
 }
 
-/// A page with no form can still stand between the password and the account, such as a CAPTCHA or "approve on your
-/// phone". It shows the username and sets cookies just as the account's own pages do.
+/// A page with no form can still stand between the password and the account, such as a CAPTCHA or
+/// "approve on your phone". It shows the username and sets cookies just as the account's own pages
+/// do.
 pub(crate) fn may_want_more(page: &Page) -> bool {
     let offers_sign_in =
         |line: &Line| line.is_control() && mentions(&line.meaning.name, &SIGN_IN_WORDS);

@@ -12,7 +12,8 @@ const DEEPEST: u8 = 4;
 const GZIP: &[u8] = &[0x1f, 0x8b, 8];
 const ZIP: &[u8] = b"PK\x03\x04";
 
-/// It looks inside zip and gzip files. One that is too large, too deep or locked counts as having a secret.
+/// It looks inside zip and gzip files. One that is too large, too deep or locked counts as having a
+/// secret.
 pub(crate) fn file_holds_secret(path: &Path, scrubber: &Scrubber) -> io::Result<bool> {
     Search {
         scrubber,

@@ -7,9 +7,11 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use url::Url;
 
-/// Of agents' own passwords, and apart from those, of the owner's. Each keystroke of a call of its own makes one.
+/// Of agents' own passwords, and apart from those, of the owner's. Each keystroke of a call of its
+/// own makes one.
 const MOST_TYPED: usize = 5000;
-/// The newest passwords have a finder of their own, so that a keystroke does not rebuild that of all the others.
+/// The newest passwords have a finder of their own, so that a keystroke does not rebuild that of
+/// all the others.
 const MOST_RECENT: usize = 100;
 const MOST_FOUND: usize = 40;
 const MOST_TOKENS: usize = 100;
@@ -31,7 +33,8 @@ struct Known {
     owners: Typed,
     agents: Typed,
     tabs: HashMap<TabId, InTab>,
-    /// The tokens that tabs have seen while they were on each site. The site that was used last comes last.
+    /// The tokens that tabs have seen while they were on each site. The site that was used last
+    /// comes last.
     sites: VecDeque<(String, VecDeque<String>)>,
     passwords: Option<Arc<Scrubber>>,
 }
@@ -42,7 +45,8 @@ struct Typed {
     /// It knows all but the last `recent`.
     settled: Scrubber,
     recent: usize,
-    /// No call has begun since the last keystroke, so that keystroke's content has been seen by nobody.
+    /// No call has begun since the last keystroke, so that keystroke's content has been seen by
+    /// nobody.
     is_typing: bool,
 }
 
@@ -77,7 +81,8 @@ fn keep(list: &mut VecDeque<String>, most: usize, secret: &str) -> bool {
 }
 
 impl Typed {
-    /// Within one run of typing only the last content is kept, since the start of a password is often an ordinary word.
+    /// Within one run of typing only the last content is kept, since the start of a password is
+    /// often an ordinary word.
     fn add(&mut self, content: &str) {
         if self.is_typing
             && self

@@ -52,8 +52,8 @@ pub(crate) struct Form<'p> {
 }
 
 impl<'p> Form<'p> {
-    /// A password step goes before any other, a form in a dialog before one behind it, and one that says what it is
-    /// before one that does not.
+    /// A password step goes before any other, a form in a dialog before one behind it, and one that
+    /// says what it is before one that does not.
     pub fn on(page: &'p Page) -> Self {
         let fields = page
             .lines
@@ -186,7 +186,8 @@ impl<'p> Form<'p> {
     }
 }
 
-/// Whether a password field stands among an application's many controls, with no form or button of its own.
+/// Whether a password field stands among an application's many controls, with no form or button of
+/// its own.
 pub(crate) fn is_prompt(page: &Page, field: &Line) -> bool {
     const MANY_CONTROLS: usize = 15;
     let Some((index, line)) = page

@@ -1,4 +1,5 @@
-//! The daemon's copy of the vault. It is read again whenever the file changes, since the owner's commands write that directly.
+//! The daemon's copy of the vault. It is read again whenever the file changes, since the owner's
+//! commands write that directly.
 
 use super::known::Secrets;
 use crate::desk::{Desk, blocking, check_name};
@@ -112,13 +113,14 @@ impl VaultCache {
         }
     }
 
-    /// A vault that could not be opened is tried again each time, since its key store may have been unlocked.
+    /// A vault that could not be opened is tried again each time, since its key store may have been
+    /// unlocked.
     pub async fn entries(&self) -> Result<Arc<Vec<Entry>>> {
         self.read(true).await
     }
 
-    /// For work that goes on with a locked vault. A key store that was slow to refuse, as one that asks a person is,
-    /// is left alone for a while.
+    /// For work that goes on with a locked vault. A key store that was slow to refuse, as one that
+    /// asks a person is, is left alone for a while.
     pub async fn refresh(&self) -> Arc<Vec<Entry>> {
         self.read(false).await.unwrap_or_default()
     }
@@ -168,7 +170,8 @@ impl VaultCache {
         self.entries().await.map(drop)
     }
 
-    /// Knows those that the owner has typed or had filled in anywhere, and those that are stored for this site.
+    /// Knows those that the owner has typed or had filled in anywhere, and those that are stored
+    /// for this site.
     pub(crate) async fn owners_passwords(&self, site: &str) -> marlin_vault::Scrubber {
         let entries = self.refresh().await;
         let is_on_site = |origin: &String| marlin_policy::site_of(origin).as_deref() == Some(site);

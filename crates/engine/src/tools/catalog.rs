@@ -1,4 +1,5 @@
-//! The one list of the engine's tools, from which MCP, HTTP, the command line and the reference page are all drawn.
+//! The one list of the engine's tools, from which MCP, HTTP, the command line and the reference
+//! page are all drawn.
 
 use super::spec::Spec;
 use super::{

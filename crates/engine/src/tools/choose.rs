@@ -127,7 +127,8 @@ async fn choose_native(
             .or_else(by_value)
             .or_else(|| pick(wanted, labels, false))
     };
-    // Some lists get their options only when they are opened. A click in an open list would choose something.
+    // Some lists get their options only when they are opened. A click in an open list would choose
+    // something.
     if cx.targets.line(reference).meaning.role == "combobox"
         && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
     {

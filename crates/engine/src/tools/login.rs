@@ -101,7 +101,8 @@ impl InputTool for Login {
             .frames()
             .origin_at(field.node)
             .ok_or(Failure::NoSignInForm)?;
-        // A form that does not plainly sign in may confirm something else, such as deleting the account.
+        // A form that does not plainly sign in may confirm something else, such as deleting the
+        // account.
         cx.allow(&Intent::Type, field).await?;
         let stored = bound_to(&vault, self.name.as_deref(), &origin).await?;
         let mut code = None;

@@ -39,8 +39,9 @@ impl DeskTool for UnlockExtension {
         (extensions, requests): Self::Uses,
     ) -> Result<Next> {
         let extension = find_enabled(&extensions, &self.extension)?;
-        // Unless a profile vouches for the field in a waiting page, it is the one on a home page that nobody has touched.
-        // Elsewhere the same password may open the keys, or agree to a request.
+        // Unless a profile vouches for the field in a waiting page, it is the one on a home page
+        // that nobody has touched. Elsewhere the same password may open the keys, or agree to a
+        // request.
         let mut waiting = own_tab_of(cx, &extension, |tab| requests.is_waiting(tab.id));
         if let Some((tab, wallet)) = waiting.take().zip(extensions.wallet(&extension.id)) {
             waiting = wallet

@@ -51,7 +51,8 @@ impl InputTool for Upload {
         let Intent::Upload { files } = cx.intent else {
             unreachable!("the intent is this tool's own")
         };
-        // Only now, so that a refusal does not tell which files exist. A folder would give the page all that is in it.
+        // Only now, so that a refusal does not tell which files exist. A folder would give the page
+        // all that is in it.
         if let Some(path) = files
             .iter()
             .find(|path| !path.symlink_metadata().is_ok_and(|found| found.is_file()))

@@ -70,7 +70,8 @@ impl TabTool for Wait {
         let patience = patience(self.timeout_ms);
         let began = Instant::now();
         loop {
-            // The turn is given up between looks, since what is awaited may be another agent's doing.
+            // The turn is given up between looks, since what is awaited may be another agent's
+            // doing.
             let turn = cx.tabs.take_turn(tab, cx.reply).await?;
             cx.tabs.revive(tab).await?;
             let looked = Instant::now();

@@ -1,4 +1,5 @@
-//! Agrees to a request that policy or the owner has passed. An agent's own input never reaches a confirming control.
+//! Agrees to a request that policy or the owner has passed. An agent's own input never reaches a
+//! confirming control.
 
 use super::requests::{WalletRequests, summary};
 use super::wallet::{Outcome, Wallet};
@@ -15,7 +16,8 @@ use tokio::time::Instant;
 const PATIENCE: Duration = Duration::from_secs(12);
 const RECHECK: Duration = Duration::from_millis(100);
 
-/// A request that has passed, and the page that shows it. Whoever carries it out holds the wallet's turn.
+/// A request that has passed, and the page that shows it. Whoever carries it out holds the wallet's
+/// turn.
 pub(crate) struct Confirmation<'c> {
     pub wallet: &'c Wallet,
     pub tab: &'c Arc<Tab>,
@@ -51,7 +53,8 @@ impl Confirmation<'_> {
                     .await?;
             }
         } else if requests.is_stale(tab.id, &request.id) {
-            // A view can go on showing a request that has left the queue, and would answer the next as if it were that one.
+            // A view can go on showing a request that has left the queue, and would answer the next
+            // as if it were that one.
             tab.navigator().load(tab.navigator().reload()).await?;
         }
         press_steps(wallet, tab, &address, request, needs_pin).await?;

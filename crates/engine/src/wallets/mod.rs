@@ -1,4 +1,5 @@
-//! Wallets: their profiles, the facts that policy needs of their pages, and confirming and announcing their requests.
+//! Wallets: their profiles, the facts that policy needs of their pages, and confirming and
+//! announcing their requests.
 
 mod confirm;
 mod keys;

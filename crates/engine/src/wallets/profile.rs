@@ -1,4 +1,5 @@
-//! What Marlin knows of each wallet: a data file in `wallets/`, and for some a reader of the wallet's state beside it.
+//! What Marlin knows of each wallet: a data file in `wallets/`, and for some a reader of the
+//! wallet's state beside it.
 
 use serde::Deserialize;
 use std::sync::LazyLock;
@@ -26,18 +27,21 @@ pub(crate) static GENERIC: LazyLock<Profile> = LazyLock::new(|| Profile {
     ..Profile::default()
 });
 
-/// A route is what follows `#` in a wallet's address, and one that ends in `*` is a prefix. Controls are CSS selectors.
+/// A route is what follows `#` in a wallet's address, and one that ends in `*` is a prefix.
+/// Controls are CSS selectors.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub(crate) struct Profile {
     pub name: String,
     /// In the Chrome Web Store.
     pub id: String,
-    /// The pages that tools may open. The first is the one for a tab. The default is the manifest's.
+    /// The pages that tools may open. The first is the one for a tab. The default is the
+    /// manifest's.
     pub pages: Vec<String>,
     /// Routes that tools may open. Input there asks the owner unless it goes to one of `harmless`.
     browsing: Vec<String>,
-    /// Controls on those routes that cannot sign, send, or change how the wallet is guarded. None counts in a dialog.
+    /// Controls on those routes that cannot sign, send, or change how the wallet is guarded. None
+    /// counts in a dialog.
     pub harmless: Vec<String>,
     /// Routes on which all input is harmless while the wallet is new.
     onboarding: Vec<String>,
@@ -47,17 +51,21 @@ pub(crate) struct Profile {
     pub unlock: String,
     /// The fields for a new wallet's password.
     pub new_password: String,
-    /// Controls that only reject a request, move between requests, close a dialog or lock the wallet.
+    /// Controls that only reject a request, move between requests, close a dialog or lock the
+    /// wallet.
     pub reject: String,
     /// The controls that lead past a recovery phrase. Nothing else of such a screen is shown.
     pub past_keys: String,
-    /// The steps of agreeing to a request. The furthest that is ready is pressed, and the last one signs.
+    /// The steps of agreeing to a request. The furthest that is ready is pressed, and the last one
+    /// signs.
     pub confirm: Vec<String>,
     /// Shows when the wallet warns of the request.
     pub alarm: String,
-    /// Shows while the wallet is still checking the request, if its steps are enabled before it could warn.
+    /// Shows while the wallet is still checking the request, if its steps are enabled before it
+    /// could warn.
     pub checking: String,
-    /// What is not harmless even within one of `harmless`, or during onboarding. The steps never are.
+    /// What is not harmless even within one of `harmless`, or during onboarding. The steps never
+    /// are.
     pub never: String,
     /// Its page confirms whichever request is next, unless the reader's `pin` ties it to one.
     needs_pin: bool,
@@ -158,7 +166,8 @@ impl Profile {
         is_listed(&self.keys, &route_of(address).to_lowercase())
     }
 
-    /// Tools open no second view of a request, and no screen that the wallet's own pages would guard.
+    /// Tools open no second view of a request, and no screen that the wallet's own pages would
+    /// guard.
     pub fn may_open(&self, address: &url::Url, own_pages: &[&str]) -> bool {
         let page = address.path().trim_start_matches('/');
         if self.pages.is_empty() {

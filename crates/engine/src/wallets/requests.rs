@@ -69,7 +69,8 @@ impl WalletRequests {
         self.views.lock().get(&tab)?.waiting_for
     }
 
-    /// Whether the page was loaded for another request than this one. The caller then loads it again.
+    /// Whether the page was loaded for another request than this one. The caller then loads it
+    /// again.
     pub(super) fn is_stale(&self, tab: TabId, id: &str) -> bool {
         self.views
             .lock()
@@ -138,8 +139,8 @@ impl WalletRequests {
         }
     }
 
-    /// The last used tab that has this origin in it, and the agent that acted there. With no origin, any site will do
-    /// if it was used just now.
+    /// The last used tab that has this origin in it, and the agent that acted there. With no
+    /// origin, any site will do if it was used just now.
     fn find_requester(
         &self,
         browser: &Browser,

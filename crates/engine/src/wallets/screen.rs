@@ -13,7 +13,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// How long a wallet may take over its own check of a request. After that, the request counts as flagged.
+/// How long a wallet may take over its own check of a request. After that, the request counts as
+/// flagged.
 const CHECK_LIMIT: Duration = Duration::from_secs(4);
 const DIALOGS: &str = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true]";
 const REJECTING: [&str; 6] = ["reject", "cancel", "deny", "decline", "拒绝", "取消"];
@@ -21,7 +22,8 @@ const REJECTING: [&str; 6] = ["reject", "cancel", "deny", "decline", "拒绝", "
 /// What is done in place of an allowed input, or around it.
 pub(crate) enum Move {
     Confirm(Wallet, Box<Request>),
-    /// A label proves nothing, so a button that only says it rejects is not pressed. Closing the page rejects too.
+    /// A label proves nothing, so a button that only says it rejects is not pressed. Closing the
+    /// page rejects too.
     Close,
     Gated(Gate),
 }
@@ -56,7 +58,8 @@ impl Wallet {
     }
 }
 
-/// Gives the facts for policy, and what to do if that passes the input. `page` is awaited once the wallet has settled.
+/// Gives the facts for policy, and what to do if that passes the input. `page` is awaited once the
+/// wallet has settled.
 pub(crate) async fn judge_input(
     wallet: &Wallet,
     tab: &Tab,
@@ -126,7 +129,8 @@ pub(crate) async fn judge_input(
     let may_unlock = state.as_ref().is_some_and(|state| state.may_unlock);
     let is_onboarding = is_new && profile.is_onboarding(&address);
     let is_browsing = state.is_some() && profile.is_browsing(&address);
-    // A route says little: a wallet's home page can also speed up, cancel or resubmit a transaction.
+    // A route says little: a wallet's home page can also speed up, cancel or resubmit a
+    // transaction.
     let is_harmless = is_onboarding || is_browsing && in_harmless && !in_dialog;
     let screen = match state.and_then(|state| state.request) {
         _ if page.is_veiled => Screen::Keys,
@@ -188,7 +192,8 @@ pub(crate) async fn judge_input(
             Control::Other,
             gated(&[&harmless], &[&steps, &profile.never, DIALOGS]),
         ),
-        // A browsing route has no request to reject. Its Cancel may send a transaction in place of a pending one.
+        // A browsing route has no request to reject. Its Cancel may send a transaction in place of
+        // a pending one.
         _ if says_it_rejects && reach.is_press && !is_browsing => (Control::Harmless, Move::Close),
         _ => (Control::Other, gated(&[], &[])),
     };

@@ -65,7 +65,8 @@ pub async fn run(own_desk: &Desk) -> Outcome {
 
 const PASSWORD: &str = "tide-table-77";
 
-/// What the owner does with `marlin secret set`. The key stays in the throwaway desk, out of the user's key store.
+/// What the owner does with `marlin secret set`. The key stays in the throwaway desk, out of the
+/// user's key store.
 fn store_password(desk: &Desk, address: &str) -> Result<(), Failure> {
     let origins = vec![address.to_owned()];
     let username = Some("kit".into());

@@ -10,7 +10,8 @@ use marlin_engine::text::{count, quote};
 use marlin_engine::{Browsing, Card, Credentials, Desk, Facts, Failure, Response};
 use std::io::{self, IsTerminal, Write};
 
-/// An agent's shell has no terminal, so this keeps what loosens or destroys something with a person.
+/// An agent's shell has no terminal, so this keeps what loosens or destroys something with a
+/// person.
 pub fn require_terminal(what: &'static str) -> Result<(), ServerError> {
     if io::stdin().is_terminal() && io::stderr().is_terminal() {
         Ok(())
@@ -58,7 +59,8 @@ pub async fn open(desk: &Desk, view: bool, print: bool) -> Outcome {
     if print {
         return Ok(Answer::success(address));
     }
-    // Other users can read a command line, so the browser is given a private file that leads to the address.
+    // Other users can read a command line, so the browser is given a private file that leads to the
+    // address.
     let opener = desk.file(OPENER_FILE);
     let page = format!(
         "<!doctype html><title>Marlin</title><meta http-equiv=refresh content=\"0;url={address}\">"

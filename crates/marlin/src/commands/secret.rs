@@ -1,4 +1,5 @@
-//! `marlin secret`. These commands write the vault themselves, so no value passes through the daemon.
+//! `marlin secret`. These commands write the vault themselves, so no value passes through the
+//! daemon.
 
 use super::owner::{ask, require_terminal};
 use crate::answer::{Answer, Outcome};

@@ -1,4 +1,5 @@
-//! The owner's console. Its files are public and hold nothing; all that it shows comes over a socket that wants a key.
+//! The owner's console. Its files are public and hold nothing; all that it shows comes over a
+//! socket that wants a key.
 
 mod files;
 pub mod panel;

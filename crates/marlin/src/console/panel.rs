@@ -1,7 +1,7 @@
 //! The side panel: the console's own files, written out as an extension.
 //!
-//! Its key lies in the extension's folder, which tools refuse and no page can load from, and opens the console's
-//! socket only together with the extension's origin.
+//! Its key lies in the extension's folder, which tools refuse and no page can load from, and opens
+//! the console's socket only together with the extension's origin.
 
 use super::files::FILES;
 use crate::server::Server;
@@ -46,7 +46,8 @@ pub async fn offer(server: &Server) {
         .unwrap_or_else(|failure: Failure| tracing::warn!("there is no side panel: {failure}"));
 }
 
-/// A panel that outlives its daemon, as under `marlin browse`, must not talk to whoever has the port next.
+/// A panel that outlives its daemon, as under `marlin browse`, must not talk to whoever has the
+/// port next.
 fn withdraw(desk: &Desk) {
     drop(fs::remove_file(desk.file(FOLDER).join(LINK)));
 }
@@ -64,8 +65,8 @@ fn write(folder: &Path, port: u16, key: &str) -> io::Result<()> {
             path => put(&path[1..], content)?,
         }
     }
-    // The browser makes an extension's ID from this. It is kept, so that a pin and a shortcut last, and it is random,
-    // so that no other extension can claim it.
+    // The browser makes an extension's ID from this. It is kept, so that a pin and a shortcut last,
+    // and it is random, so that no other extension can claim it.
     let kept = || {
         let manifest: Value =
             serde_json::from_slice(&fs::read(folder.join("manifest.json")).ok()?).ok()?;

@@ -1,4 +1,5 @@
-//! One open console: it gets the desk's state and one tab's video, and may send back what the owner does.
+//! One open console: it gets the desk's state and one tab's video, and may send back what the owner
+//! does.
 
 use crate::server::Server;
 use crate::state::same_secret;

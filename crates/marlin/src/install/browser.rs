@@ -162,7 +162,8 @@ fn unpack(archive: &Path, folder: &Path, place: &Path) -> Result<(), ZipError> {
     Ok(std::fs::rename(&scratch, place)?)
 }
 
-/// Older versions and their unfinished downloads go, unless a desk is running or has chosen one of them.
+/// Older versions and their unfinished downloads go, unless a desk is running or has chosen one of
+/// them.
 async fn remove_unused(any: &Desk, folder: &Path, newest: &Path) -> Outcome<()> {
     let mut kept = vec![testing_program(newest)];
     for desk in any.siblings() {

@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 /// How long the desk has to stop the work and tell how far it came.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
 
-/// The desk may have begun a step that has not been heard of yet, so an interruption goes on listening while it stops.
+/// The desk may have begun a step that has not been heard of yet, so an interruption goes on
+/// listening while it stops.
 pub async fn follow(
     desk: &Desk,
     route: &str,

@@ -1,4 +1,5 @@
-//! `marlin run`, `record` and `chat`. The daemon does the work, and these commands show and store what it tells.
+//! `marlin run`, `record` and `chat`. The daemon does the work, and these commands show and store
+//! what it tells.
 
 mod chat;
 mod files;

@@ -1,4 +1,5 @@
-//! Finds and signals a daemon. The kernel names the holder of a record lock, so no file's content has to be believed.
+//! Finds and signals a daemon. The kernel names the holder of a record lock, so no file's content
+//! has to be believed.
 
 use crate::{Signal, append_private};
 use rustix::fs::FlockOperation;
@@ -8,7 +9,8 @@ use std::io;
 use std::path::Path;
 use tokio::signal::unix::{self, SignalKind};
 
-/// Makes this process the one that [`Daemon::find`] finds. It must not open the file again, which would end the lock.
+/// Makes this process the one that [`Daemon::find`] finds. It must not open the file again, which
+/// would end the lock.
 pub struct PidFile {
     _file: File,
 }

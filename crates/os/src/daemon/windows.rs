@@ -1,4 +1,5 @@
-//! Finds and signals a daemon. Nobody can change a file that it keeps open, and named events stand in for signals.
+//! Finds and signals a daemon. Nobody can change a file that it keeps open, and named events stand
+//! in for signals.
 #![expect(unsafe_code)]
 
 use crate::Signal;

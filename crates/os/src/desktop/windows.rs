@@ -1,4 +1,5 @@
-//! A desktop object of the desk's own. Windows on it are never shown and cannot take the user's focus.
+//! A desktop object of the desk's own. Windows on it are never shown and cannot take the user's
+//! focus.
 #![expect(unsafe_code)]
 
 use crate::system::wide;

@@ -12,7 +12,8 @@ const PROTOCOL: &[u8] = b"MIT-MAGIC-COOKIE-1";
 pub struct HiddenDesktop {
     display: String,
     authority: PathBuf,
-    /// The server ends with its last client. This one makes it outlast the browser, and neither outlasts a killed daemon.
+    /// The server ends with its last client. This one makes it outlast the browser, and neither
+    /// outlasts a killed daemon.
     client: Option<UnixStream>,
     server: ProcessTree,
 }

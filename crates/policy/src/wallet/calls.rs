@@ -72,7 +72,8 @@ fn decode_call(call: &Value, meaning: &mut Meaning) -> &'static str {
     } else {
         quantity(&call["value"])
     };
-    // Wallets differ on which of the two counts, and on how they read an amount that is not hexadecimal.
+    // Wallets differ on which of the two counts, and on how they read an amount that is not
+    // hexadecimal.
     let data = match (&call["data"], &call["input"]) {
         (data, Value::Null) | (Value::Null, data) => Some(data),
         (data, input) => (data == input).then_some(data),
@@ -118,7 +119,8 @@ fn decode_call(call: &Value, meaning: &mut Meaning) -> &'static str {
 
 fn decode_token_call(token: Address, data: &[u8], meaning: &mut Meaning) -> Option<&'static str> {
     use Token::TokenCalls::*;
-    // A call with anything after its arguments, or with spare bits set, may mean something else to its contract.
+    // A call with anything after its arguments, or with spare bits set, may mean something else to
+    // its contract.
     let call = Token::TokenCalls::abi_decode(data)
         .ok()
         .filter(|call| call.abi_encode() == data)?;

@@ -20,7 +20,8 @@ const CHAINS: [(u64, &str, &str); 12] = [
     (11155111, "Sepolia", "ETH"),
 ];
 
-/// On Ethereum. Any other token's name and decimals would be its own word, so it is shown by address and base units.
+/// On Ethereum. Any other token's name and decimals would be its own word, so it is shown by
+/// address and base units.
 const TOKENS: [(Address, &str, u8); 4] = [
     (
         address!("A0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"),
@@ -72,7 +73,8 @@ pub(super) fn is_well_known(chain: u64) -> bool {
 }
 
 pub(super) fn is_printable(letter: char) -> bool {
-    // Rust escapes every control, format, private and unassigned character, and also the marks that many scripts need.
+    // Rust escapes every control, format, private and unassigned character, and also the marks that
+    // many scripts need.
     let is_shown =
         format!("a{letter}").escape_debug().count() == 2 || "\"'\\\u{a0}\u{3000}".contains(letter);
     is_shown

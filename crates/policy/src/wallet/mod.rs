@@ -1,5 +1,5 @@
-//! What a wallet is asked to do, and who may agree to it. A request is read from the wallet's own state and never from
-//! its screen.
+//! What a wallet is asked to do, and who may agree to it. A request is read from the wallet's own
+//! state and never from its screen.
 
 mod calls;
 mod decode;

@@ -1,4 +1,5 @@
-//! The verdict on input to a wallet's page. All of it is denied unless it is known to be harmless or policy passes it.
+//! The verdict on input to a wallet's page. All of it is denied unless it is known to be harmless
+//! or policy passes it.
 
 use super::{Class, Meaning, Request};
 use crate::{Action, Intent, Question, Refusal, SignPolicy, Verdict};
@@ -15,12 +16,14 @@ pub struct WalletFacts {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Screen {
-    /// The input goes to a control that only browses, or this is the onboarding of a wallet that has no keys yet.
+    /// The input goes to a control that only browses, or this is the onboarding of a wallet that
+    /// has no keys yet.
     Harmless,
     /// It shows a recovery phrase or a private key.
     Keys,
     Request(Box<Request>),
-    /// Nothing is known of it but its address, the input's element, and a hash of those and of all that it shows.
+    /// Nothing is known of it but its address, the input's element, and a hash of those and of all
+    /// that it shows.
     Unknown {
         address: String,
         control: String,

@@ -1,4 +1,5 @@
-//! Messages for `personal_sign`: plain text, Sign-In with Ethereum (EIP-4361), and what only looks like either.
+//! Messages for `personal_sign`: plain text, Sign-In with Ethereum (EIP-4361), and what only looks
+//! like either.
 
 use super::meaning::is_printable;
 use super::{Class, Meaning, Request};
@@ -68,7 +69,8 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
     }
 }
 
-/// Contracts take any 32 bytes for a digest, and others spell theirs out. An address is shorter than one.
+/// Contracts take any 32 bytes for a digest, and others spell theirs out. An address is shorter
+/// than one.
 fn looks_like_a_hash(text: &str) -> bool {
     let is_all_hex = text
         .trim()
@@ -101,7 +103,8 @@ impl<'t> SignIn<'t> {
             .parse()
             .ok()?;
         lines.next_if_eq(&"")?;
-        // The statement is one line. Libraries differ on the blank lines that stand for a missing one.
+        // The statement is one line. Libraries differ on the blank lines that stand for a missing
+        // one.
         if lines
             .next_if(|line| !line.is_empty() && !line.starts_with("URI: "))
             .is_some()

@@ -25,7 +25,8 @@ pub(super) fn decode(request: &Request, meaning: &mut Meaning) {
     }
 }
 
-/// A permit is known by its full type, which is what gets signed. Names and spare members prove nothing.
+/// A permit is known by its full type, which is what gets signed. Names and spare members prove
+/// nothing.
 fn decode_permit(data: &Value, meaning: &mut Meaning) -> Option<()> {
     let typed: TypedData = serde_json::from_value(data.clone()).ok()?;
     let contract = typed.domain.verifying_contract?;

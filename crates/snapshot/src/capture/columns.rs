@@ -1,4 +1,5 @@
-//! Reads the result of `DOMSnapshot.captureSnapshot`, which comes as columns over a table of strings.
+//! Reads the result of `DOMSnapshot.captureSnapshot`, which comes as columns over a table of
+//! strings.
 
 use crate::capture::rows::{Capture, Document, Layout, Row, StringIndex, Strings};
 use crate::capture::style::Style;

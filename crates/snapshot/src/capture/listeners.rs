@@ -33,8 +33,8 @@ impl Listeners {
 }
 
 impl Capture {
-    /// Takes the clickable mark off the nodes that owe it to one of these listeners. Listeners are asked for anew with
-    /// each patch, and the mark would outlast one that has been removed.
+    /// Takes the clickable mark off the nodes that owe it to one of these listeners. Listeners are
+    /// asked for anew with each patch, and the mark would outlast one that has been removed.
     pub fn forget_listeners(&mut self, frame_id: &str, listeners: &HashMap<i32, Listeners>) {
         let Some(document) = self
             .documents
@@ -50,8 +50,9 @@ impl Capture {
         }
     }
 
-    /// Whether the clickable marks in a frame's shadow roots are those that these listeners would give. The outline
-    /// knows of listeners in shadow roots by those marks alone, so a patch is only right while the two agree.
+    /// Whether the clickable marks in a frame's shadow roots are those that these listeners would
+    /// give. The outline knows of listeners in shadow roots by those marks alone, so a patch is
+    /// only right while the two agree.
     pub fn agrees_with_shadow_listeners(
         &self,
         frame_id: &str,

@@ -1,7 +1,8 @@
 //! Finds the nodes that every patch must read again.
 //!
-//! A patch measures only the outermost box of a subtree that is off screen, and moves the subtree with that box. A node
-//! is loose if its content can move or change while its own box stays as it is.
+//! A patch measures only the outermost box of a subtree that is off screen, and moves the subtree
+//! with that box. A node is loose if its content can move or change while its own box stays as it
+//! is.
 
 use crate::capture::rows::{Capture, Document, Layout};
 use crate::capture::style::{Display, Overflow, Position};
@@ -20,7 +21,8 @@ struct Ancestor {
     row: usize,
     end: usize,
     layout: Layout,
-    /// The box of the nearest scrolling pane, unless an element between the two already sticks out of it.
+    /// The box of the nearest scrolling pane, unless an element between the two already sticks out
+    /// of it.
     pane: Option<Rect>,
 }
 
@@ -91,7 +93,8 @@ fn moves_apart(tag: &str, Layout { bounds, style, .. }: Layout, parent: Layout) 
     }
 }
 
-/// Cells stick within their table, so they leave their row. A few that stick in each row only do so sideways.
+/// Cells stick within their table, so they leave their row. A few that stick in each row only do so
+/// sideways.
 fn has_sticky_cells(document: &Document, row: usize) -> bool {
     let end = row + document.rows[row].size as usize;
     let next = |&child: &usize| Some(child + document.rows.get(child)?.size as usize);
@@ -110,7 +113,8 @@ fn has_sticky_cells(document: &Document, row: usize) -> bool {
         > 0
 }
 
-/// Whether an empty element is where a widget would attach a closed shadow root, which script cannot notice.
+/// Whether an empty element is where a widget would attach a closed shadow root, which script
+/// cannot notice.
 fn is_placeholder(tag: &str, layout: Layout) -> bool {
     layout.bounds.height() >= SHORTEST_PLACEHOLDER
         && (tag.contains('-') || matches!(tag, "div" | "span" | "section" | "aside"))

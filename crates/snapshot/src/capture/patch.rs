@@ -10,7 +10,8 @@ use std::ops::Range;
 /// The rounding error of a box far down a page, in CSS pixels.
 const SLACK: f32 = 0.2;
 
-/// The nodes under a document in order, without generated content. Lengths are CSS pixels from the document's corner.
+/// The nodes under a document in order, without generated content. Lengths are CSS pixels from the
+/// document's corner.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
@@ -30,7 +31,8 @@ pub struct Patch {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Step {
-    /// An earlier subtree that has at most moved: its root, how many nodes it has, and the box of its root.
+    /// An earlier subtree that has at most moved: its root, how many nodes it has, and the box of
+    /// its root.
     Kept(usize, usize, Option<[f32; 4]>),
     Read(Box<Read>),
 }
@@ -47,7 +49,8 @@ struct Read {
     revealed: Option<usize>,
     #[serde(default)]
     may_host_shadow: bool,
-    /// It or something in it may have changed. Otherwise it is read only because it is on screen or beside a change.
+    /// It or something in it may have changed. Otherwise it is read only because it is on screen or
+    /// beside a change.
     #[serde(default)]
     holds_change: bool,
     /// Only where it may have changed.
@@ -94,8 +97,9 @@ pub struct Revealed {
 }
 
 impl Capture {
-    /// Whether patches can keep it right. Script cannot see into closed roots, first letters or content that is laid out
-    /// on demand. Each patch also leaves unused strings behind, so after many a new capture is due.
+    /// Whether patches can keep it right. Script cannot see into closed roots, first letters or
+    /// content that is laid out on demand. Each patch also leaves unused strings behind, so after
+    /// many a new capture is due.
     pub fn takes_patches(&self) -> bool {
         let is_opaque = |row: &Row| {
             row.in_closed_root
@@ -110,7 +114,8 @@ impl Capture {
                 .any(is_opaque)
     }
 
-    /// Drops the documents that no patch keeps up. Their frames may have moved to another process since.
+    /// Drops the documents that no patch keeps up. Their frames may have moved to another process
+    /// since.
     pub fn keep_frames(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.documents
             .retain(|document| is_kept(self.strings.get(document.frame_id)));
@@ -196,7 +201,8 @@ impl<'p> Patcher<'p> {
             .map(|&start| start as usize)
             .chain([rows.len()])
             .collect();
-        // An emulated density does not reach the capture, and the width is too rough to serve by itself.
+        // An emulated density does not reach the capture, and the width is too rough to serve by
+        // itself.
         let rough = rows.first()?.layout?.bounds.width() / patch.viewport_width;
         let scale = [patch.density, 1.0]
             .into_iter()
@@ -237,7 +243,8 @@ impl<'p> Patcher<'p> {
             && (one.height() - other.height()).abs() <= slack
     }
 
-    /// Carries earlier nodes over. A box of another size means that something in it has changed unseen.
+    /// Carries earlier nodes over. A box of another size means that something in it has changed
+    /// unseen.
     fn keep(&mut self, nodes: Range<usize>, bounds: Option<[f32; 4]>) -> Option<()> {
         let bounds = bounds.map(|bounds| self.scaled(bounds));
         let root_row = *self.old_starts.get(nodes.start)?;
@@ -383,7 +390,8 @@ impl<'p> Patcher<'p> {
         self.renew_generated(host, drawn.generated, old)
     }
 
-    /// Brings the generated content of the row that was just added up to date. `old` are its earlier rows.
+    /// Brings the generated content of the row that was just added up to date. `old` are its
+    /// earlier rows.
     fn renew_generated(
         &mut self,
         host: Host,
@@ -394,7 +402,8 @@ impl<'p> Patcher<'p> {
             let row = self.old_rows[old].as_ref()?;
             let name = self.strings.get(row.name);
             let now = generated.extract_if(.., |now| now.name == name).next();
-            // The page does not report a list item's own marker, so that stays unless it may be another number now.
+            // The page does not report a list item's own marker, so that stays unless it may be
+            // another number now.
             let has_gone = matches!(name, "::before" | "::after")
                 || host.is_edited && self.strings.has_words(row);
             if now.is_some() || !has_gone {
@@ -417,8 +426,9 @@ impl<'p> Patcher<'p> {
         Some(())
     }
 
-    /// Gives the last row the layout of generated content. Script cannot measure that, so its box is a guess. A guess
-    /// serves for an ornament, but words must be those of before, and either where they were or still out of sight.
+    /// Gives the last row the layout of generated content. Script cannot measure that, so its box
+    /// is a guess. A guess serves for an ornament, but words must be those of before, and either
+    /// where they were or still out of sight.
     fn place_generated(&mut self, host: Host, now: Generated) -> Option<()> {
         let row = self.rows.len() - 1;
         let earlier = self.rows[row].layout;
@@ -447,7 +457,8 @@ impl<'p> Patcher<'p> {
         (earlier.text == text && (host.has_only_moved || stays_unseen)).then_some(())
     }
 
-    /// The rows, and the row of each node. If a numbered list item has gone, those after it have other numbers.
+    /// The rows, and the row of each node. If a numbered list item has gone, those after it have
+    /// other numbers.
     fn finish(self) -> Option<(Vec<Row>, Vec<i32>)> {
         let is_numbering =
             |row: &Row| self.strings.get(row.name) == "::marker" && self.strings.has_words(row);

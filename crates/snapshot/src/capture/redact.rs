@@ -16,7 +16,8 @@ pub struct Redaction<'r> {
     pub across_pieces: bool,
 }
 
-/// A place on the page where a secret is drawn. The outline may have no line for it, as under `aria-hidden`.
+/// A place on the page where a secret is drawn. The outline may have no line for it, as under
+/// `aria-hidden`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct DrawnSecret {
     pub node: NodeKey,
@@ -38,7 +39,8 @@ impl Redaction<'_> {
         self.apply_to_part(text, 0..text.len(), &(self.find)(text))
     }
 
-    /// A secret that runs over several parts is masked in each, so that a picture can be painted over in each.
+    /// A secret that runs over several parts is masked in each, so that a picture can be painted
+    /// over in each.
     fn apply_to_part(
         &self,
         whole: &str,
@@ -60,8 +62,8 @@ impl Redaction<'_> {
 }
 
 impl Capture {
-    /// Rewrites text and values. Tags and roles may share their strings, and stay as they are. A capture that is
-    /// shared is copied, but only if it holds a secret. Returns whether it did.
+    /// Rewrites text and values. Tags and roles may share their strings, and stay as they are. A
+    /// capture that is shared is copied, but only if it holds a secret. Returns whether it did.
     pub(crate) fn redact(self: &mut Arc<Self>, redaction: &Redaction) -> bool {
         let size = self.strings.0.len();
         let found = (0..)
@@ -121,7 +123,8 @@ impl Capture {
         secrets.collect()
     }
 
-    /// Markup can split a secret over several pieces of text. Gives the rows of those, each with its masked text.
+    /// Markup can split a secret over several pieces of text. Gives the rows of those, each with
+    /// its masked text.
     fn split_secrets(&self, document: &Document, redaction: &Redaction) -> Vec<(usize, String)> {
         let mut whole = String::new();
         let mut parts = Vec::with_capacity(document.rows.len());

@@ -21,8 +21,8 @@ pub(crate) struct Document {
     pub frame_id: StringIndex,
     pub title: StringIndex,
     pub base_url: StringIndex,
-    /// The flat tree, in document order: shadow content and slotted nodes stand where they are drawn. What a style
-    /// sheet generates for an element comes straight after that element.
+    /// The flat tree, in document order: shadow content and slotted nodes stand where they are
+    /// drawn. What a style sheet generates for an element comes straight after that element.
     pub rows: Vec<Row>,
     /// The row of each DOM node. The page's script counts only those, and not generated content.
     pub starts: Vec<i32>,
@@ -53,7 +53,8 @@ pub(crate) struct Row {
     pub in_closed_root: bool,
     /// A checkbox or radio button is checked, or an `option` is selected.
     pub is_checked: bool,
-    /// Chromium's own mark: it is a native control, or has a listener for a click or a mouse button.
+    /// Chromium's own mark: it is a native control, or has a listener for a click or a mouse
+    /// button.
     pub is_clickable: bool,
     /// It is a field, a custom element or part of a shadow root.
     pub is_special: bool,
@@ -217,7 +218,8 @@ impl Capture {
             .filter(|value| !value.is_empty())
     }
 
-    /// Custom elements that take input but state no role in their markup. They may have one in `ElementInternals`.
+    /// Custom elements that take input but state no role in their markup. They may have one in
+    /// `ElementInternals`.
     pub fn custom_controls(&self, frame_id: &str) -> Vec<i32> {
         self.select(frame_id, |row| {
             let tag = self.string(row.name);

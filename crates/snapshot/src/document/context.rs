@@ -1,4 +1,5 @@
-//! The text around a control. It tells one "Delete" button from the next, and shows when a row has been reused.
+//! The text around a control. It tells one "Delete" button from the next, and shows when a row has
+//! been reused.
 
 use crate::document::controls::Analysis;
 use crate::text::{clean, cut};
@@ -35,7 +36,8 @@ impl<'r, 'a> Contexts<'r, 'a> {
         Self { analysis, texts }
     }
 
-    /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table or list.
+    /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table
+    /// or list.
     pub fn around(&self, control: usize) -> (String, bool) {
         let dom = &self.analysis.dom;
         let roles = &self.analysis.roles;

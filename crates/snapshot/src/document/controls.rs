@@ -43,7 +43,8 @@ pub(crate) struct Analysis<'a> {
     pub labelled: HashMap<usize, usize>,
     /// How many elements have each class.
     pub class_counts: OnceCell<HashMap<&'a str, usize>>,
-    /// Some element may disable the controls in it. On most pages none does, and no ancestors need be searched.
+    /// Some element may disable the controls in it. On most pages none does, and no ancestors need
+    /// be searched.
     pub has_disabled_groups: bool,
 }
 
@@ -119,7 +120,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Code editors draw their text themselves, and take keys through a text area that cannot be seen.
+    /// Code editors draw their text themselves, and take keys through a text area that cannot be
+    /// seen.
     fn editor_around(&self, node: usize) -> Option<usize> {
         let field = &self.dom.nodes[node];
         let holds_it = |&editor: &usize| {
@@ -199,7 +201,8 @@ impl<'a> Analysis<'a> {
         control.or_else(|| self.region(node, inside))
     }
 
-    /// Whether it handles clicks for itself, unlike the root to which a framework delegates all events.
+    /// Whether it handles clicks for itself, unlike the root to which a framework delegates all
+    /// events.
     fn listens(&self, node: usize) -> bool {
         self.dom.responds_to_clicks(node) && self.dom.listeners(node).count < DELEGATING
     }

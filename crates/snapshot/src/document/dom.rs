@@ -1,4 +1,5 @@
-//! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no walk recurses.
+//! One captured document as a tree. Nodes lie in document order, so a subtree is a range and no
+//! walk recurses.
 
 use crate::capture::facts::FrameFacts;
 use crate::capture::listeners::Listeners;
@@ -212,7 +213,8 @@ impl<'a> Dom<'a> {
         .skip(1)
     }
 
-    /// The flat tree has lost the borders of shadow roots, so of several elements with one id the nearest is taken.
+    /// The flat tree has lost the borders of shadow roots, so of several elements with one id the
+    /// nearest is taken.
     pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
         let candidates = self.ids.get(id)?;
         if candidates.len() == 1 || !self.in_shadow(from) {
@@ -228,7 +230,8 @@ impl<'a> Dom<'a> {
         })
     }
 
-    /// Enters and leaves each node of a subtree, passing over the subtrees that `wanted` turns down.
+    /// Enters and leaves each node of a subtree, passing over the subtrees that `wanted` turns
+    /// down.
     pub fn walk(&self, root: usize, wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Step> {
         let mut next = root;
         let mut open = Vec::<usize>::new();
@@ -283,8 +286,8 @@ impl<'a> Dom<'a> {
         }
     }
 
-    /// Content under `content-visibility: auto` has no layout while it is far off screen. It is taken to be where its
-    /// container is, and hidden only if its markup says so.
+    /// Content under `content-visibility: auto` has no layout while it is far off screen. It is
+    /// taken to be where its container is, and hidden only if its markup says so.
     fn estimate_lazy_layout(&mut self) {
         for container in 0..self.nodes.len() {
             if !self.nodes[container].style.lazy
@@ -360,7 +363,8 @@ fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
 fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
     let mut nodes: Vec<Node> = Vec::with_capacity(document.rows.len());
-    // Each element that is not closed yet, with its `::after`, which a capture lists before the children.
+    // Each element that is not closed yet, with its `::after`, which a capture lists before the
+    // children.
     let mut open: Vec<(usize, Option<Node>)> = Vec::new();
     let close = |nodes: &mut Vec<Node<'a>>, (element, after): (usize, Option<Node<'a>>)| {
         nodes.extend(after.map(|after| Node {

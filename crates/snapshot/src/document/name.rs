@@ -16,7 +16,8 @@ const ENOUGH_BYTES: usize = 4000;
 struct Traversal {
     /// The element being named. It is left out of its own label.
     subject: usize,
-    /// This node was reached through a label or `aria-labelledby`. Such references are followed one step only.
+    /// This node was reached through a label or `aria-labelledby`. Such references are followed one
+    /// step only.
     by_reference: bool,
 }
 
@@ -146,7 +147,8 @@ impl Analysis<'_> {
         let dom = &self.dom;
         // A hidden element can be named as a label, and then its hidden content counts.
         let take_hidden = traversal.by_reference && !self.visibility[root].rendered;
-        // Text for screen readers belongs in a real control's name, but not in what stands in for one.
+        // Text for screen readers belongs in a real control's name, but not in what stands in for
+        // one.
         let is_plain = !traversal.by_reference && self.roles[root].is_empty();
         let is_field = self.roles[root] == "textbox";
         let replaced_until = Cell::new(0);
@@ -200,7 +202,8 @@ impl Analysis<'_> {
         clean(&text)
     }
 
-    /// Something to tell a nameless control by: its address, or the words that its author chose for it.
+    /// Something to tell a nameless control by: its address, or the words that its author chose for
+    /// it.
     pub fn hint(&self, node: usize) -> Option<String> {
         let dom = &self.dom;
         if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
@@ -248,7 +251,8 @@ impl Analysis<'_> {
         hint.map(without_token)
     }
 
-    /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their digits, come last.
+    /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their
+    /// digits, come last.
     fn rarest_class(&self, control: usize) -> Option<&str> {
         let dom = &self.dom;
         let classes = |node| {

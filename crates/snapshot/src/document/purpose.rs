@@ -1,4 +1,5 @@
-//! What a control is for, as far as its markup tells. Signing in and account permissions go by this.
+//! What a control is for, as far as its markup tells. Signing in and account permissions go by
+//! this.
 
 use crate::document::dom::Dom;
 

@@ -13,7 +13,8 @@ pub(crate) struct Visibility {
     pub rendered: bool,
     /// The node or something in it can be seen.
     pub visible: bool,
-    /// It would be seen, were it not transparent itself. Native fields hide like this under custom drawings.
+    /// It would be seen, were it not transparent itself. Native fields hide like this under custom
+    /// drawings.
     pub is_only_transparent: bool,
     pub on_screen: bool,
     /// The node's box, or that of its content when it has none.

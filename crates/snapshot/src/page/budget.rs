@@ -60,7 +60,8 @@ pub(crate) fn amount<'l>(lines: impl Iterator<Item = &'l Line>) -> String {
 }
 
 impl Page {
-    /// Prints a range of lines. Overlays come first and are kept first, then what is on screen, then what follows it.
+    /// Prints a range of lines. Overlays come first and are kept first, then what is on screen,
+    /// then what follows it.
     pub fn print(&self, range: Range<usize>, budget: usize, refs: Refs) -> Printed {
         let lines = &self.lines;
         let (mut order, rest): (Vec<_>, Vec<_>) = range.partition(|&index| lines[index].in_overlay);

@@ -38,7 +38,8 @@ pub struct Changes<'p> {
 }
 
 impl<'p> Changes<'p> {
-    /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come on screen.
+    /// `was_printed` tells which earlier lines the reader has seen. Others are added once they come
+    /// on screen.
     pub fn between(before: &'p Page, after: &'p Page, was_printed: &[bool]) -> Self {
         let diff = LineDiff::between(&before.lines, &after.lines);
         let controls = |part: &'p [Line]| {
@@ -145,14 +146,16 @@ impl<'p> Changes<'p> {
         }
     }
 
-    /// `+` marks a new line, `-` one that went, and `~` a control that changed. `known` gives refs that exist already.
+    /// `+` marks a new line, `-` one that went, and `~` a control that changed. `known` gives refs
+    /// that exist already.
     pub fn print(
         &self,
         budget: usize,
         refs: Refs,
         known: &dyn Fn(&Line) -> Option<u64>,
     ) -> Printed {
-        // What is kept when the budget is short: overlays, then the screen, then removals, then the rest.
+        // What is kept when the budget is short: overlays, then the screen, then removals, then the
+        // rest.
         let rank = |&place: &usize| match self.later_line(self.changes[place]) {
             Some((_, line)) if line.in_overlay => 0,
             Some((_, line)) if line.on_screen => 1,
@@ -251,7 +254,8 @@ impl<'p> Changes<'p> {
         }
     }
 
-    /// Whether a control's row is among the new lines, so that it need not be repeated on the control's own line.
+    /// Whether a control's row is among the new lines, so that it need not be repeated on the
+    /// control's own line.
     fn shows_context_of(&self, index: usize) -> bool {
         let context = &self.after.lines[index].meaning.context;
         let near = index.saturating_sub(4)..self.kept.len().min(index + 5);

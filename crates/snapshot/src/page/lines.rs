@@ -98,7 +98,8 @@ impl Line {
         )
     }
 
-    /// Whether a state such as `checked` stands on the line. States come last, after anything that the page wrote.
+    /// Whether a state such as `checked` stands on the line. States come last, after anything that
+    /// the page wrote.
     pub fn is(&self, state: &str) -> bool {
         self.details
             .rsplit(['"', ']'])
@@ -134,8 +135,8 @@ impl Line {
         self.is_control() && self.meaning.name.is_empty() && self.holds == 0
     }
 
-    /// Whether this nameless control prints all of a text as its context, so that the text needs no line of its own.
-    /// That is so for a label that the markup does not tie to its field.
+    /// Whether this nameless control prints all of a text as its context, so that the text needs no
+    /// line of its own. That is so for a label that the markup does not tie to its field.
     pub(crate) fn repeats(&self, text: &Line) -> bool {
         text.kind == Kind::Text
             && self.is_nameless()
@@ -171,7 +172,8 @@ impl fmt::Debug for Page {
 }
 
 impl Page {
-    /// The lines that stand for a node, the last first. A long text has several, and a clickable heading two.
+    /// The lines that stand for a node, the last first. A long text has several, and a clickable
+    /// heading two.
     pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {
         self.lines
             .iter()

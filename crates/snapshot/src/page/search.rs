@@ -11,7 +11,8 @@ pub struct Texts {
     squeezed: OnceCell<Squeezed>,
 }
 
-/// All lines in one. Spaces are left out, because a page does not keep those around a link or between cells.
+/// All lines in one. Spaces are left out, because a page does not keep those around a link or
+/// between cells.
 #[derive(Default)]
 struct Squeezed {
     text: String,
@@ -25,8 +26,8 @@ impl Page {
         Texts::of(self, |_| true)
     }
 
-    /// As [`Self::texts`], but without the values of text fields. Otherwise a search for what the page shows would find
-    /// what was only typed into it.
+    /// As [`Self::texts`], but without the values of text fields. Otherwise a search for what the
+    /// page shows would find what was only typed into it.
     pub fn prose(&self) -> Texts {
         Texts::of(self, |line| !line.takes_text)
     }

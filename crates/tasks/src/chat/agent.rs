@@ -122,7 +122,8 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// A call that is malformed or not allowed counts as a step, and the model is told what was wrong with it.
+    /// A call that is malformed or not allowed counts as a step, and the model is told what was
+    /// wrong with it.
     async fn call(&mut self, call: &ToolCall, conversation: &mut Conversation) -> Result<Reply> {
         let work = self.parse(call);
         self.steps += match &work {

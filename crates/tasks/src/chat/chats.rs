@@ -103,7 +103,8 @@ impl Chat {
 }
 
 impl Chats {
-    /// Works on one message until the model has no more calls to make. Gives the failure, if there is one.
+    /// Works on one message until the model has no more calls to make. Gives the failure, if there
+    /// is one.
     pub async fn answer(
         &self,
         engine: &Engine,
@@ -175,7 +176,8 @@ impl Chats {
         failure.map(Reply::from)
     }
 
-    /// Returns when the agent has stopped. With `forget`, its next message begins a new conversation.
+    /// Returns when the agent has stopped. With `forget`, its next message begins a new
+    /// conversation.
     pub async fn stop(&self, agent: &str, forget: bool) {
         let Some(chat) = self.get(agent) else { return };
         if let Some(cancel) = &*chat.cancel.lock() {

@@ -1,11 +1,13 @@
-//! What the model is sent. Old pages are the bulk of it and of little use, so they are shortened first.
+//! What the model is sent. Old pages are the bulk of it and of little use, so they are shortened
+//! first.
 
 use super::stream::Turn;
 use crate::runner::IN_DOUBT;
 use marlin_snapshot::text::cut;
 use serde_json::{Value, json};
 
-/// Past the first size in bytes, replies are shortened down to the second. Doing that seldom keeps a server's cache valid.
+/// Past the first size in bytes, replies are shortened down to the second. Doing that seldom keeps
+/// a server's cache valid.
 const REPLIES: (usize, usize) = (32_000, 16_000);
 /// The same for the whole conversation, of which the oldest turns are then dropped.
 const WHOLE: (usize, usize) = (80_000, 56_000);
@@ -61,7 +63,8 @@ impl Conversation {
         self.running = Some(call);
     }
 
-    /// Ends a message's work early. Gives the call that was under way, with `progress` if that was a batch.
+    /// Ends a message's work early. Gives the call that was under way, with `progress` if that was
+    /// a batch.
     pub(super) fn break_off(&mut self, cause: &str, progress: Option<String>) -> Option<String> {
         if !std::mem::take(&mut self.is_unfinished) {
             return None;

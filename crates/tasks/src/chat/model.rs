@@ -84,7 +84,8 @@ impl Model {
             .map_err(|error| Failure::argument(format!("chatUrl: {error}")))?;
         let origin = marlin_policy::origin_of(&url);
         let entries = engine.vault().entries().await?;
-        // The key goes only to the origin that it was stored for, whatever the setting has become since.
+        // The key goes only to the origin that it was stored for, whatever the setting has become
+        // since.
         let is_key = |entry: &&Entry| {
             entry.binding.name.eq_ignore_ascii_case(KEY_NAME)
                 && entry.binding.origins.contains(&origin)
@@ -112,7 +113,8 @@ impl Model {
         })
     }
 
-    /// No call of a turn is made before the whole turn has come, so trying again repeats nothing on a page.
+    /// No call of a turn is made before the whole turn has come, so trying again repeats nothing on
+    /// a page.
     pub async fn ask(
         &self,
         messages: &[Value],

@@ -51,7 +51,8 @@ impl Turn {
             .or(self.finish_reason.take());
     }
 
-    /// Some servers leave the index out, or give every call the same one. A new id always begins a new call.
+    /// Some servers leave the index out, or give every call the same one. A new id always begins a
+    /// new call.
     fn add_call(&mut self, piece: &Value) {
         let index = piece["index"].as_u64();
         let id = piece["id"].as_str().unwrap_or_default();
@@ -111,7 +112,8 @@ impl Turn {
     }
 }
 
-/// How much of a growing text can be shown. Its end may be the start of a secret, which no scrubber would know yet.
+/// How much of a growing text can be shown. Its end may be the start of a secret, which no scrubber
+/// would know yet.
 pub(super) fn settled_length(text: &str, secrets: &[String]) -> usize {
     let may_begin_secret = |&at: &usize| {
         let end = &text.as_bytes()[at..];

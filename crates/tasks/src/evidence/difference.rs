@@ -115,7 +115,8 @@ impl Difference {
             has_time_of_day(text) && added.contains(&shape(text)) && removed.contains(&shape(text))
         };
         let is_news = |text: &&String| !drift.shapes.contains(&shape(text)) && !is_clock(text);
-        // The words that a ticker showed before the step are not seen again, but other words stand in their place.
+        // The words that a ticker showed before the step are not seen again, but other words stand
+        // in their place.
         let swapped = if drift.swaps_words {
             added.difference(&removed).count()
         } else {

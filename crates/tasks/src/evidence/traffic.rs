@@ -52,7 +52,8 @@ impl Traffic {
         self.0.iter().flat_map(since).collect()
     }
 
-    /// Without the page's routine. A poll that falls within the input is not flagged, so it is known by its pattern.
+    /// Without the page's routine. A poll that falls within the input is not flagged, so it is
+    /// known by its pattern.
     pub fn sent(&self) -> Vec<Exchange> {
         let routine: HashSet<_> = self
             .logs()
@@ -64,7 +65,8 @@ impl Traffic {
         sent
     }
 
-    /// Requests that were sent earlier, with their answers, and without those that have proved to be routine since.
+    /// Requests that were sent earlier, with their answers, and without those that have proved to
+    /// be routine since.
     pub fn revise(&self, earlier: &[Exchange]) -> Vec<Exchange> {
         let mut sent = self.sent();
         sent.retain(|request| {

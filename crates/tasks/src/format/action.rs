@@ -70,7 +70,8 @@ pub(crate) fn submits(arguments: &Value) -> bool {
     arguments["submit"] == true
 }
 
-/// Whether a call is input that is meant to set something off, and does not merely set a value or move about.
+/// Whether a call is input that is meant to set something off, and does not merely set a value or
+/// move about.
 pub(crate) fn needs_proof(tool: &str, arguments: &Value) -> bool {
     match tool {
         "click" | "drag" => true,
@@ -199,7 +200,8 @@ impl Action {
         self.tool == "snapshot" && self.arguments == json!({})
     }
 
-    /// `click button "Pay"`. It holds no typed text, since that may be a password which no scrubber knows yet.
+    /// `click button "Pay"`. It holds no typed text, since that may be a password which no scrubber
+    /// knows yet.
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let mut words = vec![self.tool.to_owned()];
         words.extend(

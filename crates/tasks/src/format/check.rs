@@ -13,7 +13,8 @@ use std::num::NonZero;
 use std::time::Duration;
 
 pub(crate) const LONGEST_PATIENCE: u64 = 600_000;
-/// The log cuts long addresses before they are scrubbed, so their ends may hold the start of a secret.
+/// The log cuts long addresses before they are scrubbed, so their ends may hold the start of a
+/// secret.
 const LONGEST_ADDRESS: usize = 2000;
 
 /// How long a check is polled, or an element looked for.
@@ -259,7 +260,8 @@ impl Operator {
     fn holds(self, found: &Value, expect: &Value) -> bool {
         let numbers = number_of(found).zip(number_of(expect));
         match self {
-            // A field holds text, so 3 equals "3". Two texts are compared as such, so "03" does not.
+            // A field holds text, so 3 equals "3". Two texts are compared as such, so "03" does
+            // not.
             Self::Equal if found.is_number() || expect.is_number() => {
                 numbers.is_some_and(|(one, other)| one == other)
             }
@@ -321,7 +323,8 @@ impl Check {
         }
     }
 
-    /// Only the scrubbed address is compared, so that no check can guess at a secret or a token in it.
+    /// Only the scrubbed address is compared, so that no check can guess at a secret or a token in
+    /// it.
     fn has_address_of(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {
         let address = json!(cut(&scrub(&request.url), LONGEST_ADDRESS));
         self.comparison

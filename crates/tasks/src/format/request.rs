@@ -54,7 +54,8 @@ impl fmt::Display for Wanted {
     }
 }
 
-/// One that its page did not wait for, such as a beacon, can end with neither a status nor a failure.
+/// One that its page did not wait for, such as a beacon, can end with neither a status nor a
+/// failure.
 pub(crate) fn has_succeeded(request: &Exchange) -> bool {
     request
         .status

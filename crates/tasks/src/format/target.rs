@@ -49,7 +49,8 @@ impl Target {
             .ok_or_else(|| Failure::argument("an element needs a name or a role"))
     }
 
-    /// The lines that fit, `nth` aside. Part of a name never does: "Delete" must not stand for "Delete account".
+    /// The lines that fit, `nth` aside. Part of a name never does: "Delete" must not stand for
+    /// "Delete account".
     pub fn fitting<'p>(&self, page: &'p Page, may_be_text: bool) -> Vec<&'p Line> {
         let mut lines: Vec<_> = page.lines.iter().collect();
         match &self.role {

@@ -42,11 +42,13 @@ pub struct Recording {
 }
 
 impl Journal {
-    /// Takes any call, and keeps those that worked and that a replay needs. `traffic` was marked before the call.
+    /// Takes any call, and keeps those that worked and that a replay needs. `traffic` was marked
+    /// before the call.
     pub fn add(&self, record: CallRecord, traffic: Traffic, session: &Session) {
         let only_reads = tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads)
             && record.tool != "wait";
-        // A tab's id means nothing in a replay, so a change of tab is worked out from the steps around it.
+        // A tab's id means nothing in a replay, so a change of tab is worked out from the steps
+        // around it.
         if record.failure.is_some() || only_reads || record.tool == "switch_tab" {
             return;
         }
@@ -103,8 +105,8 @@ impl Journal {
         agents.push_back(history);
     }
 
-    /// A task that repeats the `last` steps of an agent, or of the one that acted last. `scrubber` may know secrets
-    /// that were not known when a step was made.
+    /// A task that repeats the `last` steps of an agent, or of the one that acted last. `scrubber`
+    /// may know secrets that were not known when a step was made.
     pub async fn recording(
         &self,
         agent: Option<&str>,

@@ -1,4 +1,5 @@
-//! Turns one call that worked into a step: its refs become names, and what changed becomes its checks.
+//! Turns one call that worked into a step: its refs become names, and what changed becomes its
+//! checks.
 
 use crate::evidence::difference::{Difference, has_time_of_day};
 use crate::evidence::page::{has_unreadable_frame, value_of};
@@ -28,7 +29,8 @@ pub(crate) struct Proposal {
     pub action: Value,
     pub checks: Vec<Value>,
     pub warning: Option<&'static str>,
-    /// None of its checks shows that it worked, or one does only by a number, which may be a clock's.
+    /// None of its checks shows that it worked, or one does only by a number, which may be a
+    /// clock's.
     pub is_unseen: bool,
     pub is_unproved: bool,
     /// The tab and address at which the step began, and those at which it ended.
@@ -37,7 +39,8 @@ pub(crate) struct Proposal {
 }
 
 impl Proposal {
-    /// Takes a write before a read, and the site's own server before another, which may only count clicks.
+    /// Takes a write before a read, and the site's own server before another, which may only count
+    /// clicks.
     pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
         let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
         let candidates = sent
@@ -255,7 +258,8 @@ pub(crate) fn scrub_texts(scrubber: &Scrubber, value: &mut Value) {
     }
 }
 
-/// The fewest words that single an element out. Input must not go to a row that only looks like the one recorded.
+/// The fewest words that single an element out. Input must not go to a row that only looks like the
+/// one recorded.
 fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value> {
     let meaning = &element.meaning;
     let mut target = Target {
@@ -392,7 +396,8 @@ fn confirming_text(page: &Page, earlier: &Page) -> Option<String> {
     steady_part(message).filter(|part| confirms(part) && !earlier.prose().has(part))
 }
 
-/// A text that one page shows and the other does not. Headings are best, and order numbers or times worst.
+/// A text that one page shows and the other does not. Headings are best, and order numbers or times
+/// worst.
 fn telling_text(page: &Page, other: &Page) -> Option<String> {
     let known: HashSet<_> = other.lines.iter().map(|line| &line.meaning.name).collect();
     let is_news = |line: &&Line| {

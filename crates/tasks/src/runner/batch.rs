@@ -170,7 +170,8 @@ impl Batch {
             None => format!("Ran {}\n", counted(all, "step")),
         };
         let text = opening + &list(&entries);
-        // The caller has seen none of the replies between, so changes are told from where it stood before.
+        // The caller has seen none of the replies between, so changes are told from where it stood
+        // before.
         let wants_page = failure.is_none() && self.steps[ran - 1].action.is_whole_snapshot();
         session.restore_views(if wants_page { Views::default() } else { views });
         let tab = last.tab.or(session.current_tab());

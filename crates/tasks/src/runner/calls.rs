@@ -1,4 +1,5 @@
-//! Makes the calls of one piece of work. A call here waits for the owner for as long as its card is up.
+//! Makes the calls of one piece of work. A call here waits for the owner for as long as its card is
+//! up.
 
 use crate::evidence::traffic::Traffic;
 use crate::format::action::needs_proof;

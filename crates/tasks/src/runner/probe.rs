@@ -1,4 +1,5 @@
-//! The runner's tools for names and checks. They are in no catalog, but take the pipeline, so they see only what an agent may.
+//! The runner's tools for names and checks. They are in no catalog, but take the pipeline, so they
+//! see only what an agent may.
 
 use crate::evidence::page::{has_unreadable_frame, value_of};
 use crate::evidence::traffic::Traffic;
@@ -61,7 +62,8 @@ pub(crate) struct Probe {
     pub checks: Vec<Check>,
     pub until: Option<Instant>,
     pub traffic: Traffic,
-    /// It comes before a step, whose checks may be meant for another page. Those that are refused here are left out.
+    /// It comes before a step, whose checks may be meant for another page. Those that are refused
+    /// here are left out.
     pub is_baseline: bool,
     pub probed: Arc<Mutex<Probed>>,
 }
@@ -234,7 +236,8 @@ async fn count(observer: &Observer, tab: &Tab, selector: &str) -> Result<Found> 
     )))
 }
 
-/// Pages copy passwords into attributes, where a selector such as `[value^=a]` could spell them out.
+/// Pages copy passwords into attributes, where a selector such as `[value^=a]` could spell them
+/// out.
 fn could_pry(selector: &str) -> bool {
     static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\[ *(type|role|name|id|data-testid|aria-(busy|checked|current|expanded|invalid|selected)) *=")

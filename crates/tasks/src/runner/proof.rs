@@ -24,8 +24,8 @@ pub(crate) enum Baseline {
     NotNeeded,
     /// One did not hold, so their holding afterwards is the proof.
     Unmet,
-    /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text proves nothing.
-    /// `unhovered` is the page before the pointer came to the target of a click.
+    /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text
+    /// proves nothing. `unhovered` is the page before the pointer came to the target of a click.
     Held {
         before: Sample,
         unhovered: Option<Arc<Page>>,
@@ -233,7 +233,8 @@ impl Signs {
     }
 }
 
-/// The control experiment: an action with no input. What happens in it too was not the step's doing.
+/// The control experiment: an action with no input. What happens in it too was not the step's
+/// doing.
 struct Watch {
     signs: Signs,
     page: Arc<Page>,

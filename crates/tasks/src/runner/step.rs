@@ -32,7 +32,8 @@ const FINAL: [Code; 7] = [
     Code::Ambiguous,
     Code::Cancelled,
 ];
-/// Failures of the browser, the desk or the file. They say nothing of the site, so `"expect_fail": true` is not met.
+/// Failures of the browser, the desk or the file. They say nothing of the site, so `"expect_fail":
+/// true` is not met.
 const MISHAPS: [Code; 7] = [
     Code::Cancelled,
     Code::Crashed,
@@ -172,7 +173,8 @@ impl<'r> Steps<'r> {
         }
     }
 
-    /// A popup, a WebSocket or a worker that outlives its page can write with no request in the step's logs.
+    /// A popup, a WebSocket or a worker that outlives its page can write with no request in the
+    /// step's logs.
     async fn may_have_written(&self, Attempt { reply, traffic, .. }: &Attempt) -> bool {
         let Some(traffic) = traffic else { return false };
         if traffic.may_have_written()

@@ -1,4 +1,5 @@
-//! How far a batch had come when its caller cancelled it. That caller got no reply, so its next one says.
+//! How far a batch had come when its caller cancelled it. That caller got no reply, so its next one
+//! says.
 
 use parking_lot::Mutex;
 use std::collections::VecDeque;

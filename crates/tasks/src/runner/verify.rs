@@ -13,7 +13,8 @@ use tokio::time::{Instant, sleep_until};
 
 /// Well within the deadline of one call.
 const PROBE_SLICE: Duration = Duration::from_secs(10);
-/// Each run of a script is a line in the audit log, so the gaps between them grow from the first to the second.
+/// Each run of a script is a line in the audit log, so the gaps between them grow from the first to
+/// the second.
 const SCRIPT_GAPS: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(1));
 
 /// Polls until all the checks hold together, or the longest of their timeouts is over.

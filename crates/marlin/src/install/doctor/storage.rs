@@ -1,4 +1,5 @@
-//! A desk's stored files, its downloads and its disk. The settings, the vault and the extensions have checks of their own.
+//! A desk's stored files, its downloads and its disk. The settings, the vault and the extensions
+//! have checks of their own.
 
 use super::finding::{Finding, fail, ok, warn};
 use marlin_engine::text::{count, counted};

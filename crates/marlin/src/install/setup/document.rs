@@ -29,7 +29,8 @@ fn syntax(error: impl ToString) -> Problem {
     Problem::Syntax(error.to_string())
 }
 
-/// Comments and trailing commas, which editors allow in their settings, and none of the parser's other liberties.
+/// Comments and trailing commas, which editors allow in their settings, and none of the parser's
+/// other liberties.
 fn json_options() -> ParseOptions {
     ParseOptions {
         allow_loose_object_property_names: false,
@@ -55,8 +56,8 @@ impl Format {
         }
     }
 
-    /// The text with `addition` merged in, table by table. It is read back, so that a slip of an editing library
-    /// cannot cost the user a setting.
+    /// The text with `addition` merged in, table by table. It is read back, so that a slip of an
+    /// editing library cannot cost the user a setting.
     pub fn merge(self, text: &str, addition: &Value) -> Result<String, Problem> {
         let before = self.read(text)?;
         let mut wanted = before.clone();

@@ -46,7 +46,8 @@ pub fn entry_name(desk: &Desk) -> String {
     }
 }
 
-/// Agents start the program with few variables and their own path, so the entry spells everything out.
+/// Agents start the program with few variables and their own path, so the entry spells everything
+/// out.
 fn entry(desk: &Desk, agent: Option<&str>) -> io::Result<Value> {
     let named_desk = (!desk.is_default()).then_some(["--desk", &desk.name]);
     let flags = named_desk
@@ -196,7 +197,8 @@ fn read(path: &Path) -> Result<String, Problem> {
     }
 }
 
-/// Says what it did, if the text has changed. A link stays a link, and the file keeps its permissions.
+/// Says what it did, if the text has changed. A link stays a link, and the file keeps its
+/// permissions.
 fn rewrite(
     path: &Path,
     edit: impl FnOnce(&str) -> Result<String, document::Problem>,
