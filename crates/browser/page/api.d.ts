@@ -5,10 +5,16 @@
 type PageReport =
   | { kind: "password"; value: string; isPublic: boolean }
   | { kind: "input" | "edited" | "submitted" | "storageChanged" | "named" }
+  | { kind: "prompt"; id: number; prompt: string; detail: string }
+  | { kind: "promptEnded"; id: number }
+  | { kind: "invalid"; fields: InvalidField[] }
   | { kind: "getForm"; action: string }
   | { kind: "message"; origin: string }
   | { kind: "arrived"; items: string[] }
   | ({ kind: "copied" } & Copied);
+
+type PromptAnswer = "native" | "cancel" | "hold";
+type InvalidField = { label: string; message: string };
 
 type Obstacle =
   | { kind: "gone" | "hidden" | "disabled" | "readonly" | "notField" | "unfocusable" }
@@ -84,6 +90,10 @@ interface PageApi {
   untilQuiet(args: { firstMs: number }): Promise<void>;
   isHidden(): boolean;
   userActivation(): { hasBeenActive: boolean; isActive: boolean };
+
+  // The prompts
+  answerPrompt(args: { id: number; answer: PromptAnswer }): void;
+  blockProgramFrames(): void;
 
   // Captures
   beforeCapture(): CaptureHints;

@@ -21,6 +21,7 @@ import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./p
 import { patchSince } from "./patch.js";
 import { acceptsDrop, aim, aimThrough, pressMissed, viewport } from "./pointer.js";
 import { takePrintout, watchPrinting } from "./print.js";
+import { answerPrompt, blockProgramFrames } from "./prompts.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
@@ -50,6 +51,9 @@ export const api = {
     const { hasBeenActive, isActive } = navigator.userActivation;
     return { hasBeenActive, isActive };
   },
+
+  answerPrompt: ({ id, answer }) => answerPrompt(id, answer),
+  blockProgramFrames,
 
   beforeCapture,
   prepareMirror,

@@ -5,6 +5,7 @@ import { observe } from "./changes.js";
 import { watchPasswords } from "./passwords.js";
 import { watchForms } from "./reports.js";
 import { rootOf } from "./tree.js";
+import { watchValidation } from "./validation.js";
 
 const MOST_ROOTS = 500;
 
@@ -23,6 +24,7 @@ function watchRoot(root) {
   observe(root);
   watchPasswords(root);
   watchForms(root);
+  watchValidation(root);
 }
 
 /** Watches the roots around a node. @param {Node} node */

@@ -6,9 +6,11 @@ import { countChanges, hasChangedSinceCapture, markCaptured, observe, resetChang
 import { watchClipboard } from "./clipboard.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
+import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
 import { askTimers } from "./reactions.js";
 import { noteName, watchUse } from "./reports.js";
 import { forgetRoots, watchOpenRoots } from "./roots.js";
+import { forgetInvalidFields, reportInvalidFields, watchValidation } from "./validation.js";
 import { nextFrames } from "./waiting.js";
 import { disarmGate } from "./wallet.js";
 
@@ -25,6 +27,8 @@ function listen() {
   watchPasswords(window);
   watchClipboard();
   watchPointer();
+  watchPrompts();
+  watchValidation(window);
   window.navigation?.addEventListener("navigate", noteDownload);
 }
 
@@ -40,6 +44,8 @@ export function beginAction(hasShadow) {
   downloadAsked = false;
   resetChangeCount();
   forgetRoots();
+  forgetInvalidFields();
+  withdrawPrompts();
   resetAnimations();
   observe(document);
   if (hasShadow) watchOpenRoots(document);
@@ -56,6 +62,8 @@ export function endAction() {
 /** The work that is still to come, once all that is ready has run. @param {number} frames To wait for first. */
 export async function pendingWork(frames) {
   await nextFrames(frames);
+  if (await promptsHandled()) await nextFrames(1);
+  reportInvalidFields();
   // The events that end an animation come with the frame after it.
   if (animationsJustEnded()) await nextFrames(1);
   const animations = pollAnimations();

@@ -5,6 +5,7 @@ use crate::network::held::HeldRequest;
 use crate::network::traffic::Traffic;
 use crate::page::types::Copied;
 use crate::prompts::dialog::Dialog;
+use crate::prompts::news::Prompt;
 use crate::tab::document::Document;
 use crate::tab::id::TabId;
 
@@ -27,6 +28,12 @@ pub enum Event {
     ExtensionPage(TabId),
     Crashed(TabId),
     Dialog(TabId, Dialog),
+    /// `address` is that of the document that it comes from.
+    Prompt {
+        tab: TabId,
+        address: String,
+        prompt: Prompt,
+    },
     Downloaded(Download),
     /// The content of a password field after a keystroke.
     PasswordTyped {

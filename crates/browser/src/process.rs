@@ -5,6 +5,7 @@ pub(crate) mod extensions;
 mod front;
 pub(crate) mod launch;
 pub(crate) mod profile;
+mod prompting;
 mod reports;
 mod requests;
 mod setup;

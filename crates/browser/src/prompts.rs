@@ -5,6 +5,10 @@
 
 pub(crate) mod dialog;
 mod forms;
+pub(crate) mod kind;
+pub(crate) mod news;
+pub(crate) mod programs;
+pub(crate) mod requests;
 
 use crate::error::{Error, Result};
 use crate::tab::frames::Frames;
@@ -15,7 +19,13 @@ use forms::{FormMethod, FormTracker};
 use marlin_cdp::Session;
 use marlin_cdp::commands::HandleDialog;
 use marlin_cdp::events::Event;
+use news::Prompt;
+use requests::PageRequests;
 use std::sync::Arc;
+use tokio::time::Instant;
+
+/// How many prompts an agent is told of between two actions. A page can make any number.
+const MOST_TOLD: usize = 10;
 
 struct State {
     dialog: Option<Dialog>,
@@ -25,11 +35,14 @@ struct State {
     /// Marlin is loading a lost page by itself, so there is nobody to ask.
     is_reviving: bool,
     stopped_a_load: bool,
+    /// The prompts since the last action began.
+    told: Vec<(Prompt, Instant)>,
 }
 
 pub struct Prompts {
     frames: Arc<Frames>,
     health: Arc<Health>,
+    requests: PageRequests,
     state: Observed<State>,
 }
 
@@ -41,8 +54,10 @@ impl Prompts {
             resend_allowed: false,
             is_reviving: false,
             stopped_a_load: false,
+            told: Vec::new(),
         };
         Self {
+            requests: PageRequests::new(frames.clone()),
             frames,
             health,
             state: Observed::new(lock, state),
@@ -50,6 +65,11 @@ impl Prompts {
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event) {
+        if let Event::ContextCreated(created) = event
+            && created.context.aux_data.frame_id == self.frames.top_id()
+        {
+            self.requests.top_document_changed();
+        }
         self.state.update(|state| {
             state.forms.handle_event(event);
             match event {
@@ -64,6 +84,33 @@ impl Prompts {
                 _ => {}
             }
         });
+    }
+
+    pub fn requests(&self) -> &PageRequests {
+        &self.requests
+    }
+
+    pub(crate) fn begin_action(&self) {
+        self.state.update(|state| state.told.clear());
+    }
+
+    /// Records a prompt, and tells whether it is news.
+    pub(crate) fn note(&self, prompt: &Prompt) -> bool {
+        self.state.update(|state| {
+            let is_news =
+                state.told.len() < MOST_TOLD && state.told.iter().all(|(old, _)| old != prompt);
+            if is_news {
+                state.told.push((prompt.clone(), Instant::now()));
+            }
+            is_news
+        })
+    }
+
+    pub(crate) fn noted_since(&self, since: Instant) -> Vec<Prompt> {
+        self.state.read(|state| {
+            let recent = state.told.iter().filter(|(_, at)| *at >= since);
+            recent.map(|(prompt, _)| prompt.clone()).collect()
+        })
     }
 
     pub fn dialog(&self) -> Option<Dialog> {

@@ -27,7 +27,7 @@ macro_rules! commands {
 commands! {
     "Browser.getVersion" GetVersion {} -> Version;
     "Browser.close" CloseBrowser {} -> Empty;
-    "Browser.setPermission" SetPermission { permission: Value, setting: &'static str } -> Empty;
+    "Browser.setPermission" SetPermission { permission: Value, setting: &'static str; origin: String } -> Empty;
     "Browser.cancelDownload" CancelDownload { guid: String } -> Empty;
     "Browser.setDownloadBehavior" SetDownloadBehavior {
         behavior: &'static str, download_path: String, events_enabled: bool

@@ -264,6 +264,11 @@ impl Session {
         }
     }
 
+    /// The browser's own session.
+    pub fn root(&self) -> Session {
+        self.connection.root()
+    }
+
     /// Sends at once, not when first polled, so commands can be pipelined in a known order.
     pub fn send<C: Command>(
         &self,

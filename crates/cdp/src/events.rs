@@ -33,7 +33,7 @@ events! {
 
     "Page.frameAttached" FrameAttached { frame_id: String, parent_frame_id: String }
     "Page.frameDetached" FrameDetached { frame_id: String, reason: String }
-    "Page.frameRequestedNavigation" NavigationRequested { frame_id: String, disposition: String, reason: String }
+    "Page.frameRequestedNavigation" NavigationRequested { frame_id: String, url: String, disposition: String, reason: String }
     "Page.frameScheduledNavigation" NavigationScheduled { frame_id: String, delay: f64, reason: String }
     "Page.frameStartedNavigating" NavigationStarted { frame_id: String, navigation_type: String }
     "Page.frameNavigated" Navigated { frame: Frame }
@@ -70,6 +70,7 @@ events! {
 
     "Fetch.requestPaused" RequestPaused {
         request_id: String, frame_id: String, request: Request, resource_type: String, redirected_request_id: Option<String>,
+        response_status_code: Option<u16>, response_error_reason: Option<String>, response_headers: Vec<HeaderEntry>,
     }
 
     "Input.dragIntercepted" DragIntercepted { data: Value }

@@ -4,6 +4,7 @@ use crate::calls::ActivityEntry;
 use crate::desk::to_the_end;
 use crate::extensions::{Extension, Progress};
 use crate::guards::ScriptRule;
+use crate::observe::describe_request;
 use crate::owner::{Approvals, Card, Takeovers};
 use crate::process::Supervisor;
 use crate::raw_cdp::RawClient;
@@ -59,6 +60,16 @@ fn parse_site(typed: &str) -> Result<(String, String)> {
     both.ok_or_else(|| Failure::argument(format!("{typed:?} is not a site such as example.org")))
 }
 
+/// The console answers with the suggestion, which tells what the owner saw.
+fn request_as_dialog(tab: &Tab) -> Option<Dialog> {
+    let request = tab.prompts().requests().waiting().into_iter().next()?;
+    Some(Dialog {
+        kind: "request".into(),
+        message: request.kind.purpose().into(),
+        suggestion: describe_request(&request),
+    })
+}
+
 /// A declined request is on record as its kind, its origin if it has one, and then its details.
 fn kind_and_site(subject: &str) -> Option<(&str, String)> {
     let mut words = subject.split(' ');
@@ -112,10 +123,13 @@ impl OwnerDesk {
             agent: agents.holder_of(tab.id),
             scripted: script_guard.may_hold_script(tab),
             taken_over: takeovers.is_taken_over(tab.id),
-            dialog: tab.dialog().map(|dialog| Dialog {
-                message: shown(&dialog.message),
-                ..dialog
-            }),
+            dialog: tab
+                .dialog()
+                .or_else(|| request_as_dialog(tab))
+                .map(|dialog| Dialog {
+                    message: shown(&dialog.message),
+                    ..dialog
+                }),
         };
         Overview {
             desk: desk.name.clone(),
@@ -169,6 +183,24 @@ impl OwnerDesk {
         self.note_use(tab.id, url.as_str());
         tab.navigator().prepare_to_leave().await;
         Ok(tab.navigator().navigate(url.as_str()).await?)
+    }
+
+    /// Answers the tab's dialog, or else its oldest request.
+    pub async fn answer_dialog(&self, tab: &Tab, accept: bool, text: Option<String>) -> Result<()> {
+        let requests = tab.prompts().requests();
+        match requests
+            .waiting()
+            .first()
+            .filter(|_| tab.dialog().is_none())
+        {
+            None => drop(tab.prompts().answer_dialog(accept, text).await?),
+            Some(request) if !accept => requests.deny(request),
+            Some(request) if text == Some(describe_request(request)) => {
+                requests.allow(request).await?
+            }
+            Some(_) => return Err(BrowserError::NoDialog.into()),
+        }
+        Ok(())
     }
 
     /// For each of the owner's keys and clicks.

@@ -3,10 +3,10 @@
 import { badge, byId, make, reconcile } from "./dom.js";
 import { send } from "./link.js";
 import { walletFactsOf } from "./wallet.js";
-import { language, say } from "./words.js";
+import { language, say, sayPurpose } from "./words.js";
 
 /** A card's buttons wait this long after it moves, so that a click meant for another does not land on it. */
-const SETTLE_MS = 500;
+export const SETTLE_MS = 500;
 
 /** @type {Partial<Record<Card["kind"], string>>} */
 const APPROVING_WORDS = {
@@ -51,6 +51,13 @@ function factsOf(card) {
       make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),
       make("p", { className: "warning" }, say(card.target ? "postsElsewhere" : "takesMore")),
       make("blockquote", {}, card.target ?? card.fields.join(", ")),
+    ];
+  }
+  if (card.kind === "permission") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsToPermit")} ${card.origin}`),
+      make("blockquote", {}, sayPurpose(card.purpose)),
+      make("p", {}, say(card.lasting ? "whileThere" : "browserAsksNext")),
     ];
   }
   if (card.kind === "code") {

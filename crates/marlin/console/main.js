@@ -1,7 +1,7 @@
 // Keeps the page in step with the desk: tabs, the address bar and a page's dialog.
 
 import { showActivity } from "./activity.js";
-import { showCards } from "./cards.js";
+import { SETTLE_MS, showCards } from "./cards.js";
 import { showChat, showPane, startChat } from "./chat.js";
 import { badge, byId, make, reconcile } from "./dom.js";
 import { forwardInput, showChoices } from "./input.js";
@@ -11,7 +11,7 @@ import { showSettings } from "./settings.js";
 import { besideUrl, bringForward, showInstalled, startPanel } from "./side-panel.js";
 import "./update.js";
 import { showAudit, showSecrets } from "./vault.js";
-import { say, switchLanguage, translatePage } from "./words.js";
+import { say, sayPurpose, switchLanguage, translatePage } from "./words.js";
 
 const address = byId("address", HTMLInputElement);
 const promptText = byId("page-dialog-text", HTMLInputElement);
@@ -88,6 +88,9 @@ function renderTabs() {
   }
 }
 
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let enabling;
+
 /** @param {PageDialog | null | undefined} dialog */
 function renderDialog(dialog) {
   const sheet = byId("page-dialog");
@@ -97,12 +100,18 @@ function renderDialog(dialog) {
   const ownWords = { beforeunload: "leavePage", resend: "resend" }[dialog.kind];
   byId("page-dialog-message").textContent = ownWords ? say(ownWords) : dialog.message;
   const isResend = dialog.kind === "resend";
-  byId("page-dialog-title").textContent = say(isResend ? "marlinAsks" : "pageSays");
-  byId("page-dialog-ok").textContent = say(isResend ? "sendAgain" : "ok");
+  const isRequest = dialog.kind === "request";
+  if (isRequest) byId("page-dialog-message").textContent = sayPurpose(dialog.message);
+  byId("page-dialog-title").textContent = say(isResend ? "marlinAsks" : isRequest ? "pageAsks" : "pageSays");
+  byId("page-dialog-ok").textContent = say(isResend ? "sendAgain" : isRequest ? "allow" : "ok");
+  // A page chooses when it asks, so a click that was meant for the page must not allow it.
+  byId("page-dialog-ok").toggleAttribute("disabled", isRequest);
+  clearTimeout(enabling);
+  enabling = setTimeout(() => byId("page-dialog-ok").removeAttribute("disabled"), SETTLE_MS);
   byId("page-dialog-ok").className = isResend ? "danger" : "primary";
   byId("page-dialog-cancel").hidden = dialog.kind === "alert";
   Object.assign(promptText, { hidden: dialog.kind !== "prompt", value: dialog.suggestion });
-  const safest = byId(isResend ? "page-dialog-cancel" : "page-dialog-ok");
+  const safest = byId(isResend || isRequest ? "page-dialog-cancel" : "page-dialog-ok");
   if (document.activeElement === byId("keyboard")) (promptText.hidden ? safest : promptText).focus();
 }
 

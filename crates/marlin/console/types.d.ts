@@ -15,6 +15,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | { kind: "act"; account: string; origin: string; summary: string; details: string }
   | { kind: "credentials"; origin: string; username: string | null; rejected: boolean }
   | { kind: "fill"; origin: string; target: string | null; fields: string[] }
+  | { kind: "permission"; origin: string; purpose: string; lasting: boolean }
   | { kind: "code"; origin: string }
   | { kind: "script"; site: string; script: string }
   | { kind: "clearSite"; site: string }

@@ -88,6 +88,13 @@ const WORDS = {
     "That is no plain sign-in form, so the site may pass the password on. Its other fields, if any:",
     "这不是普通的登录表单，网站可能会把密码转交他处。其他字段（如有）：",
   ],
+  wantsToPermit: ["wants to allow a request of", "想允许此网站的请求"],
+  pageAsks: ["The page asks to", "页面请求"],
+  whileThere: ["That lasts while the tab stays there.", "标签页停留在该网站期间有效。"],
+  browserAsksNext: [
+    "The browser then asks you in its own window, or waits for your security key.",
+    "随后浏览器会在自己的窗口中询问你，或等待你的安全密钥。",
+  ],
   erase: ["Erase", "清除"],
   resend: [
     "Send the form again? That repeats what it did, such as an order.",
@@ -126,11 +133,36 @@ const WORDS = {
   fileFolders: ["Folders whose files agents may open, as a list.", "允许智能体打开其中文件的文件夹（列表）。"],
 };
 
+/** What a page can ask for, by the daemon's English words. @type {Record<string, string>} */
+const PURPOSES = {
+  "know the location": "获取位置",
+  "use the camera": "使用摄像头",
+  "use the microphone": "使用麦克风",
+  "use the camera and the microphone": "使用摄像头和麦克风",
+  "show notifications": "显示通知",
+  "use MIDI devices": "使用 MIDI 设备",
+  "know when the computer is in use": "了解电脑何时在使用",
+  "list the installed fonts": "列出已安装的字体",
+  "manage windows on all screens": "管理所有屏幕上的窗口",
+  "use a passkey": "使用通行密钥",
+  "create a passkey": "创建通行密钥",
+  "connect to a USB device": "连接 USB 设备",
+  "connect to a Bluetooth device": "连接蓝牙设备",
+  "connect to a serial port": "连接串行端口",
+  "connect to a HID device": "连接 HID 设备",
+  "capture the screen": "捕获屏幕",
+};
+
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
 
 /** @param {string} key */
 export function say(key) {
   return WORDS[/** @type {keyof typeof WORDS} */ (key)]?.[Number(language !== "en")] ?? "";
+}
+
+/** @param {string} purpose */
+export function sayPurpose(purpose) {
+  return (language !== "en" && PURPOSES[purpose]) || purpose;
 }
 
 export function switchLanguage() {

@@ -28,6 +28,12 @@ pub enum Intent {
         origins: Vec<String>,
     },
     RunScript,
+    /// Let a page have something of the owner's or of the machine's, such as the camera.
+    Permit {
+        origin: String,
+        purpose: &'static str,
+        is_lasting: bool,
+    },
     /// Hand the page to the owner, with a message.
     AskOwner(String),
     /// Give local files to the page. Links in the paths are resolved.

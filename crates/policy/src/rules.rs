@@ -47,6 +47,19 @@ impl Rules {
             (Intent::Arrange, _) | (_, None) => {}
             (_, Some(page)) => self.check_address(&page.url)?,
         }
+        // No card for a wallet's screen says what the page would get.
+        if let Intent::Permit {
+            origin,
+            purpose,
+            is_lasting,
+        } = intent
+        {
+            return Ok(Verdict::Ask(Question::Permission {
+                origin: origin.clone(),
+                purpose,
+                is_lasting: *is_lasting,
+            }));
+        }
         if let Some(PageFacts {
             wallet: Some(wallet),
             action,
@@ -259,7 +272,7 @@ fn goes_beyond_reading(intent: &Intent, target: Target) -> bool {
         Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::Inspect | Intent::Browse => {
             false
         }
-        Intent::Install(_) | Intent::Uninstall { .. } => false,
+        Intent::Install(_) | Intent::Uninstall { .. } | Intent::Permit { .. } => false,
         Intent::SignIn | Intent::FillSecret { .. } | Intent::AskOwner(_) => false,
     }
 }

@@ -40,6 +40,14 @@ pub enum Question {
     Code {
         origin: String,
     },
+    /// A page's request of the browser.
+    Permission {
+        origin: String,
+        /// The words after "asks to".
+        purpose: &'static str,
+        /// A yes stands while the tab stays at the origin. Otherwise it opens the browser's prompt.
+        is_lasting: bool,
+    },
     Help(String),
     /// Something beyond reading, as an account that may only read.
     Act {
@@ -88,6 +96,9 @@ impl Question {
                     target.clone().unwrap_or_else(|| fields.len().to_string())
                 )]
             }
+            Self::Permission {
+                origin, purpose, ..
+            } => vec![format!("permission {origin} {purpose}")],
             Self::Code { origin } => vec![format!("code {origin}")],
             Self::ClearSite { site } => vec![format!("clear https://{site}")],
             // That answer is kept with the site.

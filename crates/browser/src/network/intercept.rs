@@ -44,6 +44,7 @@ fn patterns_for(hosts: &[String]) -> EnableFetch {
     });
     let always = [
         json!({ "urlPattern": "http*", "resourceType": "Document" }),
+        json!({ "urlPattern": "http*", "resourceType": "Document", "requestStage": "Response" }),
         json!({ "urlPattern": "file:*" }),
     ];
     EnableFetch {

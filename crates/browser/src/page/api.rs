@@ -63,6 +63,13 @@ page_calls! {
     "isHidden" IsHidden {} -> bool;
     "userActivation" GetUserActivation {} -> UserActivation;
 
+    // The browser's prompts
+
+    /// `native` makes the browser's own call, `cancel` fails it, and `hold` leaves it waiting.
+    "answerPrompt" AnswerPrompt { id: i64, answer: &'static str } -> ();
+    /// Keeps the document's frames from going to other programs' addresses.
+    "blockProgramFrames" BlockProgramFrames {} -> ();
+
     // Captures
 
     /// Also marks the document as unchanged, so it must go straight before the capture.

@@ -26,6 +26,8 @@ const MODULES: &[(&str, &str)] = modules![
     "reactions",
     "reports",
     "passwords",
+    "validation",
+    "prompts",
     "roots",
     "storage",
     "print",
@@ -48,7 +50,8 @@ const MODULES: &[(&str, &str)] = modules![
 
 /// Each of these files is one function that runs in the page's own world, and takes the channel's
 /// name.
-const MAIN_WORLD: &[(&str, &str)] = modules!["main-world/timers", "main-world/copy"];
+const MAIN_WORLD: &[(&str, &str)] =
+    modules!["main-world/timers", "main-world/copy", "main-world/prompts"];
 
 /// How a second run of the script in the same world fails, which does no harm.
 pub(crate) const SECOND_RUN: &str = "Identifier 'marlinPage' has already been declared";

@@ -1,5 +1,7 @@
 //! The data that passes between Rust and the page's scripts. `page/api.d.ts` has the same types.
 
+use crate::prompts::kind::RequestKind;
+use crate::prompts::news::InvalidField;
 use marlin_cdp::types::BackendNodeId;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,6 +24,18 @@ pub(crate) enum Report {
     Input,
     Edited,
     Submitted,
+    /// A call that would show a prompt waits for its answer.
+    Prompt {
+        id: i64,
+        prompt: RequestKind,
+        detail: String,
+    },
+    PromptEnded {
+        id: i64,
+    },
+    Invalid {
+        fields: Vec<InvalidField>,
+    },
     GetForm {
         action: String,
     },

@@ -102,6 +102,7 @@ impl Browser {
             tabs.clone(),
             downloads,
             watched.clone(),
+            options.screen == Screen::Visible,
             Box::new(emit),
         );
         let connection = Connection::new(child.commands);
@@ -138,6 +139,7 @@ impl Browser {
         self.root.send_no_reply(SetPermission {
             permission: json!({ "name": "clipboard-read" }),
             setting: "denied",
+            origin: None,
         });
         self.root.send_no_reply(self.download_behavior());
         self.root

@@ -2,13 +2,21 @@
 
 use crate::event::Event;
 use crate::page::types::Report;
+use crate::process::prompting::announce;
+use crate::prompts::news::Prompt;
+use crate::prompts::requests::Audience;
 use crate::settle::activity::Phase;
 use crate::tab::Tab;
 use marlin_cdp::Session;
 use marlin_cdp::events::BindingCalled;
 
 /// Passes a report on to the service that it concerns, and gives what the engine must know of it.
-pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled) -> Option<Event> {
+pub(super) fn handle_report(
+    tab: &Tab,
+    session: &Session,
+    called: &BindingCalled,
+    audience: Audience,
+) -> Option<Event> {
     let frames = tab.frames();
     let world = frames.read(|tree| tree.world_in(session, called.execution_context_id))?;
     let origin = frames.origin_of(&world.frame_id)?;
@@ -23,6 +31,9 @@ pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled
         }
         Report::Input => {
             let is_persons = tab.activity().phase() == Phase::Idle;
+            if is_persons {
+                tab.activity().note_persons_input();
+            }
             is_persons.then_some(Event::UsedByPerson {
                 tab: tab.id,
                 origin,
@@ -36,6 +47,18 @@ pub(super) fn handle_report(tab: &Tab, session: &Session, called: &BindingCalled
             world.set_edited(false);
             None
         }
+        Report::Prompt { id, prompt, detail } => {
+            let prompt = tab
+                .prompts()
+                .requests()
+                .receive(&world, id, prompt, detail, audience)?;
+            announce(tab, &world.frame_id, prompt)
+        }
+        Report::PromptEnded { id } => {
+            tab.prompts().requests().end(world.document, id);
+            None
+        }
+        Report::Invalid { fields } => announce(tab, &world.frame_id, Prompt::Invalid(fields)),
         Report::GetForm { action } => {
             tab.prompts().note_get_form(action);
             None

@@ -2,6 +2,10 @@
 
 use crate::event::Event;
 use crate::network::held::{HeldRequest, Navigation};
+use crate::process::prompting::{announce, audience_of};
+use crate::prompts::news::Prompt;
+use crate::prompts::programs::redirect_to_program;
+use crate::prompts::requests::Audience;
 use crate::tab::Tab;
 use marlin_cdp::Session;
 use marlin_cdp::events::RequestPaused;
@@ -39,4 +43,28 @@ pub(super) fn handle_paused(
         return;
     }
     emit(Event::RequestHeld(held));
+}
+
+pub(super) fn is_response(paused: &RequestPaused) -> bool {
+    paused.response_status_code.is_some() || paused.response_error_reason.is_some()
+}
+
+/// A redirect to another program makes no request that could be held, so its response is.
+pub(super) fn handle_response(
+    session: Session,
+    paused: &RequestPaused,
+    tab: Option<&Tab>,
+    is_visible: bool,
+    emit: &dyn Fn(Event),
+) {
+    let held = HeldRequest::new(session, paused, tab.map(|tab| tab.id));
+    match tab.zip(redirect_to_program(paused)) {
+        Some((tab, address)) if audience_of(tab, is_visible) != Audience::Person => {
+            if let Some(news) = announce(tab, &paused.frame_id, Prompt::program(address)) {
+                emit(news);
+            }
+            held.abort();
+        }
+        _ => held.decide(true),
+    }
 }

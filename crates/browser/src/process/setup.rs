@@ -1,7 +1,9 @@
 //! Prepares a tab or a frame's process for Marlin: the events to send, and the scripts for each
 //! document.
 
+use crate::page::api::BlockProgramFrames;
 use crate::page::bundle::{ISOLATED_SCRIPT, MAIN_WORLD_SCRIPT};
+use crate::page::call::as_source;
 use crate::page::world::WORLD_NAME;
 use crate::storage::watched::WatchedSites;
 use crate::tab::Tab;
@@ -40,15 +42,20 @@ pub(super) fn set_up_worker(session: &Session) {
     session.send_no_reply(Resume {});
 }
 
-pub(super) fn set_up_page(tab: Arc<Tab>, session: Session, watched: WatchedSites) {
-    let mut answer = send_setup(&session, &watched);
+pub(super) fn set_up_page(
+    tab: Arc<Tab>,
+    session: Session,
+    watched: WatchedSites,
+    is_visible: bool,
+) {
+    let mut answer = send_setup(&session, &watched, is_visible);
     tokio::spawn(async move {
         loop {
             match answer.await {
                 Ok(existing) => return tab.frames().adopt(existing.frame_tree),
                 // A crash fails what was pending, at the moment when the tab gets a new process.
                 Err(Error::Refused { message, .. }) if message == "Target crashed" => {
-                    answer = send_setup(&session, &watched);
+                    answer = send_setup(&session, &watched, is_visible);
                 }
                 Err(_) => return,
             }
@@ -59,6 +66,7 @@ pub(super) fn set_up_page(tab: Arc<Tab>, session: Session, watched: WatchedSites
 fn send_setup(
     session: &Session,
     watched: &WatchedSites,
+    is_visible: bool,
 ) -> impl Future<Output = Result<Frames, Error>> + use<> {
     let script = |source: &str, world_name| AddScript {
         source: source.to_owned(),
@@ -73,6 +81,10 @@ fn send_setup(
     });
     session.send_no_reply(script(&MAIN_WORLD_SCRIPT, None));
     session.send_no_reply(script(&ISOLATED_SCRIPT, Some(WORLD_NAME)));
+    // It cannot be lifted for a person who takes the tab over.
+    if !is_visible {
+        session.send_no_reply(script(&as_source(&BlockProgramFrames {}), Some(WORLD_NAME)));
+    }
     watched.set_up(session);
     session.send_no_reply(EnableLog {});
     session.send_no_reply(NETWORK);

@@ -9,8 +9,9 @@ use crate::downloads::outcome::Download;
 use crate::downloads::tracker::DownloadTracker;
 use crate::event::Event;
 use crate::network::traffic::{Handover, handover_in, traffic_in};
+use crate::process::prompting::{audience_of, check_navigation};
 use crate::process::reports::handle_report;
-use crate::process::requests::handle_paused;
+use crate::process::requests::{handle_paused, handle_response, is_response};
 use crate::process::setup::{WORKERS, set_up_page, set_up_worker};
 use crate::process::tab_list::TabList;
 use crate::prompts::dialog::Dialog;
@@ -44,6 +45,8 @@ pub(super) struct TargetManager {
     embedded: HashSet<String>,
     downloads: DownloadTracker,
     watched: WatchedSites,
+    /// A person can see the browser's window.
+    is_visible: bool,
     emit: Box<dyn Fn(Event) + Send>,
 }
 
@@ -57,6 +60,16 @@ impl Listener for TargetManager {
             CdpEvent::DownloadProgress(progress) => {
                 self.downloads
                     .progress(&session, &progress, &download_reporter(&self.emit));
+            }
+            CdpEvent::RequestPaused(paused) if is_response(&paused) => {
+                let tab = self.tab_with_frame(&paused.frame_id);
+                handle_response(
+                    session,
+                    &paused,
+                    tab.as_deref(),
+                    self.is_visible,
+                    &self.emit,
+                );
             }
             CdpEvent::RequestPaused(paused) => {
                 let tab = self.tab_with_frame(&paused.frame_id);
@@ -96,6 +109,7 @@ impl TargetManager {
         tabs: TabList,
         downloads: DownloadTracker,
         watched: WatchedSites,
+        is_visible: bool,
         emit: Box<dyn Fn(Event) + Send>,
     ) -> Self {
         Self {
@@ -106,6 +120,7 @@ impl TargetManager {
             embedded: HashSet::new(),
             downloads,
             watched,
+            is_visible,
             emit,
         }
     }
@@ -182,7 +197,7 @@ impl TargetManager {
 
     fn add_session(&mut self, id: SessionId, session: Session, tab: &Arc<Tab>, has_opener: bool) {
         self.sessions.insert(id, tab.clone());
-        set_up_page(tab.clone(), session, self.watched.clone());
+        set_up_page(tab.clone(), session, self.watched.clone(), self.is_visible);
         if has_opener {
             tab.power().wake();
         }
@@ -264,6 +279,7 @@ impl TargetManager {
             opener: tab.opener,
         });
         self.tabs.remove(tab.id);
+        tab.prompts().requests().tab_closed();
         tab.health().set_lifecycle(Lifecycle::Closed);
     }
 
@@ -277,12 +293,20 @@ impl TargetManager {
         match event {
             CdpEvent::ScreencastFrame(frame) => return tab.screencaster().handle_frame(frame),
             CdpEvent::BindingCalled(called) => {
-                if let Some(news) = handle_report(tab, session, called) {
+                if let Some(news) =
+                    handle_report(tab, session, called, audience_of(tab, self.is_visible))
+                {
                     (self.emit)(news);
                 }
                 return;
             }
             CdpEvent::RequestSent(sent) => self.match_get_form(tab, sent),
+            CdpEvent::NavigationRequested(asked) => {
+                if let Some(news) = check_navigation(tab, asked, audience_of(tab, self.is_visible))
+                {
+                    (self.emit)(news);
+                }
+            }
             CdpEvent::DialogOpened(opened) => {
                 self.others_leave_front(tab);
                 (self.emit)(Event::Dialog(tab.id, Dialog::of_page(opened)));

@@ -7,6 +7,7 @@ use crate::network::log::Exchange;
 use crate::page::api::{BeginAction, EndAction, GetPendingWork};
 use crate::page::types::PendingWork;
 use crate::prompts::Prompts;
+use crate::prompts::news::Prompt;
 use crate::settle::activity::{Activity, Phase};
 use crate::settle::effects::Effects;
 use crate::settle::schedule::{Circumstances, SETTLE_LIMIT, Schedule, loading_deadline};
@@ -172,6 +173,11 @@ impl Action {
         self.tab.effects.copied_since(self.began)
     }
 
+    /// What the browser would have shown over the page.
+    pub fn prompts(&self) -> Vec<Prompt> {
+        self.tab.prompts.noted_since(self.began)
+    }
+
     pub fn opened_file_chooser(&self) -> bool {
         self.tab.effects.has_file_chooser()
     }
@@ -188,6 +194,10 @@ impl Action {
             || self.opened_file_chooser()
             || self.copied()
             || self.print_asked
+            || self
+                .prompts()
+                .iter()
+                .any(|prompt| matches!(prompt, Prompt::Waiting(_)))
     }
 
     /// Keeps an edit's timers for [`Settler::let_timers_run`]. A click's are not waited for, as one
@@ -228,6 +238,7 @@ impl Action {
         tab.lock.atomically(|| {
             tab.activity.begin_action();
             tab.network.begin_action();
+            tab.prompts.begin_action();
             tab.effects.take_file_chooser();
         });
         if tab.prompts.dialog().is_some() {

@@ -23,6 +23,7 @@ pub(crate) enum Phase {
 struct State {
     phase: Phase,
     is_aiming: bool,
+    agent_acted_last: bool,
     /// When a person last sent input from a console.
     remote_input: Option<Instant>,
 }
@@ -53,6 +54,7 @@ impl Activity {
     pub(super) fn begin_action(&self) {
         self.state.update(|state| {
             state.phase = Phase::Input;
+            state.agent_acted_last = true;
             state.is_aiming = false;
         });
     }
@@ -76,6 +78,20 @@ impl Activity {
     /// input.
     pub fn was_aiming(&self) -> bool {
         self.state.read(|state| state.is_aiming)
+    }
+
+    pub(crate) fn note_persons_input(&self) {
+        self.state.update(|state| state.agent_acted_last = false);
+    }
+
+    /// Whether the tab's last user, if it has had any, is a person at the browser's own window.
+    pub(crate) fn is_used_at_window(&self) -> bool {
+        self.state.read(|state| {
+            let is_remote = state
+                .remote_input
+                .is_some_and(|at| at.elapsed() < PERSONS_TURN);
+            state.phase == Phase::Idle && !state.agent_acted_last && !is_remote
+        })
     }
 
     pub(crate) fn note_remote_input(&self) {

@@ -1,6 +1,6 @@
 //! Something that an agent is to be told in its next reply.
 
-use marlin_browser::{Dialog, Download, TabId};
+use marlin_browser::{Dialog, Download, Prompt, TabId};
 
 pub(crate) enum Notice {
     Opened {
@@ -17,6 +17,7 @@ pub(crate) enum Notice {
     },
     Crashed(TabId),
     Dialog(TabId, Dialog),
+    Prompt(TabId, Prompt),
     Downloaded(Download),
     Wallet {
         tab: TabId,

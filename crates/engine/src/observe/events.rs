@@ -1,10 +1,11 @@
 //! Words an agent's notices for the "Browser events" of a reply.
 
 use super::downloads::describe_download;
+use super::prompts::describe_prompt;
 use crate::agents::Notice;
 use crate::reply::{Event, EventKind, describe_dialog};
 use crate::services::Services;
-use marlin_browser::{Browser, TabId};
+use marlin_browser::{Browser, Prompt, TabId};
 use marlin_snapshot::text::quote_up_to;
 use marlin_vault::Scrubber;
 
@@ -92,6 +93,20 @@ impl Wording<'_> {
                     "{tab} shows {}; answer it with handle_dialog",
                     describe_dialog(&dialog)
                 )
+            }
+            Notice::Prompt(tab, prompt) => {
+                if let Prompt::Waiting(request) = &prompt
+                    && !self
+                        .browser
+                        .tab(tab)?
+                        .prompts()
+                        .requests()
+                        .waiting()
+                        .contains(request)
+                {
+                    return None;
+                }
+                describe_prompt(tab, &prompt, &self.scrubber(tab))
             }
             Notice::Downloaded(download) => {
                 let scrubber = self.scrubber(download.tab);

@@ -5,10 +5,12 @@ mod downloads;
 mod events;
 mod observer;
 mod presenter;
+mod prompts;
 mod tabs;
 
 pub use observer::{Observer, Targets};
 pub(crate) use presenter::Presenter;
 pub use presenter::Show;
+pub(crate) use prompts::describe_request;
 pub use tabs::AgentTabs;
 pub(crate) use tabs::{Chosen, Purpose};

@@ -67,6 +67,15 @@ impl Presenter<'_> {
             }
         };
         let view = view.filter(|view| view.page.document == settled.page.document);
+        // The events tell of a prompt, which is what the action led to.
+        let has_prompted = action
+            .as_ref()
+            .is_some_and(|action| !action.prompts().is_empty());
+        let show = if show == Show::Changes && has_prompted {
+            Show::ChangesIfAny
+        } else {
+            show
+        };
         let mut notes = Vec::new();
         if let Some(action) = &action {
             let effects = &mut self.reply.effects;

@@ -78,6 +78,12 @@ pub enum Facts {
     ClearSite {
         site: String,
     },
+    /// A page asks to do this. Unless the answer is `lasting`, the browser's own prompt follows.
+    Permission {
+        origin: String,
+        purpose: String,
+        lasting: bool,
+    },
     /// In the agent's own words.
     Help {
         message: String,
@@ -189,6 +195,15 @@ impl Facts {
                     .iter()
                     .map(|field| cut(&shown(field), 300).to_owned())
                     .collect(),
+            },
+            Question::Permission {
+                origin,
+                purpose,
+                is_lasting,
+            } => Facts::Permission {
+                origin: origin.clone(),
+                purpose: (*purpose).to_owned(),
+                lasting: *is_lasting,
             },
             Question::Code { origin } => Facts::Code {
                 origin: origin.clone(),

@@ -57,6 +57,13 @@ impl InputContext<'_> {
         self.observer.quote(self.tab, text, most)
     }
 
+    /// As [`Self::allow`], for an intent that is about no element.
+    pub(crate) async fn allow_in_tab(&mut self, intent: &Intent) -> Result<Permit> {
+        self.guard
+            .judge_on_page(self.observer, intent, self.tab, None)
+            .await
+    }
+
     /// Puts an intent to policy that only comes up while the tool acts.
     pub(crate) async fn allow(&mut self, intent: &Intent, target: &Line) -> Result<Permit> {
         self.observer.check_address(&self.tab.url())?;

@@ -5,7 +5,7 @@ use super::current::CurrentBrowser;
 use crate::agents::Notice;
 use crate::guards::PostGuard;
 use crate::services::Services;
-use marlin_browser::{Event, HeldRequest, TabId, Traffic};
+use marlin_browser::{EXTENSION_SCHEME, Event, HeldRequest, Prompt, TabId, Traffic};
 use marlin_policy::site_of;
 use std::sync::Arc;
 
@@ -65,6 +65,11 @@ impl Router {
             Event::Replaced { tab, by } => agents.tab_replaced(tab, by),
             Event::Crashed(tab) => agents.notify_about(tab, Notice::Crashed(tab)),
             Event::Dialog(tab, dialog) => agents.notify_about(tab, Notice::Dialog(tab, dialog)),
+            Event::Prompt {
+                tab,
+                address,
+                prompt,
+            } => self.on_prompt(tab, &address, prompt),
             Event::Downloaded(download) => {
                 agents.notify_about(download.tab, Notice::Downloaded(download))
             }
@@ -72,6 +77,21 @@ impl Router {
         }
         wakeups.request_housekeeping();
         wakeups.notify_owner();
+    }
+
+    fn on_prompt(&self, tab: TabId, address: &str, prompt: Prompt) {
+        let services = &self.services;
+        // A wallet's fields may hold a recovery phrase, which the browser's message can quote.
+        let may_quote_keys =
+            matches!(prompt, Prompt::Invalid(_)) && address.starts_with(EXTENSION_SCHEME);
+        if services.policy.may_read(address)
+            && !may_quote_keys
+            && !services.takeovers.owner_has(tab)
+        {
+            services
+                .agents
+                .notify_about(tab, Notice::Prompt(tab, prompt));
+        }
     }
 
     fn on_tab_closed(&self, tab: TabId, opener: Option<TabId>) {

@@ -1,29 +1,89 @@
 //! Dialogs, emulation and scripts.
 
 use super::prelude::*;
+use crate::observe::describe_request;
 use crate::reply::{describe_dialog, scrub_json};
-use marlin_browser::{Emulation, RESEND, Returned};
+use marlin_browser::{Emulation, Error as BrowserError, PageRequest, RESEND, Returned, Tab};
 use marlin_snapshot::text::{count, cut, length, one_line};
 
-/// Answer the page's alert, confirm, prompt or leave-page dialog, or whether to send a form again.
+/// Answer the page's dialog, its permission or passkey request, or whether to send a form again.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct HandleDialog {
     accept: bool,
     /// For a prompt
     text: Option<Text>,
+    /// The request that is being accepted, which may take the owner's answer.
+    #[serde(skip)]
+    accepting: Option<(Arc<Tab>, PageRequest)>,
+}
+
+impl HandleDialog {
+    async fn answer_request(
+        &mut self,
+        cx: &mut InputContext<'_>,
+        request: PageRequest,
+    ) -> Result<Show> {
+        let requests = cx.tab.prompts().requests();
+        let described = describe_request(&request);
+        if self.accept {
+            self.accepting = Some((cx.tab.clone(), request.clone()));
+            let is_lasting = request.kind.is_permission();
+            if !request.kind.is_harmless() {
+                let permit = Intent::Permit {
+                    origin: request.origin.clone(),
+                    purpose: request.kind.purpose(),
+                    is_lasting,
+                };
+                cx.allow_in_tab(&permit).await?;
+            }
+            requests.allow(&request).await?;
+            let next = if is_lasting {
+                ""
+            } else {
+                "; the browser's prompt is the owner's to finish, so wait for the page before any input"
+            };
+            cx.reply.say(format!("Accepted {described}{next}"));
+        } else {
+            requests.deny(&request);
+            cx.reply.say(format!("Dismissed {described}"));
+        }
+        if let Some(next) = requests.waiting().first() {
+            cx.reply
+                .say(format!("... {} still waits", describe_request(next)));
+        }
+        Ok(Show::ChangesIfAny)
+    }
 }
 
 impl Tool for HandleDialog {
     const NAME: &str = "handle_dialog";
     const EFFECT: Effect = Effect::Acts;
     type Uses = ();
+
+    /// The page must not wait for ever for an owner who has not said yes.
+    fn failure_without_answer(&mut self) -> Option<Failure> {
+        let (tab, request) = self.accepting.take()?;
+        tab.prompts().requests().deny(&request);
+        None
+    }
 }
 
 impl InputTool for HandleDialog {
     const START: Start = Start::InDialog;
 
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        if cx.tab.dialog().is_none() {
+            let waiting = cx.tab.prompts().requests().waiting();
+            let request = match self.accepting.take() {
+                // The owner's yes is not for a request that came in the meantime.
+                Some((_, asked)) => Some(asked).filter(|asked| waiting.contains(asked)),
+                None => waiting.into_iter().next(),
+            };
+            return self
+                .answer_request(cx, request.ok_or(BrowserError::NoDialog)?)
+                .await;
+        }
         let mut dialog = cx
             .tab
             .prompts()

@@ -227,6 +227,18 @@ fn describe(card: &Card) -> String {
                 }
             )
         }
+        Facts::Permission {
+            origin,
+            purpose,
+            lasting,
+        } => {
+            let terms = if *lasting {
+                "That lasts while the tab stays there."
+            } else {
+                "The browser then asks you in its own window, or waits for your security key."
+            };
+            format!("wants to let {origin} {purpose}. {terms}\nAllow it?")
+        }
         Facts::Code { origin } => {
             format!("is signing in at {origin}, which rejected the one-time code.\nTry another?")
         }

@@ -354,11 +354,10 @@ impl Session {
             TabAction::Go { address } => self
                 .start(async move { owner.navigate(&tab, &address).await.map(|()| Done::Quietly) }),
             TabAction::Dialog { accept, text } => self.start(async move {
-                Ok(tab
-                    .prompts()
-                    .answer_dialog(accept, text)
+                owner
+                    .answer_dialog(&tab, accept, text)
                     .await
-                    .map(|_| Done::Quietly)?)
+                    .map(|()| Done::Quietly)
             }),
             TabAction::History { steps } => self.start(async move {
                 match tab.navigator().history_entry(steps).await? {
