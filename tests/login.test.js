@@ -48,7 +48,15 @@ test("two steps and then a code, in one field or in six boxes", async () => {
   const boxes = [0, 1, 2, 3, 4, 5]
     .map((n) => `<input name=c${n} maxlength=1 oninput="nextElementSibling.focus()">`)
     .join("");
-  for (const field of ["<label>Verification code <input name=c></label>", boxes]) {
+  // These have no label and no limit, and the page keeps one digit in each.
+  const bare = (type) =>
+    [0, 1, 2, 3, 4, 5]
+      .map(
+        (n) =>
+          `<span><input name=b${n} type=${type} style="width:2em;height:2em" oninput="value = value.slice(-1)"></span>`,
+      )
+      .join("");
+  for (const field of ["<label>Verification code <input name=c></label>", boxes, bare("tel"), bare("password")]) {
     const third = posted((fields) => (codes().includes(Object.values(fields).join("")) ? HOME : "<p>Wrong code"));
     const second = posted(({ p }) => (p === PASSWORD ? form(third, field) : "<p>Wrong"));
     await open(

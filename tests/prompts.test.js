@@ -5,7 +5,8 @@ import { after, test } from "node:test";
 import { launchBare } from "../harness/bare.js";
 import { openConsole } from "../harness/console.js";
 import { OFFLINE } from "../harness/desk.js";
-import { fixture, has, lacks, OUT } from "./support.js";
+import { ownersScreen } from "./screen.js";
+import { eventually, fixture, has, lacks, OUT, ownDesk } from "./support.js";
 
 const { desk, site, agent, open } = await fixture({ browserArgs: [...OFFLINE, "--use-fake-device-for-media-stream"] });
 
@@ -172,4 +173,28 @@ test("upload gives a file to showOpenFilePicker, for reading only", async () => 
   const reply = await agent.click("Save");
   has(reply, 'write to the uploaded file "note.txt"', "NotAllowedError");
   assert(!reply.includes("nothing changed"));
+});
+
+test("in a visible window an agent's request waits for the owner, and a person's is the browser's own", async (context) => {
+  const own = ownDesk(context, { display: "visible" });
+  const screen = await ownersScreen(context);
+  own.env.DISPLAY = screen.DISPLAY;
+  const visitor = await own.agent();
+  const script = `document.title = 'Choosing'; navigator.usb.requestDevice({ filters: [] }).catch(() => document.title = 'Cancelled')`;
+  await visitor.do("navigate", {
+    url: site.page(`<button style="position:fixed;width:100%;height:100%" onclick="${script}">Connect</button>`),
+  });
+  has(await visitor.click("Connect"), "asks to connect to a USB device");
+  await visitor.do("handle_dialog", { accept: false });
+  await eventually(() => screen.windows("Cancelled"));
+
+  screen.xdotool("mousemove", "900", "650", "click", "1");
+  await eventually(() => screen.windows("Choosing"));
+  lacks(await visitor.do("snapshot"), "USB");
+  // Only the browser's chooser closes on Escape.
+  await eventually(() => {
+    screen.xdotool("mousemove", "300", "200", "key", "Escape");
+    return screen.windows("Cancelled");
+  });
+  await own.run(["stop"]);
 });

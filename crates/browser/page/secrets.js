@@ -40,12 +40,14 @@ export async function fillCode(first, code) {
   if (!(first instanceof HTMLInputElement)) return "wrongField";
   const root = rootOf(first);
   const boxes = [...root.querySelectorAll("input")].filter((box) => box.checkVisibility());
-  const parts = first.maxLength === 1 ? [...code] : [code];
-  const fields = boxes.slice(boxes.indexOf(first)).slice(0, parts.length);
+  const row = boxes.slice(boxes.indexOf(first)).slice(0, code.length);
+  const isNarrow = (/** @type {HTMLElement} */ box) => box.offsetWidth <= 2.5 * box.offsetHeight;
+  const parts = first.maxLength === 1 || (row.length > 1 && row.every(isNarrow)) ? [...code] : [code];
+  const fields = row.slice(0, parts.length);
   for (const [index, field] of fields.entries()) {
     adoptPassword(field);
     field.focus();
-    if (field.maxLength !== first.maxLength || !insertInto(field, parts[index])) return "differs";
+    if ((field.maxLength !== first.maxLength && !isNarrow(field)) || !insertInto(field, parts[index])) return "differs";
     await awaitBriefTimers();
   }
   // A site may check a code and clear its boxes as soon as it is complete.

@@ -4,6 +4,7 @@ use crate::downloads::outcome::Download;
 use crate::network::held::HeldRequest;
 use crate::network::traffic::Traffic;
 use crate::page::types::Copied;
+use crate::prompts::challenge::HeldChallenge;
 use crate::prompts::dialog::Dialog;
 use crate::prompts::news::Prompt;
 use crate::tab::document::Document;
@@ -67,5 +68,7 @@ pub enum Event {
     },
     Traffic(TabId, Traffic),
     RequestHeld(HeldRequest),
+    /// A proxy wants a password. It comes once for each request.
+    ProxyChallenge(Option<TabId>, HeldChallenge),
     Exited,
 }

@@ -1,6 +1,7 @@
 //! One running browser: how it starts, how it finds its tabs, and where its events go.
 
 pub(crate) mod browser;
+mod challenges;
 pub(crate) mod extensions;
 mod front;
 pub(crate) mod launch;

@@ -3,6 +3,9 @@
 //! Chromium's own question before a resend is a native window that nobody would see. So the tab
 //! gets a dialog of Marlin's, which is answered like a page's.
 
+pub(crate) mod authentication;
+pub(crate) mod certificate;
+pub(crate) mod challenge;
 pub(crate) mod dialog;
 mod forms;
 pub(crate) mod kind;
@@ -14,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::tab::frames::Frames;
 use crate::tab::health::Health;
 use crate::tab::state_lock::{Observed, StateLock};
+use authentication::Authentication;
 use dialog::{Dialog, RESEND};
 use forms::{FormMethod, FormTracker};
 use marlin_cdp::Session;
@@ -43,6 +47,7 @@ pub struct Prompts {
     frames: Arc<Frames>,
     health: Arc<Health>,
     requests: PageRequests,
+    authentication: Authentication,
     state: Observed<State>,
 }
 
@@ -57,6 +62,7 @@ impl Prompts {
             told: Vec::new(),
         };
         Self {
+            authentication: Authentication::default(),
             requests: PageRequests::new(frames.clone()),
             frames,
             health,
@@ -69,6 +75,16 @@ impl Prompts {
             && created.context.aux_data.frame_id == self.frames.top_id()
         {
             self.requests.top_document_changed();
+        }
+        if let Event::NavigationStarted(started) = event
+            && !started
+                .navigation_type
+                .to_lowercase()
+                .ends_with("samedocument")
+        {
+            let is_top = started.frame_id == self.frames.top_id();
+            self.authentication
+                .forget_challenge(&started.frame_id, is_top);
         }
         self.state.update(|state| {
             state.forms.handle_event(event);
@@ -88,6 +104,10 @@ impl Prompts {
 
     pub fn requests(&self) -> &PageRequests {
         &self.requests
+    }
+
+    pub fn authentication(&self) -> &Authentication {
+        &self.authentication
     }
 
     pub(crate) fn begin_action(&self) {

@@ -104,7 +104,8 @@ commands! {
     "Storage.setCookies" SetCookies { cookies: Vec<Value> } -> Empty;
     "Storage.clearDataForStorageKey" ClearStorage { storage_key: String, storage_types: &'static str } -> Empty;
 
-    "Fetch.enable" EnableFetch { patterns: Vec<Value> } -> Empty;
+    "Fetch.enable" EnableFetch { patterns: Vec<Value>, handle_auth_requests: bool } -> Empty;
+    "Fetch.continueWithAuth" ContinueWithAuth { request_id: String, auth_challenge_response: Value } -> Empty;
     "Fetch.continueRequest" ContinueRequest { request_id: String } -> Empty;
     "Fetch.failRequest" FailRequest { request_id: String, error_reason: &'static str } -> Empty;
 

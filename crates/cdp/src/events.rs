@@ -64,13 +64,16 @@ events! {
     "Network.responseReceived" ResponseReceived { request_id: String, response: Response }
     "Network.dataReceived" DataReceived { request_id: String }
     "Network.loadingFinished" RequestFinished { request_id: String }
-    "Network.loadingFailed" RequestFailed { request_id: String, error_text: String }
+    "Network.loadingFailed" RequestFailed { request_id: String, cors_error_status: CorsStatus, error_text: String }
     "Network.webSocketFrameSent" SocketSent {}
     "Network.webSocketFrameReceived" SocketReceived {}
 
     "Fetch.requestPaused" RequestPaused {
         request_id: String, frame_id: String, request: Request, resource_type: String, redirected_request_id: Option<String>,
         response_status_code: Option<u16>, response_error_reason: Option<String>, response_headers: Vec<HeaderEntry>,
+    }
+    "Fetch.authRequired" AuthRequired {
+        request_id: String, frame_id: String, request: Request, resource_type: String, auth_challenge: AuthChallenge,
     }
 
     "Input.dragIntercepted" DragIntercepted { data: Value }

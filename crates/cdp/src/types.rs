@@ -56,6 +56,8 @@ incoming! {
     Request { url: String, url_fragment: String, method: String, headers: Headers, post_data: Option<String> }
     Response { url: String, status: u16, headers: Headers }
     Cookie { name: String, value: String, domain: String, path: String, http_only: bool, partition_key: Option<Value> }
+    AuthChallenge { source: String, origin: String, realm: String }
+    CorsStatus { cors_error: String }
     HeaderEntry { name: String, value: String }
     AssociatedCookie { cookie: Cookie }
     Initiator { stack: Stack }

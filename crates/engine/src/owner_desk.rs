@@ -5,12 +5,12 @@ use crate::desk::to_the_end;
 use crate::extensions::{Extension, Progress};
 use crate::guards::ScriptRule;
 use crate::observe::describe_request;
-use crate::owner::{Approvals, Card, Takeovers};
+use crate::owner::{Approvals, Card, Credentials, Takeovers};
 use crate::process::Supervisor;
 use crate::raw_cdp::RawClient;
 use crate::reply::{Failure, Result};
 use crate::services::Services;
-use marlin_browser::{Dialog, Error as BrowserError, Tab, TabId};
+use marlin_browser::{Challenge, Dialog, Error as BrowserError, Tab, TabId};
 use marlin_policy::{parse_origin, site_of};
 use marlin_snapshot::text::{clean, cut};
 use serde::{Deserialize, Serialize};
@@ -70,6 +70,24 @@ fn request_as_dialog(tab: &Tab) -> Option<Dialog> {
     })
 }
 
+fn challenge_as_dialog(tab: &Tab) -> Option<Dialog> {
+    let Challenge {
+        origin,
+        was_rejected,
+        ..
+    } = tab.prompts().authentication().challenge()?;
+    Some(Dialog {
+        kind: if was_rejected {
+            "passwordAgain"
+        } else {
+            "password"
+        }
+        .into(),
+        message: origin.clone(),
+        suggestion: origin,
+    })
+}
+
 /// A declined request is on record as its kind, its origin if it has one, and then its details.
 fn kind_and_site(subject: &str) -> Option<(&str, String)> {
     let mut words = subject.split(' ');
@@ -126,6 +144,7 @@ impl OwnerDesk {
             dialog: tab
                 .dialog()
                 .or_else(|| request_as_dialog(tab))
+                .or_else(|| challenge_as_dialog(tab))
                 .map(|dialog| Dialog {
                     message: shown(&dialog.message),
                     ..dialog
@@ -185,7 +204,8 @@ impl OwnerDesk {
         Ok(tab.navigator().navigate(url.as_str()).await?)
     }
 
-    /// Answers the tab's dialog, or else its oldest request.
+    /// Answers the tab's dialog, or else its oldest request. With neither, it can dismiss a
+    /// challenge.
     pub async fn answer_dialog(&self, tab: &Tab, accept: bool, text: Option<String>) -> Result<()> {
         let requests = tab.prompts().requests();
         match requests
@@ -193,6 +213,7 @@ impl OwnerDesk {
             .first()
             .filter(|_| tab.dialog().is_none())
         {
+            None if tab.dialog().is_none() && !accept => tab.prompts().authentication().dismiss(),
             None => drop(tab.prompts().answer_dialog(accept, text).await?),
             Some(request) if !accept => requests.deny(request),
             Some(request) if text == Some(describe_request(request)) => {
@@ -201,6 +222,33 @@ impl OwnerDesk {
             Some(_) => return Err(BrowserError::NoDialog.into()),
         }
         Ok(())
+    }
+
+    /// The password is not stored.
+    pub async fn answer_challenge(
+        &self,
+        tab: &Tab,
+        origin: &str,
+        credentials: &Credentials,
+    ) -> Result<()> {
+        let Credentials { username, password } = credentials;
+        let authentication = tab.prompts().authentication();
+        let challenge = authentication
+            .challenge()
+            .filter(|challenge| challenge.origin == origin)
+            .ok_or(BrowserError::NoDialog)?;
+        self.note_use(tab.id, origin);
+        self.services.secrets.sent(username, password);
+        let _offer = authentication.offer(&challenge, username, password);
+        match tab
+            .navigator()
+            .load(tab.navigator().repeat_request(&challenge))
+            .await
+        {
+            // The console asks again.
+            Err(_) if authentication.challenge().is_some() => Ok(()),
+            loaded => Ok(loaded?),
+        }
     }
 
     /// For each of the owner's keys and clicks.

@@ -60,6 +60,14 @@ function factsOf(card) {
       make("p", {}, say(card.lasting ? "whileThere" : "browserAsksNext")),
     ];
   }
+  if (card.kind === "certificate") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsTrust")} ${card.origin}`),
+      make("p", { className: "warning" }, `${say("certificateRisk")} (${card.problem})`),
+      make("blockquote", {}, `${say("madeOutTo")} ${card.subject}`, make("br", {}), `${say("issuer")} ${card.issuer}`),
+      make("p", {}, "SHA-256 ", make("code", {}, card.fingerprint.replaceAll(":", " "))),
+    ];
+  }
   if (card.kind === "code") {
     const code = make("input", { name: "password", inputMode: "numeric", autocomplete: "one-time-code" });
     return [

@@ -15,6 +15,7 @@ import { say, sayPurpose, switchLanguage, translatePage } from "./words.js";
 
 const address = byId("address", HTMLInputElement);
 const promptText = byId("page-dialog-text", HTMLInputElement);
+const promptPassword = byId("page-dialog-password", HTMLInputElement);
 
 /** @type {DeskState} */
 let state = { desk: "", tabs: [], cards: [], activity: [] };
@@ -88,6 +89,13 @@ function renderTabs() {
   }
 }
 
+/** The title and the accepting button of each dialog that is Marlin's own. @type {Record<string, string[]>} */
+const DIALOG_WORDS = {
+  resend: ["marlinAsks", "sendAgain"],
+  request: ["pageAsks", "allow"],
+  password: ["serverAsks", "signIn"],
+  passwordAgain: ["wasRejected", "signIn"],
+};
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let enabling;
 
@@ -97,13 +105,16 @@ function renderDialog(dialog) {
   const isNew = dialog && sheet.dataset.key !== JSON.stringify(dialog);
   Object.assign(sheet, { hidden: !dialog }).dataset.key = JSON.stringify(dialog);
   if (!isNew) return;
-  const ownWords = { beforeunload: "leavePage", resend: "resend" }[dialog.kind];
-  byId("page-dialog-message").textContent = ownWords ? say(ownWords) : dialog.message;
-  const isResend = dialog.kind === "resend";
-  const isRequest = dialog.kind === "request";
-  if (isRequest) byId("page-dialog-message").textContent = sayPurpose(dialog.message);
-  byId("page-dialog-title").textContent = say(isResend ? "marlinAsks" : isRequest ? "pageAsks" : "pageSays");
-  byId("page-dialog-ok").textContent = say(isResend ? "sendAgain" : isRequest ? "allow" : "ok");
+  const { kind, message } = dialog;
+  const isResend = kind === "resend";
+  const isRequest = kind === "request";
+  const ownWords = { beforeunload: "leavePage", resend: "resend" }[kind];
+  const [title, yes] = DIALOG_WORDS[kind] ?? ["pageSays", "ok"];
+  byId("page-dialog-message").textContent = ownWords ? say(ownWords) : isRequest ? sayPurpose(message) : message;
+  byId("page-dialog-title").textContent = say(title);
+  byId("page-dialog-ok").textContent = say(yes);
+  byId("page-dialog-sign-in").hidden = !kind.startsWith("password");
+  promptPassword.value = "";
   // A page chooses when it asks, so a click that was meant for the page must not allow it.
   byId("page-dialog-ok").toggleAttribute("disabled", isRequest);
   clearTimeout(enabling);
@@ -183,7 +194,13 @@ byId("tabs").onkeydown = ({ key }) => {
 };
 byId("page-dialog").onsubmit = (event) => {
   event.preventDefault();
-  act({ kind: "dialog", accept: true, text: promptText.value });
+  if (byId("page-dialog-sign-in").hidden) {
+    act({ kind: "dialog", accept: true, text: promptText.value });
+  } else {
+    const username = byId("page-dialog-username", HTMLInputElement).value;
+    act({ kind: "password", origin: promptText.value, credentials: { username, password: promptPassword.value } });
+    promptPassword.value = "";
+  }
   byId("keyboard").focus();
 };
 byId("page-dialog-cancel").onclick = () => act({ kind: "dialog", accept: false });

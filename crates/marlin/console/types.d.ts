@@ -16,6 +16,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | { kind: "credentials"; origin: string; username: string | null; rejected: boolean }
   | { kind: "fill"; origin: string; target: string | null; fields: string[] }
   | { kind: "permission"; origin: string; purpose: string; lasting: boolean }
+  | { kind: "certificate"; origin: string; problem: string; subject: string; issuer: string; fingerprint: string }
   | { kind: "code"; origin: string }
   | { kind: "script"; site: string; script: string }
   | { kind: "clearSite"; site: string }

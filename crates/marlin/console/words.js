@@ -89,12 +89,20 @@ const WORDS = {
     "这不是普通的登录表单，网站可能会把密码转交他处。其他字段（如有）：",
   ],
   wantsToPermit: ["wants to allow a request of", "想允许此网站的请求"],
+  serverAsks: ["This server asks for a password", "此服务器要求输入密码"],
   pageAsks: ["The page asks to", "页面请求"],
   whileThere: ["That lasts while the tab stays there.", "标签页停留在该网站期间有效。"],
   browserAsksNext: [
     "The browser then asks you in its own window, or waits for your security key.",
     "随后浏览器会在自己的窗口中询问你，或等待你的安全密钥。",
   ],
+  wantsTrust: ["asks you to trust the certificate of", "请求你信任此网站的证书"],
+  certificateRisk: [
+    "The browser does not trust it. Whoever holds its key could read all that the desk sends there.",
+    "浏览器不信任此证书。持有其私钥的人可以读取发往该网站的全部内容。",
+  ],
+  madeOutTo: ["Made out to:", "颁发给："],
+  issuer: ["Issuer:", "颁发者："],
   erase: ["Erase", "清除"],
   resend: [
     "Send the form again? That repeats what it did, such as an order.",

@@ -34,6 +34,8 @@ pub enum Intent {
         purpose: &'static str,
         is_lasting: bool,
     },
+    /// Go on past the browser's warning.
+    Trust(Box<Certificate>),
     /// Hand the page to the owner, with a message.
     AskOwner(String),
     /// Give local files to the page. Links in the paths are resolved.
@@ -52,6 +54,19 @@ impl Intent {
     pub fn only_reads(&self) -> bool {
         matches!(self, Self::Read | Self::Inspect)
     }
+}
+
+/// One that the browser does not trust.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Certificate {
+    pub origin: String,
+    /// The browser's name for what is wrong with it.
+    pub problem: String,
+    /// These two are the certificate's own claims.
+    pub subject: String,
+    pub issuer: String,
+    /// SHA-256.
+    pub fingerprint: String,
 }
 
 /// A call in words, for the owner.

@@ -16,7 +16,7 @@ pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin
 pub use extensions::{Candidate, Replaced};
 pub use facts::{PageFacts, Target};
 pub use form::FormFacts;
-pub use intent::{Action, Intent};
+pub use intent::{Action, Certificate, Intent};
 pub use principal::Principal;
 pub use rules::Rules;
 pub use script::{Exposure, ScriptFacts, Standing};

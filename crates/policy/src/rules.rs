@@ -124,6 +124,7 @@ impl Rules {
             (Intent::Upload { files }, _) => {
                 self.weigh_upload(files, principal.working_folder(), page)?
             }
+            (Intent::Trust(certificate), _) => Verdict::Ask(Question::Trust(certificate.clone())),
             (Intent::AskOwner(message), _) => Verdict::Ask(Question::Help(message.clone())),
             _ => Verdict::Allow,
         };
@@ -272,7 +273,10 @@ fn goes_beyond_reading(intent: &Intent, target: Target) -> bool {
         Intent::Arrange | Intent::Visit(_) | Intent::Read | Intent::Inspect | Intent::Browse => {
             false
         }
-        Intent::Install(_) | Intent::Uninstall { .. } | Intent::Permit { .. } => false,
+        Intent::Install(_)
+        | Intent::Uninstall { .. }
+        | Intent::Permit { .. }
+        | Intent::Trust(_) => false,
         Intent::SignIn | Intent::FillSecret { .. } | Intent::AskOwner(_) => false,
     }
 }

@@ -1,7 +1,7 @@
 //! What policy can say of an intent.
 
 use crate::wallet::Meaning;
-use crate::{Action, Candidate};
+use crate::{Action, Candidate, Certificate};
 use std::path::PathBuf;
 
 #[derive(Debug, PartialEq)]
@@ -48,6 +48,7 @@ pub enum Question {
         /// A yes stands while the tab stays at the origin. Otherwise it opens the browser's prompt.
         is_lasting: bool,
     },
+    Trust(Box<Certificate>),
     Help(String),
     /// Something beyond reading, as an account that may only read.
     Act {
@@ -99,6 +100,10 @@ impl Question {
             Self::Permission {
                 origin, purpose, ..
             } => vec![format!("permission {origin} {purpose}")],
+            Self::Trust(certificate) => vec![format!(
+                "certificate {} {}",
+                certificate.origin, certificate.fingerprint
+            )],
             Self::Code { origin } => vec![format!("code {origin}")],
             Self::ClearSite { site } => vec![format!("clear https://{site}")],
             // That answer is kept with the site.

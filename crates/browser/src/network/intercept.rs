@@ -49,5 +49,6 @@ fn patterns_for(hosts: &[String]) -> EnableFetch {
     ];
     EnableFetch {
         patterns: to_hosts.chain(always).collect(),
+        handle_auth_requests: true,
     }
 }

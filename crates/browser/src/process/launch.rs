@@ -129,7 +129,8 @@ impl LaunchOptions {
             disabled.extend(LEAN_DISABLED_FEATURES);
         }
         if self.screen != Screen::Visible {
-            command.arg("--mute-audio");
+            // The second is for the prompts that Marlin cannot hold, which nobody would see.
+            command.args(["--mute-audio", "--deny-permission-prompts"]);
             if !has_desktop {
                 command.args(["--headless", "--screen-info={1920x1080}"]);
             }

@@ -1,11 +1,12 @@
 //! Decides who can see a tab's prompts, and turns those that an agent must hear of into events.
 
 use crate::event::Event;
+use crate::prompts::kind::RequestKind;
 use crate::prompts::news::Prompt;
 use crate::prompts::programs::is_for_program;
 use crate::prompts::requests::Audience;
 use crate::tab::Tab;
-use marlin_cdp::events::NavigationRequested;
+use marlin_cdp::events::{NavigationRequested, RequestFailed};
 
 pub(super) fn audience_of(tab: &Tab, is_visible: bool) -> Audience {
     match is_visible {
@@ -44,6 +45,18 @@ pub(super) fn check_navigation(
         _ => Prompt::Escaped {
             address: asked.url.clone(),
         },
+    };
+    announce(tab, tab.frames().top_id(), prompt)
+}
+
+/// The prompt for the local network shows only in the request that it has failed.
+pub(super) fn check_failure(tab: &Tab, failed: &RequestFailed) -> Option<Event> {
+    if failed.cors_error_status.cors_error != "LocalNetworkAccessPermissionDenied" {
+        return None;
+    }
+    let prompt = Prompt::Cancelled {
+        kind: RequestKind::LocalNetwork,
+        detail: String::new(),
     };
     announce(tab, tab.frames().top_id(), prompt)
 }

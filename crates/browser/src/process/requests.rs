@@ -58,6 +58,11 @@ pub(super) fn handle_response(
     emit: &dyn Fn(Event),
 ) {
     let held = HeldRequest::new(session, paused, tab.map(|tab| tab.id));
+    if let Some((tab, status)) = tab.zip(paused.response_status_code) {
+        tab.prompts()
+            .authentication()
+            .note_response(&paused.request_id, status);
+    }
     match tab.zip(redirect_to_program(paused)) {
         Some((tab, address)) if audience_of(tab, is_visible) != Audience::Person => {
             if let Some(news) = announce(tab, &paused.frame_id, Prompt::program(address)) {

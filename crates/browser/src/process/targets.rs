@@ -9,7 +9,8 @@ use crate::downloads::outcome::Download;
 use crate::downloads::tracker::DownloadTracker;
 use crate::event::Event;
 use crate::network::traffic::{Handover, handover_in, traffic_in};
-use crate::process::prompting::{audience_of, check_navigation};
+use crate::process::challenges::Challenges;
+use crate::process::prompting::{audience_of, check_failure, check_navigation};
 use crate::process::reports::handle_report;
 use crate::process::requests::{handle_paused, handle_response, is_response};
 use crate::process::setup::{WORKERS, set_up_page, set_up_worker};
@@ -43,6 +44,7 @@ pub(super) struct TargetManager {
     possible_replacement: Option<(Arc<Tab>, Instant)>,
     /// The popups and side panels that we have asked to attach to.
     embedded: HashSet<String>,
+    challenges: Challenges,
     downloads: DownloadTracker,
     watched: WatchedSites,
     /// A person can see the browser's window.
@@ -60,6 +62,15 @@ impl Listener for TargetManager {
             CdpEvent::DownloadProgress(progress) => {
                 self.downloads
                     .progress(&session, &progress, &download_reporter(&self.emit));
+            }
+            CdpEvent::AuthRequired(asked) => {
+                let tab = self.tab_with_frame(&asked.frame_id);
+                if let Some(news) =
+                    self.challenges
+                        .handle(session, &asked, tab.as_deref(), self.is_visible)
+                {
+                    (self.emit)(news);
+                }
             }
             CdpEvent::RequestPaused(paused) if is_response(&paused) => {
                 let tab = self.tab_with_frame(&paused.frame_id);
@@ -118,6 +129,7 @@ impl TargetManager {
             next_tab: first_tab,
             possible_replacement: None,
             embedded: HashSet::new(),
+            challenges: Challenges::default(),
             downloads,
             watched,
             is_visible,
@@ -304,6 +316,11 @@ impl TargetManager {
             CdpEvent::NavigationRequested(asked) => {
                 if let Some(news) = check_navigation(tab, asked, audience_of(tab, self.is_visible))
                 {
+                    (self.emit)(news);
+                }
+            }
+            CdpEvent::RequestFailed(failed) => {
+                if let Some(news) = check_failure(tab, failed) {
                     (self.emit)(news);
                 }
             }

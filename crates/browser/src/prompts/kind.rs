@@ -32,6 +32,7 @@ pub enum RequestKind {
     Folder,
     WriteFile,
     Program,
+    LocalNetwork,
 }
 
 impl RequestKind {
@@ -101,6 +102,7 @@ impl RequestKind {
             Self::SaveFile => "save a file through the system's picker",
             Self::Folder => "open a folder",
             Self::WriteFile => "write to the uploaded file",
+            Self::LocalNetwork => "reach this machine or its network",
             Self::Program => "open another program at",
         }
     }

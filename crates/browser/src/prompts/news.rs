@@ -1,5 +1,6 @@
 //! What the browser would have shown over a page, for the agent to be told.
 
+use super::challenge::Challenge;
 use super::kind::RequestKind;
 use serde::Deserialize;
 
@@ -15,6 +16,8 @@ pub enum Prompt {
     Escaped {
         address: String,
     },
+    /// The request has gone without one.
+    Password(Challenge),
     /// The browser's validation objected to these.
     Invalid(Vec<InvalidField>),
 }

@@ -4,6 +4,8 @@ use crate::error::{Error, Result};
 use crate::network::Network;
 use crate::page::api::UntilParsed;
 use crate::prompts::Prompts;
+use crate::prompts::certificate::CertificateWarning;
+use crate::prompts::challenge::Challenge;
 use crate::settle::action::Settler;
 use crate::settle::schedule::SETTLE_LIMIT;
 use crate::tab::emulate::Emulator;
@@ -96,6 +98,28 @@ impl<'t> Navigator<'t> {
             url,
             reason: reason.unwrap_or_else(|| "no reason is known".into()),
         })
+    }
+
+    /// Makes the request again that met a challenge, but sends no form again.
+    pub async fn repeat_request(self, challenge: &Challenge) -> Result<()> {
+        if challenge.is_top && challenge.is_post {
+            self.navigate(&challenge.url).await
+        } else {
+            self.frames.expect_navigation();
+            self.reload().await
+        }
+    }
+
+    pub async fn certificate_warning(self) -> Result<Option<CertificateWarning<'t>>> {
+        self.frames.committed().await?;
+        if self.location.unreachable_url().is_some() {
+            self.frames
+                .wait_in_page(UntilParsed {
+                    most_ms: SETTLE_LIMIT.as_millis() as u64,
+                })
+                .await;
+        }
+        CertificateWarning::read(self.frames, || self.location.unreachable_url()).await
     }
 
     /// The entry so many steps from the present one.

@@ -232,6 +232,21 @@ impl ScriptGuard {
         Ok(passed)
     }
 
+    /// As [`Self::admit`], for a password that the browser sends to a server. No document of the
+    /// site has been proved clean by that, so its taint stays.
+    pub fn admit_to_server<T>(
+        &self,
+        browser: &Browser,
+        document: &Document,
+        survey: &Survey,
+        verdict: impl FnOnce(ScriptFacts) -> Result<T>,
+    ) -> Result<T> {
+        let mut state = self.state.lock();
+        let passed = verdict(state.facts(browser, document, survey))?;
+        state.sites.note_signed_in(&document.origin);
+        Ok(passed)
+    }
+
     /// Notes a sign-in that a navigation may pass on. If script would get that without the owner's
     /// leave, this gives the tab that it lives in, and the navigation must not go on.
     pub fn find_eavesdropper(

@@ -106,6 +106,13 @@ impl Wording<'_> {
                 {
                     return None;
                 }
+                if matches!(prompt, Prompt::Password(_)) {
+                    self.browser
+                        .tab(tab)?
+                        .prompts()
+                        .authentication()
+                        .challenge()?;
+                }
                 describe_prompt(tab, &prompt, &self.scrubber(tab))
             }
             Notice::Downloaded(download) => {

@@ -45,6 +45,24 @@ pub(super) fn describe_prompt(tab: TabId, prompt: &Prompt, scrubber: &Scrubber) 
                 kind.purpose()
             )
         }
+        Prompt::Password(challenge) => {
+            let who = if challenge.is_proxy { "the proxy " } else { "" };
+            let origin = &challenge.origin;
+            if challenge.was_rejected {
+                return format!(
+                    "{tab}: {who}{origin} rejected the stored password; login asks the owner for another"
+                );
+            }
+            let realm = quote_up_to(&scrubber.scrub(&challenge.realm), 80);
+            let part = if challenge.is_top {
+                ""
+            } else {
+                " for a part of the page"
+            };
+            format!(
+                "{tab}: {who}{origin} asks for HTTP authentication{part}, realm {realm}; login answers it"
+            )
+        }
         Prompt::Escaped { address } => format!(
             "{tab} asked to open another program at {}, and the browser's prompt may now take all input; if it does, open the page in a new tab",
             quote_address(address)

@@ -1,8 +1,8 @@
 //! What the owner is shown of a request, and the owner's answer.
 
 use marlin_browser::TabId;
-use marlin_policy::Question;
 use marlin_policy::wallet::Meaning;
+use marlin_policy::{Certificate, Question};
 use marlin_snapshot::text::{clean, counted, cut, length};
 use marlin_vault::Scrubber;
 use serde::{Deserialize, Serialize};
@@ -84,6 +84,7 @@ pub enum Facts {
         purpose: String,
         lasting: bool,
     },
+    Certificate(Certificate),
     /// In the agent's own words.
     Help {
         message: String,
@@ -205,6 +206,11 @@ impl Facts {
                 purpose: (*purpose).to_owned(),
                 lasting: *is_lasting,
             },
+            Question::Trust(certificate) => Facts::Certificate(Certificate {
+                subject: cut(&shown(&certificate.subject), 200).to_owned(),
+                issuer: cut(&shown(&certificate.issuer), 200).to_owned(),
+                ..Certificate::clone(certificate)
+            }),
             Question::Code { origin } => Facts::Code {
                 origin: origin.clone(),
             },

@@ -333,7 +333,15 @@ impl Attempt<'_> {
                 Some(wallet) => Some(wallet.turn.lock_owned().await),
                 None => None,
             };
-            if start == Start::OnPage {
+            // A refusal with no body shows as the browser's error page.
+            let answers_challenge = plan.intent == Intent::SignIn
+                && plan.refs.is_empty()
+                && tab
+                    .prompts()
+                    .authentication()
+                    .challenge()
+                    .is_some_and(|challenge| challenge.is_top);
+            if start == Start::OnPage && !answers_challenge {
                 self.check_page(tab)?;
             }
             let (targets, permit) = match plan.intent {

@@ -9,7 +9,7 @@ use crate::secrets::evidence::offers_sign_out;
 use crate::secrets::sign_in::{self, Form};
 use crate::services::Services;
 use crate::wallets::{self, Move, Reach};
-use marlin_browser::{Browser, Document, Error as BrowserError, Tab};
+use marlin_browser::{Browser, Challenge, Document, Error as BrowserError, Tab};
 use marlin_policy::wallet::WalletFacts;
 use marlin_policy::{
     Action, FormFacts, Intent, PageFacts, Principal, Question, ScriptFacts, Target, Verdict,
@@ -171,6 +171,47 @@ impl Guard {
         }
         self.audit_leave(permit.is_approved).await?;
         Ok(permit)
+    }
+
+    /// For a secret that is bound to `origins`, and would answer HTTP authentication. It is judged
+    /// by the origin that asks, whose page may be the browser's error page.
+    pub(crate) async fn judge_challenge(
+        &mut self,
+        tab: &Tab,
+        challenge: &Challenge,
+        origins: Vec<String>,
+    ) -> Result<()> {
+        let intent = Intent::FillSecret { origins };
+        let url = format!("{}/", challenge.origin);
+        let facts = PageFacts {
+            origin: challenge.origin.clone(),
+            frame: judged_url(&url),
+            ..self.page_facts(&intent, tab, None)
+        };
+        self.set_origin(&facts.frame);
+        let top = document_of(tab, None).unwrap_or_default();
+        let document = Document {
+            origin: challenge.origin.clone(),
+            url,
+            tab: tab.id,
+            ..top
+        };
+        let Services {
+            policy,
+            script_guard,
+            ..
+        } = &*self.services;
+        let survey = survey_for_secret(script_guard, &self.browser, tab, &document).await?;
+        let is_approved =
+            script_guard.admit_to_server(&self.browser, &document, &survey, |script| {
+                self.accept(policy.decide(
+                    &self.principal,
+                    &intent,
+                    Some(&PageFacts { script, ..facts }),
+                ))
+            })?;
+        script_guard.save().await?;
+        self.audit_leave(is_approved).await
     }
 
     /// Judges script or a secret for one document, and marks the site before either goes in.

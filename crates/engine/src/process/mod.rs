@@ -6,6 +6,7 @@ mod current;
 mod housekeeping;
 mod launcher;
 mod left_tabs;
+mod proxy;
 mod router;
 mod stray_downloads;
 mod supervisor;

@@ -2,6 +2,7 @@
 //! reads the pipe, so nothing here waits.
 
 use super::current::CurrentBrowser;
+use super::proxy::answer_proxy;
 use crate::agents::Notice;
 use crate::guards::PostGuard;
 use crate::services::Services;
@@ -35,6 +36,14 @@ impl Router {
             Event::RequestHeld(request) => {
                 let may_pass = self.may_pass(&request);
                 return request.decide(may_pass);
+            }
+            Event::ProxyChallenge(tab, held) => {
+                let tab = self
+                    .browser
+                    .running()
+                    .zip(tab)
+                    .and_then(|(browser, tab)| browser.tab(tab));
+                return drop(tokio::spawn(answer_proxy(self.services.clone(), tab, held)));
             }
             Event::Traffic(tab, traffic) => return self.on_traffic(tab, &traffic),
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),

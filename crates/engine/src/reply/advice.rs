@@ -140,9 +140,7 @@ fn network_advice(reason: &str) -> &'static str {
     match reason.trim_start_matches("net::ERR_") {
         "NAME_NOT_RESOLVED" => "no such host was found, so check the address",
         "CONNECTION_REFUSED" => "nothing listens there, so check the host and port",
-        "INVALID_AUTH_CREDENTIALS" => {
-            "the site asks for HTTP authentication, which the owner must give"
-        }
+        "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which login answers",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
         "BLOCKED_BY_CLIENT" => {
             "an extension blocked it, it is a file outside fileFolders, it posts to an account that may only read, or \
@@ -156,7 +154,12 @@ fn network_advice(reason: &str) -> &'static str {
         }
         "UNSAFE_PORT" => "browsers refuse that port",
         "ABORTED" => "the server sent no page, or the navigation was cancelled",
-        name if name.starts_with("CERT_") => "the site's certificate is not trusted",
+        name if name.starts_with("CERT_") => {
+            "the site's certificate is not trusted; accept with handle_dialog to ask the owner to trust it"
+        }
+        "BAD_SSL_CLIENT_AUTH_CERT" | "SSL_CLIENT_AUTH_CERT_NEEDED" => {
+            "the site wants a client certificate, which only the owner can choose, in a visible window"
+        }
         _ => "check the address, or go back with history",
     }
 }

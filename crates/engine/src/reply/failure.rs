@@ -82,6 +82,8 @@ pub enum Failure {
     NoSignInForm,
     #[error("{0}; the fields have been cleared, so do not try again before the owner has helped")]
     Rejected(String),
+    #[error("{0} did not accept the password; login again asks the owner for another")]
+    RejectedByServer(String),
     #[error("{0}")]
     SignInUnknown(&'static str),
 
@@ -124,6 +126,10 @@ pub enum Failure {
     SiteCleared(String),
     #[error("{0:?} changed after the owner allowed it, so nothing was given; repeat the call")]
     FileChanged(PathBuf),
+    #[error(
+        "the browser offers no way past this certificate, not even to the owner; the site must mend it"
+    )]
+    NoWayPastWarning,
     #[error("there is no page to go {0} to; use navigate")]
     NoHistory(&'static str),
 
@@ -230,7 +236,7 @@ impl Failure {
             Self::NoSecret(_) => Code::NoSecret,
             Self::SecretNotTaken => Code::NotAccepted,
             Self::NoSignInForm => Code::NoForm,
-            Self::Rejected(_) => Code::Rejected,
+            Self::Rejected(_) | Self::RejectedByServer(_) => Code::Rejected,
             Self::SignInUnknown(_) => Code::Unknown,
             Self::Pending(_) => Code::Pending,
             Self::Declined => Code::Declined,
@@ -241,6 +247,7 @@ impl Failure {
             Self::NoTab | Self::UnknownTab(_) | Self::FormResultGone(_) => Code::NoTab,
             Self::TooManyTabs(_) => Code::TooManyTabs,
             Self::Recovered | Self::SiteCleared(_) => Code::Recovered,
+            Self::NoWayPastWarning => Code::NavigationFailed,
             Self::NoHistory(_) => Code::NoHistory,
             Self::UnknownRef(_) => Code::UnknownRef,
             Self::Gone { .. } | Self::Changed { .. } => Code::Stale,

@@ -258,6 +258,12 @@ impl Secrets {
         known.forget_scrubbers();
     }
 
+    /// For HTTP authentication. Its header holds the two joined and encoded, and is hidden whole.
+    pub fn sent(&self, username: &str, password: &str) {
+        self.filled(password);
+        self.filled(&format!("{username}:{password}"));
+    }
+
     /// Takes what a page has put into one of its own password fields.
     pub fn found(&self, tab: TabId, content: &str) {
         let mut known = self.0.lock();

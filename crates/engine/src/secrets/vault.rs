@@ -182,6 +182,13 @@ impl VaultCache {
         )
     }
 
+    /// For just before a secret answers HTTP authentication. Gives the username.
+    pub(crate) fn note_sent<'e>(&self, entry: &'e Entry) -> &'e str {
+        let username = entry.binding.username.as_deref().unwrap_or_default();
+        self.secrets.sent(username, &entry.password);
+        username
+    }
+
     /// For just before a secret goes into a page.
     pub(crate) fn note_filled(&self, secret: &str) {
         self.secrets.filled(secret);

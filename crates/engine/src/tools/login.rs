@@ -1,5 +1,7 @@
 //! A whole sign-in in one call.
 
+mod http;
+
 use super::prelude::*;
 use super::secrets::{allow_use, bound_to, fill};
 use crate::calls::Milestone;
@@ -95,8 +97,15 @@ impl Tool for Login {
 impl InputTool for Login {
     async fn run(&mut self, cx: &mut InputContext<'_>, vault: Self::Uses) -> Result<Show> {
         let tab = cx.tab;
+        let challenge = tab.prompts().authentication().challenge();
+        if let Some(challenge) = challenge.as_ref().filter(|challenge| challenge.is_top) {
+            return self.answer_challenge(cx, &vault, challenge).await;
+        }
         let page = cx.observer.look(tab).await?;
-        let field = Form::on(&page).main_field().ok_or(Failure::NoSignInForm)?;
+        let Some(field) = Form::on(&page).main_field() else {
+            let challenge = challenge.ok_or(Failure::NoSignInForm)?;
+            return self.answer_challenge(cx, &vault, &challenge).await;
+        };
         let origin = tab
             .frames()
             .origin_at(field.node)

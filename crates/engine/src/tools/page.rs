@@ -4,6 +4,7 @@ use super::prelude::*;
 use crate::observe::describe_request;
 use crate::reply::{describe_dialog, scrub_json};
 use marlin_browser::{Emulation, Error as BrowserError, PageRequest, RESEND, Returned, Tab};
+use marlin_policy::{Certificate, parse_origin};
 use marlin_snapshot::text::{count, cut, length, one_line};
 
 /// Answer the page's dialog, its permission or passkey request, or whether to send a form again.
@@ -19,6 +20,42 @@ pub(crate) struct HandleDialog {
 }
 
 impl HandleDialog {
+    async fn answer_warning(&self, cx: &mut InputContext<'_>) -> Result<Show> {
+        let tab = cx.tab;
+        let warning = tab
+            .unless_blocked(tab.navigator().certificate_warning())
+            .await?;
+        let Some(warning) = warning else {
+            // A warning with no way on is the tab's failure.
+            return Err(match tab.navigator().load_failure() {
+                Some(BrowserError::NavigationFailed { reason, .. })
+                    if reason.contains("_CERT_") =>
+                {
+                    Failure::NoWayPastWarning
+                }
+                _ => BrowserError::NoDialog.into(),
+            });
+        };
+        let origin = parse_origin(&warning.url).ok_or(BrowserError::NoDialog)?;
+        if !self.accept {
+            cx.reply
+                .say(format!("The certificate of {origin} stays untrusted"));
+            return Ok(Show::Nothing);
+        }
+        let certificate = Certificate {
+            origin: origin.clone(),
+            problem: warning.problem.clone(),
+            subject: warning.subject.clone(),
+            issuer: warning.issuer.clone(),
+            fingerprint: warning.fingerprint.clone(),
+        };
+        cx.allow_in_tab(&Intent::Trust(certificate.into())).await?;
+        warning.proceed().await?;
+        cx.reply
+            .say(format!("The owner trusts this certificate of {origin}"));
+        Ok(Show::Page)
+    }
+
     async fn answer_request(
         &mut self,
         cx: &mut InputContext<'_>,
@@ -80,9 +117,10 @@ impl InputTool for HandleDialog {
                 Some((_, asked)) => Some(asked).filter(|asked| waiting.contains(asked)),
                 None => waiting.into_iter().next(),
             };
-            return self
-                .answer_request(cx, request.ok_or(BrowserError::NoDialog)?)
-                .await;
+            return match request {
+                Some(request) => self.answer_request(cx, request).await,
+                None => self.answer_warning(cx).await,
+            };
         }
         let mut dialog = cx
             .tab

@@ -239,6 +239,15 @@ fn describe(card: &Card) -> String {
             };
             format!("wants to let {origin} {purpose}. {terms}\nAllow it?")
         }
+        Facts::Certificate(certificate) => format!(
+            "wants to open {}, whose certificate the browser does not trust ({}).\n  Made out to {} by {}\n  SHA-256 {}\n\
+            Whoever holds its key could read all that the desk sends there. Trust this one certificate for that host?",
+            certificate.origin,
+            certificate.problem,
+            quote(&certificate.subject),
+            quote(&certificate.issuer),
+            certificate.fingerprint
+        ),
         Facts::Code { origin } => {
             format!("is signing in at {origin}, which rejected the one-time code.\nTry another?")
         }

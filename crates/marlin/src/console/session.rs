@@ -9,7 +9,8 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use marlin_engine::settings::Settings;
 use marlin_engine::{
-    Engine, Failure, NewSecret, Principal, Remote, RemoteInput, Response, Screencast, Tab, TabId,
+    Credentials, Engine, Failure, NewSecret, Principal, Remote, RemoteInput, Response, Screencast,
+    Tab, TabId,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -96,6 +97,11 @@ enum TabAction {
     Dialog {
         accept: bool,
         text: Option<String>,
+    },
+    /// Answers the HTTP authentication of the origin that the console showed.
+    Password {
+        origin: String,
+        credentials: Credentials,
     },
     #[serde(untagged)]
     Input(RemoteInput),
@@ -356,6 +362,15 @@ impl Session {
             TabAction::Dialog { accept, text } => self.start(async move {
                 owner
                     .answer_dialog(&tab, accept, text)
+                    .await
+                    .map(|()| Done::Quietly)
+            }),
+            TabAction::Password {
+                origin,
+                credentials,
+            } => self.start(async move {
+                owner
+                    .answer_challenge(&tab, &origin, &credentials)
                     .await
                     .map(|()| Done::Quietly)
             }),

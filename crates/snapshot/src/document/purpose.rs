@@ -122,6 +122,7 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
     };
     match input_type.as_str() {
         _ if autocomplete.contains("one-time-code") => Purpose::OneTimeCode,
+        _ if is_code_box(dom, node) => Purpose::OneTimeCode,
         _ if autocomplete.contains("new-password") => Purpose::NewPassword,
         _ if dom.is_password(node) => Purpose::Password,
         _ if autocomplete.contains("username") || input_type == "email" => Purpose::Username,
@@ -131,4 +132,31 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
         _ if mentions(&USER_WORDS) => Purpose::Username,
         _ => Purpose::Other,
     }
+}
+
+/// Whether it is one of six to eight fields in a row that each have room for about one digit.
+fn is_code_box(dom: &Dom, node: usize) -> bool {
+    const MOST_WRAPPERS: usize = 4;
+    const LARGEST_HOLDER: usize = 200;
+    let own = dom.nodes[node].bounds;
+    let is_box = |other: usize| {
+        let other = &dom.nodes[other];
+        other.tag == "input"
+            && !other.bounds.is_empty()
+            && other.bounds.width() <= 2.5 * other.bounds.height()
+            && (other.bounds.top - own.top).abs() < own.height() / 2.0
+    };
+    is_box(node)
+        && dom
+            .ancestors(node)
+            .take(MOST_WRAPPERS)
+            .take_while(|&holder| dom.size(holder) <= LARGEST_HOLDER)
+            .last()
+            .is_some_and(|holder| {
+                (6..=8).contains(
+                    &dom.descendants(holder)
+                        .filter(|&other| is_box(other))
+                        .count(),
+                )
+            })
 }
