@@ -139,10 +139,16 @@ export function makeMirror(version) {
  * @param {Twin[]} twins
  */
 function sweep(twins) {
-  for (const twin of twins) {
+  // The parent of an element that is still seen cannot have been hidden, which spares a third of the checks.
+  let proved = /** @type {Twin | null} */ (null);
+  // Backwards, an element comes straight after its first child and what that holds.
+  for (let index = twins.length - 1; index >= 0; index -= 1) {
+    const twin = twins[index];
     const { element } = twin;
     if (!element) continue;
-    const isSeen = element.checkVisibility(SEEN);
+    /** @type {boolean} */
+    const isSeen = (twin === proved && twin.isSeen) || element.checkVisibility(SEEN);
+    proved = isSeen ? twin.parent : null;
     const isUpgraded = twin.awaitsUpgrade && element.matches(":defined");
     // No record is kept of a shadow root's own style sheets, so each patch reads all of its host.
     if (isSeen !== twin.isSeen || isUpgraded || element.shadowRoot) markChanged(twin);
