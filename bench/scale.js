@@ -111,6 +111,7 @@ const press = async (/** @type {number} */ round) => {
   await owner.shows(600, 400, round % 2 ? [255, 0, 0] : [0, 0, 255]);
 };
 row("Console, from a click to its picture", await time(20, press));
+await desk.trust(site.url(""));
 await agent.do("evaluate", { expression: "mover.style.animation = 'slide 2s linear infinite'" });
 const frameRate = await owner.page.evaluate(async () => {
   const { drawImage } = CanvasRenderingContext2D.prototype;
