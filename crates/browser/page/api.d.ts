@@ -8,6 +8,7 @@ type PageReport =
   | { kind: "prompt"; id: number; prompt: string; detail: string }
   | { kind: "promptEnded"; id: number }
   | { kind: "invalid"; fields: InvalidField[] }
+  | { kind: "showed"; text: string }
   | { kind: "getForm"; action: string }
   | { kind: "message"; origin: string }
   | { kind: "arrived"; items: string[] }
@@ -35,6 +36,7 @@ type PendingWork = {
   changeCount: number;
   downloadAsked: boolean;
   printAsked: boolean;
+  workerAge: number | null;
   isNew: boolean;
 };
 

@@ -11,12 +11,17 @@ export function askTimers(request) {
   performance.addEventListener(`${CHANNEL}!`, takeAnswer);
   performance.dispatchEvent(new CustomEvent(CHANNEL, { detail: request }));
   performance.removeEventListener(`${CHANNEL}!`, takeAnswer);
-  const [age, printAsked, ...rows] = answer.split(" ");
+  const [age, printAsked, workerAge, ...rows] = answer.split(" ");
   const timers = rows.map((row) => {
     const [left, delay, repeats, frame] = row.split(",").map(Number);
     return { left, delay, repeats: repeats === 1, frame: frame === 1 };
   });
-  return { age: Number(age), printAsked: printAsked === "1", timers };
+  return {
+    age: Number(age),
+    printAsked: printAsked === "1",
+    workerAge: Number(workerAge) >= 0 ? Number(workerAge) : null,
+    timers,
+  };
 }
 
 /** Waits for the brief timers with which a field reacts to a key, and tells whether there were any. */

@@ -4,6 +4,7 @@ import { isActing, setActing } from "./acting.js";
 import { animationsJustEnded, pollAnimations, resetAnimations } from "./animations.js";
 import { countChanges, hasChangedSinceCapture, markCaptured, observe, resetChangeCount } from "./changes.js";
 import { watchClipboard } from "./clipboard.js";
+import { forgetPassing, watchPassing } from "./passing.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
 import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
@@ -55,6 +56,7 @@ export function beginAction(hasShadow) {
 
 export function endAction() {
   disarmGate();
+  forgetPassing();
   setActing(false);
   askTimers("end");
 }
@@ -75,6 +77,7 @@ export async function pendingWork(frames) {
 export function beforeCapture() {
   listen();
   markCaptured();
+  watchPassing();
   const passwords = knownPasswordFields();
   const unfolded = [...document.querySelectorAll("details:not([open])")].filter(
     (details) => getComputedStyle(details, "::details-content").contentVisibility === "visible",

@@ -66,6 +66,13 @@ pub enum Event {
         tab: TabId,
         content: Copied,
     },
+    /// A message showed between two calls in the page at this address, and has gone. It is not
+    /// scrubbed.
+    Showed {
+        tab: TabId,
+        address: String,
+        text: String,
+    },
     Traffic(TabId, Traffic),
     RequestHeld(HeldRequest),
     /// A proxy wants a password. It comes once for each request.

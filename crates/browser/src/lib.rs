@@ -42,9 +42,10 @@ pub use input::secrets::SecretFields;
 pub use input::upload::Uploads;
 pub use marlin_cdp::types::Cookie;
 pub use network::Network;
+pub use network::exchange::Exchange;
 pub use network::held::HeldRequest;
 pub use network::intercept::ANY_HOST;
-pub use network::log::Exchange;
+pub use network::messages::{Content, Message};
 pub use network::traffic::Traffic;
 pub use page::evaluate::{Evaluator, Returned};
 pub use page::types::{

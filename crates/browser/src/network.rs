@@ -1,9 +1,11 @@
 //! A tab's requests. The log is bounded, and holds no body that was sent while the tab had a
 //! password.
 
+pub(crate) mod exchange;
 pub(crate) mod held;
 pub(crate) mod intercept;
 pub(crate) mod log;
+pub(crate) mod messages;
 pub(crate) mod traffic;
 
 use crate::error::Result;
@@ -14,9 +16,11 @@ use crate::tab::passwords::Passwords;
 use crate::tab::state_lock::{Observed, StateLock};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use log::{Exchange, NetworkLog};
-use marlin_cdp::commands::GetResponseBody;
+use exchange::Exchange;
+use log::NetworkLog;
+use marlin_cdp::commands::{GetResponseBody, StreamContent};
 use marlin_cdp::events::Event;
+use messages::{Content, Message};
 use std::sync::Arc;
 use tokio::time::Instant;
 
@@ -43,13 +47,24 @@ impl Network {
     }
 
     pub(crate) fn handle_event(&self, event: &Event, phase: Phase) {
-        if let Event::RequestSent(sent) = event {
-            // What a page sends after it has had a password may hold that in any form.
-            let hides_body = self.passwords.any_seen();
-            self.log.update(|log| log.record(sent, phase, hides_body));
-            return;
+        // What a page sends after it has had a password may hold that in any form.
+        let hides_body = || self.passwords.any_seen();
+        match event {
+            Event::RequestSent(sent) => {
+                let hides_body = hides_body();
+                self.log.update(|log| log.record(sent, phase, hides_body));
+            }
+            Event::SocketSent(sent) => {
+                let content = if hides_body() {
+                    Content::Hidden
+                } else {
+                    Content::of_frame(&sent.response)
+                };
+                self.log
+                    .update(|log| log.add_message(&sent.request_id, true, content));
+            }
+            _ => self.log.update(|log| log.handle_event(event)),
         }
-        self.log.update(|log| log.handle_event(event));
         if let Event::RequestFailed(failed) = event
             && let Some(began) = self.read(|log| log.began_if_download(&failed.request_id))
         {
@@ -69,6 +84,10 @@ impl Network {
         self.read(|log| log.iter().cloned().collect())
     }
 
+    pub fn messages(&self, exchange: &Exchange) -> Vec<Message> {
+        self.read(|log| log.messages_of(exchange))
+    }
+
     pub(crate) fn is_quiet(&self) -> bool {
         self.read(|log| log.iter().all(|exchange| exchange.finished))
     }
@@ -83,7 +102,7 @@ impl Network {
             .filter(|exchange| exchange.began >= since)
     }
 
-    /// `None` if the browser no longer has the body, or it is not text.
+    /// As much of the body as has come. `None` if the browser no longer has it, or it is not text.
     pub async fn response_body(&self, exchange: &Exchange) -> Result<Option<String>> {
         let world = self
             .frames
@@ -91,19 +110,24 @@ impl Network {
         let session = world
             .as_ref()
             .map_or(self.frames.session(), |world| &world.session);
-        match session
-            .send(GetResponseBody {
-                request_id: exchange.request_id.clone(),
+        let request_id = exchange.request_id.clone();
+        let decode = |data: String| String::from_utf8(STANDARD.decode(data).ok()?).ok();
+        let body = if exchange.is_streaming() {
+            let so_far = session.send(StreamContent { request_id }).await;
+            so_far.map(|so_far| decode(so_far.buffered_data))
+        } else {
+            let whole = session.send(GetResponseBody { request_id }).await;
+            whole.map(|whole| {
+                if whole.base64_encoded {
+                    decode(whole.body)
+                } else {
+                    Some(whole.body)
+                }
             })
-            .await
-        {
-            Ok(body) if body.base64_encoded => Ok(STANDARD
-                .decode(body.body)
-                .ok()
-                .and_then(|bytes| String::from_utf8(bytes).ok())),
-            Ok(body) => Ok(Some(body.body)),
+        };
+        match body {
             Err(marlin_cdp::Error::Refused { .. }) => Ok(None),
-            Err(error) => Err(error.into()),
+            body => Ok(body?),
         }
     }
 }

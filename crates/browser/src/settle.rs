@@ -8,3 +8,4 @@ pub(crate) mod activity;
 pub(crate) mod changes;
 pub(crate) mod effects;
 pub(crate) mod schedule;
+mod sockets;

@@ -98,6 +98,7 @@ commands! {
     "Network.getCookies" GetCookies {} -> Cookies;
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool } -> Empty;
     "Network.deleteCookies" DeleteCookie { name: String, domain: String, path: String; partition_key: Value } -> Empty;
+    "Network.streamResourceContent" StreamContent { request_id: String } -> Buffered;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
 
     "Storage.getCookies" GetAllCookies {} -> Cookies;
@@ -146,5 +147,6 @@ incoming! {
     Listeners { listeners: Vec<EventListener> }
     AxNodes { nodes: Vec<AxNode> }
     Cookies { cookies: Vec<Cookie> }
+    Buffered { buffered_data: String }
     Body { body: String, base64_encoded: bool }
 }

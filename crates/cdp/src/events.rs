@@ -65,8 +65,13 @@ events! {
     "Network.dataReceived" DataReceived { request_id: String }
     "Network.loadingFinished" RequestFinished { request_id: String }
     "Network.loadingFailed" RequestFailed { request_id: String, cors_error_status: CorsStatus, error_text: String }
-    "Network.webSocketFrameSent" SocketSent {}
-    "Network.webSocketFrameReceived" SocketReceived {}
+    "Network.webSocketCreated" SocketCreated { request_id: String, url: String }
+    "Network.webSocketHandshakeResponseReceived" SocketOpened { request_id: String, response: Response }
+    "Network.webSocketFrameSent" SocketSent { request_id: String, response: SocketFrame }
+    "Network.webSocketFrameReceived" SocketReceived { request_id: String, response: SocketFrame }
+    "Network.webSocketFrameError" SocketFailed { request_id: String }
+    "Network.webSocketClosed" SocketClosed { request_id: String }
+    "Network.eventSourceMessageReceived" StreamEvent { request_id: String, data: String }
 
     "Fetch.requestPaused" RequestPaused {
         request_id: String, frame_id: String, request: Request, resource_type: String, redirected_request_id: Option<String>,

@@ -50,7 +50,10 @@ incoming! {
     }
     Preview { overflow: bool, properties: Vec<PreviewProperty> }
     PreviewProperty { name: String, value: String }
-    ExceptionDetails { text: String, exception: Option<RemoteObject> }
+    ExceptionDetails {
+        text: String, exception: Option<RemoteObject>, url: String, line_number: i64, column_number: i64,
+    }
+    SocketFrame { opcode: u8, payload_data: String }
     ExecutionContext { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextFrame }
     ContextFrame { frame_id: String, is_default: bool }
     Request { url: String, url_fragment: String, method: String, headers: Headers, post_data: Option<String> }

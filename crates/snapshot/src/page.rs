@@ -4,4 +4,5 @@ pub(crate) mod budget;
 pub(crate) mod changes;
 mod find;
 pub(crate) mod lines;
+mod message;
 pub(crate) mod search;

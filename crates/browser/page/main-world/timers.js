@@ -1,5 +1,5 @@
 /**
- * Tells which timers an action set off. It runs in the page's own world, because nothing
+ * Tells which timers and workers an action set off. It runs in the page's own world, because nothing
  * else can see a timer's delay. It adds no name to the page, and it uses only built-ins that it took before the page
  * could replace them.
  *
@@ -30,6 +30,8 @@ function watchTimers(channel) {
   let habits = table();
   let habitCount = 0;
   let printAsked = false;
+  /** When this action asked each worker that has not answered since. @type {Record<number, number>} */
+  let asked = table();
 
   /** @param {number} jobs */
   function leaveAfter(jobs) {
@@ -98,9 +100,40 @@ function watchTimers(channel) {
     });
   }
 
-  /** Each pending timer as `time left,delay,repeats,frame`, after the age of the action and whether it asked to print. */
+  function watchWorkers() {
+    const { addEventListener } = EventTarget.prototype;
+    /** @type {WeakMap<Worker, number>} */
+    const numbers = new WeakMap();
+    const numberOf = numbers.get.bind(numbers);
+    const setNumber = numbers.set.bind(numbers);
+    let count = 0;
+    Worker.prototype.postMessage = new Proxy(Worker.prototype.postMessage, {
+      // @ts-expect-error As above.
+      __proto__: null,
+      apply(native, self, values) {
+        const result = apply(native, self, values);
+        const known = numberOf(self);
+        const number = known ?? ++count;
+        if (!known) {
+          setNumber(self, number);
+          const noteAnswer = () => delete asked[number];
+          apply(addEventListener, self, ["message", noteAnswer]);
+          apply(addEventListener, self, ["error", noteAnswer]);
+        }
+        if (phase !== "rest" && running !== "background") asked[number] = now();
+        return result;
+      },
+    });
+  }
+
+  /**
+   * The age of the action, whether it asked to print, how long ago it last asked a worker that has not answered (or -1),
+   * and then each pending timer as `time left,delay,repeats,frame`.
+   */
   function report() {
-    let text = `${now() - began} ${+printAsked}`;
+    let lastAsked = -1;
+    for (const number in asked) if (asked[number] > lastAsked) lastAsked = asked[number];
+    let text = `${now() - began} ${+printAsked} ${lastAsked < 0 ? -1 : now() - lastAsked}`;
     let room = 200;
     for (const key in pending) {
       const { due, delay, repeats, frame } = pending[key];
@@ -112,6 +145,7 @@ function watchTimers(channel) {
   for (const name of /** @type {const} */ (["setTimeout", "setInterval", "requestAnimationFrame"])) watchSetter(name);
   for (const name of /** @type {const} */ (["clearTimeout", "clearInterval", "cancelAnimationFrame"]))
     watchClearer(name);
+  watchWorkers();
   // A print preview stops the page until a person closes it, so only a person's click may open one.
   const activation = navigator.userActivation;
   window.print = new Proxy(window.print, {
@@ -130,6 +164,7 @@ function watchTimers(channel) {
       printAsked = false;
       pending = table();
       fired = table();
+      asked = table();
     } else if (request === "input") {
       phase = "input";
     } else {

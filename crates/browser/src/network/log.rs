@@ -1,87 +1,26 @@
 //! A tab's recent requests, and the means to tell an action's requests from those that the page
 //! makes anyway.
 
+use crate::network::exchange::Exchange;
+use crate::network::messages::{Content, Message, MessageLog};
 use crate::settle::activity::Phase;
 use marlin_cdp::events::{Event, RequestSent};
-use marlin_cdp::types::{Frame, Headers, Response};
+use marlin_cdp::types::Frame;
 use std::collections::{HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 use tokio::time::Instant;
 
 const LOG_LENGTH: usize = 300;
-const LONGEST_TEXT: usize = 4000;
 const MOST_ROUTINES: usize = 1000;
 /// A request that was open for this long when an action began is taken for a long poll.
 const LONG_POLL: Duration = Duration::from_millis(200);
-
-/// A request and its response, as they were sent, tokens included.
-#[derive(Debug, Clone)]
-pub struct Exchange {
-    /// Counts up within the tab.
-    pub number: u64,
-    pub method: String,
-    pub url: String,
-    /// Chromium's resource type, such as `Fetch` or `Document`.
-    pub kind: String,
-    pub status: Option<u16>,
-    pub failure: Option<String>,
-    pub request_headers: Headers,
-    pub response_headers: Headers,
-    pub request_body: Option<String>,
-    pub finished: bool,
-    /// The page makes this request when left alone too, as it does a poll.
-    pub is_routine: bool,
-    pub(super) request_id: String,
-    pub(super) frame_id: String,
-    pub(super) began: Instant,
-    loader_id: String,
-    /// The same for the same method and path.
-    endpoint: u64,
-    /// The last sign of life, once the response has begun.
-    last_data: Option<Instant>,
-    /// The present action led to it.
-    is_caused: bool,
-}
-
-impl Exchange {
-    fn set_response(&mut self, response: &Response) {
-        self.status = Some(response.status);
-        self.response_headers = in_lower_case(&response.headers);
-    }
-
-    fn is_content(&self) -> bool {
-        matches!(
-            self.kind.as_str(),
-            "Fetch" | "XHR" | "Script" | "Stylesheet" | "Image"
-        )
-    }
-
-    /// When to stop waiting for it. `wait` is how long its server may take to begin the response.
-    fn deadline(&self, wait: Duration) -> Instant {
-        // An icon has no size until it has come, but no reply is worth holding up for a photograph.
-        if self.kind == "Image" {
-            return self.began + Duration::from_millis(100);
-        }
-        let Some(last_data) = self.last_data else {
-            return self.began + wait;
-        };
-        // A body that is never read never finishes if it may not be stored, and neither does an
-        // event stream.
-        let has = |name: &str, word: &str| {
-            self.response_headers
-                .get(name)
-                .is_some_and(|value| value.contains(word))
-        };
-        let may_never_end = has("cache-control", "no-store") || has("content-type", "event-stream");
-        last_data + Duration::from_millis(if may_never_end { 150 } else { 1000 })
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct NetworkLog {
     log: VecDeque<Exchange>,
     count: u64,
+    messages: MessageLog,
     /// Requests that the page makes when left alone, by endpoint and the code that made them.
     routines: HashSet<u64>,
     /// The endpoints that were being waited on when the action began.
@@ -125,8 +64,8 @@ impl NetworkLog {
     pub fn still_open(&self, since: Instant, wait: Duration) -> Vec<Exchange> {
         let mut open = Vec::new();
         for (exchange, deadline) in self.awaited(since, wait) {
-            if exchange.kind != "Image" && (exchange.status.is_none() || deadline > Instant::now())
-            {
+            let is_due = exchange.status.is_none() || deadline > Instant::now();
+            if exchange.is_streaming() || is_due && exchange.kind != "Image" {
                 open.push(exchange.clone());
             }
         }
@@ -182,6 +121,26 @@ impl NetworkLog {
                     return;
                 };
                 exchange.last_data = Some(Instant::now());
+                exchange.chunks += 1;
+            }
+            Event::SocketCreated(created) => self.add(Exchange::of_socket(self.count + 1, created)),
+            Event::SocketOpened(opened) => {
+                if let Some(exchange) = self.find(&opened.request_id) {
+                    exchange.set_response(&opened.response);
+                }
+            }
+            Event::SocketFailed(failed) => {
+                if let Some(exchange) = self.find(&failed.request_id) {
+                    exchange.failure = Some("failed".into());
+                }
+            }
+            Event::SocketReceived(received) => self.add_message(
+                &received.request_id,
+                false,
+                Content::of_frame(&received.response),
+            ),
+            Event::StreamEvent(event) => {
+                self.add_message(&event.request_id, false, Content::of_text(&event.data))
             }
             Event::RequestFinished(finished) => {
                 let Some(exchange) = self.find(&finished.request_id) else {
@@ -211,6 +170,9 @@ impl NetworkLog {
             exchange.loader_id != frame.loader_id && (is_top || exchange.frame_id == frame.id)
         });
         if is_top {
+            for exchange in &mut self.log {
+                exchange.is_earlier = exchange.loader_id != frame.loader_id;
+            }
             self.routines.clear();
             self.long_polls.clear();
         }
@@ -247,31 +209,40 @@ impl NetworkLog {
             Some(_) if hides_body => Some("[hidden]".into()),
             body => body.clone(),
         };
+        self.add(Exchange {
+            request_body,
+            endpoint,
+            is_routine: !is_caused,
+            // A worker's script has no loader, and its end is told to the worker alone.
+            is_caused: is_caused && !sent.loader_id.is_empty(),
+            ..Exchange::of_request(self.count + 1, sent)
+        });
+    }
+
+    fn add(&mut self, exchange: Exchange) {
         if self.log.len() == LOG_LENGTH {
             self.log.pop_front();
         }
-        self.count += 1;
-        self.log.push_back(Exchange {
-            number: self.count,
-            method: request.method.clone(),
-            url: request.url.chars().take(LONGEST_TEXT).collect(),
-            kind: sent.r#type.clone(),
-            status: None,
-            failure: None,
-            request_headers: in_lower_case(&request.headers),
-            response_headers: Headers::new(),
-            request_body,
-            finished: false,
-            is_routine: !is_caused,
-            request_id: sent.request_id.clone(),
-            frame_id: sent.frame_id.clone(),
-            loader_id: sent.loader_id.clone(),
-            endpoint,
-            began: Instant::now(),
-            last_data: None,
-            // A worker's script has no loader, and its end is told to the worker alone.
-            is_caused: is_caused && !sent.loader_id.is_empty(),
-        });
+        self.count = exchange.number;
+        self.log.push_back(exchange);
+    }
+
+    pub fn add_message(&mut self, request_id: &str, is_sent: bool, content: Content) {
+        let Some(exchange) = self.find(request_id) else {
+            return;
+        };
+        exchange.message_count += 1;
+        let message = Message {
+            number: exchange.message_count,
+            is_sent,
+            content,
+        };
+        let connection = exchange.number;
+        self.messages.add(connection, message);
+    }
+
+    pub fn messages_of(&self, exchange: &Exchange) -> Vec<Message> {
+        self.messages.of(exchange.number)
     }
 
     /// Tells whether the page would have made this request anyway, and learns from it if no action
@@ -310,22 +281,11 @@ fn signature_of(sent: &RequestSent, endpoint: u64) -> u64 {
     hasher.finish()
 }
 
-fn in_lower_case(headers: &Headers) -> Headers {
-    headers
-        .iter()
-        .map(|(name, value)| {
-            (
-                name.to_ascii_lowercase(),
-                value.chars().take(LONGEST_TEXT).collect(),
-            )
-        })
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{event, navigated, request};
+    use marlin_cdp::types::Response;
     use serde_json::json;
 
     const WAIT: Duration = Duration::from_secs(5);

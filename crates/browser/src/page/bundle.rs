@@ -25,6 +25,7 @@ const MODULES: &[(&str, &str)] = modules![
     "animations",
     "reactions",
     "reports",
+    "passing",
     "passwords",
     "validation",
     "prompts",

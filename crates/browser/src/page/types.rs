@@ -46,6 +46,10 @@ pub(crate) enum Report {
         items: Vec<String>,
     },
     StorageChanged,
+    /// A message that showed between two calls, and has gone.
+    Showed {
+        text: String,
+    },
     /// The window had a name as this document arrived.
     Named,
     Copied(Copied),
@@ -106,6 +110,8 @@ pub(crate) struct PendingWork {
     pub change_count: u64,
     pub download_asked: bool,
     pub print_asked: bool,
+    /// Since the action last posted to a worker that has not answered.
+    pub worker_age: Option<f64>,
     /// The document was loaded during the action.
     pub is_new: bool,
 }

@@ -80,6 +80,14 @@ pub(super) fn handle_report(
             from: tab.location().previous_url(),
             to: origin,
         }),
+        Report::Showed { text } => {
+            // An extension's page can show a wallet's keys, which only a capture knows to hide.
+            tab.extension().is_none().then(|| Event::Showed {
+                tab: tab.id,
+                address: tab.url(),
+                text,
+            })
+        }
         Report::StorageChanged => Some(Event::StorageChanged { origin }),
         Report::Copied(content) => {
             tab.effects().note_copy();

@@ -3,7 +3,7 @@
 
 use crate::error::Result;
 use crate::network::Network;
-use crate::network::log::Exchange;
+use crate::network::exchange::Exchange;
 use crate::page::api::{BeginAction, EndAction, GetPendingWork};
 use crate::page::types::PendingWork;
 use crate::prompts::Prompts;
@@ -12,7 +12,7 @@ use crate::settle::activity::{Activity, Phase};
 use crate::settle::effects::Effects;
 use crate::settle::schedule::{Circumstances, SETTLE_LIMIT, Schedule, loading_deadline};
 use crate::tab::console::Console;
-use crate::tab::frame_tree::Loading;
+
 use crate::tab::frames::Frames;
 use crate::tab::id::TabId;
 use crate::tab::state_lock::StateLock;
@@ -100,6 +100,11 @@ pub struct Unsettled {
     pub requests: Vec<Exchange>,
     pub is_loading: bool,
     pub is_downloading: bool,
+    /// The action has sent on a WebSocket that is still open.
+    pub uses_socket: bool,
+    pub has_busy_worker: bool,
+    /// A loop that the action started is still changing the page.
+    pub is_changing: bool,
     /// How often the documents have changed during the action.
     pub changes: Option<u64>,
 }
@@ -113,6 +118,10 @@ pub struct Action {
     looks_unfinished: bool,
     changes_seen: Option<u64>,
     quiet_rounds: u32,
+    /// When a document was last seen to have changed since the time before.
+    last_change: Option<Instant>,
+    /// As the documents last answered.
+    schedule: Schedule,
     download_noted: bool,
     /// A document has changed since it was last captured, or could not tell.
     pub page_changed: bool,
@@ -219,6 +228,8 @@ impl Action {
             looks_unfinished: false,
             changes_seen: None,
             quiet_rounds: 0,
+            last_change: None,
+            schedule: Schedule::default(),
             download_noted: false,
             page_changed: true,
             print_asked: false,
@@ -368,6 +379,9 @@ impl Action {
         } else {
             0
         };
+        if self.changes_seen.is_some() && self.changes_seen != changes {
+            self.last_change = Some(Instant::now());
+        }
         self.changes_seen = changes;
         self.print_asked |= documents.iter().any(|work| work.print_asked);
         if !self.download_noted && documents.iter().any(|work| work.download_asked) {
@@ -382,6 +396,7 @@ impl Action {
         let from_now = |left| Instant::now() + milliseconds(left);
         self.last_timer = schedule.last_timer.map(from_now);
         self.last_near_timer = schedule.last_near_timer.map(from_now);
+        self.schedule = schedule;
         schedule
     }
 
@@ -417,18 +432,27 @@ impl Action {
         })
     }
 
+    fn is_changed_by_loop(&self) -> bool {
+        let (Some(period), Some(last_change)) = (self.schedule.loop_period, self.last_change)
+        else {
+            return false;
+        };
+        last_change.elapsed() < milliseconds(period + LONG_PAUSE)
+    }
+
     fn unsettled(&self, paused: bool, later: Option<Duration>) -> Unsettled {
         let tab = &self.tab;
         tab.lock.atomically(|| Unsettled {
             paused,
             later,
             changes: self.changes_seen,
+            uses_socket: tab.effects.uses_socket_since(self.began),
+            has_busy_worker: self.schedule.has_busy_worker,
+            is_changing: self.is_changed_by_loop(),
             requests: tab
                 .network
                 .read(|log| log.still_open(self.began, SETTLE_LIMIT)),
-            is_loading: tab
-                .frames
-                .read(|tree| tree.top().loading == Loading::Parsing),
+            is_loading: tab.frames.is_parsing(),
             is_downloading: tab.effects.is_downloading_since(self.began),
         })
     }

@@ -4,6 +4,7 @@
 
 use crate::settle::activity::Phase;
 use crate::settle::schedule::SETTLE_LIMIT;
+use crate::settle::sockets::Sockets;
 use crate::tab::id::TabId;
 use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
@@ -14,14 +15,13 @@ use tokio::time::Instant;
 
 const POPUP_WAIT: Duration = Duration::from_millis(500);
 const DOWNLOAD_WAIT: Duration = Duration::from_secs(2);
-const SOCKET_ANSWER_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 struct State {
-    /// These three were announced at that time, and the browser has yet to report them.
+    /// These two were announced at that time, and the browser has yet to report them.
     expected_popup: Option<Instant>,
     expected_download: Option<Instant>,
-    expected_socket_answer: Option<Instant>,
+    sockets: Sockets,
 
     last_popup: Option<(TabId, Instant)>,
     last_download: Option<Instant>,
@@ -46,20 +46,22 @@ impl Effects {
     }
 
     pub(crate) fn handle_event(&self, session: &Session, event: &Event, phase: Phase) {
-        self.state.update(|state| match event {
-            Event::WindowRequested(_) => state.expected_popup = Some(Instant::now()),
-            Event::NavigationRequested(asked) if asked.disposition != "currentTab" => {
-                state.expected_popup = Some(Instant::now());
+        self.state.update(|state| {
+            state.sockets.handle_event(event, phase, Instant::now());
+            match event {
+                Event::WindowRequested(_) => state.expected_popup = Some(Instant::now()),
+                Event::NavigationRequested(asked) if asked.disposition != "currentTab" => {
+                    state.expected_popup = Some(Instant::now());
+                }
+                Event::SocketSent(_) if phase == Phase::Input => {
+                    state.last_socket_message = Some(Instant::now());
+                }
+
+                Event::FileChooserOpened(opened) => {
+                    state.file_chooser = Some((session.clone(), (**opened).clone()))
+                }
+                _ => {}
             }
-            Event::SocketSent(_) if phase == Phase::Input => {
-                state.last_socket_message = Some(Instant::now());
-                state.expected_socket_answer = state.last_socket_message;
-            }
-            Event::SocketReceived(_) => state.expected_socket_answer = None,
-            Event::FileChooserOpened(opened) => {
-                state.file_chooser = Some((session.clone(), (**opened).clone()))
-            }
-            _ => {}
         });
     }
 
@@ -70,13 +72,12 @@ impl Effects {
             let announced = [
                 (state.expected_popup, POPUP_WAIT),
                 (state.expected_download, DOWNLOAD_WAIT),
-                (state.expected_socket_answer, SOCKET_ANSWER_WAIT),
             ];
             let downloads = state
                 .running_downloads
                 .values()
                 .map(|&began| (Some(began), SETTLE_LIMIT));
-            let mut deadlines = Vec::new();
+            let mut deadlines: Vec<_> = state.sockets.deadlines(since).collect();
             for (began, wait) in announced.into_iter().chain(downloads) {
                 if let Some(began) = began
                     && began >= since
@@ -166,6 +167,10 @@ impl Effects {
     pub(super) fn sent_message_since(&self, since: Instant) -> bool {
         self.state
             .read(|state| state.last_socket_message >= Some(since))
+    }
+
+    pub(super) fn uses_socket_since(&self, since: Instant) -> bool {
+        self.state.read(|state| state.sockets.any_used_since(since))
     }
 
     pub(crate) fn note_copy(&self) {

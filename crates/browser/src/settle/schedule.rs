@@ -34,8 +34,14 @@ const LATEST_TIMER: f64 = 3000.0;
 /// A timer up to this long may still send something, as "undo send" does.
 const LATEST_EFFECT: f64 = 60_000.0;
 
+/// How long a worker gets to answer, unless the page looks unfinished. Not every message has an
+/// answer.
+const WORKER_WAIT: f64 = 300.0;
+/// Nothing tells the daemon of a worker's answer, so the document is asked this often.
+const WORKER_POLL: f64 = 10.0;
+
 /// The work that the documents have ahead. Times are in milliseconds from now.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
 pub(super) struct Schedule {
     /// The nearest work to wait for.
     pub next: Option<f64>,
@@ -47,6 +53,9 @@ pub(super) struct Schedule {
     pub last_timer: Option<f64>,
     /// The last of those that were set for a few seconds at most.
     pub last_near_timer: Option<f64>,
+    /// The longest period among the loops that the input started.
+    pub loop_period: Option<f64>,
+    pub has_busy_worker: bool,
 }
 
 /// What the action knows that the documents do not.
@@ -73,6 +82,18 @@ impl Schedule {
                 }
                 schedule.add_timer(timer, work.age, horizon, circumstances);
             }
+            if let Some(age) = work.worker_age {
+                schedule.has_busy_worker = true;
+                if age
+                    < if circumstances.looks_unfinished {
+                        LATEST_TIMER
+                    } else {
+                        WORKER_WAIT
+                    }
+                {
+                    keep_earliest(&mut schedule.next, WORKER_POLL);
+                }
+            }
             for &left in &work.animations {
                 if left <= horizon.animation {
                     keep_earliest(&mut schedule.next, left);
@@ -83,6 +104,9 @@ impl Schedule {
     }
 
     fn note_last(&mut self, timer: &Timer) {
+        if timer.repeats && timer.delay <= AFTER_INPUT.timer {
+            keep_latest(&mut self.loop_period, timer.delay);
+        }
         if timer.repeats || timer.frame || timer.delay > LATEST_EFFECT {
             return;
         }

@@ -5,6 +5,7 @@ use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
 use marlin_cdp::commands::ReleaseObjectGroup;
 use marlin_cdp::events::Event;
+use marlin_cdp::types::ExceptionDetails;
 use std::collections::VecDeque;
 use tokio::time::Instant;
 
@@ -17,6 +18,8 @@ pub struct ConsoleMessage {
     pub number: u64,
     pub level: String,
     pub text: String,
+    /// It is from a page that the tab has left.
+    pub is_earlier: bool,
 }
 
 #[derive(Default)]
@@ -56,10 +59,18 @@ impl Console {
             Event::ExceptionThrown(thrown) => {
                 let message = shortened(&thrown.exception_details.message());
                 if !message.contains(SECOND_RUN) {
-                    self.add(session, "error", &format!("Uncaught {message}"));
+                    let place = place_of(&thrown.exception_details, &message);
+                    self.add(session, "error", &format!("Uncaught {message}{place}"));
                     self.state
                         .update(|state| state.uncaught = Some((message, Instant::now())));
                 }
+            }
+            Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
+                self.state.update(|state| {
+                    for message in &mut state.log {
+                        message.is_earlier = true;
+                    }
+                })
             }
             Event::Logged(logged) if logged.entry.level != "verbose" => {
                 let entry = &logged.entry;
@@ -80,6 +91,7 @@ impl Console {
                 number: state.count,
                 level: level.to_owned(),
                 text: shortened(text),
+                is_earlier: false,
             });
             state.count
         });
@@ -90,6 +102,16 @@ impl Console {
             });
         }
     }
+}
+
+/// An `Error` has its stack in its message. Any other value that is thrown or rejected has none.
+fn place_of(details: &ExceptionDetails, message: &str) -> String {
+    if details.url.is_empty() || message.contains("\n    at ") {
+        return String::new();
+    }
+    let line = details.line_number + 1;
+    let column = details.column_number + 1;
+    format!("\n    at {}:{line}:{column}", details.url)
 }
 
 fn shortened(text: &str) -> String {

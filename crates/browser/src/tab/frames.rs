@@ -127,6 +127,11 @@ impl Frames {
         self.read(FrameTree::top_is_leaving)
     }
 
+    /// Whether more of the top document's HTML is still to come.
+    pub fn is_parsing(&self) -> bool {
+        self.read(|tree| tree.top().loading == Loading::Parsing)
+    }
+
     pub(crate) fn worlds(&self) -> Vec<Arc<World>> {
         self.read(|tree| tree.worlds().cloned().collect())
     }

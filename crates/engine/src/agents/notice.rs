@@ -44,6 +44,11 @@ pub(crate) enum Notice {
         tab: TabId,
         site: String,
     },
+    /// A message showed between two calls, and has gone.
+    Showed {
+        tab: TabId,
+        text: String,
+    },
     BrowserRestarted,
     DeskRestarted,
 }

@@ -68,6 +68,14 @@ impl Pages {
         })
     }
 
+    /// Whether this is true of a page that an agent has been shown.
+    pub fn any_view(&self, tab: TabId, test: impl Fn(&Page) -> bool) -> bool {
+        self.0
+            .lock()
+            .get(&tab)
+            .is_some_and(|pages| pages.views.iter().any(|(_, view)| test(&view.page)))
+    }
+
     pub fn view(&self, agent: &str, tab: TabId) -> Option<Arc<View>> {
         self.0
             .lock()

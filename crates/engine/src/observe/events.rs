@@ -6,7 +6,7 @@ use crate::agents::Notice;
 use crate::reply::{Event, EventKind, describe_dialog};
 use crate::services::Services;
 use marlin_browser::{Browser, Prompt, TabId};
-use marlin_snapshot::text::quote_up_to;
+use marlin_snapshot::text::{clean, quote_up_to};
 use marlin_vault::Scrubber;
 
 pub(super) struct Wording<'w> {
@@ -144,6 +144,10 @@ impl Wording<'_> {
                     "{tab}: the site redirected a request with a password in it to {site}, so Marlin stopped it"
                 )
             }
+            Notice::Showed { tab, text } => format!(
+                "{tab} showed {} for a while",
+                quote(tab, &clean(&self.scrubber(tab).scrub(&text)), 200)
+            ),
             Notice::BrowserRestarted => {
                 "desk: the browser ended and was restarted; refs and unsaved input are lost".into()
             }

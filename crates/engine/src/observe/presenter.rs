@@ -159,7 +159,7 @@ impl Presenter<'_> {
                         .any(|line| line.on_screen && says_to_wait(line))
             }
         };
-        let has_more = first.later.is_some() || !first.requests.is_empty();
+        let has_more = first.later.is_some() || !first.requests.is_empty() || first.has_busy_worker;
         let is_unfinished = (is_silent || is_busy && has_more) && action.popup().is_none();
         if !first.paused && !is_unfinished {
             return Ok(Settled {
@@ -284,6 +284,12 @@ impl Presenter<'_> {
             .set_view(self.agent, self.tab.id, Arc::new(view));
     }
 
+    /// Also hides whatever in it has the name or the form of a token.
+    fn quote_address(&self, address: &str, most: usize) -> String {
+        let scrubbed = self.observer.scrubber(self.tab).scrub_address(address);
+        self.observer.quote(self.tab, &scrubbed, most)
+    }
+
     /// What went wrong, and that the page does not show.
     fn findings(
         &self,
@@ -325,16 +331,29 @@ impl Presenter<'_> {
         if unsettled.is_loading {
             notes.push("the page is still loading; wait if you need the rest".into());
         }
-        if let Some(first) = unsettled.requests.first() {
-            let requests = counted(unsettled.requests.len(), "request");
-            let example = self.observer.quote(
-                self.tab,
-                &self.observer.scrubber(self.tab).scrub_address(&first.url),
-                100,
-            );
+        let (streams, unanswered): (Vec<_>, Vec<_>) = unsettled
+            .requests
+            .iter()
+            .partition(|request| request.is_streaming());
+        if let Some(first) = unanswered.first() {
+            let requests = counted(unanswered.len(), "request");
+            let example = self.quote_address(&first.url, 100);
             notes.push(format!(
                 "no answer yet to {requests}, such as {example}; wait if you need it"
             ));
+        }
+        if let Some(stream) = streams.first() {
+            let address = self.quote_address(&stream.url, 100);
+            notes.push(format!(
+                "the answer from {address} is a stream that has not ended, so more may come"
+            ));
+        } else if unsettled.uses_socket {
+            notes.push("more may come over the page's WebSocket".into());
+        } else if unsettled.is_changing {
+            notes.push("the page is still changing; wait if you need the rest".into());
+        }
+        if unsettled.has_busy_worker {
+            notes.push("a worker of the page has not answered yet; wait if you need it".into());
         }
         if is_same_document && let Some(later) = unsettled.later {
             notes.push(format!(
@@ -345,8 +364,17 @@ impl Presenter<'_> {
         if unsettled.is_downloading {
             notes.push("a download is running, and a later reply will give its path".into());
         }
-        if action.copied() && self.services.clipboard.content(self.agent).is_some() {
-            notes.push("something was copied to your clipboard".into());
+        if action.copied()
+            && let Some(copied) = self.services.clipboard.content(self.agent)
+        {
+            // An extension's page can copy a wallet's keys, which no scrubber knows.
+            let is_shown = self.tab.extension().is_none() && !copied.text.is_empty();
+            let what = if is_shown {
+                self.quote_address(&copied.text, 500)
+            } else {
+                "something".into()
+            };
+            notes.push(format!("{what} was copied to your clipboard"));
         }
         if action.print_asked {
             notes.push("the page asked to be printed; pdf saves it".into());

@@ -6,7 +6,7 @@ use super::tool::{
     AnyDeskTool, AnyInputTool, AnyReadTool, AnyTabTool, AnyTool, Next, Request, Start,
 };
 use crate::observe::{AgentTabs, Chosen, Observer, Presenter, Purpose, Show, Targets};
-use crate::reply::{Draft, Failed, Failure, PartKind, Ref, Result};
+use crate::reply::{Draft, EventKind, Failed, Failure, PartKind, Ref, Result};
 use crate::services::Services;
 use crate::wallets::{Confirmation, Move};
 use marlin_browser::{Action, Browser, Error as BrowserError, Tab, TabId};
@@ -164,6 +164,10 @@ impl<'a> Attempt<'a> {
         let reading = async {
             self.check_page(tab)?;
             let (targets, _) = self.verify_and_judge(tab, plan, true).await?;
+            if tab.frames().is_parsing() && matches!(plan.intent, Intent::Read) {
+                let text = format!("{} is still loading, so this may not be all of it", tab.id);
+                self.reply.add_event(EventKind::Other, text);
+            }
             self.reply.effects.has_begun = true;
             let Self {
                 observer,

@@ -49,6 +49,9 @@ impl Router {
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
             Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
             Event::Copied { tab, content } => return clipboard.keep_copy(tab, content),
+            Event::Showed { tab, address, text } => {
+                return self.on_message_gone(tab, &address, text);
+            }
             Event::Arrived {
                 document,
                 is_served,
@@ -112,6 +115,20 @@ impl Router {
         services.refs.forget_tab(tab);
         services.pages.forget_tab(tab);
         services.uploads.forget_tab(tab);
+    }
+
+    fn on_message_gone(&self, tab: TabId, address: &str, text: String) {
+        let Services {
+            agents,
+            pages,
+            policy,
+            takeovers,
+            ..
+        } = &*self.services;
+        let is_for_agents = policy.may_read(address) && !takeovers.owner_has(tab);
+        if is_for_agents && !pages.any_view(tab, |page| page.has_message(&text)) {
+            agents.notify_about(tab, Notice::Showed { tab, text });
+        }
     }
 
     fn on_exit(&self) {

@@ -1,15 +1,19 @@
 //! A tab's console and network logs.
 
 use super::prelude::*;
-use marlin_browser::Exchange;
-use marlin_snapshot::text::{self, clean, count, quote_up_to};
+use crate::reply::Draft;
+use marlin_browser::{Content, Exchange, Message};
+use marlin_snapshot::text::{self, clean, count, counted, quote_up_to};
 use marlin_vault::{MASK, Scrubber, tokens};
 
-/// Return the tab's recent console messages and errors.
+/// Return the page's console messages and errors.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Console {
     filter: Option<String>,
+    /// Earlier pages too
+    #[serde(default)]
+    all: bool,
 }
 
 impl Tool for Console {
@@ -24,36 +28,31 @@ impl Tool for Console {
 
 impl TabTool for Console {
     async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
-        let tab = cx.tab;
-        let messages = tab.console().messages();
-        let scrubber = cx.observer.strict_scrubber(tab).await;
-        let lines = messages.iter().map(|message| {
-            format!(
-                "{} {} {}",
+        let scrubber = cx.observer.strict_scrubber(cx.tab).await;
+        let mut listing = Listing::new("message", self.filter.as_deref(), self.all);
+        for message in cx.tab.console().messages() {
+            let text = quote_up_to(&scrubber.scrub(message.text.trim_end()), 600);
+            listing.add(
                 message.number,
-                message.level,
-                quote_up_to(&scrubber.scrub(message.text.trim_end()), 600)
-            )
-        });
-        let lines = lines.collect();
-        say_latest(
-            cx,
-            lines,
-            self.filter.as_deref(),
-            "messages",
-            messages.first().map(|first| first.number),
-        )
-        .await;
+                message.is_earlier,
+                format!("{} {text}", message.level),
+            );
+        }
+        cx.observer.collect_events(cx.reply).await;
+        listing.say(cx.reply);
         Ok(Show::Nothing)
     }
 }
 
-/// List the tab's recent requests. With an id, return that one's headers and bodies.
+/// List the page's requests. With an id, return that one's headers and bodies, or a socket's messages.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Network {
     filter: Option<String>,
     id: Option<Text>,
+    /// Earlier pages too
+    #[serde(default)]
+    all: bool,
 }
 
 impl Tool for Network {
@@ -72,18 +71,16 @@ impl TabTool for Network {
         let exchanges = tab.network().exchanges();
         let scrubber = cx.observer.strict_scrubber(tab).await;
         let Some(Text(id)) = &self.id else {
-            let lines = exchanges
-                .iter()
-                .map(|exchange| summary(&scrubber, exchange, 200))
-                .collect();
-            say_latest(
-                cx,
-                lines,
-                self.filter.as_deref(),
-                "requests",
-                exchanges.first().map(|first| first.number),
-            )
-            .await;
+            let mut listing = Listing::new("request", self.filter.as_deref(), self.all);
+            for exchange in &exchanges {
+                listing.add(
+                    exchange.number,
+                    exchange.is_earlier,
+                    summary(&scrubber, exchange, 200),
+                );
+            }
+            cx.observer.collect_events(cx.reply).await;
+            listing.say(cx.reply);
             return Ok(Show::Nothing);
         };
         let exchange = exchanges
@@ -92,60 +89,117 @@ impl TabTool for Network {
         let exchange = exchange.ok_or_else(|| {
             Failure::argument("id is not in the log; network without an id lists those that are")
         })?;
-        cx.observer.check_address(&exchange.url)?;
+        // A socket is judged as the HTTP address of its handshake.
+        let address = exchange
+            .url
+            .strip_prefix("ws")
+            .map(|rest| format!("http{rest}"));
+        cx.observer
+            .check_address(address.as_ref().unwrap_or(&exchange.url))?;
         cx.tabs.wake(tab);
         cx.observer.collect_events(cx.reply).await;
-        cx.reply.say(summary(&scrubber, exchange, 1000));
-        for (side, headers) in [
-            ("Request", &exchange.request_headers),
-            ("Response", &exchange.response_headers),
-        ] {
-            let shown = |(name, value): (&String, &String)| {
-                format!(
-                    "{name}: {}",
-                    if tokens::is_secret_header(name, value) {
-                        MASK.into()
-                    } else {
-                        scrubber.scrub(value)
-                    }
-                )
-            };
-            let headers: Vec<_> = headers.iter().map(shown).collect();
-            cx.reply.say(format!(
-                "{side} headers {}",
-                quote_up_to(&headers.join("\n"), 1000)
-            ));
-        }
-        let quote_body = |body: &str, most| {
-            let scrubbed = scrubber.scrub(body);
-            quote_up_to(&tokens::hide_if_issued(&exchange.url, &scrubbed), most)
-        };
-        if let Some(body) = &exchange.request_body {
-            cx.reply
-                .say(format!("Request body {}", quote_body(body, 1000)));
-        }
-        // The browser knows a redirect and its target by one id, and would give the target's body.
-        if matches!(exchange.status, Some(300..400))
-            && exchange.response_headers.contains_key("location")
-        {
-            cx.reply.say("... the browser keeps no body of a redirect");
-            return Ok(Show::Nothing);
-        }
-        match tab
-            .unless_blocked(tab.network().response_body(exchange))
-            .await?
-        {
-            // Quoting can double the length.
-            Some(body) => cx.reply.say(format!(
-                "Response body {}",
-                quote_body(&body, cx.reply.room().saturating_sub(60) / 2)
-            )),
-            None => cx
-                .reply
-                .say("... the response body is not text, or is no longer kept"),
+        cx.reply.say(format!(
+            "{} {}",
+            exchange.number,
+            summary(&scrubber, exchange, 1000)
+        ));
+        if exchange.has_messages() {
+            let mut listing = Listing::new("message", self.filter.as_deref(), true);
+            for message in tab.network().messages(exchange) {
+                listing.add(
+                    message.number,
+                    false,
+                    describe_message(&scrubber, exchange, &message),
+                );
+            }
+            listing.say(cx.reply);
+        } else {
+            say_headers(cx.reply, &scrubber, exchange);
+            say_bodies(cx, &scrubber, exchange).await?;
         }
         Ok(Show::Nothing)
     }
+}
+
+fn say_headers(reply: &mut Draft, scrubber: &Scrubber, exchange: &Exchange) {
+    for (side, headers) in [
+        ("Request", &exchange.request_headers),
+        ("Response", &exchange.response_headers),
+    ] {
+        let mut lines = Vec::new();
+        for (name, value) in headers {
+            let value = if tokens::is_secret_header(name, value) {
+                MASK.into()
+            } else {
+                scrubber.scrub(value)
+            };
+            lines.push(format!("{name}: {value}"));
+        }
+        reply.say(format!(
+            "{side} headers {}",
+            quote_up_to(&lines.join("\n"), 1000)
+        ));
+    }
+}
+
+async fn say_bodies(
+    cx: &mut TabContext<'_>,
+    scrubber: &Scrubber,
+    exchange: &Exchange,
+) -> Result<()> {
+    if let Some(body) = &exchange.request_body {
+        cx.reply.say(format!(
+            "Request body {}",
+            quote_body(scrubber, exchange, body, 1000)
+        ));
+    }
+    // The browser knows a redirect and its target by one id, and would give the target's body.
+    if matches!(exchange.status, Some(300..400))
+        && exchange.response_headers.contains_key("location")
+    {
+        cx.reply.say("... the browser keeps no body of a redirect");
+        return Ok(());
+    }
+    let Some(body) = cx
+        .tab
+        .unless_blocked(cx.tab.network().response_body(exchange))
+        .await?
+    else {
+        cx.reply
+            .say("... the response body is not text, or is no longer kept");
+        return Ok(());
+    };
+    // Quoting can double the length.
+    let body = quote_body(
+        scrubber,
+        exchange,
+        &body,
+        cx.reply.room().saturating_sub(120) / 2,
+    );
+    cx.reply.say(format!("Response body {body}"));
+    if exchange.is_streaming() {
+        cx.reply.say("... the response has not ended");
+    }
+    Ok(())
+}
+
+fn quote_body(scrubber: &Scrubber, exchange: &Exchange, body: &str, most: usize) -> String {
+    quote_up_to(
+        &tokens::hide_if_issued(&exchange.url, &scrubber.scrub(body)),
+        most,
+    )
+}
+
+fn describe_message(scrubber: &Scrubber, exchange: &Exchange, message: &Message) -> String {
+    let content = match &message.content {
+        Content::Text(text) => quote_body(scrubber, exchange, text, 600),
+        Content::Binary(size) => counted(*size, "byte"),
+        Content::Hidden => MASK.into(),
+    };
+    format!(
+        "{} {content}",
+        if message.is_sent { "sent" } else { "received" }
+    )
 }
 
 fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> String {
@@ -161,40 +215,82 @@ fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> Stri
         .into(),
     };
     let method: String = clean(&exchange.method).chars().take(16).collect();
+    let messages = if exchange.has_messages() {
+        format!(", {}", counted(exchange.message_count as usize, "message"))
+    } else {
+        String::new()
+    };
     format!(
-        "{} {method} {} {outcome} {}",
-        exchange.number,
+        "{method} {} {outcome} {}{messages}",
         quote_up_to(&scrubber.scrub(&exchange.url), longest_url),
         exchange.kind.to_lowercase()
     )
 }
 
-/// Says the newest lines that fit, and counts the others. The filter sees scrubbed lines only, so it cannot probe a secret.
-async fn say_latest(
-    cx: &mut TabContext<'_>,
-    mut lines: Vec<String>,
-    filter: Option<&str>,
-    noun: &str,
-    oldest_kept: Option<u64>,
-) {
-    cx.observer.collect_events(cx.reply).await;
-    let filter = filter.unwrap_or_default().to_lowercase();
-    lines.retain(|line| line.to_lowercase().contains(&filter));
-    let fitting = text::fitting(lines.iter().rev(), cx.reply.room().saturating_sub(160));
-    if let Some(oldest) = oldest_kept.filter(|&oldest| oldest > 1) {
-        cx.reply.say(format!(
-            "... the first {} {noun} are no longer kept",
-            count(oldest as usize - 1)
-        ));
+/// The entries of a log, of which the newest that fit are said and the others are counted.
+struct Listing {
+    noun: &'static str,
+    filter: String,
+    has_earlier_pages: bool,
+    lines: Vec<String>,
+    /// The number of the oldest entry that the log still has, and whether it is from an earlier page.
+    oldest: Option<(u64, bool)>,
+    from_earlier_pages: usize,
+}
+
+impl Listing {
+    fn new(noun: &'static str, filter: Option<&str>, has_earlier_pages: bool) -> Self {
+        Self {
+            noun,
+            filter: filter.unwrap_or_default().to_lowercase(),
+            has_earlier_pages,
+            lines: Vec::new(),
+            oldest: None,
+            from_earlier_pages: 0,
+        }
     }
-    match lines.len() - fitting {
-        0 if lines.is_empty() => cx.reply.say(format!("No {noun}")),
-        0 => {}
-        earlier => cx
-            .reply
-            .say(format!("... {} earlier {noun}: use filter", count(earlier))),
+
+    /// The text must have been scrubbed, or the filter could probe a secret.
+    fn add(&mut self, number: u64, is_earlier: bool, text: String) {
+        self.oldest.get_or_insert((number, is_earlier));
+        let line = format!("{number} {text}");
+        if !line.to_lowercase().contains(&self.filter) {
+            return;
+        }
+        if is_earlier && !self.has_earlier_pages {
+            self.from_earlier_pages += 1;
+        } else {
+            self.lines.push(line);
+        }
     }
-    for line in &lines[lines.len() - fitting..] {
-        cx.reply.say(line);
+
+    fn say(self, reply: &mut Draft) {
+        let Self { noun, lines, .. } = self;
+        let fitting = text::fitting(lines.iter().rev(), reply.room().saturating_sub(220));
+        if let Some((oldest @ 2.., is_earlier)) = self.oldest
+            && (self.has_earlier_pages || !is_earlier)
+        {
+            reply.say(format!(
+                "... the first {} {noun}s are no longer kept",
+                count(oldest as usize - 1)
+            ));
+        }
+        match lines.len() - fitting {
+            0 if lines.is_empty() => reply.say(format!("No {noun}s")),
+            0 => {}
+            earlier => reply.say(format!(
+                "... {} earlier {noun}s: use filter",
+                count(earlier)
+            )),
+        }
+        for line in &lines[lines.len() - fitting..] {
+            reply.say(line);
+        }
+        if self.from_earlier_pages > 0 {
+            reply.say(format!(
+                "... {} of earlier pages: use all",
+                counted(self.from_earlier_pages, noun)
+            ));
+        }
     }
 }

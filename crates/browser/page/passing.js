@@ -1,0 +1,114 @@
+// Notices messages that show and go again between two calls: alerts, status lines and toasts.
+
+import { isActing } from "./acting.js";
+import { didPersonActLast, report } from "./reports.js";
+import { elementOf, lineage } from "./tree.js";
+
+const LIVE = "[role=alert],[role=status],[role=alertdialog],[aria-live]:not([aria-live=off]),output,dialog";
+const LONGEST_TEXT = 600;
+const MOST_CANDIDATES = 20;
+const MOST_REPORTS = 5;
+/** Changes are looked at together, after a message has had time to start fading in. */
+const LOOK_AFTER = 80;
+
+/** Elements that have changed since the last look. @type {Set<Element>} */
+const candidates = new Set();
+/** The messages that have come since the last action. @type {Map<Element, string>} */
+const showing = new Map();
+let reportCount = 0;
+let isLookDue = false;
+
+/** Its text if a person can read it, or else nothing. Text nodes are taken as they are, so that a secret stays whole. @param {Element} element */
+function readableText(element) {
+  const isShown = (/** @type {Element} */ part) =>
+    part.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  const { width, height } = element.getBoundingClientRect();
+  if (width < 3 || height < 3) return "";
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  let text = "";
+  let lastBlock = null;
+  while (walker.nextNode() && text.length <= LONGEST_TEXT) {
+    const parent = elementOf(walker.currentNode);
+    if (!isShown(parent) || parent instanceof HTMLTextAreaElement) continue;
+    const block = lineage(parent).find((part) => getComputedStyle(part).display !== "inline");
+    if (text && block !== lastBlock) text += " ";
+    lastBlock = block;
+    text += walker.currentNode.nodeValue;
+  }
+  return text.length > LONGEST_TEXT ? "" : text.trim();
+}
+
+/** @param {Element} element @returns {Element | undefined} */
+function messageAt(element) {
+  const floats = (/** @type {Element} */ part) => getComputedStyle(part).position === "fixed";
+  return (
+    element.closest(LIVE) ?? (lineage(element).some(floats) ? element : (element.querySelector(LIVE) ?? undefined))
+  );
+}
+
+/** A counter that ticks, or a text that grows, is still the same message. @param {string} text @param {string} earlier */
+function continues(text, earlier) {
+  return text.replace(/\d+/g, "0").includes(earlier.replace(/\d+/g, "0"));
+}
+
+function reportGone() {
+  for (const [element, earlier] of showing) {
+    const text = readableText(element);
+    if (continues(text, earlier)) {
+      showing.set(element, text);
+      continue;
+    }
+    showing.delete(element);
+    if (reportCount++ < MOST_REPORTS) report({ kind: "showed", text: earlier });
+  }
+}
+
+function look() {
+  isLookDue = false;
+  reportGone();
+  for (const candidate of candidates) {
+    const message = candidate.isConnected && messageAt(candidate);
+    if (!message || showing.size >= MOST_CANDIDATES) continue;
+    const text = readableText(message);
+    const overlaps = [...showing.keys()].some((other) => other.contains(message) || message.contains(other));
+    if (text && !overlaps) showing.set(message, text);
+  }
+  candidates.clear();
+}
+
+/** @param {Node} node */
+function consider(node) {
+  // What the owner does in a tab is not the agent's to hear of.
+  if (isActing() || didPersonActLast() || reportCount >= MOST_REPORTS) return;
+  const element = elementOf(node);
+  if (element && candidates.size < MOST_CANDIDATES) candidates.add(element);
+  if (!isLookDue) setTimeout(look, LOOK_AFTER);
+  isLookDue = true;
+}
+
+const observer = new MutationObserver((records) => {
+  for (const record of records.slice(-MOST_CANDIDATES)) {
+    const added = [...record.addedNodes].slice(0, MOST_CANDIDATES);
+    for (const node of added.length > 0 ? added : [record.target]) consider(node);
+  }
+});
+
+/** @param {Event} event */
+function noteFaded(event) {
+  if (event.target instanceof Element) consider(event.target);
+}
+
+/** Goes before each capture, so that the reply to that call can tell what has gone. */
+export function watchPassing() {
+  if (window !== top) return;
+  reportGone();
+  reportCount = 0;
+  const attributeFilter = ["class", "style", "hidden", "open"];
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
+  for (const type of ["animationend", "transitionend"]) window.addEventListener(type, noteFaded, true);
+}
+
+/** The reply to an action has told of all that was showing. */
+export function forgetPassing() {
+  showing.clear();
+}
