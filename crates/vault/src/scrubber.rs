@@ -25,6 +25,34 @@ const STRICT_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
+/// A piece of a token that is this long stands nowhere by chance, and cannot be guessed.
+const PIECE: usize = 12;
+const MOST_PIECES: usize = 4;
+
+/// Pieces from the end of a token, where its signature or its random part is. If a page wraps the
+/// token or cuts it in two, one of them is still whole. Its start may be plain data, such as the
+/// user's id.
+fn random_pieces(token: &str) -> impl Iterator<Item = &str> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_+/".contains(letter);
+    let last_run = token
+        .rsplit(|letter| !is_plain(letter))
+        .find(|run| run.len() >= 2 * PIECE)
+        .unwrap_or_default();
+    let pieces = last_run.as_bytes().rchunks_exact(PIECE).take(MOST_PIECES);
+    let looks_random = |piece: &&str| {
+        let kinds = [
+            char::is_ascii_digit,
+            char::is_ascii_lowercase,
+            char::is_ascii_uppercase,
+        ];
+        let count = |kind: &fn(&char) -> bool| piece.chars().filter(kind).count();
+        kinds.iter().filter(|kind| count(kind) >= 2).count() >= 2
+    };
+    pieces
+        .filter_map(|piece| str::from_utf8(piece).ok())
+        .filter(looks_random)
+}
+
 #[derive(Default, Clone)]
 pub struct Scrubber {
     finders: Vec<AhoCorasick>,
@@ -64,10 +92,12 @@ impl Scrubber {
                 decoded,
             ]
         };
-        Self::of_forms(
-            tokens.into_iter().flat_map(forms).collect(),
-            Some(AhoCorasickKind::ContiguousNFA),
-        )
+        let mut all = Vec::new();
+        for token in tokens {
+            all.extend(forms(token));
+            all.extend(random_pieces(token).map(str::to_owned));
+        }
+        Self::of_forms(all, Some(AhoCorasickKind::ContiguousNFA))
     }
 
     fn of_forms(mut all: Vec<String>, kind: Option<AhoCorasickKind>) -> Self {
@@ -224,6 +254,27 @@ fn forms(secret: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_that_is_wrapped_anywhere_loses_a_piece() {
+        let token = "eyJhIjp7ImlkIjoicm9vdCJ9fQ.fJQcxa2KGqmc41Hoed9ytD3IEvM".to_owned();
+        let scrubber = Scrubber::of_tokens([&token]);
+        for place in 1..token.len() {
+            let (start, end) = token.split_at(place);
+            assert!(
+                scrubber
+                    .scrub(&format!("{start}'\n b'{end}"))
+                    .contains(MASK)
+            );
+        }
+        let with_id = "4f2a9c1e-77b0-4d1a-9e3f-0c5d8a6b2e41:fJQcxa2KGqmc41Hoed9ytD3IEvM".to_owned();
+        assert!(
+            Scrubber::of_tokens([&with_id])
+                .find(&with_id[..36])
+                .is_empty()
+        );
+    }
+
     use crate::MASK;
     use proptest::prelude::*;
 
