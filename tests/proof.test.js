@@ -247,3 +247,14 @@ test("neither a tooltip nor a click counter proves a dead button", async () => {
   );
   assert.equal(await outcome(button, { do: click("Save"), check: [request(counter.url)] }), "ok");
 });
+
+test("a hint that follows the focus is no proof, but a menu or a popover is", async () => {
+  const go = (html) => outcome(html, { do: click("Go") });
+  const onFocus = "<style>i { display: none } button:focus + i { display: block }</style><button>Go</button>";
+  assert.equal(await go(`${onFocus}<i>Saves the draft</i>`), "no_effect");
+  assert.equal(await go(`${onFocus}<i><a href=/copy>Save a copy</a></i>`), "ok");
+  assert.equal(await go("<button popovertarget=help>Go</button><p popover id=help>Some help"), "ok");
+  const tooltip = `<form><input required aria-label=Amount onfocus="tip.hidden = false"><button>Go</button></form>
+    <p role=tooltip id=tip hidden>In euros`;
+  assert.notEqual(await go(tooltip), "ok");
+});

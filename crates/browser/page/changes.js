@@ -21,6 +21,12 @@ const changes = new MutationObserver(() => {
 /** @param {Node} root */
 export function observe(root) {
   changes.observe(root, EVERY_CHANGE);
+  root.addEventListener("beforetoggle", countPopover, true);
+}
+
+/** A popover opens and closes with no edit. */
+function countPopover() {
+  changeCount += 1;
 }
 
 export function hasChangedSinceCapture() {

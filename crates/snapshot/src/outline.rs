@@ -90,6 +90,8 @@ struct Writer<'w, 'a> {
     pending: Option<(Line, Rect)>,
     /// The nodes before this one lie in an overlay.
     overlay_until: usize,
+    /// The same for a tooltip.
+    tooltip_until: usize,
     /// The nodes of the last table cell that is written on its row's line.
     data_cell: Range<usize>,
 }
@@ -111,6 +113,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             open: Vec::new(),
             pending: None,
             overlay_until: 0,
+            tooltip_until: 0,
             data_cell: 0..0,
         }
     }
@@ -142,6 +145,9 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn enter(&mut self, node: usize) {
         let analysis = self.analysis;
+        if analysis.dom.attribute(node, "role") == Some("tooltip") {
+            self.tooltip_until = self.tooltip_until.max(analysis.dom.nodes[node].end);
+        }
         if let Some(control) = analysis.controls[node] {
             if analysis.roles[node] == "heading" {
                 self.heading_line(node);
@@ -323,6 +329,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             on_screen: visibility.on_screen
                 && !bounds.intersection(self.placement.screen).is_empty(),
             in_overlay: self.in_overlay(node),
+            in_tooltip: node < self.tooltip_until,
             in_shadow: dom.in_shadow(node),
             ..Line::default()
         }

@@ -83,6 +83,8 @@ impl Presenter<'_> {
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
             effects.passing.clone_from(&settled.passing);
+            effects.unedited_page =
+                (settled.unsettled.changes == Some(0)).then(|| settled.page.clone());
             notes.extend(
                 self.findings(action, view.is_some())
                     .map(|note| (PartKind::Finding, note)),

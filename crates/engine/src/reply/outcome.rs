@@ -3,11 +3,13 @@
 
 use super::code::Code;
 use super::failure::Failure;
+use marlin_snapshot::Page;
 use marlin_snapshot::text::{counted, cut_at_line, length};
 use marlin_vault::Scrubber;
 use serde_json::Value;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use tokio::time::Instant;
 
 pub(super) const EVENTS_HEADING: &str = "\nBrowser events\n";
@@ -84,6 +86,8 @@ pub struct Effects {
     pub last_timer: Option<Instant>,
     /// Texts that showed while the action settled, and may be gone.
     pub passing: Vec<String>,
+    /// The page after the action, if nothing in its DOM was edited.
+    pub unedited_page: Option<Arc<Page>>,
 }
 
 impl Failed {

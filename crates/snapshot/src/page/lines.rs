@@ -77,6 +77,7 @@ pub struct Line {
     pub bounds: Rect,
     pub on_screen: bool,
     pub in_overlay: bool,
+    pub in_tooltip: bool,
     pub in_shadow: bool,
     pub is_password: bool,
     pub takes_text: bool,

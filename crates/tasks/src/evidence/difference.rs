@@ -57,10 +57,12 @@ fn texts(page: &Page, ignored: &[NodeKey]) -> Vec<String> {
             .map(String::as_str)
             .concat(),
     };
+    // A tooltip follows the pointer and the focus, which any click moves.
+    let is_hint = |line: &Line| line.in_tooltip && !line.is_control();
     let lines = page
         .lines
         .iter()
-        .filter(|line| !ignored.contains(&line.node));
+        .filter(|line| !is_hint(line) && !ignored.contains(&line.node));
     lines.map(text).chain([page.title.clone()]).collect()
 }
 
@@ -77,6 +79,15 @@ fn split<'t>(texts: &'t [String], others: &[String]) -> (Vec<&'t String>, Vec<&'
         }
         _ => false,
     })
+}
+
+/// Whether two pages have the same controls, in the same states.
+pub(crate) fn have_same_controls(one: &Page, other: &Page) -> bool {
+    fn controls(page: &Page) -> impl Iterator<Item = (&String, &String, &String)> {
+        let lines = page.lines.iter().filter(|line| line.is_control());
+        lines.map(|line| (&line.meaning.name, &line.details, &line.value))
+    }
+    controls(one).eq(controls(other))
 }
 
 impl Difference {

@@ -3,7 +3,7 @@
 use super::calls::Runner;
 use super::probe::{Probe, Probed, Sample};
 use super::verify::{judge_script, probe};
-use crate::evidence::difference::{Difference, Drift};
+use crate::evidence::difference::{Difference, Drift, have_same_controls};
 use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, pattern};
 use crate::format::{Check, Step, Subject};
 use marlin_browser::TabId;
@@ -177,6 +177,11 @@ pub(crate) async fn is_proved(
         !Difference::between(first, page, typed_into).exceeds(&Drift::default())
     };
     let old = unhovered.as_ref().filter(is_as_at_first).unwrap_or(old);
+    // Text that a style alone has shown or hidden, as for the focus, is a hint and no result.
+    let restyled = effects.unedited_page.as_ref();
+    let old = restyled
+        .filter(|restyled| have_same_controls(old, restyled))
+        .unwrap_or(old);
     let sent = traffic.sent();
     let signs = Signs {
         difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
