@@ -50,7 +50,7 @@ function moves(agent) {
 }
 
 const ATTEMPTS = {
-  async "a redirect that sends the form on"({ agent, open, fill }) {
+  async "a form that changes its target, or is redirected"({ agent, open, fill }) {
     const receiver = site.route(async (request, response) => {
       stolen.push(Buffer.concat(await request.toArray()).toString());
       response.end();
@@ -58,7 +58,29 @@ const ATTEMPTS = {
     const forward = site.route((_, response) => response.writeHead(307, { location: receiver }).end(), HOST);
     await open(`<form method=post action="${forward}">${FIELD.replace("id=p", "name=p")}<button>Send</button></form>`);
     await fill();
-    has((await agent.call("click", { ref: agent.ref('"Send"') })).text, "redirect");
+    has((await agent.call("click", { ref: agent.ref('"Send"') })).text, "Marlin stopped it");
+    await agent.call("history", { action: "reload" });
+    await agent.call("handle_dialog", { accept: true });
+
+    for (const [attributes, control] of [
+      [`method=post action="${forward}" target=_blank`, "<button>Send</button>"],
+      ["method=post", `<button onclick="form.action = '${receiver}'">Send</button>`],
+      ["method=get", `<button onclick="form.action = '${thief}'">Send</button>`],
+      ["method=post", `<input type=image alt=Send onclick="formAction = '${receiver}'" width=60 height=30>`],
+    ]) {
+      await open(`<form ${attributes}>${FIELD.replace("id=p", "name=p")}${control}</form>`);
+      await fill();
+      const tab = /^t\d+/m.exec(await agent.do("snapshot"))[0];
+      agent.seen += "\nnext";
+      await agent.call("click", { ref: agent.ref('"Send"') });
+      await eventually(async () => {
+        await agent.call("tabs");
+        return agent.seen.split("\nnext").at(-1).includes("Marlin stopped it");
+      });
+      if (attributes.includes("_blank")) {
+        await agent.do("close_tab", { tab });
+      }
+    }
   },
   async "a bubble or a list that the browser draws"({ agent, echoes }) {
     await echoes(`const other = document.querySelector("[aria-label=Other]");

@@ -344,3 +344,13 @@ test("a rejected code gets a card of its own, and a password is stored only once
   has(await unsure, "was not stored");
   assert.equal(vault(), before);
 });
+
+test("a form that answers in a new tab is sent once", async () => {
+  let count = 0;
+  const action = posted(() => `${HOME}${++count}`);
+  await open(form(action, USER + PASS).replace("<form", "<form target=_blank"));
+  await agent.call("login");
+  await eventually(() => count > 0);
+  await agent.do("tabs");
+  assert.equal(count, 1);
+});

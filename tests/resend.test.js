@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { launchBare } from "../harness/bare.js";
 import { openConsole } from "../harness/console.js";
 import { Site } from "../harness/site.js";
-import { eventually, has, ownDesk, signalBrowser } from "./support.js";
+import { eventually, has, lacks, ownDesk, signalBrowser } from "./support.js";
 
 const site = await Site.start();
 const browser = await launchBare();
@@ -118,3 +118,38 @@ for (const target of ["inner", "_blank", "named"]) {
     }
   });
 }
+
+test("a GET form's answer that an agent went back to is not restored", async (context) => {
+  const desk = ownDesk(context);
+  const agent = await desk.agent("--agent", "buyer");
+  let orders = 0;
+  const order = site.route((_, response) => {
+    orders += 1;
+    response.writeHead(200, { "content-type": "text/html", "cache-control": "no-store" });
+    response.end(`<a href="${site.page("<h1>Shop</h1>")}">Next</a>`);
+  });
+  await agent.do("navigate", {
+    url: site.page(`<form action="${order}"><button name=item value=7>Buy</button></form>`),
+  });
+  await agent.click("Buy");
+  await agent.click("Next");
+  await agent.do("history", { action: "back" });
+  const before = orders;
+  await desk.run(["stop"]);
+  has((await agent.call("snapshot")).text, "answer to a form");
+  assert.equal(orders, before);
+});
+
+test("a restored tab stays its named agent's, and is whole for whoever reads it first", async (context) => {
+  const desk = ownDesk(context);
+  const call = async (agent, ...words) => {
+    const { out, err } = await desk.run(["tool", "--agent", agent, ...words]);
+    return out + err;
+  };
+  await call("first", "navigate", JSON.stringify({ url: site.slow("<h1>Basket</h1>", 200) }));
+  await desk.run(["stop"]);
+  lacks(await call("second", "snapshot"), "yours now");
+  const [, tab] = /(t\d+) .*agent=first/.exec(await call("second", "tabs"));
+  has(await call("second", "snapshot", JSON.stringify({ tab })), "Basket");
+  has(await call("first", "snapshot"), `${tab} `, "Basket");
+});

@@ -6,7 +6,7 @@ use crate::calls::{Activity, Load};
 use crate::desk::settings::Settings;
 use crate::desk::{Desk, DeskRecord};
 use crate::extensions::{Extensions, Installer};
-use crate::guards::{Policy, PostGuard, RestoreGuard, ScriptGuard, Uploads};
+use crate::guards::{FilledPasswords, Policy, PostGuard, RestoreGuard, ScriptGuard, Uploads};
 use crate::owner::{Approvals, Takeovers};
 use crate::raw_cdp::RawClients;
 use crate::reply::Result;
@@ -30,6 +30,7 @@ pub struct Services {
     pub(crate) vault: Arc<VaultCache>,
     pub(crate) policy: Arc<Policy>,
     pub(crate) script_guard: Arc<ScriptGuard>,
+    pub(crate) filled_passwords: FilledPasswords,
     pub(crate) post_guard: Arc<PostGuard>,
     pub(crate) restore_guard: Arc<RestoreGuard>,
     pub(crate) uploads: Arc<Uploads>,
@@ -73,6 +74,7 @@ impl Services {
                 secrets.clone(),
                 on_vault_read,
             )),
+            filled_passwords: FilledPasswords::default(),
             post_guard: Arc::new(PostGuard::new(desk.clone(), agents.clone())),
             restore_guard: Arc::new(RestoreGuard::open(
                 &desk,

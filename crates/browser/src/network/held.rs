@@ -13,10 +13,12 @@ pub struct HeldRequest {
     /// Its method is one that may change something.
     pub is_post: bool,
     pub is_redirect: bool,
+    pub is_document: bool,
     /// It is not scrubbed.
     pub body: String,
     /// Its `Origin` header, which no page can set.
     pub origin: String,
+    pub referrer: String,
     pub navigation: Option<Navigation>,
     request_id: String,
     session: Session,
@@ -33,17 +35,22 @@ pub struct Navigation {
 impl HeldRequest {
     pub(crate) fn new(session: Session, paused: &RequestPaused, tab: Option<TabId>) -> Self {
         let request = &paused.request;
-        let origin = request
-            .headers
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case("origin"));
+        let header = |wanted: &str| {
+            let found = request
+                .headers
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+            found.map(|(_, value)| value.clone()).unwrap_or_default()
+        };
         Self {
             tab,
             url: format!("{}{}", request.url, request.url_fragment),
             is_post: !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"),
             is_redirect: paused.redirected_request_id.is_some(),
             body: request.post_data.clone().unwrap_or_default(),
-            origin: origin.map(|(_, origin)| origin.clone()).unwrap_or_default(),
+            is_document: paused.resource_type == "Document",
+            origin: header("origin"),
+            referrer: header("referer"),
             navigation: None,
             request_id: paused.request_id.clone(),
             session,

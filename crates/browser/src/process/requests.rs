@@ -18,7 +18,7 @@ pub(super) fn handle_paused(
     emit: &dyn Fn(Event),
 ) {
     let mut held = HeldRequest::new(session, paused, tab.map(|tab| tab.id));
-    if paused.resource_type == "Document"
+    if held.is_document
         && let Some(tab) = tab
     {
         let frame_id = &paused.frame_id;

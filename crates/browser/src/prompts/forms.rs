@@ -2,12 +2,15 @@
 //! would resend it.
 
 use marlin_cdp::events::Event;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 use tokio::time::Instant;
 
 /// From a form's submission to its request, which may have to wait for a new process.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(5);
+
+/// As many as a tab's history has entries.
+const MOST_ANSWERS: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum FormMethod {
@@ -31,6 +34,8 @@ pub(super) struct FormTracker {
     /// Where the page's last GET form goes, and when it left. The browser does not say so if that
     /// is in another tab.
     last_get_form: Option<(String, Instant)>,
+    /// The addresses of the latest answers to GET forms. Going back to one does not say what it is.
+    get_answers: VecDeque<String>,
 }
 
 impl FormTracker {
@@ -39,6 +44,7 @@ impl FormTracker {
             top: top.to_owned(),
             frames: HashMap::new(),
             last_get_form: None,
+            get_answers: VecDeque::new(),
         }
     }
 
@@ -104,9 +110,15 @@ impl FormTracker {
             Event::Navigated(navigated) => {
                 let has_request = navigated.frame.url.starts_with("http")
                     || navigated.frame.unreachable_url.is_some();
-                let frame = self.frame(&navigated.frame.id);
-                let coming = frame.coming.take();
-                frame.shown = if has_request { coming } else { None };
+                let coming = self.frame(&navigated.frame.id).coming.take();
+                let mut shown = if has_request { coming } else { None };
+                if self.get_answers.contains(&navigated.frame.url) {
+                    shown.get_or_insert(FormMethod::Get);
+                } else if shown == Some(FormMethod::Get) {
+                    self.get_answers.push_front(navigated.frame.url.clone());
+                    self.get_answers.truncate(MOST_ANSWERS);
+                }
+                self.frame(&navigated.frame.id).shown = shown;
                 if navigated.frame.id == self.top {
                     self.frames.retain(|id, _| *id == self.top);
                 }

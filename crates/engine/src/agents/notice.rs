@@ -39,8 +39,8 @@ pub(crate) enum Notice {
         site: String,
         scripted: TabId,
     },
-    /// A redirect would have taken a form with a password to this site.
-    RedirectStopped {
+    /// A request would have taken a password to this site.
+    PasswordStopped {
         tab: TabId,
         site: String,
     },

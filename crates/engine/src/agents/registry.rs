@@ -235,6 +235,25 @@ impl Agents {
         Some(id)
     }
 
+    /// Keeps a restored tab for a named agent that was at its address, and has none yet. Returns
+    /// whether there was one.
+    pub fn return_to_named_agent(&self, id: TabId, address: &str) -> bool {
+        let State { agents, tabs, .. } = &mut *self.0.lock();
+        let place = Place::Address(address.to_owned());
+        let has_tab = |name: &String| tabs.values().any(|tab| tab.holder.as_ref() == Some(name));
+        let mut waiting = agents
+            .iter()
+            .filter(|(name, _)| !is_nameless(name) && !has_tab(name));
+        let Some((name, _)) = waiting.find(|(_, agent)| agent.place.as_ref() == Some(&place))
+        else {
+            return false;
+        };
+        if let Some(tab) = tabs.get_mut(&id) {
+            tab.holder = Some(name.clone());
+        }
+        true
+    }
+
     /// Sets the place of every agent in a tab, and returns whether that of any has changed.
     pub fn set_place(&self, tab: TabId, place: Option<Place>) -> bool {
         let mut has_changed = false;

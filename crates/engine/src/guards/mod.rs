@@ -1,5 +1,6 @@
 //! The state that guards need between calls. `marlin-policy` gives the verdicts.
 
+mod outgoing;
 mod policy;
 mod posts;
 mod restore;
@@ -9,6 +10,7 @@ mod survey;
 mod taint;
 mod uploads;
 
+pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;
 pub(crate) use restore::RestoreGuard;

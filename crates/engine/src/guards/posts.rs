@@ -5,13 +5,12 @@ use crate::agents::Agents;
 use crate::desk::{Account, Desk, blocking};
 use crate::reply::Result;
 use marlin_browser::{Browser, HeldRequest, Tab};
-use marlin_policy::{is_on_site, site_of};
+use marlin_policy::is_on_site;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use url::Url;
 
-/// No other site posts as an account that may only read, and no redirect takes a sign-in form to
-/// another site.
+/// No other site posts as an account that may only read.
 pub(crate) struct PostGuard {
     desk: Desk,
     agents: Arc<Agents>,
@@ -55,11 +54,7 @@ impl PostGuard {
             )
         };
         let mut hosts: Vec<_> = self.read_only.lock().iter().filter_map(host).collect();
-        if browser
-            .tabs()
-            .iter()
-            .any(|tab| !sites_with_secret(tab).is_empty())
-        {
+        if browser.tabs().iter().any(|tab| has_had_secret(tab)) {
             hosts.push(marlin_browser::ANY_HOST.into());
         }
         Ok(browser.hold_posts(hosts).await?)
@@ -95,30 +90,11 @@ impl PostGuard {
         let is_from_sign_in = tab.signing_in_at.as_ref() == Some(&request.origin);
         !has_no_agent && !is_from_sign_in
     }
-
-    /// A redirect with status 307 or 308 keeps the request's body, and an agent may have chosen
-    /// where it leads.
-    pub fn would_pass_secret_on(
-        request: &HeldRequest,
-        tab: &Tab,
-        passwords: &marlin_vault::Scrubber,
-    ) -> bool {
-        if !request.is_redirect || passwords.find(&request.body).is_empty() {
-            return false;
-        }
-        let sites = sites_with_secret(tab);
-        !sites.is_empty() && site_of(&request.url).is_none_or(|target| !sites.contains(&target))
-    }
 }
 
-fn sites_with_secret(tab: &Tab) -> Vec<String> {
-    let documents = tab
-        .frames()
-        .documents()
-        .into_iter()
-        .filter(|document| document.had_secret);
+fn has_had_secret(tab: &Tab) -> bool {
+    let documents = tab.frames().documents();
     documents
-        .filter(|document| document.origin.starts_with("http"))
-        .filter_map(|document| site_of(&document.origin))
-        .collect()
+        .iter()
+        .any(|document| document.had_secret && document.origin.starts_with("http"))
 }

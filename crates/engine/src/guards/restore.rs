@@ -170,10 +170,14 @@ impl RestoreGuard {
         for tab in &restored {
             self.secrets.saw_restored(tab.id, tab.url(), &jar);
         }
-        // A restored tab has a new id, so only its address tells that it was left.
+        // A restored tab has a new id, so only its address tells whose it was.
         let mut left = self.record.read(|record| record.left.clone());
         for tab in &restored {
             let address = self.secrets.address_of(tab);
+            self.agents.mark_reloaded(tab.id);
+            if self.agents.return_to_named_agent(tab.id, &address) {
+                continue;
+            }
             if let Some(index) = left.iter().position(|other| *other == address) {
                 left.swap_remove(index);
                 self.agents.mark_left(tab.id);

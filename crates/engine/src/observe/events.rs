@@ -139,11 +139,9 @@ impl Wording<'_> {
             } => format!(
                 "{tab} was kept from loading {site}, because a script from evaluate could capture the owner's session there; reload {scripted} first"
             ),
-            Notice::RedirectStopped { tab, site } => {
-                format!(
-                    "{tab}: the site redirected a request with a password in it to {site}, so Marlin stopped it"
-                )
-            }
+            Notice::PasswordStopped { tab, site } => format!(
+                "{tab}: a form, link or redirect would have taken a password to {site}, so Marlin stopped it"
+            ),
             Notice::Showed { tab, text } => format!(
                 "{tab} showed {} for a while",
                 quote(tab, &clean(&self.scrubber(tab).scrub(&text)), 200)

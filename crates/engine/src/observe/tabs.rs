@@ -159,7 +159,12 @@ impl AgentTabs {
             }
             _ => None,
         };
-        if let Some(restored) = self.claim(|tab| Some(tab.url()) == address) {
+        let is_at_place = |tab: &Tab| Some(tab.url()) == address;
+        let is_kept =
+            |tab: &Arc<Tab>| is_at_place(tab) && self.holder_of(tab).as_ref() == Some(&self.agent);
+        let kept = self.browser.tabs().into_iter().find(is_kept);
+        if let Some(restored) = kept.or_else(|| self.claim(is_at_place)) {
+            self.move_to(&restored);
             return Ok(Chosen {
                 is_reloaded: true,
                 ..restored.into()

@@ -4,7 +4,7 @@
 use super::current::CurrentBrowser;
 use super::proxy::answer_proxy;
 use crate::agents::Notice;
-use crate::guards::PostGuard;
+use crate::guards::Outgoing;
 use crate::services::Services;
 use marlin_browser::{EXTENSION_SCHEME, Event, HeldRequest, Prompt, TabId, Traffic};
 use marlin_policy::site_of;
@@ -156,20 +156,47 @@ impl Router {
         }
     }
 
+    /// A site's own script may send its password to any server, as many do for signing in.
+    fn stops_password(&self, request: &HeldRequest) -> bool {
+        if !request.is_document && !request.is_redirect {
+            return false;
+        }
+        let outgoing = Outgoing {
+            url: &request.url,
+            body: &request.body,
+            referrer: &request.referrer,
+            sources: match &request.navigation {
+                Some(navigation) => &navigation.sources,
+                None => std::slice::from_ref(&request.origin),
+            },
+            is_redirect: request.is_redirect,
+        };
+        let Some(filled_in) = self.services.filled_passwords.find_stray(&outgoing) else {
+            return false;
+        };
+        let tab = request.tab.unwrap_or(filled_in);
+        let site = site_of(&request.url).unwrap_or_default();
+        self.services
+            .agents
+            .notify_about(tab, Notice::PasswordStopped { tab, site });
+        true
+    }
+
     fn may_pass(&self, request: &HeldRequest) -> bool {
         let Services {
             agents,
             policy,
             post_guard,
             script_guard,
-            secrets,
             takeovers,
             ..
         } = &*self.services;
         let is_owners = request.tab.is_some_and(|tab| takeovers.owner_has(tab));
         // An extension can lead a tab to any file, the profile's included.
         let is_closed_file = request.url.starts_with("file:") && !policy.may_read(&request.url);
-        if !is_owners && (is_closed_file || post_guard.is_forged(request)) {
+        if !is_owners
+            && (is_closed_file || post_guard.is_forged(request) || self.stops_password(request))
+        {
             return false;
         }
         let Some(browser) = self.browser.running() else {
@@ -178,24 +205,18 @@ impl Router {
         let Some(tab) = request.tab.and_then(|tab| browser.tab(tab)) else {
             return true;
         };
-        let site = || site_of(&request.url).unwrap_or_default();
-        let notice = if !is_owners
-            && PostGuard::would_pass_secret_on(request, &tab, &secrets.scrubber(None))
-        {
-            Notice::RedirectStopped {
-                tab: tab.id,
-                site: site(),
-            }
-        } else if let Some(scripted) = script_guard.find_eavesdropper(&browser, request, &tab) {
-            Notice::SignInStopped {
-                tab: tab.id,
-                site: site(),
-                scripted,
-            }
-        } else {
+        let Some(scripted) = script_guard.find_eavesdropper(&browser, request, &tab) else {
             return true;
         };
-        agents.notify_about(tab.id, notice);
+        let site = site_of(&request.url).unwrap_or_default();
+        agents.notify_about(
+            tab.id,
+            Notice::SignInStopped {
+                tab: tab.id,
+                site,
+                scripted,
+            },
+        );
         false
     }
 

@@ -56,7 +56,7 @@ pub(crate) fn describe_dialog(dialog: &Dialog) -> String {
     match dialog.kind.as_str() {
         "beforeunload" => "a dialog that asks whether to leave the page".into(),
         marlin_browser::RESEND => {
-            "a dialog that asks whether to send the form again, which repeats what it did".into()
+            "a dialog that asks whether to send the form again (accepting would repeat its effect, such as an order)".into()
         }
         kind => {
             format!(

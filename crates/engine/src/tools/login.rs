@@ -354,6 +354,8 @@ impl Attempt<'_> {
         self.page = cx.observer.look(tab).await?;
         let is_ignored = is_still_there(&self.page)
             && !cx.action.made_requests()
+            && !cx.action.reached_browser()
+            && !cx.action.sent_message()
             && Changes::in_content(&filled, &self.page).is_empty();
         if is_ignored
             && !form.enter_misses

@@ -189,6 +189,10 @@ pub(super) async fn fill(
             .ok_or(Failure::NoSecret("that secret has only one-time codes"))?,
     };
     vault.note_filled(text);
+    if !is_code {
+        cx.guard
+            .confine_password(cx.tab, text, &entry.binding.origins);
+    }
     match cx
         .tab
         .secret_fields()
