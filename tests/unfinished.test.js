@@ -169,3 +169,22 @@ test("console and network keep to this page unless asked for all", async () => {
   lacks(await agent.do("network"), `"${url}"`);
   has(await agent.do("network", { all: true }), `"${url}"`);
 });
+
+test("a page that has not changed while its request is open has not changed yet", async () => {
+  const url = site.route((_, response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(":\n"),
+  );
+  has(await press(`await (await fetch("${url}", { method: "POST" })).text()`), "nothing changed yet");
+});
+
+test("a fresh reload goes past the cache", async () => {
+  let version = 1;
+  const script = site.route((_, response) =>
+    response.writeHead(200, { "cache-control": "max-age=9999" }).end(`say("Version ${version}")`),
+  );
+  await open(`${OUT}<script src="${script}"></script>`);
+  version = 2;
+  has(await agent.do("history", { action: "reload" }), "Version 1");
+  has(await agent.do("history", { action: "reload", fresh: true }), "Version 2");
+  await agent.fails("bad_argument", "history", { action: "back", fresh: true });
+});

@@ -147,7 +147,7 @@ impl Prompts {
         if dialog.kind == RESEND {
             self.state.update(|state| state.resend_allowed = accept);
             if accept {
-                self.health.restart_page().await?;
+                self.health.restart_page(false).await?;
             }
         } else {
             let prompt_text = prompt_text.unwrap_or_else(|| dialog.suggestion.clone());

@@ -50,7 +50,7 @@ commands! {
     "Page.getFrameTree" GetFrameTree {} -> Frames;
     "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool; world_name: &'static str } -> Empty;
     "Page.navigate" Navigate { url: String } -> Navigation;
-    "Page.reload" Reload {} -> Empty;
+    "Page.reload" Reload { ignore_cache: bool } -> Empty;
     "Page.reload" ReloadWithScript { script_to_evaluate_on_load: String } -> Empty;
     "Page.stopLoading" StopLoading {} -> Empty;
     "Page.getNavigationHistory" GetHistory {} -> History;

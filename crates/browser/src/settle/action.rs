@@ -109,6 +109,17 @@ pub struct Unsettled {
     pub changes: Option<u64>,
 }
 
+impl Unsettled {
+    /// Something that the action set off may still change the page.
+    pub fn is_under_way(&self) -> bool {
+        self.is_loading
+            || self.uses_socket
+            || self.has_busy_worker
+            || self.later.is_some()
+            || !self.requests.is_empty()
+    }
+}
+
 pub struct Action {
     tab: Arc<Services>,
     began: Instant,

@@ -77,10 +77,10 @@ impl Health {
 
     /// Gives the tab a new page, even after a crash. It asks nobody about a form that this would
     /// send again.
-    pub(crate) async fn restart_page(&self) -> Result<()> {
+    pub(crate) async fn restart_page(&self, ignore_cache: bool) -> Result<()> {
         self.forgive_crash();
         self.frames.expect_navigation();
-        self.frames.session().send(Reload {}).await?;
+        self.frames.session().send(Reload { ignore_cache }).await?;
         Ok(())
     }
 

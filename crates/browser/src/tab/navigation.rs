@@ -81,10 +81,19 @@ impl<'t> Navigator<'t> {
 
     /// On the answer to a POST, this only puts the question whether to send it again.
     pub async fn reload(self) -> Result<()> {
+        self.reload_with(false).await
+    }
+
+    /// The page and all that it loads come from their servers.
+    pub async fn reload_past_cache(self) -> Result<()> {
+        self.reload_with(true).await
+    }
+
+    async fn reload_with(self, ignore_cache: bool) -> Result<()> {
         if self.prompts.ask_before_reload(&self.location.url()) {
             return Ok(());
         }
-        self.health.restart_page().await
+        self.health.restart_page(ignore_cache).await
     }
 
     /// The failure that the tab's error page stands for, if it shows one.
@@ -232,7 +241,7 @@ impl<'t> Navigator<'t> {
         self.prompts.set_reviving(true);
         self.health.forgive_crash();
         let loaded = tokio::select! {
-            loaded = self.load(self.health.restart_page()) => loaded,
+            loaded = self.load(self.health.restart_page(false)) => loaded,
             () = self.lock.until(|| self.prompts.stopped_a_load()) => Ok(()),
         };
         self.prompts.set_reviving(false);

@@ -222,7 +222,11 @@ impl Presenter<'_> {
     fn print_changes(
         &mut self,
         view: &View,
-        Settled { page, passing, .. }: Settled,
+        Settled {
+            page,
+            passing,
+            unsettled,
+        }: Settled,
         room: usize,
         says_if_none: bool,
     ) {
@@ -236,7 +240,8 @@ impl Presenter<'_> {
             (true, true) if !says_if_none => String::new(),
             (true, true) if passing.is_empty() => {
                 self.reply.effects.is_unchanged = true;
-                format!("{}: nothing changed\n", tab.id)
+                let yet = if unsettled.is_under_way() { " yet" } else { "" };
+                format!("{}: nothing changed{yet}\n", tab.id)
             }
             (true, _) => format!("{} changed:\n", tab.id),
             (false, true) => format!("{header}\n... its content did not change\n"),

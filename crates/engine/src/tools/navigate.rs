@@ -78,6 +78,9 @@ impl InputTool for NewTab {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct History {
     action: Move,
+    /// Reload past the cache
+    #[serde(default)]
+    fresh: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -94,6 +97,9 @@ impl Tool for History {
     type Uses = ();
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
+        if self.fresh && self.action != Move::Reload {
+            return Err(Failure::argument("fresh goes only with reload"));
+        }
         Ok(if self.action == Move::Reload {
             Intent::Input
         } else {
@@ -109,7 +115,11 @@ impl InputTool for History {
         let tab = cx.tab;
         let (steps, direction) = match self.action {
             Move::Reload => {
-                tab.navigator().reload().await?;
+                if self.fresh {
+                    tab.navigator().reload_past_cache().await?;
+                } else {
+                    tab.navigator().reload().await?;
+                }
                 if let Some(question) = tab
                     .dialog()
                     .filter(|dialog| dialog.kind == marlin_browser::RESEND)
