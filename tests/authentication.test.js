@@ -60,6 +60,27 @@ test("a frame's challenge is answered, and a form that met one is not sent again
   has(await agent.do("login"), "Inside by GET", "was not sent again");
 });
 
+test("the prompt for a fetch is closed before the next input, and a slow request is left alone", async () => {
+  const { url } = locked("fetching.localhost");
+  let release;
+  const slow = site.route((_, response) => (release = () => response.end("Slow answer")), "fetching.localhost");
+  const page = (address) =>
+    `${OUT}<button onclick="textContent = 'Pressed'">Press</button><script>onkeyup = () => document.title = "Heard"
+    fetch("${address}").then((answer) => answer.text()).then(say, () => say("Lost"))</script>`;
+  await open(page(url), "fetching.localhost");
+  has(await agent.click("Press"), "Pressed", "Lost", "was taking all input", url);
+
+  await open(page(slow), "fetching.localhost");
+  lacks(await agent.click("Press"), "taking all input", "Heard");
+  release();
+  await agent.do("wait", { text: "Slow answer" });
+
+  // A page that waits for its style sheet has not been drawn yet.
+  await open(`<link rel=stylesheet href="${slow}"><p>Unstyled`, "fetching.localhost");
+  lacks((await agent.call("press", { key: "a" })).text, "taking all input");
+  release();
+});
+
 test("a secret goes only to its own origin, and not while script lives on the site", async () => {
   const { url, origin, tried } = locked("scripted.localhost");
   await open("<p>Open", "scripted.localhost");

@@ -96,6 +96,7 @@ interface PageApi {
   // The prompts
   answerPrompt(args: { id: number; answer: PromptAnswer }): void;
   blockProgramFrames(): void;
+  explainsProbe(): boolean;
 
   // Captures
   beforeCapture(): CaptureHints;

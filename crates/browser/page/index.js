@@ -21,6 +21,7 @@ import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./p
 import { patchSince } from "./patch.js";
 import { acceptsDrop, aim, aimThrough, pressMissed, viewport } from "./pointer.js";
 import { takePrintout, watchPrinting } from "./print.js";
+import { explainsProbe } from "./probe.js";
 import { answerPrompt, blockProgramFrames } from "./prompts.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
@@ -54,6 +55,7 @@ export const api = {
 
   answerPrompt: ({ id, answer }) => answerPrompt(id, answer),
   blockProgramFrames,
+  explainsProbe,
 
   beforeCapture,
   prepareMirror,

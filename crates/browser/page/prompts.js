@@ -79,6 +79,10 @@ export function answerPrompt(id, answer) {
   tellPage(id, answer);
 }
 
+export function isShowingPrompt() {
+  return shown.size > 0;
+}
+
 /** The browser's passkey prompt would take an agent's input. */
 export function withdrawPrompts() {
   waits = [];

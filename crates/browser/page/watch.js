@@ -7,6 +7,7 @@ import { watchClipboard } from "./clipboard.js";
 import { forgetPassing, watchPassing } from "./passing.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
+import { watchProbe } from "./probe.js";
 import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
 import { askTimers } from "./reactions.js";
 import { noteName, watchUse } from "./reports.js";
@@ -24,6 +25,7 @@ function noteDownload(event) {
 
 /** Safe to repeat, which matters because `document.open` removes listeners. */
 function listen() {
+  watchProbe();
   watchUse();
   watchPasswords(window);
   watchClipboard();

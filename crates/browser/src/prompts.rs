@@ -12,6 +12,7 @@ pub(crate) mod kind;
 pub(crate) mod news;
 pub(crate) mod programs;
 pub(crate) mod requests;
+pub(crate) mod unseen;
 
 use crate::error::{Error, Result};
 use crate::tab::frames::Frames;

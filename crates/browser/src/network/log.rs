@@ -79,6 +79,16 @@ impl NetworkLog {
         open
     }
 
+    /// The addresses of the requests whose response has not begun.
+    pub fn unanswered(&self) -> Vec<String> {
+        self.iter()
+            .filter(|exchange| {
+                !exchange.finished && exchange.status.is_none() && exchange.url.starts_with("http")
+            })
+            .map(|exchange| exchange.url.clone())
+            .collect()
+    }
+
     pub fn last_document_in(&self, frame_id: &str) -> Option<&Exchange> {
         self.log
             .iter()

@@ -69,6 +69,8 @@ page_calls! {
     "answerPrompt" AnswerPrompt { id: i64, answer: &'static str } -> ();
     /// Keeps the document's frames from going to other programs' addresses.
     "blockProgramFrames" BlockProgramFrames {} -> ();
+    /// Whether the probe key came, or something in the document could have taken it.
+    "explainsProbe" ExplainsProbe {} -> bool;
 
     // Captures
 

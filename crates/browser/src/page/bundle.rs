@@ -29,6 +29,7 @@ const MODULES: &[(&str, &str)] = modules![
     "passwords",
     "validation",
     "prompts",
+    "probe",
     "roots",
     "storage",
     "print",

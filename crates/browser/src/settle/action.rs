@@ -4,10 +4,12 @@
 use crate::error::Result;
 use crate::network::Network;
 use crate::network::exchange::Exchange;
+use crate::network::log::NetworkLog;
 use crate::page::api::{BeginAction, EndAction, GetPendingWork};
 use crate::page::types::PendingWork;
 use crate::prompts::Prompts;
 use crate::prompts::news::Prompt;
+use crate::prompts::unseen;
 use crate::settle::activity::{Activity, Phase};
 use crate::settle::effects::Effects;
 use crate::settle::schedule::{Circumstances, SETTLE_LIMIT, Schedule, loading_deadline};
@@ -138,6 +140,8 @@ pub struct Action {
     pub page_changed: bool,
     /// A document has called `print`, which did nothing.
     pub print_asked: bool,
+    /// The addresses of the requests that were stopped before the input, to close a prompt.
+    pub stopped_requests: Vec<String>,
     /// When the last of the timers that the input set is due.
     pub last_timer: Option<Instant>,
     last_near_timer: Option<Instant>,
@@ -244,6 +248,7 @@ impl Action {
             download_noted: false,
             page_changed: true,
             print_asked: false,
+            stopped_requests: Vec::new(),
             last_timer: None,
             last_near_timer: None,
         }
@@ -265,6 +270,16 @@ impl Action {
         });
         if tab.prompts.dialog().is_some() {
             return;
+        }
+        let unanswered = tab.network.read(NetworkLog::unanswered);
+        if !unanswered.is_empty()
+            && tab
+                .frames
+                .unless_leaving(unseen::close_if_open(&tab.frames))
+                .await
+                == Some(true)
+        {
+            self.stopped_requests = unanswered;
         }
         self.intercept_file_choosers(true);
         let asking = tab.frames.ask_all(|world| BeginAction {

@@ -317,6 +317,14 @@ impl Presenter<'_> {
                 notes.push(format!("the server answered with HTTP {status}"));
             }
         }
+        if is_same_document && let Some(first) = action.stopped_requests.first() {
+            let address = self.observer.scrubber(self.tab).scrub_address(first);
+            notes.push(format!(
+                "a prompt of the browser's was taking all input, so Marlin first stopped {}, such as {}; if that needs HTTP authentication, navigate to it, call login, and come back",
+                counted(action.stopped_requests.len(), "unanswered request"),
+                self.observer.quote(self.tab, &address, 200)
+            ));
+        }
         if is_same_document && let Some(error) = action.uncaught_error() {
             let first_line = error.lines().next().unwrap_or_default();
             notes.push(format!(
