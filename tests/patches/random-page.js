@@ -67,6 +67,10 @@ export function defineChanges(seed) {
       "translate: 0 400px",
       "scale: 0",
       "color: red",
+      "color: white",
+      "background: black",
+      "text-decoration: line-through",
+      "white-space: pre",
     ]);
   const rule = () => {
     const card = `#${any(".card").id}`;

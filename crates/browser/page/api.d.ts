@@ -24,7 +24,8 @@ type Obstacle =
 /** Rust's `Result<T, Obstacle>`. */
 type OrObstacle<T> = { Ok: T } | { Err: Obstacle };
 
-type CaptureHints = { mixed: Element[]; unfolded: Element[]; passwords: Element[] };
+type CaptureHints = { mixed: Element[]; unfolded: Element[]; passwords: Element[]; origin: ScrollOrigin };
+type ScrollOrigin = { isRight: boolean; isBottom: boolean; isVertical: boolean };
 type Counted = { matches: number; attributes: string };
 type Printout = { text: string; generated: string };
 
@@ -105,6 +106,7 @@ interface PageApi {
   dropMirror(): void;
   patchSince(args: { from: number; to: number; styles: string[]; loose: number[]; mostWork: number }): string;
   revealedNodes(): { revealed: Node[]; shadowRoots: Node[] };
+  mayShowText(args: { elements: Element[] }): boolean[];
   countMatches(args: { selector: string; withAttributes: boolean; enclosed: Node[] }): Counted;
   watchPrinting(): void;
   takePrintout(): Printout;

@@ -16,6 +16,7 @@ import {
   takesFiles,
 } from "./fields.js";
 import { chooseInOpenedList, chooseOptions, listOptions, takeOpenedList } from "./lists.js";
+import { mayShowText } from "./looks.js";
 import { dropMirror, makeMirror, prepareMirror } from "./mirror.js";
 import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./passwords.js";
 import { patchSince } from "./patch.js";
@@ -63,6 +64,7 @@ export const api = {
   dropMirror,
   patchSince,
   revealedNodes,
+  mayShowText: ({ elements }) => mayShowText(elements),
   countMatches: ({ selector, withAttributes, enclosed }) => countMatches(selector, withAttributes, enclosed),
   watchPrinting,
   takePrintout,

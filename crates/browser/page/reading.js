@@ -38,7 +38,7 @@ export function nodeReader(styleNames) {
 
   /** @param {CSSStyleDeclaration} computed */
   function styleNumber(computed) {
-    const values = styleNames.map((name) => computed.getPropertyValue(name)).join("|");
+    const values = styleNames.map((name) => computed.getPropertyValue(name).replaceAll("|", "")).join("|");
     if (!styles.has(values)) styles.set(values, styles.size);
     return /** @type {number} */ (styles.get(values));
   }

@@ -13,7 +13,7 @@ const RULES_FOR_ANY_PAGE = 500;
 const MOST_DYNAMIC_SELECTORS = 1500;
 /** Properties that change neither a box nor anything that Marlin reads. */
 const COSMETIC_PROPERTY =
-  /^(?!--)(.*color|.*shadow|.*radius|background.*|outline.*|text-?decoration.*|transition.*|z-?index|fill)$/i;
+  /^(?!--|color$|background-?(color|image)$|.*text-?fill|text-?decoration-?line)(.*color|.*shadow|.*radius|background.*|outline.*|text-?decoration.*|transition.*|z-?index|fill)$/i;
 const KEYFRAME_FIELDS = new Set(["offset", "computedOffset", "easing", "composite"]);
 /** An escape, a quoted string or an attribute test. Punctuation in these means nothing to a selector's structure. */
 const LITERAL = /\\.|"(?:\\.|[^"\\])*"|\[(?:\\.|"(?:\\.|[^"\\])*"|[^\]"\\])*\]/gs;

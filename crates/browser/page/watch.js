@@ -4,6 +4,7 @@ import { isActing, setActing } from "./acting.js";
 import { animationsJustEnded, pollAnimations, resetAnimations } from "./animations.js";
 import { countChanges, hasChangedSinceCapture, markCaptured, observe, resetChangeCount } from "./changes.js";
 import { watchClipboard } from "./clipboard.js";
+import { scrollOrigin } from "./looks.js";
 import { forgetPassing, watchPassing } from "./passing.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
@@ -84,5 +85,6 @@ export function beforeCapture() {
   const unfolded = [...document.querySelectorAll("details:not([open])")].filter(
     (details) => getComputedStyle(details, "::details-content").contentVisibility === "visible",
   );
-  return { mixed: [...document.querySelectorAll("input[type=checkbox]:indeterminate")], unfolded, passwords };
+  const mixed = [...document.querySelectorAll("input[type=checkbox]:indeterminate")];
+  return { mixed, unfolded, passwords, origin: scrollOrigin() };
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod cache;
 mod count;
+mod faint;
 mod listeners;
 pub(crate) mod mirror;
 
@@ -159,6 +160,8 @@ impl<'t> Capturer<'t> {
                 passwords,
                 mixed: ids(hints.mixed).collect(),
                 unfolded: ids(hints.unfolded).collect(),
+                faint: faint::faint_texts(world, &capture).await,
+                origin: hints.origin,
                 listeners,
                 declared: declared_roles(world, &capture).await.into_iter().collect(),
             });

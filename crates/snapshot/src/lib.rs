@@ -15,11 +15,13 @@ mod markdown;
 mod node;
 mod outline;
 mod page;
+mod phrase;
 mod scene;
 pub mod text;
 mod veil;
 
-pub use capture::facts::{Declared, FrameFacts};
+pub use capture::facts::{Declared, FrameFacts, ScrollOrigin};
+pub use capture::faint::FaintText;
 pub use capture::listeners::Listeners;
 pub use capture::patch::{Patch, Revealed};
 pub use capture::redact::{DrawnSecret, Redaction};

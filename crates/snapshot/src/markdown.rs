@@ -1,15 +1,23 @@
 //! The visible text of a page as Markdown.
 
+mod table;
+
 use crate::capture::style::Display;
 use crate::document::controls::Analysis;
 use crate::document::dom::Step;
 use crate::document::frames::Documents;
+use crate::document::marks::Marks;
 use crate::document::role;
 use crate::geometry::Rect;
-use crate::text::clean;
+use crate::node::NodeKey;
+use crate::text::{clean, visible};
+use table::Table;
 use url::Url;
 
 const DEEPEST_INDENT: usize = 8;
+/// A cell with more nodes than this lays out a page.
+const LARGEST_CELL: usize = 400;
+const FENCE: &str = "```";
 
 pub(crate) fn write(
     documents: &Documents,
@@ -20,6 +28,7 @@ pub(crate) fn write(
     for root in roots {
         writer.subtree(documents, analysis, root);
     }
+    writer.close_marks();
     writer.text.truncate(writer.text.trim_end().len());
     writer.text
 }
@@ -30,15 +39,32 @@ struct Writer {
     text: String,
     breaks: usize,
     space: bool,
-    marks: String,
+    /// Spaces that the page keeps, such as an indent.
+    kept_spaces: String,
+    openings: String,
+    /// The marks that the last word is in.
+    marks: Marks,
     last_piece: Rect,
     lists: usize,
     code_blocks: usize,
     /// How many open elements must stay on one line: cells, links and headings.
     one_line: usize,
-    /// Cells so far in this row, and rows so far in this table.
-    cells: usize,
-    rows: usize,
+    table: Table,
+    /// The elements of the table's row and cell that are being written.
+    row: Option<NodeKey>,
+    cell: Option<NodeKey>,
+    fence: Fence,
+}
+
+/// The last block of code.
+#[derive(Default)]
+struct Fence {
+    /// Where its opening backticks start in the text.
+    start: usize,
+    /// Where the code ends that has been closed once.
+    end: usize,
+    length: usize,
+    bounds: Rect,
 }
 
 impl Writer {
@@ -46,8 +72,8 @@ impl Writer {
         let dom = &analysis.dom;
         let base = Url::parse(dom.base_url()).ok();
         let wanted = |node: usize| {
-            let is_blank = dom.nodes[node].tag == "br"
-                || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty();
+            let is_blank = dom.nodes[node].tag == "br" && analysis.visibility[node].rendered
+                || dom.nodes[node].is_blank();
             analysis.visibility[node].visible || is_blank
         };
         for step in dom.walk(root, wanted) {
@@ -66,11 +92,11 @@ impl Writer {
         let dom = &analysis.dom;
         let node = &analysis.dom.nodes[index];
         let nest = |depth: &mut usize| *depth = if entering { *depth + 1 } else { *depth - 1 };
-        let is_small = dom.descendants(index).len() < 400;
+        let key = Some(dom.key(index));
         match (node.tag, analysis.roles[index]) {
             ("pre", _) if self.one_line == 0 => {
                 nest(&mut self.code_blocks);
-                self.fence(entering);
+                self.fence(entering, node.bounds);
             }
             (tag, _) if self.code_blocks > 0 => {
                 let ends_line = tag == "br" && entering
@@ -110,9 +136,7 @@ impl Writer {
                     0
                 });
             }
-            ("code", _) => self.wrap(entering, "`", "`"),
-            ("strong" | "b", _) => self.wrap(entering, "**", "**"),
-            ("em", _) => self.wrap(entering, "*", "*"),
+            ("code", _) if !entering && node.style.display == Display::Inline => self.close_marks(),
             ("blockquote", _) => {
                 self.pause(2);
                 self.wrap(entering, "> ", "");
@@ -138,22 +162,51 @@ impl Writer {
                 let indent = "  ".repeat(self.lists.clamp(1, DEEPEST_INDENT) - 1);
                 self.wrap(entering, &format!("{indent}{}", bullet.unwrap_or("- ")), "");
             }
-            (_, "row") if is_small && self.one_line == 0 => self.row(entering),
-            (_, role) if role::is_cell(role) && dom.descendants(node.parent).len() < 400 => {
-                nest(&mut self.one_line);
-                if entering {
-                    self.space = true;
-                    self.word("|");
-                    self.space = true;
-                    self.cells += 1;
-                }
+            (_, "row")
+                if entering
+                    && self.one_line == 0
+                    && self.row.is_none()
+                    && is_data_row(analysis, index) =>
+            {
+                self.close_marks();
+                self.row = key;
+                self.breaks = if self.table.begin_row(&self.text) {
+                    2
+                } else {
+                    1
+                };
+            }
+            _ if self.row == key => {
+                self.close_marks();
+                self.row = None;
+                self.table.end_row(&mut self.text);
+                self.pause(if self.table.goes_on(&self.text) { 2 } else { 1 });
+            }
+            (_, role) if role::is_cell(role) && self.row.is_some() && self.cell.is_none() => {
+                let span = |name| {
+                    dom.attribute(index, name)
+                        .and_then(|span| span.parse().ok())
+                        .unwrap_or(1)
+                };
+                self.cell = key;
+                self.one_line += 1;
+                let bars = self.table.begin_cell(span("colspan"), span("rowspan"));
+                self.space = true;
+                self.word(&bars, Marks::NONE);
+                self.space = true;
+            }
+            _ if self.cell == key => {
+                self.cell = None;
+                self.one_line -= 1;
             }
             ("table", _) => {
-                self.rows = 0;
+                if self.row.is_none() {
+                    self.table = Table::default();
+                }
                 self.pause(2);
             }
             ("p" | "hr", _) if self.lists == 0 => self.pause(2),
-            ("br", _) => self.pause(1),
+            ("br", _) if entering => self.break_line(),
             _ if node.style.display == Display::InlineBlock => self.space = true,
             _ if node.style.display != Display::Inline => self.pause(1),
             _ => {}
@@ -172,6 +225,9 @@ impl Writer {
                 }
                 return;
             }
+            (_, "canvas") if dom.has_fallback(node) => {
+                Some("![canvas, whose fallback content follows]".to_owned())
+            }
             (_, "img") => Some(analysis.name(node, role))
                 .filter(|name| !name.is_empty())
                 .map(|name| format!("![{name}]")),
@@ -184,64 +240,124 @@ impl Writer {
         };
         if let Some(shown) = shown {
             self.space = true;
-            self.lines(&shown);
+            self.lines(
+                shown.split('\n'),
+                Marks::NONE,
+                dom.nodes[node].tag == "textarea",
+            );
             self.space = true;
         }
     }
 
     fn piece(&mut self, analysis: &Analysis, index: usize) {
         let node = &analysis.dom.nodes[index];
+        let marks = analysis.marks[index];
         if node.is_marker || node.is_ornament() {
             self.space = true;
         } else if self.code_blocks > 0 {
-            self.text.push_str(node.text);
-        } else if node.style.keeps_line_breaks {
-            self.lines(node.text);
-        } else {
-            self.space |= node.bounds.left > self.last_piece.right + 8.0;
-            self.last_piece = node.bounds;
-            self.words(node.text);
-        }
-    }
-
-    fn lines(&mut self, text: &str) {
-        for (number, line) in text.split('\n').enumerate() {
-            self.pause(number.min(1));
-            self.words(line);
-        }
-    }
-
-    fn words(&mut self, text: &str) {
-        self.space |= text.starts_with(char::is_whitespace);
-        let words = clean(text);
-        if !words.is_empty() {
-            self.word(&if self.cells > 0 {
-                words.replace('|', "\\|")
+            let edits = if node.is_blank() {
+                Marks::NONE
             } else {
-                words
-            });
+                marks & Marks::EDITS
+            };
+            edits.open(&mut self.text);
+            self.text.push_str(node.text);
+            edits.close(&mut self.text);
+        } else {
+            if !node.style.keeps_line_breaks {
+                self.space |= analysis.dom.are_apart(self.last_piece, node.bounds, 8.0);
+                self.last_piece = node.bounds;
+            }
+            let starts_line = self.breaks > 0 || self.text.is_empty();
+            self.lines(node.lines(), marks, node.keeps_spaces(starts_line));
+        }
+    }
+
+    fn lines<'t>(
+        &mut self,
+        lines: impl Iterator<Item = &'t str>,
+        marks: Marks,
+        keeps_spaces: bool,
+    ) {
+        for (number, line) in lines.enumerate() {
+            if number > 0 {
+                self.break_line();
+            }
+            if keeps_spaces && self.one_line == 0 {
+                self.spaced_words(line, marks);
+            } else {
+                self.words(line, marks);
+            }
+        }
+    }
+
+    fn words(&mut self, text: &str, marks: Marks) {
+        self.space |= text.starts_with(char::is_whitespace);
+        let mut words = clean(text);
+        if self.cell.is_some() {
+            words = words.replace('|', "\\|");
+        }
+        if !words.is_empty() {
+            self.word(&words, marks);
             self.space = text.ends_with(char::is_whitespace);
         }
     }
 
-    fn word(&mut self, word: &str) {
-        if !self.text.is_empty() {
-            self.text.push_str(if self.breaks > 0 {
-                &"\n\n"[..self.breaks]
-            } else if self.space {
-                " "
+    fn spaced_words(&mut self, text: &str, marks: Marks) {
+        let as_drawn = |letter: char| {
+            if letter.is_whitespace() && letter != '\t' {
+                ' '
             } else {
-                ""
-            });
+                letter
+            }
+        };
+        let text: String = visible(text).map(as_drawn).collect();
+        let (indent, rest) = text.split_at(text.len() - text.trim_start().len());
+        let (words, after) = rest.split_at(rest.trim_end().len());
+        self.kept_spaces.push_str(indent);
+        if !words.is_empty() {
+            self.word(words, marks);
+            self.kept_spaces.push_str(after);
         }
-        self.text.extend([&self.marks, word]);
-        self.marks.clear();
+    }
+
+    fn word(&mut self, word: &str, marks: Marks) {
+        // Marks end with their line, and nest within links.
+        let goes_on = self.breaks == 0 && self.openings.is_empty();
+        let shared = if goes_on {
+            self.marks.shared_with(marks)
+        } else {
+            Marks::NONE
+        };
+        (self.marks - shared).close(&mut self.text);
+        self.text.push_str(match self.breaks {
+            _ if self.text.is_empty() => "",
+            0 if self.space && self.kept_spaces.is_empty() => " ",
+            breaks => &"\n\n"[..breaks],
+        });
+        self.text
+            .extend(self.kept_spaces.drain(..).chain(self.openings.drain(..)));
+        (marks - shared).open(&mut self.text);
+        self.text.push_str(word);
+        self.marks = marks;
         self.breaks = 0;
         self.space = false;
     }
 
+    fn close_marks(&mut self) {
+        std::mem::take(&mut self.marks).close(&mut self.text);
+    }
+
+    /// A second break in a row leaves an empty line.
+    fn break_line(&mut self) {
+        self.pause((self.breaks + 1).min(2));
+    }
+
     /// Asks for line breaks before the next word.
     fn pause(&mut self, breaks: usize) {
+        if breaks > 0 {
+            self.kept_spaces.clear();
+        }
         if self.one_line > 0 {
             self.space |= breaks > 0;
         } else {
@@ -252,34 +368,75 @@ impl Writer {
     /// Puts marks around an element's content, unless it turns out to have none.
     fn wrap(&mut self, entering: bool, open: &str, close: &str) {
         if entering {
-            self.marks.push_str(open);
-        } else if self.marks.ends_with(open) {
-            self.marks.truncate(self.marks.len() - open.len());
+            self.openings.push_str(open);
+        } else if self.openings.ends_with(open) {
+            self.openings.truncate(self.openings.len() - open.len());
         } else {
+            self.close_marks();
             self.text.push_str(close);
         }
     }
 
-    fn fence(&mut self, entering: bool) {
+    fn fence(&mut self, entering: bool, bounds: Rect) {
         if entering && self.code_blocks == 1 {
-            self.pause(2);
-            self.word("```\n");
+            self.open_fence(bounds);
         } else if !entering && self.code_blocks == 0 {
-            self.text.truncate(self.text.trim_end_matches('\n').len());
-            self.text.push_str("\n```");
-            self.pause(2);
+            self.close_fence();
         }
     }
 
-    fn row(&mut self, entering: bool) {
-        if !entering && self.cells > 0 {
-            self.text.push_str(" |");
-            if self.rows == 0 {
-                self.text.extend(["\n|", &"---|".repeat(self.cells)]);
-            }
-            self.rows += 1;
+    /// Some editors make a `pre` of each line. Those that touch share a fence.
+    fn open_fence(&mut self, bounds: Rect) {
+        let last = std::mem::replace(&mut self.fence.bounds, bounds);
+        let Fence { end, length, .. } = self.fence;
+        let touches = (bounds.top - last.bottom).abs() < 1.0 && bounds.left == last.left;
+        if touches && length > 0 && end + length == self.text.len() && self.openings.is_empty() {
+            self.text.truncate(end);
+            return;
         }
-        self.cells = 0;
-        self.pause(1);
+        self.pause(2);
+        self.word(FENCE, Marks::NONE);
+        self.fence.start = self.text.len() - FENCE.len();
+        self.fence.length = FENCE.len();
+        self.text.push('\n');
+        self.fence.end = self.text.len();
     }
+
+    /// A fence must be longer than any in its code.
+    fn close_fence(&mut self) {
+        self.close_marks();
+        let Fence {
+            start, end, length, ..
+        } = self.fence;
+        let code = self.text[end..].trim_end_matches('\n');
+        let longest = code.split(|letter| letter != '`').map(str::len).max();
+        self.text.truncate(end + code.len());
+        self.text.push('\n');
+        let needed = length.max(longest.unwrap_or_default() + 1);
+        self.text.insert_str(start, &"`".repeat(needed - length));
+        self.fence.end = self.text.len();
+        self.fence.length = needed;
+        self.text.push_str(&"`".repeat(needed));
+        self.pause(2);
+    }
+}
+
+/// A row of Markdown is one line, so it has no room for lines of code or for a page's layout.
+fn is_data_row(analysis: &Analysis, row: usize) -> bool {
+    let dom = &analysis.dom;
+    let is_listing = |node: usize| {
+        let text = || {
+            dom.descendants(node)
+                .map(|inner| dom.nodes[inner].text)
+                .collect::<String>()
+        };
+        dom.nodes[node].tag == "pre" && text().trim().contains('\n')
+    };
+    let cells = dom
+        .descendants(row)
+        .filter(|&cell| dom.nodes[cell].parent == row);
+    cells
+        .map(|cell| dom.size(cell))
+        .all(|size| size <= LARGEST_CELL)
+        && !dom.descendants(row).any(is_listing)
 }

@@ -5,9 +5,11 @@ use crate::document::context::{Contexts, LONGEST_CONTEXT};
 use crate::document::controls::{Analysis, Control};
 use crate::document::dom::Step;
 use crate::document::frames::Documents;
+use crate::document::marks::Marks;
 use crate::document::{purpose, role};
 use crate::geometry::Rect;
 use crate::page::lines::{Kind, Line, Meaning, Page};
+use crate::phrase::{Part, Phrase};
 use crate::text::{clean, cut, quote, quote_up_to};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -18,6 +20,8 @@ const LONGEST_HINT: usize = 40;
 const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
 const LARGEST_DATA_CELL: usize = 40;
+/// Of those in a row in preformatted text.
+const MOST_EMPTY_LINES: usize = 2;
 
 pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     let viewport = top.dom.viewport();
@@ -88,6 +92,12 @@ struct Writer<'w, 'a> {
     open: Vec<Open>,
     /// The text line being gathered, and the box of its last piece.
     pending: Option<(Line, Rect)>,
+    /// Its text, or the indent before it.
+    phrase: Phrase,
+    /// Nothing has been written since the page's own line began.
+    at_line_start: bool,
+    /// How many preformatted line breaks have come since the last text.
+    breaks: usize,
     /// The nodes before this one lie in an overlay.
     overlay_until: usize,
     /// The same for a tooltip.
@@ -112,6 +122,9 @@ impl<'w, 'a> Writer<'w, 'a> {
             lines,
             open: Vec::new(),
             pending: None,
+            phrase: Phrase::default(),
+            at_line_start: true,
+            breaks: 0,
             overlay_until: 0,
             tooltip_until: 0,
             data_cell: 0..0,
@@ -123,8 +136,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             dom, visibility, ..
         } = self.analysis;
         let separates = |node: usize| {
-            dom.nodes[node].tag == "br" && visibility[node].rendered
-                || dom.nodes[node].is_text() && dom.nodes[node].text.trim().is_empty()
+            dom.nodes[node].tag == "br" && visibility[node].rendered || dom.nodes[node].is_blank()
         };
         for step in dom.walk(0, |node| visibility[node].visible || separates(node)) {
             match step {
@@ -201,8 +213,15 @@ impl<'w, 'a> Writer<'w, 'a> {
             Display::Inline if node.tag != "br" => {}
             Display::InlineBlock => self.append(" "),
             _ if in_cell => self.append(" "),
-            _ => self.end_line(),
+            _ => self.break_line(0),
         }
+    }
+
+    /// Ends a line where the page does.
+    fn break_line(&mut self, breaks: usize) {
+        self.end_line();
+        self.at_line_start = true;
+        self.breaks = breaks;
     }
 
     fn in_named_control(&self) -> bool {
@@ -232,12 +251,13 @@ impl<'w, 'a> Writer<'w, 'a> {
         if node.is_ornament() || self.was_printed(node.text) {
             return self.append(" ");
         }
-        if !node.style.keeps_line_breaks {
-            return self.piece(index, node.text);
-        }
-        for (number, part) in node.text.split('\n').enumerate() {
+        for (number, part) in node.lines().enumerate() {
             if number > 0 {
-                self.end_line();
+                self.break_line(if self.pending.is_some() {
+                    1
+                } else {
+                    self.breaks + 1
+                });
             }
             self.piece(index, part);
         }
@@ -245,8 +265,16 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// Adds a piece of text to the pending line.
     fn piece(&mut self, index: usize, text: &str) {
+        let dom = &self.analysis.dom;
+        let node = &dom.nodes[index];
+        let keeps_spaces = node.is_text() && node.keeps_spaces(self.at_line_start);
+        // The rest of a line that a control has split has no indent.
+        let is_rest = self.pending.is_none() && !self.at_line_start;
+        let text = if is_rest { text.trim_start() } else { text };
         if text.trim().is_empty() {
-            return self.append(text);
+            return self
+                .phrase
+                .push(text, Marks::NONE, keeps_spaces && !text.is_empty());
         }
         let piece = self.line_at(index, Kind::Text, "text", String::new());
         let Line {
@@ -254,60 +282,72 @@ impl<'w, 'a> Writer<'w, 'a> {
             on_screen,
             ..
         } = piece;
-        let bounds = self.analysis.dom.nodes[index].bounds;
+        let bounds = node.bounds;
         let (line, last) = self.pending.get_or_insert((piece, bounds));
-        // Margins can part two pieces that have no space between them.
-        if bounds.left > last.right + 2.0 || bounds.top >= last.bottom {
-            line.meaning.name.push(' ');
+        // Margins can part two pieces that have no space between them. The box of a preformatted
+        // piece may be that of several lines, and says nothing of this one.
+        let is_below = bounds.top >= last.bottom && !dom.facts.origin.is_vertical;
+        let is_whole = text.len() == node.text.len() || !keeps_spaces;
+        if is_whole && (is_below || dom.are_apart(*last, bounds, 2.0)) {
+            self.phrase.push_plain(" ");
         }
-        line.meaning.name.push_str(text);
+        self.phrase.push(
+            text,
+            self.analysis.marks[index] & Marks::ESSENTIAL,
+            keeps_spaces,
+        );
         line.bounds = line.bounds.union(area);
         line.on_screen |= on_screen;
         *last = bounds;
+        self.at_line_start = false;
+        if !keeps_spaces {
+            self.breaks = 0;
+        }
     }
 
     fn append(&mut self, separator: &str) {
-        if let Some((line, _)) = &mut self.pending {
-            line.meaning.name.push_str(separator);
+        if self.pending.is_some() {
+            self.phrase.push_plain(separator);
         }
     }
 
     /// Writes the pending text, as several lines if it is long.
     fn end_line(&mut self) {
-        let Some((mut line, _)) = self.pending.take() else {
-            return;
+        let Some((line, _)) = self.pending.take() else {
+            return self.phrase.clear();
         };
-        let text = clean(&std::mem::take(&mut line.meaning.name));
-        let mut rest = text.as_str();
-        while let Some(shorter) = rest.strip_suffix(" |") {
-            rest = shorter;
+        let mut parts = self.phrase.parts(LONGEST_LINE);
+        self.phrase.clear();
+        let empty_lines = std::mem::take(&mut self.breaks)
+            .saturating_sub(1)
+            .min(MOST_EMPTY_LINES);
+        if let Some(Part { plain, written }) = parts.first_mut().filter(|_| empty_lines > 0) {
+            *written = "\n".repeat(empty_lines) + if written.is_empty() { plain } else { written };
         }
-        let whole = rest.len() as f32;
+        let whole: usize = parts.iter().map(|part| part.plain.len()).sum();
         let area = line.bounds;
-        let height_at = |rest: &str| area.bottom - area.height() * rest.len() as f32 / whole;
-        while !rest.is_empty() {
-            let mut part = cut(rest, LONGEST_LINE);
-            if part.len() < rest.len() {
-                part = part.rsplit_once(' ').map_or(part, |(words, _)| words);
-            }
-            let after = rest[part.len()..].trim_start();
+        let height_at = |done: usize| area.top + area.height() * done as f32 / whole as f32;
+        let mut done = 0;
+        for Part { plain, written } in parts {
+            let top = height_at(done);
+            done += plain.len();
             let bounds = Rect {
-                top: height_at(rest),
-                bottom: height_at(after),
+                top,
+                bottom: height_at(done),
                 ..area
             };
             let on_screen =
                 line.on_screen && !bounds.intersection(self.placement.screen).is_empty();
             self.lines.push(Line {
                 meaning: Meaning {
-                    name: part.to_owned(),
+                    name: plain,
                     ..line.meaning.clone()
                 },
+                written,
                 bounds,
                 on_screen,
                 ..line.clone()
             });
-            rest = after;
         }
     }
 
@@ -340,8 +380,14 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !name.is_empty() {
             self.end_line();
             let kind = Kind::Heading(role::heading_level(&self.analysis.dom, node));
-            self.lines
-                .push(self.line_at(node, kind, "heading", name.clone()));
+            let marked = self
+                .analysis
+                .marked_text(node)
+                .filter(|marked| marked.plain() == name);
+            self.lines.push(Line {
+                written: marked.map(|marked| marked.written()).unwrap_or_default(),
+                ..self.line_at(node, kind, "heading", name.clone())
+            });
         }
         name
     }
@@ -392,6 +438,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let analysis = self.analysis;
         let dom = &self.analysis.dom;
         self.end_line();
+        self.breaks = 0;
         if role::is_layer(role) || role == "iframe" && analysis.covers_the_page(node) {
             self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
         }
@@ -401,7 +448,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         )
         .to_owned();
         let mut line = self.line_at(node, Kind::Control, role, name);
-        line.value = analysis.value(node, role);
+        let value = analysis.value(node, role);
+        let lists_its_text = is_container || value.is_none();
+        self.at_line_start = lists_its_text;
+        line.value = value.unwrap_or_default();
+        line.options = analysis.option_labels(node);
         line.details = analysis.details(node, role, &line.meaning.name, &line.value);
         line.purpose = purpose::purpose_of(dom, node, &line.meaning.name);
         if role != "link" {
@@ -416,7 +467,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             line.meaning.context = self.contexts.inside(node);
             line.meaning.needs_context = true;
         }
-        let printed = if is_container {
+        let printed = if lists_its_text {
             String::new()
         } else {
             clean(&format!(

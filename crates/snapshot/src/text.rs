@@ -26,7 +26,7 @@ fn clean_each_character(text: &str) -> String {
 
 /// Leaves out what cannot be seen, and icon glyphs. Joiners stay only where emoji and some scripts
 /// need them.
-fn visible(text: &str) -> impl Iterator<Item = char> {
+pub(crate) fn visible(text: &str) -> impl Iterator<Item = char> {
     let mut last = ' ';
     text.chars().filter(move |&character| {
         let is_kept = match character {

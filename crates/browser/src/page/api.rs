@@ -76,6 +76,8 @@ page_calls! {
 
     /// Also marks the document as unchanged, so it must go straight before the capture.
     "beforeCapture" BeforeCapture {} -> CaptureHints, with_nodes;
+    /// Whether an effect may bring out the text of each, which has the colour of its background.
+    "mayShowText" MayShowText { elements: Vec<NodeRef> } -> Vec<bool>;
     /// These two go straight before and after a capture that is to be patched later.
     "prepareMirror" PrepareMirror {} -> ();
     "makeMirror" MakeMirror { version: u64 } -> ();

@@ -19,6 +19,7 @@ macro_rules! modules {
 /// The modules of the isolated world. Each comes after all that it imports.
 const MODULES: &[(&str, &str)] = modules![
     "tree",
+    "looks",
     "acting",
     "waiting",
     "changes",

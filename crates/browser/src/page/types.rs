@@ -80,6 +80,7 @@ pub(crate) struct CaptureHints {
     pub unfolded: Vec<Option<PageNode>>,
     /// Fields that are password fields, or once were.
     pub passwords: Vec<Option<PageNode>>,
+    pub origin: marlin_snapshot::ScrollOrigin,
 }
 
 /// The nodes of the last patch of which only the browser can tell more.

@@ -146,6 +146,8 @@ fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strin
 
 /// Generated content comes as a box, and then one more for each piece of its text.
 fn read_layout(layout: LayoutColumns, rows: &mut [Row], strings: &mut Strings) {
+    // A page has few styles and many nodes.
+    let mut parsed = HashMap::new();
     for (index, &row) in layout.node_index.iter().enumerate() {
         let [left, top, width, height] = layout.bounds[index];
         let text = layout.text[index];
@@ -160,7 +162,9 @@ fn read_layout(layout: LayoutColumns, rows: &mut [Row], strings: &mut Strings) {
                         .get(style)
                         .map_or("", |&value| strings.get(value))
                 };
-                let style = Style::parse(std::array::from_fn(value));
+                let style = *parsed
+                    .entry(&layout.styles[index])
+                    .or_insert_with(|| Style::parse(std::array::from_fn(value)));
                 *none = Some(Layout {
                     bounds: Rect::new(left, top, width, height),
                     style,

@@ -2,6 +2,7 @@
 
 use crate::capture::listeners::Listeners;
 use crate::node::{DocumentId, NodeKey};
+use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -18,8 +19,21 @@ pub struct FrameFacts {
     pub mixed: HashSet<i32>,
     /// Closed `details` elements whose content a style sheet shows all the same.
     pub unfolded: HashSet<i32>,
+    /// Text whose colour does not show on what is behind it.
+    pub faint: HashSet<i32>,
+    pub origin: ScrollOrigin,
     pub listeners: Arc<HashMap<i32, Listeners>>,
     pub declared: HashMap<i32, Declared>,
+}
+
+/// The corner at which a document starts, and how its lines run. From the right or the bottom it
+/// scrolls into negative coordinates.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScrollOrigin {
+    pub is_right: bool,
+    pub is_bottom: bool,
+    pub is_vertical: bool,
 }
 
 /// What Chromium's accessibility tree says of a custom element.

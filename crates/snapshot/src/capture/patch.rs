@@ -128,6 +128,7 @@ impl Capture {
             .documents
             .iter_mut()
             .find(|document| strings.get(document.frame_id) == frame_id)?;
+        let numbering = document.numbering(strings);
         let mut patcher = Patcher::new(document, strings, &patch)?;
         patcher.keep_moved(0..1, [0.0; 2])?;
         for step in patch.steps {
@@ -141,11 +142,49 @@ impl Capture {
         document.rows = rows;
         document.starts = starts;
         document.sum_up();
+        if document.numbering(strings) != numbering {
+            return None;
+        }
         document.scrolled = patch.scrolled.map(|length| length * scale);
         document.content_size = patch.content_size.map(|length| length * scale);
         document.title = strings.reuse(document.title, patch.title);
         document.base_url = strings.reuse(document.base_url, patch.base_url);
         Some(self)
+    }
+}
+
+impl Document {
+    /// What decides the numbers of list items: each item of a list that has a numbered one, with
+    /// its list and its stated value. An item without a marker of its own counts too.
+    fn numbering(&self, strings: &Strings) -> Vec<(i32, i32, Option<StringIndex>)> {
+        let parent = |row: &Row| self.rows.get(row.parent as usize);
+        let mut items = Vec::new();
+        let mut numbered = HashSet::new();
+        for (index, row) in self.rows.iter().enumerate() {
+            // Text reports the style of its element.
+            if !row
+                .layout
+                .is_some_and(|layout| layout.style.is_list_item && layout.text < 0)
+            {
+                continue;
+            }
+            let mut above = std::iter::successors(parent(row), |row| parent(row));
+            let list = above.find(|row| matches!(strings.get(row.name), "ol" | "ul" | "menu"));
+            let list = list.or(parent(row)).map_or(0, |list| list.id);
+            let is_number =
+                |row: &Row| strings.get(row.name) == "::marker" && strings.has_words(row);
+            let mut generated = self.rows[index + 1..]
+                .iter()
+                .take_while(|row| !strings.is_node(row));
+            if generated.any(is_number) {
+                numbered.insert(list);
+            }
+            let mut attributes = row.attributes.chunks_exact(2);
+            let value = attributes.find(|pair| strings.get(pair[0]) == "value");
+            items.push((list, row.id, value.map(|pair| pair[1])));
+        }
+        items.retain(|(list, ..)| numbered.contains(list));
+        items
     }
 }
 

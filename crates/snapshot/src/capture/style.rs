@@ -1,7 +1,9 @@
 //! The few computed styles that decide what is seen. Each one adds to the cost of every capture.
 
+use crate::capture::color::Color;
+
 /// What to ask `DOMSnapshot.captureSnapshot` for.
-pub const STYLES: [&str; 8] = [
+pub const STYLES: [&str; 14] = [
     "display",
     "visibility",
     "opacity",
@@ -10,6 +12,12 @@ pub const STYLES: [&str; 8] = [
     "overflow",
     "white-space-collapse",
     "content-visibility",
+    "text-decoration-line",
+    "font-weight",
+    "font-style",
+    "-webkit-text-fill-color",
+    "background-color",
+    "background-image",
 ];
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -51,6 +59,7 @@ pub(crate) enum Overflow {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
     pub display: Display,
+    pub is_list_item: bool,
     pub invisible: bool,
     pub transparent: bool,
     pub cursor: Cursor,
@@ -58,9 +67,18 @@ pub(crate) struct Style {
     pub overflow_x: Overflow,
     pub overflow_y: Overflow,
     pub keeps_line_breaks: bool,
+    pub keeps_spaces: bool,
     /// Chromium lays the content out only when it comes near the screen.
     pub lazy: bool,
     pub hides_content: bool,
+    pub is_struck: bool,
+    pub is_bold: bool,
+    pub is_italic: bool,
+    /// The colour of its text.
+    pub ink: Color,
+    pub background: Color,
+    /// Its background has an image or a gradient.
+    pub has_picture: bool,
 }
 
 impl Style {
@@ -74,7 +92,13 @@ impl Style {
             overflow,
             white_space,
             content,
-        ]: [&str; 8],
+            decoration,
+            weight,
+            slant,
+            ink,
+            background,
+            picture,
+        ]: [&str; STYLES.len()],
     ) -> Self {
         let (overflow_x, overflow_y) = overflow.split_once(' ').unwrap_or((overflow, overflow));
         let [overflow_x, overflow_y] = [overflow_x, overflow_y].map(|overflow| match overflow {
@@ -89,6 +113,7 @@ impl Style {
                 other if other.contains("inline") => Display::InlineBlock,
                 _ => Display::Block,
             },
+            is_list_item: display.ends_with("list-item"),
             invisible: matches!(visibility, "hidden" | "collapse"),
             transparent: opacity == "0",
             cursor: match cursor {
@@ -111,6 +136,13 @@ impl Style {
                 white_space,
                 "preserve" | "preserve-breaks" | "break-spaces"
             ),
+            keeps_spaces: matches!(white_space, "preserve" | "break-spaces"),
+            is_struck: decoration.contains("line-through"),
+            is_bold: weight.parse().is_ok_and(|weight: f32| weight >= 600.0),
+            is_italic: !matches!(slant, "normal" | ""),
+            ink: Color::parse(ink),
+            background: Color::parse(background),
+            has_picture: !matches!(picture, "none" | ""),
             lazy: content == "auto",
             hides_content: content == "hidden" && display != "inline",
         }

@@ -2,6 +2,7 @@
 
 use crate::capture::style::{Cursor, Position};
 use crate::document::dom::Dom;
+use crate::document::marks::{self, Marks};
 use crate::document::role::{self, Role};
 use crate::document::visibility::{self, Visibility};
 use crate::geometry::Rect;
@@ -36,6 +37,7 @@ pub(crate) struct Analysis<'a> {
     pub dom: Dom<'a>,
     pub visibility: Vec<Visibility>,
     pub roles: Vec<Role>,
+    pub marks: Vec<Marks>,
     pub controls: Vec<Option<Control>>,
     /// The labels of each field.
     pub labels: HashMap<usize, Vec<usize>>,
@@ -60,12 +62,14 @@ impl<'a> Analysis<'a> {
             labels.entry(field).or_default().push(label);
         }
         let visibility = visibility::compute(&dom);
+        let roles: Vec<_> = nodes
+            .clone()
+            .map(|node| role::role_of(&dom, node))
+            .collect();
         let mut analysis = Self {
             visibility,
-            roles: nodes
-                .clone()
-                .map(|node| role::role_of(&dom, node))
-                .collect(),
+            marks: marks::compute(&dom, &roles),
+            roles,
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
@@ -84,7 +88,8 @@ impl<'a> Analysis<'a> {
     /// Native fields are often hidden under a drawing of themselves, or behind their label.
     fn reveal_styled_fields(&mut self) {
         for node in 0..self.dom.nodes.len() {
-            let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea");
+            let is_field = matches!(self.dom.nodes[node].tag, "input" | "select" | "textarea")
+                || self.roles[node] == "slider";
             if !is_field || self.visibility[node].visible || self.dom.is_true(node, "aria-hidden") {
                 continue;
             }
@@ -106,10 +111,12 @@ impl<'a> Analysis<'a> {
                 continue;
             } else if self.visibility[node].is_only_transparent {
                 self.visibility[node].visible = true;
-            } else if let Some(editor) = self.editor_around(node) {
+            } else if let Some(drawing) =
+                self.editor_around(node).or_else(|| self.thumb_around(node))
+            {
                 self.visibility[node] = Visibility {
                     content: Rect::default(),
-                    ..self.visibility[editor]
+                    ..self.visibility[drawing]
                 };
             } else {
                 continue;
@@ -138,6 +145,26 @@ impl<'a> Analysis<'a> {
             && self.visibility[node].rendered
             && (area.left..area.right).contains(&field.bounds.left))
         .then_some(editor)
+    }
+
+    /// A slider that the page draws itself keeps the real one in its thumb, a pixel in size.
+    fn thumb_around(&self, node: usize) -> Option<usize> {
+        if self.roles[node] != "slider" || !self.visibility[node].rendered {
+            return None;
+        }
+        let mut near = self.dom.ancestors(node).take(3);
+        let thumb = near.find(|&thumb| self.visibility[thumb].visible)?;
+        let area = self.dom.nodes[thumb].bounds;
+        // A panel that is folded away holds its sliders in the same way, but is not that small.
+        let is_shrunk = |inner: usize| {
+            let bounds = self.dom.nodes[inner].bounds;
+            bounds.width().max(bounds.height()) <= 2.0 && bounds.overhang(area) <= 4.0
+        };
+        let mut hiding = [node]
+            .into_iter()
+            .chain(self.dom.ancestors(node))
+            .take_while(|&inner| inner != thumb);
+        hiding.any(is_shrunk).then_some(thumb)
     }
 
     fn choose_controls(&mut self) {
@@ -209,7 +236,7 @@ impl<'a> Analysis<'a> {
 
     fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
-        let is_container = role::is_dialog(role) || role == "iframe";
+        let is_container = role::is_dialog(role) || role == "iframe" || self.dom.has_fallback(node);
         let listed = role::is_widget(role)
             || role::is_gauge(role)
             || matches!(role, "canvas" | "video" | "audio");

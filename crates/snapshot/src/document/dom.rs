@@ -36,6 +36,28 @@ impl Node<'_> {
         self.tag == "#text"
     }
 
+    /// Text that is nothing but white space.
+    pub fn is_blank(&self) -> bool {
+        self.is_text() && self.text.trim().is_empty()
+    }
+
+    /// Its text, split where the style keeps a line break.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let most = if self.style.keeps_line_breaks {
+            usize::MAX
+        } else {
+            1
+        };
+        self.text.splitn(most, '\n')
+    }
+
+    /// Whether its spaces are drawn as they are. Where the style collapses them, editors indent
+    /// with spaces that do not break.
+    pub fn keeps_spaces(&self, starts_line: bool) -> bool {
+        self.style.keeps_spaces
+            || starts_line && self.text.starts_with("\u{a0}\u{a0}") && !self.text.contains('\n')
+    }
+
     /// A bullet, an arrow or the like, which says nothing when read.
     pub fn is_ornament(&self) -> bool {
         self.is_generated && !self.text.contains(char::is_alphanumeric)
@@ -72,6 +94,7 @@ impl<'a> Dom<'a> {
             }
         }
         dom.estimate_lazy_layout();
+        dom.place_fallback_content();
         dom.drop_folded_layout();
         (!dom.nodes.is_empty()).then_some(dom)
     }
@@ -192,6 +215,22 @@ impl<'a> Dom<'a> {
             .unwrap_or_default()
     }
 
+    pub fn is_faint(&self, node: usize) -> bool {
+        self.facts.faint.contains(&self.row(node).id)
+    }
+
+    /// Whether there is room between two pieces of text, so that they are not one word.
+    pub fn are_apart(&self, last: Rect, next: Rect, gap: f32) -> bool {
+        if self.facts.origin.is_vertical && next.left < last.right && last.left < next.right {
+            return next.top > last.bottom + gap;
+        }
+        let is_on_same_line = next.top < last.bottom && last.top < next.bottom;
+        next.left > last.right + gap
+            || is_on_same_line
+                && next.right < last.left - gap
+                && next.height() * 1.5 > last.height()
+    }
+
     pub fn in_shadow(&self, node: usize) -> bool {
         self.row(node).in_shadow
     }
@@ -307,30 +346,55 @@ impl<'a> Dom<'a> {
             if !bounds.intersection(self.viewport()).is_empty() {
                 continue;
             }
-            let shown = |node: usize| {
-                !matches!(
-                    self.nodes[node].tag,
-                    "script" | "style" | "template" | "noscript" | "option" | "dialog"
-                ) && !self.has(node, "hidden")
-                    && !self
-                        .attribute(node, "style")
-                        .is_some_and(|style| style.replace(' ', "").contains("display:none"))
-            };
-            for step in self.walk(container, shown).skip(1).collect::<Vec<_>>() {
-                let Step::Enter(node) = step else { continue };
-                let node = &mut self.nodes[node];
-                let inline = matches!(
-                    node.tag,
-                    "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code"
-                );
-                node.style.display = if inline {
-                    Display::Inline
-                } else {
-                    Display::Block
-                };
-                node.laid_out = true;
-                node.bounds = bounds;
+            self.assume_layout(container, bounds);
+        }
+    }
+
+    /// What a canvas draws cannot be read, but its content may say the same in markup.
+    fn place_fallback_content(&mut self) {
+        for canvas in 0..self.nodes.len() {
+            let Node {
+                tag, bounds, style, ..
+            } = self.nodes[canvas];
+            if tag == "canvas" && !style.invisible && self.has_fallback(canvas) {
+                self.assume_layout(canvas, bounds);
             }
+        }
+    }
+
+    /// Bare text in a canvas is only a notice for browsers that have none.
+    pub fn has_fallback(&self, node: usize) -> bool {
+        let inside = || self.descendants(node).map(|inner| &self.nodes[inner]);
+        self.nodes[node].tag == "canvas"
+            && self.nodes[node].laid_out
+            && inside().any(|inner| !inner.tag.starts_with('#'))
+    }
+
+    /// Puts all of a container's content at `bounds`, but for what its markup hides.
+    fn assume_layout(&mut self, container: usize, bounds: Rect) {
+        let shown = |node: usize| {
+            !matches!(
+                self.nodes[node].tag,
+                "script" | "style" | "template" | "noscript" | "option" | "dialog" | "#comment"
+            ) && !self.has(node, "hidden")
+                && !self
+                    .attribute(node, "style")
+                    .is_some_and(|style| style.replace(' ', "").contains("display:none"))
+        };
+        for step in self.walk(container, shown).skip(1).collect::<Vec<_>>() {
+            let Step::Enter(node) = step else { continue };
+            let parent = &self.nodes[self.nodes[node].parent];
+            let is_preformatted = parent.tag == "pre" || parent.style.keeps_spaces;
+            let node = &mut self.nodes[node];
+            node.style.display = match node.tag {
+                "#text" | "a" | "span" | "b" | "i" | "em" | "strong" | "code" | "s" | "del"
+                | "ins" | "sup" | "sub" => Display::Inline,
+                _ => Display::Block,
+            };
+            node.style.keeps_line_breaks = is_preformatted;
+            node.style.keeps_spaces = is_preformatted;
+            node.laid_out = true;
+            node.bounds = bounds;
         }
     }
 }
@@ -392,6 +456,10 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
             let Style {
                 invisible,
                 keeps_line_breaks,
+                keeps_spaces,
+                is_struck,
+                is_bold,
+                is_italic,
                 cursor,
                 transparent,
                 display,
@@ -406,6 +474,10 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
                 display,
                 invisible,
                 keeps_line_breaks,
+                keeps_spaces,
+                is_struck,
+                is_bold,
+                is_italic,
                 cursor,
                 transparent,
                 ..Style::default()

@@ -6,8 +6,6 @@ use crate::document::dom::Step;
 use crate::document::role::{self, Role};
 use crate::text::clean;
 use std::cell::Cell;
-use std::cmp::Reverse;
-use std::collections::HashMap;
 
 /// Gathering stops here, since names are cut much shorter.
 const ENOUGH_BYTES: usize = 4000;
@@ -151,6 +149,7 @@ impl Analysis<'_> {
         // one.
         let is_plain = !traversal.by_reference && self.roles[root].is_empty();
         let is_field = self.roles[root] == "textbox";
+        let is_heading = self.roles[root] == "heading";
         let replaced_until = Cell::new(0);
         let counts = |index: usize| {
             let node = &dom.nodes[index];
@@ -166,6 +165,7 @@ impl Analysis<'_> {
                     && index != traversal.subject
                     && !node.is_marker
                     && (!is_plain || !node.is_text() || is_space || self.visibility[index].visible)
+                    && !(is_heading && dom.is_faint(index))
                     && !(is_field && node.is_generated)
                     && !matches!(node.tag, "script" | "style" | "option")
                     && (take_hidden
@@ -201,98 +201,6 @@ impl Analysis<'_> {
         }
         clean(&text)
     }
-
-    /// Something to tell a nameless control by: its address, or the words that its author chose for
-    /// it.
-    pub fn hint(&self, node: usize) -> Option<String> {
-        let dom = &self.dom;
-        if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
-            let is_switch = matches!(self.roles[node], "checkbox" | "radio");
-            let id = if is_switch {
-                None
-            } else {
-                dom.filled(node, "id")
-            };
-            return dom.filled(node, "name").or(id).map(clean);
-        }
-        let inner = |name| {
-            dom.descendants(node)
-                .take(8)
-                .find_map(|child| dom.filled(child, name))
-        };
-        let own = |name| {
-            dom.filled(node, name)
-                .filter(|value| !matches!(*value, "#"))
-        };
-        let file = || {
-            own("src")
-                .or(inner("src"))
-                .filter(|src| !src.starts_with("data:"))?
-                .rsplit('/')
-                .next()
-        };
-        let hint = (own("href")
-            .or_else(|| inner("data-icon"))
-            .or_else(|| inner("href"))
-            .or_else(file))
-        .or_else(|| {
-            ["data-testid", "data-value", "name", "id"]
-                .into_iter()
-                .find_map(own)
-        })
-        .or_else(|| self.rarest_class(node));
-        // A parameter long enough to be a token says nothing of the control.
-        let without_token = |hint: &str| match hint.split_once('?') {
-            Some((path, query)) if query.split(['&', '=']).any(|part| part.len() > 15) => {
-                clean(path)
-            }
-            _ => clean(hint),
-        };
-        hint.map(without_token)
-    }
-
-    /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their
-    /// digits, come last.
-    fn rarest_class(&self, control: usize) -> Option<&str> {
-        let dom = &self.dom;
-        let classes = |node| {
-            dom.attribute(node, "class")
-                .unwrap_or_default()
-                .split_whitespace()
-        };
-        let counts = self.class_counts.get_or_init(|| {
-            let mut counts = HashMap::new();
-            for class in dom.values_under(0, "class").flat_map(str::split_whitespace) {
-                *counts.entry(class).or_default() += 1;
-            }
-            counts
-        });
-        let candidates = (control..dom.nodes[control].end)
-            .take(8)
-            .flat_map(classes)
-            .filter(|class| !names_a_state(class));
-        candidates.min_by_key(|class| {
-            (
-                class.matches(char::is_numeric).count() > 1,
-                counts[class],
-                Reverse(class.len()),
-            )
-        })
-    }
-}
-
-fn names_a_state(class: &str) -> bool {
-    [
-        "focus",
-        "hover",
-        "active",
-        "highlight",
-        "selected",
-        "state",
-        "blank",
-    ]
-    .iter()
-    .any(|word| class.contains(word))
 }
 
 fn non_empty(text: String) -> Option<String> {

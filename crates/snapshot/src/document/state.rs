@@ -34,14 +34,26 @@ impl Analysis<'_> {
         }
     }
 
-    pub fn value(&self, node: usize, role: Role) -> String {
-        let shown =
-            || matches!(role, "textbox" | "searchbox" | "combobox").then(|| self.text_inside(node));
-        // A long document in an editor is listed line by line instead.
-        let short = |text: &String| text.chars().count() <= LONGEST_VALUE;
-        self.native_value(node)
-            .or_else(|| shown().filter(short))
-            .unwrap_or_default()
+    /// `None` for a long document in an editor, which is listed line by line instead.
+    pub fn value(&self, node: usize, role: Role) -> Option<String> {
+        self.native_value(node).or_else(|| match role {
+            "textbox" | "searchbox" => self.edited_text(node, LONGEST_VALUE),
+            "combobox" => {
+                Some(self.text_inside(node)).filter(|text| text.chars().count() <= LONGEST_VALUE)
+            }
+            _ => Some(String::new()),
+        })
+    }
+
+    /// The labels of all options of a `select`, one on each line.
+    pub fn option_labels(&self, node: usize) -> String {
+        let mut labels = String::new();
+        if self.dom.nodes[node].tag == "select" {
+            for option in self.options(node) {
+                labels.extend([&self.option_label(option), "\n"]);
+            }
+        }
+        labels
     }
 
     pub fn details(&self, node: usize, role: Role, name: &str, value: &str) -> String {
@@ -55,6 +67,13 @@ impl Analysis<'_> {
         ) {
             add("type", &input_type);
         }
+        if self.controls[node].is_some_and(|control| !control.is_container)
+            && let Some(shown) = self
+                .marked_text(node)
+                .filter(|_| !role::holds_a_value(role))
+        {
+            add("shows", &quote_up_to(&shown.written(), LONGEST_VALUE));
+        }
         if !value.is_empty() {
             add("value", &quote_up_to(value, LONGEST_VALUE));
         } else if let Some(hint) = dom
@@ -65,12 +84,16 @@ impl Analysis<'_> {
             add("placeholder", &quote_up_to(&hint, LONGEST_VALUE));
         }
         if matches!(role, "slider" | "spinbutton") || role::is_gauge(role) {
-            for (native, aria) in [("min", "aria-valuemin"), ("max", "aria-valuemax")] {
+            for (native, aria, usual) in [
+                ("min", "aria-valuemin", 0.0),
+                ("max", "aria-valuemax", 100.0),
+            ] {
                 if let Some(limit) = dom
                     .attribute(node, native)
                     .or(dom.aria(node, aria))
-                    .and_then(|limit| limit.parse::<f32>().ok())
-                    && (role != "progressbar" || limit != if native == "min" { 0.0 } else { 100.0 })
+                    .and_then(|limit| limit.parse::<f64>().ok())
+                    .or((role == "slider").then_some(usual))
+                    && (role != "progressbar" || limit != usual)
                 {
                     add(native, &limit.to_string());
                 }
@@ -136,6 +159,8 @@ impl Analysis<'_> {
             ),
             ("required", is("required", "aria-required")),
             ("readonly", is("readonly", "aria-readonly")),
+            ("invisible", role == "link" && self.is_faint(node)),
+            ("fallback", dom.has_fallback(node)),
             ("invalid", is_set("aria-invalid")),
             ("disabled", role::is_widget(role) && self.is_disabled(node)),
         ]

@@ -6,6 +6,8 @@ use crate::geometry::Rect;
 
 /// A box that hides its overflow and is at least this tall is taken for a pane that script scrolls.
 const SHORTEST_SCRIPTED_PANE: f32 = 120.0;
+/// The viewport's size includes its scrollbars, which are at most this thick.
+const SCROLLBAR: f32 = 32.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Visibility {
@@ -47,10 +49,9 @@ struct Inherited {
 /// Clips pass down the tree, and then what can be seen passes up.
 pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
     let viewport = dom.viewport();
-    let [width, height] = dom.document.content_size;
-    let page = Rect::new(0.0, 0.0, width, height).union(viewport);
+
     let root = Clip {
-        reachable: page,
+        reachable: scrollable_area(dom).union(viewport),
         screen: viewport,
     };
     let mut inherited = vec![
@@ -78,7 +79,7 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
             && node.bounds.intersection(clip.reachable).is_noticeable();
         visibility[index] = Visibility {
             rendered,
-            visible: in_reach && !node.style.transparent,
+            visible: in_reach && !node.style.transparent && !dom.is_faint(index),
             is_only_transparent: in_reach && node.style.transparent,
             on_screen: !node.bounds.intersection(clip.screen).is_empty(),
             area: node.bounds,
@@ -117,6 +118,33 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         }
     }
     visibility
+}
+
+fn scrollable_area(dom: &Dom) -> Rect {
+    let viewport = dom.viewport();
+    let [width, height] = dom.document.content_size;
+    let start = |is_reversed: bool, shown: f32, whole: f32| {
+        if is_reversed && whole > shown {
+            shown - whole - SCROLLBAR
+        } else {
+            0.0
+        }
+    };
+    let origin = dom.facts.origin;
+    Rect {
+        left: start(origin.is_right, viewport.width(), width),
+        top: start(origin.is_bottom, viewport.height(), height),
+        right: if origin.is_right {
+            viewport.width()
+        } else {
+            width
+        },
+        bottom: if origin.is_bottom {
+            viewport.height()
+        } else {
+            height
+        },
+    }
 }
 
 /// The root's overflow belongs to the viewport, and so does the body's unless the root has its own.

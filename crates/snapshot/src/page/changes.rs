@@ -234,6 +234,7 @@ impl<'p> Changes<'p> {
             Change::Removed(index) => {
                 let line = &self.before.lines[index];
                 let mut meaning = line.meaning.clone();
+                line.text().clone_into(&mut meaning.name);
                 if length(&meaning.name) > LONGEST_REMOVAL {
                     meaning.name = format!("{}…", cut(&meaning.name, LONGEST_REMOVAL));
                 }
@@ -325,7 +326,7 @@ impl LineDiff {
 
 /// Text is the same wherever it comes from. A control is the same only if it is the same element.
 fn identity(line: &Line) -> impl Eq + std::hash::Hash {
-    let texts = [&line.meaning.name, &line.details, &line.value].map(|text| comparable(text));
+    let texts = [line.text(), &line.details, &line.value].map(comparable);
     (line.kind, line.is_control().then_some(line.node), texts)
 }
 

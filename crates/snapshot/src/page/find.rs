@@ -3,11 +3,12 @@
 use crate::page::budget::{Printed, REF_ROOM, Refs};
 use crate::page::lines::{Kind, Line, Page};
 use crate::page::search::Texts;
-use crate::text::{clean, counted, length};
+use crate::text::{clean, counted, length, quote, quote_up_to};
 use std::collections::BTreeSet;
 
 /// Lines on each side of a match that come with it, if they lie beside it on the screen.
 const NEIGHBOURS: usize = 4;
+const OPTIONS_LISTED: usize = 8;
 
 impl Page {
     /// Prints the matches with their rows. If no text matches, roles and states are tried.
@@ -20,6 +21,14 @@ impl Page {
             };
             found.extend((0..self.lines.len()).filter(|&index| matches(&self.lines[index])));
         }
+        let options = |index: usize| {
+            let labels = self.lines[index].options.lines();
+            labels.filter(|label| label.to_lowercase().contains(&wanted))
+        };
+        found.extend((0..self.lines.len()).filter(|&index| options(index).next().is_some()));
+        let body = |index: usize, with_context: bool| {
+            self.lines[index].body(with_context) + &matching(options(index).collect(), &wanted)
+        };
         // Whole matches go first, so that "Row 5" is not crowded out by "Row 50" to "Row 5999".
         let mut ranked: Vec<usize> = found.iter().copied().collect();
         ranked.sort_by_cached_key(|&index| {
@@ -37,7 +46,7 @@ impl Page {
             let size = |lines: &[usize]| {
                 lines
                     .iter()
-                    .map(|&other| length(&self.lines[other].body(true)) + 2 * REF_ROOM)
+                    .map(|&other| length(&body(other, true)) + 2 * REF_ROOM)
                     .sum()
             };
             let Some(lines) = [fresh, vec![index]]
@@ -62,11 +71,14 @@ impl Page {
                     let alone = self
                         .row_of(index)
                         .all(|other| self.lines[other].is_control() || !chosen.contains(&other));
-                    printed.line("", index, Some(refs(line)), &line.body(alone));
+                    printed.line("", index, Some(refs(line)), &body(index, alone));
                 }
-                _ if found.contains(&index) => {
-                    printed.line("", index, Some(refs(line)), &line.meaning.label(false))
-                }
+                _ if found.contains(&index) => printed.line(
+                    "",
+                    index,
+                    Some(refs(line)),
+                    &format!("{} {}", line.meaning.role, quote(line.text())),
+                ),
                 _ => printed.line("", index, None, &line.body(false)),
             }
         }
@@ -99,4 +111,21 @@ impl Page {
             .unwrap_or(index);
         first..=last
     }
+}
+
+/// Lists the options of a `select` that a search has found, whole matches first.
+fn matching(mut labels: Vec<&str>, wanted: &str) -> String {
+    if labels.is_empty() {
+        return String::new();
+    }
+    labels.sort_by_cached_key(|label| !Texts::has_words(&label.to_lowercase(), wanted));
+    let mut listed: Vec<_> = labels
+        .iter()
+        .take(OPTIONS_LISTED)
+        .map(|label| quote_up_to(label, 200))
+        .collect();
+    if labels.len() > listed.len() {
+        listed.push(format!("{} more", labels.len() - listed.len()));
+    }
+    format!(" matching=[{}]", listed.join(","))
 }

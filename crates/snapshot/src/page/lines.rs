@@ -68,6 +68,11 @@ pub struct Line {
     pub kind: Kind,
     /// For text and headings, the name is the text.
     pub meaning: Meaning,
+    /// A text or a heading as it is printed, with its marks, its indent and any empty lines before
+    /// it. It is empty where that is just the name.
+    pub written: String,
+    /// The labels of all options of a `select`, one on each line. `details` shows only the first.
+    pub options: String,
     /// A field's whole value. `details` may show only its start.
     pub value: String,
     pub details: String,
@@ -110,15 +115,41 @@ impl Line {
             .any(|word| word == state)
     }
 
+    /// Its name or text as it is printed.
+    pub fn text(&self) -> &str {
+        if self.written.is_empty() {
+            &self.meaning.name
+        } else {
+            self.written.trim_start_matches('\n')
+        }
+    }
+
+    /// What a person would call a dropdown that has no name: the words on it, or else those beside
+    /// it.
+    pub fn captions(&self) -> impl Iterator<Item = &str> {
+        let is_dropdown =
+            self.meaning.role == "combobox" || self.meaning.role == "clickable" && self.holds > 0;
+        let shown = if self.takes_text { "" } else { &self.value };
+        [shown, &self.meaning.context]
+            .into_iter()
+            .filter(move |caption| {
+                is_dropdown && self.meaning.name.is_empty() && !caption.is_empty()
+            })
+    }
+
     /// The line without its ref. A nameless control always says where it is.
     pub(crate) fn body(&self, with_context: bool) -> String {
         match self.kind {
-            Kind::Text => page_line(&self.meaning.name),
-            Kind::Heading(level) => format!(
-                "{} {}",
-                "#".repeat(level.into()),
-                one_line(&self.meaning.name)
-            ),
+            Kind::Text if self.written.is_empty() => page_line(&self.meaning.name),
+            Kind::Text => self
+                .written
+                .split('\n')
+                .map(page_line)
+                .collect::<Vec<_>>()
+                .join("\n"),
+            Kind::Heading(level) => {
+                format!("{} {}", "#".repeat(level.into()), one_line(self.text()))
+            }
             Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
         }
     }
@@ -126,7 +157,7 @@ impl Line {
     /// As [`body`](Self::body), to follow the mark of a change.
     pub(crate) fn changed_body(&self, with_context: bool) -> String {
         if self.kind == Kind::Text {
-            changed_line(&self.meaning.name)
+            changed_line(self.text())
         } else {
             self.body(with_context)
         }
@@ -140,6 +171,7 @@ impl Line {
     /// line of its own. That is so for a label that the markup does not tie to its field.
     pub(crate) fn repeats(&self, text: &Line) -> bool {
         text.kind == Kind::Text
+            && text.written.is_empty()
             && self.is_nameless()
             && self.meaning.needs_context
             && self.meaning.context == text.meaning.name

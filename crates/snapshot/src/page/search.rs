@@ -36,6 +36,10 @@ impl Page {
 impl Texts {
     fn of(page: &Page, has_value: impl Fn(&Line) -> bool) -> Self {
         let text_of = |line: &Line| match &line.meaning.name {
+            // What an agent copies from a reply has the marks in it.
+            name if !line.written.is_empty() => {
+                format!("{name}\n{}", clean(line.text())).to_lowercase()
+            }
             name if line.value.is_empty() || !has_value(line) => name.to_lowercase(),
             name => clean(&format!("{name} {}", line.value)).to_lowercase(),
         };
@@ -116,7 +120,8 @@ impl Texts {
         self.squeezed.get_or_init(|| {
             let mut all = Squeezed::default();
             for line in &self.lines {
-                for word in line.split(" | ").flat_map(str::split_ascii_whitespace) {
+                let plain = line.lines().next().unwrap_or_default();
+                for word in plain.split(" | ").flat_map(str::split_ascii_whitespace) {
                     all.text.push_str(word);
                     all.gaps.push(all.text.len());
                 }

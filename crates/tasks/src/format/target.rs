@@ -60,7 +60,12 @@ impl Target {
         let name = self.name.as_ref().map(|name| &name.0);
         let within = self.within.as_ref().map(|row| loosely(&row.0));
         if let Some(name) = name.map(|name| loosely(name)) {
-            lines.retain(|line| loosely(&line.meaning.name) == name);
+            let is_named = |line: &&Line| loosely(&line.meaning.name) == name;
+            let has_namesake = lines.iter().any(|line| line.is_control() && is_named(line));
+            lines.retain(|line| {
+                is_named(line)
+                    || !has_namesake && line.captions().any(|caption| loosely(caption) == name)
+            });
         }
         if let Some(within) = &within {
             let fits = |row: String| {

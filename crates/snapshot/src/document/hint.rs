@@ -1,0 +1,168 @@
+//! Hints, which stand in for the name of a control that has none.
+
+use crate::document::controls::Analysis;
+use crate::text::clean;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+impl Analysis<'_> {
+    /// Something to tell a nameless control by: its address, or the words that its author chose for
+    /// it.
+    pub fn hint(&self, node: usize) -> Option<String> {
+        let dom = &self.dom;
+        if matches!(dom.nodes[node].tag, "input" | "select" | "textarea") {
+            let is_switch = matches!(self.roles[node], "checkbox" | "radio");
+            let id = if is_switch {
+                None
+            } else {
+                dom.filled(node, "id")
+            };
+            return dom
+                .filled(node, "name")
+                .into_iter()
+                .chain(id)
+                .find_map(telling);
+        }
+        let inner = |name| {
+            dom.descendants(node)
+                .take(8)
+                .find_map(|child| dom.filled(child, name))
+        };
+        let own = |name| {
+            dom.filled(node, name)
+                .filter(|value| !matches!(*value, "#"))
+        };
+        // A parameter long enough to be a token says nothing of the control.
+        let without_token = |address: &str| match address.split_once('?') {
+            Some((path, query)) if query.split(['&', '=']).any(|part| part.len() > 15) => {
+                clean(path)
+            }
+            _ => clean(address),
+        };
+        let file = || {
+            let source = own("src")
+                .or(inner("src"))
+                .filter(|source| !source.starts_with("data:"))?;
+            telling(source.split(['?', '#']).next()?.rsplit('/').next()?)
+        };
+        let given = |name| telling(own(name)?);
+        (own("href")
+            .or_else(|| inner("data-icon"))
+            .or_else(|| inner("href"))
+            .map(without_token))
+        .or_else(file)
+        .or_else(|| given("data-testid"))
+        .or_else(|| own("data-value").map(without_token))
+        .or_else(|| given("name"))
+        .or_else(|| given("id"))
+        .or_else(|| telling(self.rarest_class(node)?))
+    }
+
+    /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their
+    /// digits, come last.
+    fn rarest_class(&self, control: usize) -> Option<&str> {
+        let dom = &self.dom;
+        let classes = |node| {
+            dom.attribute(node, "class")
+                .unwrap_or_default()
+                .split_whitespace()
+        };
+        let counts = self.class_counts.get_or_init(|| {
+            let mut counts = HashMap::new();
+            for class in dom.values_under(0, "class").flat_map(str::split_whitespace) {
+                *counts.entry(class).or_default() += 1;
+            }
+            counts
+        });
+        let candidates = (control..dom.nodes[control].end)
+            .take(8)
+            .flat_map(classes)
+            .filter(|class| !names_a_state(class) && telling(class).is_some());
+        candidates.min_by_key(|class| {
+            (
+                class.matches(char::is_numeric).count() > 1,
+                counts[class],
+                Reverse(class.len()),
+            )
+        })
+    }
+}
+
+fn names_a_state(class: &str) -> bool {
+    [
+        "focus",
+        "hover",
+        "active",
+        "highlight",
+        "selected",
+        "state",
+        "blank",
+    ]
+    .iter()
+    .any(|word| class.contains(word))
+}
+
+/// An author's name for something, without the parts that a program made up. `None` if that is all.
+fn telling(name: &str) -> Option<String> {
+    let words = || name.split(|letter: char| !letter.is_alphanumeric());
+    // Such as `:r1:` and `_r_1_`.
+    let is_counter = !name.starts_with(char::is_alphanumeric) && words().all(|word| word.len() < 4);
+    if !words().any(is_hash) {
+        return (!is_counter || !name.contains(char::is_numeric)).then(|| clean(name));
+    }
+    let kept: Vec<_> = words()
+        .filter(|word| word.contains(char::is_alphabetic) && !is_hash(word))
+        .collect();
+    // What remains of `css-1x2y3z` or `c840836b.png` says nothing either.
+    kept.iter()
+        .any(|word| word.len() > 4)
+        .then(|| clean(&kept.join("-")))
+}
+
+/// Letters and digits that take turns as in no word.
+fn is_hash(word: &str) -> bool {
+    let bytes = word.as_bytes();
+    let turns = bytes
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
+        .count();
+    let is_hex = bytes.iter().all(u8::is_ascii_hexdigit);
+    word.is_ascii()
+        && (word.len() >= 5 && turns >= 3
+            || word.len() >= 6 && turns >= 1 && (is_hex || bytes[0].is_ascii_digit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_program_made_up_is_left_out() {
+        for name in [
+            "trash",
+            "icon24px",
+            "arrow-left.svg",
+            "step2",
+            "row_12",
+            "+",
+            "删除",
+        ] {
+            assert_eq!(telling(name).as_deref(), Some(name));
+        }
+        for name in [
+            "c840836b",
+            "c840836b.webp",
+            "css-1x2y3z",
+            "css-1qxtzab",
+            ":r1:",
+            "_r_1f_",
+            "3f2b8c1e-9a4d-4e6f-8b7a-0c1d2e3f4a5b",
+        ] {
+            assert_eq!(telling(name), None, "{name}");
+        }
+        assert_eq!(
+            telling("Dialog_close__a1B2c").as_deref(),
+            Some("Dialog-close")
+        );
+    }
+}
