@@ -2,6 +2,7 @@
 //! comes.
 
 mod burst;
+pub(crate) mod fetched;
 pub(crate) mod folder;
 pub(crate) mod limits;
 pub(crate) mod names;

@@ -22,6 +22,7 @@ mod testing;
 mod video;
 
 pub use capture::Capturer;
+pub use downloads::fetched::Fetched;
 pub use downloads::folder::{DownloadFolder, guid_of_partial};
 pub use downloads::limits::{DownloadLimit, DownloadUsage};
 pub use downloads::names::unused_path;

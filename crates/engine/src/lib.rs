@@ -31,6 +31,7 @@ mod process;
 
 mod observe;
 
+mod pdf;
 mod pipeline;
 
 mod tools;
@@ -56,6 +57,7 @@ pub use marlin_vault::{Entry, KeyStore, read_export};
 pub use observe::{Observer, Show};
 pub use owner::{Card, Credentials, Facts, Response};
 pub use owner_desk::{OwnerDesk, SiteSummary};
+pub use pdf::PdfPart;
 pub use pipeline::arguments::Text;
 pub use pipeline::{
     Completed, DeskContext, DeskTool, Effect, InputContext, InputTool, Next, ReadContext, ReadTool,

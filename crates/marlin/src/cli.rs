@@ -99,6 +99,8 @@ pub enum Command {
     Version,
     #[command(hide = true)]
     Daemon,
+    #[command(hide = true)]
+    PdfText,
 }
 
 #[derive(Subcommand)]

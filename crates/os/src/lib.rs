@@ -38,8 +38,8 @@ pub use folder_watch::FolderWatch;
 pub use key_store::KeyStore;
 pub use process::{PipedChild, Signal, own_program, spawn_piped};
 pub use system::{
-    ProcessTree, is_root, join_owners_session, profile_holder, return_free_memory, spawn_detached,
-    termination, use_one_heap,
+    ProcessTree, is_root, join_owners_session, limit_own_memory, profile_holder,
+    return_free_memory, spawn_detached, termination, use_one_heap,
 };
 
 /// Whether shortcuts use the Command key where other systems use Control.

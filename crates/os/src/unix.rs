@@ -175,6 +175,30 @@ pub fn use_one_heap() {
     }
 }
 
+/// An allocation past the limit ends this process, and leaves no core file. macOS does not enforce
+/// it.
+pub fn limit_own_memory(bytes: usize) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    for (resource, most) in [(Resource::Core, 0), (Resource::Data, bytes as u64)] {
+        let most = Some(
+            getrlimit(resource)
+                .maximum
+                .map_or(most, |given| given.min(most)),
+        );
+        match setrlimit(
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        ) {
+            Err(error) if cfg!(target_os = "linux") => return Err(error.into()),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// glibc keeps what a large page took, unless it is asked to give it back.
 pub fn return_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

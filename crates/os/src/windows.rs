@@ -50,6 +50,16 @@ pub fn use_one_heap() {}
 
 pub fn return_free_memory() {}
 
+/// An allocation past the limit ends this process.
+pub fn limit_own_memory(bytes: usize) -> io::Result<()> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_PROCESS_MEMORY;
+    limits.ProcessMemoryLimit = bytes;
+    let job = job_with(limits)?;
+    // SAFETY: both handles are open. A job lasts as long as a process is in it.
+    check(unsafe { AssignProcessToJobObject(job.as_raw_handle(), GetCurrentProcess()) })
+}
+
 pub(crate) fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
 }
@@ -129,6 +139,10 @@ impl Drop for ProcessTree {
 fn job_that_kills_on_close() -> io::Result<OwnedHandle> {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    job_with(limits)
+}
+
+fn job_with(limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION) -> io::Result<OwnedHandle> {
     // SAFETY: the new handle is checked and then owned once, and the size is that of the structure
     // given.
     unsafe {

@@ -1,6 +1,7 @@
 //! Follows each download that the browser announces, from its start to its end.
 
 use crate::downloads::burst::{Asked, Burst};
+use crate::downloads::fetched::Fetched;
 use crate::downloads::folder::DownloadFolder;
 use crate::downloads::limits::{self, DownloadLimit, DownloadUsage};
 use crate::downloads::outcome::{Download, DownloadOutcome};
@@ -21,18 +22,27 @@ struct Transfer {
     holder: Option<TabId>,
     /// The tab that started it, whose actions wait for it.
     origin: Option<Arc<Tab>>,
-    name: String,
+    fetched: Arc<Fetched>,
     asked: Asked,
     /// What it has announced, or what has come if that is more.
     size: u64,
 }
 
+impl Drop for Transfer {
+    fn drop(&mut self) {
+        self.fetched.end(None);
+    }
+}
+
 impl Transfer {
     fn report(&self, others: usize, outcome: DownloadOutcome, emit: &dyn Fn(Download)) {
+        if let DownloadOutcome::Saved(path) = &outcome {
+            self.fetched.end(Some(path.clone()));
+        }
         if let Some(tab) = self.holder {
             emit(Download {
                 tab,
-                name: self.name.clone(),
+                name: self.fetched.name.clone(),
                 others,
                 outcome,
             });
@@ -97,11 +107,12 @@ impl DownloadTracker {
             self.usage.check_room(self.folder.path())
         });
         let asked = burst.was_asked(tab.as_deref(), &frame_id);
+        let fetched = Arc::new(Fetched::new(url, name));
         let transfer = Transfer {
             root: root.clone(),
             holder,
             origin: tab.clone(),
-            name,
+            fetched: fetched.clone(),
             asked,
             size: 0,
         };
@@ -116,6 +127,7 @@ impl DownloadTracker {
             }
         }
         if let Some(tab) = tab {
+            tab.effects().note_fetched(fetched);
             tab.effects().download_began(guid, admitted.is_ok());
         }
     }
@@ -149,7 +161,7 @@ impl DownloadTracker {
             (Ok(()), "inProgress") => return,
             (Ok(()), "completed") => self
                 .folder
-                .keep(guid, &transfer.name)
+                .keep(guid, &transfer.fetched.name)
                 .map_or(DownloadOutcome::Failed, DownloadOutcome::Saved),
             (Ok(()), _) => DownloadOutcome::Failed,
         };
@@ -264,7 +276,7 @@ impl DownloadTracker {
         if let Some(tab) = self
             .running
             .remove(guid)
-            .and_then(|transfer| transfer.origin)
+            .and_then(|mut transfer| transfer.origin.take())
         {
             tab.effects().download_ended(guid);
         }

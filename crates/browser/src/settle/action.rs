@@ -1,6 +1,7 @@
 //! One action on a tab, from before its input until its effects have been seen. Dropping it ends
 //! the action, however the call ended.
 
+use crate::downloads::fetched::Fetched;
 use crate::error::Result;
 use crate::network::Network;
 use crate::network::exchange::Exchange;
@@ -136,6 +137,7 @@ pub struct Action {
     /// As the documents last answered.
     schedule: Schedule,
     download_noted: bool,
+    first_document: Option<marlin_snapshot::DocumentId>,
     /// A document has changed since it was last captured, or could not tell.
     pub page_changed: bool,
     /// A document has called `print`, which did nothing.
@@ -202,6 +204,17 @@ impl Action {
         self.tab.prompts.noted_since(self.began)
     }
 
+    /// The last download that the action began.
+    pub fn fetched(&self) -> Option<Arc<Fetched>> {
+        self.tab.effects.fetched_since(self.began)
+    }
+
+    /// Whether the tab still has the document that it had before.
+    pub fn kept_document(&self) -> bool {
+        self.first_document
+            .is_none_or(|document| self.tab.frames.has_document(document))
+    }
+
     pub fn opened_file_chooser(&self) -> bool {
         self.tab.effects.has_file_chooser()
     }
@@ -236,6 +249,7 @@ impl Action {
     fn new(tab: Arc<Services>, began: Instant) -> Self {
         tab.activity.set_phase(Phase::Following);
         Self {
+            first_document: tab.frames.documents().first().map(|top| top.id),
             tab,
             began,
             limit: None,

@@ -2,6 +2,7 @@
 //! file choosers. Each is kept with its time, so that an action counts only what came after it
 //! began.
 
+use crate::downloads::fetched::Fetched;
 use crate::settle::activity::Phase;
 use crate::settle::schedule::SETTLE_LIMIT;
 use crate::settle::sockets::Sockets;
@@ -10,6 +11,7 @@ use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
 use marlin_cdp::events::{Event, FileChooserOpened};
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -25,6 +27,7 @@ struct State {
 
     last_popup: Option<(TabId, Instant)>,
     last_download: Option<Instant>,
+    last_fetched: Option<Arc<Fetched>>,
     last_socket_message: Option<Instant>,
     last_copy: Option<Instant>,
     /// When each began, by its id.
@@ -140,6 +143,16 @@ impl Effects {
                 state.running_downloads.insert(guid, Instant::now());
             }
         });
+    }
+
+    pub(crate) fn note_fetched(&self, fetched: Arc<Fetched>) {
+        self.state
+            .update(|state| state.last_fetched = Some(fetched));
+    }
+
+    pub(super) fn fetched_since(&self, since: Instant) -> Option<Arc<Fetched>> {
+        let last = self.state.read(|state| state.last_fetched.clone());
+        last.filter(|fetched| fetched.began >= since)
     }
 
     pub(crate) fn download_ended(&self, guid: &str) {

@@ -1,5 +1,6 @@
 //! The last outline of each tab, and the page as each agent last saw it there.
 
+use crate::pdf::OpenPdf;
 use marlin_browser::TabId;
 use marlin_snapshot::Page;
 use parking_lot::Mutex;
@@ -20,6 +21,7 @@ pub(crate) struct View {
 #[derive(Default)]
 struct TabPages {
     latest: Option<Arc<Page>>,
+    pdf: Option<Arc<OpenPdf>>,
     /// The newest comes last.
     views: VecDeque<(String, Arc<View>)>,
 }
@@ -48,6 +50,16 @@ impl Pages {
     pub fn set_latest(&self, tab: TabId, page: Option<Arc<Page>>) {
         if let Some(pages) = self.0.lock().get_mut(&tab) {
             pages.latest = page;
+        }
+    }
+
+    pub fn pdf(&self, tab: TabId) -> Option<Arc<OpenPdf>> {
+        self.0.lock().get(&tab)?.pdf.clone()
+    }
+
+    pub fn set_pdf(&self, tab: TabId, pdf: Option<Arc<OpenPdf>>) {
+        if let Some(pages) = self.0.lock().get_mut(&tab) {
+            pages.pdf = pdf;
         }
     }
 

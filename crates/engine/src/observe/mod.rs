@@ -4,11 +4,15 @@
 mod downloads;
 mod events;
 mod observer;
+mod pdf;
+mod portion;
 mod presenter;
 mod prompts;
 mod tabs;
 
 pub use observer::{Observer, Targets};
+pub(crate) use pdf::PdfView;
+pub(crate) use portion::portion;
 pub(crate) use presenter::Presenter;
 pub use presenter::Show;
 pub(crate) use prompts::describe_request;

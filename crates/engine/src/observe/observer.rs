@@ -3,6 +3,7 @@
 
 use super::events::Wording;
 use crate::desk::blocking;
+use crate::pdf::OpenPdf;
 use crate::reply::{Draft, EventKind, Ref, Result};
 use crate::services::Services;
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
@@ -143,6 +144,19 @@ impl Observer {
             (scene.markdown(root.as_ref()), scene.title().to_owned())
         })
         .await
+    }
+
+    /// The PDF that the tab's last action downloaded.
+    pub(crate) fn open_pdf(&self, tab: &Tab) -> Option<Arc<OpenPdf>> {
+        self.services
+            .pages
+            .pdf(tab.id)
+            .filter(|pdf| pdf.is_current(tab))
+    }
+
+    /// The PDF that the tab was sent to, and that stands in place of its page.
+    pub(crate) fn pdf_in_front(&self, tab: &Tab) -> Option<Arc<OpenPdf>> {
+        self.open_pdf(tab).filter(|pdf| pdf.replaces_page)
     }
 
     /// For a page that cannot be looked at now, as behind a dialog.

@@ -1,8 +1,10 @@
 //! Waits for a page to settle after an action, and words what is new to the agent.
 
 use super::observer::Observer;
+use super::pdf::PdfView;
 use crate::agents::View;
-use crate::reply::{Draft, PartKind, Result};
+use crate::pdf::OpenPdf;
+use crate::reply::{Draft, Failure, PartKind, Result};
 use crate::services::Services;
 use marlin_browser::{Action, Browser, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
@@ -95,6 +97,21 @@ impl Presenter<'_> {
             );
         }
 
+        match self.follow_pdf(show, action.as_deref()).await {
+            Some(pdf) if pdf.replaces_page => return self.print_pdf(&pdf).await,
+            Some(pdf) => {
+                let name = self.observer.quote(self.tab, &pdf.fetched.name, 100);
+                let note =
+                    format!("read_text reads the PDF {name} until you act or take a snapshot");
+                notes.push((PartKind::LooseEnd, note));
+            }
+            None if show == Show::Page && action.as_deref().is_some_and(is_only_download) => {
+                let note = "the address is a download, so this is still the page from before";
+                notes.push((PartKind::LooseEnd, note.into()));
+            }
+            None => {}
+        }
+
         // A popup's page is still to come, and has the larger share of the reply.
         let has_popup = action.is_some_and(|action| action.popup().is_some());
         if !has_popup {
@@ -120,6 +137,40 @@ impl Presenter<'_> {
         for (kind, note) in notes {
             self.reply.add_line(kind, format!("... {note}"));
         }
+        Ok(())
+    }
+
+    /// Opens the PDF that an action has downloaded, and closes the one before. Gives the PDF that
+    /// this reply must tell of.
+    async fn follow_pdf(&self, show: Show, action: Option<&Action>) -> Option<Arc<OpenPdf>> {
+        let pdf = match action {
+            None if show == Show::Page => self.observer.pdf_in_front(self.tab),
+            None => return None,
+            // What an extension saves, such as a wallet's backup, is not for tools.
+            Some(action) => match action.fetched().filter(|_| self.tab.extension().is_none()) {
+                Some(fetched) => {
+                    let replaces_page = show == Show::Page && action.kept_document();
+                    OpenPdf::of(fetched, self.tab, replaces_page)
+                        .await
+                        .map(Arc::new)
+                }
+                None => None,
+            },
+        };
+        self.services.pages.set_pdf(self.tab.id, pdf.clone());
+        pdf
+    }
+
+    /// The file is there even if it cannot be read, so that is no failure of the call.
+    async fn print_pdf(self, pdf: &OpenPdf) -> Result<()> {
+        let view = PdfView::of(pdf, self.observer, self.tab).await;
+        self.observer.collect_events(self.reply).await;
+        let text = match view {
+            Ok(view) => view.print(0, self.reply.room())?,
+            Err(Failure::Other { message, .. }) => format!("{}: {message}", self.tab.id),
+            Err(failure) => return Err(failure),
+        };
+        self.reply.add_line(PartKind::Page, text);
         Ok(())
     }
 
@@ -407,4 +458,8 @@ fn says_to_wait(line: &Line) -> bool {
     let trails_off = (text.ends_with('…') || text.ends_with("...")) && text.split(' ').count() <= 3;
     line.meaning.role == "progressbar"
         || trails_off && (line.kind != Kind::Control || line.is("disabled"))
+}
+
+fn is_only_download(action: &Action) -> bool {
+    action.fetched().is_some() && action.kept_document()
 }

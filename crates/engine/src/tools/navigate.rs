@@ -128,6 +128,7 @@ impl InputTool for History {
                 }
                 return Ok(Show::Page);
             }
+            Move::Back if cx.observer.pdf_in_front(tab).is_some() => return Ok(Show::Page),
             Move::Back => (-1, "back"),
             Move::Forward => (1, "forward"),
         };

@@ -38,6 +38,10 @@ impl ReadTool for Screenshot {
         (desk, extensions): Self::Uses,
     ) -> Result<Show> {
         let tab = cx.tab;
+        if cx.observer.pdf_in_front(tab).is_some() {
+            cx.reply
+                .say("... a PDF is not drawn, so this shows the page from before it");
+        }
         let subject = self
             .r#ref
             .map(|reference| (reference, cx.targets.line(reference)));

@@ -1,7 +1,8 @@
 //! Reading a page.
 
 use super::prelude::*;
-use marlin_snapshot::text::{block, clean, count, counted, cut, length, page_lines};
+use crate::observe::{PdfView, portion};
+use marlin_snapshot::text::{block, clean, counted};
 
 /// Return the page's controls and text. With a ref, only that part.
 #[derive(Deserialize, JsonSchema)]
@@ -64,6 +65,12 @@ impl Tool for Find {
 impl ReadTool for Find {
     async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
         let tab = cx.tab;
+        if let Some(pdf) = cx.observer.pdf_in_front(tab) {
+            let view = PdfView::of(&pdf, cx.observer, tab).await?;
+            cx.observer.collect_events(cx.reply).await;
+            cx.reply.say(view.find(&self.text.0, cx.reply.room()));
+            return Ok(Show::Nothing);
+        }
         let page = cx.observer.look(tab).await?;
         cx.observer.collect_events(cx.reply).await;
         let (matches, printed) = cx.observer.with_refs(tab, |refs| {
@@ -127,6 +134,12 @@ impl ReadTool for ReadText {
     async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
         let root = self.r#ref.map(|reference| cx.targets.line(reference));
         let tab = cx.tab;
+        if let Some(pdf) = cx.observer.open_pdf(tab).filter(|_| root.is_none()) {
+            let view = PdfView::of(&pdf, cx.observer, tab).await?;
+            cx.observer.collect_events(cx.reply).await;
+            cx.reply.say(view.print(self.offset, cx.reply.room())?);
+            return Ok(Show::Nothing);
+        }
         let (markdown, title) = cx.observer.markdown(tab, root).await?;
         let markdown = match (markdown, self.r#ref) {
             (None, Some(reference)) => {
@@ -140,30 +153,10 @@ impl ReadTool for ReadText {
         let markdown = block(&marlin_vault::tokens::hide_in_links(
             &cx.observer.scrubber(cx.tab).scrub(&markdown),
         ));
-        let whole = length(&markdown);
-        let rest = &markdown[cut(&markdown, self.offset).len()..];
-        if rest.is_empty() && self.offset > 0 {
-            return Err(Failure::argument(format!(
-                "offset is past the end of the text, which has {}",
-                counted(whole, "character")
-            )));
-        }
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(cx.observer.header(tab, &title));
-        let (marked, taken) = page_lines(rest, cx.reply.room().saturating_sub(100).max(100));
-        cx.reply.say(if whole == 0 {
-            "... there is no text"
-        } else {
-            marked.trim_end()
-        });
-        let left = length(&rest[taken..]);
-        if left > 0 {
-            cx.reply.say(format!(
-                "... {} more characters: read_text with offset {}",
-                count(left),
-                whole - left
-            ));
-        }
+        cx.reply
+            .say(portion(&markdown, self.offset, cx.reply.room())?);
         Ok(Show::Nothing)
     }
 }

@@ -6,6 +6,7 @@ mod demo;
 pub mod desk;
 pub mod extension;
 pub mod owner;
+mod pdf;
 mod reference;
 mod secret;
 pub mod site;
@@ -63,6 +64,7 @@ pub async fn run(cli: Cli) -> Outcome {
                 .with_data(json!({ "version": VERSION })))
         }
         Command::Daemon => daemon::run(desk).await,
+        Command::PdfText => std::process::exit(pdf::print_text().is_err().into()),
     }
 }
 
