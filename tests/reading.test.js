@@ -106,6 +106,15 @@ test("an editor's text keeps its lines, whether it is short or long", async () =
   assert.equal(await markdown(), CODE);
 });
 
+test("lines that script stacks by position are read from top to bottom", async () => {
+  const line = (top, text) => `<div style="position:absolute;top:${top}px;height:20px">${text}</div>`;
+  const page = await open(`<button onclick="box.firstChild.style.top = '60px'">Move</button>
+    <div id=box style="position:relative;height:80px">${line(0, "a")} ${line(40, "c")} ${line(20, "b")}</div>${FILLER}`);
+  assert.deepEqual(body(page).slice(1, 4), ["a", "b", "c"]);
+  await agent.click("Move");
+  has(await markdown(), "b\nc\na\n");
+});
+
 test("JSON and plain text read as they are", async () => {
   const json = JSON.stringify({ path: "C:\\a|b", list: [1, { deep: "*x*" }] }, null, 2);
   for (const [type, text] of [
@@ -185,7 +194,7 @@ const UNDER = "position:absolute;left:0;width:300px;height:30px;z-index:-1";
 
 test("text that has the colour of its background is in no reading of the page", async () => {
   const page = await open(`<p>shown <span style="${WHITE}">unseen</span><p style="color:transparent">unseen
-    <p style="color:#fdfdfd">unseen<div style="background:#123"><p style="color:#123"><b>unseen</b></div>
+    <p style="opacity:.01"><b>unseen</b><p style="color:#fdfdfd">unseen<div style="background:#123"><p style="color:#123"><b>unseen</b></div>
     <p style="color:oklch(.5 .1 20);background:oklch(.5 .1 20)">unseen<p style="-webkit-text-fill-color:#fff">unseen
     <h2>Title <span style="${WHITE}">unseen</span></h2><a href=/x style="${WHITE}">Trap</a>
     <button style="color:transparent">Saving</button>`);

@@ -8,6 +8,7 @@ pub(crate) mod frames;
 mod hint;
 pub(crate) mod marks;
 mod name;
+mod order;
 pub(crate) mod purpose;
 pub(crate) mod role;
 mod shown;

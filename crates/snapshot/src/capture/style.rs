@@ -62,6 +62,8 @@ pub(crate) struct Style {
     pub is_list_item: bool,
     pub invisible: bool,
     pub transparent: bool,
+    /// So nearly transparent that its text cannot be read. Its controls still take input.
+    pub is_faded: bool,
     pub cursor: Cursor,
     pub position: Position,
     pub overflow_x: Overflow,
@@ -116,6 +118,7 @@ impl Style {
             is_list_item: display.ends_with("list-item"),
             invisible: matches!(visibility, "hidden" | "collapse"),
             transparent: opacity == "0",
+            is_faded: opacity.parse().is_ok_and(|opacity: f32| opacity <= 0.02),
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
                 "grab" | "move" => Cursor::Grab,

@@ -5,6 +5,7 @@ use crate::capture::facts::FrameFacts;
 use crate::capture::listeners::Listeners;
 use crate::capture::rows::{Capture, Document, Row};
 use crate::capture::style::{Display, Style};
+use crate::document::order::reading_order;
 use crate::geometry::Rect;
 use crate::node::NodeKey;
 use std::collections::HashMap;
@@ -438,8 +439,10 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
         nodes[element].end = nodes.len();
     };
     let mut next = 0;
-    while let Some(from) = document.rows.get(next) {
-        let mut node = read_node(capture, next, from);
+    let order = reading_order(document, &capture.strings);
+    while let Some(&row) = order.get(next) {
+        let from = &document.rows[row];
+        let mut node = read_node(capture, row, from);
         let parent_row = from.parent as usize;
         next += if node.tag.starts_with("::") {
             from.size as usize

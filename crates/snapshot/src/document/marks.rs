@@ -97,7 +97,11 @@ pub(crate) fn compute(dom: &Dom, roles: &[Role]) -> Vec<Marks> {
         let mut own = marks[node.parent] | Marks::STRUCK.when(style.is_struck);
         if node.is_text() {
             let stress = Marks::BOLD.when(style.is_bold) | Marks::ITALIC.when(style.is_italic);
-            own = own | stress.when(index >= unstressed_until) | shift(last_text, node);
+            // The halves of a fraction are small and shifted too.
+            let in_fraction = dom.nodes[dom.nodes[node.parent].parent].tag == "mfrac";
+            own = own
+                | stress.when(index >= unstressed_until)
+                | shift(last_text, node).when(!in_fraction);
             if node.laid_out && !style.transparent {
                 last_text = node;
             }

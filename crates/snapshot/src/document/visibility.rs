@@ -44,6 +44,7 @@ struct Inherited {
     in_flow: Clip,
     absolute: Clip,
     transparent: bool,
+    is_faded: bool,
 }
 
 /// Clips pass down the tree, and then what can be seen passes up.
@@ -58,7 +59,8 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         Inherited {
             in_flow: root,
             absolute: root,
-            transparent: false
+            transparent: false,
+            is_faded: false,
         };
         dom.nodes.len()
     ];
@@ -77,9 +79,10 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         let in_reach = rendered
             && !from.transparent
             && node.bounds.intersection(clip.reachable).is_noticeable();
+        let is_faint = node.is_text() && (from.is_faded || dom.is_faint(index));
         visibility[index] = Visibility {
             rendered,
-            visible: in_reach && !node.style.transparent && !dom.is_faint(index),
+            visible: in_reach && !node.style.transparent && !is_faint,
             is_only_transparent: in_reach && node.style.transparent,
             on_screen: !node.bounds.intersection(clip.screen).is_empty(),
             area: node.bounds,
@@ -98,6 +101,7 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
                 inner
             },
             transparent: from.transparent || node.style.transparent,
+            is_faded: from.is_faded || node.style.is_faded,
         };
     }
     for (index, node) in dom.nodes.iter().enumerate().skip(1).rev() {
