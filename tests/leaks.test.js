@@ -142,7 +142,18 @@ const ATTEMPTS = {
       d.textContent = v; b.onmousedown = () => false; b.onclick = () => document.execCommand("insertText", false, "*")`);
     await agent.click('"Editor"');
     await agent.fails("refused", "press", { key: "x" });
+    await agent.fails("refused", "type", { text: "x" });
+    await agent.fails("refused", "drag", {
+      path: [
+        [10, 70],
+        [40, 70],
+      ],
+    });
     has(await agent.click('"Star"'), "[hidden]*");
+  },
+  async "an editor that answers a text with it, by the difference"({ agent, echoes }) {
+    await echoes(`out.outerHTML = '<textarea aria-label=Editor id=d></textarea>'; d.oninput = () => { d.value = v }`);
+    has(await agent.fails("not_accepted", "type", { ref: agent.ref('"Editor"'), text: "Z" }), 'holds "[hidden]"');
   },
   async "a download that holds it, given to another site"({ agent, echoes, open }) {
     const saved = await echoes(

@@ -300,6 +300,13 @@ test("a read-only account is not acted on through a frame or a password form", a
   await member.do("navigate", { url: site.page(`<iframe src="${home}"></iframe>`) });
   await decline("click", { x: 25, y: 20 });
   await decline("press", { key: "Enter" });
+  await decline("type", { text: "x" });
+  await decline("drag", {
+    path: [
+      [25, 20],
+      [26, 20],
+    ],
+  });
 
   const bare = site.page(
     `<form>${USER}${PASS.replace("Password", "Old")}<button>Change address</button></form>`,

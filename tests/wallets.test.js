@@ -134,6 +134,17 @@ function testCommonGround(it) {
       ["click", { ref: yes, double: true }],
       ["press", { key: "Shift+Enter" }],
       ["drag", { from: yes, dx: 1 }],
+      [
+        "drag",
+        {
+          path: [
+            [30, 100],
+            [31, 100],
+          ],
+        },
+      ],
+      ["click", { ref: yes, holdMs: 1 }],
+      ["type", { text: " " }],
       ["drag", { from: no, to: yes }],
       ["type", { ref: yes, text: " ", submit: true }],
       ["fill_form", { fields: [{ ref: yes, value: "x" }] }],

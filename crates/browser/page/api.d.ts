@@ -53,12 +53,21 @@ type Spot = { point: Point; openedUnderPointer: boolean };
 type Motion = { across: boolean; sign: number; amount: number | null };
 type Scrolled = { from: number; at: number; most: number };
 
+type Dragged = { moved: number[]; grew: number[]; newShapes: number; unseen: "canvas" | "frame" | null };
+
 type Field = {
-  kind: "line" | "lines" | "editor" | "relay" | "picked" | "slider";
+  kind: "line" | "lines" | "editor" | "relay" | "terminal" | "picked" | "range" | "slider" | "stepper";
   isPassword: boolean;
+  isCode: boolean;
+  commitsOnLeaving: boolean;
+  hasFocus: boolean;
   room: number;
+  least: number | null;
+  most: number | null;
   content: string;
+  selected: string;
 };
+type Surface = { kind: "cell" | "drawn" | "other"; hasKeys: boolean; hasBox: boolean };
 type Choice = { label: string; value: string; selected: boolean; disabled: boolean };
 type Choices = { multiple: boolean; options: Choice[] };
 type Copied = { text: string; html: string };
@@ -116,6 +125,9 @@ interface PageApi {
   aim(args: { target: Node; scroll: "start" | "center" | "end" | null; press: boolean }): Promise<OrObstacle<Spot>>;
   aimThrough(args: { owner: Element; point: Point; press: boolean }): Obstacle | null;
   pressMissed(): boolean;
+  pressWasStopped(): boolean;
+  watchDrag(args: { node: Node | null; point: Point }): void;
+  dragResult(): Dragged | null;
   acceptsDrop(): boolean;
   scrollPane(args: { node: Node | null; motion: Motion }): Promise<Scrolled | null>;
   bringIntoView(args: { node: Node }): Promise<void>;
@@ -126,7 +138,14 @@ interface PageApi {
   fieldIsSlow(): Promise<boolean>;
   readBack(): Promise<string | null>;
   setPicked(args: { text: string }): string | null;
-  offerAsPaste(args: { text: string }): Promise<boolean>;
+  commitField(): Promise<void>;
+  enteredField(): Element;
+  offerAsPaste(args: { content: Copied }): Promise<boolean>;
+  readSelection(): Promise<string | null>;
+  wrongFormats(args: { html: string; isWhole: boolean }): string[];
+  enterSurface(args: { node: Node | null }): Surface | null;
+  fieldOpens(args: { frames: number }): Promise<boolean>;
+  cellText(): Promise<string | null>;
   paste(args: { content: Copied }): void;
   clearField(args: { field: HTMLInputElement }): void;
   focusedElement(): Element | null;

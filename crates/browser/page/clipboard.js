@@ -6,6 +6,8 @@ import { focused, stop } from "./tree.js";
 
 /** @type {KeyboardEvent | null} */
 let lastKey = null;
+/** Marlin is reading an editor, and what that copies goes nowhere. */
+let isCopyingAside = false;
 
 function selectedContent() {
   const field = focused();
@@ -41,8 +43,18 @@ function divertCopy(event) {
   if (isLeftToBrowser && copied.text && event.type === "cut") document.execCommand("delete");
 }
 
+/** The text that an editor would copy, or null if it leaves that to the browser. No clipboard changes. @param {Element} editor */
+export function copyAside(editor) {
+  const data = new DataTransfer();
+  isCopyingAside = true;
+  offerClipboard("copy", editor, data);
+  isCopyingAside = false;
+  return data.types.includes("text/plain") ? data.getData("text/plain") : null;
+}
+
 /** The page's world asks here before `navigator.clipboard` writes. @param {Event} event */
 function divertWrite(event) {
+  if (isCopyingAside) return event.preventDefault();
   if (didPersonActLast()) return;
   event.preventDefault();
   const { detail } = /** @type {CustomEvent} */ (event);
@@ -75,9 +87,9 @@ export function paste({ text, html }) {
 }
 
 /** Keeps only the formatting, since pasted markup must not bring one site's script to another. @param {string} html */
-function withoutScript(html) {
+export function withoutScript(html) {
   const { body } = new DOMParser().parseFromString(html, "text/html");
-  const kept = `a,b,strong,i,em,u,s,sub,sup,mark,code,pre,p,div,span,font,br,hr,img,h1,h2,h3,h4,h5,h6,ul,ol,li,dl,dt,dd,
+  const kept = `a,b,strong,i,em,u,s,del,sub,sup,mark,code,pre,p,div,span,font,br,hr,img,h1,h2,h3,h4,h5,h6,ul,ol,li,dl,dt,dd,
     blockquote,table,tbody,thead,tr,td,th`;
   const isKept = (/** @type {Attr} */ { name, value }) =>
     /^(style|alt|title|color|width|height|colspan|rowspan|start|dir)$/.test(name) ||

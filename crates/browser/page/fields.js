@@ -1,13 +1,14 @@
 // Prepares fields for keys, sets the ones that take no keys, and reads them back.
 
+import { formatsUnlike, linesOf, pasteInto, selectionOf } from "./editors.js";
 import { isPassword } from "./passwords.js";
-import { boxesOf, coverAt, describeCover, isDisabled, isRelay, spotsIn } from "./pointer.js";
+import { boxesOf, coverAt, describeCover, isDisabled, isRelay, spotsIn, surfacesOf } from "./pointer.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { touch } from "./roots.js";
 import { CONTROLS, elementOf, FIELDS, focused, lineage, rootOf } from "./tree.js";
-import { drain } from "./waiting.js";
 
-const PICKED_TYPES = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+const PICKED_TYPES = ["date", "time", "datetime-local", "month", "week", "color"];
+const GAUGES = "[role=slider],[role=spinbutton]";
 
 /** The fields that took the typing, in order. A code's boxes pass the focus along. @type {Set<HTMLElement>} */
 const typedInto = new Set();
@@ -18,21 +19,53 @@ function noteTyping(event) {
   if (event.isTrusted && field instanceof HTMLInputElement) typedInto.add(field);
 }
 
-/** The field that a node is, lies in, or wraps. @param {Node} node @returns {HTMLElement | null} */
-function fieldOf(node) {
-  const element = elementOf(node);
-  const inner = [...(element.shadowRoot ?? element).querySelectorAll(FIELDS)].filter((field) =>
-    field.checkVisibility(),
+/** @param {Element | null} element */
+function takesText(element) {
+  return element instanceof HTMLElement && (element.matches(FIELDS) || element.isContentEditable || isRelay(element));
+}
+
+/** Whether it is a field that a person sees, as opposed to one that only catches keys. @param {Element | null} element */
+export function isShownField(element) {
+  if (!element || !takesText(element) || isRelay(element)) return false;
+  const { right, bottom, width, height } = element.getBoundingClientRect();
+  return element.checkVisibility({ opacityProperty: true }) && Math.min(right, bottom, width, height) > 2;
+}
+
+/** The one field of which this is the label. @param {Element} label */
+function labelledBy(label) {
+  if (!(label instanceof HTMLLabelElement)) return null;
+  const named = [...rootOf(label).querySelectorAll(`${FIELDS},${GAUGES}`)].filter((field) =>
+    field.ariaLabelledByElements?.includes(label),
   );
+  return label.control ?? (named.length === 1 ? named[0] : null);
+}
+
+/** The field that a node is, lies in, wraps, or is the label of. @param {Node} node @returns {HTMLElement | null} */
+function fieldOf(node) {
+  const element = labelledBy(elementOf(node)) ?? elementOf(node);
+  const own = /** @type {HTMLElement | null} */ (element.closest(FIELDS));
+  if (own || takesText(element)) return own ?? /** @type {HTMLElement} */ (element);
+  const inside = (element.shadowRoot ?? element).querySelectorAll(`${FIELDS},${GAUGES},[role=textbox]`);
+  const shown = /** @type {HTMLElement[]} */ ([...inside]).filter((field) => field.checkVisibility());
+  const only = (/** @type {(field: HTMLElement) => boolean} */ test) => {
+    const found = shown.filter(test);
+    return found.length === 1 ? found[0] : null;
+  };
+  // A stepper may be a frame around a text field, and an editor may keep a spare field beside its own.
   return (
-    element.closest(`${FIELDS},[role=slider]`) ?? /** @type {HTMLElement} */ (inner.length === 1 ? inner[0] : null)
+    element.closest("[role=slider]") ??
+    only(takesText) ??
+    only((field) => takesText(field) && field.ariaHidden !== "true") ??
+    element.closest(GAUGES) ??
+    only((field) => field.matches(GAUGES))
   );
 }
 
 /** @param {HTMLElement} field */
 function contentOf(field) {
-  if (field.isContentEditable) return field.innerText;
-  return /** @type {HTMLInputElement} */ (field).value ?? field.ariaValueNow ?? "";
+  if (field.matches(GAUGES) && !field.matches("input")) return field.ariaValueNow ?? "";
+  if (field.isContentEditable) return linesOf(field);
+  return /** @type {HTMLInputElement} */ (field).value ?? "";
 }
 
 /**
@@ -55,26 +88,67 @@ export async function enterField(node) {
   // A floating label or a placeholder may lie over a field, but a layer over the middle of the page may not.
   const isWalledOff = hit && lineage(hit).some((step) => isWall(step) && !lineage(field).includes(step));
   if (cover?.kind === "covered" && (cover.role === "dialog" || isWalledOff)) return { Err: cover };
+  const hadFocus = focused(rootOf(field)) === field;
   field.focus();
   await awaitBriefTimers();
   // Some fields hand the focus to a twin that they create for it.
-  const taker = /** @type {HTMLInputElement} */ (focused(rootOf(field)));
-  if (taker !== field && (!taker?.matches(FIELDS) || field.checkVisibility()))
+  const active = /** @type {HTMLInputElement} */ (focused(rootOf(field)));
+  const isHandedOn = active !== field && takesText(active) && !field.checkVisibility();
+  // A slider that takes no keys is moved with the pointer.
+  if (active !== field && !isHandedOn && !field.matches("[role=slider]"))
     return { Err: cover ?? { kind: "unfocusable" } };
+  const taker = isHandedOn ? active : field;
   typedInto.clear();
   typedInto.add(taker);
   rootOf(taker).addEventListener("input", noteTyping, true);
-  const room = taker.maxLength ?? -1;
-  return { Ok: { kind: kindOf(taker), isPassword: isPassword(taker), room, content: contentOf(taker) } };
+  return { Ok: describe(taker, hadFocus, taker === active) };
+}
+
+/** @param {HTMLInputElement} field @param {boolean} hadFocus @param {boolean} hasFocus @returns {Field} */
+function describe(field, hadFocus, hasFocus) {
+  const kind = kindOf(field);
+  const limit = (/** @type {string | null | undefined} */ text) => (text ? Number(text) : null);
+  const isNumber =
+    field.matches("[type=number],[role=spinbutton]") ||
+    (/^(numeric|decimal)$/.test(field.inputMode) && field.ariaRoleDescription !== null);
+  return {
+    kind,
+    isPassword: isPassword(field),
+    isCode: kind === "relay" || (kind === "editor" && /mono/i.test(getComputedStyle(field).fontFamily)),
+    commitsOnLeaving: !hadFocus && (kind === "picked" || (kind === "line" && isNumber)),
+    hasFocus,
+    room: field.maxLength ?? -1,
+    least: limit(field.min || field.ariaValueMin),
+    most: limit(field.max || field.ariaValueMax),
+    content: contentOf(field),
+    selected: isPassword(field)
+      ? field.value.slice(field.selectionStart ?? 0, field.selectionEnd ?? 0)
+      : `${getSelection()}`,
+  };
 }
 
 /** @param {HTMLInputElement} field @returns {Field["kind"]} */
 function kindOf(field) {
-  if (field.isContentEditable) return "editor";
-  if (isRelay(field)) return "relay";
-  if (PICKED_TYPES.includes(field.type)) return "picked";
-  if (field.localName === "input") return "line";
-  return field.localName === "textarea" ? "lines" : "slider";
+  if (field.localName === "input") {
+    if (field.type === "range") return "range";
+    return PICKED_TYPES.includes(field.type) ? "picked" : "line";
+  }
+  if (field.matches(GAUGES)) return field.role === "slider" ? "slider" : "stepper";
+  if (isRelay(field)) return isTerminal(field) ? "terminal" : "relay";
+  return field.isContentEditable ? "editor" : "lines";
+}
+
+/** A relay with no document behind it says that it takes no lines, or belongs to a screen that is drawn. @param {Element} relay */
+function isTerminal(relay) {
+  if (relay.ariaMultiLine !== null) return relay.ariaMultiLine === "false";
+  const [surface] = surfacesOf(relay);
+  const area = (/** @type {Element} */ element) => element.clientWidth * element.clientHeight;
+  return (
+    !!surface &&
+    [surface, ...surface.querySelectorAll("canvas")].some(
+      (part) => part.matches("canvas") && area(part) > area(surface) / 2,
+    )
+  );
 }
 
 /** @param {Element} element */
@@ -101,15 +175,24 @@ export function announceChange(field) {
   field.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** Sets a date, colour or range. If the text is not in the field's format, returns its type. @param {string} text */
+/** Sets a date, a colour, or the rough place of a range. If the text is not in the field's format, returns its type. @param {string} text */
 export function setPicked(text) {
   const [field] = /** @type {Set<HTMLInputElement>} */ (typedInto);
   const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
-  const fits = { color: /^#[0-9a-f]{6}$/i.test(text), range: text !== "" && Number.isFinite(Number(text)) }[field.type];
-  if (!(fits ?? (trial.value !== "" || text === ""))) return field.type;
+  const isKept = field.type === "color" ? /^#[0-9a-f]{6}$/i.test(text) : trial.value !== "" || text === "";
+  if (!isKept) return field.type;
   field.value = text;
   announceChange(field);
   return null;
+}
+
+/** Many fields hand their value to the application, and correct it, only when they lose the focus. */
+export async function commitField() {
+  const [field] = typedInto;
+  if (focused(rootOf(field)) !== field) return;
+  field.blur();
+  await awaitBriefTimers();
+  if (focused() === document.body) field.focus();
 }
 
 /** Whether a file field takes several files, or null for any other element. @param {Node} node */
@@ -125,22 +208,31 @@ export function mayOpenField(node) {
   return isField || (looksEditable && !element.closest(CONTROLS));
 }
 
-/**
- * Editors that keep their own document take several lines faithfully only as a paste. The real clipboard is left alone,
- * since the owner and all agents share it. Returns whether the editor took the text.
- * @param {string} text
- */
-export function offerAsPaste(text) {
+/** @param {Copied} content */
+export function offerAsPaste(content) {
   const [field] = typedInto;
-  const clipboardData = new DataTransfer();
-  clipboardData.setData("text/plain", text);
-  const before = contentOf(field);
-  const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  return !field.dispatchEvent(paste) && drain().then(() => contentOf(field) !== before);
+  return pasteInto(field, content);
+}
+
+export function readSelection() {
+  const [field] = typedInto;
+  return selectionOf(field);
+}
+
+/** @param {string} html @param {boolean} isWhole */
+export function wrongFormats(html, isWhole) {
+  const [field] = typedInto;
+  return formatsUnlike(field, html, isWhole);
+}
+
+/** The slider that was entered. */
+export function enteredField() {
+  const [field] = typedInto;
+  return field;
 }
 
 /** The element that keys go to, if it is in this document and not in a frame inside it. */
 export function focusedElement() {
   const element = focused();
-  return document.hasFocus() && !element?.matches("body,iframe") ? element : null;
+  return document.hasFocus() && (takesText(element) || !element?.matches("body,iframe")) ? element : null;
 }

@@ -5,22 +5,27 @@ import { animationsEnd } from "./animations.js";
 import { nextChange, nextMutation } from "./changes.js";
 import { paste } from "./clipboard.js";
 import { countMatches } from "./count.js";
+import { dragResult, watchDrag } from "./drags.js";
 import {
+  commitField,
+  enteredField,
   enterField,
   fieldIsSlow,
   focusedElement,
   mayOpenField,
   offerAsPaste,
   readBack,
+  readSelection,
   setPicked,
   takesFiles,
+  wrongFormats,
 } from "./fields.js";
 import { chooseInOpenedList, chooseOptions, listOptions, takeOpenedList } from "./lists.js";
 import { mayShowText } from "./looks.js";
 import { dropMirror, makeMirror, prepareMirror } from "./mirror.js";
 import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./passwords.js";
 import { patchSince } from "./patch.js";
-import { acceptsDrop, aim, aimThrough, pressMissed, viewport } from "./pointer.js";
+import { acceptsDrop, aim, aimThrough, pressMissed, pressWasStopped, viewport } from "./pointer.js";
 import { takePrintout, watchPrinting } from "./print.js";
 import { explainsProbe } from "./probe.js";
 import { answerPrompt, blockProgramFrames } from "./prompts.js";
@@ -29,6 +34,7 @@ import { revealedNodes } from "./reading.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
 import { clearField, describeForm, fillCode, fillPassword, focusedText, moveCaretToEnd, popupText } from "./secrets.js";
 import { comparableItems, noteArrival, readableText, storageChecked } from "./storage.js";
+import { cellText, enterSurface, fieldOpens } from "./surfaces.js";
 import { nextFrames, untilParsed } from "./waiting.js";
 import { armGate, pressNextStep, shownBy, surveyWallet, untilQuiet } from "./wallet.js";
 import { beforeCapture, beginAction, endAction, pendingWork, start } from "./watch.js";
@@ -73,6 +79,9 @@ export const api = {
   aim: ({ target, scroll, press }) => aim(target, { scroll, press }),
   aimThrough: ({ owner, point, press }) => aimThrough(owner, point, press),
   pressMissed,
+  pressWasStopped,
+  watchDrag: ({ node, point }) => watchDrag(node, point),
+  dragResult,
   acceptsDrop,
   scrollPane: ({ node, motion }) => scrollPane(node, motion),
   bringIntoView: ({ node }) => bringIntoView(node),
@@ -82,7 +91,14 @@ export const api = {
   fieldIsSlow,
   readBack,
   setPicked: ({ text }) => setPicked(text),
-  offerAsPaste: async ({ text }) => offerAsPaste(text),
+  commitField,
+  enteredField,
+  offerAsPaste: ({ content }) => offerAsPaste(content),
+  readSelection,
+  wrongFormats: ({ html, isWhole }) => wrongFormats(html, isWhole),
+  enterSurface: ({ node }) => enterSurface(node),
+  fieldOpens: ({ frames }) => fieldOpens(frames),
+  cellText,
   paste: ({ content }) => paste(content),
   clearField: ({ field }) => clearField(field),
   focusedElement,

@@ -22,7 +22,10 @@ export function listOptions(node) {
 /** @param {HTMLSelectElement} select @param {number[]} indexes */
 export async function chooseOptions(select, indexes) {
   select.focus();
-  for (const option of select.options) option.selected = indexes.includes(option.index);
+  // Each change, and each look at an option's index, walks the whole list.
+  const options = [...select.options];
+  select.selectedIndex = indexes[0] ?? -1;
+  for (const index of indexes.slice(1)) options[index].selected = true;
   announceChange(select);
   await drain();
   return select.isConnected ? listOptions(select) : null;

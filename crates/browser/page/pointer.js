@@ -23,6 +23,8 @@ let expectedPress = null;
 let underPointer = null;
 /** What came to lie under the pointer while that stood still. @type {Element | null} */
 let cameUnderPointer = null;
+/** @type {Point | null} */
+let lastPress = null;
 /** @type {Event | null} */
 let lastDragOver = null;
 
@@ -34,6 +36,24 @@ function guardPress(event) {
   const hit = expectedPress.target?.getRootNode() === document ? /** @type {Element} */ (event.target) : undefined;
   expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }, hit) !== null;
   if (expectedPress.missed) stop(event);
+}
+
+/** @param {MouseEvent} event */
+function notePress(event) {
+  if (event.isTrusted) lastPress = { x: event.pageX, y: event.pageY };
+}
+
+/** @param {FocusEvent} event */
+function forgetPress(event) {
+  if (event.target instanceof Element && event.target.matches(CONTROLS) && !isRelay(event.target)) lastPress = null;
+}
+
+/** Whether the last press was within this element's box, and no control has had the focus since. @param {Element} element */
+export function wasPressedLast(element) {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  if (!lastPress) return false;
+  const [x, y] = [lastPress.x - scrollX, lastPress.y - scrollY];
+  return x >= left && x < right && y >= top && y < bottom;
 }
 
 /** @param {Event} event */
@@ -56,12 +76,19 @@ function openedUnderPointer(element) {
 export function watchPointer() {
   for (const type of ["mouseover", "mousemove"]) window.addEventListener(type, noteHover, true);
   for (const type of PRESS_EVENTS) window.addEventListener(type, guardPress, true);
+  window.addEventListener("pointerdown", notePress, true);
+  window.addEventListener("focusin", forgetPress, true);
   window.addEventListener("dragover", noteDragOver, true);
 }
 
 /** @param {Node | null} target */
 function expectPress(target) {
   expectedPress = { target, until: performance.now() + 2000 };
+}
+
+/** Leaves the watch on, so that the release of a press that missed is stopped too. */
+export function pressWasStopped() {
+  return expectedPress?.missed === true;
 }
 
 export function pressMissed() {
@@ -78,12 +105,16 @@ export function acceptsDrop() {
 
 /** An editor's unseen field, which only passes keys on to the text that the editor draws. @param {Element} element */
 export function isRelay(element) {
-  return element.matches("textarea") && (element.clientHeight <= 2 || element.parentElement?.clientHeight === 0);
+  if (/** @type {{ editContext?: unknown }} */ (element).editContext)
+    return !(/** @type {HTMLElement} */ (element).isContentEditable);
+  if (!element.matches("textarea")) return false;
+  const isTiny = Math.min(element.clientWidth, element.clientHeight) <= 2;
+  return isTiny || element.parentElement?.clientHeight === 0 || Number(getComputedStyle(element).zIndex) < 0;
 }
 
 /** The element, and what passes a click on to it. @param {Element} element @returns {Element[]} */
-function surfacesOf(element) {
-  if (isRelay(element))
+export function surfacesOf(element) {
+  if (isRelay(element) && !element.matches("canvas"))
     return lineage(element)
       .filter((box) => box !== element && box.clientHeight > 20)
       .slice(0, 1);

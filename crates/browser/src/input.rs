@@ -3,6 +3,8 @@
 
 mod dispatch;
 pub(crate) mod drag;
+mod editors;
+pub(crate) mod entry;
 pub(crate) mod fields;
 pub(crate) mod keyboard;
 pub(crate) mod keys;
@@ -14,5 +16,9 @@ mod projection;
 pub(crate) mod remote;
 pub(crate) mod scroll;
 pub(crate) mod secrets;
+mod sliders;
 mod strokes;
+mod surfaces;
+mod typist;
 pub(crate) mod upload;
+mod writing;

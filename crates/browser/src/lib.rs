@@ -31,7 +31,8 @@ pub use downloads::strays::StrayDownloads;
 pub use error::{Error, Obstacle, Result};
 pub use event::Event;
 pub use input::drag::{Destination, Drags};
-pub use input::fields::{Fields, Typed};
+pub use input::entry::{Entered, Entry, Mismatch, Place, Typed};
+pub use input::fields::Fields;
 pub use input::keyboard::Keyboard;
 pub use input::keys::{Chord, Modifier};
 pub use input::lists::Lists;
@@ -50,7 +51,7 @@ pub use network::messages::{Content, Message};
 pub use network::traffic::Traffic;
 pub use page::evaluate::{Evaluator, Returned};
 pub use page::types::{
-    Choice, Choices, Copied, Filled, Gate, Motion, Point, Pressed, Scrolled, Survey,
+    Choice, Choices, Copied, Dragged, Filled, Gate, Motion, Point, Pressed, Scrolled, Survey,
 };
 pub use page::wallet::{Aimed, WalletPage};
 pub use process::browser::Browser;

@@ -5,8 +5,9 @@ use crate::error::{Obstacle, Result};
 use crate::input::dispatch::{await_answers, dispatch};
 use crate::input::mouse_events::{Button, moved, pressed, released};
 use crate::input::pointer::{Pointer, Purpose};
-use crate::page::api::{AnimationsEnd, AwaitBriefTimers};
-use crate::page::types::Point;
+use crate::page::api::{AnimationsEnd, AwaitBriefTimers, DragResult, WatchDrag};
+use crate::page::call::NodeRef;
+use crate::page::types::{Dragged, Point};
 use crate::page::world::World;
 use crate::tab::frames::Frames;
 use futures_util::future::{BoxFuture, FutureExt};
@@ -35,6 +36,8 @@ pub struct Drags {
     pointer: Arc<Pointer>,
     /// The data of a native drag that has begun.
     native_data: Mutex<Option<Value>>,
+    /// The document in which the last drag began.
+    watched: Mutex<Option<Arc<World>>>,
 }
 
 impl Drags {
@@ -43,6 +46,7 @@ impl Drags {
             frames,
             pointer,
             native_data: Mutex::default(),
+            watched: Mutex::default(),
         }
     }
 
@@ -81,6 +85,7 @@ impl Drags {
             None => None,
         };
 
+        self.watch(world, Some(source.node()), start);
         let mut button = HeldButton::begin(self, start);
         button.is_secret = Box::new(is_secret);
         self.frames.session().send_no_reply(moved(start));
@@ -122,6 +127,48 @@ impl Drags {
             [button.let_go(released(end, Button::Left)).map(Ok)],
         )
         .await
+    }
+
+    /// Presses at the first point, moves through each of the others, and lets go at the last.
+    pub async fn stroke(
+        self: &Arc<Self>,
+        path: &[Point],
+        is_secret: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Result<()> {
+        let [start, .., end] = *path else {
+            return Ok(());
+        };
+        self.pointer.check_in_viewport(path).await?;
+        let world = self.frames.top_world().await;
+        self.watch(&world, None, start);
+        let mut button = HeldButton::begin(self, start);
+        button.is_secret = Box::new(is_secret);
+        self.frames.session().send_no_reply(moved(start));
+        dispatch(&self.frames, [pressed(start, Button::Left)]).await?;
+        world.call(AwaitBriefTimers {}).await?;
+        // A path of few points gets more between them, as a hand's would have.
+        let steps = usize::from(STEPS).div_ceil(path.len() - 1);
+        for (from, to) in path.iter().zip(&path[1..]) {
+            for step in 1..steps {
+                let covered = distance(*from, *to) * step as f64 / steps as f64;
+                button.move_to(&world, toward(*from, *to, covered)).await?;
+            }
+            button.move_to(&world, *to).await?;
+        }
+        self.pointer.set_position(end);
+        let release = button.let_go(released(end, Button::Left));
+        await_answers(&self.frames, [release.map(Ok)]).await
+    }
+
+    /// What the last drag did, or `None` if its document has gone.
+    pub async fn result(&self) -> Option<Dragged> {
+        let asking = self.watched.lock().take()?.call(DragResult {});
+        self.frames.unless_leaving(asking).await?.ok()?
+    }
+
+    fn watch(&self, world: &Arc<World>, node: Option<NodeRef>, point: Point) {
+        world.call_no_reply(WatchDrag { node, point });
+        *self.watched.lock() = Some(world.clone());
     }
 }
 

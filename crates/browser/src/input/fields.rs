@@ -1,37 +1,25 @@
-//! Types into fields and editors, and reads the result back.
+//! Finds what takes a text, at an element or at the focus, and has it typed there.
 
 use crate::error::{Error, Obstacle, Result};
-use crate::input::dispatch::await_answers;
+use crate::input::entry::{Entered, Entry, Place, Typed};
 use crate::input::keyboard::Keyboard;
-use crate::input::keys::Chord;
 use crate::input::mouse::{Click, Mouse};
 use crate::input::pointer::OBSTACLE_LIMIT;
-use crate::input::strokes::{Stroke, strokes};
-use crate::page::api::{
-    AwaitBriefTimers, ClearField, EnterField, FieldIsSlow, MayOpenField, NextFrames, OfferAsPaste,
-    ReadBack, SetPicked,
-};
-use crate::page::types::{Field, FieldKind};
+use crate::input::surfaces::Keying;
+use crate::input::typist::Typist;
+use crate::input::writing::write_field;
+use crate::page::api::{ClearField, EnterField, EnterSurface, MayOpenField, NextFrames};
+use crate::page::types::{Field, Surface};
 use crate::page::world::{Handle, World};
 use crate::settle::activity::Activity;
 use crate::tab::frames::Frames;
-use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
-use marlin_cdp::Command;
-use marlin_cdp::commands::{InsertText, KeyEvent};
 use marlin_snapshot::NodeKey;
+use std::sync::Arc;
 use tokio::time::Instant;
 
-#[derive(Debug, PartialEq)]
-pub enum Typed {
-    AsGiven,
-    /// The field holds something else. A password's content is not given.
-    Differs(Option<String>),
-    /// The field is as it was, though it should have changed.
-    Ignored,
-    /// The field went away, as when the last digit of a code submits it.
-    FieldGone,
-    /// The editor draws its text itself, and only the page shows the result.
-    Unreadable,
+enum Taker {
+    Field(Field),
+    Surface(Surface),
 }
 
 #[derive(Clone, Copy)]
@@ -53,26 +41,78 @@ impl<'t> Fields<'t> {
     }
 
     pub async fn type_text(self, node: NodeKey, text: &str, replace: bool) -> Result<Typed> {
-        let target = self.frames.resolve(node).await?;
-        let world = &target.world;
-        let field = self.enter(&target).await?;
-        let mut text = text.replace("\r\n", "\n");
-        if field.kind == FieldKind::Line {
-            // A line break would submit the field's form.
-            text = text.trim_end_matches('\n').replace(['\n', '\r'], " ");
-        }
-        let typing = async {
-            match field.kind {
-                FieldKind::Picked => set_picked(world, &text).await?,
-                FieldKind::Slider => self.slide(world, &text).await?,
-                _ => self.write(world, &field, &text, replace).await?,
-            }
-            world.call(ReadBack {}).await
+        let entry = Entry {
+            text,
+            rich: None,
+            place: if replace { Place::Whole } else { Place::End },
+            // The caller goes on in the field, so it keeps the focus.
+            submits: true,
         };
-        match self.frames.unless_leaving(typing).await {
-            None | Some(Ok(None) | Err(Error::DocumentReplaced)) => Ok(Typed::FieldGone),
-            Some(Ok(Some(content))) => Ok(compare(&field, &text, replace, content)),
-            Some(Err(error)) => Err(error),
+        Ok(self.type_at(node, entry).await?.typed)
+    }
+
+    pub async fn type_at(self, node: NodeKey, entry: Entry<'_>) -> Result<Entered> {
+        let target = self.frames.resolve(node).await?;
+        let taker = match self.enter(&target).await {
+            Ok(field) => Taker::Field(field),
+            Err(error @ Error::Obstructed(_, Obstacle::NotField)) => {
+                let node = Some(target.node());
+                Taker::Surface(target.call(EnterSurface { node }).await?.ok_or(error)?)
+            }
+            Err(error) => return Err(error),
+        };
+        self.give(&target.world, Some(&target), taker, entry).await
+    }
+
+    pub async fn type_at_focus(self, entry: Entry<'_>) -> Result<Entered> {
+        let Some(node) = self.keyboard.focus().await else {
+            let world = self.frames.top_world().await;
+            let surface = world.call(EnterSurface { node: None }).await?;
+            let taker = Taker::Surface(surface.ok_or(Error::DocumentReplaced)?);
+            return self.give(&world, None, taker, entry).await;
+        };
+        let focus = self.frames.resolve(node).await?;
+        let taker = match focus.call(EnterField { node: None }).await? {
+            Ok(field) => Taker::Field(field),
+            Err(Obstacle::NotField) => {
+                let surface = focus.call(EnterSurface { node: None }).await?;
+                Taker::Surface(surface.ok_or_else(|| focus.obstructed(Obstacle::NotField))?)
+            }
+            Err(obstacle) => return Err(focus.obstructed(obstacle)),
+        };
+        self.give(&focus.world, None, taker, entry).await
+    }
+
+    async fn give(
+        self,
+        world: &Arc<World>,
+        target: Option<&Handle>,
+        taker: Taker,
+        entry: Entry<'_>,
+    ) -> Result<Entered> {
+        let Self { frames, mouse, .. } = self;
+        let typist = Typist { frames, world };
+        let text = &entry.text.replace("\r\n", "\n").replace('\r', "\n");
+        let entry = Entry { text, ..entry };
+        let typing = async {
+            match taker {
+                Taker::Field(field) => Ok(write_field(typist, mouse, field, entry).await?.into()),
+                Taker::Surface(surface) => {
+                    Keying {
+                        typist,
+                        mouse,
+                        target,
+                        surface,
+                        entry,
+                    }
+                    .run()
+                    .await
+                }
+            }
+        };
+        match frames.unless_leaving(typing).await {
+            None | Some(Err(Error::DocumentReplaced)) => Ok(Typed::FieldGone.into()),
+            Some(entered) => entered,
         }
     }
 
@@ -136,156 +176,5 @@ impl<'t> Fields<'t> {
         self.mouse.click_handle(target, &Click::default()).await?;
         target.world.call(NextFrames { count: 1 }).await?;
         Ok(target.world.call(EnterField { node: None }).await?.ok())
-    }
-
-    async fn write(self, world: &World, field: &Field, text: &str, replace: bool) -> Result<()> {
-        let content = if field.kind == FieldKind::Editor {
-            field.content.trim()
-        } else {
-            &field.content
-        };
-        if !content.is_empty() || field.kind == FieldKind::Relay {
-            let keys: &[&str] = if replace {
-                &["Mod+a", "Delete"]
-            } else {
-                &["Mod+End"]
-            };
-            for key in keys {
-                self.keyboard.press_named(key).await?;
-                world.call(AwaitBriefTimers {}).await?;
-            }
-        }
-        let has_breaks = field.kind == FieldKind::Editor && text.contains('\n');
-        if has_breaks
-            && world
-                .call(OfferAsPaste {
-                    text: text.to_owned(),
-                })
-                .await?
-        {
-            return Ok(());
-        }
-        let strokes = strokes(text, field.kind);
-        let is_code_box = (0..text.chars().count() as i64).contains(&field.room);
-        let mut rest = strokes.as_slice();
-        // Keys go one at a time for as long as the field needs time for them, and then all at once.
-        while let [stroke, after @ ..] = rest {
-            await_answers(self.frames, self.send_stroke(stroke)).await?;
-            rest = after;
-            let is_slow = rest.is_empty() || world.call(FieldIsSlow {}).await?;
-            if !is_slow && !is_code_box && !has_breaks {
-                break;
-            }
-        }
-        await_answers(
-            self.frames,
-            rest.iter().flat_map(|stroke| self.send_stroke(stroke)),
-        )
-        .await
-    }
-
-    fn send_stroke(self, stroke: &Stroke) -> Vec<BoxFuture<'static, Result<()>>> {
-        match *stroke {
-            Stroke::Key(character) => Chord::typing(character)
-                .events()
-                .into_iter()
-                .map(|event| self.send(event))
-                .collect(),
-            // With no key-down event, a chat box does not take the break for "send".
-            Stroke::Break => vec![self.send(KeyEvent {
-                r#type: "char",
-                key: "Enter".into(),
-                text: "\r".into(),
-                windows_virtual_key_code: 13,
-                ..KeyEvent::default()
-            })],
-            Stroke::Text(text) => vec![self.send(InsertText {
-                text: text.to_owned(),
-            })],
-        }
-    }
-
-    fn send(self, event: impl Command + 'static) -> BoxFuture<'static, Result<()>> {
-        self.frames
-            .session()
-            .send(event)
-            .map_ok(drop)
-            .err_into()
-            .boxed()
-    }
-
-    /// Moves a scripted slider with its arrow keys, to the value or as near as its steps allow.
-    async fn slide(self, world: &World, text: &str) -> Result<()> {
-        let wanted: f64 = text
-            .trim()
-            .parse()
-            .map_err(|_| Error::Format("range".into()))?;
-        let Some(mut now) = read_number(world).await? else {
-            return Ok(());
-        };
-        while now != wanted {
-            let forward = if wanted > now {
-                "ArrowRight"
-            } else {
-                "ArrowLeft"
-            };
-            let back = if wanted > now {
-                "ArrowLeft"
-            } else {
-                "ArrowRight"
-            };
-            self.keyboard.press_named(forward).await?;
-            match read_number(world).await? {
-                Some(next) if (next - wanted).abs() < (now - wanted).abs() => now = next,
-                Some(next) if next != now => return self.keyboard.press_named(back).await,
-                _ => break,
-            }
-        }
-        Ok(())
-    }
-}
-
-async fn set_picked(world: &World, text: &str) -> Result<()> {
-    match world
-        .call(SetPicked {
-            text: text.trim().to_owned(),
-        })
-        .await?
-    {
-        Some(field_type) => Err(Error::Format(field_type)),
-        None => Ok(()),
-    }
-}
-
-async fn read_number(world: &World) -> Result<Option<f64>> {
-    Ok(world
-        .call(ReadBack {})
-        .await?
-        .and_then(|content| content.parse().ok()))
-}
-
-/// Judges what a field holds after a text was typed into it. `field` is from before that.
-fn compare(field: &Field, text: &str, replace: bool, content: String) -> Typed {
-    let is_replaced = replace || matches!(field.kind, FieldKind::Picked | FieldKind::Slider);
-    let wanted = if is_replaced {
-        text.to_owned()
-    } else {
-        format!("{}{text}", field.content)
-    };
-    let squeeze = |text: &str| {
-        text.replace(
-            |character: char| character.is_whitespace() || character == '\u{feff}',
-            "",
-        )
-    };
-    match field.kind {
-        FieldKind::Relay => Typed::Unreadable,
-        _ if content == wanted => Typed::AsGiven,
-        // Editors and pickers have their own ways with spaces and letter case.
-        FieldKind::Editor if squeeze(&content) == squeeze(&wanted) => Typed::AsGiven,
-        FieldKind::Picked if content.eq_ignore_ascii_case(wanted.trim()) => Typed::AsGiven,
-        _ if content == field.content && (!replace || content.is_empty()) => Typed::Ignored,
-        _ if field.is_password => Typed::Differs(None),
-        _ => Typed::Differs(Some(content)),
     }
 }

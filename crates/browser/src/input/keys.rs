@@ -267,7 +267,12 @@ impl Chord {
     pub(crate) fn typing(letter: char) -> Self {
         Self {
             held: Vec::new(),
-            key: character(letter),
+            key: match letter {
+                '\n' => named("enter"),
+                '\t' => named("tab"),
+                _ => None,
+            }
+            .unwrap_or_else(|| character(letter)),
         }
     }
 

@@ -1,16 +1,17 @@
 //! Clicks and hovers.
 
-use crate::error::{Error, Obstacle, Result};
+use crate::error::{Obstacle, Result};
 use crate::input::dispatch::dispatch;
 use crate::input::keys::Modifier;
 use crate::input::mouse_events::{Button, moved, pressed, released};
 use crate::input::pointer::{OBSTACLE_LIMIT, Pointer, Purpose};
-use crate::page::api::{GetViewport, NextFrames};
+use crate::page::api::NextFrames;
 use crate::page::types::Point;
 use crate::page::world::Handle;
 use crate::tab::frames::Frames;
 use marlin_cdp::commands::MouseEvent;
 use marlin_snapshot::NodeKey;
+use std::time::Duration;
 use tokio::time::Instant;
 
 #[derive(Debug, Clone, Default)]
@@ -18,6 +19,8 @@ pub struct Click {
     pub button: Button,
     pub double: bool,
     pub modifiers: Vec<Modifier>,
+    /// How long the button stays down.
+    pub hold: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +41,9 @@ impl<'t> Mouse<'t> {
 
     /// Tries again for as long as the element moves away before the press.
     pub(super) async fn click_handle(self, target: &Handle, click: &Click) -> Result<()> {
+        if !click.hold.is_zero() {
+            return self.grip(target, click).await?.hold(click.hold).await;
+        }
         let limit = Instant::now() + OBSTACLE_LIMIT;
         loop {
             let located = self.pointer.aim(target, Purpose::Press).await?;
@@ -52,13 +58,42 @@ impl<'t> Mouse<'t> {
         }
     }
 
+    /// Presses on the element, and keeps the button down.
+    pub(super) async fn grip(self, target: &Handle, click: &Click) -> Result<Grip<'t>> {
+        let located = self.pointer.aim(target, Purpose::Press).await?;
+        let grip = self.grip_at(located.point, click).await?;
+        if self.pointer.press_was_stopped(&located).await {
+            grip.release().await?;
+            self.pointer.press_missed(&located).await;
+            return Err(target.obstructed(Obstacle::Moving));
+        }
+        self.pointer.press_missed(&located).await;
+        Ok(grip)
+    }
+
+    async fn grip_at(self, at: Point, click: &Click) -> Result<Grip<'t>> {
+        self.pointer.set_position(at);
+        let modifiers = Modifier::mask(&click.modifiers);
+        let grip = Grip {
+            frames: self.frames,
+            at,
+            button: click.button,
+            modifiers,
+            is_down: true,
+        };
+        let events = [moved(at), pressed(at, click.button)];
+        dispatch(
+            self.frames,
+            events.map(|event| MouseEvent { modifiers, ..event }),
+        )
+        .await?;
+        Ok(grip)
+    }
+
     pub async fn click_at(self, point: Point, click: &Click) -> Result<()> {
-        let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
-        if !(0.0..viewport.width).contains(&point.x) || !(0.0..viewport.height).contains(&point.y) {
-            return Err(Error::OutsideViewport {
-                width: viewport.width,
-                height: viewport.height,
-            });
+        self.pointer.check_in_viewport(&[point]).await?;
+        if !click.hold.is_zero() {
+            return self.grip_at(point, click).await?.hold(click.hold).await;
         }
         self.send_click(point, click).await
     }
@@ -92,5 +127,55 @@ impl<'t> Mouse<'t> {
         let point = self.pointer.aim(&target, Purpose::Point).await?.point;
         self.pointer.set_position(point);
         dispatch(self.frames, [moved(point)]).await
+    }
+}
+
+/// A button that is down. Dropping this lets it go.
+pub(super) struct Grip<'t> {
+    frames: &'t Frames,
+    at: Point,
+    button: Button,
+    modifiers: u8,
+    is_down: bool,
+}
+
+impl Grip<'_> {
+    pub fn at(&self) -> Point {
+        self.at
+    }
+
+    pub async fn move_to(&mut self, point: Point) -> Result<()> {
+        self.at = point;
+        let event = MouseEvent {
+            r#type: "mouseMoved",
+            click_count: 0,
+            ..pressed(point, self.button)
+        };
+        dispatch(self.frames, [event]).await
+    }
+
+    async fn hold(self, time: Duration) -> Result<()> {
+        tokio::time::sleep(time).await;
+        self.release().await
+    }
+
+    pub async fn release(mut self) -> Result<()> {
+        self.is_down = false;
+        dispatch(self.frames, [self.release_event()]).await
+    }
+
+    fn release_event(&self) -> MouseEvent {
+        MouseEvent {
+            modifiers: self.modifiers,
+            ..released(self.at, self.button)
+        }
+    }
+}
+
+impl Drop for Grip<'_> {
+    fn drop(&mut self) {
+        if self.is_down {
+            self.frames.session().send_no_reply(self.release_event());
+        }
     }
 }

@@ -4,7 +4,8 @@
 use crate::error::{Error, Obstacle, Result};
 use crate::input::mouse_events::moved;
 use crate::input::projection::Projection;
-use crate::page::api::{Aim, AimThrough, GetViewport, NextFrames, PressMissed};
+use crate::page::api::{Aim, AimThrough, GetViewport, NextFrames, PressMissed, PressWasStopped};
+use crate::page::call::PageCall;
 use crate::page::types::{Point, ScrollPosition};
 use crate::page::world::{Handle, World};
 use crate::settle::activity::Activity;
@@ -51,6 +52,17 @@ impl Pointer {
 
     pub(super) fn set_position(&self, point: Point) {
         *self.position.lock() = Some(point);
+    }
+
+    pub(super) async fn check_in_viewport(&self, points: &[Point]) -> Result<()> {
+        let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
+        let (width, height) = (viewport.width, viewport.height);
+        let is_inside =
+            |point: &Point| (0.0..width).contains(&point.x) && (0.0..height).contains(&point.y);
+        match points.iter().all(is_inside) {
+            true => Ok(()),
+            false => Err(Error::OutsideViewport { width, height }),
+        }
     }
 
     /// Scrolls and waits as needed.
@@ -171,12 +183,20 @@ impl Pointer {
 
     /// Whether a document stopped the press because it landed on something else.
     pub(super) async fn press_missed(&self, located: &Located) -> bool {
-        let asking = join_all(
-            located
-                .worlds
-                .iter()
-                .map(|world| world.call(PressMissed {})),
-        );
+        self.any_says(located, || PressMissed {}).await
+    }
+
+    /// The same for a button that is still down, whose release the documents go on watching for.
+    pub(super) async fn press_was_stopped(&self, located: &Located) -> bool {
+        self.any_says(located, || PressWasStopped {}).await
+    }
+
+    async fn any_says<C: PageCall<Reply = bool>>(
+        &self,
+        located: &Located,
+        call: fn() -> C,
+    ) -> bool {
+        let asking = join_all(located.worlds.iter().map(|world| world.call(call())));
         let answers = self.frames.unless_leaving(asking).await.unwrap_or_default();
         answers.iter().any(|answer| matches!(answer, Ok(true)))
     }

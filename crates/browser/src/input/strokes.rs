@@ -16,21 +16,40 @@ pub(super) enum Stroke<'t> {
 
 pub(super) fn strokes(text: &str, kind: FieldKind) -> Vec<Stroke<'_>> {
     let length = text.chars().count();
-    if kind == FieldKind::Relay && length > 1 {
-        return vec![Stroke::Text(text)];
-    }
-    if kind == FieldKind::Editor && text.contains('\n') {
-        // Whole lines, because editors close brackets and indent as keys come.
-        let lines = text
-            .split('\n')
-            .flat_map(|line| [Stroke::Break, Stroke::Text(line)])
-            .skip(1);
-        return lines.filter(|stroke| *stroke != Stroke::Text("")).collect();
+    if kind == FieldKind::Terminal {
+        let stroke = |grapheme| match grapheme {
+            "\n" => Stroke::Key('\n'),
+            "\t" => Stroke::Key('\t'),
+            other => stroke_for(other),
+        };
+        return text.graphemes(true).map(stroke).collect();
     }
     match text.grapheme_indices(true).next_back() {
         Some((at, last)) if length > MOST_KEYS => vec![Stroke::Text(&text[..at]), stroke_for(last)],
         _ => text.graphemes(true).map(stroke_for).collect(),
     }
+}
+
+/// Whole lines, because editors close brackets and indent as keys come.
+pub(super) fn insertions(text: &str, kind: FieldKind) -> Vec<Stroke<'_>> {
+    let mut strokes: Vec<_> = match kind {
+        FieldKind::Editor => text
+            .split('\n')
+            .flat_map(|line| [Stroke::Break, Stroke::Text(line)])
+            .skip(1)
+            .collect(),
+        _ => vec![Stroke::Text(text)],
+    };
+    strokes.retain(|stroke| *stroke != Stroke::Text(""));
+    strokes
+}
+
+/// Only keys reach what is no field.
+pub(super) fn keys(text: &str) -> Vec<Stroke<'static>> {
+    text.chars()
+        .filter(|character| !character.is_control() || matches!(character, '\n' | '\t'))
+        .map(Stroke::Key)
+        .collect()
 }
 
 fn stroke_for(grapheme: &str) -> Stroke<'_> {
@@ -58,7 +77,7 @@ mod tests {
     #[test]
     fn an_editor_gets_whole_lines() {
         assert_eq!(
-            strokes("f(\n\n)", FieldKind::Editor),
+            insertions("f(\n\n)", FieldKind::Editor),
             [Text("f("), Break, Break, Text(")")]
         );
     }

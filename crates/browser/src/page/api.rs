@@ -101,6 +101,11 @@ page_calls! {
     "aimThrough" AimThrough { owner: NodeRef, point: Point, press: bool } -> Option<Obstacle>;
     /// Tells whether the document stopped the press, and ends its watch for one.
     "pressMissed" PressMissed {} -> bool;
+    /// The same, but the watch goes on.
+    "pressWasStopped" PressWasStopped {} -> bool;
+    /// Notes the place of the node, or else of what is at the point, before a drag.
+    "watchDrag" WatchDrag { node: Option<NodeRef>, point: Point } -> ();
+    "dragResult" DragResult {} -> Option<Dragged>;
     "acceptsDrop" AcceptsDrop {} -> bool;
     /// Scrolls the pane around a node, or the main one. `None` if there is no such pane.
     "scrollPane" ScrollPane { node: Option<NodeRef>, motion: Motion } -> Option<Scrolled>;
@@ -118,8 +123,22 @@ page_calls! {
     "readBack" ReadBack {} -> Option<String>;
     /// Sets a date, colour or range. Gives the field's type if the text is not in its format.
     "setPicked" SetPicked { text: String } -> Option<String>;
+    /// Takes the focus from the field that was entered, and gives it back.
+    "commitField" CommitField {} -> ();
+    "enteredField" EnteredField {} -> PageNode, with_nodes;
     /// Tells whether the editor took the text.
-    "offerAsPaste" OfferAsPaste { text: String } -> bool;
+    "offerAsPaste" OfferAsPaste { content: Copied } -> bool;
+    /// What the editor would copy, or `None` if it does not say. No clipboard changes.
+    "readSelection" ReadSelection {} -> Option<String>;
+    /// Names the kinds of formatting that the editor does not have as this markup has them.
+    "wrongFormats" WrongFormats { html: String, is_whole: bool } -> Vec<String>;
+    /// The canvas or cell at a node, or with no node whatever has the focus. `None` if that takes
+    /// no text.
+    "enterSurface" EnterSurface { node: Option<NodeRef> } -> Option<Surface>;
+    /// Waits up to so many frames for a field to show and take the focus.
+    "fieldOpens" FieldOpens { frames: u8 } -> bool;
+    /// The text of the cell that was entered. `None` if it has gone, or its editor is open.
+    "cellText" CellText {} -> Option<String>;
     "paste" Paste { content: Copied } -> ();
     "clearField" ClearField { field: NodeRef } -> ();
     /// The element that keys go to, if it is in this document.

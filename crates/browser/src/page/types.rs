@@ -188,27 +188,75 @@ pub struct Scrolled {
     pub most: i64,
 }
 
-#[derive(Deserialize, PartialEq, Clone, Copy)]
+/// What a drag did that no snapshot shows. Lengths are in pixels, across and down.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dragged {
+    pub moved: [i64; 2],
+    pub grew: [i64; 2],
+    /// In the document's SVG drawings. It is negative if shapes went.
+    pub new_shapes: i64,
+    /// "canvas" or "frame", if the drag began on one. What happens inside those is not seen.
+    pub unseen: Option<String>,
+}
+
+#[derive(Default, Deserialize, PartialEq, Clone, Copy)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum FieldKind {
+    #[default]
     Line,
     Lines,
     Editor,
     /// An editor's unseen field. Its content is not the editor's.
     Relay,
-    /// A date, time, colour or range. Keys in those depend on the locale.
+    /// A relay with no document behind it, to which every key means something.
+    Terminal,
+    /// A date, time or colour. Keys in those depend on the locale.
     Picked,
+    /// The browser's own slider.
+    Range,
     Slider,
+    /// A number that only arrow keys are sure to change.
+    Stepper,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Field {
     pub kind: FieldKind,
     pub is_password: bool,
+    /// It is an editor in which blank lines count, and which may draw only a part of its text.
+    pub is_code: bool,
+    /// It holds a number or a date, and got the focus only for this input.
+    pub commits_on_leaving: bool,
+    pub has_focus: bool,
     /// The `maxlength`, or -1.
     pub room: i64,
+    pub least: Option<f64>,
+    pub most: Option<f64>,
     pub content: String,
+    pub selected: String,
+}
+
+#[derive(Deserialize, PartialEq, Clone, Copy)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum SurfaceKind {
+    Cell,
+    /// A canvas, or a widget that handles all keys itself.
+    Drawn,
+    /// Nothing says that it takes text.
+    Other,
+}
+
+/// Something that takes keys, and is no field.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Surface {
+    pub kind: SurfaceKind,
+    /// Keys go to it without a click.
+    pub has_keys: bool,
+    /// The pointer can reach it, which is not so for a cell that a canvas draws.
+    pub has_box: bool,
 }
 
 #[derive(Deserialize)]

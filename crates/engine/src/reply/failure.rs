@@ -161,6 +161,9 @@ pub enum Failure {
     },
     #[error("{reference} did not take the input and {state}; read the page for the reason")]
     NotAccepted { reference: Ref, state: String },
+    /// Text from the page in it has been scrubbed and quoted.
+    #[error("{0}")]
+    NotAsTyped(String),
     #[error(
         "the page holds a password or a token, which would show in the PDF; clear that field, or use screenshot"
     )]
@@ -263,9 +266,9 @@ impl Failure {
                 Obstacle::Covered { .. } => Code::Covered,
             },
             Self::NoOption { .. } => Code::NoOption,
-            Self::NotAccepted { .. } | Self::Browser(BrowserError::TakesNoFiles) => {
-                Code::NotAccepted
-            }
+            Self::NotAccepted { .. }
+            | Self::NotAsTyped(_)
+            | Self::Browser(BrowserError::TakesNoFiles) => Code::NotAccepted,
             Self::WaitedInVain(_) | Self::Deadline | Self::NotReady => Code::Timeout,
             Self::Other { code, .. } => *code,
             Self::Fault => Code::Fault,
@@ -308,6 +311,7 @@ impl Failure {
                 | Self::WalletUnfinished
                 | Self::SignInUnknown(_)
                 | Self::NotAccepted { .. }
+                | Self::NotAsTyped(_)
                 | Self::Browser(
                     BrowserError::Obstructed(..)
                         | BrowserError::TakesNoFiles

@@ -80,6 +80,8 @@ pub struct Effects {
     pub is_unchanged: bool,
     /// The page asked for a tab, a download, a file or a printout.
     pub reached_browser: bool,
+    /// A drag moved or resized its element, or changed a drawing, which no outline shows.
+    pub changed_layout: bool,
     /// The page sent a WebSocket message.
     pub sent_message: bool,
     /// Until then, a timer that the input set may still send something.

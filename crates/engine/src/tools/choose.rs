@@ -7,6 +7,8 @@ use marlin_snapshot::{Changes, Line, NodeKey, Page};
 
 /// A list that draws only the rows in view is scrolled through for at most so many screens.
 const MOST_SCREENS: usize = 300;
+/// A native list with more options is not waiting to be filled, and its menu takes seconds to open.
+const MOST_UNFILLED: usize = 1000;
 
 /// Choose by label in any dropdown or list. It is opened for you.
 #[derive(Deserialize, JsonSchema)]
@@ -130,6 +132,7 @@ async fn choose_native(
     // Some lists get their options only when they are opened. A click in an open list would choose
     // something.
     if cx.targets.line(reference).meaning.role == "combobox"
+        && choices.options.len() <= MOST_UNFILLED
         && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
     {
         tab.mouse().click(node, &Default::default()).await?;

@@ -2,7 +2,12 @@
 
 use super::prelude::*;
 use crate::wallets::Reach;
-use marlin_browser::{Aimed, Button, Destination, Motion, Point, Scrolled};
+use marlin_browser::{Aimed, Button, Destination, Dragged, Motion, Point, Scrolled};
+use marlin_snapshot::text::counted;
+use std::time::Duration;
+
+const LONGEST_HOLD_MS: u64 = 20_000;
+const MOST_POINTS: usize = 500;
 
 /// Click a ref, or the point x,y of the viewport.
 #[derive(Deserialize, JsonSchema)]
@@ -17,6 +22,7 @@ pub(crate) struct Click {
     /// Shift, Control, Alt, Meta
     #[serde(default)]
     modifiers: Vec<String>,
+    hold_ms: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -37,8 +43,16 @@ impl Tool for Click {
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
+        if self
+            .hold_ms
+            .is_some_and(|hold| self.double || hold > LONGEST_HOLD_MS)
+        {
+            return Err(Failure::argument(format!(
+                "holdMs is at most {LONGEST_HOLD_MS}, and does not go with double"
+            )));
+        }
         match (self.r#ref, self.x, self.y) {
-            (Some(_), None, None) if !self.double => Ok(Intent::Click),
+            (Some(_), None, None) if !self.double && self.hold_ms.is_none() => Ok(Intent::Click),
             (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
             _ => Err(Failure::argument("click takes either ref, or x and y")),
         }
@@ -47,6 +61,7 @@ impl Tool for Click {
     fn reach(&self) -> Reach {
         let is_plain = matches!(self.button, None | Some(ButtonName::Left))
             && !self.double
+            && self.hold_ms.is_none()
             && self.modifiers.is_empty();
         Reach {
             aimed: self
@@ -74,6 +89,7 @@ impl InputTool for Click {
             button,
             double: self.double,
             modifiers,
+            hold: Duration::from_millis(self.hold_ms.unwrap_or_default()),
         };
         match self.r#ref {
             Some(reference) => {
@@ -123,14 +139,21 @@ impl InputTool for Hover {
     }
 }
 
-/// Drag a ref onto another, or by dx,dy pixels.
+/// Drag a ref onto another or by dx,dy pixels, or along a path of [x,y] points.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Drag {
-    from: Ref,
+    from: Option<Ref>,
     to: Option<Ref>,
     dx: Option<f64>,
     dy: Option<f64>,
+    path: Option<Vec<[f64; 2]>>,
+}
+
+impl Drag {
+    fn points(&self) -> impl Iterator<Item = Point> {
+        self.path.iter().flatten().map(|&[x, y]| Point { x, y })
+    }
 }
 
 impl Tool for Drag {
@@ -139,37 +162,110 @@ impl Tool for Drag {
     type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
-        std::iter::once(self.from).chain(self.to).collect()
+        self.from.into_iter().chain(self.to).collect()
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        let has_one_goal = self.to.is_some() != self.dx.or(self.dy).is_some();
-        has_one_goal
-            .then_some(Intent::Input)
-            .ok_or_else(|| Failure::argument("drag takes either to, or dx and dy"))
+        match (self.from, self.to, self.dx.or(self.dy), &self.path) {
+            (Some(_), Some(_), None, None) | (Some(_), None, Some(_), None) => Ok(Intent::Input),
+            (None, None, None, Some(path)) if (2..=MOST_POINTS).contains(&path.len()) => {
+                Ok(Intent::Input)
+            }
+            _ => Err(Failure::argument(format!(
+                "drag takes from with either to, or dx and dy; or only a path of 2 to {MOST_POINTS} points"
+            ))),
+        }
+    }
+
+    fn reach(&self) -> Reach {
+        Reach {
+            aimed: self.points().next().map(Aimed::Point),
+            is_press: false,
+        }
     }
 }
 
 impl InputTool for Drag {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        if cx.targets.page().shows_secret_as_text() {
+        let page = match self.from {
+            Some(_) => cx.targets.page().clone(),
+            None => cx.observer.look(cx.tab).await?,
+        };
+        if page.shows_secret_as_text() {
             return Err(marlin_policy::Refusal::PartOfSecret.into());
         }
-        let [x, y] =
-            [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
-        let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| {
-            Destination::Node(cx.targets.node(to))
-        });
         // A link takes its address along.
         let known = cx.observer.scrubber(cx.tab);
-        cx.tab
-            .drags()
-            .drag(cx.targets.node(self.from), to, move |text| {
-                known.finds_in_addresses(text)
-            })
-            .await?;
-        Ok(Show::Changes)
+        let is_secret = move |text: &str| known.finds_in_addresses(text);
+        let drags = cx.tab.drags();
+        if let Some(from) = self.from {
+            let [x, y] =
+                [self.dx, self.dy].map(|distance| distance.unwrap_or_default().clamp(-1e5, 1e5));
+            let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| {
+                Destination::Node(cx.targets.node(to))
+            });
+            drags.drag(cx.targets.node(from), to, is_secret).await?;
+        } else {
+            drags
+                .stroke(&self.points().collect::<Vec<_>>(), is_secret)
+                .await?;
+        }
+        // What was dropped may still glide to its place, or back.
+        cx.action.settle_step().await?;
+        let Some(dragged) = drags.result().await else {
+            return Ok(Show::Changes);
+        };
+        let subject = self
+            .from
+            .map_or("What was under the pointer".into(), |from| from.to_string());
+        let seen = describe_drag(&subject, &dragged);
+        for remark in &seen {
+            cx.reply.say(remark);
+        }
+        cx.reply.effects.changed_layout = !seen.is_empty();
+        match dragged.unseen {
+            _ if !seen.is_empty() => {}
+            Some(kind) => cx
+                .reply
+                .say(format!("Dragged on a {kind}; screenshot shows the result")),
+            None => return Ok(Show::Changes),
+        }
+        Ok(Show::ChangesIfAny)
     }
+}
+
+fn describe_drag(subject: &str, dragged: &Dragged) -> Vec<String> {
+    let in_words = |lengths: [i64; 2], names: [[&str; 2]; 2]| {
+        let parts = lengths
+            .into_iter()
+            .zip(names)
+            .filter(|(length, _)| *length != 0);
+        parts
+            .map(|(length, names)| {
+                format!("{} px {}", length.abs(), names[usize::from(length < 0)])
+            })
+            .collect::<Vec<_>>()
+            .join(" and ")
+    };
+    let mut remarks = Vec::new();
+    if dragged.moved != [0, 0] {
+        let way = in_words(dragged.moved, [["right", "left"], ["down", "up"]]);
+        remarks.push(format!("{subject} moved {way}"));
+    }
+    if dragged.grew != [0, 0] {
+        let growth = in_words(dragged.grew, [["wider", "narrower"], ["taller", "shorter"]]);
+        remarks.push(format!("{subject} is {growth}"));
+    }
+    if dragged.new_shapes != 0 {
+        let shapes = counted(dragged.new_shapes.unsigned_abs() as usize, "shape");
+        let verb = if dragged.new_shapes > 0 {
+            "gained"
+        } else {
+            "lost"
+        };
+        remarks.push(format!("The page's drawing {verb} {shapes}"));
+    }
+    remarks
 }
 
 /// Scroll the page, or the pane around a ref. A ref alone is brought into view.

@@ -1,95 +1,98 @@
 //! The keyboard.
 
 use super::choose::choose;
+use super::markdown::RichText;
 use super::prelude::*;
+use super::typed::enter;
 use crate::agents::Clipboard;
 use crate::wallets::Reach;
-use marlin_browser::{Aimed, Chord, Typed};
+use marlin_browser::{Aimed, Chord, Entry, Place, Typed};
 
 const MOST_FIELDS: usize = 200;
 
-/// Replace the text in a field or editor. Also sets dates (2027-01-31) and sliders.
+/// Replace the text in a field, editor or cell. Also sets dates (2027-01-31) and sliders. No ref types at the focus.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Type {
-    r#ref: Ref,
+    r#ref: Option<Ref>,
     text: Text,
     /// Then press Enter
     #[serde(default)]
     submit: bool,
     /// false appends
     clear: Option<bool>,
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Markdown,
 }
 
 impl Tool for Type {
     const NAME: &str = "type";
     const EFFECT: Effect = Effect::Acts;
-    type Uses = ();
+    type Uses = Arc<Clipboard>;
 
     fn refs(&self) -> Vec<Ref> {
-        vec![self.r#ref]
+        self.r#ref.into_iter().collect()
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        Ok(if self.submit {
+        Ok(if self.submit || self.r#ref.is_none() {
             Intent::Input
         } else {
             Intent::Type
         })
     }
+
+    fn reach(&self) -> Reach {
+        Reach {
+            aimed: self.r#ref.is_none().then_some(Aimed::Focus),
+            is_press: false,
+        }
+    }
 }
 
 impl InputTool for Type {
-    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        let typed = type_into(cx, self.r#ref, &self.text.0, self.clear.unwrap_or(true)).await?;
-        match typed {
-            Typed::Ignored | Typed::Differs(None) if self.submit => {
-                return Err(Failure::NotAccepted {
-                    reference: self.r#ref,
-                    state: "nothing was submitted".into(),
-                });
+    async fn run(&mut self, cx: &mut InputContext<'_>, clipboard: Self::Uses) -> Result<Show> {
+        if self.r#ref.is_none() && clipboard.focus_holds_secret(cx.tab).await {
+            return Err(marlin_policy::Refusal::PartOfSecret.into());
+        }
+        let rich = self
+            .format
+            .map(|Format::Markdown| RichText::of(&self.text.0));
+        let entry = Entry {
+            text: &self.text.0,
+            rich: rich.as_ref().map(|rich| (&*rich.html, &*rich.words)),
+            place: match (self.r#ref, self.clear) {
+                (_, Some(true)) | (Some(_), None) => Place::Whole,
+                (Some(_), Some(false)) => Place::End,
+                (None, _) => Place::Caret,
+            },
+            submits: self.submit,
+        };
+        let (entered, show) = enter(cx, self.r#ref, entry).await?;
+        match entered.typed {
+            _ if !self.submit || entered.is_submitted => {}
+            Typed::Ignored | Typed::Differs(None) => {
+                let field = self
+                    .r#ref
+                    .map_or("the field".into(), |field| field.to_string());
+                return Err(Failure::NotAsTyped(format!(
+                    "{field} did not take the input and nothing was submitted; read the page for the reason"
+                )));
             }
             Typed::FieldGone => {}
-            _ if self.submit => cx.tab.keyboard().press_named("Enter").await?,
-            _ => {}
+            _ => cx.tab.keyboard().press_named("Enter").await?,
         }
-        Ok(Show::Changes)
+        Ok(show)
     }
 
     fn has_edited(&self, tab: &marlin_browser::Tab) -> bool {
         tab.frames().has_unsaved_input()
     }
-}
-
-/// Types, and says so if the field then holds something else.
-async fn type_into(
-    cx: &mut InputContext<'_>,
-    reference: Ref,
-    text: &str,
-    replace: bool,
-) -> Result<Typed> {
-    let typed = cx
-        .tab
-        .fields()
-        .type_text(cx.targets.node(reference), text, replace)
-        .await?;
-    let remark = match &typed {
-        Typed::AsGiven => return Ok(typed),
-        Typed::Differs(Some(content)) => {
-            format!(
-                "holds {}, which differs from what was typed",
-                cx.quote(content, 200)
-            )
-        }
-        Typed::Differs(None) => "holds something that differs from what was typed".into(),
-        Typed::Ignored => "does not hold what was typed: its content is as before".into(),
-        Typed::Unreadable => "passes its keys to an editor, so check the text on the page".into(),
-        Typed::FieldGone => {
-            "went away during the typing, so it was not read back or submitted".into()
-        }
-    };
-    cx.reply.say(format!("Field {reference} {remark}"));
-    Ok(typed)
 }
 
 /// Set several text fields, dropdowns and checkboxes ("true" or "false") in order.
@@ -195,9 +198,13 @@ impl Field {
                 chosen => return chosen,
             }
         }
-        type_into(cx, reference, &self.value.0, true)
-            .await
-            .map(drop)
+        let entry = Entry {
+            text: &self.value.0,
+            rich: None,
+            place: Place::Whole,
+            submits: false,
+        };
+        enter(cx, Some(reference), entry).await.map(drop)
     }
 }
 

@@ -159,7 +159,11 @@ pub(crate) async fn is_proved(
     else {
         return Ok(matches!(baseline, Baseline::Unmet));
     };
-    if effects.reached_browser || after.dialog.is_some() || !is_same_place(before, after) {
+    if effects.reached_browser
+        || effects.changed_layout
+        || after.dialog.is_some()
+        || !is_same_place(before, after)
+    {
         return Ok(true);
     }
     let (Some(old), Some(page)) = (&before.page, &after.page) else {

@@ -1,0 +1,74 @@
+// Things that take keys and are no fields: canvases, the cells of grids, and whatever else has the focus.
+
+import { isShownField } from "./fields.js";
+import { boxesOf, wasPressedLast } from "./pointer.js";
+import { awaitBriefTimers } from "./reactions.js";
+import { CONTROLS, elementOf, FIELDS, focused, lineage } from "./tree.js";
+import { nextFrames } from "./waiting.js";
+
+const CELLS = "td,[role=gridcell],[role=cell]";
+
+/** The cell that is being typed into. @type {HTMLElement | null} */
+let cell = null;
+
+/** @param {Element} element @returns {HTMLElement | null} */
+function surfaceOf(element) {
+  if (element.closest(CONTROLS)) return null;
+  const canvas = element.closest("canvas") ?? (element.textContent.trim() ? null : element.querySelector("canvas"));
+  const around = /** @type {HTMLElement | null} */ (element.closest(CELLS));
+  // A canvas may hold the cells of the grid that it draws, and a table may hold a canvas.
+  const inner = around && !around.contains(canvas) ? around : (canvas ?? around);
+  return inner ?? element.closest("[role=application]");
+}
+
+/** @param {Element} field @param {Element} surface */
+function liesOver(field, surface) {
+  const { x, y, width, height } = field.getBoundingClientRect();
+  const { left, right, top, bottom } = surface.getBoundingClientRect();
+  return x + width / 2 > left && x + width / 2 < right && y + height / 2 > top && y + height / 2 < bottom;
+}
+
+/** Whether keys go to the surface already, so that a click would only move its own caret. @param {HTMLElement} surface */
+function hasKeys(surface) {
+  const taker = focused() ?? document.body;
+  if (lineage(taker).includes(surface)) return true;
+  if (isShownField(taker)) return liesOver(taker, surface);
+  return wasPressedLast(surface) && (taker.matches(FIELDS) || lineage(surface).includes(taker));
+}
+
+/**
+ * Gives the focus to the surface at a node, if that needs no click. Without a node, it describes what has the focus.
+ * @param {Node | null} node
+ * @returns {Surface | null}
+ */
+export function enterSurface(node) {
+  const element = node ? elementOf(node) : (focused() ?? document.body);
+  const surface = surfaceOf(element);
+  cell = surface?.matches(CELLS) ? surface : (surface?.querySelector(`:is(${CELLS}):focus`) ?? null);
+  if (!node) {
+    if (element.closest(CONTROLS)) return null;
+    const isDrawn = surface !== null || [...document.querySelectorAll("canvas")].some(wasPressedLast);
+    return { kind: cell ? "cell" : isDrawn ? "drawn" : "other", hasKeys: true, hasBox: false };
+  }
+  if (!surface) return null;
+  const hasBox = boxesOf(cell ?? surface).length > 0;
+  if (!hasKeys(surface)) {
+    /** @type {HTMLElement | null} */ (focused())?.blur();
+    // A grid follows the pointer, and may not follow the focus.
+    if (!cell || !hasBox) surface.focus();
+  }
+  return { kind: cell ? "cell" : "drawn", hasKeys: hasKeys(surface), hasBox };
+}
+
+/** Waits up to so many frames for a field to show and take the focus. @param {number} frames */
+export async function fieldOpens(frames) {
+  await awaitBriefTimers();
+  for (let frame = 0; frame < frames && !isShownField(focused()); frame += 1) await nextFrames(1);
+  return isShownField(focused());
+}
+
+/** Null if the cell has gone, or is still being edited. */
+export async function cellText() {
+  await awaitBriefTimers();
+  return cell?.isConnected && !isShownField(focused()) ? cell.textContent : null;
+}

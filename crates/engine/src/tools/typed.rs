@@ -1,0 +1,174 @@
+//! Enters a text, and words what became of it. Nothing is said of a text that is there as given.
+
+use super::prelude::*;
+use marlin_browser::{Entered, Entry, Typed};
+use marlin_snapshot::text::quote_up_to;
+use marlin_snapshot::{Changes, Page};
+
+/// With no ref, the text goes to the focus. It fails if a document or a control ends up wrong.
+pub(super) async fn enter(
+    cx: &mut InputContext<'_>,
+    reference: Option<Ref>,
+    entry: Entry<'_>,
+) -> Result<(Entered, Show)> {
+    let fields = cx.tab.fields();
+    let (before, entered) = match reference {
+        Some(reference) => (
+            cx.targets.page().clone(),
+            fields.type_at(cx.targets.node(reference), entry).await?,
+        ),
+        None => (
+            cx.observer.look(cx.tab).await?,
+            fields.type_at_focus(entry).await?,
+        ),
+    };
+    let name = reference.map_or("the field".into(), |reference| reference.to_string());
+    let fail = |problem: String| {
+        let unsent = if entry.submits && !entered.is_submitted {
+            "; nothing was submitted"
+        } else {
+            ""
+        };
+        Err(Failure::NotAsTyped(format!("{problem}{unsent}")))
+    };
+    let remark = match &entered.typed {
+        Typed::AsGiven => return Ok((entered, Show::Changes)),
+        Typed::InCell | Typed::InOpenedField => {
+            cx.reply.say(match entered.typed {
+                Typed::InCell => "The cell holds the text",
+                _ => "A field opened there, and took the text",
+            });
+            return Ok((entered, Show::ChangesIfAny));
+        }
+        Typed::Differs(Some(content)) => format!(
+            "holds {}, which differs from what was typed",
+            cx.quote(content, 200)
+        ),
+        Typed::Differs(None) => "holds something that differs from what was typed".into(),
+        Typed::Ignored => "does not hold what was typed: its content is as before".into(),
+        Typed::FieldGone => {
+            "went away during the typing, so it was not read back or submitted".into()
+        }
+        Typed::Wrong(mismatch) => {
+            // Where two texts part would tell of a secret in one of them.
+            let scrubber = cx.observer.scrubber(cx.tab);
+            let [held, wanted] = mismatch.texts(|text| scrubber.scrub(text).into_owned());
+            return fail(format!("{name} {}", difference(&held, &wanted)));
+        }
+        Typed::Unformatted(kinds) => {
+            let kinds = kinds.join(", ");
+            return fail(format!(
+                "{name} has the words, but not the {kinds} as given"
+            ));
+        }
+        Typed::OutOfRange { least, most } => {
+            return fail(format!(
+                "{name} goes from {least} to {most}, and was left as it was"
+            ));
+        }
+        Typed::Unreadable | Typed::Unclaimed => {
+            cx.action.settle_step().await?;
+            let after = cx.observer.look(cx.tab).await?;
+            if is_echoed(entry.text, &before, &after) {
+                return Ok((entered, Show::Changes));
+            }
+            if entered.typed == Typed::Unclaimed && Changes::in_content(&before, &after).is_empty()
+            {
+                return fail(
+                    "no field has the focus, and the page shows no effect of the keys; give a ref"
+                        .into(),
+                );
+            }
+            cx.reply
+                .say("The text was sent, and could not be read back");
+            return Ok((entered, Show::ChangesIfAny));
+        }
+    };
+    cx.reply.say(match reference {
+        Some(reference) => format!("Field {reference} {remark}"),
+        None => format!("The field {remark}"),
+    });
+    Ok((entered, Show::Changes))
+}
+
+/// Whether the page shows each line of the text more often than it did, as a terminal does.
+fn is_echoed(text: &str, before: &Page, after: &Page) -> bool {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    let [before, after] = [before, after].map(|page| {
+        let texts = page
+            .lines
+            .iter()
+            .flat_map(|line| [&line.meaning.name, &line.value]);
+        texts.map(|text| squeeze(text)).collect::<String>()
+    });
+    text.lines()
+        .map(squeeze)
+        .filter(|line| !line.is_empty())
+        .all(|line| after.matches(&line).count() > before.matches(&line).count())
+}
+
+/// The first line in which two texts differ.
+fn difference(held: &str, wanted: &str) -> String {
+    let [held, wanted] = [held, wanted].map(|text| text.split('\n').collect::<Vec<_>>());
+    let at = held
+        .iter()
+        .zip(&wanted)
+        .take_while(|(one, other)| one == other)
+        .count();
+    let place = match held.len().max(wanted.len()) {
+        1 => String::new(),
+        _ if held.len() == wanted.len() => format!(" in line {}", at + 1),
+        _ => format!(
+            " in line {} of {}, where {} were due",
+            at + 1,
+            held.len(),
+            wanted.len()
+        ),
+    };
+    // A long line is shown from just before the difference.
+    let same = held.get(at).zip(wanted.get(at)).map_or(0, |(one, other)| {
+        one.chars()
+            .zip(other.chars())
+            .take_while(|(one, other)| one == other)
+            .count()
+    });
+    let skipped = if same > 80 { same - 30 } else { 0 };
+    let show = |line: Option<&&str>| match line {
+        Some(line) if skipped == 0 => quote_up_to(line, 120),
+        Some(line) => format!(
+            "...{}",
+            quote_up_to(&line.chars().skip(skipped).collect::<String>(), 120)
+        ),
+        None => "nothing".into(),
+    };
+    match (held.get(at), wanted.get(at)) {
+        (None, None) => "holds something that differs from what was typed".into(),
+        (held, None) => format!("holds an extra {}{place}", show(held)),
+        (held, wanted) => format!("holds {} and not {}{place}", show(held), show(wanted)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::difference;
+
+    #[test]
+    fn the_first_line_that_differs_is_shown_with_its_spaces() {
+        assert_eq!(difference("5", "7"), r#"holds "5" and not "7""#);
+        assert_eq!(
+            difference("a\n    b", "a\n  b"),
+            r#"holds "    b" and not "  b" in line 2"#
+        );
+        assert_eq!(
+            difference("{\n}\n}", "{\n}"),
+            r#"holds an extra "}" in line 3 of 3, where 2 were due"#
+        );
+    }
+
+    #[test]
+    fn a_long_line_is_shown_where_it_differs() {
+        let start = "é".repeat(500);
+        let shown = difference(&format!("{start}x"), &format!("{start}y"));
+        assert!(shown.contains("éx\"") && shown.ends_with("éy\""), "{shown}");
+    }
+}
