@@ -79,14 +79,14 @@ test("a socket's messages show no token, and none that was sent after a password
   await desk.store("chat", site.url("", "chat.localhost"), "river-stone-42");
   await open(
     `${SOCKET}<input type=password id=p aria-label=Key><button onclick="link.onmessage = null; link.send('x' + [...p.value].reverse().join(''))">Go</button>
-    <script>link.onopen = () => { link.onmessage = null; link.send('{"access_token":"Hq72LmZx90Kd"}') }</script>`,
+    <script>link.onopen = () => { link.onmessage = null; link.send('{"access_token":"Hq72LmZx90Kd4Tn8"}'); link.send('["Hq72LmZx90Kd4Tn8"]') }</script>`,
     "chat.localhost",
   );
   await agent.do("fill_secret", { ref: agent.ref('"Key"'), name: "chat" });
   await agent.click('"Go"');
   const id = /^\d+(?= GET "ws:)/m.exec(await agent.do("network"))[0];
   const messages = await agent.do("network", { id, filter: "sent" });
-  has(messages, "3 sent [hidden]");
+  has(messages, "5 sent [hidden]");
   lacks(messages, "Hq72LmZx90Kd", "enots");
 });
 
@@ -138,10 +138,13 @@ test("a passing message is scrubbed", async () => {
   has(reply, 'showed "Key: [hidden]"');
 });
 
-test("a copy is quoted, without its token", async () => {
+test("a copy is quoted, and one with a token is refused", async () => {
   const copying = (text) => press(`await navigator.clipboard.writeText("${text}"); say("Copied")`);
   has(await copying("https://shop.example/list/7"), '"https://shop.example/list/7" was copied');
-  lacks(await copying("https://shop.example/list?token=Wd83Kq20Zx"), "Wd83Kq20Zx");
+  has(await copying("9fceb02d0ae598e95dc970b74767f19372d61af8"), '"9fceb02d0ae598e95dc970b74767f19372d61af8" was');
+  const refused = await copying("https://shop.example/list?token=Wd83Kq20Zx");
+  has(refused, "nothing was copied");
+  lacks(refused, "Wd83Kq20Zx");
 });
 
 test("reading a page that is still loading says so", async () => {
@@ -187,4 +190,17 @@ test("a fresh reload goes past the cache", async () => {
   has(await agent.do("history", { action: "reload" }), "Version 1");
   has(await agent.do("history", { action: "reload", fresh: true }), "Version 2");
   await agent.fails("bad_argument", "history", { action: "back", fresh: true });
+});
+
+test("a batch tells what was copied, and what its last step left open", async () => {
+  const url = site.route((_, response) => response.writeHead(200, { "content-type": "text/event-stream" }).write("a"));
+  await open(`${OUT}<button onclick="navigator.clipboard.writeText('Note')">Copy</button>
+    <button onclick='(async () => { ${READ(url)} })()'>Ask</button>`);
+  const steps = ["Copy", "Ask"].map((name) => ({ do: { action: "click", name } }));
+  has(await agent.do("batch", { steps }), '"Note" was copied', "has not ended");
+});
+
+test("an alert that is gone before the action has settled is reported", async () => {
+  const flash = "out.role = 'alert'; say('Payment failed'); setTimeout(() => say(''), 300)";
+  has(await press(flash), 'showed "Payment failed"');
 });

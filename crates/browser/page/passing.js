@@ -1,10 +1,12 @@
-// Notices messages that show and go again between two calls: alerts, status lines and toasts.
+// Notices messages that show and go again between two captures: alerts, status lines and toasts.
 
 import { isActing } from "./acting.js";
+import { countChanges } from "./changes.js";
 import { didPersonActLast, report } from "./reports.js";
 import { elementOf, lineage } from "./tree.js";
 
 const LIVE = "[role=alert],[role=status],[role=alertdialog],[aria-live]:not([aria-live=off]),output,dialog";
+const URGENT = "[role=alert],[role=alertdialog],[aria-live=assertive]";
 const LONGEST_TEXT = 600;
 const MOST_CANDIDATES = 20;
 const MOST_REPORTS = 5;
@@ -79,9 +81,12 @@ function look() {
 /** @param {Node} node */
 function consider(node) {
   // What the owner does in a tab is not the agent's to hear of.
-  if (isActing() || didPersonActLast() || reportCount >= MOST_REPORTS) return;
+  if (didPersonActLast() || reportCount >= MOST_REPORTS) return;
   const element = elementOf(node);
-  if (element && candidates.size < MOST_CANDIDATES) candidates.add(element);
+  if (!element) return;
+  // During an action, a passing status is only its progress.
+  if (isActing() && showing.size === 0 && !element.closest(URGENT) && !element.querySelector(URGENT)) return;
+  if (candidates.size < MOST_CANDIDATES) candidates.add(element);
   if (!isLookDue) setTimeout(look, LOOK_AFTER);
   isLookDue = true;
 }
@@ -103,12 +108,14 @@ export function watchPassing() {
   if (window !== top) return;
   reportGone();
   reportCount = 0;
+  if (isActing() && countChanges() > 0) forgetPassing();
   const attributeFilter = ["class", "style", "hidden", "open"];
   observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
   for (const type of ["animationend", "transitionend"]) window.addEventListener(type, noteFaded, true);
 }
 
-/** The reply to an action has told of all that was showing. */
+/** The reply to an action tells of all that its captures have found. */
 export function forgetPassing() {
   showing.clear();
+  candidates.clear();
 }

@@ -65,6 +65,8 @@ pub enum Event {
     Copied {
         tab: TabId,
         content: Copied,
+        /// No action was under way.
+        is_late: bool,
     },
     /// A message showed between two calls in the page at this address, and has gone. It is not
     /// scrubbed.

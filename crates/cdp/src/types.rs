@@ -57,7 +57,7 @@ incoming! {
     ExecutionContext { id: i64, unique_id: String, name: String, origin: String, aux_data: ContextFrame }
     ContextFrame { frame_id: String, is_default: bool }
     Request { url: String, url_fragment: String, method: String, headers: Headers, post_data: Option<String> }
-    Response { url: String, status: u16, headers: Headers }
+    Response { url: String, status: u16, from_disk_cache: bool, headers: Headers }
     Cookie { name: String, value: String, domain: String, path: String, http_only: bool, partition_key: Option<Value> }
     AuthChallenge { source: String, origin: String, realm: String }
     CorsStatus { cors_error: String }

@@ -23,6 +23,8 @@ pub struct Exchange {
     pub response_headers: Headers,
     pub request_body: Option<String>,
     pub finished: bool,
+    /// The browser answered it from its disk, and the server heard nothing.
+    pub is_cached: bool,
     /// The page makes this request when left alone too, as it does a poll.
     pub is_routine: bool,
     /// It is from a page that the tab has left.
@@ -56,6 +58,7 @@ impl Exchange {
             response_headers: Headers::new(),
             request_body: None,
             finished: false,
+            is_cached: false,
             is_routine: true,
             is_earlier: false,
             message_count: 0,
@@ -121,6 +124,7 @@ impl Exchange {
 
     pub(super) fn set_response(&mut self, response: &Response) {
         self.status = Some(response.status);
+        self.is_cached = response.from_disk_cache;
         self.response_headers = in_lower_case(&response.headers);
     }
 

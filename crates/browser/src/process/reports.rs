@@ -94,6 +94,7 @@ pub(super) fn handle_report(
             Some(Event::Copied {
                 tab: tab.id,
                 content,
+                is_late: tab.activity().phase() == Phase::Idle,
             })
         }
     }

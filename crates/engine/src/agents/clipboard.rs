@@ -32,8 +32,9 @@ impl Clipboard {
         self.agents.clipboard(agent)
     }
 
-    /// It goes to the agent that last acted in the tab.
-    pub fn keep_copy(&self, tab: TabId, mut content: Copied) {
+    /// It goes to the agent that last acted in the tab. A late copy comes after the reply to that
+    /// action.
+    pub fn keep_copy(&self, tab: TabId, mut content: Copied, is_late: bool) {
         let Some(actor) = self.agents.tab(tab).and_then(|tab| tab.actor) else {
             return;
         };
@@ -42,13 +43,16 @@ impl Clipboard {
         if content.html.len() > LONGEST_COPY || known.finds_in_addresses(&content.html) {
             content.html.clear();
         }
-        let reason = if !known.find(&content.text).is_empty() {
+        let reason = if known.scrub_address(&content.text) != content.text {
             "it holds a secret"
         } else if self.pages.any(tab, Page::shows_secret_as_text) {
             "the page shows a secret"
         } else if content.text.len() > LONGEST_COPY {
             "it is over 1 MB"
         } else {
+            if is_late {
+                self.agents.notify(&actor, Notice::Copied(tab));
+            }
             return self.agents.set_clipboard(&actor, Some(content));
         };
         self.agents.set_clipboard(&actor, None);

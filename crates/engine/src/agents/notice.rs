@@ -49,6 +49,8 @@ pub(crate) enum Notice {
         tab: TabId,
         text: String,
     },
+    /// The page has copied something between two calls.
+    Copied(TabId),
     BrowserRestarted,
     DeskRestarted,
 }

@@ -146,6 +146,7 @@ impl Wording<'_> {
                 "{tab} showed {} for a while",
                 quote(tab, &clean(&self.scrubber(tab).scrub(&text)), 200)
             ),
+            Notice::Copied(tab) => format!("{tab} copied something to your clipboard"),
             Notice::BrowserRestarted => {
                 "desk: the browser ended and was restarted; refs and unsaved input are lost".into()
             }

@@ -348,7 +348,7 @@ impl Presenter<'_> {
         self.observer.quote(self.tab, &scrubbed, most)
     }
 
-    /// What went wrong, and that the page does not show.
+    /// What has happened that the page does not show.
     fn findings(
         &self,
         action: &Action,
@@ -375,6 +375,18 @@ impl Presenter<'_> {
                 counted(action.stopped_requests.len(), "unanswered request"),
                 self.observer.quote(self.tab, &address, 200)
             ));
+        }
+        if action.copied()
+            && let Some(copied) = self.services.clipboard.content(self.agent)
+        {
+            // An extension's page can copy a wallet's keys, which no scrubber knows.
+            let is_shown = self.tab.extension().is_none() && !copied.text.is_empty();
+            let what = if is_shown {
+                self.observer.quote(self.tab, &copied.text, 500)
+            } else {
+                "something".into()
+            };
+            notes.push(format!("{what} was copied to your clipboard"));
         }
         if is_same_document && let Some(error) = action.uncaught_error() {
             let first_line = error.lines().next().unwrap_or_default();
@@ -429,18 +441,6 @@ impl Presenter<'_> {
         }
         if unsettled.is_downloading {
             notes.push("a download is running, and a later reply will give its path".into());
-        }
-        if action.copied()
-            && let Some(copied) = self.services.clipboard.content(self.agent)
-        {
-            // An extension's page can copy a wallet's keys, which no scrubber knows.
-            let is_shown = self.tab.extension().is_none() && !copied.text.is_empty();
-            let what = if is_shown {
-                self.quote_address(&copied.text, 500)
-            } else {
-                "something".into()
-            };
-            notes.push(format!("{what} was copied to your clipboard"));
         }
         if action.print_asked {
             notes.push("the page asked to be printed; pdf saves it".into());

@@ -48,7 +48,11 @@ impl Router {
             Event::Traffic(tab, traffic) => return self.on_traffic(tab, &traffic),
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
             Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
-            Event::Copied { tab, content } => return clipboard.keep_copy(tab, content),
+            Event::Copied {
+                tab,
+                content,
+                is_late,
+            } => return clipboard.keep_copy(tab, content, is_late),
             Event::Showed { tab, address, text } => {
                 return self.on_message_gone(tab, &address, text);
             }

@@ -105,7 +105,9 @@ impl TabTool for Network {
         ));
         if exchange.has_messages() {
             let mut listing = Listing::new("message", self.filter.as_deref(), true);
-            for message in tab.network().messages(exchange) {
+            let messages = tab.network().messages(exchange);
+            let scrubber = scrubber.and(&tokens_named_in(&messages));
+            for message in messages {
                 listing.add(
                     message.number,
                     false,
@@ -190,6 +192,22 @@ fn quote_body(scrubber: &Scrubber, exchange: &Exchange, body: &str, most: usize)
     )
 }
 
+/// A token that one message names may stand in another with no name.
+fn tokens_named_in(messages: &[Message]) -> Scrubber {
+    let mut named = Vec::new();
+    for message in messages {
+        if let Content::Text(text) = &message.content {
+            named.extend(
+                tokens::find(text)
+                    .into_iter()
+                    .map(|span| text[span].to_owned()),
+            );
+        }
+    }
+    named.retain(|value| tokens::is_worth_keeping("token", value));
+    Scrubber::of_tokens(&named)
+}
+
 fn describe_message(scrubber: &Scrubber, exchange: &Exchange, message: &Message) -> String {
     let content = match &message.content {
         Content::Text(text) => quote_body(scrubber, exchange, text, 600),
@@ -204,6 +222,7 @@ fn describe_message(scrubber: &Scrubber, exchange: &Exchange, message: &Message)
 
 fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> String {
     let outcome = match (exchange.status, &exchange.failure) {
+        (Some(status), None) if exchange.is_cached => format!("{status} cached"),
         (Some(status), None) => status.to_string(),
         (Some(status), Some(failure)) => format!("{status} {failure}"),
         (None, Some(failure)) => failure.clone(),

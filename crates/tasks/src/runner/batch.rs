@@ -150,8 +150,8 @@ impl Batch {
                     &(what_else_failed(number, all, true) + &list(&entries)),
                 );
             };
-            let is_shown_last = number == all && step.action.is_whole_snapshot();
-            entries.push(Entry::of(number, step, &result, is_shown_last, runner));
+
+            entries.push(Entry::of(number, step, &result, number == all, runner));
             let has_failed = result.failure.is_some();
             results.push(result);
             if has_failed {
@@ -239,13 +239,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(
-        number: usize,
-        step: &Step,
-        result: &StepResult,
-        is_shown_last: bool,
-        runner: &Runner,
-    ) -> Self {
+    fn of(number: usize, step: &Step, result: &StepResult, is_last: bool, runner: &Runner) -> Self {
         let StepResult {
             reply,
             failure,
@@ -272,7 +266,8 @@ impl Entry {
         if reply.effects().is_unchanged {
             line.push_str(", nothing changed");
         }
-        if is_shown_last {
+        // Its page is the end of the reply.
+        if is_last && step.action.is_whole_snapshot() {
             return Self {
                 line,
                 output: String::new(),
@@ -290,7 +285,11 @@ impl Entry {
             .collect();
         let is_for_reading = step.action.effect == Effect::Reads && step.action.tool != "wait";
         for part in reply.parts() {
-            if is_for_reading || matches!(part.kind, PartKind::Said | PartKind::Finding) {
+            let is_still_open = is_last && part.kind == PartKind::LooseEnd;
+            if is_for_reading
+                || is_still_open
+                || matches!(part.kind, PartKind::Said | PartKind::Finding)
+            {
                 output.push_str(&part.text);
             }
         }
