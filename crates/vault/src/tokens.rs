@@ -239,6 +239,13 @@ pub(crate) fn hide_in_address(address: &str) -> String {
     crate::mask::mask(address, find_in_address(address)).into_owned()
 }
 
+/// Whether a whole text is a JWT, or an address with a token in it.
+pub fn is_token_or_link_with_one(text: &str) -> bool {
+    let text = text.trim();
+    let is_link = text.starts_with("http") && !text.contains(char::is_whitespace);
+    is_jwt(text) || is_link && hide_in_address(text) != text
+}
+
 /// Hides the tokens in the target of each link in Markdown.
 pub fn hide_in_links(markdown: &str) -> String {
     let mut pieces = markdown.split("](");

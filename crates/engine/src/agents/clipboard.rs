@@ -7,6 +7,7 @@ use super::registry::Agents;
 use crate::secrets::Secrets;
 use marlin_browser::{Copied, Tab, TabId};
 use marlin_snapshot::Page;
+use marlin_vault::tokens;
 use std::sync::Arc;
 
 /// In bytes, for the text and for its markup.
@@ -43,7 +44,9 @@ impl Clipboard {
         if content.html.len() > LONGEST_COPY || known.finds_in_addresses(&content.html) {
             content.html.clear();
         }
-        let reason = if known.scrub_address(&content.text) != content.text {
+        let reason = if !known.find(&content.text).is_empty()
+            || tokens::is_token_or_link_with_one(&content.text)
+        {
             "it holds a secret"
         } else if self.pages.any(tab, Page::shows_secret_as_text) {
             "the page shows a secret"
