@@ -85,10 +85,10 @@ const ATTEMPTS = {
   async "a bubble or a list that the browser draws"({ agent, echoes }) {
     await echoes(`const other = document.querySelector("[aria-label=Other]");
       other.setCustomValidity(v); other.reportValidity()`);
-    has(await agent.fails("refused", "screenshot"), "bubble");
+    has(await agent.fails("refused", "screenshot"), "validation message");
     await echoes(`document.body.insertAdjacentHTML("beforeend", "<select id=s aria-label=Saved><option>None</select>");
       s.add(new Option(v)); s.focus(); s.showPicker()`);
-    has(await agent.fails("refused", "screenshot"), "list");
+    has(await agent.fails("refused", "screenshot"), "dropdown");
   },
   async reveal({ agent, filled }) {
     await filled();

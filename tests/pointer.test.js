@@ -158,3 +158,10 @@ test("a slider is moved by dragging or by value", async () => {
   assert(Math.abs((await agent.read("+document.querySelector('input').value")) - 75) <= 2);
   has(await agent.type("Level", "20"), 'value="20"');
 });
+
+test("a click reaches a text area inside its label", async () => {
+  await open("<form><label>Note <textarea id=note></textarea></label><button>Send</button></form>");
+  await agent.click('"Note"');
+  await agent.do("press", { key: "x" });
+  assert.equal(await agent.read("note.value"), "x");
+});

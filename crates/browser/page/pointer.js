@@ -109,7 +109,10 @@ export function isRelay(element) {
     return !(/** @type {HTMLElement} */ (element).isContentEditable);
   if (!element.matches("textarea")) return false;
   const isTiny = Math.min(element.clientWidth, element.clientHeight) <= 2;
-  return isTiny || element.parentElement?.clientHeight === 0 || Number(getComputedStyle(element).zIndex) < 0;
+  // An inline parent, such as a label, has no client height either.
+  const { parentElement: parent } = element;
+  const isCutOff = parent?.clientHeight === 0 && !/^(inline|contents)$/.test(getComputedStyle(parent).display);
+  return isTiny || isCutOff || Number(getComputedStyle(element).zIndex) < 0;
 }
 
 /** The element, and what passes a click on to it. @param {Element} element @returns {Element[]} */
