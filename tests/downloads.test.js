@@ -175,8 +175,10 @@ test("a download that ends with the browser or the daemon is reported, and leave
     await open(SAVE + start.html);
     start.release();
     await isRunning();
-    await open("<p>Elsewhere");
-    await eventually(() => fs.readFileSync(join(desk.home, "desk.json"), "utf8").includes(site.url("/")));
+    const url = site.page("<p>Elsewhere");
+    agent.seen = "";
+    await agent.do("navigate", { url });
+    await eventually(() => fs.readFileSync(join(desk.home, "desk.json"), "utf8").includes(`"${url}"`));
   };
   await begin();
   process.kill((await desk.status()).browserPid, "SIGKILL");
