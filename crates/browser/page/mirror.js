@@ -10,7 +10,7 @@ const MOST_EDITS = 5000;
 /** A page with fewer elements and no frames is too small to be patched. */
 const FEWEST_ELEMENTS = 300;
 const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
-const SEEN = { opacityProperty: true, visibilityProperty: true };
+
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
 
@@ -74,7 +74,7 @@ export function newTwin(node, parent) {
     parent,
     index: -1,
     size: 1,
-    isSeen: element?.checkVisibility(SEEN) ?? false,
+    isSeen: element?.checkVisibility() ?? false,
     awaitsUpgrade: !!element && element.localName.includes("-") && !element.matches(":defined"),
     isChanged: false,
     isStale: false,
@@ -134,7 +134,7 @@ export function makeMirror(version) {
 }
 
 /**
- * Marks the elements that have been shown, hidden or upgraded. This also catches the styles that script cannot read:
+ * Marks the elements that have gained or lost their box, or been upgraded. This also catches the styles that script cannot read:
  * the browser's own, such as for a popover, and those that an extension adds.
  * @param {Twin[]} twins
  */
@@ -147,7 +147,7 @@ function sweep(twins) {
     const { element } = twin;
     if (!element) continue;
     /** @type {boolean} */
-    const isSeen = (twin === proved && twin.isSeen) || element.checkVisibility(SEEN);
+    const isSeen = (twin === proved && twin.isSeen) || element.checkVisibility();
     proved = isSeen ? twin.parent : null;
     const isUpgraded = twin.awaitsUpgrade && element.matches(":defined");
     // No record is kept of a shadow root's own style sheets, so each patch reads all of its host.

@@ -39,7 +39,7 @@ export function patchSince({ from, to, styles: styleNames, loose, mostWork }) {
     const isNew = twin.index < 0;
     twin.isChanged ||= isNew || twin.parent !== parent || parent.isChanged;
     twin.parent = parent;
-    const hasBox = parentIsDrawn && (twin.isSeen || element?.checkVisibility());
+    const hasBox = parentIsDrawn && twin.isSeen;
     const box = hasBox ? element?.getBoundingClientRect() : undefined;
     const isInView = !!box && isOnScreen(box);
     const display = element && parentIsDrawn && !isInView ? getComputedStyle(element).display : "";

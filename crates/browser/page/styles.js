@@ -19,6 +19,9 @@ const KEYFRAME_FIELDS = new Set(["offset", "computedOffset", "easing", "composit
 const LITERAL = /\\.|"(?:\\.|[^"\\])*"|\[(?:\\.|"(?:\\.|[^"\\])*"|[^\]"\\])*\]/gs;
 /** A sibling combinator, or a pseudo-class that can turn on or off with no edit to the element or its ancestors. */
 const DYNAMIC_SELECTOR = /[+~]|:(?!(?:not|is|where|root|link|visited|any-link)(?![\w-]))/;
+/** Most dynamic selectors need one of the few elements in these states. In quirks mode, a bare `:hover` finds only links. */
+const IN_USE = ":is(:hover,:active,:focus-within,:target)";
+const USE = /[()]|:(?:hover|active|focus|focus-within|focus-visible|target)(?![\w-])/g;
 /** A declaration that changes or shows a counter. */
 const COUNTER = /counter-(?:increment|reset|set)|counters?\(/;
 /** CSS that depends on things of which no record is kept. */
@@ -32,7 +35,14 @@ export function recordStyles() {
   const rules = activeRules();
   const dynamic = [...new Set(rules.flatMap((rule) => rule.dynamicSelectors))];
   if (dynamic.length > MOST_DYNAMIC_SELECTORS) giveUp("too many selectors");
-  const matches = new Map(dynamic.map((selector) => [selector, elementsMatching([selector])]));
+  const inUse = elementsMatching([IN_USE]);
+  const mayMatch = (/** @type {string} */ selector) => {
+    const start = upToUse(selector);
+    return !start || inUse.some((element) => element.matches(start));
+  };
+  const matches = new Map(
+    dynamic.map((selector) => [selector, mayMatch(selector) ? elementsMatching([selector]) : []]),
+  );
   const counting = elementsMatching(rules.flatMap((rule) => (rule.usesCounters ? rule.selectors : [])));
   return {
     environment: describeEnvironment(),
@@ -63,6 +73,22 @@ export function restyledBetween(before, after) {
   const stateful = [...before.states.keys(), ...after.states.keys()];
   found.push(stateful.filter((element) => before.states.get(element) !== after.states.get(element)));
   return new Set(found.flat());
+}
+
+/** `nav a:hover` for `nav a:hover > .tip`, or nothing if the selector needs no element in use. @param {string} selector */
+function upToUse(selector) {
+  let depth = 0;
+  for (const { 0: mark, index } of withoutLiterals(selector).matchAll(USE)) {
+    if (mark === "(") depth += 1;
+    else if (mark === ")") depth -= 1;
+    else if (depth === 0) return selector.slice(0, index + mark.length);
+  }
+  return "";
+}
+
+/** All else keeps its place. @param {string} selector */
+function withoutLiterals(selector) {
+  return selector.replace(LITERAL, (literal) => "_".repeat(literal.length));
 }
 
 /** @param {unknown[]} one @param {unknown[]} other */
@@ -223,7 +249,7 @@ function parseRule(rule, outer, media) {
  * @param {string} list @param {string[]} outer What `&` stands for.
  */
 function splitSelectors(list, outer) {
-  const structure = list.replace(LITERAL, (literal) => "_".repeat(literal.length));
+  const structure = withoutLiterals(list);
   const selectors = [""];
   let depth = 0;
   let inPseudoElement = false;

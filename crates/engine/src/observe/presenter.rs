@@ -16,6 +16,8 @@ use std::time::Duration;
 /// way.
 const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
+const MANY_LINES: usize = 2000;
+
 /// What a reply shows after the tool's own words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Show {
@@ -128,14 +130,21 @@ impl Presenter<'_> {
                 .map(|(_, note)| length(note) + "... \n".len())
                 .sum(),
         );
-        match view {
+        match &view {
             Some(view) if show != Show::Page => {
-                self.print_changes(&view, settled, room, show == Show::Changes)
+                self.print_changes(view, settled, room, show == Show::Changes)
             }
             _ => self.print_page(settled.page, room),
         }
         for (kind, note) in notes {
             self.reply.add_line(kind, format!("... {note}"));
+        }
+        // Freeing a large outline takes milliseconds, which the reply need not wait for.
+        if view
+            .as_ref()
+            .is_some_and(|view| view.page.lines.len() > MANY_LINES)
+        {
+            tokio::task::spawn_blocking(move || drop(view));
         }
         Ok(())
     }
