@@ -22,6 +22,8 @@ const [docs, dashboard] = [site.folder(rustDocs()), site.folder(installed(DASHBO
 const todos = `${site.folder(join(ROOT, "node_modules/todomvc/examples"))}/react/index.html`;
 const TASKS = Array.from({ length: 20 }, (_, index) => `Task number ${index + 1}`);
 const TODO_STEPS = `${TASKS.length} type-and-submit steps in TodoMVC`;
+/** With the start of a page's name, such as "API page", only that page is measured. */
+const onlyPage = process.argv[2];
 const PAGES = [
   { name: "Single-page app", url: todos },
   { name: "Data grid", url: `${dashboard}/tables.html` },
@@ -31,7 +33,9 @@ const PAGES = [
   { name: "API index", url: `${docs}/std/index.html` },
   { name: "API page", url: `${docs}/std/vec/struct.Vec.html` },
   { name: "Whole book", url: `${docs}/reference/print.html` },
-].map((page) => ({ ...page, rounds: 0 }));
+]
+  .filter(({ name }) => name.startsWith(onlyPage ?? ""))
+  .map((page) => ({ ...page, rounds: 0 }));
 
 /** Each row's results by server. @type {Record<"ms" | "tokens", Map<string, Record<string, number>>>} */
 const tables = { ms: new Map(), tokens: new Map() };
@@ -113,31 +117,34 @@ async function measureSteps(driver) {
     });
     note("ms", label, driver.name, isRight ? took : Infinity);
   }
-  await clicks("Click, page reacts at once", await server.open(counterPage(site, "")), /button "Add"/, 15);
-  const fetching = counterPage(site, `await (await fetch('${site.slow("", 150)}')).text()`);
-  await clicks("Click, page shows a 150 ms fetch", await server.open(fetching), /button "Add"/, 7);
+  async function smallSteps() {
+    await clicks("Click, page reacts at once", await server.open(counterPage(site, "")), /button "Add"/, 15);
+    const fetching = counterPage(site, `await (await fetch('${site.slow("", 150)}')).text()`);
+    await clicks("Click, page shows a 150 ms fetch", await server.open(fetching), /button "Add"/, 7);
 
-  let [field, isRight] = ["", true];
-  /** @type {string[]} */
-  const replies = [];
-  const openTodos = async () => {
+    let [field, isRight] = ["", true];
+    /** @type {string[]} */
+    const replies = [];
+    const openTodos = async () => {
+      await server.run("localStorage.clear()");
+      field = server.refIn(await server.open(todos), /textbox "What needs/);
+    };
+    const addTasks = async () => {
+      for (const task of TASKS) replies.push(await server.submit(field, task));
+      isRight &&= replies.slice(-TASKS.length).every((reply, index) => reply.includes(TASKS[index]));
+    };
+    const typed = await time(3, addTasks, openTodos);
+    note("ms", TODO_STEPS, driver.name, isRight ? typed : Infinity);
+    note(
+      "tokens",
+      TODO_STEPS,
+      driver.name,
+      isRight ? encode(replies.slice(0, TASKS.length).join("\n")).length : Infinity,
+    );
+    note("tokens", "Tool list", driver.name, encode(JSON.stringify(server.tools)).length);
     await server.run("localStorage.clear()");
-    field = server.refIn(await server.open(todos), /textbox "What needs/);
-  };
-  const addTasks = async () => {
-    for (const task of TASKS) replies.push(await server.submit(field, task));
-    isRight &&= replies.slice(-TASKS.length).every((reply, index) => reply.includes(TASKS[index]));
-  };
-  const typed = await time(3, addTasks, openTodos);
-  note("ms", TODO_STEPS, driver.name, isRight ? typed : Infinity);
-  note(
-    "tokens",
-    TODO_STEPS,
-    driver.name,
-    isRight ? encode(replies.slice(0, TASKS.length).join("\n")).length : Infinity,
-  );
-  note("tokens", "Tool list", driver.name, encode(JSON.stringify(server.tools)).length);
-  await server.run("localStorage.clear()");
+  }
+  if (!onlyPage) await smallSteps();
 
   for (const { name, url, rounds } of PAGES.filter(
     ({ name }) => isFirstSetting(driver) || name.startsWith("API page"),
@@ -158,13 +165,13 @@ async function measureSteps(driver) {
     note("tokens", `Whole page: ${name}`, driver.name, encode(whole).length);
     if (name.startsWith("API page")) {
       await server.run(PLANT_COUNTER);
-      await clicks(`Click: ${name}`, await server.whole(), /button "Add"/, 5);
+      await clicks(`Click: ${name}`, await server.whole(), /button "Add"/, 15);
     }
   }
   await server.close();
 }
 
-await measureStarts();
+if (!onlyPage) await measureStarts();
 for (const driver of drivers) {
   console.error(`Measuring ${driver.name} ${driver.npm ? versionOf(driver.npm) : ""}`);
   await measureSteps(driver);
