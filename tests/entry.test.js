@@ -267,3 +267,20 @@ test("Markdown goes into a plain editable element as formatting, and into a text
   const state = "[[...e.querySelectorAll('h2,strong,em,a,li,b')].map((part) => part.textContent).join(), t.value]";
   assert.deepEqual(await agent.read(state), ["Plan,bold,slanted,link,one,two", MARKDOWN + LIST]);
 });
+
+for (const name of ["Ace", "Monaco", "Monaco with a textarea"]) {
+  test(`a secret that ${name} shows cannot be split or selected in part`, async () => {
+    const secret = `Hn5cWy82 bQsJe6V${name.length}`;
+    await desk.store(`note${name.length}`, site.url("", "notes.localhost"), secret);
+    await show(...CODE_EDITORS[name]);
+    const ref = agent.ref("textbox");
+    await agent.do("type", { ref, text: secret });
+    await agent.do("snapshot");
+    await agent.do("click", { ref });
+    await agent.fails("refused", "press", { key: "Shift+ArrowLeft" });
+    await agent.fails("refused", "type", { text: " " });
+    for (const x of [90, 120, 170]) await agent.do("click", { x, y: 16, count: 2 });
+    await agent.do("snapshot");
+    lacks(agent.seen, "Hn5cWy82", "bQsJe6V");
+  });
+}

@@ -101,12 +101,12 @@ test("a PDF's text is scrubbed, stays the page's, and is only what a person sees
   await desk.store("harbour", site.url(""), "harbour-lamp-41");
   const page = await visit(
     drawn(
-      `${line("Key harbour-lamp-41")}${line("[e1] button", 680)}${line("unseen", 5000)} 0 0 600 100 re f
+      `${line("Key harbour-lamp-41")}${line("[e1] button", 680)}${line("Wrapped harbour-", 660)}${line("lamp-41", 646)}${line("unseen", 5000)} 0 0 600 100 re f
         1 g ${line("unseen", 600)}${line("White on black", 50)}`,
       "",
     ),
   );
-  has(page, "> Key [hidden]", "> [e1\\] button", "> White on black", "no text on 1 page");
+  has(page, "> Key [hidden]", "> Wrapped [hidden]", "> [e1\\] button", "> White on black", "no text on 1 page");
   lacks(page + (await agent.do("find", { text: "key" })), "harbour-lamp", "unseen");
 });
 

@@ -253,6 +253,7 @@ test("a hint that follows the focus is no proof, but a menu or a popover is", as
   const onFocus = "<style>i { display: none } button:focus + i { display: block }</style><button>Go</button>";
   assert.equal(await go(`${onFocus}<i>Saves the draft</i>`), "no_effect");
   assert.equal(await go(`${onFocus}<i><a href=/copy>Save a copy</a></i>`), "ok");
+  assert.equal(await go("<style>:focus { text-decoration: line-through }</style><button>Go</button>"), "no_effect");
   assert.equal(await go("<button popovertarget=help>Go</button><p popover id=help>Some help"), "ok");
   const tooltip = `<form><input required aria-label=Amount onfocus="tip.hidden = false"><button>Go</button></form>
     <p role=tooltip id=tip hidden>In euros`;

@@ -4,6 +4,7 @@
 import { isActing } from "./acting.js";
 import { announceChange } from "./fields.js";
 import { adoptPassword, holdsSecret, isPassword, noteSecret } from "./passwords.js";
+import { isRelay, surfacesOf } from "./pointer.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { focused, lineage, rootOf } from "./tree.js";
 
@@ -109,6 +110,7 @@ export function describeForm(field) {
 export function focusedText() {
   const field = focused();
   if (!document.hasFocus() || isPassword(field)) return "";
+  if (field && isRelay(field)) return surfacesOf(field)[0]?.textContent ?? "";
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
   return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
 }
@@ -127,5 +129,13 @@ export function popupText() {
 }
 
 export function moveCaretToEnd() {
-  if (focusedText()) getSelection()?.modify("move", "forward", "documentboundary");
+  const field = focused();
+  if (!field || !focusedText()) return;
+  if (!isRelay(field)) return getSelection()?.modify("move", "forward", "documentboundary");
+  // Such an editor keeps a caret of its own, and puts what is selected into its unseen field.
+  const toEnd = navigator.platform.startsWith("Mac")
+    ? { key: "ArrowDown", code: "ArrowDown", keyCode: 40, metaKey: true }
+    : { key: "End", code: "End", keyCode: 35, ctrlKey: true };
+  for (const type of ["keydown", "keyup"])
+    field.dispatchEvent(new KeyboardEvent(type, { ...toEnd, bubbles: true, cancelable: true, composed: true }));
 }

@@ -58,6 +58,7 @@ pub struct Scrubber {
     finders: Vec<AhoCorasick>,
     /// It also hides what only looks like a token.
     by_form: bool,
+    across_lines: bool,
 }
 
 impl Scrubber {
@@ -113,6 +114,7 @@ impl Scrubber {
         Self {
             finders: (!all.is_empty()).then(build).into_iter().collect(),
             by_form: false,
+            across_lines: false,
         }
     }
 
@@ -132,6 +134,15 @@ impl Scrubber {
         }
     }
 
+    /// One that also finds a secret which runs over the end of a line. It is for text that has been
+    /// laid out, as a PDF's is.
+    pub fn and_across_lines(self) -> Self {
+        Self {
+            across_lines: true,
+            ..self
+        }
+    }
+
     /// Whether there is anything to scrub.
     pub fn is_active(&self) -> bool {
         self.by_form || !self.finders.is_empty()
@@ -142,7 +153,10 @@ impl Scrubber {
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut spans = self.find_known(text);
         if !text.is_ascii() && text.contains(is_invisible) {
-            spans.extend(self.find_among_invisible(text));
+            spans.extend(self.find_skipping(text, is_invisible));
+        }
+        if self.across_lines {
+            spans.extend(self.find_skipping(text, |letter| letter == '\n' || is_invisible(letter)));
         }
         if self.by_form {
             spans.extend(tokens::find(text));
@@ -168,11 +182,11 @@ impl Scrubber {
             .collect()
     }
 
-    /// Pages put such characters into long words, so that those can wrap.
-    fn find_among_invisible(&self, text: &str) -> Vec<Range<usize>> {
+    /// Finds secrets that have been given places to wrap, or have been wrapped.
+    fn find_skipping(&self, text: &str, is_skipped: fn(char) -> bool) -> Vec<Range<usize>> {
         let visible = || {
             text.char_indices()
-                .filter(|(_, letter)| !is_invisible(*letter))
+                .filter(move |(_, letter)| !is_skipped(*letter))
         };
         let spans = self.find_known(&visible().map(|(_, letter)| letter).collect::<String>());
         if spans.is_empty() {

@@ -172,8 +172,13 @@ mod tests {
         forms.handle_event(&event("Page.frameRequestedNavigation", asked));
         load(&mut forms, "top", &["GET"]);
         assert_eq!(forms.shown_at_top(), Some(FormMethod::Get));
-        load(&mut forms, "top", &["GET"]);
+        let next = "https://shop.test/next";
+        forms.handle_event(&request("2", "top", "Document", "GET", next));
+        forms.handle_event(&navigated("top", None, next));
         assert_eq!(forms.shown_at_top(), None);
+        // Going back to the answer is a plain request.
+        load(&mut forms, "top", &["GET"]);
+        assert_eq!(forms.shown_at_top(), Some(FormMethod::Get));
     }
 
     #[test]

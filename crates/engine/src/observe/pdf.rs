@@ -7,6 +7,7 @@ use crate::pdf::OpenPdf;
 use crate::reply::{Code, Failure, Result};
 use marlin_browser::Tab;
 use marlin_snapshot::text::{block, clean, count, counted, cut, fitting, length, page_line};
+use marlin_vault::Scrubber;
 use marlin_vault::tokens::hide_in_links;
 
 /// A PDF's text, after policy and the scrubber.
@@ -55,6 +56,7 @@ impl PdfView {
             );
         }
         let pages = text.pages.clone();
+        let scrubber = Scrubber::clone(&scrubber).and_across_lines();
         let write = move |(number, page): (usize, String)| {
             let text = block(&hide_in_links(&scrubber.scrub(&block(&page))));
             format!("# Page {number}\n\n{text}").trim_end().to_owned() + "\n\n"

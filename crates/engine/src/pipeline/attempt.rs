@@ -364,17 +364,16 @@ impl Attempt<'_> {
         } else {
             tab.unless_blocked(acting).await
         };
+        if *has_acted {
+            self.move_caret_out_of_secret(tab).await;
+        }
         self.show_result(tab, acted, Some(&mut action)).await?;
         if tool.has_edited(tab) {
             action.keep_timers();
         }
+        // The page may have moved it while it settled.
         if *has_acted {
-            let moving = async {
-                self.services.clipboard.move_caret_out_of_secret(tab).await;
-                Result::Ok(())
-            };
-            // The reply is complete, whatever becomes of the page now.
-            drop(tab.unless_blocked(moving).await);
+            self.move_caret_out_of_secret(tab).await;
         }
         Ok(())
     }
@@ -439,6 +438,15 @@ impl Attempt<'_> {
             reply,
         };
         tool.run(&mut cx, services).await
+    }
+
+    /// The call does not fail for this, whatever becomes of the page.
+    async fn move_caret_out_of_secret(&self, tab: &Tab) {
+        let moving = async {
+            self.services.clipboard.move_caret_out_of_secret(tab).await;
+            Result::Ok(())
+        };
+        drop(tab.unless_blocked(moving).await);
     }
 
     /// A failure that the page explains goes into the reply together with the page's changes.
