@@ -23,7 +23,7 @@ const todos = `${site.folder(join(ROOT, "node_modules/todomvc/examples"))}/react
 const TASKS = Array.from({ length: 20 }, (_, index) => `Task number ${index + 1}`);
 const TODO_STEPS = `${TASKS.length} type-and-submit steps in TodoMVC`;
 /** With the start of a page's name, such as "API page", only that page is measured. */
-const onlyPage = process.argv[2];
+const onlyPage = process.env.BENCH_PAGE;
 const PAGES = [
   { name: "Single-page app", url: todos },
   { name: "Data grid", url: `${dashboard}/tables.html` },

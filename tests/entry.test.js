@@ -279,7 +279,7 @@ for (const name of ["Ace", "Monaco", "Monaco with a textarea"]) {
     await agent.do("click", { ref });
     await agent.fails("refused", "press", { key: "Shift+ArrowLeft" });
     await agent.fails("refused", "type", { text: " " });
-    for (const x of [90, 120, 170]) await agent.do("click", { x, y: 16, count: 2 });
+    for (const x of [90, 120, 170]) await agent.do("click", { x, y: 16, double: true });
     await agent.do("snapshot");
     lacks(agent.seen, "Hn5cWy82", "bQsJe6V");
   });

@@ -235,6 +235,8 @@ fn forms(secret: &str) -> Vec<String> {
     let mut forms = vec![
         secret.to_owned(),
         secret.split_whitespace().collect::<Vec<_>>().join(" "),
+        // As code editors and terminals draw it.
+        secret.replace(' ', "\u{a0}"),
         json[1..json.len() - 1].to_owned(),
         // As PHP and Go write JSON, and as a file name.
         json[1..json.len() - 1].replace('/', "\\/"),
