@@ -281,6 +281,9 @@ for (const name of ["Ace", "Monaco", "Monaco with a textarea"]) {
     await agent.fails("refused", "type", { text: " " });
     for (const x of [90, 120, 170]) await agent.do("click", { x, y: 16, double: true });
     await agent.do("snapshot");
+    // The secret is no longer drawn, but an undo or a key could still bring back a part of it.
+    await agent.do("type", { ref, text: "\nmore".repeat(300), clear: false });
+    for (const key of ["Control+u", "Shift+PageUp"]) await agent.fails("refused", "press", { key });
     lacks(agent.seen, "Hn5cWy82", "bQsJe6V");
   });
 }

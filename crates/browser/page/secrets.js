@@ -106,11 +106,14 @@ export function describeForm(field) {
   };
 }
 
+/** What each editor showed when it was first found to hold a secret. It draws only the lines in view. @type {WeakMap<Element, string>} */
+const heldEarlier = new WeakMap();
+
 /** The text of the editor or field that has the focus, unless that is a password field. */
 export function focusedText() {
   const field = focused();
   if (!document.hasFocus() || isPassword(field)) return "";
-  if (field && isRelay(field)) return surfacesOf(field)[0]?.textContent ?? "";
+  if (field && isRelay(field)) return `${heldEarlier.get(field) ?? ""}\n${surfacesOf(field)[0]?.textContent ?? ""}`;
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
   return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
 }
@@ -132,6 +135,7 @@ export function moveCaretToEnd() {
   const field = focused();
   if (!field || !focusedText()) return;
   if (!isRelay(field)) return getSelection()?.modify("move", "forward", "documentboundary");
+  if (!heldEarlier.has(field)) heldEarlier.set(field, focusedText());
   // Such an editor keeps a caret of its own, and puts what is selected into its unseen field.
   const toEnd = navigator.platform.startsWith("Mac")
     ? { key: "ArrowDown", code: "ArrowDown", keyCode: 40, metaKey: true }

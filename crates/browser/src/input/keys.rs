@@ -244,10 +244,12 @@ fn character(character: char) -> KeyEvent {
 impl Chord {
     /// Whether the key moves the focus or the view, and enters nothing.
     pub fn only_moves(&self) -> bool {
-        matches!(
-            self.key.key.as_str(),
-            "Tab" | "Escape" | "PageUp" | "PageDown"
-        )
+        match self.key.key.as_str() {
+            "Tab" | "Escape" => true,
+            // With Shift they select.
+            "PageUp" | "PageDown" => self.held.is_empty(),
+            _ => false,
+        }
     }
 
     pub fn pastes(&self) -> bool {
