@@ -160,8 +160,11 @@ impl AgentTabs {
             _ => None,
         };
         let is_at_place = |tab: &Tab| Some(tab.url()) == address;
-        let is_kept =
-            |tab: &Arc<Tab>| is_at_place(tab) && self.holder_of(tab).as_ref() == Some(&self.agent);
+        let is_kept = |tab: &Arc<Tab>| {
+            is_at_place(tab)
+                && self.is_for_sites(tab.id)
+                && self.holder_of(tab).as_ref() == Some(&self.agent)
+        };
         let kept = self.browser.tabs().into_iter().find(is_kept);
         if let Some(restored) = kept.or_else(|| self.claim(is_at_place)) {
             self.move_to(&restored);
