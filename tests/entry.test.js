@@ -284,6 +284,21 @@ for (const name of ["Ace", "Monaco", "Monaco with a textarea"]) {
     // The secret is no longer drawn, but an undo or a key could still bring back a part of it.
     await agent.do("type", { ref, text: "\nmore".repeat(300), clear: false });
     for (const key of ["Control+u", "Shift+PageUp"]) await agent.fails("refused", "press", { key });
+    await agent.fails("refused", "drag", {
+      path: [
+        [200, 100],
+        [110, 1],
+      ],
+    });
     lacks(agent.seen, "Hn5cWy82", "bQsJe6V");
   });
 }
+
+test("an editor whose field is only transparent takes no key while it shows a secret", async () => {
+  await desk.store("smtp", site.url("", "notes.localhost"), "Zq7vKp3xWm9t");
+  await open(
+    `<div style="height:200px" onclick="keys.focus()"><textarea id=keys style="opacity:0"></textarea>key = Zq7vKp3xWm9t</div>`,
+  );
+  await agent.do("click", { x: 300, y: 100 });
+  await agent.fails("refused", "press", { key: "Backspace" });
+});

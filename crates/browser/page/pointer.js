@@ -112,7 +112,8 @@ export function isRelay(element) {
   // An inline parent, such as a label, has no client height either.
   const { parentElement: parent } = element;
   const isCutOff = parent?.clientHeight === 0 && !/^(inline|contents)$/.test(getComputedStyle(parent).display);
-  return isTiny || isCutOff || Number(getComputedStyle(element).zIndex) < 0;
+  const { opacity, zIndex } = getComputedStyle(element);
+  return isTiny || isCutOff || opacity === "0" || Number(zIndex) < 0;
 }
 
 /** The element, and what passes a click on to it. @param {Element} element @returns {Element[]} */

@@ -159,6 +159,11 @@ impl Observer {
         self.open_pdf(tab).filter(|pdf| pdf.replaces_page)
     }
 
+    /// Whether the page's document has ever been seen with a secret in its text.
+    pub fn has_shown_secret(&self, tab: &Tab, page: &Page) -> bool {
+        self.services.pages.has_shown_secret(tab.id, page.document)
+    }
+
     /// For a page that cannot be looked at now, as behind a dialog.
     pub fn last_page(&self, tab: &Tab) -> Option<Arc<Page>> {
         self.services.pages.last_known(&self.agent, tab.id)
