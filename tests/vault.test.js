@@ -160,5 +160,5 @@ test("import offers an export's entries, takes the chosen ones, and replaces not
   has((await desk.run(["secret", "import", "export.csv", "--choose", "all"])).out, "Imported 1 secret.");
   assert.deepEqual(await names(desk), ["shop", "shop-2", "mail-example", "bank"]);
   writeFileSync(join(desk.work, "export.csv"), "name;url;password\n");
-  has((await desk.run(["secret", "import", "export.csv"])).err, "CSV header");
+  has((await desk.run(["secret", "import", "export.csv"])).err, "commas");
 });

@@ -48,7 +48,7 @@ pub fn read_export(csv: &[u8]) -> Result<Vec<Exported>, Error> {
     };
     if column(ADDRESS).is_none() || column(PASSWORD).is_none() {
         return Err(Error::Invalid(
-            "the first line is not a CSV header with url and password columns".into(),
+            "the first line is not a CSV header with url and password columns and commas between them".into(),
         ));
     }
     let mut rows = Vec::new();
