@@ -258,6 +258,11 @@ impl Observer {
         quote_up_to(&self.scrubber(tab).scrub(text), most)
     }
 
+    /// Also hides whatever in it has the name or the form of a token.
+    pub fn quote_address(&self, tab: &Tab, address: &str, most: usize) -> String {
+        self.quote(tab, &self.scrubber(tab).scrub_address(address), most)
+    }
+
     pub fn address_of(&self, tab: &Tab) -> String {
         self.services.secrets.address_of(tab)
     }

@@ -34,7 +34,7 @@ impl PdfView {
             message: format!("the PDF {name} cannot be read: {reason}"),
         })?;
         let scrubber = observer.scrubber(tab);
-        let address = observer.quote(tab, &scrubber.scrub_address(url), 200);
+        let address = observer.quote_address(tab, url, 200);
         let header = format!(
             "{} PDF {name} from {address}, {}",
             tab.id,

@@ -351,12 +351,6 @@ impl Presenter<'_> {
             .set_view(self.agent, self.tab.id, Arc::new(view));
     }
 
-    /// Also hides whatever in it has the name or the form of a token.
-    fn quote_address(&self, address: &str, most: usize) -> String {
-        let scrubbed = self.observer.scrubber(self.tab).scrub_address(address);
-        self.observer.quote(self.tab, &scrubbed, most)
-    }
-
     /// What has happened that the page does not show.
     fn findings(
         &self,
@@ -378,11 +372,10 @@ impl Presenter<'_> {
             }
         }
         if is_same_document && let Some(first) = action.stopped_requests.first() {
-            let address = self.observer.scrubber(self.tab).scrub_address(first);
             notes.push(format!(
                 "a prompt of the browser's was taking all input, so Marlin first stopped {}, such as {}; if that needs HTTP authentication, navigate to it, call login, and come back",
                 counted(action.stopped_requests.len(), "unanswered request"),
-                self.observer.quote(self.tab, &address, 200)
+                self.observer.quote_address(self.tab, first, 200)
             ));
         }
         if action.copied()
@@ -424,13 +417,13 @@ impl Presenter<'_> {
             .partition(|request| request.is_streaming());
         if let Some(first) = unanswered.first() {
             let requests = counted(unanswered.len(), "request");
-            let example = self.quote_address(&first.url, 100);
+            let example = self.observer.quote_address(self.tab, &first.url, 100);
             notes.push(format!(
                 "no answer yet to {requests}, such as {example}; wait if you need it"
             ));
         }
         if let Some(stream) = streams.first() {
-            let address = self.quote_address(&stream.url, 100);
+            let address = self.observer.quote_address(self.tab, &stream.url, 100);
             notes.push(format!(
                 "the answer from {address} is a stream that has not ended, so more may come"
             ));
