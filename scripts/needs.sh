@@ -85,3 +85,10 @@ need_dist() {
   version=$(sed -n 's/^cargo-dist-version = "\([0-9.]*\)".*/\1/p' dist-workspace.toml)
   cargo install --locked --root target/tools/dist "cargo-dist@$version"
 }
+
+need_app_installers() {
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages Python python3-venv python3 python python
+  has micromamba && return
+  echo "Some applications come from conda-forge. Install micromamba and run this again." >&2
+  exit 1
+}

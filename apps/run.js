@@ -1,0 +1,78 @@
+// Runs the jobs of the named applications, or of all, and checks each result outside the browser.
+// With --verbose it prints every call. With --serve it only starts an application, for trying by hand.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { basename } from "node:path";
+import { parseArgs } from "node:util";
+import { Desk } from "../harness/desk.js";
+import { Installer } from "./installer.js";
+import { Operator } from "./operator.js";
+import { freePort, Server } from "./server.js";
+
+/** @typedef {import("./application.js").Application} Application */
+
+const { values: flags, positionals } = parseArgs({
+  options: { verbose: { type: "boolean" }, serve: { type: "boolean" }, job: { type: "string" } },
+  allowPositionals: true,
+});
+
+/** Prints one line of the table. @param {string} title @param {Operator} agent @param {() => Promise<unknown>} work */
+async function report(title, agent, work) {
+  const before = { calls: agent.calls, characters: agent.characters, time: performance.now() };
+  const failure = await work().then(
+    () => "",
+    (error) => String(error.message),
+  );
+  const seconds = ((performance.now() - before.time) / 1000).toFixed(1);
+  const costs = [agent.calls - before.calls, agent.characters - before.characters, seconds];
+  console.log(`| ${[title, failure ? "FAILED" : "right", ...costs].join(" | ")} |`);
+  if (!failure) return;
+  console.error(failure);
+  process.exitCode = 1;
+}
+
+/** @param {Application} application @param {Server} server */
+async function runJobs({ title, signIn, jobs }, server) {
+  const desk = new Desk({ approvalTimeout: 1 });
+  try {
+    const agent = new Operator(await desk.agent(), Boolean(flags.verbose));
+    if (signIn) {
+      await desk.store("account", server.url, server.password, "--username", server.username);
+      await report(`${title}: sign in`, agent, () => signIn(agent, server));
+    }
+    for (const job of jobs.filter((job) => job.name.includes(flags.job ?? ""))) {
+      const inputs = job.inputs(1);
+      await report(`${title}: ${job.name}`, agent, async () => {
+        await job.check(inputs, server, await job.run(agent, inputs, server));
+        assert(!agent.seen.includes(server.password), "a reply had the password");
+      });
+    }
+  } finally {
+    await desk.close();
+  }
+}
+
+/** @param {Server} server */
+async function serve({ url, username, password, data }) {
+  console.log(`Process ${process.pid} serves ${url} for ${username} with ${password}, from ${data}`);
+  await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+}
+
+const all = readdirSync(new URL("applications", import.meta.url)).filter((file) => file.endsWith(".js"));
+if (!flags.serve) console.log("| Job | Result | Calls | Characters | Seconds |\n|---|---|---|---|---|");
+for (const name of positionals.length ? positionals : all.map((file) => basename(file, ".js"))) {
+  /** @type {Application} */
+  const application = (await import(`./applications/${name}.js`)).default;
+  const installer = new Installer(name);
+  await installer.ensure(application.install);
+  const server = new Server(installer.folder, await freePort());
+  try {
+    await application.start(server);
+    await server.answers();
+    await (flags.serve ? serve(server) : runJobs(application, server));
+  } finally {
+    await server.close();
+  }
+}
