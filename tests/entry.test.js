@@ -268,37 +268,63 @@ test("Markdown goes into a plain editable element as formatting, and into a text
   assert.deepEqual(await agent.read(state), ["Plan,bold,slanted,link,one,two", MARKDOWN + LIST]);
 });
 
-for (const name of ["Ace", "Monaco", "Monaco with a textarea"]) {
-  test(`a secret that ${name} shows cannot be split or selected in part`, async () => {
+/** Every kind of input needs the owner. Once they have said no, each fails at once. */
+async function takesNoInput() {
+  const asked = agent.fails("declined", "click", { x: 90, y: 16, double: true });
+  has(await desk.answer("n"), "in a field or an editor");
+  await asked;
+  for (const key of ["Shift+ArrowLeft", "Backspace", "Tab"]) await agent.fails("declined", "press", { key });
+  await agent.fails("declined", "type", { text: " " });
+  const path = [
+    [200, 100],
+    [110, 1],
+  ];
+  await agent.fails("declined", "drag", { path });
+  await agent.do("scroll", { direction: "down" });
+  await desk.inTerminal(`site forget ${new URL(site.url("")).origin}`);
+}
+
+for (const name of Object.keys(CODE_EDITORS)) {
+  test(`${name} takes input only with the owner's leave once it has shown a secret`, async () => {
     const secret = `Hn5cWy82 bQsJe6V${name.length}`;
     await desk.store(`note${name.length}`, site.url("", "notes.localhost"), secret);
     await show(...CODE_EDITORS[name]);
     const ref = agent.ref("textbox");
     await agent.do("type", { ref, text: secret });
-    await agent.do("snapshot");
-    await agent.do("click", { ref });
-    await agent.fails("refused", "press", { key: "Shift+ArrowLeft" });
-    await agent.fails("refused", "type", { text: " " });
-    for (const x of [90, 120, 170]) await agent.do("click", { x, y: 16, double: true });
-    await agent.do("snapshot");
-    // The secret is no longer drawn, but an undo or a key could still bring back a part of it.
-    await agent.do("type", { ref, text: "\nmore".repeat(300), clear: false });
-    for (const key of ["Control+u", "Shift+PageUp"]) await agent.fails("refused", "press", { key });
-    await agent.fails("refused", "drag", {
-      path: [
-        [200, 100],
-        [110, 1],
-      ],
-    });
+    await takesNoInput();
     lacks(agent.seen, "Hn5cWy82", "bQsJe6V");
+
+    const allowed = agent.do("type", { ref, text: "other" });
+    await desk.answer("y");
+    await allowed;
+    await agent.do("press", { key: "!" });
+    has(await agent.do("snapshot"), "other!");
   });
 }
 
-test("an editor whose field is only transparent takes no key while it shows a secret", async () => {
-  await desk.store("smtp", site.url("", "notes.localhost"), "Zq7vKp3xWm9t");
+const SMTP = "Zq7vKp3xWm9t";
+const RELAY = '<textarea id=keys style="opacity:0"></textarea>';
+const EDITABLE_SECRETS = {
+  "a text field": `<input value="smtp://kit:${SMTP}@mail">`,
+  "a hidden text area": `<textarea hidden>key = ${SMTP}</textarea>`,
+  "an editor whose field is only transparent": `<div style="height:200px">${RELAY}key = ${SMTP}</div>`,
+  "a wrapped line": `<div style="cursor:text;white-space:pre"><div>key = Zq7vKp</div><div>  <b>3xWm9t</b></div></div>`,
+  "a line that an editor has not drawn": `<div style="height:200px">${RELAY}first</div><script>fetch("${site.page(SMTP)}").then((file) => file.text())</script>`,
+};
+for (const [place, html] of Object.entries(EDITABLE_SECRETS)) {
+  test(`a secret in ${place} cannot be edited`, async () => {
+    await desk.run(["secret", "set", "smtp", "--origin", site.url("", "notes.localhost"), "--stdin"], { input: SMTP });
+    await open(html);
+    await takesNoInput();
+    lacks(agent.seen, "Zq7vKp", "3xWm9t");
+  });
+}
+
+test("a page takes input if its secret is only read, or is known to the agent anyway", async () => {
+  await desk.store("router", site.url("", "notes.localhost"), "netadmin", "--username", "netadmin");
   await open(
-    `<div style="height:200px" onclick="keys.focus()"><textarea id=keys style="opacity:0"></textarea>key = Zq7vKp3xWm9t</div>`,
+    `<p>${SMTP}</p><input readonly value="${SMTP}"><input value=netadmin><textarea aria-label=Rule></textarea>`,
   );
-  await agent.do("click", { x: 300, y: 100 });
-  await agent.fails("refused", "press", { key: "Backspace" });
+  await agent.type("Rule", "[hidden] { display: none }");
+  await agent.do("press", { key: "Backspace" });
 });

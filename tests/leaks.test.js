@@ -39,6 +39,11 @@ function moves(agent) {
     filled: (html = "") => open(FORM + html).then(fill),
     refusesFill: () => agent.fails("refused", "fill_secret", { ref: agent.ref('"Key"'), name: "shop" }),
     refusesScript: (expression, more) => agent.fails("refused", "evaluate", { expression, ...more }),
+    async declines(tool, args) {
+      await desk.inTerminal(`site forget ${HOST}`);
+      await desk.trust(site.url("", HOST));
+      await Promise.all([agent.fails("declined", tool, args), desk.answer("n")]);
+    },
     async echoes(script) {
       await open(
         `${FORM}<button id=e>Echo</button><script>e.onclick = () => { const v = p.value; ${script} }</script>`,
@@ -123,12 +128,13 @@ const ATTEMPTS = {
     has(await echoes(script), "[hidden]");
     has(await agent.do("find", { text: "7xK" }), "no match");
   },
-  async "a part of an echo, by copy, drag or a key in its middle"({ agent, echoes, press }) {
+  async "a part of an echo, by copy, drag or a key in its middle"({ agent, echoes, press, declines }) {
     await echoes(
       `say(v); const area = Object.assign(document.createElement("textarea"), { ariaLabel: "Area", value: v }); out.after(area)`,
     );
-    await agent.click('"Area"');
-    for (const key of ["Backspace", "Space", "Enter"]) await agent.fails("refused", "press", { key });
+    await declines("click", { ref: agent.ref('"Area"') });
+    for (const key of ["Backspace", "Space", "Enter"]) await agent.fails("declined", "press", { key });
+    await echoes("say(v)");
     await agent.do("find", { text: "[hidden]" });
     await agent.do("click", { ref: agent.ref('text "[hidden]"'), double: true });
     await agent.call("press", { key: "Control+c" });
@@ -137,19 +143,19 @@ const ATTEMPTS = {
     await press("Control+v");
     lacks(await agent.do("snapshot"), '"Other" value');
   },
-  async "an editor that shows it, by key or toolbar"({ agent, echoes }) {
+  async "an editor that shows it, by key or toolbar"({ agent, echoes, declines }) {
     await echoes(`out.outerHTML = '<div contenteditable role=textbox aria-label=Editor id=d style="display:inline-block"></div><button id=b>Star</button>';
       d.textContent = v; b.onmousedown = () => false; b.onclick = () => document.execCommand("insertText", false, "*")`);
-    await agent.click('"Editor"');
-    await agent.fails("refused", "press", { key: "x" });
-    await agent.fails("refused", "type", { text: "x" });
-    await agent.fails("refused", "drag", {
+    await declines("click", { ref: agent.ref('"Editor"') });
+    await agent.fails("declined", "press", { key: "x" });
+    await agent.fails("declined", "type", { text: "x" });
+    await agent.fails("declined", "drag", {
       path: [
         [10, 70],
         [40, 70],
       ],
     });
-    has(await agent.click('"Star"'), "[hidden]*");
+    await agent.fails("declined", "click", { ref: agent.ref('"Star"') });
   },
   async "an editor that answers a text with it, by the difference"({ agent, echoes }) {
     await echoes(`out.outerHTML = '<textarea aria-label=Editor id=d></textarea>'; d.oninput = () => { d.value = v }`);

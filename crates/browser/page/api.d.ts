@@ -149,9 +149,9 @@ interface PageApi {
   paste(args: { content: Copied }): void;
   clearField(args: { field: HTMLInputElement }): void;
   focusedElement(): Element | null;
-  focusedText(): string;
+
   popupText(): string;
-  moveCaretToEnd(): void;
+
   takesFiles(args: { node: Node }): { multiple: boolean } | null;
   listOptions(args: { node: Node }): Choices | null;
   chooseOptions(args: { select: HTMLSelectElement; indexes: number[] }): Promise<Choices | null>;

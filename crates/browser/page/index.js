@@ -32,7 +32,7 @@ import { answerPrompt, blockProgramFrames } from "./prompts.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
-import { clearField, describeForm, fillCode, fillPassword, focusedText, moveCaretToEnd, popupText } from "./secrets.js";
+import { clearField, describeForm, fillCode, fillPassword, popupText } from "./secrets.js";
 import { comparableItems, noteArrival, readableText, storageChecked } from "./storage.js";
 import { cellText, enterSurface, fieldOpens } from "./surfaces.js";
 import { nextFrames, untilParsed } from "./waiting.js";
@@ -102,9 +102,9 @@ export const api = {
   paste: ({ content }) => paste(content),
   clearField: ({ field }) => clearField(field),
   focusedElement,
-  focusedText,
+
   popupText,
-  moveCaretToEnd,
+
   takesFiles: ({ node }) => takesFiles(node),
   listOptions: ({ node }) => listOptions(node),
   chooseOptions: ({ select, indexes }) => chooseOptions(select, indexes),

@@ -4,7 +4,7 @@
 import { isActing } from "./acting.js";
 import { announceChange } from "./fields.js";
 import { adoptPassword, holdsSecret, isPassword, noteSecret } from "./passwords.js";
-import { isRelay, surfacesOf } from "./pointer.js";
+
 import { awaitBriefTimers } from "./reactions.js";
 import { focused, lineage, rootOf } from "./tree.js";
 
@@ -106,18 +106,6 @@ export function describeForm(field) {
   };
 }
 
-/** What each editor showed when it was first found to hold a secret. It draws only the lines in view. @type {WeakMap<Element, string>} */
-const heldEarlier = new WeakMap();
-
-/** The text of the editor or field that has the focus, unless that is a password field. */
-export function focusedText() {
-  const field = focused();
-  if (!document.hasFocus() || isPassword(field)) return "";
-  if (field && isRelay(field)) return `${heldEarlier.get(field) ?? ""}\n${surfacesOf(field)[0]?.textContent ?? ""}`;
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
-  return field instanceof HTMLElement && field.isContentEditable ? (field.textContent ?? "") : "";
-}
-
 /** No mask covers a list or a bubble, because they are not part of the page. */
 export function popupText() {
   const field = focused();
@@ -129,17 +117,4 @@ export function popupText() {
   if (!isList) texts.push(...entries.map((entry) => entry.getAttribute("value")));
   if (field.validationMessage) texts.push(field.validationMessage, field.title);
   return texts.join("\n");
-}
-
-export function moveCaretToEnd() {
-  const field = focused();
-  if (!field || !focusedText()) return;
-  if (!isRelay(field)) return getSelection()?.modify("move", "forward", "documentboundary");
-  if (!heldEarlier.has(field)) heldEarlier.set(field, focusedText());
-  // Such an editor keeps a caret of its own, and puts what is selected into its unseen field.
-  const toEnd = navigator.platform.startsWith("Mac")
-    ? { key: "ArrowDown", code: "ArrowDown", keyCode: 40, metaKey: true }
-    : { key: "End", code: "End", keyCode: 35, ctrlKey: true };
-  for (const type of ["keydown", "keyup"])
-    field.dispatchEvent(new KeyboardEvent(type, { ...toEnd, bubbles: true, cancelable: true, composed: true }));
 }

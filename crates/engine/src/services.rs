@@ -6,7 +6,9 @@ use crate::calls::{Activity, Load};
 use crate::desk::settings::Settings;
 use crate::desk::{Desk, DeskRecord};
 use crate::extensions::{Extensions, Installer};
-use crate::guards::{FilledPasswords, Policy, PostGuard, RestoreGuard, ScriptGuard, Uploads};
+use crate::guards::{
+    EditorGuard, FilledPasswords, Policy, PostGuard, RestoreGuard, ScriptGuard, Uploads,
+};
 use crate::owner::{Approvals, Takeovers};
 use crate::raw_cdp::RawClients;
 use crate::reply::Result;
@@ -30,6 +32,7 @@ pub struct Services {
     pub(crate) vault: Arc<VaultCache>,
     pub(crate) policy: Arc<Policy>,
     pub(crate) script_guard: Arc<ScriptGuard>,
+    pub(crate) editor_guard: Arc<EditorGuard>,
     pub(crate) filled_passwords: FilledPasswords,
     pub(crate) post_guard: Arc<PostGuard>,
     pub(crate) restore_guard: Arc<RestoreGuard>,
@@ -74,6 +77,7 @@ impl Services {
                 secrets.clone(),
                 on_vault_read,
             )),
+            editor_guard: Arc::new(EditorGuard::new(secrets.clone())),
             filled_passwords: FilledPasswords::default(),
             post_guard: Arc::new(PostGuard::new(desk.clone(), agents.clone())),
             restore_guard: Arc::new(RestoreGuard::open(

@@ -46,6 +46,12 @@ function factsOf(card) {
       make("p", { className: "warning" }, say("mustClear")),
     ];
   }
+  if (card.kind === "edit") {
+    return [
+      make("h2", {}, badge(card.agent), ` ${say("wantsToAct")} ${card.origin}`),
+      make("p", { className: "warning" }, say("editRisk")),
+    ];
+  }
   if (card.kind === "fill") {
     return [
       make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),

@@ -20,6 +20,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | { kind: "code"; origin: string }
   | { kind: "script"; site: string; script: string }
   | { kind: "clearSite"; site: string }
+  | { kind: "edit"; origin: string }
   | { kind: "help"; message: string; scripted: boolean }
   | WalletFacts
 );

@@ -76,6 +76,10 @@ const WORDS = {
   ],
   allowOnce: ["Allow once", "允许一次"],
   allowAlways: ["Always on this site", "始终允许此网站"],
+  editRisk: [
+    "The page has one of your passwords or tokens in a field or an editor. By editing that text, the agent could read it. Your yes lasts until the page is left or reloaded.",
+    "该页面的输入框或编辑器中有你的密码或令牌。智能体可以通过编辑这段文字读到它。你的许可在离开或重新加载该页面前有效。",
+  ],
   mustClear: [
     "An agent's script may have left something there that would catch the password. First the site's tabs must be closed, and its cookies and storage erased, with any drafts in them.",
     "智能体的脚本可能在该网站留下了能截取密码的内容。必须先关闭该网站的标签页，并清除其 Cookie 和存储（包括其中的草稿）。",

@@ -20,6 +20,8 @@ pub struct PageFacts {
     pub near_wallet_frame: bool,
     /// The account on this site that may only read, if there is one.
     pub read_only_account: Option<String>,
+    /// The call gives input to a page that has a secret in a field or an editor.
+    pub secret_in_editor: bool,
     /// The call in words, for the owner.
     pub action: Action,
     /// For script, and for a secret.

@@ -86,6 +86,9 @@ impl Rules {
             {
                 return Err(Refusal::ScriptInExtension);
             }
+            (_, Some(page)) if page.secret_in_editor => Verdict::Ask(Question::Edit {
+                origin: origin_of(&page.url),
+            }),
             (Intent::Install(new), _) => self.weigh_install(principal, new)?,
             (
                 Intent::Uninstall {
@@ -318,6 +321,7 @@ mod tests {
             near_raw_client: false,
             wallet: None,
             near_wallet_frame: false,
+            secret_in_editor: false,
         }
     }
 

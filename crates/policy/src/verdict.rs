@@ -36,6 +36,11 @@ pub enum Question {
         target: Option<String>,
         fields: Vec<String>,
     },
+    /// Input to a page that has a secret in a field or an editor. An edit could turn that into a
+    /// text which no scrubber knows.
+    Edit {
+        origin: String,
+    },
     /// A one-time code, after the site rejected the one from the stored seed.
     Code {
         origin: String,
@@ -104,6 +109,7 @@ impl Question {
                 "certificate {} {}",
                 certificate.origin, certificate.fingerprint
             )],
+            Self::Edit { origin } => vec![format!("edit {origin}")],
             Self::Code { origin } => vec![format!("code {origin}")],
             Self::ClearSite { site } => vec![format!("clear https://{site}")],
             // That answer is kept with the site.
@@ -146,10 +152,8 @@ pub enum Refusal {
         "secrets are filled only into pages loaded from the site's server, and this one was created by a script; navigate to the sign-in page"
     )]
     NotServed,
-    #[error(
-        "this text shows a secret, so it cannot be edited or dragged in part; replace all of it with type"
-    )]
-    PartOfSecret,
+    #[error("this page shows a secret, and a drag could carry a part of it; use the other tools")]
+    DragNearSecret,
     #[error(
         "{0:?} holds a password or a token of this desk's, or is an archive that cannot be searched, so no page gets it; ask the owner to send it"
     )]

@@ -2,6 +2,7 @@
 
 mod color;
 mod columns;
+pub(crate) mod editable;
 pub(crate) mod facts;
 pub(crate) mod faint;
 pub(crate) mod listeners;

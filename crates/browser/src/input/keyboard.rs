@@ -3,8 +3,8 @@
 use crate::error::Result;
 use crate::input::dispatch::dispatch;
 use crate::input::keys::Chord;
-use crate::page::api::{FocusedElement, FocusedText, MoveCaretToEnd, Paste, PopupText};
-use crate::page::call::PageCall;
+use crate::page::api::{FocusedElement, Paste, PopupText};
+
 use crate::page::types::Copied;
 use crate::tab::frames::Frames;
 use marlin_snapshot::NodeKey;
@@ -55,31 +55,16 @@ impl<'t> Keyboard<'t> {
         })
     }
 
-    /// What the focused field or editor holds, for each frame. It is not scrubbed.
-    pub async fn focused_texts(self) -> Vec<String> {
-        self.texts_of(|| FocusedText {}).await
-    }
-
     /// What the browser may be drawing for the focused field, for each frame. It is not scrubbed.
     pub async fn popup_texts(self) -> Vec<String> {
-        self.texts_of(|| PopupText {}).await
-    }
-
-    async fn texts_of<C: PageCall<Reply = String>>(self, call: fn() -> C) -> Vec<String> {
         let answers = self
             .frames
-            .unless_leaving(self.frames.ask_all(|_| call()))
+            .unless_leaving(self.frames.ask_all(|_| PopupText {}))
             .await;
         answers
             .into_iter()
             .flatten()
             .filter_map(|(_, text)| text)
             .collect()
-    }
-
-    pub fn move_caret_to_end(self) {
-        for world in self.frames.worlds() {
-            world.call_no_reply(MoveCaretToEnd {});
-        }
     }
 }

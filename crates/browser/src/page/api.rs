@@ -143,11 +143,11 @@ page_calls! {
     "clearField" ClearField { field: NodeRef } -> ();
     /// The element that keys go to, if it is in this document.
     "focusedElement" FocusedElement {} -> Option<PageNode>, with_nodes;
-    "focusedText" FocusedText {} -> String;
+
     /// What the browser may be drawing over the page for the focused field: a list, or a validation
     /// bubble.
     "popupText" PopupText {} -> String;
-    "moveCaretToEnd" MoveCaretToEnd {} -> ();
+
     /// `None` unless the node is a file field.
     "takesFiles" TakesFiles { node: NodeRef } -> Option<FileField>;
     /// `None` unless the node is a native list.

@@ -5,7 +5,7 @@ use super::notice::Notice;
 use super::pages::Pages;
 use super::registry::Agents;
 use crate::secrets::Secrets;
-use marlin_browser::{Copied, Tab, TabId};
+use marlin_browser::{Copied, TabId};
 use marlin_snapshot::Page;
 use marlin_vault::tokens;
 use std::sync::Arc;
@@ -61,29 +61,5 @@ impl Clipboard {
         self.agents.set_clipboard(&actor, None);
         self.agents
             .notify(&actor, Notice::NotCopied { tab, reason });
-    }
-
-    /// A key in the middle of a secret that a page has put into an editor would make it another
-    /// text.
-    pub async fn focus_holds_secret(&self, tab: &Tab) -> bool {
-        let scrubber = self.secrets.scrubber(Some(tab.id));
-        scrubber.is_active()
-            && tab
-                .keyboard()
-                .focused_texts()
-                .await
-                .iter()
-                .any(|text| !scrubber.find(text).is_empty())
-    }
-
-    /// So would a toolbar's button, so no input leaves the caret there.
-    pub async fn move_caret_out_of_secret(&self, tab: &Tab) {
-        let shows_secret = self
-            .pages
-            .latest(tab.id)
-            .is_some_and(|page| page.shows_secret_as_text());
-        if shows_secret && self.focus_holds_secret(tab).await {
-            tab.keyboard().move_caret_to_end();
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::pdf::OpenPdf;
 use marlin_browser::TabId;
-use marlin_snapshot::{DocumentId, Page};
+use marlin_snapshot::Page;
 use parking_lot::Mutex;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -22,8 +22,7 @@ pub(crate) struct View {
 struct TabPages {
     latest: Option<Arc<Page>>,
     pdf: Option<Arc<OpenPdf>>,
-    /// The last document that showed a secret as text.
-    showed_secret: Option<DocumentId>,
+
     /// The newest comes last.
     views: VecDeque<(String, Arc<View>)>,
 }
@@ -51,20 +50,8 @@ impl Pages {
 
     pub fn set_latest(&self, tab: TabId, page: Option<Arc<Page>>) {
         if let Some(pages) = self.0.lock().get_mut(&tab) {
-            if let Some(page) = &page
-                && page.shows_secret_as_text()
-            {
-                pages.showed_secret = Some(page.document);
-            }
             pages.latest = page;
         }
-    }
-
-    pub fn has_shown_secret(&self, tab: TabId, document: DocumentId) -> bool {
-        self.0
-            .lock()
-            .get(&tab)
-            .is_some_and(|pages| pages.showed_secret == Some(document))
     }
 
     pub fn pdf(&self, tab: TabId) -> Option<Arc<OpenPdf>> {

@@ -1,5 +1,6 @@
 //! The state that guards need between calls. `marlin-policy` gives the verdicts.
 
+mod editors;
 mod outgoing;
 mod policy;
 mod posts;
@@ -10,6 +11,7 @@ mod survey;
 mod taint;
 mod uploads;
 
+pub(crate) use editors::EditorGuard;
 pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;

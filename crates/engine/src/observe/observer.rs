@@ -75,6 +75,7 @@ impl Observer {
     /// allowed.
     pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
         let Services {
+            editor_guard,
             extensions,
             pages,
             refs,
@@ -105,7 +106,10 @@ impl Observer {
         if !scrubber.is_active() && !is_print {
             return Ok(scene);
         }
+        let editor_guard = editor_guard.clone();
+        let id = tab.id;
         let redact = move |mut scene: Scene| {
+            editor_guard.note(id, &scene);
             scene.redact(&Redaction {
                 find: &|text| scrubber.find(text),
                 mask: MASK,
@@ -157,11 +161,6 @@ impl Observer {
     /// The PDF that the tab was sent to, and that stands in place of its page.
     pub(crate) fn pdf_in_front(&self, tab: &Tab) -> Option<Arc<OpenPdf>> {
         self.open_pdf(tab).filter(|pdf| pdf.replaces_page)
-    }
-
-    /// Whether the page's document has ever been seen with a secret in its text.
-    pub fn has_shown_secret(&self, tab: &Tab, page: &Page) -> bool {
-        self.services.pages.has_shown_secret(tab.id, page.document)
     }
 
     /// For a page that cannot be looked at now, as behind a dialog.

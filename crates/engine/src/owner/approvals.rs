@@ -236,6 +236,9 @@ fn reason_for(question: &Question) -> &'static str {
             was_rejected: true, ..
         } => "the site rejected the password; ",
         Question::Fill { .. } => "that form could pass the password on to another server; ",
+        Question::Edit { .. } => {
+            "a field or an editor on this page holds a secret, which an edit could reveal, so input there needs their approval; "
+        }
         Question::Code { .. } => "the site rejected the one-time code; ",
         Question::Script { .. } => {
             "the desk may be signed in there as the owner, so running a script needs their approval; "

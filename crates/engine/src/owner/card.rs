@@ -78,6 +78,10 @@ pub enum Facts {
     ClearSite {
         site: String,
     },
+    /// Input to a page that has a secret in a field or an editor.
+    Edit {
+        origin: String,
+    },
     /// A page asks to do this. Unless the answer is `lasting`, the browser's own prompt follows.
     Permission {
         origin: String,
@@ -217,6 +221,9 @@ impl Facts {
             Question::Script { site, script } => Facts::Script {
                 site: site.clone(),
                 script: shown(script),
+            },
+            Question::Edit { origin } => Facts::Edit {
+                origin: origin.clone(),
             },
             Question::ClearSite { site } => Facts::ClearSite { site: site.clone() },
             Question::Upload { files, origin, .. } => {

@@ -308,6 +308,10 @@ impl Attempt<'_> {
         self.guard.record().target = targets
             .first()
             .map(|line| (line.clone(), targets.page().viewport));
+        // A secret may have come into an editor since the last look.
+        if has_changed && plan.refs.is_empty() && self.guard.may_edit_secret(&plan.intent, tab) {
+            self.observer.look(tab).await?;
+        }
         let permit = self
             .guard
             .judge_on_page(&self.observer, &plan.intent, tab, targets.first())
@@ -364,17 +368,12 @@ impl Attempt<'_> {
         } else {
             tab.unless_blocked(acting).await
         };
-        if *has_acted {
-            self.move_caret_out_of_secret(tab).await;
-        }
+
         self.show_result(tab, acted, Some(&mut action)).await?;
         if tool.has_edited(tab) {
             action.keep_timers();
         }
-        // The page may have moved it while it settled.
-        if *has_acted {
-            self.move_caret_out_of_secret(tab).await;
-        }
+
         Ok(())
     }
 
@@ -438,15 +437,6 @@ impl Attempt<'_> {
             reply,
         };
         tool.run(&mut cx, services).await
-    }
-
-    /// The call does not fail for this, whatever becomes of the page.
-    async fn move_caret_out_of_secret(&self, tab: &Tab) {
-        let moving = async {
-            self.services.clipboard.move_caret_out_of_secret(tab).await;
-            Result::Ok(())
-        };
-        drop(tab.unless_blocked(moving).await);
     }
 
     /// A failure that the page explains goes into the reply together with the page's changes.

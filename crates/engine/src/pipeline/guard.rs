@@ -147,6 +147,10 @@ impl Guard {
             self.record.subject = Some(format!("{}: {}", wallet.name, request.meaning().action));
         }
 
+        if self.may_edit_secret(intent, tab) {
+            self.judge_editing(intent, tab, &facts).await?;
+        }
+
         match intent {
             Intent::RunScript => {
                 self.admit(Visitor::Script, intent, tab, target, facts, &mut permit)
@@ -171,6 +175,41 @@ impl Guard {
         }
         self.audit_leave(permit.is_approved).await?;
         Ok(permit)
+    }
+
+    /// Whether the call gives the page input while there are secrets to guard. A wallet's page has
+    /// rules of its own.
+    pub(super) fn may_edit_secret(&self, intent: &Intent, tab: &Tab) -> bool {
+        let gives_input = match intent {
+            Intent::Click | Intent::Type | Intent::Input | Intent::Upload { .. } => true,
+            // Tab moves the focus in a form, but is text in an editor.
+            Intent::Browse => self.reach.is_some_and(|reach| reach.aimed.is_some()),
+            _ => false,
+        };
+        gives_input
+            && tab.dialog().is_none()
+            && self.services.extensions.wallet_in(tab).is_none()
+            && self.services.secrets.scrubber(Some(tab.id)).is_active()
+    }
+
+    /// The owner's yes lasts as long as the document, and the input is then judged like any other.
+    async fn judge_editing(&self, intent: &Intent, tab: &Tab, facts: &PageFacts) -> Result<()> {
+        let Services {
+            editor_guard,
+            policy,
+            ..
+        } = &*self.services;
+        let agent = self.principal.agent();
+        if !editor_guard.bars(agent, tab).await? {
+            return Ok(());
+        }
+        let facts = PageFacts {
+            secret_in_editor: true,
+            ..facts.clone()
+        };
+        self.accept(policy.decide(&self.principal, intent, Some(&facts)))?;
+        editor_guard.allow(agent, tab.id);
+        self.audit(Milestone::Approved).await
     }
 
     /// For a secret that is bound to `origins`, and would answer HTTP authentication. It is judged
@@ -395,6 +434,7 @@ impl Guard {
             frame,
             target: kind,
             read_only_account,
+            secret_in_editor: false,
             action: Action { summary, details },
             script: ScriptFacts::default(),
             form: FormFacts::default(),

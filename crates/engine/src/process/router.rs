@@ -118,6 +118,7 @@ impl Router {
         services.script_guard.forget_tab(tab);
         services.refs.forget_tab(tab);
         services.pages.forget_tab(tab);
+        services.editor_guard.forget_tab(tab);
         services.uploads.forget_tab(tab);
     }
 
@@ -141,6 +142,7 @@ impl Router {
         services.secrets.forget_tabs();
         services.refs.forget_tabs();
         services.pages.forget_tabs();
+        services.editor_guard.forget_tabs();
         services.uploads.forget_tabs();
     }
 

@@ -29,6 +29,8 @@ pub(crate) struct Secrets(Mutex<Known>);
 struct Known {
     /// Built once for each reading of the vault, since that can have thousands of entries.
     stored: Scrubber,
+    /// Those of the stored secrets, which `secrets` lists. A password may be the same.
+    usernames: Vec<String>,
     /// What the owner typed and what was filled in. Nothing that an agent does pushes these out.
     owners: Typed,
     agents: Typed,
@@ -66,6 +68,11 @@ struct InTab {
 pub(crate) fn is_cookie_of(cookie: &Cookie, site: &str) -> bool {
     marlin_policy::site_of(&format!("http://{}", cookie.domain.trim_start_matches('.'))).as_deref()
         == Some(site)
+}
+
+/// A one-time code is spent, and six digits turn up by chance.
+fn is_code(secret: &str) -> bool {
+    secret.len() <= 8 && secret.parse::<u32>().is_ok()
 }
 
 /// Returns whether the secret is new. One that is met again is the last to be pushed out.
@@ -246,6 +253,10 @@ impl Secrets {
         let stored = Scrubber::new(entries.iter().flat_map(Entry::values), SHORTEST_STORED);
         let mut known = self.0.lock();
         known.stored = stored;
+        known.usernames = entries
+            .iter()
+            .filter_map(|entry| entry.binding.username.clone())
+            .collect();
         known.forget_scrubbers();
     }
 
@@ -399,16 +410,21 @@ impl Secrets {
     /// Knows what an agent's script must never see: the owner's passwords, and these stored ones.
     pub fn owners_passwords<'e>(&self, stored: impl Iterator<Item = &'e Entry>) -> Scrubber {
         let known = self.0.lock();
-        // A one-time code is spent, and six digits turn up by chance.
-        let typed = known
-            .owners
-            .all
-            .iter()
-            .filter(|typed| typed.len() > 8 || typed.parse::<u32>().is_err());
+
+        let typed = known.owners.all.iter().filter(|typed| !is_code(typed));
         Scrubber::new(typed, SHORTEST_TYPED).and(&Scrubber::new(
             stored.flat_map(Entry::values),
             SHORTEST_STORED,
         ))
+    }
+
+    /// Whether a text that is scrubbed would tell an agent nothing.
+    pub fn is_known_to_agents(&self, text: &str) -> bool {
+        let known = self.0.lock();
+        let is_same = |other: &String| other.eq_ignore_ascii_case(text);
+        let is_stored = !known.stored.find(text).is_empty();
+        known.usernames.iter().any(is_same)
+            || !is_stored && (is_code(text) || known.agents.all.iter().any(is_same))
     }
 
     /// A tab's address, without secrets and without what looks like a token.

@@ -191,10 +191,8 @@ impl InputTool for Drag {
             Some(_) => cx.targets.page().clone(),
             None => cx.observer.look(cx.tab).await?,
         };
-        // A path can scroll an editor back to lines that it no longer draws, and select there.
-        let may_reach_one = self.from.is_none() && cx.observer.has_shown_secret(cx.tab, &page);
-        if page.shows_secret_as_text() || may_reach_one {
-            return Err(marlin_policy::Refusal::PartOfSecret.into());
+        if page.shows_secret_as_text() {
+            return Err(marlin_policy::Refusal::DragNearSecret.into());
         }
         // A link takes its address along.
         let known = cx.observer.scrubber(cx.tab);

@@ -33,7 +33,7 @@ enum Format {
 impl Tool for Type {
     const NAME: &str = "type";
     const EFFECT: Effect = Effect::Acts;
-    type Uses = Arc<Clipboard>;
+    type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
@@ -56,10 +56,7 @@ impl Tool for Type {
 }
 
 impl InputTool for Type {
-    async fn run(&mut self, cx: &mut InputContext<'_>, clipboard: Self::Uses) -> Result<Show> {
-        if self.r#ref.is_none() && clipboard.focus_holds_secret(cx.tab).await {
-            return Err(marlin_policy::Refusal::PartOfSecret.into());
-        }
+    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         let rich = self
             .format
             .map(|Format::Markdown| RichText::of(&self.text.0));
@@ -245,9 +242,7 @@ impl InputTool for Press {
         let tab = cx.tab;
         let before = tab.keyboard().focus().await;
         let chord: Chord = self.key.0.parse()?;
-        if !chord.only_moves() && clipboard.focus_holds_secret(tab).await {
-            return Err(marlin_policy::Refusal::PartOfSecret.into());
-        }
+
         if chord.pastes() {
             let copied = clipboard.content(cx.principal.agent());
             match copied {

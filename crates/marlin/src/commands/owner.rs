@@ -269,6 +269,10 @@ fn describe(card: &Card) -> String {
             it on. Its other fields, if any:\n  {}\nAllow it?",
             fields.join("\n  ")
         ),
+        Facts::Edit { origin } => format!(
+            "wants to click and type on a page of {origin} that has one of your passwords or tokens in a field or an editor. \
+            By editing that text it could read it.\nAllow it until the page is left or reloaded?"
+        ),
         Facts::ClearSite { site } => format!(
             "wants to sign in at {site}, where an agent's script may have left something that would catch the password.\n\
             Close that site's tabs and erase its cookies and storage, with any drafts in them?"

@@ -2,6 +2,7 @@
 
 use crate::capture::facts::FrameFacts;
 use crate::capture::rows::{Capture, Document, StringIndex, Strings};
+use crate::capture::style::Cursor;
 use crate::geometry::Rect;
 use crate::node::NodeKey;
 use std::collections::HashMap;
@@ -81,14 +82,18 @@ impl Capture {
             }
         }
         if redaction.across_pieces {
-            self.mask_split_secrets(redaction);
+            self.mask_split_secrets(redaction, |text| text);
+            // An editor indents the rest of a line that it wraps.
+            if self.documents.iter().any(Document::has_text_cursor) {
+                self.mask_split_secrets(redaction, str::trim_start);
+            }
         }
         self.strings.0.len() > size
     }
 
-    fn mask_split_secrets(self: &mut Arc<Self>, redaction: &Redaction) {
+    fn mask_split_secrets(self: &mut Arc<Self>, redaction: &Redaction, trim: fn(&str) -> &str) {
         for document in 0..self.documents.len() {
-            for (row, masked) in self.split_secrets(&self.documents[document], redaction) {
+            for (row, masked) in self.split_secrets(&self.documents[document], redaction, trim) {
                 let Self { documents, strings } = Arc::make_mut(self);
                 if let Some(layout) = &mut documents[document].rows[row].layout {
                     layout.text = strings.add(masked);
@@ -125,12 +130,17 @@ impl Capture {
 
     /// Markup can split a secret over several pieces of text. Gives the rows of those, each with
     /// its masked text.
-    fn split_secrets(&self, document: &Document, redaction: &Redaction) -> Vec<(usize, String)> {
+    fn split_secrets(
+        &self,
+        document: &Document,
+        redaction: &Redaction,
+        trim: fn(&str) -> &str,
+    ) -> Vec<(usize, String)> {
         let mut whole = String::new();
         let mut parts = Vec::with_capacity(document.rows.len());
         for row in &document.rows {
             let start = whole.len();
-            whole.extend(row.layout.map(|layout| self.string(layout.text)));
+            whole.extend(row.layout.map(|layout| trim(self.string(layout.text))));
             parts.push(start..whole.len());
         }
         let spans = (redaction.find)(&whole);
@@ -140,6 +150,11 @@ impl Capture {
 }
 
 impl Document {
+    fn has_text_cursor(&self) -> bool {
+        let mut layouts = self.rows.iter().filter_map(|row| row.layout);
+        layouts.any(|layout| layout.style.cursor == Cursor::Text && layout.text >= 0)
+    }
+
     fn replace_texts(
         &mut self,
         replacements: &HashMap<StringIndex, StringIndex>,

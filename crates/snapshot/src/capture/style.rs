@@ -36,6 +36,8 @@ pub(crate) enum Cursor {
     Pointer,
     Grab,
     Resize,
+    /// Set by a style, as editors do. Plain text has `auto`.
+    Text,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -121,6 +123,7 @@ impl Style {
             is_faded: opacity.parse().is_ok_and(|opacity: f32| opacity <= 0.02),
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
+                "text" => Cursor::Text,
                 "grab" | "move" => Cursor::Grab,
                 "n-resize" | "s-resize" | "e-resize" | "w-resize" | "ne-resize" | "nw-resize"
                 | "sw-resize" => Cursor::Resize,

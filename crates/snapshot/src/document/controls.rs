@@ -295,8 +295,9 @@ impl<'a> Analysis<'a> {
         {
             return None;
         }
-        let is_one_thing =
-            node.style.cursor != Cursor::Other || inside.text_nodes <= 3 || role != "clickable";
+        let is_one_thing = !matches!(node.style.cursor, Cursor::Other | Cursor::Text)
+            || inside.text_nodes <= 3
+            || role != "clickable";
         Some(Control {
             role,
             is_container: !is_small || !is_one_thing || role == "dropzone",
