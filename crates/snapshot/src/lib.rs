@@ -15,6 +15,7 @@ mod markdown;
 mod node;
 mod outline;
 mod page;
+mod parallel;
 mod phrase;
 mod scene;
 pub mod text;

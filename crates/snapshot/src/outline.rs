@@ -9,9 +9,10 @@ use crate::document::marks::Marks;
 use crate::document::{purpose, role};
 use crate::geometry::Rect;
 use crate::page::lines::{Kind, Line, Meaning, Page};
+use crate::parallel;
 use crate::phrase::{Part, Phrase};
 use crate::text::{clean, cut, quote, quote_up_to};
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::ops::Range;
 
 const LONGEST_NAME: usize = 300;
@@ -31,7 +32,7 @@ pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
         screen: viewport,
         in_overlay: false,
     };
-    Writer::new(documents, top, &mut lines, placement).write();
+    write_document(documents, top, &mut lines, placement);
     mark_duplicates(&mut lines);
     Page {
         title: clean(top.dom.title()),
@@ -42,9 +43,30 @@ pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     }
 }
 
+fn write_document<'a>(
+    documents: &Documents<'a>,
+    analysis: &Analysis<'a>,
+    lines: &mut Vec<Line>,
+    placement: Placement,
+) {
+    let contexts = Contexts::new(analysis);
+    let writer = Writer::new(documents, analysis, &contexts, lines, placement);
+    let (waiting, mut found) = parallel::both(
+        analysis.dom.nodes.len(),
+        || writer.write(),
+        || contexts.of_all_controls(),
+    );
+    for (line, node) in waiting {
+        let (context, in_row) = found.remove(&node).unwrap_or_else(|| contexts.around(node));
+        let meaning = &mut lines[line].meaning;
+        meaning.context = context;
+        meaning.needs_context |= in_row;
+    }
+}
+
 /// Controls with the same role and name need their context to be told apart.
 fn mark_duplicates(lines: &mut [Line]) {
-    let mut counts = HashMap::<_, usize>::new();
+    let mut counts = HashMap::<_, usize>::default();
     let controls = || {
         lines
             .iter()
@@ -86,7 +108,9 @@ struct Open {
 struct Writer<'w, 'a> {
     documents: &'w Documents<'a>,
     analysis: &'w Analysis<'a>,
-    contexts: Contexts<'w, 'a>,
+    contexts: &'w Contexts<'w, 'a>,
+    /// The line and the node of each control that has yet to get its context.
+    waiting: Vec<(usize, usize)>,
     placement: Placement,
     lines: &'w mut Vec<Line>,
     open: Vec<Open>,
@@ -110,14 +134,15 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn new(
         documents: &'w Documents<'a>,
         analysis: &'w Analysis<'a>,
+        contexts: &'w Contexts<'w, 'a>,
         lines: &'w mut Vec<Line>,
         placement: Placement,
     ) -> Self {
-        let contexts = Contexts::new(analysis);
         Self {
             documents,
             analysis,
             contexts,
+            waiting: Vec::new(),
             placement,
             lines,
             open: Vec::new(),
@@ -131,7 +156,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    fn write(mut self) {
+    /// Gives the controls that wait for their context.
+    fn write(mut self) -> Vec<(usize, usize)> {
         let Analysis {
             dom, visibility, ..
         } = self.analysis;
@@ -149,6 +175,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             }
         }
         self.end_line();
+        self.waiting
     }
 
     fn in_overlay(&self, node: usize) -> bool {
@@ -409,9 +436,13 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// Adds what tells a control from others of its name: the text around it, and a hint if it has
     /// no name.
-    fn add_context(&self, node: usize, line: &mut Line) {
+    fn add_context(&mut self, node: usize, line: &mut Line) {
         let role = line.meaning.role;
         let is_nameless = line.meaning.name.is_empty();
+        let is_gauge = role::is_gauge(role);
+        if !is_nameless && !is_gauge {
+            return self.waiting.push((self.lines.len(), node));
+        }
         let (context, in_row) = self.contexts.around(node);
         line.meaning.context = context;
         line.meaning.needs_context = in_row || is_nameless;
@@ -421,7 +452,6 @@ impl<'w, 'a> Writer<'w, 'a> {
             .last()
             .filter(|last| !last.is_control())
             .map(|last| &last.meaning.name);
-        let is_gauge = role::is_gauge(role);
         if is_gauge && let Some(before) = before {
             line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
         }
@@ -492,7 +522,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
-            Writer::new(self.documents, inner, self.lines, placement).write();
+            write_document(self.documents, inner, self.lines, placement);
         }
     }
 }

@@ -8,6 +8,17 @@ pub fn clean(text: &str) -> String {
     if trimmed.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !trimmed.contains("  ") {
         return trimmed.to_owned();
     }
+    if trimmed
+        .bytes()
+        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    {
+        let mut cleaned = String::with_capacity(trimmed.len());
+        for word in trimmed.split_ascii_whitespace() {
+            cleaned.extend([word, " "]);
+        }
+        cleaned.pop();
+        return cleaned;
+    }
     clean_each_character(text)
 }
 

@@ -1,8 +1,8 @@
 //! What captures remember of one document, from one capture to the next.
 
+use foldhash::{HashMap, HashSet};
 use marlin_cdp::types::BackendNodeId;
 use marlin_snapshot::{Capture, DocumentId, Listeners};
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[derive(Default)]

@@ -3,10 +3,10 @@
 
 use crate::page::api::MayShowText;
 use crate::page::world::World;
+use foldhash::HashSet;
 use futures_util::future::join_all;
 use marlin_cdp::types::BackendNodeId;
 use marlin_snapshot::Capture;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 /// Each takes a command of its own. The text of further elements counts as seen.
@@ -15,9 +15,9 @@ const MOST_ELEMENTS: usize = 200;
 pub(super) async fn faint_texts(world: &Arc<World>, capture: &Capture) -> HashSet<BackendNodeId> {
     let texts = capture.faint_texts(&world.frame_id);
     if texts.is_empty() {
-        return HashSet::new();
+        return HashSet::default();
     }
-    let mut met = HashSet::new();
+    let mut met = HashSet::default();
     let elements = texts
         .iter()
         .map(|text| text.element)

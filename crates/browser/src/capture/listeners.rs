@@ -5,11 +5,11 @@
 
 use crate::error::{Error, Result};
 use crate::page::world::World;
+use foldhash::HashMap;
 use futures_util::future::try_join_all;
 use marlin_cdp::commands::{GetEventListeners, ReleaseObject, ResolveNode};
 use marlin_cdp::types::{BackendNodeId, EventListener};
 use marlin_snapshot::Listeners;
-use std::collections::HashMap;
 
 /// The listeners of the document's nodes, outside shadow roots.
 pub(super) async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
@@ -59,7 +59,7 @@ async fn listeners_under(world: &World, root: BackendNodeId) -> Result<Vec<Event
 fn by_node(
     listeners: impl IntoIterator<Item = EventListener>,
 ) -> HashMap<BackendNodeId, Listeners> {
-    let mut nodes = HashMap::<_, Listeners>::new();
+    let mut nodes = HashMap::<_, Listeners>::default();
     for listener in listeners {
         nodes
             .entry(listener.backend_node_id)

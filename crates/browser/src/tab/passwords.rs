@@ -5,11 +5,12 @@ use crate::error::Result;
 use crate::page::api::{AdoptPassword, HeldPasswords, MarkScripted, RevealsPassword};
 use crate::page::world::World;
 use crate::tab::frames::Frames;
+use foldhash::HashSet;
 use futures_util::future::join_all;
 use marlin_cdp::types::BackendNodeId;
 use marlin_snapshot::{Capture, DocumentId, NodeKey};
 use parking_lot::Mutex;
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 const MOST_AGENT_PASSWORDS: usize = 200;

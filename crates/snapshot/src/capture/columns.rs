@@ -4,8 +4,8 @@
 use crate::capture::rows::{Capture, Document, Layout, Row, StringIndex, Strings};
 use crate::capture::style::Style;
 use crate::geometry::Rect;
+use foldhash::HashMap;
 use serde::{Deserialize, Deserializer};
-use std::collections::HashMap;
 
 #[derive(Deserialize)]
 struct Received {
@@ -104,7 +104,7 @@ impl<'de> Deserialize<'de> for Capture {
 
 fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strings) -> Vec<Row> {
     // Names point at lower-case copies. The originals stay, because text may share them.
-    let mut lowered = HashMap::new();
+    let mut lowered = HashMap::default();
     let row = |(row, attributes)| Row {
         parent: nodes.parent_index[row],
         id: nodes.backend_node_id[row],
@@ -147,7 +147,7 @@ fn read_nodes(nodes: NodeColumns, frame_ids: &[StringIndex], strings: &mut Strin
 /// Generated content comes as a box, and then one more for each piece of its text.
 fn read_layout(layout: LayoutColumns, rows: &mut [Row], strings: &mut Strings) {
     // A page has few styles and many nodes.
-    let mut parsed = HashMap::new();
+    let mut parsed = HashMap::default();
     for (index, &row) in layout.node_index.iter().enumerate() {
         let [left, top, width, height] = layout.bounds[index];
         let text = layout.text[index];

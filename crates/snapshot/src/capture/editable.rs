@@ -3,7 +3,7 @@
 use crate::capture::rows::{Capture, Document, Row};
 use crate::capture::style::{Cursor, Display};
 use crate::scene::Scene;
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 #[derive(Default)]
 pub struct Editable {

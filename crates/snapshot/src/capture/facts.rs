@@ -2,8 +2,8 @@
 
 use crate::capture::listeners::Listeners;
 use crate::node::{DocumentId, NodeKey};
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// What a capture does not tell about a frame. Nodes are named by their backend ids.

@@ -1,7 +1,7 @@
 //! What nodes listen for.
 
 use crate::capture::rows::{Capture, Row};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 #[derive(Clone, Copy, Default)]
 pub struct Listeners {

@@ -3,8 +3,8 @@
 use crate::capture::rows::{Capture, Document, Layout, Row, StringIndex, Strings};
 use crate::capture::style::{STYLES, Style};
 use crate::geometry::Rect;
+use foldhash::HashSet;
 use serde::Deserialize;
-use std::collections::HashSet;
 use std::ops::Range;
 
 /// The rounding error of a box far down a page, in CSS pixels.
@@ -159,7 +159,7 @@ impl Document {
     fn numbering(&self, strings: &Strings) -> Vec<(i32, i32, Option<StringIndex>)> {
         let parent = |row: &Row| self.rows.get(row.parent as usize);
         let mut items = Vec::new();
-        let mut numbered = HashSet::new();
+        let mut numbered = HashSet::default();
         for (index, row) in self.rows.iter().enumerate() {
             // Text reports the style of its element.
             if !row
@@ -260,7 +260,7 @@ impl<'p> Patcher<'p> {
             starts: Vec::with_capacity(rows.len()),
             rows: Vec::with_capacity(rows.len()),
             old_rows: rows.into_iter().map(Some).collect(),
-            new_cursors: HashSet::new(),
+            new_cursors: HashSet::default(),
             styles,
             scale,
         })

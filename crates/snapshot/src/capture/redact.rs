@@ -5,7 +5,7 @@ use crate::capture::rows::{Capture, Document, StringIndex, Strings};
 use crate::capture::style::Cursor;
 use crate::geometry::Rect;
 use crate::node::NodeKey;
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use crate::capture::style::Style;
 use crate::geometry::Rect;
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 /// A place in the string table, or -1.
 pub(crate) type StringIndex = i32;
@@ -188,7 +188,7 @@ impl Capture {
 
     /// Some elements of a frame, among which is at least one of each closed shadow root.
     pub fn in_closed_roots(&self, frame_id: &str) -> Vec<i32> {
-        let mut parents = HashSet::new();
+        let mut parents = HashSet::default();
         self.select(frame_id, |row| {
             row.in_closed_root
                 && !self.string(row.name).starts_with(['#', ':'])

@@ -86,6 +86,25 @@ pub(crate) struct Style {
 }
 
 impl Style {
+    /// The part that applies to the text in an element, or to what a style sheet generates there.
+    pub fn inherited(self) -> Self {
+        Self {
+            display: match self.display {
+                Display::Inline => Display::Inline,
+                _ => Display::InlineBlock,
+            },
+            invisible: self.invisible,
+            transparent: self.transparent,
+            cursor: self.cursor,
+            keeps_line_breaks: self.keeps_line_breaks,
+            keeps_spaces: self.keeps_spaces,
+            is_struck: self.is_struck,
+            is_bold: self.is_bold,
+            is_italic: self.is_italic,
+            ..Self::default()
+        }
+    }
+
     pub fn parse(
         [
             display,

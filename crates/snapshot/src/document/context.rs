@@ -3,6 +3,7 @@
 
 use crate::document::controls::Analysis;
 use crate::text::{clean, cut};
+use foldhash::HashMap;
 
 pub(crate) const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
@@ -66,6 +67,14 @@ impl<'r, 'a> Contexts<'r, 'a> {
             .flat_map(beside)
             .filter(|&&text| !is_listed(text));
         (self.excerpt(texts), row.is_some())
+    }
+
+    pub fn of_all_controls(&self) -> HashMap<usize, (String, bool)> {
+        let controls = self.analysis.controls.iter().enumerate();
+        controls
+            .filter(|(_, control)| control.is_some_and(|control| !control.is_container))
+            .map(|(node, _)| (node, self.around(node)))
+            .collect()
     }
 
     /// The first words in a container.

@@ -6,8 +6,9 @@ use crate::document::marks::{self, Marks};
 use crate::document::role::{self, Role};
 use crate::document::visibility::{self, Visibility};
 use crate::geometry::Rect;
-use std::cell::OnceCell;
-use std::collections::HashMap;
+use crate::parallel;
+use foldhash::HashMap;
+use std::sync::OnceLock;
 
 /// The most text that can serve as the name of an element that is not a real control.
 const LONGEST_LABEL: usize = 200;
@@ -44,7 +45,7 @@ pub(crate) struct Analysis<'a> {
     /// The field of each label.
     pub labelled: HashMap<usize, usize>,
     /// How many elements have each class.
-    pub class_counts: OnceCell<HashMap<&'a str, usize>>,
+    pub class_counts: OnceLock<HashMap<&'a str, usize>>,
     /// Some element may disable the controls in it. On most pages none does, and no ancestors need
     /// be searched.
     pub has_disabled_groups: bool,
@@ -57,23 +58,28 @@ impl<'a> Analysis<'a> {
             .clone()
             .filter_map(|label| Some((label, field_of(&dom, label)?)))
             .collect();
-        let mut labels = HashMap::<_, Vec<_>>::new();
+        let mut labels = HashMap::<_, Vec<_>>::default();
         for &(label, field) in &labelled {
             labels.entry(field).or_default().push(label);
         }
-        let visibility = visibility::compute(&dom);
-        let roles: Vec<_> = nodes
-            .clone()
-            .map(|node| role::role_of(&dom, node))
-            .collect();
+        let roles_and_marks = || {
+            let roles: Vec<_> = nodes
+                .clone()
+                .map(|node| role::role_of(&dom, node))
+                .collect();
+            let marks = marks::compute(&dom, &roles);
+            (roles, marks)
+        };
+        let (visibility, (roles, marks)) =
+            parallel::both(nodes.len(), || visibility::compute(&dom), roles_and_marks);
         let mut analysis = Self {
             visibility,
-            marks: marks::compute(&dom, &roles),
+            marks,
             roles,
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
-            class_counts: OnceCell::new(),
+            class_counts: OnceLock::new(),
             has_disabled_groups: nodes.clone().any(|node| {
                 dom.nodes[node].tag == "fieldset"
                     || dom.attribute(node, "aria-disabled") == Some("true")

@@ -8,8 +8,9 @@ use crate::capture::style::{Display, Style};
 use crate::document::order::reading_order;
 use crate::geometry::Rect;
 use crate::node::NodeKey;
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 #[derive(Default)]
 pub(crate) struct Node<'a> {
@@ -70,7 +71,7 @@ pub(crate) struct Dom<'a> {
     pub facts: &'a FrameFacts,
     pub document: &'a Document,
     capture: &'a Capture,
-    ids: HashMap<&'a str, Vec<usize>>,
+    ids: OnceLock<HashMap<&'a str, Vec<usize>>>,
 }
 
 pub(crate) enum Step {
@@ -87,13 +88,9 @@ impl<'a> Dom<'a> {
             facts,
             document,
             capture,
-            ids: HashMap::new(),
+            ids: OnceLock::new(),
         };
-        for node in 0..dom.nodes.len() {
-            if let Some(id) = dom.attribute(node, "id") {
-                dom.ids.entry(id).or_default().push(node);
-            }
-        }
+
         dom.estimate_lazy_layout();
         dom.place_fallback_content();
         dom.drop_folded_layout();
@@ -256,7 +253,7 @@ impl<'a> Dom<'a> {
     /// The flat tree has lost the borders of shadow roots, so of several elements with one id the
     /// nearest is taken.
     pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
-        let candidates = self.ids.get(id)?;
+        let candidates = self.ids.get_or_init(|| self.nodes_by_id()).get(id)?;
         if candidates.len() == 1 || !self.in_shadow(from) {
             return candidates
                 .iter()
@@ -268,6 +265,16 @@ impl<'a> Dom<'a> {
             let first = candidates.get(candidates.partition_point(|&node| node < ancestor))?;
             (*first < self.nodes[ancestor].end).then_some(*first)
         })
+    }
+
+    fn nodes_by_id(&self) -> HashMap<&'a str, Vec<usize>> {
+        let mut ids = HashMap::<_, Vec<_>>::default();
+        for node in 0..self.nodes.len() {
+            if let Some(id) = self.attribute(node, "id") {
+                ids.entry(id).or_default().push(node);
+            }
+        }
+        ids
     }
 
     /// Enters and leaves each node of a subtree, passing over the subtrees that `wanted` turns
@@ -455,36 +462,11 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
         node.parent = open.last().map_or(0, |(element, _)| *element);
         let tag = node.tag;
         if tag.starts_with("::") || tag == "#text" {
-            // Text reports the style of its element, of which only the inherited part applies.
-            let Style {
-                invisible,
-                keeps_line_breaks,
-                keeps_spaces,
-                is_struck,
-                is_bold,
-                is_italic,
-                cursor,
-                transparent,
-                display,
-                ..
-            } = node.style;
-            let display = if tag == "#text" || display == Display::Inline {
-                Display::Inline
-            } else {
-                Display::InlineBlock
-            };
-            node.style = Style {
-                display,
-                invisible,
-                keeps_line_breaks,
-                keeps_spaces,
-                is_struck,
-                is_bold,
-                is_italic,
-                cursor,
-                transparent,
-                ..Style::default()
-            };
+            // Text reports the style of its element.
+            node.style = node.style.inherited();
+            if tag == "#text" {
+                node.style.display = Display::Inline;
+            }
         }
         if tag.starts_with("::") {
             node.is_generated = true;

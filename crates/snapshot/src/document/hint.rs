@@ -2,8 +2,8 @@
 
 use crate::document::controls::Analysis;
 use crate::text::clean;
+use foldhash::HashMap;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 impl Analysis<'_> {
     /// Something to tell a nameless control by: its address, or the words that its author chose for
@@ -68,7 +68,7 @@ impl Analysis<'_> {
                 .split_whitespace()
         };
         let counts = self.class_counts.get_or_init(|| {
-            let mut counts = HashMap::new();
+            let mut counts = HashMap::default();
             for class in dom.values_under(0, "class").flat_map(str::split_whitespace) {
                 *counts.entry(class).or_default() += 1;
             }

@@ -3,8 +3,8 @@
 use crate::page::budget::{Printed, Refs, amount, cost};
 use crate::page::lines::{Line, Page};
 use crate::text::{changed_line, comparable, counted, cut, length, quote};
+use foldhash::{HashMap, HashSet};
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Of a long run of lines that went away, only so many are named.
