@@ -23,9 +23,10 @@ export class Operator extends Agent {
   calls = 0;
   characters = 0;
 
-  /** @param {Agent} agent @param {boolean} isVerbose */
-  constructor(agent, isVerbose) {
+  /** @param {Agent} agent @param {string} folder From which it may upload. @param {boolean} isVerbose */
+  constructor(agent, folder, isVerbose) {
     super(agent.client);
+    this.folder = folder;
     this.isVerbose = isVerbose;
   }
 

@@ -1,5 +1,6 @@
 // Runs the jobs of the named applications, or of all, and checks each result outside the browser.
-// With --verbose it prints every call. With --serve it only starts an application, for trying by hand.
+// --job WORDS picks jobs by name, and --rounds N repeats them with other inputs. With --verbose it prints every call.
+// With --serve it only starts an application, for trying by hand.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -14,7 +15,12 @@ import { freePort, Server } from "./server.js";
 /** @typedef {import("./application.js").Application} Application */
 
 const { values: flags, positionals } = parseArgs({
-  options: { verbose: { type: "boolean" }, serve: { type: "boolean" }, job: { type: "string" } },
+  options: {
+    verbose: { type: "boolean" },
+    serve: { type: "boolean" },
+    job: { type: "string" },
+    rounds: { type: "string", default: "1" },
+  },
   allowPositionals: true,
 });
 
@@ -28,26 +34,31 @@ async function report(title, agent, work) {
   const seconds = ((performance.now() - before.time) / 1000).toFixed(1);
   const costs = [agent.calls - before.calls, agent.characters - before.characters, seconds];
   console.log(`| ${[title, failure ? "FAILED" : "right", ...costs].join(" | ")} |`);
-  if (!failure) return;
+  if (!failure) return true;
   console.error(failure);
   process.exitCode = 1;
+  return false;
 }
 
 /** @param {Application} application @param {Server} server */
 async function runJobs({ title, signIn, jobs }, server) {
   const desk = new Desk({ approvalTimeout: 1 });
   try {
-    const agent = new Operator(await desk.agent(), Boolean(flags.verbose));
+    const agent = new Operator(await desk.agent(), desk.work, Boolean(flags.verbose));
     if (signIn) {
       await desk.store("account", server.url, server.password, "--username", server.username);
       await report(`${title}: sign in`, agent, () => signIn(agent, server));
     }
-    for (const job of jobs.filter((job) => job.name.includes(flags.job ?? ""))) {
-      const inputs = job.inputs(1);
-      await report(`${title}: ${job.name}`, agent, async () => {
-        await job.check(inputs, server, await job.run(agent, inputs, server));
-        assert(!agent.seen.includes(server.password), "a reply had the password");
-      });
+    for (let round = 1; round <= Number(flags.rounds); round += 1) {
+      for (const job of jobs.filter((job) => job.name.includes(flags.job ?? ""))) {
+        const inputs = job.inputs(round);
+        const isRight = await report(`${title}: ${job.name}`, agent, async () => {
+          await job.check(inputs, server, await job.run(agent, inputs, server));
+          assert(!agent.seen.includes(server.password), "a reply had the password");
+        });
+        // What a failed job has left half done must not fail the next.
+        if (!isRight) await agent.call("new_tab");
+      }
     }
   } finally {
     await desk.close();

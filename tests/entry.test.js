@@ -303,13 +303,17 @@ for (const name of Object.keys(CODE_EDITORS)) {
 }
 
 const SMTP = "Zq7vKp3xWm9t";
+const fetched = (text) => `<script>fetch("${site.page(text)}").then((file) => file.text())</script>`;
 const RELAY = '<textarea id=keys style="opacity:0"></textarea>';
 const EDITABLE_SECRETS = {
   "a text field": `<input value="smtp://kit:${SMTP}@mail">`,
   "a hidden text area": `<textarea hidden>key = ${SMTP}</textarea>`,
   "an editor whose field is only transparent": `<div style="height:200px">${RELAY}key = ${SMTP}</div>`,
   "a wrapped line": `<div style="cursor:text;white-space:pre"><div>key = Zq7vKp</div><div>  <b>3xWm9t</b></div></div>`,
-  "a line that an editor has not drawn": `<div style="height:200px">${RELAY}first</div><script>fetch("${site.page(SMTP)}").then((file) => file.text())</script>`,
+  "a line that an editor has not drawn": `<div style="height:200px">${RELAY}first</div>${fetched(SMTP)}`,
+  "a line of which an editor draws a part": `<div style="height:200px">${RELAY}key = Zq7vKp</div>${fetched(SMTP)}`,
+  "a file of 3 MB": `<div style="height:200px">${RELAY}first</div>${fetched("line\n".repeat(6e5) + SMTP)}`,
+  "a file that is too large to search": `<div style="height:200px">${RELAY}first</div>${fetched("line\n".repeat(4e6) + SMTP)}`,
 };
 for (const [place, html] of Object.entries(EDITABLE_SECRETS)) {
   test(`a secret in ${place} cannot be edited`, async () => {

@@ -68,10 +68,8 @@ export default {
       async run(agent, { sheet, price }, server) {
         await agent.steps(
           { action: "navigate", url: await makeSheet(server, sheet) },
-          { action: "wait", text: "Sail" },
+          { action: "type", role: "cell", name: "112", text: price },
         );
-        await agent.do("find", { text: "112" });
-        await agent.type("112", price);
       },
       check: ({ sheet, price }, server) => holds(server, sheet, STOCK.with(1, ["Rope", "3", price])),
     },

@@ -56,7 +56,8 @@ export default {
       run: (agent, { ship, note }, server) =>
         agent.steps(
           { action: "navigate", url: server.url },
-          { action: "type", name: "Ship", text: ship, timeout_ms: 30_000 },
+          { action: "click", name: "Enable accessibility", timeout_ms: 30_000 },
+          { action: "type", name: "Ship", text: ship },
           { action: "select_option", name: "Port", value: "Kiel" },
           { action: "click", name: "Needs a pilot" },
           { action: "type", name: "Note", text: note },
@@ -73,7 +74,8 @@ export default {
       run: (agent, { berth }, server) =>
         agent.steps(
           { action: "navigate", url: server.url },
-          { action: "click", role: "tab", name: "Berths", timeout_ms: 30_000 },
+          { action: "click", name: "Enable accessibility", timeout_ms: 30_000 },
+          { action: "click", role: "tab", name: "Berths" },
           { action: "scroll", direction: "down" },
           { action: "click", role: "button", in: berth },
           { action: "click", name: "Confirm", check: [{ type: "text", value: `${berth} is closed` }] },

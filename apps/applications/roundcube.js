@@ -42,9 +42,6 @@ const SEND = { action: "click", name: "Send", check: [{ type: "url", value: "_mb
 /** What the SMTP server took with this subject. @param {Server} server @param {string} subject */
 const delivered = async (server, subject) => JSON.parse(await server.run("python", "-c", DELIVERED, subject));
 
-/** A file in the agent's working folder, from which alone it may upload unasked. @param {any} agent @param {string} name */
-const inWork = (agent, name) => join(agent.client.transport._serverParams.cwd, name);
-
 /** @type {import("../application.js").Application} */
 export default {
   title: "Roundcube 1.6",
@@ -79,7 +76,7 @@ export default {
       name: "send formatted mail with a file",
       inputs: (round) => ({ subject: `Прилив "${round}"`, word: `north${round}`, file: `tides-${round}.txt` }),
       async run(agent, { subject, word, file }, server) {
-        writeFileSync(inWork(agent, file), subject);
+        writeFileSync(join(agent.folder, file), subject);
         await agent.steps({ action: "navigate", url: server.url }, { action: "click", name: "Compose" });
         await agent.steps(
           { action: "type", ref: agent.ref("combobox collapsed"), text: "office@example.org, pilot@example.org," },

@@ -7,9 +7,6 @@ import { join } from "node:path";
 /** @typedef {import("../operator.js").Operator} Operator */
 /** @typedef {import("../server.js").Server} Server */
 
-/** A file in the agent's working folder, from which alone it may upload unasked. @param {any} agent @param {string} name */
-const inWork = (agent, name) => join(agent.client.transport._serverParams.cwd, name);
-
 // Noise, since Wagtail asks what to do with a picture that it already has.
 const DRAW = "import os, sys, PIL.Image; PIL.Image.frombytes('L', (90, 60), os.urandom(5400)).save(sys.argv[1])";
 
@@ -92,7 +89,7 @@ class Article(Page):
       name: "upload and tag an image",
       inputs: (round) => ({ file: `quay-${round}.png`, title: `Набережная "${round}"`, tag: `berth${round}` }),
       async run(agent, { file, title, tag }, server) {
-        await server.run("python", "-c", DRAW, inWork(agent, file));
+        await server.run("python", "-c", DRAW, join(agent.folder, file));
         const form = await agent.steps(
           { action: "navigate", url: `${server.url}/admin/images/` },
           { action: "click", name: "Add an image" },
@@ -103,7 +100,7 @@ class Article(Page):
           { action: "type", ref: agent.ref("textbox", form), text: tag, submit: true },
           { action: "click", name: "Update", check: [{ type: "text", value: "Image updated" }] },
         );
-        return readFileSync(inWork(agent, file));
+        return readFileSync(join(agent.folder, file));
       },
       async check({ file, title, tag }, server, bytes) {
         const query = `select file, name from wagtailimages_image image join taggit_taggeditem on object_id = image.id

@@ -18,7 +18,7 @@ type PromptAnswer = "native" | "cancel" | "hold";
 type InvalidField = { label: string; message: string };
 
 type Obstacle =
-  | { kind: "gone" | "hidden" | "disabled" | "readonly" | "notField" | "unfocusable" }
+  | { kind: "gone" | "hidden" | "forScreenReaders" | "disabled" | "readonly" | "notField" | "unfocusable" }
   | { kind: "covered"; role: string; name: string; lasting: boolean };
 
 /** Rust's `Result<T, Obstacle>`. */
@@ -53,6 +53,7 @@ type Spot = { point: Point; openedUnderPointer: boolean };
 type Motion = { across: boolean; sign: number; amount: number | null };
 type Scrolled = { from: number; at: number; most: number };
 
+type Redraw = { isRestyled: boolean; isOnCanvas: boolean; selected: string };
 type Dragged = { moved: number[]; grew: number[]; newShapes: number; unseen: "canvas" | "frame" | null };
 
 type Field = {
@@ -61,13 +62,15 @@ type Field = {
   isCode: boolean;
   commitsOnLeaving: boolean;
   hasFocus: boolean;
+  steps: boolean;
+  isUnseen: boolean;
   room: number;
   least: number | null;
   most: number | null;
   content: string;
   selected: string;
 };
-type Surface = { kind: "cell" | "drawn" | "other"; hasKeys: boolean; hasBox: boolean };
+type Surface = { kind: "cell" | "drawn" | "other"; hasKeys: boolean; isAstray: boolean; hasBox: boolean };
 type Choice = { label: string; value: string; selected: boolean; disabled: boolean };
 type Choices = { multiple: boolean; options: Choice[] };
 type Copied = { text: string; html: string };
@@ -100,6 +103,7 @@ interface PageApi {
   nextMutation(args: { mostMs: number }): Promise<void>;
   untilParsed(args: { mostMs: number }): Promise<void>;
   untilQuiet(args: { firstMs: number }): Promise<void>;
+  redraw(): Redraw;
   isHidden(): boolean;
   userActivation(): { hasBeenActive: boolean; isActive: boolean };
 
@@ -125,6 +129,8 @@ interface PageApi {
   aim(args: { target: Node; scroll: "start" | "center" | "end" | null; press: boolean }): Promise<OrObstacle<Spot>>;
   aimThrough(args: { owner: Element; point: Point; press: boolean }): Obstacle | null;
   pressMissed(): boolean;
+  activate(args: { target: HTMLElement }): void;
+  blankSpotNear(args: { list: Element }): Point | null;
   pressWasStopped(): boolean;
   watchDrag(args: { node: Node | null; point: Point }): void;
   dragResult(): Dragged | null;
@@ -143,15 +149,13 @@ interface PageApi {
   offerAsPaste(args: { content: Copied }): Promise<boolean>;
   readSelection(): Promise<string | null>;
   wrongFormats(args: { html: string; isWhole: boolean }): string[];
-  enterSurface(args: { node: Node | null }): Surface | null;
+  enterSurface(args: { node: Node | null }): Promise<Surface | null>;
   fieldOpens(args: { frames: number }): Promise<boolean>;
   cellText(): Promise<string | null>;
   paste(args: { content: Copied }): void;
   clearField(args: { field: HTMLInputElement }): void;
   focusedElement(): Element | null;
-
   popupText(): string;
-
   takesFiles(args: { node: Node }): { multiple: boolean } | null;
   listOptions(args: { node: Node }): Choices | null;
   chooseOptions(args: { select: HTMLSelectElement; indexes: number[] }): Promise<Choices | null>;

@@ -1,16 +1,24 @@
 // Notices changes to the document: whether there was any since its last capture, and how many in this action.
 
 import { isActing } from "./acting.js";
+import { noteRedraw } from "./redraw.js";
 import { nextFrames, within } from "./waiting.js";
 
-export const EVERY_CHANGE = { subtree: true, childList: true, characterData: true, attributes: true };
+export const EVERY_CHANGE = {
+  subtree: true,
+  childList: true,
+  characterData: true,
+  attributes: true,
+  attributeOldValue: true,
+};
 
 let changedSinceCapture = true;
 let changeCount = 0;
 /** @type {(() => void) | null} */
 let onChange = null;
 
-const changes = new MutationObserver(() => {
+const changes = new MutationObserver((records) => {
+  if (isActing()) noteRedraw(records);
   changedSinceCapture = true;
   changeCount += 1;
   onChange?.();

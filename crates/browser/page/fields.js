@@ -117,6 +117,8 @@ function describe(field, hadFocus, hasFocus) {
     isCode: kind === "relay" || (kind === "editor" && /mono/i.test(getComputedStyle(field).fontFamily)),
     commitsOnLeaving: !hadFocus && (kind === "picked" || (kind === "line" && isNumber)),
     hasFocus,
+    steps: field.role === "spinbutton",
+    isUnseen: field.offsetWidth <= 2 && getComputedStyle(field).opacity === "0",
     room: field.maxLength ?? -1,
     least: limit(field.min || field.ariaValueMin),
     most: limit(field.max || field.ariaValueMax),

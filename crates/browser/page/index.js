@@ -20,7 +20,7 @@ import {
   takesFiles,
   wrongFormats,
 } from "./fields.js";
-import { chooseInOpenedList, chooseOptions, listOptions, takeOpenedList } from "./lists.js";
+import { blankSpotNear, chooseInOpenedList, chooseOptions, listOptions, takeOpenedList } from "./lists.js";
 import { mayShowText } from "./looks.js";
 import { dropMirror, makeMirror, prepareMirror } from "./mirror.js";
 import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./passwords.js";
@@ -31,6 +31,7 @@ import { explainsProbe } from "./probe.js";
 import { answerPrompt, blockProgramFrames } from "./prompts.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
+import { redraw } from "./redraw.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
 import { clearField, describeForm, fillCode, fillPassword, popupText } from "./secrets.js";
 import { comparableItems, noteArrival, readableText, storageChecked } from "./storage.js";
@@ -54,6 +55,7 @@ export const api = {
   nextMutation: ({ mostMs }) => nextMutation(mostMs),
   untilParsed: ({ mostMs }) => untilParsed(mostMs),
   untilQuiet: ({ firstMs }) => untilQuiet(firstMs),
+  redraw,
   isHidden: () => document.hidden,
   userActivation() {
     const { hasBeenActive, isActive } = navigator.userActivation;
@@ -79,6 +81,8 @@ export const api = {
   aim: ({ target, scroll, press }) => aim(target, { scroll, press }),
   aimThrough: ({ owner, point, press }) => aimThrough(owner, point, press),
   pressMissed,
+  activate: ({ target }) => target.click(),
+  blankSpotNear: ({ list }) => blankSpotNear(list),
   pressWasStopped,
   watchDrag: ({ node, point }) => watchDrag(node, point),
   dragResult,

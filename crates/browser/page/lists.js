@@ -1,7 +1,7 @@
 // Reads native lists and chooses in them. Their menus are outside the page, where no input can reach.
 
 import { announceChange } from "./fields.js";
-import { focused } from "./tree.js";
+import { CONTROLS, focused, lineage } from "./tree.js";
 import { drain } from "./waiting.js";
 
 /** The native list that the owner opened from the console. @type {HTMLSelectElement | null} */
@@ -45,4 +45,22 @@ export function takeOpenedList() {
 export async function chooseInOpenedList(index) {
   if (openedList?.options[index]?.matches(":enabled")) await chooseOptions(openedList, [index]);
   openedList = null;
+}
+
+/** It lies in a box around the list, so that a dialog around both stays open. @param {Element} list */
+export function blankSpotNear(list) {
+  const { left, right, top, bottom } = list.getBoundingClientRect();
+  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+  const spots = [4, 10, 20].flatMap((gap) => [
+    { x, y: top - gap },
+    { x: left - gap, y },
+    { x: right + gap, y },
+  ]);
+  const around = lineage(list).slice(1, 5);
+  const isBlank = (/** @type {Element | null} */ hit) =>
+    !!hit &&
+    around.includes(hit) &&
+    !hit.closest(`${CONTROLS},label,[onclick]`) &&
+    getComputedStyle(hit).cursor !== "pointer";
+  return spots.find((spot) => isBlank(document.elementFromPoint(spot.x, spot.y))) ?? null;
 }

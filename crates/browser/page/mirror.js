@@ -9,7 +9,6 @@ import { recordStyles, restyledBetween } from "./styles.js";
 const MOST_EDITS = 5000;
 /** A page with fewer elements and no frames is too small to be patched. */
 const FEWEST_ELEMENTS = 300;
-const EDITS = { ...EVERY_CHANGE, attributeOldValue: true };
 
 /** Only this world can see what it puts on a node. */
 const TWIN = Symbol();
@@ -86,7 +85,7 @@ export function newTwin(node, parent) {
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
 export function eachChild({ node, element }, visit) {
   const root = element?.shadowRoot;
-  if (root) edits.observe(root, EDITS);
+  if (root) edits.observe(root, EVERY_CHANGE);
   const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : null;
   if (slotted?.length) for (const child of slotted) visit(child);
   else for (let child = (root ?? node).firstChild; child; child = child.nextSibling) visit(child);
@@ -101,7 +100,7 @@ export function holdMirror(version, twins, styles) {
     twin.isStale = false;
   }
   mirror = { version, twins, styles, edits: 0 };
-  edits.observe(document, EDITS);
+  edits.observe(document, EVERY_CHANGE);
 }
 
 /**

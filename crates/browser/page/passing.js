@@ -43,9 +43,9 @@ function readableText(element) {
 /** @param {Element} element @returns {Element | undefined} */
 function messageAt(element) {
   const floats = (/** @type {Element} */ part) => getComputedStyle(part).position === "fixed";
-  return (
-    element.closest(LIVE) ?? (lineage(element).some(floats) ? element : (element.querySelector(LIVE) ?? undefined))
-  );
+  const isToast =
+    lineage(element).some(floats) && element.clientHeight * element.clientWidth < (innerWidth * innerHeight) / 2;
+  return element.closest(LIVE) ?? (isToast ? element : (element.querySelector(LIVE) ?? undefined));
 }
 
 /** A counter that ticks, or a text that grows, is still the same message. @param {string} text @param {string} earlier */

@@ -144,6 +144,37 @@ function isDrawingOf(hit, field) {
   return field.matches("input,select") && !!frame && frame.clientHeight <= 100 && !hit.closest(CONTROLS) && !isFixed;
 }
 
+/** Whether the page means a press on this other element for the target. @param {Element} hit @param {Element} target */
+function standsFor(hit, target) {
+  if (hit.closest(CONTROLS) || getComputedStyle(hit).position === "fixed") return false;
+  const above = lineage(target);
+  const shared = lineage(hit).find((step) => above.includes(step));
+  const distance = shared ? above.indexOf(shared) : above.length;
+  // Words that let the pointer through belong to the shape that they are drawn on.
+  const isUnder = (hit.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+  if (
+    isUnder &&
+    hit !== shared &&
+    distance <= 3 &&
+    !target.matches(CONTROLS) &&
+    getComputedStyle(target).pointerEvents === "none"
+  )
+    return true;
+  // A page that draws on a canvas goes by the place, and takes presses through layers that show nothing.
+  const isBlank = !hit.textContent.trim() && getComputedStyle(hit).backgroundColor === "rgba(0, 0, 0, 0)";
+  const isUnpainted = (/** @type {Element} */ step) => getComputedStyle(step).filter === "opacity(0)";
+  return isBlank && ((target.matches("canvas") && distance <= 4) || above.slice(distance).some(isUnpainted));
+}
+
+/** A group in a drawing can have a box far larger than the words that it shows. @param {Node} target */
+function shownPartOf(target) {
+  const words = target instanceof SVGGElement && target.querySelector("foreignObject");
+  if (!words || target.querySelector("rect,path,ellipse,circle,polygon,image")) return target;
+  const walker = document.createTreeWalker(words, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) if (walker.currentNode.nodeValue?.trim()) return walker.currentNode;
+  return target;
+}
+
 /**
  * What takes a press at this point in place of the target, if anything does.
  * @param {Node} target
@@ -167,7 +198,7 @@ export function coverAt(target, { x, y }, knownHit) {
   const { pointerEvents } = getComputedStyle(element);
   const invitesPress = hit.closest(CONTROLS) !== null || getComputedStyle(hit).cursor === "pointer";
   const passesThrough = isAncestor && pointerEvents === "none" && invitesPress && !element.matches(CONTROLS);
-  return isSlottedText || passesThrough || isDrawingOf(hit, element) ? null : hit;
+  return isSlottedText || passesThrough || isDrawingOf(hit, element) || standsFor(hit, element) ? null : hit;
 }
 
 /** @param {Node} target */
@@ -212,6 +243,13 @@ export function describeCover(hit, target) {
   return { kind: "covered", role, name: name.slice(0, 2000), lasting: !!dialog && animationsLeft().length === 0 };
 }
 
+/** Only a page that is all canvas has such a button listed. @param {Element} element */
+function isForScreenReaders(element) {
+  const { width, height } = element.getBoundingClientRect();
+  const isSpeck = width > 0 && Math.max(width, height) <= 2;
+  return isSpeck && element.matches("button,[role=button]") && !document.body.innerText.trim();
+}
+
 /** @param {Element} element */
 export function isDisabled(element) {
   return lineage(element).some((step) => step.matches(`:is(${CONTROLS}):disabled,[aria-disabled=true]`));
@@ -228,12 +266,13 @@ export async function aim(target, { scroll, press }) {
   touch(target);
   if (press && isDisabled(element)) return { Err: { kind: "disabled" } };
   if (scroll) {
-    const surface = surfacesOf(element).find((surface) => surface.getBoundingClientRect().width > 1) ?? element;
+    const part = elementOf(shownPartOf(target));
+    const surface = surfacesOf(part).find((surface) => surface.getBoundingClientRect().width > 1) ?? part;
     surface.scrollIntoView({ block: scroll, inline: "nearest", behavior: "instant" });
     await nextFrames(window === top ? 1 : 3);
   }
-  const spots = boxesOf(target).flatMap(spotsIn);
-  if (spots.length === 0) return { Err: { kind: "hidden" } };
+  const spots = boxesOf(shownPartOf(target)).flatMap(spotsIn);
+  if (spots.length === 0) return { Err: { kind: isForScreenReaders(element) ? "forScreenReaders" : "hidden" } };
   const point = spots.find((spot) => coverAt(target, spot) === null);
   if (point) {
     if (press) expectPress(target);

@@ -25,13 +25,25 @@ function mainScroller(across) {
   return likely.find((pane) => scrolls(pane, across)) ?? panes().sort((one, other) => area(other) - area(one))[0];
 }
 
+/** A grid on a canvas is scrolled by an empty pane that lies over it. @param {Element} element @param {boolean} across */
+function paneOf(element, across) {
+  const canvas = element.closest("canvas");
+  const near = canvas ? (lineage(canvas).slice(1, 5).at(-1)?.querySelectorAll("*") ?? []) : [];
+  const liesOver = (/** @type {Element} */ pane) => {
+    const [own, other] = [pane, canvas ?? element].map((box) => box.getBoundingClientRect());
+    return Math.abs(own.x - other.x) < 4 && Math.abs(own.y - other.y) < 4 && !pane.textContent.trim();
+  };
+  const overlay = [...near].find((pane) => scrolls(pane, across) && liesOver(pane));
+  return overlay ?? lineage(element).find((step) => scrolls(step, across));
+}
+
 /**
  * Scrolls the pane around a node, or the main one. Null if there is none.
  * @param {Node | null} node
  * @param {Motion} motion
  */
 export async function scrollPane(node, { across, sign, amount }) {
-  const pane = node ? lineage(elementOf(node)).find((step) => scrolls(step, across)) : mainScroller(across);
+  const pane = node ? paneOf(elementOf(node), across) : mainScroller(across);
   if (!pane) return null;
   const position = () => Math.round(across ? pane.scrollLeft : pane.scrollTop);
   const size = across ? pane.clientWidth : pane.clientHeight;

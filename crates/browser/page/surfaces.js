@@ -39,16 +39,16 @@ function hasKeys(surface) {
 /**
  * Gives the focus to the surface at a node, if that needs no click. Without a node, it describes what has the focus.
  * @param {Node | null} node
- * @returns {Surface | null}
+ * @returns {Promise<Surface | null>}
  */
-export function enterSurface(node) {
+export async function enterSurface(node) {
   const element = node ? elementOf(node) : (focused() ?? document.body);
   const surface = surfaceOf(element);
   cell = surface?.matches(CELLS) ? surface : (surface?.querySelector(`:is(${CELLS}):focus`) ?? null);
   if (!node) {
     if (element.closest(CONTROLS)) return null;
     const isDrawn = surface !== null || [...document.querySelectorAll("canvas")].some(wasPressedLast);
-    return { kind: cell ? "cell" : isDrawn ? "drawn" : "other", hasKeys: true, hasBox: false };
+    return { kind: cell ? "cell" : isDrawn ? "drawn" : "other", hasKeys: true, isAstray: false, hasBox: false };
   }
   if (!surface) return null;
   const hasBox = boxesOf(cell ?? surface).length > 0;
@@ -57,7 +57,23 @@ export function enterSurface(node) {
     // A grid follows the pointer, and may not follow the focus.
     if (!cell || !hasBox) surface.focus();
   }
-  return { kind: cell ? "cell" : "drawn", hasKeys: hasKeys(surface), hasBox };
+  const isAstray = !!cell && !hasBox && !(await keepsFocus(cell));
+  return { kind: cell ? "cell" : "drawn", hasKeys: hasKeys(surface), isAstray, hasBox };
+}
+
+/** A grid that gets the focus for the first time moves it to its first cell. @param {HTMLElement} wanted */
+async function keepsFocus(wanted) {
+  for (let attempt = 0; attempt < 4; attempt += 1) {
+    await nextFrames(2);
+    const marked = [
+      ...(wanted.closest("table,[role=grid]")?.querySelectorAll(`:is(${CELLS})[aria-selected=true]`) ?? []),
+    ];
+    const isChosen = wanted.ariaSelected === null || (marked.length === 1 && marked[0] === wanted);
+    if (isChosen && (focused()?.closest(CELLS) ?? wanted) === wanted) return true;
+    wanted.blur();
+    wanted.focus();
+  }
+  return false;
 }
 
 /** Waits up to so many frames for a field to show and take the focus. @param {number} frames */

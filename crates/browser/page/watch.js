@@ -11,6 +11,7 @@ import { watchPointer } from "./pointer.js";
 import { watchProbe } from "./probe.js";
 import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
 import { askTimers } from "./reactions.js";
+import { watchRedraw } from "./redraw.js";
 import { noteName, watchUse } from "./reports.js";
 import { forgetRoots, watchOpenRoots } from "./roots.js";
 import { forgetInvalidFields, reportInvalidFields, watchValidation } from "./validation.js";
@@ -47,6 +48,7 @@ export function beginAction(hasShadow) {
   setActing(true);
   downloadAsked = false;
   resetChangeCount();
+  watchRedraw();
   forgetRoots();
   forgetInvalidFields();
   withdrawPrompts();

@@ -14,6 +14,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Obstacle {
     Gone,
     Hidden,
+    /// It has no area for a pointer to reach.
+    ForScreenReaders,
     Disabled,
     Readonly,
     NotField,

@@ -62,7 +62,7 @@ events! {
     "Network.requestWillBeSentExtraInfo" CookiesSent { associated_cookies: Vec<AssociatedCookie> }
     "Network.responseReceivedExtraInfo" HeadersReceived { headers: Headers }
     "Network.responseReceived" ResponseReceived { request_id: String, response: Response }
-    "Network.dataReceived" DataReceived { request_id: String }
+    "Network.dataReceived" DataReceived { request_id: String, data_length: u64 }
     "Network.loadingFinished" RequestFinished { request_id: String }
     "Network.loadingFailed" RequestFailed { request_id: String, cors_error_status: CorsStatus, error_text: String }
     "Network.webSocketCreated" SocketCreated { request_id: String, url: String }

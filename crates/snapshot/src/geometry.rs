@@ -35,6 +35,10 @@ impl Rect {
         !self.is_empty() && self.width().max(self.height()) > 2.0
     }
 
+    pub(crate) fn is_speck(self) -> bool {
+        !self.is_empty() && !self.is_noticeable()
+    }
+
     pub(crate) fn holds_centre_of(self, other: Rect) -> bool {
         (self.left..self.right).contains(&other.left.midpoint(other.right))
             && (self.top..self.bottom).contains(&other.top.midpoint(other.bottom))

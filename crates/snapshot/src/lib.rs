@@ -20,6 +20,7 @@ mod phrase;
 mod scene;
 pub mod text;
 mod veil;
+mod words;
 
 pub use capture::facts::{Declared, FrameFacts, ScrollOrigin};
 pub use capture::faint::FaintText;
@@ -32,7 +33,9 @@ pub use document::purpose::Purpose;
 pub use geometry::Rect;
 pub use node::{DocumentId, NodeKey};
 pub use page::budget::{Printed, Refs};
+pub use page::cells::Cell;
 pub use page::changes::Changes;
 pub use page::lines::{Kind, Line, Meaning, Page};
 pub use page::search::Texts;
 pub use scene::Scene;
+pub use words::first_words;

@@ -197,6 +197,7 @@ impl Writer {
             }
             _ if self.cell == key => {
                 self.cell = None;
+                self.kept_spaces.clear();
                 self.one_line -= 1;
             }
             ("table", _) => {
@@ -285,6 +286,8 @@ impl Writer {
             }
             if keeps_spaces && self.one_line == 0 {
                 self.spaced_words(line, marks);
+            } else if keeps_spaces && self.one_line == 1 && self.cell.is_some() {
+                self.spaced_words(&line.replace('|', "\\|"), marks);
             } else {
                 self.words(line, marks);
             }
@@ -332,7 +335,7 @@ impl Writer {
         (self.marks - shared).close(&mut self.text);
         self.text.push_str(match self.breaks {
             _ if self.text.is_empty() => "",
-            0 if self.space && self.kept_spaces.is_empty() => " ",
+            0 if self.space && (self.kept_spaces.is_empty() || self.text.ends_with('|')) => " ",
             breaks => &"\n\n"[..breaks],
         });
         self.text

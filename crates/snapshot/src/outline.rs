@@ -1,13 +1,14 @@
 //! Walks the documents in reading order and writes their lines.
 
 use crate::capture::style::Display;
-use crate::document::context::{Contexts, LONGEST_CONTEXT};
+use crate::document::context::{Contexts, shortened};
 use crate::document::controls::{Analysis, Control};
 use crate::document::dom::Step;
 use crate::document::frames::Documents;
 use crate::document::marks::Marks;
 use crate::document::{purpose, role};
 use crate::geometry::Rect;
+use crate::page::cells::Cell;
 use crate::page::lines::{Kind, Line, Meaning, Page};
 use crate::parallel;
 use crate::phrase::{Part, Phrase};
@@ -26,31 +27,31 @@ const MOST_EMPTY_LINES: usize = 2;
 
 pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     let viewport = top.dom.viewport();
-    let mut lines = Vec::new();
+    let mut page = Page {
+        title: clean(top.dom.title()),
+        document: top.dom.facts.document,
+        viewport,
+        ..Page::default()
+    };
     let placement = Placement {
         frame: viewport,
         screen: viewport,
         in_overlay: false,
     };
-    write_document(documents, top, &mut lines, placement);
-    mark_duplicates(&mut lines);
-    Page {
-        title: clean(top.dom.title()),
-        document: top.dom.facts.document,
-        viewport,
-        lines,
-        ..Page::default()
-    }
+    write_document(documents, top, &mut page.lines, &mut page.cells, placement);
+    mark_duplicates(&mut page.lines);
+    page
 }
 
 fn write_document<'a>(
     documents: &Documents<'a>,
     analysis: &Analysis<'a>,
     lines: &mut Vec<Line>,
+    cells: &mut Vec<Cell>,
     placement: Placement,
 ) {
     let contexts = Contexts::new(analysis);
-    let writer = Writer::new(documents, analysis, &contexts, lines, placement);
+    let writer = Writer::new(documents, analysis, &contexts, lines, cells, placement);
     let (waiting, mut found) = parallel::both(
         analysis.dom.nodes.len(),
         || writer.write(),
@@ -113,6 +114,7 @@ struct Writer<'w, 'a> {
     waiting: Vec<(usize, usize)>,
     placement: Placement,
     lines: &'w mut Vec<Line>,
+    cells: &'w mut Vec<Cell>,
     open: Vec<Open>,
     /// The text line being gathered, and the box of its last piece.
     pending: Option<(Line, Rect)>,
@@ -128,6 +130,10 @@ struct Writer<'w, 'a> {
     tooltip_until: usize,
     /// The nodes of the last table cell that is written on its row's line.
     data_cell: Range<usize>,
+    /// How many lines there were when that cell began, and how long the phrase was.
+    cell_start: (usize, usize),
+    /// How many empty cells this row has begun with.
+    leading_cells: usize,
 }
 
 impl<'w, 'a> Writer<'w, 'a> {
@@ -136,6 +142,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         analysis: &'w Analysis<'a>,
         contexts: &'w Contexts<'w, 'a>,
         lines: &'w mut Vec<Line>,
+        cells: &'w mut Vec<Cell>,
         placement: Placement,
     ) -> Self {
         Self {
@@ -145,6 +152,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             waiting: Vec::new(),
             placement,
             lines,
+            cells,
             open: Vec::new(),
             pending: None,
             phrase: Phrase::default(),
@@ -153,6 +161,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             overlay_until: 0,
             tooltip_until: 0,
             data_cell: 0..0,
+            cell_start: (0, 0),
+            leading_cells: 0,
         }
     }
 
@@ -201,6 +211,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             });
         } else if analysis.roles[node] == "img" {
             self.image(node);
+        } else if node > 0 && self.is_inline_picture(node) {
+            self.piece(node, " img ");
         } else if let Some((&field, Some(control))) = analysis
             .labelled
             .get(&node)
@@ -234,7 +246,12 @@ impl<'w, 'a> Writer<'w, 'a> {
         let in_cell = self.data_cell.contains(&index);
         if entering && is_cell && !in_cell && self.analysis.dom.size(index) <= LARGEST_DATA_CELL {
             self.data_cell = index..node.end;
-            return self.append(" | ");
+            self.append(" | ");
+            self.cell_start = (self.lines.len(), self.phrase.len());
+            return;
+        }
+        if !entering && in_cell && index == self.data_cell.start {
+            self.end_cell(index);
         }
         match node.style.display {
             Display::Inline if node.tag != "br" => {}
@@ -244,10 +261,47 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
+    fn end_cell(&mut self, index: usize) {
+        let Analysis {
+            dom, visibility, ..
+        } = self.analysis;
+        let is_empty = !dom
+            .descendants(index)
+            .any(|inner| visibility[inner].visible);
+        if is_empty && self.pending.is_none() && self.at_line_start {
+            self.leading_cells += 1;
+        }
+        // A cell with a control in it has that control's ref.
+        let (line, length) = self.cell_start;
+        if line != self.lines.len() {
+            return;
+        }
+        let row = dom.nodes[index].parent;
+        let mut near = dom.ancestors(row).take(2);
+        let table = near
+            .find(|&above| dom.nodes[above].tag == "table")
+            .unwrap_or(dom.nodes[row].parent);
+        self.cells.push(Cell {
+            node: dom.key(index),
+            text: self
+                .phrase
+                .plain_from(length)
+                .trim_start_matches(['|', ' '])
+                .to_owned(),
+            bounds: visibility[index]
+                .area
+                .projected(dom.viewport(), self.placement.frame),
+            line,
+            row: dom.nodes[row].id,
+            table: dom.nodes[table].id,
+        });
+    }
+
     /// Ends a line where the page does.
     fn break_line(&mut self, breaks: usize) {
         self.end_line();
         self.at_line_start = true;
+        self.leading_cells = 0;
         self.breaks = breaks;
     }
 
@@ -273,9 +327,34 @@ impl<'w, 'a> Writer<'w, 'a> {
             || self.in_named_control() && !text.contains(char::is_alphanumeric)
     }
 
+    /// An icon font draws a word such as `arrow_left` as a picture.
+    fn is_icon_name(&self, text: usize) -> bool {
+        let dom = &self.analysis.dom;
+        let node = &dom.nodes[text];
+        let is_one_glyph = node.bounds.width() < 1.5 * node.bounds.height() && node.text.len() > 3;
+        is_one_glyph && self.in_named_control() && dom.is_true(node.parent, "aria-hidden")
+    }
+
+    /// A box that is only a background, between the words of a sentence.
+    fn is_inline_picture(&self, index: usize) -> bool {
+        let nodes = &self.analysis.dom.nodes;
+        let node = &nodes[index];
+        let is_words = |other: usize| {
+            nodes.get(other).is_some_and(|other| {
+                other.parent == node.parent && other.is_text() && !other.is_blank()
+            })
+        };
+        let is_painted = node.style.has_picture || !node.style.background.is_clear();
+        is_painted
+            && node.end == index + 1
+            && is_words(index - 1)
+            && is_words(index + 1)
+            && !self.in_named_control()
+    }
+
     fn text(&mut self, index: usize) {
         let node = &self.analysis.dom.nodes[index];
-        if node.is_ornament() || self.was_printed(node.text) {
+        if node.is_ornament() || self.was_printed(node.text) || self.is_icon_name(index) {
             return self.append(" ");
         }
         for (number, part) in node.lines().enumerate() {
@@ -310,6 +389,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             ..
         } = piece;
         let bounds = node.bounds;
+        self.phrase
+            .push_plain(&"| ".repeat(std::mem::take(&mut self.leading_cells)));
         let (line, last) = self.pending.get_or_insert((piece, bounds));
         // Margins can part two pieces that have no space between them. The box of a preformatted
         // piece may be that of several lines, and says nothing of this one.
@@ -434,17 +515,38 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    /// Adds what tells a control from others of its name: the text around it, and a hint if it has
-    /// no name.
+    /// Adds what tells a control from others of its name: the text around it, and a label or a hint
+    /// if it has no name.
     fn add_context(&mut self, node: usize, line: &mut Line) {
+        let analysis = self.analysis;
         let role = line.meaning.role;
         let is_nameless = line.meaning.name.is_empty();
         let is_gauge = role::is_gauge(role);
+        let has_only_placeholder = || {
+            line.takes_text
+                && analysis
+                    .dom
+                    .attribute(node, "placeholder")
+                    .map(clean)
+                    .as_ref()
+                    == Some(&line.meaning.name)
+        };
+        if line.label.is_empty() && !is_gauge && (is_nameless || has_only_placeholder()) {
+            line.label = self.contexts.label_of(node, role);
+        }
+        if line.label == line.meaning.name {
+            line.label.clear();
+        }
         if !is_nameless && !is_gauge {
             return self.waiting.push((self.lines.len(), node));
         }
         let (context, in_row) = self.contexts.around(node);
-        line.meaning.context = context;
+        let keeps_context = in_row || line.label.is_empty();
+        line.meaning.context = if keeps_context {
+            context
+        } else {
+            line.label.clone()
+        };
         line.meaning.needs_context = in_row || is_nameless;
         // The text just before a field or a gauge serves as its label.
         let before = self
@@ -453,12 +555,13 @@ impl<'w, 'a> Writer<'w, 'a> {
             .filter(|last| !last.is_control())
             .map(|last| &last.meaning.name);
         if is_gauge && let Some(before) = before {
-            line.meaning.context = cut(before, LONGEST_CONTEXT).to_owned();
+            line.meaning.context = shortened(before);
         }
         let takes_label = is_gauge || line.takes_text || role == "combobox";
-        let is_labelled = takes_label && before == Some(&line.meaning.context);
+        let is_labelled =
+            takes_label && (before == Some(&line.meaning.context) || !line.label.is_empty());
         let needs_hint = is_nameless && !is_labelled && !matches!(role, "listbox" | "canvas");
-        if needs_hint && let Some(hint) = self.analysis.hint(node) {
+        if needs_hint && let Some(hint) = analysis.hint(node) {
             line.details
                 .insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
         }
@@ -478,12 +581,29 @@ impl<'w, 'a> Writer<'w, 'a> {
         )
         .to_owned();
         let mut line = self.line_at(node, Kind::Control, role, name);
+        if let Some(&label) = analysis.stand_ins.get(&node) {
+            line.label = self.contexts.inside(label);
+            if line.meaning.name.is_empty() {
+                line.meaning.name = std::mem::take(&mut line.label);
+            }
+        }
         let value = analysis.value(node, role);
         let lists_its_text = is_container || value.is_none();
-        self.at_line_start = lists_its_text;
+        // An empty cell that takes clicks still holds its column.
+        let is_empty_cell = node == self.data_cell.start && dom.descendants(node).is_empty();
+        if !is_empty_cell {
+            self.at_line_start = lists_its_text;
+            self.leading_cells = 0;
+        }
         line.value = value.unwrap_or_default();
         line.options = analysis.option_labels(node);
         line.details = analysis.details(node, role, &line.meaning.name, &line.value);
+        line.looks = analysis.looks(node, role);
+        if !is_container {
+            line.shows = analysis
+                .shown_text(node, role, &line.value)
+                .unwrap_or_default();
+        }
         line.purpose = purpose::purpose_of(dom, node, &line.meaning.name);
         if role != "link" {
             line.form = purpose::form_of(dom, node);
@@ -522,7 +642,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
-            write_document(self.documents, inner, self.lines, placement);
+            write_document(self.documents, inner, self.lines, self.cells, placement);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The lines of an outline, and the ways to choose which of them to print.
 
 pub(crate) mod budget;
+pub(crate) mod cells;
 pub(crate) mod changes;
 mod find;
 pub(crate) mod lines;

@@ -42,6 +42,15 @@ impl Phrase {
         self.text.push_str(text);
     }
 
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// What has been added since it had this length.
+    pub fn plain_from(&self, length: usize) -> String {
+        clean(self.text.get(length..).unwrap_or_default())
+    }
+
     pub fn clear(&mut self) {
         self.text.clear();
         self.spans.clear();
@@ -136,7 +145,9 @@ impl Writer {
     fn letter(&mut self, letter: char, marks: Marks) {
         let shared = self.open.shared_with(marks);
         (self.open - shared).close(&mut self.text);
-        if std::mem::take(&mut self.space) && self.kept_spaces.is_empty() {
+        if std::mem::take(&mut self.space)
+            && (self.kept_spaces.is_empty() || self.text.ends_with('|'))
+        {
             self.text.push(' ');
         }
         self.text.extend(self.kept_spaces.drain(..));

@@ -85,6 +85,7 @@ impl<'r> Run<'r> {
             None,
             patience,
             &Traffic::default(),
+            None,
         )
         .await;
         (probed.verdicts, failure)

@@ -56,13 +56,14 @@ impl Drags {
         }
     }
 
-    /// A text for which `is_secret` holds stays out of what is dropped.
-    pub async fn drag(
+    /// Brings an element to its destination, and holds it there. A text for which `is_secret` holds
+    /// stays out of what is dropped.
+    pub async fn carry(
         self: &Arc<Self>,
         from: NodeKey,
         to: Destination,
         is_secret: impl Fn(&str) -> bool + Send + Sync + 'static,
-    ) -> Result<()> {
+    ) -> Result<HeldButton> {
         let source = self.frames.resolve(from).await?;
         let world = &source.world;
         let target = match to {
@@ -122,11 +123,7 @@ impl Drags {
                 .point
         };
         button.glide_to(world, end).await?;
-        await_answers(
-            &self.frames,
-            [button.let_go(released(end, Button::Left)).map(Ok)],
-        )
-        .await
+        Ok(button)
     }
 
     /// Presses at the first point, moves through each of the others, and lets go at the last.
@@ -156,8 +153,7 @@ impl Drags {
             button.move_to(&world, *to).await?;
         }
         self.pointer.set_position(end);
-        let release = button.let_go(released(end, Button::Left));
-        await_answers(&self.frames, [release.map(Ok)]).await
+        button.release().await
     }
 
     /// What the last drag did, or `None` if its document has gone.
@@ -173,7 +169,7 @@ impl Drags {
 }
 
 /// The left button, while it is down. Dropping this lets it go.
-pub(super) struct HeldButton {
+pub struct HeldButton {
     drags: Arc<Drags>,
     at: Point,
     is_down: bool,
@@ -184,7 +180,7 @@ pub(super) struct HeldButton {
 
 impl HeldButton {
     /// The press itself is the caller's to send.
-    pub fn begin(drags: &Arc<Drags>, at: Point) -> Self {
+    pub(super) fn begin(drags: &Arc<Drags>, at: Point) -> Self {
         *drags.native_data.lock() = None;
         drags
             .frames
@@ -204,7 +200,7 @@ impl HeldButton {
     }
 
     /// Sends the move at once. The future ends when the page has had it.
-    pub fn drag_to(&mut self, point: Point, modifiers: u8) -> BoxFuture<'static, ()> {
+    pub(super) fn drag_to(&mut self, point: Point, modifiers: u8) -> BoxFuture<'static, ()> {
         self.at = point;
         if self.drags.native_data.lock().is_none() {
             let event = MouseEvent {
@@ -260,8 +256,15 @@ impl HeldButton {
         }
     }
 
+    /// Lets go where the pointer is.
+    pub async fn release(self) -> Result<()> {
+        let frames = self.drags.frames.clone();
+        let event = released(self.at, Button::Left);
+        await_answers(&frames, [self.let_go(event).map(Ok)]).await
+    }
+
     /// Drops what is being dragged, and lets the button go with this event.
-    pub fn let_go(mut self, release: MouseEvent) -> BoxFuture<'static, ()> {
+    pub(super) fn let_go(mut self, release: MouseEvent) -> BoxFuture<'static, ()> {
         let dropped = self
             .is_native
             .then(|| self.session().send(self.native_event("drop")));

@@ -57,7 +57,11 @@ impl<'t> Fields<'t> {
             Ok(field) => Taker::Field(field),
             Err(error @ Error::Obstructed(_, Obstacle::NotField)) => {
                 let node = Some(target.node());
-                Taker::Surface(target.call(EnterSurface { node }).await?.ok_or(error)?)
+                let surface = target.call(EnterSurface { node }).await?.ok_or(error)?;
+                if surface.is_astray {
+                    return Err(target.obstructed(Obstacle::Unfocusable));
+                }
+                Taker::Surface(surface)
             }
             Err(error) => return Err(error),
         };

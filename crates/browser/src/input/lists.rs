@@ -4,7 +4,9 @@ use crate::error::{Error, Obstacle, Result};
 use crate::input::keyboard::Keyboard;
 use crate::input::mouse::{Click, Mouse};
 use crate::input::pointer::{Pointer, Purpose};
-use crate::page::api::{ChooseOptions, CloseList, EnterField, ListOptions, PressMissed};
+use crate::page::api::{
+    BlankSpotNear, ChooseOptions, CloseList, EnterField, ListOptions, PressMissed,
+};
 use crate::page::types::Choices;
 use crate::tab::frames::Frames;
 use marlin_snapshot::NodeKey;
@@ -50,6 +52,21 @@ impl<'t> Lists<'t> {
                 select: select.node(),
             })
             .await
+    }
+
+    /// Clicks on nothing, as a person does to close a list. Tells whether there was such a place.
+    pub async fn press_beside(self, node: NodeKey) -> Result<bool> {
+        let list = self.frames.resolve(node).await?;
+        if self.frames.parent_world(&list.world).is_some() {
+            return Ok(false);
+        }
+        let Some(point) = list.call(BlankSpotNear { list: list.node() }).await? else {
+            return Ok(false);
+        };
+        Mouse::new(self.frames, self.pointer)
+            .click_at(point, &Click::default())
+            .await?;
+        Ok(true)
     }
 
     /// Clicks a scripted dropdown. One whose field lies under its own label is opened from the

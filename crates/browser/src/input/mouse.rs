@@ -1,11 +1,11 @@
 //! Clicks and hovers.
 
-use crate::error::{Obstacle, Result};
+use crate::error::{Error, Obstacle, Result};
 use crate::input::dispatch::dispatch;
 use crate::input::keys::Modifier;
 use crate::input::mouse_events::{Button, moved, pressed, released};
 use crate::input::pointer::{OBSTACLE_LIMIT, Pointer, Purpose};
-use crate::page::api::NextFrames;
+use crate::page::api::{Activate, NextFrames};
 use crate::page::types::Point;
 use crate::page::world::Handle;
 use crate::tab::frames::Frames;
@@ -46,7 +46,16 @@ impl<'t> Mouse<'t> {
         }
         let limit = Instant::now() + OBSTACLE_LIMIT;
         loop {
-            let located = self.pointer.aim(target, Purpose::Press).await?;
+            let located = match self.pointer.aim(target, Purpose::Press).await {
+                Err(Error::Obstructed(_, Obstacle::ForScreenReaders)) => {
+                    return target
+                        .call(Activate {
+                            target: target.node(),
+                        })
+                        .await;
+                }
+                located => located?,
+            };
             self.send_click(located.point, click).await?;
             if !self.pointer.press_missed(&located).await {
                 return Ok(());
@@ -125,6 +134,15 @@ impl<'t> Mouse<'t> {
     pub async fn hover(self, node: NodeKey) -> Result<()> {
         let target = self.frames.resolve(node).await?;
         let point = self.pointer.aim(&target, Purpose::Point).await?.point;
+        self.move_to(point).await
+    }
+
+    pub async fn hover_at(self, point: Point) -> Result<()> {
+        self.pointer.check_in_viewport(&[point]).await?;
+        self.move_to(point).await
+    }
+
+    async fn move_to(self, point: Point) -> Result<()> {
         self.pointer.set_position(point);
         dispatch(self.frames, [moved(point)]).await
     }

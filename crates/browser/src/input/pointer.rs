@@ -85,7 +85,9 @@ impl Pointer {
             };
             let is_final = matches!(
                 obstacle,
-                Obstacle::Gone | Obstacle::Covered { lasting: true, .. }
+                Obstacle::Gone
+                    | Obstacle::ForScreenReaders
+                    | Obstacle::Covered { lasting: true, .. }
             );
             scroll = if obstacle == Obstacle::Disabled {
                 None

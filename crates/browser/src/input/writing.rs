@@ -25,18 +25,7 @@ pub(super) async fn write_field(
             typist.send_all(&strokes(entry.text, field.kind)).await?;
             Ok(Typed::Unreadable)
         }
-        FieldKind::Line => {
-            // A line break would submit the field's form.
-            let text = &entry.text.trim_end_matches('\n').replace('\n', " ");
-            let entry = Entry { text, ..entry };
-            Writing {
-                typist,
-                field,
-                entry,
-            }
-            .run()
-            .await
-        }
+        FieldKind::Line => write_line(typist, mouse, field, entry).await,
         FieldKind::Lines | FieldKind::Editor | FieldKind::Relay => {
             Writing {
                 typist,
@@ -46,6 +35,36 @@ pub(super) async fn write_field(
             .run()
             .await
         }
+    }
+}
+
+async fn write_line(
+    typist: Typist<'_>,
+    mouse: Mouse<'_>,
+    field: Field,
+    entry: Entry<'_>,
+) -> Result<Typed> {
+    // A line break would submit the field's form.
+    let text = &entry.text.trim_end_matches('\n').replace('\n', " ");
+    let writing = Writing {
+        typist,
+        field: field.clone(),
+        entry: Entry { text, ..entry },
+    };
+    match writing.run().await? {
+        Typed::Differs(Some(held))
+            if field.steps && held == field.content && text.trim().parse::<f64>().is_ok() =>
+        {
+            let stepper = Field {
+                kind: FieldKind::Stepper,
+                ..field
+            };
+            Slide::run(typist, mouse, &stepper, text).await
+        }
+        Typed::Differs(_) | Typed::Ignored if field.is_unseen && !field.is_password => {
+            Ok(Typed::Unreadable)
+        }
+        typed => Ok(typed),
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Exchange {
     pub is_earlier: bool,
     /// How many messages it has carried, if it is a WebSocket or an `EventSource`.
     pub message_count: u64,
+    /// How many bytes of the body have come.
+    pub length: u64,
     /// How many pieces of the body the page has been given.
     pub(super) chunks: u32,
     pub(super) request_id: String,
@@ -62,6 +64,7 @@ impl Exchange {
             is_routine: true,
             is_earlier: false,
             message_count: 0,
+            length: 0,
             chunks: 0,
             request_id: request_id.to_owned(),
             frame_id: String::new(),
@@ -116,7 +119,7 @@ impl Exchange {
         is_whole && self.has_header("cache-control", "no-store")
     }
 
-    fn has_header(&self, name: &str, word: &str) -> bool {
+    pub fn has_header(&self, name: &str, word: &str) -> bool {
         self.response_headers
             .get(name)
             .is_some_and(|value| value.contains(word))

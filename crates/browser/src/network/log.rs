@@ -132,6 +132,7 @@ impl NetworkLog {
                 };
                 exchange.last_data = Some(Instant::now());
                 exchange.chunks += 1;
+                exchange.length += received.data_length;
             }
             Event::SocketCreated(created) => self.add(Exchange::of_socket(self.count + 1, created)),
             Event::SocketOpened(opened) => {

@@ -60,6 +60,7 @@ page_calls! {
     "untilParsed" UntilParsed { most_ms: u64 } -> ();
     /// `first_ms` is how long to wait for a first change.
     "untilQuiet" UntilQuiet { first_ms: u64 } -> ();
+    "redraw" GetRedraw {} -> Redraw;
     "isHidden" IsHidden {} -> bool;
     "userActivation" GetUserActivation {} -> UserActivation;
 
@@ -101,7 +102,11 @@ page_calls! {
     "aimThrough" AimThrough { owner: NodeRef, point: Point, press: bool } -> Option<Obstacle>;
     /// Tells whether the document stopped the press, and ends its watch for one.
     "pressMissed" PressMissed {} -> bool;
-    /// The same, but the watch goes on.
+    /// Presses a control that is only for screen readers, as those do.
+    "activate" Activate { target: NodeRef } -> ();
+    /// A point near a list at which a press would reach no control.
+    "blankSpotNear" BlankSpotNear { list: NodeRef } -> Option<Point>;
+    /// As `pressMissed`, but the watch goes on.
     "pressWasStopped" PressWasStopped {} -> bool;
     /// Notes the place of the node, or else of what is at the point, before a drag.
     "watchDrag" WatchDrag { node: Option<NodeRef>, point: Point } -> ();

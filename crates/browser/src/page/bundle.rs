@@ -22,6 +22,7 @@ const MODULES: &[(&str, &str)] = modules![
     "looks",
     "acting",
     "waiting",
+    "redraw",
     "changes",
     "animations",
     "reactions",

@@ -188,6 +188,17 @@ pub struct Scrolled {
     pub most: i64,
 }
 
+/// What an action did to a document that no snapshot shows. Its text is not scrubbed.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Redraw {
+    /// A visible element has come, or has another class or style.
+    pub is_restyled: bool,
+    pub is_on_canvas: bool,
+    /// Empty unless the action has changed the selection.
+    pub selected: String,
+}
+
 /// What a drag did that no snapshot shows. Lengths are in pixels, across and down.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -220,7 +231,7 @@ pub(crate) enum FieldKind {
     Stepper,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Field {
     pub kind: FieldKind,
@@ -230,6 +241,10 @@ pub(crate) struct Field {
     /// It holds a number or a date, and got the focus only for this input.
     pub commits_on_leaving: bool,
     pub has_focus: bool,
+    /// It is a text field that arrow keys step through numbers.
+    pub steps: bool,
+    /// It only catches keys, and the page shows the text elsewhere.
+    pub is_unseen: bool,
     /// The `maxlength`, or -1.
     pub room: i64,
     pub least: Option<f64>,
@@ -255,6 +270,8 @@ pub(crate) struct Surface {
     pub kind: SurfaceKind,
     /// Keys go to it without a click.
     pub has_keys: bool,
+    /// The grid has put the focus on another cell.
+    pub is_astray: bool,
     /// The pointer can reach it, which is not so for a cell that a canvas draws.
     pub has_box: bool,
 }

@@ -12,8 +12,8 @@ use marlin_cdp::{Error, Session};
 use std::sync::Arc;
 
 const NETWORK: EnableNetwork = EnableNetwork {
-    max_total_buffer_size: 8 << 20,
-    max_resource_buffer_size: 2 << 20,
+    max_total_buffer_size: 32 << 20,
+    max_resource_buffer_size: 16 << 20,
     max_post_data_size: 16 << 10,
 };
 

@@ -1,6 +1,7 @@
 //! Waits for the top document to change, outside any action.
 
-use crate::page::api::{NextChange, NextMutation, UntilQuiet};
+use crate::page::api::{GetRedraw, NextChange, NextMutation, UntilQuiet};
+use crate::page::types::Redraw;
 use crate::settle::effects::Effects;
 use crate::tab::frames::Frames;
 use std::time::Duration;
@@ -25,6 +26,25 @@ impl<'t> PageChanges<'t> {
         };
         let changed = async { self.frames.top_world().await.call(call).await };
         drop(timeout(most * 2, changed).await);
+    }
+
+    /// Of all frames, in the action that is going on.
+    pub async fn redraw(self) -> Redraw {
+        let answers = self
+            .frames
+            .unless_leaving(self.frames.ask_all(|_| GetRedraw {}))
+            .await;
+        let mut all = Redraw::default();
+        for redraw in answers
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, redraw)| redraw)
+        {
+            all.is_restyled |= redraw.is_restyled;
+            all.is_on_canvas |= redraw.is_on_canvas;
+            all.selected.push_str(&redraw.selected);
+        }
+        all
     }
 
     pub async fn next_mutation(self, most: Duration) {

@@ -1,6 +1,7 @@
 //! Knows which pages have a secret in a field or an editor. The scrubber knows only whole values,
 //! and hiding their pieces would let an agent guess one letter at a time.
 
+use crate::desk::blocking;
 use crate::reply::Result;
 use crate::secrets::Secrets;
 use marlin_browser::{Exchange, Tab, TabId};
@@ -11,6 +12,9 @@ use std::sync::Arc;
 
 /// A shorter password turns up in responses by chance.
 const SHORTEST_IN_RESPONSE: usize = 9;
+/// The browser may drop a response with more bytes as it comes, which then cannot be searched.
+const SURELY_KEPT: u64 = 7 << 20;
+const NOTICE: &str = "[hidden] (an editor on this page may hold a secret)";
 
 /// A document that has once had a secret in an editor counts as having it until it is replaced. An
 /// editor draws only the lines in view, and can undo a deletion.
@@ -38,32 +42,37 @@ impl EditorGuard {
         }
     }
 
-    /// Takes a scene that has not been redacted.
-    pub fn note(&self, tab: TabId, scene: &Scene) {
+    /// Takes a scene that has not been redacted. An editor draws only what is in view, which can be
+    /// a part of a secret, so none of its text is shown.
+    pub async fn inspect(&self, agent: &str, tab: &Tab, scene: &mut Scene) -> Result<()> {
         let Some(top) = scene.frames.first() else {
-            return;
+            return Ok(());
         };
         let editable = scene.editable();
-        let scrubber = self.secrets.scrubber(Some(tab));
+        let scrubber = self.secrets.scrubber(Some(tab.id));
         let has_secret = editable.texts.iter().any(|text| {
-            let spans = scrubber.find(text);
-            spans
-                .into_iter()
-                .any(|span| !self.secrets.is_known_to_agents(&text[span]))
+            let mut spans = scrubber.find(text).into_iter();
+            spans.any(|span| !self.secrets.is_known_to_agents(&text[span]))
         });
-        let mut tabs = self.tabs.lock();
-        let watched = tabs.entry(tab).or_default();
-        if watched.document != top.document {
-            *watched = Watched {
-                document: top.document,
-                ..Watched::default()
-            };
+        {
+            let mut tabs = self.tabs.lock();
+            let watched = tabs.entry(tab.id).or_default();
+            if watched.document != top.document {
+                *watched = Watched {
+                    document: top.document,
+                    ..Watched::default()
+                };
+            }
+            watched.has_editor = editable.has_editor;
+            watched.has_secret |= has_secret;
         }
-        watched.has_editor = editable.has_editor;
-        watched.has_secret |= has_secret;
+        if self.bars(agent, tab).await? {
+            scene.hide_editors(NOTICE);
+        }
+        Ok(())
     }
 
-    /// Whether the agent needs the owner's leave to give the page input.
+    /// Whether the agent needs the owner's leave to read the page's editors and give it input.
     pub async fn bars(&self, agent: &str, tab: &Tab) -> Result<bool> {
         let searched = match self.tabs.lock().get(&tab.id) {
             Some(watched) if watched.allowed.iter().any(|allowed| allowed == agent) => {
@@ -73,36 +82,41 @@ impl EditorGuard {
             Some(watched) if watched.has_editor => watched.searched.clone(),
             _ => return Ok(false),
         };
-        self.search_responses(tab, &searched).await
-    }
-
-    /// An editor's "replace all" also reaches the lines that it has never drawn.
-    async fn search_responses(&self, tab: &Tab, searched: &HashSet<u64>) -> Result<bool> {
-        let network = tab.network();
-        let passwords = self.secrets.passwords_in(None);
-        let holds_password = |text: &str| {
-            passwords.find(text).into_iter().any(|span| {
-                span.len() >= SHORTEST_IN_RESPONSE && !self.secrets.is_known_to_agents(&text[span])
-            })
-        };
-        let mut exchanges = network.exchanges();
-        exchanges.retain(|exchange| passwords.is_active() && may_fill_editor(exchange));
+        if !self.secrets.scrubber(None).is_active() {
+            return Ok(false);
+        }
+        let mut exchanges = tab.network().exchanges();
+        exchanges.retain(may_fill_editor);
         let mut has_secret = false;
         for exchange in exchanges
             .iter()
             .filter(|exchange| !searched.contains(&exchange.number))
         {
-            has_secret |= network
-                .response_body(exchange)
-                .await?
-                .is_some_and(|body| holds_password(&body));
+            has_secret |= self.may_hold_password(tab, exchange).await?;
         }
         if let Some(watched) = self.tabs.lock().get_mut(&tab.id) {
-            let finished = exchanges.iter().filter(|exchange| exchange.finished);
-            watched.searched = finished.map(|exchange| exchange.number).collect();
+            watched.searched = exchanges.iter().map(|exchange| exchange.number).collect();
             watched.has_secret |= has_secret;
         }
         Ok(has_secret)
+    }
+
+    /// An editor's "replace all" also reaches the lines that it has never drawn.
+    async fn may_hold_password(&self, tab: &Tab, exchange: &Exchange) -> Result<bool> {
+        let Some(body) = tab.network().response_body(exchange).await? else {
+            let is_text = ["text/", "json", "xml", "yaml"]
+                .iter()
+                .any(|kind| exchange.has_header("content-type", kind));
+            return Ok(is_text && exchange.length > SURELY_KEPT);
+        };
+        let secrets = self.secrets.clone();
+        blocking(move || {
+            let mut spans = secrets.scrubber(None).find(&body).into_iter();
+            Ok(spans.any(|span| {
+                span.len() >= SHORTEST_IN_RESPONSE && !secrets.is_known_to_agents(&body[span])
+            }))
+        })
+        .await
     }
 
     pub fn allow(&self, agent: &str, tab: TabId) {
@@ -122,6 +136,9 @@ impl EditorGuard {
 
 fn may_fill_editor(exchange: &Exchange) -> bool {
     !exchange.is_earlier
-        && exchange.status.is_some()
+        && exchange.finished
+        && !["wasm", "image/", "font/", "audio/", "video/"]
+            .iter()
+            .any(|kind| exchange.has_header("content-type", kind))
         && matches!(exchange.kind.as_str(), "Document" | "Fetch" | "XHR")
 }

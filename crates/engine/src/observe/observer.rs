@@ -8,7 +8,7 @@ use crate::reply::{Draft, EventKind, Ref, Result};
 use crate::services::Services;
 use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
 use marlin_snapshot::text::{clean, counted, quote_up_to};
-use marlin_snapshot::{Line, NodeKey, Page, Redaction, Refs, Scene};
+use marlin_snapshot::{Cell, Line, NodeKey, Page, Redaction, Refs, Scene};
 use marlin_vault::{MASK, Scrubber, tokens};
 use std::sync::Arc;
 
@@ -106,10 +106,8 @@ impl Observer {
         if !scrubber.is_active() && !is_print {
             return Ok(scene);
         }
-        let editor_guard = editor_guard.clone();
-        let id = tab.id;
+        editor_guard.inspect(&self.agent, tab, &mut scene).await?;
         let redact = move |mut scene: Scene| {
-            editor_guard.note(id, &scene);
             scene.redact(&Redaction {
                 find: &|text| scrubber.find(text),
                 mask: MASK,
@@ -195,6 +193,11 @@ impl Observer {
         let page = match pages.latest(tab.id) {
             Some(page) if !has_changed && is_watched(&page) => page,
             _ => self.look(tab).await?,
+        };
+        let is_wanted = |cell: &Cell| nodes.contains(&cell.node());
+        let page = match page.cells.iter().any(is_wanted) {
+            true => Arc::new(page.with_cells(is_wanted)),
+            false => page,
         };
         let places = wanted
             .iter()

@@ -9,6 +9,7 @@ use crate::services::Services;
 use marlin_browser::{Action, Browser, Tab, Unsettled};
 use marlin_snapshot::text::{counted, length};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +18,9 @@ use std::time::Duration;
 const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
 const MANY_LINES: usize = 2000;
+/// Of the lines that show only while an action settles, so many are kept, and so many are quoted.
+const MOST_NEWS: usize = 50;
+const MOST_QUOTED: usize = 3;
 
 /// What a reply shows after the tool's own words.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +48,8 @@ struct Settled {
     unsettled: Unsettled,
     /// Texts that showed during the wait.
     passing: Vec<String>,
+    /// Those that went with their document.
+    parting: Vec<Line>,
 }
 
 impl Presenter<'_> {
@@ -67,6 +73,7 @@ impl Presenter<'_> {
                     page,
                     unsettled: Unsettled::default(),
                     passing: Vec::new(),
+                    parting: Vec::new(),
                 }
             }
         };
@@ -80,9 +87,14 @@ impl Presenter<'_> {
         } else {
             show
         };
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(
+            self.parting_words(&settled)
+                .map(|note| (PartKind::Finding, note)),
+        );
         if let Some(action) = &action {
             let effects = &mut self.reply.effects;
+            effects.parting = (!settled.parting.is_empty())
+                .then(|| Arc::new(settled.parting.iter().cloned().collect()));
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
@@ -133,6 +145,7 @@ impl Presenter<'_> {
         match &view {
             Some(view) if show != Show::Page => {
                 self.print_changes(view, settled, room, show == Show::Changes)
+                    .await
             }
             _ => self.print_page(settled.page, room),
         }
@@ -228,6 +241,7 @@ impl Presenter<'_> {
                 page,
                 unsettled: first,
                 passing: Vec::new(),
+                parting: Vec::new(),
             });
         }
 
@@ -235,7 +249,7 @@ impl Presenter<'_> {
             .iter()
             .flat_map(Changes::added)
             .filter(|line| !says_to_wait(line));
-        let passing = news.take(3).map(|line| line.meaning.name.clone()).collect();
+        let mut news: Vec<Line> = news.take(MOST_NEWS).cloned().collect();
         let unsettled = action.settle_fully(is_unfinished).await?;
         let may_have_changed = first.paused
             || has_more
@@ -246,11 +260,64 @@ impl Presenter<'_> {
         } else {
             page
         };
+        let has_gone = |line: &mut Line| !self.tab.frames().has_document(line.node.document);
+        let parting = news
+            .extract_if(.., has_gone)
+            .filter(|line| !line.is_control())
+            .collect();
+        let passing = news
+            .into_iter()
+            .take(MOST_QUOTED)
+            .map(|line| line.meaning.name)
+            .collect();
         Ok(Settled {
             page,
             unsettled,
             passing,
+            parting,
         })
+    }
+
+    /// Such as "Saved", just before the page is loaded again.
+    fn parting_words(&self, settled: &Settled) -> Option<String> {
+        let now = OnceCell::new();
+        let texts = settled.parting.iter().map(|line| &line.meaning.name);
+        let gone = texts.filter(|text| !now.get_or_init(|| settled.page.texts()).has(text));
+        let quoted: Vec<_> = gone
+            .take(MOST_QUOTED)
+            .map(|text| self.observer.quote(self.tab, text, 150))
+            .collect();
+        (!quoted.is_empty()).then(|| {
+            format!(
+                "before it was replaced, the page showed {}",
+                quoted.join(", ")
+            )
+        })
+    }
+
+    /// What an action did that no line shows.
+    async fn unlisted_change(&self, page: &Page) -> Option<String> {
+        let redraw = self.tab.changes().redraw().await;
+        // A part of a secret is not known to the scrubber.
+        let may_quote = !page.shows_secret_as_text() && self.tab.extension().is_none();
+        let change = if !redraw.selected.is_empty() && may_quote {
+            format!(
+                "but {} is selected",
+                self.observer.quote(self.tab, &redraw.selected, 200)
+            )
+        } else if redraw.is_restyled {
+            "but the page's look may have; screenshot shows it".into()
+        } else if redraw.is_on_canvas {
+            "and only screenshot shows what a canvas draws".into()
+        } else if !redraw.selected.is_empty() {
+            "but the selection did".into()
+        } else {
+            return None;
+        };
+        Some(format!(
+            "{}: no text or control changed, {change}",
+            self.tab.id
+        ))
     }
 
     fn print_page(&mut self, page: Arc<Page>, room: usize) {
@@ -279,13 +346,14 @@ impl Presenter<'_> {
         );
     }
 
-    fn print_changes(
+    async fn print_changes(
         &mut self,
         view: &View,
         Settled {
             page,
             passing,
             unsettled,
+            ..
         }: Settled,
         room: usize,
         says_if_none: bool,
@@ -298,11 +366,17 @@ impl Presenter<'_> {
         let header = self.observer.header(tab, &page.title);
         let opening = match (header == view.header, changes.is_empty()) {
             (true, true) if !says_if_none => String::new(),
-            (true, true) if passing.is_empty() => {
-                self.reply.effects.is_unchanged = true;
-                let yet = if unsettled.is_under_way() { " yet" } else { "" };
-                format!("{}: nothing changed{yet}\n", tab.id)
-            }
+            (true, true) if passing.is_empty() => match self.unlisted_change(&page).await {
+                Some(change) => {
+                    self.reply.add_line(PartKind::Finding, change);
+                    String::new()
+                }
+                None => {
+                    self.reply.effects.is_unchanged = true;
+                    let yet = if unsettled.is_under_way() { " yet" } else { "" };
+                    format!("{}: nothing changed{yet}\n", tab.id)
+                }
+            },
             (true, _) => format!("{} changed:\n", tab.id),
             (false, true) => format!("{header}\n... its content did not change\n"),
             (false, false) => format!("{header}\n"),

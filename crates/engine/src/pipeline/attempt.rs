@@ -474,6 +474,7 @@ impl Attempt<'_> {
         match ended {
             // The dialog is what the action led to, and the events tell of it.
             Err(Failure::Browser(BrowserError::Dialog(_))) if !tab.activity().was_aiming() => {
+                self.reply.effects.waits_on_dialog = true;
                 self.reply
                     .add_line(PartKind::Page, format!("{} is waiting on a dialog", tab.id));
                 Ok(())

@@ -209,6 +209,7 @@ impl Guard {
         };
         self.accept(policy.decide(&self.principal, intent, Some(&facts)))?;
         editor_guard.allow(agent, tab.id);
+        self.services.pages.set_latest(tab.id, None);
         self.audit(Milestone::Approved).await
     }
 

@@ -6,12 +6,18 @@ use marlin_snapshot::text::{clean, counted, cut, quote, quote_up_to};
 pub(super) fn obstacle_advice(obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Gone => "is gone from the page; use a ref from a newer reply".into(),
+        Obstacle::ForScreenReaders => {
+            "is only for screen readers, and takes nothing but a plain click".into()
+        }
         Obstacle::Hidden => {
             "cannot be brought on screen; open or hover over what holds it first".into()
         }
         Obstacle::Disabled => "is disabled; do what enables it first".into(),
         Obstacle::Readonly => "is read-only; if it opens a picker, choose there".into(),
-        Obstacle::NotField => "takes no text; use click, select_option or upload".into(),
+        Obstacle::NotField => {
+            "takes no text; use click, select_option or upload, or for a slider drag or press"
+                .into()
+        }
         Obstacle::Unfocusable => {
             "does not take the focus; first close the dialog or menu that has the focus".into()
         }

@@ -257,7 +257,7 @@ impl Failure {
             Self::Obstructed { obstacle, .. }
             | Self::Browser(BrowserError::Obstructed(_, obstacle)) => match obstacle {
                 Obstacle::Gone => Code::Stale,
-                Obstacle::Hidden => Code::Hidden,
+                Obstacle::Hidden | Obstacle::ForScreenReaders => Code::Hidden,
                 Obstacle::Disabled => Code::Disabled,
                 Obstacle::Readonly | Obstacle::NotField | Obstacle::Unfocusable => {
                     Code::NotEditable

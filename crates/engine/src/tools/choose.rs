@@ -307,12 +307,38 @@ impl Scripted<'_> {
         } else {
             page
         };
-        if !self.control.is("expanded")
-            && page
-                .lines_of(self.control.node)
-                .any(|(_, line)| line.is("expanded"))
-        {
-            tab.keyboard().press_named("Escape").await?;
+        if !self.control.is("expanded") && self.is_expanded(&page) {
+            return self.close(cx).await;
+        }
+        let shows = |Text(wanted): &Text| page.texts().has(wanted);
+        if !wanted.iter().all(shows) && Changes::in_content(self.closed, &page).is_empty() {
+            cx.reply.say(format!(
+                "The choice was clicked, and {} does not show what it holds",
+                self.reference
+            ));
+        }
+        Ok(())
+    }
+
+    fn is_expanded(&self, page: &Page) -> bool {
+        page.lines_of(self.control.node)
+            .any(|(_, line)| line.is("expanded"))
+    }
+
+    /// Some lists hand on what was chosen only when they close.
+    async fn close(&self, cx: &mut InputContext<'_>) -> Result<()> {
+        let tab = cx.tab;
+        tab.keyboard().press_named("Escape").await?;
+        for attempt in 0.. {
+            cx.action.settle_step().await?;
+            if !self.is_expanded(&*cx.observer.look(tab).await?) {
+                break;
+            } else if attempt > 0 || !tab.lists().press_beside(self.control.node).await? {
+                cx.reply.say(
+                    "The list is still open, and the page may take the choice only when it closes",
+                );
+                break;
+            }
         }
         Ok(())
     }
@@ -328,7 +354,8 @@ impl Scripted<'_> {
             || (0..page.lines.len())
                 .any(|index| page.lines[index].is("multiple") && is_holder(index));
         // A click would undo a choice that has been made in a list of several.
-        if !(option.is("checked") || is_list && option.is("selected")) {
+        if !(option.is("checked") || option.looks == "checked" || is_list && option.is("selected"))
+        {
             cx.tab
                 .mouse()
                 .click(option.node, &Default::default())
@@ -352,7 +379,7 @@ impl Scripted<'_> {
                 && line.node != self.control.node
                 && !line.takes_text
         };
-        let groups: [Vec<&Line>; 3] = [
+        let groups: [Vec<&Line>; 4] = [
             new.iter()
                 .copied()
                 .chain(inside)
@@ -361,6 +388,14 @@ impl Scripted<'_> {
             page.lines
                 .iter()
                 .filter(|line| was_open && is_option(line))
+                .collect(),
+            inside
+                .iter()
+                .filter(|line| {
+                    own.is_some_and(|(_, own)| own.is("expanded"))
+                        && line.is_control()
+                        && is_choice(line)
+                })
                 .collect(),
             new.into_iter().filter(is_choice).collect(),
         ];
@@ -376,10 +411,13 @@ impl Scripted<'_> {
             line.takes_text && matches!(line.meaning.role, "textbox" | "searchbox" | "combobox")
         };
         let is_new = |line: &&Line| self.closed.lines_of(line.node).next().is_none();
+        let own = page.lines_of(self.control.node).next();
+        let inside = own.map_or(&[][..], |(index, _)| &page.lines[page.part(index)][1..]);
         page.lines
             .iter()
             .filter(is_field)
             .find(is_new)
+            .or(inside.iter().find(is_field))
             .or(Some(self.control).filter(is_field))
             .map(|line| line.node)
     }

@@ -115,11 +115,13 @@ impl InputTool for Click {
     }
 }
 
-/// Move the pointer over a ref.
+/// Move the pointer over a ref or to x,y.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Hover {
-    r#ref: Ref,
+    r#ref: Option<Ref>,
+    x: Option<f64>,
+    y: Option<f64>,
 }
 
 impl Tool for Hover {
@@ -128,13 +130,25 @@ impl Tool for Hover {
     type Uses = ();
 
     fn refs(&self) -> Vec<Ref> {
-        vec![self.r#ref]
+        self.r#ref.into_iter().collect()
+    }
+
+    fn intent(&self, _: &Principal) -> Result<Intent> {
+        match (self.r#ref, self.x, self.y) {
+            (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Browse),
+            _ => Err(Failure::argument("hover takes either ref, or x and y")),
+        }
     }
 }
 
 impl InputTool for Hover {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        cx.tab.mouse().hover(cx.targets.node(self.r#ref)).await?;
+        let mouse = cx.tab.mouse();
+        match (self.r#ref, self.x.zip(self.y)) {
+            (Some(reference), _) => mouse.hover(cx.targets.node(reference)).await?,
+            (_, Some((x, y))) => mouse.hover_at(Point { x, y }).await?,
+            _ => {}
+        }
         Ok(Show::Changes)
     }
 }
@@ -204,7 +218,12 @@ impl InputTool for Drag {
             let to = self.to.map_or(Destination::Offset(Point { x, y }), |to| {
                 Destination::Node(cx.targets.node(to))
             });
-            drags.drag(cx.targets.node(from), to, is_secret).await?;
+            let held = drags.carry(cx.targets.node(from), to, is_secret).await?;
+            // A page may ignore the drop while it loads what the press has selected.
+            if cx.action.made_requests() {
+                cx.action.settle_step().await?;
+            }
+            held.release().await?;
         } else {
             drags
                 .stroke(&self.points().collect::<Vec<_>>(), is_secret)
@@ -252,7 +271,8 @@ fn describe_drag(subject: &str, dragged: &Dragged) -> Vec<String> {
         let way = in_words(dragged.moved, [["right", "left"], ["down", "up"]]);
         remarks.push(format!("{subject} moved {way}"));
     }
-    if dragged.grew != [0, 0] {
+    // Text that becomes bold takes a little more room.
+    if dragged.grew.iter().any(|length| length.abs() > 2) {
         let growth = in_words(dragged.grew, [["wider", "narrower"], ["taller", "shorter"]]);
         remarks.push(format!("{subject} is {growth}"));
     }

@@ -11,8 +11,21 @@ pub(super) async fn enter(
     reference: Option<Ref>,
     entry: Entry<'_>,
 ) -> Result<(Entered, Show)> {
+    if let Some(reference) = reference
+        && cx
+            .targets
+            .page()
+            .cells_of(cx.targets.index(reference))
+            .count()
+            > 1
+        && !cx.targets.line(reference).is_control()
+    {
+        return Err(Failure::argument(format!(
+            "{reference} is a row of several cells; find one by its text, or name it with role \"cell\""
+        )));
+    }
     let fields = cx.tab.fields();
-    let (before, entered) = match reference {
+    let (before, mut entered) = match reference {
         Some(reference) => (
             cx.targets.page().clone(),
             fields.type_at(cx.targets.node(reference), entry).await?,
@@ -22,6 +35,13 @@ pub(super) async fn enter(
             fields.type_at_focus(entry).await?,
         ),
     };
+    // A field for tags hands each one on, and empties itself.
+    if entered.typed == Typed::Ignored && entry.text.contains(char::is_alphanumeric) {
+        let after = cx.observer.look(cx.tab).await?;
+        if is_echoed(&entry.text.replace([',', ';'], "\n"), &before, &after) {
+            entered.typed = Typed::AsGiven;
+        }
+    }
     let name = reference.map_or("the field".into(), |reference| reference.to_string());
     let fail = |problem: String| {
         let unsent = if entry.submits && !entered.is_submitted {

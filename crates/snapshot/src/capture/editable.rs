@@ -1,9 +1,11 @@
 //! The text of a page that input can change.
 
+use crate::capture::redact::DrawnSecret;
 use crate::capture::rows::{Capture, Document, Row};
 use crate::capture::style::{Cursor, Display};
+use crate::node::NodeKey;
 use crate::scene::Scene;
-use foldhash::HashSet;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Editable {
@@ -19,26 +21,78 @@ impl Scene {
         let mut editable = Editable::default();
         for frame in &self.frames {
             for capture in &self.captures {
-                if let Some(document) = capture.document(&frame.frame_id) {
-                    capture.add_editable(document, &frame.passwords, &mut editable);
-                }
+                let Some(document) = capture.document(&frame.frame_id) else {
+                    continue;
+                };
+                let fields = document.rows.iter().filter(|row| {
+                    row.field.is_some()
+                        && capture.takes_edits(row)
+                        && !frame.passwords.contains(&row.id)
+                });
+                editable
+                    .texts
+                    .extend(fields.filter_map(|row| Some(capture.string(row.field?).to_owned())));
+
+                let rows = capture.rows_in_editors(document);
+                let drawn = || {
+                    rows.iter()
+                        .filter_map(|&row| Some(capture.string(document.rows[row].layout?.text)))
+                };
+                editable.has_editor |= !rows.is_empty();
+                editable.texts.push(drawn().collect());
+                // An editor indents the rest of a line that it wraps.
+                editable.texts.push(drawn().map(str::trim_start).collect());
             }
         }
         editable
     }
+
+    /// Takes out all the text of the editors, and puts a notice in the place of the first piece.
+    pub fn hide_editors(&mut self, notice: &str) {
+        for frame in &self.frames {
+            for capture in &mut self.captures {
+                let Some(document) = capture.document(&frame.frame_id) else {
+                    continue;
+                };
+                let hidden = capture.rows_in_editors(document);
+                if hidden.is_empty() {
+                    continue;
+                }
+                let Capture { documents, strings } = Arc::make_mut(capture);
+                let blank = strings.add(String::new());
+                let mut notice = Some(strings.add(notice.to_owned()));
+                let is_of_frame =
+                    |document: &&mut Document| strings.get(document.frame_id) == frame.frame_id;
+                let Some(document) = documents.iter_mut().find(is_of_frame) else {
+                    continue;
+                };
+                for index in hidden {
+                    let row = &mut document.rows[index];
+                    row.field = row.field.map(|_| blank);
+                    row.value = blank;
+                    let Some(layout) = row.layout.as_mut().filter(|layout| layout.text >= 0) else {
+                        continue;
+                    };
+                    layout.text = notice.take().unwrap_or(blank);
+                    self.drawn_secrets.push(DrawnSecret {
+                        node: NodeKey {
+                            document: frame.document,
+                            node: row.id,
+                        },
+                        bounds: layout.bounds,
+                        is_password: false,
+                    });
+                }
+            }
+        }
+    }
 }
 
 impl Capture {
-    fn add_editable(&self, document: &Document, passwords: &HashSet<i32>, editable: &mut Editable) {
+    fn rows_in_editors(&self, document: &Document) -> Vec<usize> {
         let rows = &document.rows;
         let mut in_editor = vec![false; rows.len()];
         for (index, row) in rows.iter().enumerate() {
-            if let Some(value) = row.field
-                && self.takes_edits(row)
-                && !passwords.contains(&row.id)
-            {
-                editable.texts.push(self.string(value).to_owned());
-            }
             let editor = if self.is_editor(row) {
                 Some(index)
             } else {
@@ -48,20 +102,17 @@ impl Capture {
                 in_editor[editor..editor + rows[editor].size as usize].fill(true);
             }
         }
-        let drawn = || {
-            let layouts = rows.iter().zip(&in_editor).filter_map(|(row, &is_inside)| {
-                row.layout.filter(|layout| {
-                    row.field.is_none() && (is_inside || layout.style.cursor == Cursor::Text)
-                })
-            });
-            layouts.map(|layout| self.string(layout.text))
+        // The label of a field may have this cursor too.
+        let is_code = |row: &Row| {
+            row.layout.is_some_and(|layout| {
+                layout.style.cursor == Cursor::Text
+                    && layout.text >= 0
+                    && self.string(rows[row.parent as usize].name) != "label"
+            })
         };
-        if in_editor.contains(&true) || drawn().any(|text| !text.is_empty()) {
-            editable.has_editor = true;
-            editable.texts.push(drawn().collect());
-            // An editor indents the rest of a line that it wraps.
-            editable.texts.push(drawn().map(str::trim_start).collect());
-        }
+        (0..rows.len())
+            .filter(|&index| in_editor[index] || is_code(&rows[index]))
+            .collect()
     }
 
     fn takes_edits(&self, row: &Row) -> bool {

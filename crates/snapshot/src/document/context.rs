@@ -1,18 +1,20 @@
 //! The text around a control. It tells one "Delete" button from the next, and shows when a row has
 //! been reused.
 
+use crate::capture::style::Display;
 use crate::document::controls::Analysis;
 use crate::text::{clean, cut};
+use crate::words::first_words;
 use foldhash::HashMap;
 
-pub(crate) const LONGEST_CONTEXT: usize = 60;
+const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
 const LARGEST_ROW: usize = 400;
 /// The same goes for more texts than this, outside a table or list.
 const MOST_NEIGHBOURS: usize = 12;
 
 pub(crate) struct Contexts<'r, 'a> {
-    analysis: &'r Analysis<'a>,
+    pub(super) analysis: &'r Analysis<'a>,
     /// The visible text nodes in order, except those in buttons and fields.
     texts: Vec<usize>,
 }
@@ -53,9 +55,22 @@ impl<'r, 'a> Contexts<'r, 'a> {
         };
         let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
         let row = near().find(|&node| is_row(node));
-        let holder = row.or_else(|| near().find(|&node| beside(node).next().is_some()));
-        let holder =
-            holder.filter(|&holder| row.is_some() || beside(holder).nth(MOST_NEIGHBOURS).is_none());
+        let is_small = |&holder: &usize| beside(holder).nth(MOST_NEIGHBOURS).is_none();
+        let has_words = |&text: &usize| dom.nodes[text].text.contains(char::is_alphabetic);
+        // A bare number, such as a quantity or a line's, seldom says which row this is.
+        let with_words = || {
+            near()
+                .find(|&node| beside(node).any(has_words))
+                .filter(is_small)
+        };
+        let with_text = || {
+            near()
+                .find(|&node| beside(node).next().is_some())
+                .filter(is_small)
+        };
+        let holder = row
+            .or_else(with_words)
+            .or_else(|| with_text().filter(|_| roles[control] != "textbox"));
         // A control beside a list is not defined by what the list holds at the moment.
         let is_listed = |text: usize| {
             dom.ancestors(text)
@@ -85,25 +100,49 @@ impl<'r, 'a> Contexts<'r, 'a> {
         )
     }
 
-    fn between(&self, start: usize, end: usize) -> &[usize] {
+    pub(super) fn between(&self, start: usize, end: usize) -> &[usize] {
         &self.texts[self.texts.partition_point(|&text| text < start)
             ..self.texts.partition_point(|&text| text < end)]
     }
 
-    fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
+    pub(super) fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
+        let dom = &self.analysis.dom;
         let mut excerpt = String::new();
-        for &text in texts {
-            excerpt.extend([
-                cut(
-                    self.analysis.dom.nodes[text].text.trim(),
-                    2 * LONGEST_CONTEXT,
-                ),
-                " ",
-            ]);
+        let mut last = None;
+        for &index in texts {
+            let node = &dom.nodes[index];
+            if last.is_some_and(|last| !self.touch(last, index)) {
+                excerpt.push(' ');
+            }
+            excerpt.push_str(cut(node.text.trim(), 2 * LONGEST_CONTEXT));
             if excerpt.len() > 3 * LONGEST_CONTEXT {
                 break;
             }
+            last = Some(index);
         }
-        cut(&clean(&excerpt), LONGEST_CONTEXT).trim_end().to_owned()
+        shortened(&excerpt)
     }
+
+    /// Whether two texts are drawn as one word, as when a part of it is bold.
+    fn touch(&self, one: usize, next: usize) -> bool {
+        let nodes = &self.analysis.dom.nodes;
+        let [before, after] = [one, next].map(|text| nodes[text].bounds);
+        (after.left - before.right).abs() < 0.5
+            && after.top < before.bottom
+            && !nodes[one].text.ends_with(char::is_whitespace)
+            && !nodes[next].text.starts_with(char::is_whitespace)
+            && (one..next).all(|between| nodes[between].style.display == Display::Inline)
+    }
+}
+
+/// Cuts between words, and marks the cut.
+pub(crate) fn shortened(text: &str) -> String {
+    let mut text = clean(text);
+    let start = cut(&text, LONGEST_CONTEXT).len();
+    if start < text.len() {
+        let words = first_words(&text, LONGEST_CONTEXT).len();
+        text.truncate(if words > 0 { words } else { start });
+        text.push('…');
+    }
+    text
 }

@@ -1,7 +1,7 @@
 //! Decides which elements get a line and a ref of their own.
 
 use crate::capture::style::{Cursor, Position};
-use crate::document::dom::Dom;
+use crate::document::dom::{Dom, Node};
 use crate::document::marks::{self, Marks};
 use crate::document::role::{self, Role};
 use crate::document::visibility::{self, Visibility};
@@ -14,6 +14,8 @@ use std::sync::OnceLock;
 const LONGEST_LABEL: usize = 200;
 /// An element with this many listeners serves a whole application.
 const DELEGATING: usize = 16;
+/// A widget comes within so many nodes of the field that it stands in for.
+const NEAREST_STAND_IN: usize = 300;
 
 /// What can be seen inside an element.
 #[derive(Clone, Copy, Default)]
@@ -44,6 +46,8 @@ pub(crate) struct Analysis<'a> {
     pub labels: HashMap<usize, Vec<usize>>,
     /// The field of each label.
     pub labelled: HashMap<usize, usize>,
+    /// The label of each widget that the page shows in place of a field that it hides.
+    pub stand_ins: HashMap<usize, usize>,
     /// How many elements have each class.
     pub class_counts: OnceLock<HashMap<&'a str, usize>>,
     /// Some element may disable the controls in it. On most pages none does, and no ancestors need
@@ -79,6 +83,7 @@ impl<'a> Analysis<'a> {
             controls: vec![None; nodes.len()],
             labelled: labelled.into_iter().collect(),
             labels,
+            stand_ins: HashMap::default(),
             class_counts: OnceLock::new(),
             has_disabled_groups: nodes.clone().any(|node| {
                 dom.nodes[node].tag == "fieldset"
@@ -87,8 +92,59 @@ impl<'a> Analysis<'a> {
             dom,
         };
         analysis.reveal_styled_fields();
+        analysis.reveal_unpainted_controls();
         analysis.choose_controls();
+        analysis.find_stand_ins();
         analysis
+    }
+
+    /// A thin line takes the pointer through a wide, transparent twin. And a page that is only a
+    /// canvas may keep a button for screen readers, which brings up its controls.
+    fn reveal_unpainted_controls(&mut self) {
+        let nodes = &self.dom.nodes;
+        let shows = |test: fn(&Node) -> bool| {
+            (0..nodes.len()).any(|node| self.visibility[node].visible && test(&nodes[node]))
+        };
+        let is_only_canvas =
+            !shows(|node| node.is_text() && !node.is_blank()) && shows(|node| node.tag == "canvas");
+        for node in 0..nodes.len() {
+            let visibility = self.visibility[node];
+            let is_twin = visibility.is_only_transparent
+                && matches!(nodes[node].tag, "path" | "line" | "polyline")
+                && self.listens(node);
+            let is_for_readers = is_only_canvas
+                && self.roles[node] == "button"
+                && visibility.rendered
+                && nodes[node].bounds.is_speck();
+            if is_twin || is_for_readers {
+                for shown in [node].into_iter().chain(self.dom.ancestors(node)) {
+                    self.visibility[shown].visible = true;
+                }
+            }
+        }
+    }
+
+    fn find_stand_ins(&mut self) {
+        let dom = &self.dom;
+        for label in (0..dom.nodes.len()).filter(|&node| dom.nodes[node].tag == "label") {
+            let Some(field) = dom
+                .attribute(label, "for")
+                .and_then(|id| dom.by_id(id, label))
+            else {
+                continue;
+            };
+            if !self.visibility[label].visible || self.controls[field].is_some() {
+                continue;
+            }
+            let stand_in = (field + 1..dom.nodes[dom.nodes[field].parent].end)
+                .take(NEAREST_STAND_IN)
+                .find(|&node| {
+                    self.controls[node].is_some_and(|control| role::holds_a_value(control.role))
+                });
+            if let Some(stand_in) = stand_in.filter(|node| !self.labels.contains_key(node)) {
+                self.stand_ins.entry(stand_in).or_insert(label);
+            }
+        }
     }
 
     /// Native fields are often hidden under a drawing of themselves, or behind their label.
@@ -230,8 +286,24 @@ impl<'a> Analysis<'a> {
             None
         } else {
             self.control_by_role(node)
+                .or_else(|| self.icon_in_tab(node, inside))
         };
         control.or_else(|| self.region(node, inside))
+    }
+
+    /// Such as the cross that closes it.
+    fn icon_in_tab(&self, node: usize, inside: Counts) -> Option<Control> {
+        let is_icon = inside.controls == 0 && inside.characters <= 1 && self.listens(node);
+        (is_icon
+            && self
+                .dom
+                .ancestors(node)
+                .take(3)
+                .any(|above| self.roles[above] == "tab"))
+        .then_some(Control {
+            role: "clickable",
+            is_container: false,
+        })
     }
 
     /// Whether it handles clicks for itself, unlike the root to which a framework delegates all
@@ -242,6 +314,13 @@ impl<'a> Analysis<'a> {
 
     fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
+        // The page has put a widget of its own in this one's place.
+        if self.dom.nodes[node].tag == "select"
+            && self.dom.is_true(node, "aria-hidden")
+            && self.dom.attribute(node, "tabindex") == Some("-1")
+        {
+            return None;
+        }
         let is_container = role::is_dialog(role) || role == "iframe" || self.dom.has_fallback(node);
         let listed = role::is_widget(role)
             || role::is_gauge(role)
@@ -260,6 +339,11 @@ impl<'a> Analysis<'a> {
         ) || self.labelled.contains_key(&index)
             || node.style.cursor == Cursor::Resize && inside.characters == 0
             || node.tag == "label" && dom.has(index, "for")
+            || dom.is_in_drawing(index)
+                && ["fill", "stroke"]
+                    .iter()
+                    .all(|paint| dom.attribute(index, paint) == Some("none"))
+                && !dom.has(index, "pointer-events")
         {
             return None;
         }
@@ -275,6 +359,11 @@ impl<'a> Analysis<'a> {
         };
         let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
         let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
+        // In a list that arrow keys move through, all items but one are out of the tab order.
+        let is_roving = node.tag == "span"
+            && self.roles[node.parent] == "listitem"
+            && inside.characters > 0
+            && dom.attribute(index, "tabindex") == Some("-1");
         let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Cursor::Grab {
             "draggable"
         } else if listeners.drop && listeners.count < DELEGATING {
@@ -284,7 +373,8 @@ impl<'a> Analysis<'a> {
                 && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small
                 && (in_listening_list
-                    || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre")
+                    || dom.attribute(index, "tabindex") == Some("0") && node.tag != "pre"
+                    || is_roving)
             || is_small && listeners.hover && listeners.count < DELEGATING
         {
             if matches!(self.roles[index], "gridcell" | "columnheader" | "row") {
@@ -312,7 +402,15 @@ impl<'a> Analysis<'a> {
 
     /// A layer over the page, or a pane that scrolls by itself.
     fn region(&self, index: usize, inside: Counts) -> Option<Control> {
-        let role = if inside.controls > 0 && inside.dialogs == 0 && self.covers_the_page(index) {
+        // A canvas or a video by itself is the page's background.
+        let takes_input = |node: usize| {
+            self.controls[node].is_some_and(|control| !matches!(control.role, "canvas" | "video"))
+        };
+        let role = if inside.controls > 0
+            && inside.dialogs == 0
+            && self.covers_the_page(index)
+            && self.dom.descendants(index).any(takes_input)
+        {
             "overlay"
         } else if inside.characters + inside.controls > 0
             && visibility::scroll_state(&self.dom, index, &self.visibility[index]).is_some()

@@ -134,7 +134,19 @@ impl<'a> Dom<'a> {
     }
 
     pub fn attribute(&self, node: usize, name: &str) -> Option<&'a str> {
+        // A label that stands for drawn text has the row of its element.
+        if self.nodes[node].is_generated {
+            return None;
+        }
         self.capture.attribute(self.row(node), name)
+    }
+
+    /// Whether it is a shape or a group in an SVG.
+    pub fn is_in_drawing(&self, node: usize) -> bool {
+        matches!(
+            self.nodes[node].tag,
+            "g" | "path" | "line" | "polyline" | "polygon" | "rect" | "circle" | "ellipse"
+        )
     }
 
     pub fn has(&self, node: usize, attribute: &str) -> bool {
@@ -432,6 +444,39 @@ fn read_node<'a>(capture: &'a Capture, row: usize, from: &Row) -> Node<'a> {
     }
 }
 
+/// A page that draws on a canvas lays elements with no ink over it, and their labels are its text.
+fn drawn_label<'a>(
+    capture: &'a Capture,
+    from: &Row,
+    element: &Node,
+    index: usize,
+) -> Option<Node<'a>> {
+    if !element.laid_out || !element.style.ink.is_clear() || element.is_text() {
+        return None;
+    }
+    let text = capture.attribute(from, "aria-label")?;
+    let is_plain = match capture.attribute(from, "role") {
+        Some(role) => matches!(role, "group" | "tabpanel" | "listitem" | "region"),
+        None => element.tag == "div" || element.tag.contains('-'),
+    };
+    is_plain.then(|| Node {
+        parent: index,
+        end: index + 2,
+        id: element.id,
+        tag: "#text",
+        text,
+        bounds: element.bounds,
+        style: Style {
+            display: Display::Block,
+            ..element.style.inherited()
+        },
+        laid_out: true,
+        is_generated: true,
+        is_marker: false,
+        row: element.row,
+    })
+}
+
 /// Links the nodes, and turns generated content into text at the place where it is drawn.
 fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
     let mut nodes: Vec<Node> = Vec::with_capacity(document.rows.len());
@@ -478,8 +523,10 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
                 continue;
             }
         }
+        let label = drawn_label(capture, from, &node, nodes.len());
         open.push((nodes.len(), None));
         nodes.push(node);
+        nodes.extend(label);
     }
     while let Some(done) = open.pop() {
         close(&mut nodes, done);

@@ -5,6 +5,9 @@ use crate::text::clean;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 
+/// Style libraries start the classes that they number with this letter, which no author types.
+const GENERATED: char = '\u{37c}';
+
 impl Analysis<'_> {
     /// Something to tell a nameless control by: its address, or the words that its author chose for
     /// it.
@@ -30,7 +33,7 @@ impl Analysis<'_> {
         };
         let own = |name| {
             dom.filled(node, name)
-                .filter(|value| !matches!(*value, "#"))
+                .filter(|value| *value != "#" && !value.starts_with("javascript:"))
         };
         // A parameter long enough to be a token says nothing of the control.
         let without_token = |address: &str| match address.split_once('?') {
@@ -74,10 +77,17 @@ impl Analysis<'_> {
             }
             counts
         });
+        // A group in a drawing says what its one shape is for.
+        let parent = dom.nodes[control].parent;
+        let group =
+            Some(parent).filter(|&group| dom.nodes[group].tag == "g" && dom.size(group) <= 3);
         let candidates = (control..dom.nodes[control].end)
             .take(8)
+            .chain(group)
             .flat_map(classes)
-            .filter(|class| !names_a_state(class) && telling(class).is_some());
+            .filter(|class| {
+                !class.starts_with(GENERATED) && !names_a_state(class) && telling(class).is_some()
+            });
         candidates.min_by_key(|class| {
             (
                 class.matches(char::is_numeric).count() > 1,
@@ -97,6 +107,9 @@ fn names_a_state(class: &str) -> bool {
         "selected",
         "state",
         "blank",
+        "visible",
+        "checked",
+        "disabled",
     ]
     .iter()
     .any(|word| class.contains(word))

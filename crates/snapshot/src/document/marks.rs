@@ -92,6 +92,8 @@ pub(crate) fn compute(dom: &Dom, roles: &[Role]) -> Vec<Marks> {
     // Headings and buttons have a type of their own, which stresses nothing.
     let mut unstressed_until = 0;
     let mut last_text = &dom.nodes[0];
+    // Two boxes that are each placed by themselves share no line.
+    let is_placed = |text: &Node| dom.nodes[text.parent].style.position == Position::Absolute;
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
         let style = node.style;
         let mut own = marks[node.parent] | Marks::STRUCK.when(style.is_struck);
@@ -101,7 +103,8 @@ pub(crate) fn compute(dom: &Dom, roles: &[Role]) -> Vec<Marks> {
             let in_fraction = dom.nodes[dom.nodes[node.parent].parent].tag == "mfrac";
             own = own
                 | stress.when(index >= unstressed_until)
-                | shift(last_text, node).when(!in_fraction);
+                | shift(last_text, node)
+                    .when(!in_fraction && !(is_placed(last_text) && is_placed(node)));
             if node.laid_out && !style.transparent {
                 last_text = node;
             }

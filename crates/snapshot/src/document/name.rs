@@ -128,7 +128,10 @@ impl Analysis<'_> {
             self.substitute(source, traversal)
                 .unwrap_or_else(|| self.content(source, traversal))
         };
-        clean(&sources.map(part).collect::<Vec<_>>().join(" "))
+        let mut parts: Vec<_> = sources.map(part).collect();
+        // A field may be labelled by itself and by its group, in the same words.
+        parts.dedup();
+        clean(&parts.join(" "))
     }
 
     /// What an element contributes to another's name in place of its content.

@@ -70,6 +70,17 @@ pub(crate) fn holds_a_value(role: Role) -> bool {
     ) || is_gauge(role)
 }
 
+pub(crate) fn is_switch(role: Role) -> bool {
+    matches!(
+        role,
+        "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio"
+    )
+}
+
+pub(crate) fn is_field(role: Role) -> bool {
+    holds_a_value(role) || is_switch(role)
+}
+
 pub(crate) fn is_named_by_content(role: Role) -> bool {
     !holds_a_value(role)
         && (is_widget(role)

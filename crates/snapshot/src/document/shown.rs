@@ -82,8 +82,18 @@ impl Analysis<'_> {
                 }
             }
         }
-        lines.push(line.written());
-        let text = lines.join("\n").trim_matches('\n').to_owned();
+        if is_begun {
+            lines.push(line.written());
+        }
+        let mut text = lines.join("\n");
+        // Empty paragraphs around prose are the editor's own, but an empty line of code is text.
+        if dom
+            .descendants(editor)
+            .any(|inner| dom.nodes[inner].tag == "p")
+            || text.trim().is_empty()
+        {
+            text = text.trim_matches('\n').to_owned();
+        }
         (text.chars().count() <= most).then_some(text)
     }
 

@@ -56,6 +56,19 @@ impl Analysis<'_> {
         labels
     }
 
+    /// Its text as it is drawn, where its name or its value does not tell that.
+    pub fn shown_text(&self, node: usize, role: Role, value: &str) -> Option<String> {
+        match role {
+            "slider" => self
+                .dom
+                .aria(node, "aria-valuetext")
+                .map(clean)
+                .filter(|text| text != value),
+            _ if role::holds_a_value(role) => None,
+            _ => self.marked_text(node).map(|shown| shown.written()),
+        }
+    }
+
     pub fn details(&self, node: usize, role: Role, name: &str, value: &str) -> String {
         let dom = &self.dom;
         let mut details = String::new();
@@ -67,12 +80,18 @@ impl Analysis<'_> {
         ) {
             add("type", &input_type);
         }
-        if self.controls[node].is_some_and(|control| !control.is_container)
-            && let Some(shown) = self
-                .marked_text(node)
-                .filter(|_| !role::holds_a_value(role))
+        if dom.has_fallback(node)
+            && let Some(rows) = dom
+                .values_under(node, "aria-rowcount")
+                .find_map(|rows| rows.parse::<usize>().ok())
         {
-            add("shows", &quote_up_to(&shown.written(), LONGEST_VALUE));
+            let listed = dom
+                .descendants(node)
+                .filter(|&row| self.roles[row] == "row")
+                .count();
+            if listed < rows {
+                add("rows", &format!("{listed}/{rows}"));
+            }
         }
         if !value.is_empty() {
             add("value", &quote_up_to(value, LONGEST_VALUE));
@@ -154,6 +173,10 @@ impl Analysis<'_> {
             ("expanded", expanded == Some(true)),
             ("collapsed", expanded == Some(false)),
             (
+                "submenu",
+                role == "menuitem" && expanded.is_none() && is_set("aria-haspopup"),
+            ),
+            (
                 "multiple",
                 role::is_widget(role) && is("multiple", "aria-multiselectable"),
             ),
@@ -168,7 +191,7 @@ impl Analysis<'_> {
         .filter_map(|(state, holds)| holds.then_some(state))
     }
 
-    fn is_disabled(&self, node: usize) -> bool {
+    pub(super) fn is_disabled(&self, node: usize) -> bool {
         let dom = &self.dom;
         let is_native = matches!(
             dom.nodes[node].tag,

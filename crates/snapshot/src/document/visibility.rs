@@ -8,6 +8,10 @@ use crate::geometry::Rect;
 const SHORTEST_SCRIPTED_PANE: f32 = 120.0;
 /// The viewport's size includes its scrollbars, which are at most this thick.
 const SCROLLBAR: f32 = 32.0;
+/// What is placed this far above a pane's content is meant not to be seen.
+const FAR: f32 = 900.0;
+/// A layer of this height is a plane that script moves, and not content.
+const ENDLESS: f32 = 999_000.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Visibility {
@@ -113,7 +117,10 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         parent.rendered |= child.rendered;
         parent.visible |= child.visible || child.is_only_transparent;
         parent.on_screen |= child.on_screen && child.visible;
-        if node.style.position != Position::Fixed {
+        let is_put_away = node.style.position == Position::Absolute
+            && !child.visible
+            && child.area.bottom < inherited[node.parent].absolute.reachable.top;
+        if node.style.position != Position::Fixed && !is_put_away {
             let spills = node.style.overflow_y == Overflow::Visible
                 && node.style.overflow_x == Overflow::Visible;
             parent.content = parent
@@ -189,7 +196,7 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
             reachable.right = f32::MAX;
         }
         if scrolls_down(dom, index) {
-            reachable.top = f32::MIN;
+            reachable.top = content_top(dom, index).map_or(f32::MIN, |top| top - FAR);
             reachable.bottom = f32::MAX;
         }
     }
@@ -197,6 +204,23 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
         reachable,
         screen: outer.screen.intersection(frame),
     }
+}
+
+/// A capture does not say how far a pane is scrolled, but the children in its flow start at its
+/// top.
+fn content_top(dom: &Dom, pane: usize) -> Option<f32> {
+    let nodes = &dom.nodes;
+    let children = std::iter::successors(Some(pane + 1), |&child| Some(nodes.get(child)?.end));
+    let in_flow = children
+        .take_while(|&child| child < nodes[pane].end)
+        .map(|child| &nodes[child])
+        .filter(|child| {
+            !child.is_blank()
+                && child.laid_out
+                && matches!(child.style.position, Position::Static | Position::Relative)
+        });
+    let top = in_flow.map(|child| child.bounds.top).reduce(f32::min)?;
+    Some(top.min(nodes[pane].bounds.top))
 }
 
 /// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
@@ -232,7 +256,8 @@ pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> 
     );
     let scrolls_across = node.style.overflow_x == Overflow::Scroll && !node.style.keeps_line_breaks;
     let mut state = String::new();
-    if scrolls_down(dom, index) {
+    let is_endless = node.style.overflow_y == Overflow::Hidden && content.height() > ENDLESS;
+    if scrolls_down(dom, index) && !is_endless {
         state.extend(down);
     }
     if scrolls_across {

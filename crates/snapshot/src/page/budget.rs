@@ -8,6 +8,9 @@ use std::ops::Range;
 pub(crate) const REF_ROOM: usize = 12;
 /// Room for the note that stands for lines that are left out.
 const GAP_ROOM: usize = 64;
+/// Of a longer run of controls that all print alike, the first few stand for the rest.
+const LONGEST_RUN: usize = 12;
+const RUN_SAMPLE: usize = 3;
 const ADVICE: &str = ": scroll, find, or snapshot with maxChars";
 
 /// Gives the number of a line's ref. It is asked only for lines that are printed.
@@ -115,15 +118,35 @@ impl Page {
         printed
     }
 
+    /// For each line of `order`, whether it only repeats a long run, as the days of a heat map do.
+    fn repeats_in(&self, order: &[usize]) -> Vec<bool> {
+        let are_alike = |&one: &usize, &other: &usize| {
+            let [one, other] = [one, other].map(|index| &self.lines[index]);
+            one.is_control()
+                && one.meaning.name.is_empty()
+                && !one.is_field()
+                && one.meaning.same_as(&other.meaning)
+                && one.details == other.details
+        };
+        order
+            .chunk_by(are_alike)
+            .flat_map(|run| {
+                (0..run.len()).map(|place| run.len() > LONGEST_RUN && place >= RUN_SAMPLE)
+            })
+            .collect()
+    }
+
     /// For each line of `order`, its text if it fits.
     fn choose(&self, order: &[usize], budget: usize) -> Vec<Option<String>> {
         let line = |place: usize| &self.lines[order[place]];
         let reading_from = (0..order.len())
             .rfind(|&place| line(place).on_screen && !line(place).in_overlay)
             .unwrap_or(0);
+        let is_repeat = self.repeats_in(order);
         let mut ranked: Vec<usize> = (0..order.len()).collect();
         ranked.sort_by_key(|&place| {
             (
+                is_repeat[place],
                 !line(place).in_overlay,
                 !line(place).on_screen,
                 !line(place).on_screen && place < reading_from,
@@ -133,7 +156,12 @@ impl Page {
         let mut bodies = vec![None; order.len()];
         // One gap is paid for in advance, and one more with each line that starts a new run.
         let mut room = budget.saturating_sub(2 * GAP_ROOM + ADVICE.len());
-        for place in ranked {
+        let first_repeat = ranked.partition_point(|&place| !is_repeat[place]);
+        for (rank, &place) in ranked.iter().enumerate() {
+            let size = |&place: &usize| cost(line(place), &line(place).body(false));
+            if rank == first_repeat && ranked[rank..].iter().map(size).sum::<usize>() > room {
+                break;
+            }
             let body = line(place).body(false);
             let starts_run = place > 0 && bodies[place - 1].is_none();
             let Some(left) =

@@ -326,7 +326,14 @@ impl LineDiff {
 
 /// Text is the same wherever it comes from. A control is the same only if it is the same element.
 fn identity(line: &Line) -> impl Eq + std::hash::Hash {
-    let texts = [line.text(), &line.details, &line.value].map(comparable);
+    let texts = [
+        line.text(),
+        &line.details,
+        &line.value,
+        &line.shows,
+        line.looks,
+    ]
+    .map(comparable);
     (line.kind, line.is_control().then_some(line.node), texts)
 }
 

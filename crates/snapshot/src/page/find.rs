@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 /// Lines on each side of a match that come with it, if they lie beside it on the screen.
 const NEIGHBOURS: usize = 4;
 const OPTIONS_LISTED: usize = 8;
+/// So many of the cells that match get a ref of their own.
+const CELLS_LISTED: usize = 5;
 
 impl Page {
     /// Prints the matches with their rows. If no text matches, roles and states are tried.
@@ -36,7 +38,12 @@ impl Page {
         });
 
         let mut chosen = BTreeSet::new();
-        let mut room = budget.saturating_sub(100);
+        let cells = self.matching_cells(&found, &wanted);
+        let cells_room: usize = cells
+            .iter()
+            .map(|(_, cell)| length(&cell_body(cell)) + REF_ROOM)
+            .sum();
+        let mut room = budget.saturating_sub(100 + cells_room);
         let mut shown = 0;
         for index in ranked {
             let fresh: Vec<_> = self
@@ -81,6 +88,9 @@ impl Page {
                 ),
                 _ => printed.line("", index, None, &line.body(false)),
             }
+            for (_, cell) in cells.iter().filter(|(row, _)| *row == index) {
+                printed.note(&format!("[e{}] {}", refs(cell), cell_body(cell)));
+            }
         }
         if shown < found.len() {
             printed.note(&format!(
@@ -89,6 +99,20 @@ impl Page {
             ));
         }
         (found.len(), printed)
+    }
+
+    /// Each with the line of its row. A search that fits many is not for one cell.
+    fn matching_cells(&self, found: &BTreeSet<usize>, wanted: &str) -> Vec<(usize, Line)> {
+        let rows = found
+            .iter()
+            .filter(|&&line| self.cells_of(line).count() > 1);
+        let mut cells: Vec<_> = rows.flat_map(|&line| self.cells_of(line)).collect();
+        cells.retain(|cell| Texts::has_words(&cell.text.to_lowercase(), wanted));
+        if cells.is_empty() || cells.len() > CELLS_LISTED {
+            return Vec::new();
+        }
+        let lines = self.cell_lines(|cell| cells.iter().any(|found| found.node == cell.node));
+        cells.iter().map(|cell| cell.line).zip(lines).collect()
     }
 
     /// A line and those beside it.
@@ -111,6 +135,10 @@ impl Page {
             .unwrap_or(index);
         first..=last
     }
+}
+
+fn cell_body(cell: &Line) -> String {
+    format!("cell {}", quote_up_to(&cell.meaning.name, 100))
 }
 
 /// Lists the options of a `select` that a search has found, whole matches first.

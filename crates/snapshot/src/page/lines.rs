@@ -2,9 +2,12 @@
 
 use crate::capture::redact::DrawnSecret;
 use crate::document::purpose::Purpose;
+use crate::document::role;
+use crate::document::state::LONGEST_VALUE;
 use crate::geometry::Rect;
 use crate::node::{DocumentId, NodeKey};
-use crate::text::{changed_line, comparable, one_line, page_line, quote};
+use crate::page::cells::Cell;
+use crate::text::{changed_line, comparable, one_line, page_line, quote, quote_up_to};
 use std::fmt;
 use std::ops::Range;
 
@@ -76,6 +79,12 @@ pub struct Line {
     /// A field's whole value. `details` may show only its start.
     pub value: String,
     pub details: String,
+    /// What a person takes for its label, where the markup ties none to it.
+    pub label: String,
+    /// A control's text with its marks, if it has any. Its name leaves them out.
+    pub shows: String,
+    /// A state that only its class gives, such as "selected".
+    pub looks: &'static str,
     /// How many of the following lines lie inside this one.
     pub holds: usize,
     /// In the coordinates of [`Page::viewport`].
@@ -98,10 +107,7 @@ impl Line {
 
     /// Whether it is a control that is either on or off.
     pub fn is_switch(&self) -> bool {
-        matches!(
-            self.meaning.role,
-            "checkbox" | "switch" | "radio" | "menuitemcheckbox" | "menuitemradio"
-        )
+        role::is_switch(self.meaning.role)
     }
 
     /// Whether a state such as `checked` stands on the line. States come last, after anything that
@@ -124,17 +130,28 @@ impl Line {
         }
     }
 
-    /// What a person would call a dropdown that has no name: the words on it, or else those beside
-    /// it.
+    /// What a person would call it, besides its name. A field with no name goes by the words
+    /// beside it, and a dropdown also by those on it.
     pub fn captions(&self) -> impl Iterator<Item = &str> {
+        let is_nameless = self.meaning.name.is_empty();
         let is_dropdown =
             self.meaning.role == "combobox" || self.meaning.role == "clickable" && self.holds > 0;
-        let shown = if self.takes_text { "" } else { &self.value };
-        [shown, &self.meaning.context]
+        let captions = [
+            (&self.label, true),
+            (&self.value, is_nameless && is_dropdown && !self.takes_text),
+            (
+                &self.meaning.context,
+                is_nameless && (is_dropdown || self.is_field()),
+            ),
+        ];
+        captions
             .into_iter()
-            .filter(move |caption| {
-                is_dropdown && self.meaning.name.is_empty() && !caption.is_empty()
-            })
+            .filter(|(caption, counts)| *counts && !caption.is_empty())
+            .map(|(caption, _)| caption.as_str())
+    }
+
+    pub fn is_field(&self) -> bool {
+        role::is_field(self.meaning.role)
     }
 
     /// The line without its ref. A nameless control always says where it is.
@@ -150,8 +167,25 @@ impl Line {
             Kind::Heading(level) => {
                 format!("{} {}", "#".repeat(level.into()), one_line(self.text()))
             }
-            Kind::Control => self.meaning.label(with_context || self.is_nameless()) + &self.details,
+            Kind::Control => self.control_body(with_context || self.is_nameless()),
         }
+    }
+
+    fn control_body(&self, with_context: bool) -> String {
+        let mut body = self.meaning.label(with_context);
+        let is_label_shown =
+            with_context && self.meaning.needs_context && self.label == self.meaning.context;
+        if !self.label.is_empty() && !is_label_shown {
+            body.extend([" label=", &quote(&self.label)]);
+        }
+        if !self.shows.is_empty() {
+            body.extend([" shows=", &quote_up_to(&self.shows, LONGEST_VALUE)]);
+        }
+        body.push_str(&self.details);
+        if !self.looks.is_empty() {
+            body.extend([" looks=", self.looks]);
+        }
+        body
     }
 
     /// As [`body`](Self::body), to follow the mark of a change.
@@ -173,18 +207,21 @@ impl Line {
         text.kind == Kind::Text
             && text.written.is_empty()
             && self.is_nameless()
+            && self.is_field()
             && self.meaning.needs_context
             && self.meaning.context == text.meaning.name
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Page {
     pub title: String,
     /// The top frame's document.
     pub document: DocumentId,
     pub viewport: Rect,
     pub lines: Vec<Line>,
+    /// Those that share their row's line.
+    pub cells: Vec<Cell>,
     pub is_veiled: bool,
     pub drawn_secrets: Vec<DrawnSecret>,
 }

@@ -2,7 +2,7 @@
 
 use marlin_snapshot::{Line, NodeKey, Page};
 use regex_lite::Regex;
-use std::borrow::Cow;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
@@ -54,7 +54,7 @@ fn texts(page: &Page, ignored: &[NodeKey]) -> Vec<String> {
     let text = |line: &Line| match line.meaning.role {
         // Its details are its scroll position, which aiming at an element changes.
         "scrollable" => String::new(),
-        _ => [&line.meaning.name, &line.details, &line.value]
+        _ => [&line.meaning.name, &line.shows, &line.details, &line.value]
             .map(String::as_str)
             .concat(),
     };
@@ -84,18 +84,9 @@ fn split<'t>(texts: &'t [String], others: &[String]) -> (Vec<&'t String>, Vec<&'
 
 /// Whether two pages have the same controls, in the same states.
 pub(crate) fn have_same_controls(one: &Page, other: &Page) -> bool {
-    // This detail is the control's text as it is styled.
-    static STYLED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#" shows="(?:\\.|[^"\\])*""#).expect("a fixed pattern"));
-    fn controls(page: &Page) -> impl Iterator<Item = (&String, Cow<'_, str>, &String)> {
+    fn controls(page: &Page) -> impl Iterator<Item = [&String; 3]> {
         let lines = page.lines.iter().filter(|line| line.is_control());
-        lines.map(|line| {
-            (
-                &line.meaning.name,
-                STYLED.replace(&line.details, ""),
-                &line.value,
-            )
-        })
+        lines.map(|line| [&line.meaning.name, &line.details, &line.value])
     }
     controls(one).eq(controls(other))
 }

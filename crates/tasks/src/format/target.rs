@@ -24,9 +24,11 @@ pub(crate) struct Target {
     pub exact: bool,
 }
 
-/// Without letter case, and without the colon or star that a label may end in.
+/// Without letter case, the colon or star that a label may end in, or the mark of a cut.
 fn loosely(text: &str) -> String {
-    clean(text).trim_end_matches([':', '*', ' ']).to_lowercase()
+    clean(text)
+        .trim_end_matches([':', '：', '*', '…', ' '])
+        .to_lowercase()
 }
 
 impl Target {
@@ -75,7 +77,9 @@ impl Target {
                     Texts::has_words(&row, within)
                 }
             };
-            lines.retain(|line| fits(loosely(&line.meaning.context)));
+            lines.retain(|line| {
+                fits(loosely(&line.meaning.context)) || loosely(&line.label) == *within
+            });
         }
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
             if lines.iter().any(|line| is_better(line)) {
@@ -84,7 +88,17 @@ impl Target {
         };
         prefer(&Line::is_control);
         prefer(&|line| Some(&line.meaning.name) == name);
+        prefer(&|line| Some(loosely(&line.label)) == within);
         prefer(&|line| Some(loosely(&line.meaning.context)) == within);
+        // An item of a menu may only wrap the link that has its name.
+        if let [outer, inner] = lines[..]
+            && outer.holds == 1
+            && page
+                .lines_of(outer.node)
+                .any(|(index, _)| page.lines[index + 1].node == inner.node)
+        {
+            lines.remove(0);
+        }
         lines
     }
 
@@ -115,6 +129,13 @@ impl Target {
                 near: list(&self.near(page)),
             }),
         }
+    }
+
+    /// Whether it may be a cell, which has no line until one is asked for.
+    pub fn may_be_cell(&self) -> bool {
+        self.role
+            .as_ref()
+            .is_some_and(|role| role.trim().eq_ignore_ascii_case("cell"))
     }
 
     /// What the author may have meant.

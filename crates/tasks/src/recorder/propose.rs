@@ -10,7 +10,7 @@ use crate::format::request::has_succeeded;
 use marlin_browser::{Exchange, TabId};
 use marlin_engine::{CallRecord, Effect, Ref, Text, scrub_json};
 use marlin_snapshot::text::cut;
-use marlin_snapshot::{Kind, Line, Page, Texts};
+use marlin_snapshot::{Kind, Line, Page};
 use marlin_vault::{MASK, Scrubber};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -344,8 +344,12 @@ fn steady_part(text: &str) -> Option<String> {
         .split(|word| word.contains(char::is_numeric) || word.contains(MASK))
         .map(|run| run.join(" "));
     let longest = runs.max_by_key(String::len)?;
-    Some(Texts::first_words(&longest, LONGEST_TEXT).trim().to_owned())
-        .filter(|part| part.chars().any(char::is_alphabetic))
+    Some(
+        marlin_snapshot::first_words(&longest, LONGEST_TEXT)
+            .trim()
+            .to_owned(),
+    )
+    .filter(|part| part.chars().any(char::is_alphabetic))
 }
 
 /// "2 seconds ago" changes its words along with its number.
@@ -425,7 +429,7 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
         .filter_map(|line| steady_part(&line.meaning.name));
     let whole = lines
         .iter()
-        .map(|line| Texts::first_words(&line.meaning.name, LONGEST_TEXT).to_owned());
+        .map(|line| marlin_snapshot::first_words(&line.meaning.name, LONGEST_TEXT).to_owned());
     let is_usable =
         |text: &String| !text.is_empty() && !text.contains(MASK) && !has_time_of_day(text);
     let other = (!lines.is_empty()).then(|| other.prose())?;

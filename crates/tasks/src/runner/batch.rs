@@ -266,6 +266,9 @@ impl Entry {
         if reply.effects().is_unchanged {
             line.push_str(", nothing changed");
         }
+        if reply.effects().waits_on_dialog {
+            line.push_str(", which now waits on a dialog");
+        }
         // Its page is the end of the reply.
         if is_last && step.action.is_whole_snapshot() {
             return Self {

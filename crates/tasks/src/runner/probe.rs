@@ -37,7 +37,10 @@ impl ReadTool for Locate {
         let tab = cx.tab;
         loop {
             let looked = Instant::now();
-            let page = cx.observer.look(tab).await?;
+            let mut page = cx.observer.look(tab).await?;
+            if self.targets.iter().any(Target::may_be_cell) {
+                page = Arc::new(page.with_cells(|_| true));
+            }
             let lines = self
                 .targets
                 .iter()
@@ -65,6 +68,8 @@ pub(crate) struct Probe {
     /// It comes before a step, whose checks may be meant for another page. Those that are refused
     /// here are left out.
     pub is_baseline: bool,
+    /// What the step's page said before it was left or loaded again.
+    pub parting: Option<Arc<Page>>,
     pub probed: Arc<Mutex<Probed>>,
 }
 
@@ -172,7 +177,15 @@ impl Probe {
                     Err("a frame on the screen cannot be read".into())
                 }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
-                (Subject::Text(text), Ok(page)) => Ok(json!(page.prose().has(text))),
+                (Subject::Text(text), Ok(page)) => {
+                    let parting = self.parting.iter().filter(|_| !check.rests_on_absence());
+                    Ok(json!(
+                        [page]
+                            .into_iter()
+                            .chain(parting)
+                            .any(|page| page.prose().has(text))
+                    ))
+                }
                 (Subject::Value(target), Ok(page)) => target
                     .find(page, false)
                     .map(value_of)

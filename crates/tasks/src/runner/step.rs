@@ -206,12 +206,19 @@ impl<'r> Steps<'r> {
             return (Vec::new(), Ok(false));
         }
         let traffic = attempt.traffic.clone().unwrap_or_default();
-        let (probed, failure) =
-            verify(self.runner, &step.check, attempt.tab, patience, &traffic).await;
+        let effects = attempt.reply.effects();
+        let (probed, failure) = verify(
+            self.runner,
+            &step.check,
+            attempt.tab,
+            patience,
+            &traffic,
+            effects.parting.as_ref(),
+        )
+        .await;
         if let Some(failure) = failure {
             return (probed.verdicts, Err(failure));
         }
-        let effects = attempt.reply.effects();
         let mut judged =
             is_proved(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
         if judged == Ok(false)

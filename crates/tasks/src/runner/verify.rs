@@ -7,7 +7,9 @@ use crate::format::{Check, Patience, Subject, Verdict};
 use crate::problem::Problem;
 use marlin_browser::TabId;
 use marlin_engine::{Code, Failed, Reply, Request};
+use marlin_snapshot::Page;
 use serde_json::json;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
@@ -24,6 +26,7 @@ pub(crate) async fn verify(
     tab: Option<TabId>,
     usual: Patience,
     traffic: &Traffic,
+    parting: Option<&Arc<Page>>,
 ) -> (Probed, Option<Failed>) {
     let patience = checks
         .iter()
@@ -33,8 +36,14 @@ pub(crate) async fn verify(
     let mut gap = SCRIPT_GAPS.0;
     loop {
         let began = Instant::now();
-        let probed = match judge(runner, checks, tab, until.min(began + PROBE_SLICE), traffic).await
-        {
+        let checking = Probe {
+            checks: without_scripts(checks),
+            until: Some(until.min(began + PROBE_SLICE)),
+            traffic: traffic.clone(),
+            parting: parting.cloned(),
+            ..Probe::default()
+        };
+        let probed = match judge(runner, checks, tab, checking).await {
             Ok(probed) => probed,
             Err(failure) => return (Probed::default(), Some(failure)),
         };
@@ -54,15 +63,8 @@ async fn judge(
     runner: &Runner,
     checks: &[Check],
     tab: Option<TabId>,
-    until: Instant,
-    traffic: &Traffic,
+    checking: Probe,
 ) -> Result<Probed, Failed> {
-    let checking = Probe {
-        checks: without_scripts(checks),
-        until: Some(until),
-        traffic: traffic.clone(),
-        ..Probe::default()
-    };
     let probed = probe(runner, checking, tab)
         .await
         .map_err(|reply| reply.failure().cloned().expect("it failed"))?;

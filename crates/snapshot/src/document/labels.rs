@@ -1,0 +1,117 @@
+//! Finds what a person takes for a control's label, where the markup ties none to it.
+
+use crate::document::context::Contexts;
+use crate::document::role;
+
+/// In pixels, between a checkbox and its words.
+const WIDEST_GAP: f32 = 24.0;
+/// A box with more nodes than this is not that of one field.
+const LARGEST_BOX: usize = 80;
+/// How many texts after a shape may be the one that is drawn over it.
+const NEAR_TEXTS: usize = 6;
+
+impl Contexts<'_, '_> {
+    /// For a control that has no name, or only a placeholder.
+    pub fn label_of(&self, control: usize, role: role::Role) -> String {
+        let found = if role::is_switch(role) {
+            self.words_beside(control)
+                .or_else(|| self.loose_label(control))
+        } else if role::is_field(role) {
+            self.loose_label(control)
+                .or_else(|| self.column_header(control))
+        } else {
+            self.words_over(control)
+                .or_else(|| self.rest_of_header(control))
+        };
+        found.unwrap_or_default()
+    }
+
+    fn text_in(&self, node: usize) -> Option<String> {
+        Some(self.inside(node)).filter(|text| !text.is_empty())
+    }
+
+    fn cell_of(&self, node: usize) -> Option<usize> {
+        let mut near = self.analysis.dom.ancestors(node).take(8);
+        near.find(|&above| role::is_cell(self.analysis.roles[above]))
+    }
+
+    fn words_beside(&self, control: usize) -> Option<String> {
+        let nodes = &self.analysis.dom.nodes;
+        let text = self.between(nodes[control].end, nodes.len()).first()?;
+        let own = self.analysis.visibility[control].area;
+        let other = nodes[*text].bounds;
+        let gap = (other.left - own.right).max(own.left - other.right);
+        let is_beside = gap < WIDEST_GAP && other.top < own.bottom && own.top < other.bottom;
+        let is_next = || {
+            self.analysis.controls[control + 1..*text]
+                .iter()
+                .all(Option::is_none)
+        };
+        (is_beside && is_next() && self.cell_of(control) == self.cell_of(*text))
+            .then(|| self.excerpt([text].into_iter()))
+    }
+
+    /// A `label` that names no field, in a box whose only field this is.
+    fn loose_label(&self, control: usize) -> Option<String> {
+        let analysis = self.analysis;
+        let dom = &analysis.dom;
+        let is_other_field = |node: usize| {
+            let is_apart = node > control || dom.nodes[node].end <= control;
+            is_apart
+                && node != control
+                && analysis.controls[node].is_some_and(|other| role::is_field(other.role))
+        };
+        let is_loose = |&node: &usize| {
+            dom.nodes[node].tag == "label" && !analysis.labelled.contains_key(&node)
+        };
+        dom.ancestors(control)
+            .take_while(|&holder| {
+                dom.size(holder) <= LARGEST_BOX && !dom.descendants(holder).any(is_other_field)
+            })
+            .find_map(|holder| self.text_in((holder..control).rfind(is_loose)?))
+    }
+
+    fn column_header(&self, control: usize) -> Option<String> {
+        let analysis = self.analysis;
+        let dom = &analysis.dom;
+        let cell = self.cell_of(control)?;
+        let table = dom
+            .ancestors(cell)
+            .find(|&node| dom.nodes[node].tag == "table")?;
+        let first_row = dom
+            .descendants(table)
+            .find(|&node| analysis.roles[node] == "row")?;
+        let own = dom.nodes[cell].bounds;
+        let is_above = |&header: &usize| {
+            let bounds = dom.nodes[header].bounds;
+            analysis.roles[header] == "columnheader"
+                && bounds.bottom <= own.top + 1.0
+                && (bounds.left..bounds.right).contains(&own.left.midpoint(own.right))
+        };
+        self.text_in(dom.descendants(first_row).find(is_above)?)
+    }
+
+    /// In a drawing, a shape and its words are neighbours.
+    fn words_over(&self, control: usize) -> Option<String> {
+        let dom = &self.analysis.dom;
+        if !dom.is_in_drawing(control) {
+            return None;
+        }
+        let area = self.analysis.visibility[control].area;
+        let next = self.between(dom.nodes[control].end, dom.nodes.len());
+        let mut over = next
+            .iter()
+            .take(NEAR_TEXTS)
+            .take_while(|&&text| area.holds_centre_of(dom.nodes[text].bounds))
+            .peekable();
+        over.peek()?;
+        Some(self.excerpt(over))
+    }
+
+    fn rest_of_header(&self, control: usize) -> Option<String> {
+        self.text_in(
+            self.cell_of(control)
+                .filter(|&cell| self.analysis.roles[cell] == "columnheader")?,
+        )
+    }
+}

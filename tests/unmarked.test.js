@@ -1,0 +1,183 @@
+// Pages whose markup does not say what a person sees on them: labels, states, cells and drawings.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { fixture, has, lacks, OUT } from "./support.js";
+
+const { agent, site, open } = await fixture();
+const step = (action, more = {}, check = undefined) =>
+  agent.do("batch", { steps: [{ do: { action, ...more }, check }] });
+
+test("a state that is only a class is shown, and proves no step", async () => {
+  await open(`<button onclick="this.classList.toggle('is-active')">Odd</button><a href=# class="btn disabled">Deploy</a>
+    <ul><li class=active><a href=#1>1</a><li><a href=#2>2</a></ul>`);
+  has(agent.seen, 'link "Deploy" looks=disabled', 'link "1" looks=active');
+  has(await agent.click("Odd"), 'button "Odd" looks=active');
+  const steps = [{ do: { action: "click", name: "Odd" }, check: [{ type: "text", value: "Deploy" }] }];
+  await agent.fails("no_effect", "batch", { steps });
+});
+
+test("a reply says that nothing changed only if the look and the selection did not either", async () => {
+  await open(`<button onclick="this.className = 'crossed'">Mark</button><button onclick="this.className = 'has-focus'">Dead</button>
+    <svg width=99 height=99 id=plot></svg><button onclick="plot.innerHTML = '<circle r=9 />'">Plot</button>
+    <canvas width=99 height=99></canvas><p>Slack water</p>`);
+  for (const label of ["Mark", "Plot"]) has(await agent.click(label), "but the page's look may have");
+  has(await agent.click("Dead"), "nothing changed");
+  has(await agent.click("canvas"), "what a canvas draws");
+  has(await agent.do("press", { key: "Control+a" }), 'Slack water" is selected');
+});
+
+test("a field goes by the label that a person sees", async () => {
+  await open(`<div><label>Licence</label><div><input role=combobox><span>MIT</span></div></div>
+    <div><label>Port</label><div><input placeholder="Choose"></div></div>
+    <div><label for=b>Body</label><input type=hidden id=b><div><div contenteditable role=textbox style="height:2em"></div></div></div>
+    <table><tr><th>Code<th>Price<th><tr><td><input id=code><td><input id=price>
+      <td><input type=radio name=o><span>Up</span><br><input type=radio name=o id=down><span>Down</span></table>`);
+  has(agent.seen, 'combobox in "Licence"', 'textbox "Choose" label="Port"', 'textbox "Body"');
+  await step("type", { name: "Price", text: "12" });
+  await step("click", { role: "radio", name: "Down" });
+  assert.deepEqual(await agent.read("[code.value, price.value, down.checked]"), ["", "12", true]);
+});
+
+test("a row's words are quoted as they are drawn, and a bare number does not stand for them", async () => {
+  const dish = (name) =>
+    `<div><div>${name}</div><div><span></span><button onclick="this.previousSibling.textContent++">+</button></div></div>`;
+  await open(`${dish("Soup")}${dish("Pie")}
+    <div><p>Pay Mc<b>Kay</b> the amount that remains on this invoice, of EUR 1000000 today</p><input></div>`);
+  has(agent.seen, 'in "Pay McKay the amount that remains on this invoice, of EUR…"');
+  await step("click", { name: "+", in: "Pie" });
+  has(await step("click", { name: "+", in: "Pie" }), "+ 2");
+});
+
+test("one cell of a plain table can be found, named and typed into, and a whole row cannot", async () => {
+  const page = await open(`<table border=1 id=t><tr><td style="cursor:pointer" width=20></td><td>A<td>B<td>C
+    <tr><td>1<td>Rope<td>112<td><tr><td>2<td>Tar<td>77<td></table>
+    <script>let cell; t.onmousedown = ({ target }) => { cell = target; cell.isFresh = true };
+    onkeypress = ({ key }) => { if (key !== "Enter") cell.textContent = (cell.isFresh ? "" : cell.textContent) + key; cell.isFresh = false }</script>`);
+  has(page, "> | A | B | C");
+  await agent.do("find", { text: "112" });
+  has(await agent.fails("bad_argument", "type", { ref: agent.ref('text "1 | Rope'), text: "5" }), "several cells");
+  has(await agent.type('cell "112"', "55"), "1 | Rope | 55");
+  has(await step("type", { role: "cell", name: "C", in: "Tar", text: "9" }), "2 | Tar | 77 | 9");
+});
+
+test("code in a table keeps its indents", async () => {
+  const row = (number, code) => `<tr><td>${number}<td style="white-space:pre-wrap">${code}\n</td>`;
+  has(await open(`<table>${row(1, "if a:")}${row(2, '    <b>say</b>("x  y")')}</table>`), '> 2 |     say("x  y")');
+  has(await agent.do("read_text"), '| 2 |     **say**("x  y") |');
+});
+
+test("what nobody can reach or tell apart does not crowd a reply", async () => {
+  const page = await open(`<div style="position:relative;overflow:auto;height:200px">
+      <span style="position:absolute;top:-2000px"><input aria-label=Trap></span><input aria-label=Name></div>
+    <div style="height:200px;overflow:hidden"><div style="height:16777216px">plane</div></div>
+    <svg width=800 height=99>${'<rect class=day width=9 height=9 onclick="" />'.repeat(400)}</svg><p>Last words</p>
+    <div style="position:fixed;inset:0;z-index:-1"><canvas style="width:100%;height:100%"></canvas></div>`);
+  has(page, "Name", "397 more controls", "Last words");
+  lacks(page, "Trap", "scrolled=", "overlay");
+});
+
+test("a tab's cross, a submenu, a picture in a sentence and a dialog's message have their lines", async () => {
+  has(
+    await open(`<div role=tab>Orders <span class=close onclick="" style="display:inline-block;width:9px;height:9px"></span></div>
+      <div role=menuitem aria-haspopup=true>Export</div>
+      <p>Press the <span style="display:inline-block;width:9px;height:9px;background:red"></span> key</p>
+      <div role=dialog><p>It failed.</p><div class=grip style="height:9px" onmousedown=""></div></div>`),
+    'hint="close"',
+    'menuitem "Export" submenu',
+    "> Press the img key",
+    "> It failed.",
+  );
+});
+
+test("a shape is reached by the words on it, and a thin line by its transparent twin", async () => {
+  await open(`${OUT}<svg width=900 height=1500>
+    <g><rect x=10 y=10 width=120 height=30 fill=pink onclick="say('node')" /><text x=40 y=30 pointer-events=none>Sender</text></g>
+    <path class=wire d="M200 20L300 80" stroke=red stroke-width=20 opacity=0 onmousedown="say('wire')" />
+    <g style="cursor:move" onclick="say('label')"><foreignObject pointer-events=none width=100% height=100%>
+      <div style="margin:150px 40px;width:50px;pointer-events:all">Oslo</div></foreignObject></g></svg>`);
+  has(await step("click", { role: "text", name: "Sender" }), "+ node");
+  has(await agent.click('hint="wire"'), "+ wire");
+  has(await step("click", { name: "Oslo" }), "+ label");
+});
+
+test("a page that is all canvas is used through the elements that it keeps for screen readers", async () => {
+  const layer = `<div style="position:absolute;inset:0;filter:opacity(0%);color:transparent">
+    <div role=group aria-label="Berth 5"><div role=button style="width:80px;height:32px"></div></div>
+    <div style="position:absolute;inset:0"></div></div>`;
+  await open(`<body style="margin:0" onpointerup="document.title = event.x < 80 ? 'Closed' : ''"><canvas></canvas><template>${layer}</template>
+    <div role=button aria-label="Enable accessibility" style="position:absolute;left:-1px;top:-1px;width:1px;height:1px"
+      onclick="this.replaceWith(document.querySelector('template').content)"></div>`);
+  has(await agent.click("Enable accessibility"), "Berth 5");
+  has(await step("click", { role: "button", in: "Berth 5" }), '"Closed"');
+});
+
+const GRID = `<table role=grid aria-rowcount=60><tr>${["Ship", "411"].map((text) => `<td role=gridcell onclick="" tabindex=-1>${text}`).join("")}</table>`;
+
+test("a grid on a canvas counts its rows, and is scrolled by the pane over it", async () => {
+  const page =
+    await open(`<body style="height:3000px"><div style="position:relative;width:300px"><canvas>${GRID}</canvas>
+    <div style="position:absolute;inset:0;overflow:auto" id=pane><div style="height:2000px"></div></div></div>`);
+  has(page, "rows=1/60");
+  await agent.do("scroll", { ref: agent.ref("canvas"), amount: 500 });
+  assert.deepEqual(await agent.read("[pane.scrollTop, scrollY]"), [500, 0]);
+});
+
+test("a grid that first moves the focus to its first cell does not get the text there", async () => {
+  await open(`<canvas id=c tabindex=0>${GRID}</canvas><script>const first = c.querySelector("td"); let chosen;
+    c.addEventListener("focusin", ({ target }) => { if (!chosen) requestAnimationFrame(() => first.focus()); chosen = target });
+    c.onkeydown = (event) => { if (event.key !== "F2") return; const field = document.body.appendChild(document.createElement("input")); field.focus();
+      field.onkeydown = ({ key }) => { if (key === "Enter") { chosen.textContent = field.value; field.remove() } } }</script>`);
+  await agent.type('gridcell "411"', "777");
+  assert.equal(await agent.read("c.textContent"), "Ship777");
+});
+
+test("a list of ticks keeps what is ticked, and is closed so that it saves", async () => {
+  await open(`${OUT}<div style="padding:30px"><div id=box role=combobox tabindex=0 aria-label=Labels aria-expanded=false>Choose
+    <div id=menu hidden><a class=checked href=#>bug</a> <a href=#>idea</a></div></div></div>
+    <script>onclick = ({ target }) => { target.closest("a")?.classList.toggle("checked");
+      box.ariaExpanded = box.contains(target); menu.hidden = !box.contains(target);
+      if (menu.hidden) say([...menu.querySelectorAll(".checked")].map((item) => item.text).join("+")) }</script>`);
+  has(await agent.do("select_option", { ref: agent.ref("Labels"), values: ["bug", "idea"] }), "bug+idea");
+});
+
+test("a widget takes the name of the list that it hides", async () => {
+  await open(`${OUT}<p><label for=s>Product</label><select id=s tabindex=-1 aria-hidden=true style="position:absolute;clip:rect(0 0 0 0)"></select>
+    <span role=combobox aria-label=None tabindex=0 onclick="list.hidden = false">None</span>
+    <ul id=list role=listbox hidden><li role=option onclick="say('Chosen'); list.hidden = true">Lantern</ul>`);
+  has(await step("select_option", { name: "Product", value: "Lantern" }), "+ Chosen");
+});
+
+test("fields that keep no text are not said to have refused it", async () => {
+  await open(`<p id=tags></p><input aria-label=Tags onkeydown="if (event.key === ',') { tags.append(this.value + ' '); this.value = ''; return false }">
+    <input role=spinbutton aria-label=Count value=0 onkeydown="this.value = +this.value + ({ ArrowUp: 1, ArrowDown: -1 }[event.key] ?? 0); return false">
+    <pre id=shell>$ </pre><input aria-label=Shell style="opacity:0;width:1px;padding:0;border:0" onkeydown="if (event.key.length === 1) shell.append(event.key); this.value = ''">`);
+  lacks(await agent.type("Tags", "rope,tar,"), "Field e");
+  has(await agent.type("Count", "-3"), 'value="-3"');
+  lacks(await agent.type("Shell", "ls"), "Field e");
+});
+
+test("a message that goes with its page is told, and meets a check", async () => {
+  const next = site.page("<h1>Inbox</h1>");
+  await open(`${OUT}<button onclick="say('Message sent'); setTimeout(() => location = '${next}', 600)">Send</button>`);
+  const reply = await step("click", { name: "Send" }, [{ type: "text", value: "Message sent" }]);
+  has(reply, 'the page showed "Message sent"', "# Inbox");
+});
+
+test("a message that its own page takes back meets no check", async () => {
+  await open(`${OUT}<button onclick="say('Saved'); setTimeout(() => say('Refused'), 600)">Save</button>`);
+  const steps = [{ do: { action: "click", name: "Save" }, check: [{ type: "text", value: "Saved", timeout_ms: 100 }] }];
+  await agent.fails("check_failed", "batch", { steps });
+});
+
+test("the pointer can rest at a point", async () => {
+  await open(`${OUT}<script>onmousemove = ({ x }) => say("at " + x); onmousedown = () => say("pressed")</script>`);
+  has(await agent.do("hover", { x: 40, y: 200 }), "at 40");
+});
+
+test("a batch says that a step has not left its page", async () => {
+  await open("<input aria-label=Note><script>onbeforeunload = (event) => event.preventDefault()</script>");
+  await agent.type("Note", "draft");
+  has(await step("navigate", { url: site.page("Away") }), "which now waits on a dialog");
+  await agent.do("handle_dialog", { accept: true });
+});
