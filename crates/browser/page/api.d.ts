@@ -118,6 +118,7 @@ interface PageApi {
   makeMirror(args: { version: number }): void;
   dropMirror(): void;
   patchSince(args: { from: number; to: number; styles: string[]; loose: number[]; mostWork: number }): string;
+  sweep(): boolean;
   revealedNodes(): { revealed: Node[]; shadowRoots: Node[] };
   mayShowText(args: { elements: Element[] }): boolean[];
   countMatches(args: { selector: string; withAttributes: boolean; enclosed: Node[] }): Counted;

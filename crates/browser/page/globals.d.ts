@@ -16,6 +16,8 @@ type Twin = {
   isSeen: boolean;
   /** It is a custom element whose class is not defined yet. */
   awaitsUpgrade: boolean;
+  /** It has an open shadow root. */
+  isHost: boolean;
   /** It was edited or restyled, so it is read again with all that is in it. */
   isChanged: boolean;
   /** Something in it is to be read again. */
@@ -28,6 +30,8 @@ type Holder = { twin: Twin; index: number; isDrawn: boolean };
 type Mirror = {
   version: number;
   twins: Twin[];
+  /** Those that are hosts, or await an upgrade. */
+  components: Twin[];
   styles: StyleState;
   edits: number;
 };

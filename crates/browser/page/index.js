@@ -22,7 +22,7 @@ import {
 } from "./fields.js";
 import { blankSpotNear, chooseInOpenedList, chooseOptions, listOptions, takeOpenedList } from "./lists.js";
 import { mayShowText } from "./looks.js";
-import { dropMirror, makeMirror, prepareMirror } from "./mirror.js";
+import { dropMirror, makeMirror, prepareMirror, sweep } from "./mirror.js";
 import { adoptPassword, heldPasswords, markScripted, revealsPassword } from "./passwords.js";
 import { patchSince } from "./patch.js";
 import { acceptsDrop, aim, aimThrough, pressMissed, pressWasStopped, viewport } from "./pointer.js";
@@ -71,6 +71,7 @@ export const api = {
   makeMirror: ({ version }) => makeMirror(version),
   dropMirror,
   patchSince,
+  sweep,
   revealedNodes,
   mayShowText: ({ elements }) => mayShowText(elements),
   countMatches: ({ selector, withAttributes, enclosed }) => countMatches(selector, withAttributes, enclosed),

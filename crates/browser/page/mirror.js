@@ -75,6 +75,7 @@ export function newTwin(node, parent) {
     size: 1,
     isSeen: element?.checkVisibility() ?? false,
     awaitsUpgrade: !!element && element.localName.includes("-") && !element.matches(":defined"),
+    isHost: false,
     isChanged: false,
     isStale: false,
   };
@@ -83,8 +84,10 @@ export function newTwin(node, parent) {
 }
 
 /** Visits a node's children in the flat tree. @param {Twin} twin @param {(child: Node) => void} visit */
-export function eachChild({ node, element }, visit) {
+export function eachChild(twin, visit) {
+  const { node, element } = twin;
   const root = element?.shadowRoot;
+  twin.isHost = !!root;
   if (root) edits.observe(root, EVERY_CHANGE);
   const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : null;
   if (slotted?.length) for (const child of slotted) visit(child);
@@ -93,13 +96,15 @@ export function eachChild({ node, element }, visit) {
 
 /** @param {number} version @param {Twin[]} twins @param {StyleState} styles */
 export function holdMirror(version, twins, styles) {
+  const components = [];
   for (let index = 0; index < twins.length; index += 1) {
     const twin = twins[index];
+    if (twin.isHost || twin.awaitsUpgrade) components.push(twin);
     twin.index = index;
     twin.isChanged = false;
     twin.isStale = false;
   }
-  mirror = { version, twins, styles, edits: 0 };
+  mirror = { version, twins, components, styles, edits: 0 };
   edits.observe(document, EVERY_CHANGE);
 }
 
@@ -133,11 +138,14 @@ export function makeMirror(version) {
 }
 
 /**
- * Marks the elements that have gained or lost their box, or been upgraded. This also catches the styles that script cannot read:
- * the browser's own, such as for a popover, and those that an extension adds.
- * @param {Twin[]} twins
+ * Marks the elements that have gained or lost their box or got a shadow root, and tells whether the last patch missed any.
+ * This catches the styles that script cannot read: the browser's own, and those that an extension adds.
  */
-function sweep(twins) {
+export function sweep() {
+  noteEdits(edits.takeRecords());
+  if (!mirror) return true;
+  const { twins } = mirror;
+  let hasMissed = false;
   // The parent of an element that is still seen cannot have been hidden, which spares a third of the checks.
   let proved = /** @type {Twin | null} */ (null);
   // Backwards, an element comes straight after its first child and what that holds.
@@ -148,12 +156,17 @@ function sweep(twins) {
     /** @type {boolean} */
     const isSeen = (twin === proved && twin.isSeen) || element.checkVisibility();
     proved = isSeen ? twin.parent : null;
-    const isUpgraded = twin.awaitsUpgrade && element.matches(":defined");
-    // No record is kept of a shadow root's own style sheets, so each patch reads all of its host.
-    if (isSeen !== twin.isSeen || isUpgraded || element.shadowRoot) markChanged(twin);
-    twin.isSeen = isSeen;
-    if (isUpgraded) twin.awaitsUpgrade = false;
+    if ((isSeen === twin.isSeen && twin.isHost === !!element.shadowRoot) || !element.isConnected) continue;
+    markChanged(twin);
+    hasMissed = true;
   }
+  return hasMissed;
+}
+
+/** The open shadow roots, or nothing if the document has been edited since its last capture. */
+export function knownShadowRoots() {
+  noteEdits(edits.takeRecords());
+  if (mirror?.edits === 0) return mirror.components.flatMap(({ element }) => element?.shadowRoot ?? []);
 }
 
 /**
@@ -173,7 +186,12 @@ export function takeMirror(version, loose) {
   const styles = recordStyles();
   for (const element of restyledBetween(last.styles, styles)) markChanged(twinOf(element, last));
   for (const index of loose) markStale(last.twins[index]);
-  sweep(last.twins);
+  for (const twin of last.components) {
+    const isUpgraded = twin.awaitsUpgrade && !!twin.element?.matches(":defined");
+    // No record is kept of a shadow root's own style sheets, so each patch reads all of its host.
+    if (isUpgraded || twin.isHost) markChanged(twin);
+    if (isUpgraded) twin.awaitsUpgrade = false;
+  }
   giveUpIfAllChanged();
   return { last, styles };
 }

@@ -37,7 +37,9 @@ export function patchSince({ from, to, styles: styleNames, loose, mostWork }) {
   function visit(twin, { twin: parent, index: parentIndex, isDrawn: parentIsDrawn }) {
     const { node, element } = twin;
     const isNew = twin.index < 0;
-    twin.isChanged ||= isNew || twin.parent !== parent || parent.isChanged;
+    const isSeen = isNew ? twin.isSeen : !!element?.checkVisibility();
+    twin.isChanged ||= isNew || twin.parent !== parent || parent.isChanged || isSeen !== twin.isSeen;
+    twin.isSeen = isSeen;
     twin.parent = parent;
     const hasBox = parentIsDrawn && twin.isSeen;
     const box = hasBox ? element?.getBoundingClientRect() : undefined;

@@ -17,7 +17,7 @@ export function forgetRoots() {
 }
 
 /** @param {ShadowRoot} root */
-function watchRoot(root) {
+export function watchRoot(root) {
   if (touchedRoots.has(root)) return;
   touchedRoots.add(root);
   watchAnimations(root);

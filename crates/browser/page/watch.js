@@ -5,6 +5,7 @@ import { animationsJustEnded, pollAnimations, resetAnimations } from "./animatio
 import { countChanges, hasChangedSinceCapture, markCaptured, observe, resetChangeCount } from "./changes.js";
 import { watchClipboard } from "./clipboard.js";
 import { scrollOrigin } from "./looks.js";
+import { knownShadowRoots } from "./mirror.js";
 import { forgetPassing, watchPassing } from "./passing.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
@@ -13,7 +14,7 @@ import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
 import { askTimers } from "./reactions.js";
 import { watchRedraw } from "./redraw.js";
 import { noteName, watchUse } from "./reports.js";
-import { forgetRoots, watchOpenRoots } from "./roots.js";
+import { forgetRoots, watchOpenRoots, watchRoot } from "./roots.js";
 import { forgetInvalidFields, reportInvalidFields, watchValidation } from "./validation.js";
 import { nextFrames } from "./waiting.js";
 import { disarmGate } from "./wallet.js";
@@ -54,7 +55,9 @@ export function beginAction(hasShadow) {
   withdrawPrompts();
   resetAnimations();
   observe(document);
-  if (hasShadow) watchOpenRoots(document);
+  const known = hasShadow ? knownShadowRoots() : [];
+  if (known) for (const root of known) watchRoot(root);
+  else watchOpenRoots(document);
   askTimers("begin");
   return hasChangedSinceCapture();
 }

@@ -46,6 +46,18 @@ impl<'t> Capturer<'t> {
         }
     }
 
+    /// Has the page confirm the capture that has just been taken. What is made of that capture counts
+    /// only if this gives true, and otherwise the next capture is right.
+    pub fn confirm(self) -> impl Future<Output = bool> + use<'t> {
+        let confirming = mirror::confirm_patches(self.frames);
+        async move {
+            self.frames
+                .unless_leaving(timeout(FRAME_LIMIT, confirming))
+                .await
+                == Some(Ok(true))
+        }
+    }
+
     /// Frames whose address is not `readable` are left out.
     pub async fn capture(self, readable: impl Fn(&str) -> bool) -> Result<Scene> {
         let mut attempts = 0;

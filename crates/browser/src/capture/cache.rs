@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub(crate) struct CaptureCache {
     /// The last capture showed a shadow root.
     pub has_shadow: bool,
+    /// The last capture was a patch, and the page has yet to confirm it.
+    pub(super) is_unswept: bool,
     /// Every field that has ever been a password field.
     pub password_fields: HashSet<BackendNodeId>,
     /// Custom elements that turned out to declare no role.

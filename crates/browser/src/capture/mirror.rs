@@ -3,16 +3,16 @@
 //!
 //! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the
 //! page's script (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and
-//! the page is captured anew.
+//! the page is captured anew. The slowest check, `confirm_patches`, runs in the page while the caller works on the patched capture.
 
 use crate::capture::cache::{Cached, Mirror};
 use crate::capture::listeners::shadow_listeners;
 use crate::error::{Error, Result};
-use crate::page::api::{DropMirror, MakeMirror, PatchSince, PrepareMirror, RevealedNodes};
+use crate::page::api::{DropMirror, MakeMirror, PatchSince, PrepareMirror, RevealedNodes, Sweep};
 use crate::page::types::PageNode;
 use crate::page::world::World;
 use crate::tab::frames::Frames;
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use marlin_cdp::types::BackendNodeId;
 use marlin_cdp::{Command, Session};
 use marlin_snapshot::{Capture, Patch, Revealed, STYLES};
@@ -64,6 +64,19 @@ pub(crate) fn drop_mirrors(frames: &Frames) {
     for world in frames.worlds() {
         world.capture_cache.lock().mirror = Mirror::default();
         world.call_no_reply(DropMirror {});
+    }
+}
+
+/// Asks at once, and answers whether the documents' last patches hold.
+pub(super) fn confirm_patches(frames: &Frames) -> impl Future<Output = bool> + use<> {
+    let mut worlds = frames.worlds();
+    worlds.retain(|world| std::mem::take(&mut world.capture_cache.lock().is_unswept));
+    let asking = join_all(worlds.iter().map(|world| world.call(Sweep {})));
+    async move {
+        asking
+            .await
+            .iter()
+            .all(|has_missed| matches!(has_missed, Ok(false)))
     }
 }
 
@@ -174,6 +187,7 @@ async fn patch(
         capture = capture
             .patched(&world.frame_id, report.patch, &report.revealed)
             .ok_or(Miss::Misfit)?;
+        world.capture_cache.lock().is_unswept = true;
         let listeners = shadow_listeners(world, &report.shadow_roots).await?;
         if !capture.agrees_with_shadow_listeners(&world.frame_id, &listeners) {
             return Err(Miss::ShadowListener);

@@ -87,6 +87,8 @@ page_calls! {
     "patchSince" PatchSince {
         from: u64, to: u64, styles: &'static [&'static str], loose: Vec<usize>, most_work: usize,
     } -> String;
+    /// Tells whether the last patch missed something, which the next one then has.
+    "sweep" Sweep {} -> bool;
     "revealedNodes" RevealedNodes {} -> PatchNodes, with_nodes;
     /// `enclosed` are nodes in closed shadow roots, which script cannot reach from outside.
     "countMatches" CountMatches { selector: String, with_attributes: bool, enclosed: Vec<NodeRef> } -> Counted;

@@ -71,9 +71,27 @@ impl Observer {
         }
     }
 
+    pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
+        self.work_on_capture(tab, |scene| scene).await
+    }
+
+    async fn work_on_capture<T: Send + 'static>(
+        &self,
+        tab: &Tab,
+        work: impl FnOnce(Scene) -> T + Clone + Send + 'static,
+    ) -> Result<T> {
+        let scene = self.unconfirmed_capture(tab).await?;
+        let confirming = tab.capturer().confirm();
+        let result = work_on(scene, work.clone()).await?;
+        if confirming.await {
+            return Ok(result);
+        }
+        work_on(self.unconfirmed_capture(tab).await?, work).await
+    }
+
     /// Every capture passes policy, because the page may have gone elsewhere since the call was
     /// allowed.
-    pub async fn capture(&self, tab: &Tab) -> Result<Scene> {
+    async fn unconfirmed_capture(&self, tab: &Tab) -> Result<Scene> {
         let Services {
             editor_guard,
             extensions,
@@ -128,8 +146,7 @@ impl Observer {
 
     /// The page as it is now.
     pub async fn look(&self, tab: &Tab) -> Result<Arc<Page>> {
-        let scene = self.capture(tab).await?;
-        let page = Arc::new(work_on(scene, |scene| scene.outline()).await?);
+        let page = Arc::new(self.work_on_capture(tab, |scene| scene.outline()).await?);
         self.services.pages.set_latest(tab.id, Some(page.clone()));
         Ok(page)
     }
@@ -141,8 +158,7 @@ impl Observer {
         tab: &Tab,
         root: Option<Line>,
     ) -> Result<(Option<String>, String)> {
-        let scene = self.capture(tab).await?;
-        work_on(scene, move |scene| {
+        self.work_on_capture(tab, move |scene| {
             (scene.markdown(root.as_ref()), scene.title().to_owned())
         })
         .await
