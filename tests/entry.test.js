@@ -50,6 +50,7 @@ for (const [name, widget] of Object.entries(CODE_EDITORS)) {
     isSilent(await agent.do("type", { ref, text: "\n{", clear: false }));
     assert.equal(await agent.read("code()"), `${CODE}\n{`);
     has(await agent.do("press", { key: "Control+v" }), "You have copied nothing");
+    lacks(await agent.do("press", { key: "ArrowLeft" }), "still changing");
 
     await agent.read("lock()");
     has(await agent.fails("not_accepted", "type", { ref, text: "other" }), 'holds "if (a) {" and not "other"');
@@ -331,4 +332,11 @@ test("a page takes input if its secret is only read, or is known to the agent an
   );
   await agent.type("Rule", "[hidden] { display: none }");
   await agent.do("press", { key: "Backspace" });
+});
+
+test("a page that is handed its password as a token can be edited", async () => {
+  await open(
+    `<script type=application/json>{"token": "${SMTP}"}</script><div contenteditable aria-label=Cell>old</div>`,
+  );
+  has(await agent.type("Cell", "new"), 'value="new"');
 });

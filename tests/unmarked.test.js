@@ -118,7 +118,7 @@ test("a grid on a canvas counts its rows, and is scrolled by the pane over it", 
   const page =
     await open(`<body style="height:3000px"><div style="position:relative;width:300px"><canvas>${GRID}</canvas>
     <div style="position:absolute;inset:0;overflow:auto" id=pane><div style="height:2000px"></div></div></div>`);
-  has(page, "rows=1/60");
+  has(page, "canvas fallback rows=1/60");
   await agent.do("scroll", { ref: agent.ref("canvas"), amount: 500 });
   assert.deepEqual(await agent.read("[pane.scrollTop, scrollY]"), [500, 0]);
 });
@@ -159,13 +159,17 @@ test("fields that keep no text are not said to have refused it", async () => {
 
 test("a message that goes with its page is told, and meets a check", async () => {
   const next = site.page("<h1>Inbox</h1>");
-  await open(`${OUT}<button onclick="say('Message sent'); setTimeout(() => location = '${next}', 600)">Send</button>`);
+  await open(
+    `<p role=status id=out></p><button onclick="out.append('Message sent'); setTimeout(() => location = '${next}', 600)">Send</button>`,
+  );
   const reply = await step("click", { name: "Send" }, [{ type: "text", value: "Message sent" }]);
   has(reply, 'the page showed "Message sent"', "# Inbox");
 });
 
 test("a message that its own page takes back meets no check", async () => {
-  await open(`${OUT}<button onclick="say('Saved'); setTimeout(() => say('Refused'), 600)">Save</button>`);
+  await open(
+    `${OUT}<button onclick="out.role = 'status'; say('Saved'); setTimeout(() => say('Refused'), 600)">Save</button>`,
+  );
   const steps = [{ do: { action: "click", name: "Save" }, check: [{ type: "text", value: "Saved", timeout_ms: 100 }] }];
   await agent.fails("check_failed", "batch", { steps });
 });

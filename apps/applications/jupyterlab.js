@@ -82,7 +82,7 @@ export default {
         agent.steps(
           { action: "navigate", url: `${server.url}/lab?reset` },
           { action: "wait", text: "Notebook" },
-          { action: "click", role: "text", name: "settings.yaml", double: true },
+          { action: "click", name: "settings.yaml", double: true },
           { action: "type", role: "textbox", text },
           { action: "click", role: "menuitem", name: "File" },
           {

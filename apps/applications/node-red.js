@@ -23,7 +23,7 @@ const open = (agent, server) =>
 /** Drags a node out of the palette. Its parts have no names. @param {Operator} agent @param {string} name @param {number} dx */
 async function place(agent, name, dx) {
   const reply = await agent.steps({ action: "drag", from: { role: "draggable", name }, dx, dy: 0 });
-  const ports = reply.match(/e\d+(?=\] .*hint="red-ui-flow-port")/g) ?? [];
+  const ports = reply.match(/e\d+(?=\] .*hint="red-ui-flow-port-)/g) ?? [];
   return { body: agent.ref('hint="red-ui-flow-node"', reply), ports };
 }
 

@@ -117,11 +117,9 @@ export default {
           { action: "select_option", name: "Category", value: "Cabin" },
           { action: "click", name: "Stock and pricing" },
           { action: "select_option", role: "combobox", value: "Chandlery" },
-        );
-        await agent.steps(
-          { action: "type", ref: agent.ref("partner_sku"), text: sku },
-          { action: "type", ref: agent.ref("num_in_stock"), text: "12" },
-          { action: "type", ref: agent.ref('-price"'), text: price },
+          { action: "type", name: "SKU", text: sku },
+          { action: "type", name: "Num in stock", text: "12" },
+          { action: "type", name: "Price", text: price },
           { action: "click", name: "Save", check: [{ type: "text", value: "Created product" }] },
         );
       },

@@ -37,7 +37,7 @@ def files(mail): return [[part.get_filename(), part.get_payload(decode=True).dec
 mails = [email.message_from_binary_file(open(path, "rb"), policy=email.policy.default) for path in glob.glob("delivered/new/*")]
 print(json.dumps([dict(to=mail["x-rcptto"], body=body(mail.get_body()), files=files(mail)) for mail in mails if mail["subject"] == sys.argv[1]]))`;
 
-const SEND = { action: "click", name: "Send", check: [{ type: "url", value: "_mbox=INBOX" }] };
+const SEND = { action: "click", name: "Send", check: [{ type: "text", value: "Message sent successfully" }] };
 
 /** What the SMTP server took with this subject. @param {Server} server @param {string} subject */
 const delivered = async (server, subject) => JSON.parse(await server.run("python", "-c", DELIVERED, subject));
@@ -77,9 +77,10 @@ export default {
       inputs: (round) => ({ subject: `Прилив "${round}"`, word: `north${round}`, file: `tides-${round}.txt` }),
       async run(agent, { subject, word, file }, server) {
         writeFileSync(join(agent.folder, file), subject);
-        await agent.steps({ action: "navigate", url: server.url }, { action: "click", name: "Compose" });
         await agent.steps(
-          { action: "type", ref: agent.ref("combobox collapsed"), text: "office@example.org, pilot@example.org," },
+          { action: "navigate", url: server.url },
+          { action: "click", name: "Compose" },
+          { action: "type", name: "To", text: "office@example.org, pilot@example.org," },
           { action: "type", name: "Subject", text: subject },
           { action: "upload", name: "Attach a file", paths: [file] },
           { action: "click", name: "HTML", check: [{ type: "text", value: "Verdana" }] },

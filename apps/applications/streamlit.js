@@ -75,9 +75,10 @@ export default {
       name: "scroll to a grid's last row",
       inputs: () => ({}),
       async run(agent, _, server) {
-        await agent.steps({ action: "navigate", url: server.url }, { action: "wait", text: "Ship 1" });
         await agent.steps(
-          { action: "scroll", ref: agent.ref("canvas fallback"), direction: "bottom" },
+          { action: "navigate", url: server.url },
+          { action: "wait", text: "Ship 1" },
+          { action: "scroll", role: "canvas", nth: 1, direction: "bottom" },
           { action: "wait", text: "Ship 60", timeoutMs: 5000 },
         );
         return agent.do("read_text");

@@ -16,8 +16,8 @@ async function writeArticle(agent, server, title, body) {
     { action: "navigate", url: `${server.url}/admin/pages/3/` },
     { action: "click", name: "Add child page", nth: 1 },
     { action: "type", role: "textbox", name: "Title", text: title },
+    { action: "type", role: "textbox", name: "Body", text: body, format: "markdown" },
   );
-  await agent.type("multiline", body, { format: "markdown" });
 }
 
 const PUBLISH = [
@@ -90,14 +90,14 @@ class Article(Page):
       inputs: (round) => ({ file: `quay-${round}.png`, title: `Набережная "${round}"`, tag: `berth${round}` }),
       async run(agent, { file, title, tag }, server) {
         await server.run("python", "-c", DRAW, join(agent.folder, file));
-        const form = await agent.steps(
+        await agent.steps(
           { action: "navigate", url: `${server.url}/admin/images/` },
           { action: "click", name: "Add an image" },
           { action: "upload", role: "dropzone", paths: [file], check: [{ type: "text", value: "Upload successful" }] },
         );
         await agent.steps(
           { action: "type", role: "textbox", name: "Title", text: title },
-          { action: "type", ref: agent.ref("textbox", form), text: tag, submit: true },
+          { action: "type", role: "textbox", name: "Tags", text: tag, submit: true },
           { action: "click", name: "Update", check: [{ type: "text", value: "Image updated" }] },
         );
         return readFileSync(join(agent.folder, file));

@@ -9,6 +9,7 @@ type PageReport =
   | { kind: "promptEnded"; id: number }
   | { kind: "invalid"; fields: InvalidField[] }
   | { kind: "showed"; text: string }
+  | { kind: "parting"; texts: string[] }
   | { kind: "getForm"; action: string }
   | { kind: "message"; origin: string }
   | { kind: "arrived"; items: string[] }

@@ -18,13 +18,21 @@ let changeCount = 0;
 let onChange = null;
 
 const changes = new MutationObserver((records) => {
-  if (isActing()) noteRedraw(records);
   changedSinceCapture = true;
+  if (isActing() && records.every(isBlink)) return;
+  if (isActing()) noteRedraw(records);
   changeCount += 1;
   onChange?.();
   // At rest one change is all there is to know, and a busy page should not pay for more.
   if (!isActing()) changes.disconnect();
 });
+
+/** An editor that draws its own caret shows and hides it for ever. @param {MutationRecord} record */
+function isBlink({ attributeName, oldValue, target }) {
+  if (attributeName !== "style" || !(target instanceof HTMLElement)) return false;
+  const rest = (/** @type {string | null} */ style) => (style ?? "").replace(/(visibility|opacity):[^;]*;?|\s/g, "");
+  return rest(oldValue) === rest(target.getAttribute("style")) && /caret|cursor/i.test(target.className);
+}
 
 /** @param {Node} root */
 export function observe(root) {

@@ -2,10 +2,12 @@
 
 import { isActing } from "./acting.js";
 import { countChanges } from "./changes.js";
+import { touchedElements } from "./redraw.js";
 import { didPersonActLast, report } from "./reports.js";
 import { elementOf, lineage } from "./tree.js";
 
-const LIVE = "[role=alert],[role=status],[role=alertdialog],[aria-live]:not([aria-live=off]),output,dialog";
+const MESSAGES = "[role=alert],[role=status],[aria-live]:not([aria-live=off])";
+const LIVE = `${MESSAGES},[role=alertdialog],output,dialog`;
 const URGENT = "[role=alert],[role=alertdialog],[aria-live=assertive]";
 const LONGEST_TEXT = 600;
 const MOST_CANDIDATES = 20;
@@ -101,6 +103,15 @@ const observer = new MutationObserver((records) => {
 /** @param {Event} event */
 function noteFaded(event) {
   if (event.target instanceof Element) consider(event.target);
+}
+
+/** A page may say "Saved" and then load another, all while its action is being waited for. @param {Event} event */
+export function reportParting(event) {
+  if (!isActing() || /** @type {NavigateEvent} */ (event).destination.sameDocument) return;
+  const messages = new Set(touchedElements().flatMap((element) => element.closest(MESSAGES) ?? []));
+  const texts = new Set([...messages].slice(-MOST_CANDIDATES).map(readableText));
+  texts.delete("");
+  if (texts.size > 0) report({ kind: "parting", texts: [...texts].slice(-MOST_REPORTS) });
 }
 
 /** Goes before each capture, so that the reply to that call can tell what has gone. */

@@ -1,5 +1,6 @@
 // Tells what an action did that no snapshot shows, so that a reply does not say that nothing changed.
 
+import { isActing } from "./acting.js";
 import { focused } from "./tree.js";
 
 const MOST_NOTED = 300;
@@ -23,11 +24,15 @@ function notePress(event) {
   if (event.isTrusted) press = { x: event.clientX, y: event.clientY };
 }
 
-export function watchRedraw() {
+export function forgetRedraw() {
   earlier.clear();
   added.clear();
   hasRemoved = false;
   press = null;
+}
+
+export function watchRedraw() {
+  forgetRedraw();
   selectedBefore = `${getSelection()}`;
   window.addEventListener("pointerdown", notePress, true);
 }
@@ -36,11 +41,10 @@ export function watchRedraw() {
 export function noteRedraw(records) {
   for (const { target, attributeName, oldValue, addedNodes, removedNodes } of records.slice(0, MOST_NOTED)) {
     if (earlier.size + added.size > MOST_NOTED || !(target instanceof Element)) continue;
-    if (attributeName && !UNDRAWN.test(attributeName)) {
-      const attributes = earlier.get(target) ?? new Map();
-      if (!attributes.has(attributeName)) attributes.set(attributeName, oldValue);
-      earlier.set(target, attributes);
-    }
+    const attributes = earlier.get(target) ?? new Map();
+    if (attributeName && !UNDRAWN.test(attributeName) && !attributes.has(attributeName))
+      attributes.set(attributeName, oldValue);
+    earlier.set(target, attributes);
     for (const node of addedNodes) if (node instanceof Element) added.add(node);
     for (const node of removedNodes) hasRemoved ||= node instanceof SVGElement && !added.has(node);
   }
@@ -62,6 +66,7 @@ function lasting(name, value) {
 
 /** @returns {Redraw} */
 export function redraw() {
+  if (!isActing()) return { isRestyled: false, isOnCanvas: false, selected: "" };
   const restyled = [...earlier].filter(([element, attributes]) =>
     [...attributes].some(([name, value]) => lasting(name, value) !== lasting(name, element.getAttribute(name))),
   );
@@ -74,4 +79,9 @@ export function redraw() {
     isOnCanvas: reached.some((element) => element?.closest("canvas")),
     selected: isNews ? selected.trim().slice(0, LONGEST_SELECTION) : "",
   };
+}
+
+/** The elements that this action has added, or whose children or attributes it has changed. */
+export function touchedElements() {
+  return [...added, ...earlier.keys()].filter((element) => element.isConnected);
 }

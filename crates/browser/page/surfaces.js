@@ -7,6 +7,7 @@ import { CONTROLS, elementOf, FIELDS, focused, lineage } from "./tree.js";
 import { nextFrames } from "./waiting.js";
 
 const CELLS = "td,[role=gridcell],[role=cell]";
+const CHOOSING_FRAMES = 40;
 
 /** The cell that is being typed into. @type {HTMLElement | null} */
 let cell = null;
@@ -61,15 +62,15 @@ export async function enterSurface(node) {
   return { kind: cell ? "cell" : "drawn", hasKeys: hasKeys(surface), isAstray, hasBox };
 }
 
-/** A grid that gets the focus for the first time moves it to its first cell. @param {HTMLElement} wanted */
+/** A grid that gets the focus for the first time chooses its first cell, and may say so late. @param {HTMLElement} wanted */
 async function keepsFocus(wanted) {
-  for (let attempt = 0; attempt < 4; attempt += 1) {
+  const marked = () => wanted.closest("table,[role=grid]")?.querySelector(`:is(${CELLS})[aria-selected=true]`);
+  for (let attempt = 0; attempt < 3; attempt += 1) {
+    const before = marked();
     await nextFrames(2);
-    const marked = [
-      ...(wanted.closest("table,[role=grid]")?.querySelectorAll(`:is(${CELLS})[aria-selected=true]`) ?? []),
-    ];
-    const isChosen = wanted.ariaSelected === null || (marked.length === 1 && marked[0] === wanted);
-    if (isChosen && (focused()?.closest(CELLS) ?? wanted) === wanted) return true;
+    const isUndecided = () => wanted.ariaSelected === "false" && marked() === before;
+    for (let frame = 0; frame < CHOOSING_FRAMES && isUndecided(); frame += 1) await nextFrames(1);
+    if (wanted.ariaSelected !== "false" && (focused()?.closest(CELLS) ?? wanted) === wanted) return true;
     wanted.blur();
     wanted.focus();
   }

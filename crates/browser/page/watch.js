@@ -6,13 +6,13 @@ import { countChanges, hasChangedSinceCapture, markCaptured, observe, resetChang
 import { watchClipboard } from "./clipboard.js";
 import { scrollOrigin } from "./looks.js";
 import { knownShadowRoots } from "./mirror.js";
-import { forgetPassing, watchPassing } from "./passing.js";
+import { forgetPassing, reportParting, watchPassing } from "./passing.js";
 import { knownPasswordFields, watchPasswords } from "./passwords.js";
 import { watchPointer } from "./pointer.js";
 import { watchProbe } from "./probe.js";
 import { promptsHandled, watchPrompts, withdrawPrompts } from "./prompts.js";
 import { askTimers } from "./reactions.js";
-import { watchRedraw } from "./redraw.js";
+import { forgetRedraw, watchRedraw } from "./redraw.js";
 import { noteName, watchUse } from "./reports.js";
 import { forgetRoots, watchOpenRoots, watchRoot } from "./roots.js";
 import { forgetInvalidFields, reportInvalidFields, watchValidation } from "./validation.js";
@@ -35,7 +35,7 @@ function listen() {
   watchPointer();
   watchPrompts();
   watchValidation(window);
-  window.navigation?.addEventListener("navigate", noteDownload);
+  for (const listener of [noteDownload, reportParting]) window.navigation?.addEventListener("navigate", listener);
 }
 
 export function start() {
@@ -65,6 +65,7 @@ export function beginAction(hasShadow) {
 export function endAction() {
   disarmGate();
   forgetPassing();
+  forgetRedraw();
   setActing(false);
   askTimers("end");
 }

@@ -46,8 +46,8 @@ impl<'t> Capturer<'t> {
         }
     }
 
-    /// Has the page confirm the capture that has just been taken. What is made of that capture counts
-    /// only if this gives true, and otherwise the next capture is right.
+    /// Has the page confirm the capture that has just been taken. What is made of that capture
+    /// counts only if this gives true, and otherwise the next capture is right.
     pub fn confirm(self) -> impl Future<Output = bool> + use<'t> {
         let confirming = mirror::confirm_patches(self.frames);
         async move {

@@ -3,7 +3,8 @@
 //!
 //! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the
 //! page's script (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and
-//! the page is captured anew. The slowest check, `confirm_patches`, runs in the page while the caller works on the patched capture.
+//! the page is captured anew. The slowest check, `confirm_patches`, runs in the page while the
+//! caller works on the patched capture.
 
 use crate::capture::cache::{Cached, Mirror};
 use crate::capture::listeners::shadow_listeners;

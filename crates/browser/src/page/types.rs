@@ -45,6 +45,10 @@ pub(crate) enum Report {
     Arrived {
         items: Vec<String>,
     },
+    /// The messages that an action has brought up in a document which is about to leave.
+    Parting {
+        texts: Vec<String>,
+    },
     StorageChanged,
     /// A message that showed between two calls, and has gone.
     Showed {

@@ -88,6 +88,12 @@ pub(super) fn handle_report(
                 text,
             })
         }
+        Report::Parting { texts } => {
+            if tab.extension().is_none() && origin.starts_with("http") {
+                tab.effects().note_parting(world.document, texts);
+            }
+            None
+        }
         Report::StorageChanged => Some(Event::StorageChanged { origin }),
         Report::Copied(content) => {
             tab.effects().note_copy();

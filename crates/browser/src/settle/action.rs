@@ -195,6 +195,15 @@ impl Action {
         self.tab.effects.sent_message_since(self.began)
     }
 
+    /// The messages that the action brought up in a document which has gone since. They are not
+    /// scrubbed.
+    pub fn parting_words(&self) -> Vec<String> {
+        match self.tab.effects.parting_since(self.began) {
+            Some((document, texts)) if !self.tab.frames.has_document(document) => texts,
+            _ => Vec::new(),
+        }
+    }
+
     pub fn copied(&self) -> bool {
         self.tab.effects.copied_since(self.began)
     }

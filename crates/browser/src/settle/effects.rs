@@ -10,6 +10,7 @@ use crate::tab::id::TabId;
 use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
 use marlin_cdp::events::{Event, FileChooserOpened};
+use marlin_snapshot::DocumentId;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,6 +31,8 @@ struct State {
     last_fetched: Option<Arc<Fetched>>,
     last_socket_message: Option<Instant>,
     last_copy: Option<Instant>,
+    /// The messages that a document showed as it began to leave.
+    last_parting: Option<(DocumentId, Vec<String>, Instant)>,
     /// When each began, by its id.
     running_downloads: HashMap<String, Instant>,
     file_chooser: Option<(Session, FileChooserOpened)>,
@@ -90,6 +93,16 @@ impl Effects {
             }
             deadlines
         })
+    }
+
+    pub(crate) fn note_parting(&self, document: DocumentId, texts: Vec<String>) {
+        self.state
+            .update(|state| state.last_parting = Some((document, texts, Instant::now())));
+    }
+
+    pub(super) fn parting_since(&self, since: Instant) -> Option<(DocumentId, Vec<String>)> {
+        let (document, texts, at) = self.state.read(|state| state.last_parting.clone())?;
+        (at >= since).then_some((document, texts))
     }
 
     pub(crate) fn popup_opened(&self, popup: TabId) {

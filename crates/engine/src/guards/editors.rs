@@ -110,10 +110,13 @@ impl EditorGuard {
             return Ok(is_text && exchange.length > SURELY_KEPT);
         };
         let secrets = self.secrets.clone();
+        let is_page = exchange.kind == "Document" && exchange.has_header("content-type", "html");
         blocking(move || {
             let mut spans = secrets.scrubber(None).find(&body).into_iter();
             Ok(spans.any(|span| {
-                span.len() >= SHORTEST_IN_RESPONSE && !secrets.is_known_to_agents(&body[span])
+                span.len() >= SHORTEST_IN_RESPONSE
+                    && !(is_page && is_page_token(&body[..span.start]))
+                    && !secrets.is_known_to_agents(&body[span])
             }))
         })
         .await
@@ -141,4 +144,12 @@ fn may_fill_editor(exchange: &Exchange) -> bool {
             .iter()
             .any(|kind| exchange.has_header("content-type", kind))
         && matches!(exchange.kind.as_str(), "Document" | "Fetch" | "XHR")
+}
+
+/// A site whose password is its token hands that to its script. In a file that a page holds for an
+/// editor, the quotation marks would be escaped.
+fn is_page_token(before: &str) -> bool {
+    ["\"token\": \"", "\"token\":\""]
+        .iter()
+        .any(|key| before.ends_with(key))
 }

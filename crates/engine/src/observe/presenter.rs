@@ -7,9 +7,9 @@ use crate::pdf::OpenPdf;
 use crate::reply::{Draft, Failure, PartKind, Result};
 use crate::services::Services;
 use marlin_browser::{Action, Browser, Tab, Unsettled};
-use marlin_snapshot::text::{counted, length};
+use marlin_snapshot::text::{clean, counted, length, quote_up_to};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
-use std::cell::OnceCell;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,9 +18,6 @@ use std::time::Duration;
 const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
 const MANY_LINES: usize = 2000;
-/// Of the lines that show only while an action settles, so many are kept, and so many are quoted.
-const MOST_NEWS: usize = 50;
-const MOST_QUOTED: usize = 3;
 
 /// What a reply shows after the tool's own words.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,8 +45,6 @@ struct Settled {
     unsettled: Unsettled,
     /// Texts that showed during the wait.
     passing: Vec<String>,
-    /// Those that went with their document.
-    parting: Vec<Line>,
 }
 
 impl Presenter<'_> {
@@ -73,7 +68,6 @@ impl Presenter<'_> {
                     page,
                     unsettled: Unsettled::default(),
                     passing: Vec::new(),
-                    parting: Vec::new(),
                 }
             }
         };
@@ -87,14 +81,24 @@ impl Presenter<'_> {
         } else {
             show
         };
-        let mut notes = Vec::from_iter(
-            self.parting_words(&settled)
-                .map(|note| (PartKind::Finding, note)),
-        );
+        let mut notes = Vec::new();
         if let Some(action) = &action {
+            if let Some(parting) = self.parting_words(action) {
+                let texts: Vec<_> = parting
+                    .lines
+                    .iter()
+                    .map(|line| quote_up_to(line.text(), 150))
+                    .collect();
+                notes.push((
+                    PartKind::Finding,
+                    format!(
+                        "before it was replaced, the page showed {}",
+                        texts.join(", ")
+                    ),
+                ));
+                self.reply.effects.parting = Some(Arc::new(parting));
+            }
             let effects = &mut self.reply.effects;
-            effects.parting = (!settled.parting.is_empty())
-                .then(|| Arc::new(settled.parting.iter().cloned().collect()));
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
@@ -241,7 +245,6 @@ impl Presenter<'_> {
                 page,
                 unsettled: first,
                 passing: Vec::new(),
-                parting: Vec::new(),
             });
         }
 
@@ -249,7 +252,7 @@ impl Presenter<'_> {
             .iter()
             .flat_map(Changes::added)
             .filter(|line| !says_to_wait(line));
-        let mut news: Vec<Line> = news.take(MOST_NEWS).cloned().collect();
+        let passing = news.take(3).map(|line| line.meaning.name.clone()).collect();
         let unsettled = action.settle_fully(is_unfinished).await?;
         let may_have_changed = first.paused
             || has_more
@@ -260,39 +263,28 @@ impl Presenter<'_> {
         } else {
             page
         };
-        let has_gone = |line: &mut Line| !self.tab.frames().has_document(line.node.document);
-        let parting = news
-            .extract_if(.., has_gone)
-            .filter(|line| !line.is_control())
-            .collect();
-        let passing = news
-            .into_iter()
-            .take(MOST_QUOTED)
-            .map(|line| line.meaning.name)
-            .collect();
         Ok(Settled {
             page,
             unsettled,
             passing,
-            parting,
         })
     }
 
     /// Such as "Saved", just before the page is loaded again.
-    fn parting_words(&self, settled: &Settled) -> Option<String> {
-        let now = OnceCell::new();
-        let texts = settled.parting.iter().map(|line| &line.meaning.name);
-        let gone = texts.filter(|text| !now.get_or_init(|| settled.page.texts()).has(text));
-        let quoted: Vec<_> = gone
-            .take(MOST_QUOTED)
-            .map(|text| self.observer.quote(self.tab, text, 150))
+    fn parting_words(&self, action: &Action) -> Option<Page> {
+        let scrubber = self.observer.scrubber(self.tab);
+        let line_of = |text: &String| {
+            let mut line = Line::default();
+            line.meaning.name = clean(&scrubber.scrub(text));
+            line
+        };
+        let page: Page = action
+            .parting_words()
+            .iter()
+            .map(line_of)
+            .filter(|line| !says_to_wait(line))
             .collect();
-        (!quoted.is_empty()).then(|| {
-            format!(
-                "before it was replaced, the page showed {}",
-                quoted.join(", ")
-            )
-        })
+        (!page.lines.is_empty()).then_some(page)
     }
 
     /// What an action did that no line shows.
@@ -353,7 +345,6 @@ impl Presenter<'_> {
             page,
             passing,
             unsettled,
-            ..
         }: Settled,
         room: usize,
         says_if_none: bool,

@@ -5,8 +5,9 @@ use super::guard::{Guard, Permit};
 use super::tool::{
     AnyDeskTool, AnyInputTool, AnyReadTool, AnyTabTool, AnyTool, Next, Request, Start,
 };
+use super::visits::{Visits, word_failure};
 use crate::observe::{AgentTabs, Chosen, Observer, Presenter, Purpose, Show, Targets};
-use crate::reply::{Draft, EventKind, Failed, Failure, PartKind, Ref, Result};
+use crate::reply::{Draft, EventKind, Failure, Ref, Result};
 use crate::services::Services;
 use crate::wallets::{Confirmation, Move};
 use marlin_browser::{Action, Browser, Error as BrowserError, Tab, TabId};
@@ -107,10 +108,10 @@ impl<'a> Attempt<'a> {
             .await?
         {
             Next::Nothing => Ok(()),
-            Next::ShowPage(tab) => self.visit(&tab, Show::Page, None).await,
+            Next::ShowPage(tab) => self.visits().visit(&tab, Show::Page, None).await,
             Next::ShowChanges(tab) => {
                 self.set_tab(&tab);
-                if let Err(failure) = self.visit(&tab, Show::ChangesIfAny, None).await {
+                if let Err(failure) = self.visits().visit(&tab, Show::ChangesIfAny, None).await {
                     let failed = word_failure(self.services, self.reply.tab, failure);
                     self.reply
                         .say(format!("... {} cannot be shown: {failed}", tab.id));
@@ -151,7 +152,7 @@ impl<'a> Attempt<'a> {
             .await?
         {
             Show::Nothing => Ok(()),
-            show => self.visit(&tab, show, None).await,
+            show => self.visits().visit(&tab, show, None).await,
         }
     }
 
@@ -234,7 +235,9 @@ impl<'a> Attempt<'a> {
         tab.frames().release_handles();
         drop(turn);
         if has_acted {
-            self.follow_to_other_tab(tab, ended, requester, began).await
+            self.visits()
+                .follow_to_other_tab(tab, ended, requester, began)
+                .await
         } else {
             ended
         }
@@ -463,92 +466,14 @@ impl Attempt<'_> {
         }
     }
 
-    /// Shows the tab that an action has led to, if it has closed its own or opened another.
-    async fn follow_to_other_tab(
-        &mut self,
-        tab: &Arc<Tab>,
-        ended: Result<()>,
-        requester: Option<TabId>,
-        began: Instant,
-    ) -> Result<()> {
-        match ended {
-            // The dialog is what the action led to, and the events tell of it.
-            Err(Failure::Browser(BrowserError::Dialog(_))) if !tab.activity().was_aiming() => {
-                self.reply.effects.waits_on_dialog = true;
-                self.reply
-                    .add_line(PartKind::Page, format!("{} is waiting on a dialog", tab.id));
-                Ok(())
-            }
-            Err(Failure::Browser(BrowserError::TabClosed)) => {
-                match requester.and_then(|site| self.browser.tab(site)) {
-                    // It was a wallet's window, which has answered this site.
-                    Some(site) => {
-                        self.services
-                            .agents
-                            .send_back_to(self.principal.agent(), site.id);
-                        Presenter::await_message(&site).await;
-                        self.visit(&site, Show::Changes, Some(began)).await
-                    }
-                    None => self.visit_opener(tab, Show::Changes, began).await,
-                }
-            }
-            Ok(()) if self.reply.failure().is_none() => {
-                match tab
-                    .effects()
-                    .popup_since(began)
-                    .map(|popup| self.browser.tab(popup))
-                {
-                    Some(Some(popup)) => self.enter_popup(&popup, began).await,
-                    // It has closed already, and may have left a download or a message for its
-                    // opener.
-                    Some(None) => self.visit(tab, Show::ChangesIfAny, Some(began)).await,
-                    None => Ok(()),
-                }
-            }
-            other => other,
-        }
-    }
-
-    /// A tab that an action opened becomes the agent's current one, as it would a person's.
-    async fn enter_popup(&mut self, popup: &Arc<Tab>, since: Instant) -> Result<()> {
-        self.tabs.move_to(popup);
-        match self.visit(popup, Show::Page, Some(since)).await {
-            Ok(()) => Ok(()),
-            Err(Failure::Browser(BrowserError::TabClosed)) => {
-                self.visit_opener(popup, Show::ChangesIfAny, since).await
-            }
-            // The action itself worked, and must not be repeated.
-            Err(failure) => {
-                let failed = word_failure(self.services, Some(popup.id), failure);
-                self.reply.say(format!(
-                    "... the action was done and opened {}, which cannot be shown: {failed}",
-                    popup.id
-                ));
-                Ok(())
-            }
-        }
-    }
-
-    async fn visit_opener(&mut self, closed: &Tab, show: Show, since: Instant) -> Result<()> {
-        match closed.opener.and_then(|opener| self.browser.tab(opener)) {
-            Some(opener) => self.visit(&opener, show, Some(since)).await,
-            None => Ok(()),
-        }
-    }
-
-    /// Shows a tab whose turn the call does not have yet. `since` is when something was set off
-    /// there.
-    async fn visit(&mut self, tab: &Arc<Tab>, show: Show, since: Option<Instant>) -> Result<()> {
-        let _turn = self.tabs.take_turn(tab, self.reply).await?;
-        self.tabs.revive(tab).await?;
-        let mut action = since.map(|since| tab.settler().follow(since));
-        let shown = tab
-            .unless_blocked(self.presenter(tab).show(show, action.as_mut()))
-            .await;
-        tab.frames().release_handles();
-        match shown {
-            Err(Failure::Browser(BrowserError::Dialog(_))) if since.is_some() => Ok(()),
-            other => other,
+    fn visits(&mut self) -> Visits<'_> {
+        Visits {
+            services: self.services,
+            browser: self.browser,
+            agent: self.principal.agent(),
+            tabs: &self.tabs,
+            observer: &self.observer,
+            reply: self.reply,
         }
     }
 
@@ -575,21 +500,4 @@ impl Attempt<'_> {
         self.reply
             .fail(word_failure(self.services, self.reply.tab, failure));
     }
-}
-
-/// Puts a failure in a tab into words that an agent can use.
-pub(super) fn word_failure(
-    services: &Services,
-    tab: Option<TabId>,
-    mut failure: Failure,
-) -> Failed {
-    if let Failure::Browser(BrowserError::Obstructed(node, obstacle)) = failure {
-        let known = tab.and_then(|tab| services.refs.known(tab, node));
-        let reference = known.map_or("the element".into(), |known| known.to_string());
-        failure = Failure::Obstructed {
-            reference,
-            obstacle,
-        };
-    }
-    Failed::new(failure, &services.secrets.scrubber(tab))
 }

@@ -1,8 +1,9 @@
 //! A call from its start to its reply: attempts, the owner's answers between them, and the record.
 
-use super::attempt::{Attempt, word_failure};
+use super::attempt::Attempt;
 use super::guard::Guard;
 use super::tool::{Effect, Request};
+use super::visits::word_failure;
 use crate::calls::{CallRecord, Milestone, TabState};
 use crate::observe::Observer;
 use crate::process::{Supervisor, end_if_hung, until_hung};

@@ -17,6 +17,7 @@ mod call;
 mod context;
 mod guard;
 mod tool;
+mod visits;
 
 pub use call::Completed;
 pub(crate) use call::{Announce, run};

@@ -90,7 +90,7 @@ pub struct Effects {
     pub passing: Vec<String>,
     /// A dialog broke into the action, whose rest follows its answer.
     pub waits_on_dialog: bool,
-    /// The lines that the action brought up in a document which has gone since.
+    /// The messages that the action brought up in a document which has gone since.
     pub parting: Option<Arc<Page>>,
     /// The page after the action, if nothing in its DOM was edited.
     pub unedited_page: Option<Arc<Page>>,

@@ -110,9 +110,17 @@ impl Capture {
                     && self.string(rows[row.parent as usize].name) != "label"
             })
         };
-        (0..rows.len())
+        let found: Vec<_> = (0..rows.len())
             .filter(|&index| in_editor[index] || is_code(&rows[index]))
-            .collect()
+            .collect();
+        let is_blank = |row: &Row| self.string(row.value).trim().is_empty();
+        if found
+            .iter()
+            .all(|&index| !in_editor[index] && is_blank(&rows[index]))
+        {
+            return Vec::new();
+        }
+        found
     }
 
     fn takes_edits(&self, row: &Row) -> bool {

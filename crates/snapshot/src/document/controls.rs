@@ -361,7 +361,10 @@ impl<'a> Analysis<'a> {
         let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
         // In a list that arrow keys move through, all items but one are out of the tab order.
         let is_roving = node.tag == "span"
-            && self.roles[node.parent] == "listitem"
+            && dom
+                .ancestors(index)
+                .take(2)
+                .any(|above| self.roles[above] == "listitem")
             && inside.characters > 0
             && dom.attribute(index, "tabindex") == Some("-1");
         let role = if dom.attribute(index, "draggable") == Some("true") || cursor == Cursor::Grab {

@@ -80,19 +80,6 @@ impl Analysis<'_> {
         ) {
             add("type", &input_type);
         }
-        if dom.has_fallback(node)
-            && let Some(rows) = dom
-                .values_under(node, "aria-rowcount")
-                .find_map(|rows| rows.parse::<usize>().ok())
-        {
-            let listed = dom
-                .descendants(node)
-                .filter(|&row| self.roles[row] == "row")
-                .count();
-            if listed < rows {
-                add("rows", &format!("{listed}/{rows}"));
-            }
-        }
         if !value.is_empty() {
             add("value", &quote_up_to(value, LONGEST_VALUE));
         } else if let Some(hint) = dom
@@ -133,6 +120,19 @@ impl Analysis<'_> {
         }
         for state in self.states(node, role) {
             details.extend([" ", state]);
+        }
+        if dom.has_fallback(node)
+            && let Some(rows) = dom
+                .values_under(node, "aria-rowcount")
+                .find_map(|rows| rows.parse::<usize>().ok())
+        {
+            let listed = dom
+                .descendants(node)
+                .filter(|&row| self.roles[row] == "row")
+                .count();
+            if listed < rows {
+                details.push_str(&format!(" rows={listed}/{rows}"));
+            }
         }
         if dom.nodes[node].tag != "select" {
             details.extend(visibility::scroll_state(dom, node, &self.visibility[node]));

@@ -211,16 +211,21 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
 fn content_top(dom: &Dom, pane: usize) -> Option<f32> {
     let nodes = &dom.nodes;
     let children = std::iter::successors(Some(pane + 1), |&child| Some(nodes.get(child)?.end));
-    let in_flow = children
+    let boxes = children
         .take_while(|&child| child < nodes[pane].end)
         .map(|child| &nodes[child])
-        .filter(|child| {
-            !child.is_blank()
-                && child.laid_out
-                && matches!(child.style.position, Position::Static | Position::Relative)
-        });
+        .filter(|child| !child.is_blank() && child.laid_out);
+    let own_top = nodes[pane].bounds.top;
+    // No pane scrolls past all of its content.
+    if boxes.clone().all(|child| {
+        child.style.position == Position::Absolute && child.bounds.bottom < own_top - FAR
+    }) {
+        return Some(own_top);
+    }
+    let in_flow =
+        boxes.filter(|child| matches!(child.style.position, Position::Static | Position::Relative));
     let top = in_flow.map(|child| child.bounds.top).reduce(f32::min)?;
-    Some(top.min(nodes[pane].bounds.top))
+    Some(top.min(own_top))
 }
 
 /// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
