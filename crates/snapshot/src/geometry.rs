@@ -9,6 +9,13 @@ pub struct Rect {
 }
 
 impl Rect {
+    pub(crate) const EVERYWHERE: Self = Self {
+        left: f32::MIN,
+        top: f32::MIN,
+        right: f32::MAX,
+        bottom: f32::MAX,
+    };
+
     pub fn new(left: f32, top: f32, width: f32, height: f32) -> Self {
         Self {
             left,

@@ -71,12 +71,7 @@ impl Writer {
     fn subtree(&mut self, documents: &Documents, analysis: &Analysis, root: usize) {
         let dom = &analysis.dom;
         let base = Url::parse(dom.base_url()).ok();
-        let wanted = |node: usize| {
-            let is_blank = dom.nodes[node].tag == "br" && analysis.visibility[node].rendered
-                || dom.nodes[node].is_blank();
-            analysis.visibility[node].visible || is_blank
-        };
-        for step in dom.walk(root, wanted) {
+        for step in dom.walk(root, |node| analysis.is_read(node)) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.piece(analysis, node),
                 Step::Enter(node) => {
@@ -229,6 +224,7 @@ impl Writer {
             (_, "canvas") if dom.has_fallback(node) => {
                 Some("![canvas, whose fallback content follows]".to_owned())
             }
+            (_, "img") if self.code_blocks > 0 => None,
             (_, "img") => Some(analysis.name(node, role))
                 .filter(|name| !name.is_empty())
                 .map(|name| format!("![{name}]")),

@@ -168,13 +168,9 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// Gives the controls that wait for their context.
     fn write(mut self) -> Vec<(usize, usize)> {
-        let Analysis {
-            dom, visibility, ..
-        } = self.analysis;
-        let separates = |node: usize| {
-            dom.nodes[node].tag == "br" && visibility[node].rendered || dom.nodes[node].is_blank()
-        };
-        for step in dom.walk(0, |node| visibility[node].visible || separates(node)) {
+        let analysis = self.analysis;
+        let dom = &analysis.dom;
+        for step in dom.walk(0, |node| analysis.is_read(node)) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
                 Step::Enter(node) => {
@@ -331,7 +327,13 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn is_icon_name(&self, text: usize) -> bool {
         let dom = &self.analysis.dom;
         let node = &dom.nodes[text];
-        let is_one_glyph = node.bounds.width() < 1.5 * node.bounds.height() && node.text.len() > 3;
+        let is_one_glyph = node.bounds.width() < 1.5 * node.bounds.height()
+            && node.text.len() > 3
+            && node
+                .text
+                .trim()
+                .starts_with(|first: char| first.is_ascii_lowercase())
+            && !node.text.trim().contains(' ');
         is_one_glyph && self.in_named_control() && dom.is_true(node.parent, "aria-hidden")
     }
 
@@ -621,8 +623,9 @@ impl<'w, 'a> Writer<'w, 'a> {
             String::new()
         } else {
             clean(&format!(
-                "{} {}",
+                "{} {} {}",
                 line.meaning.name,
+                line.shows,
                 cut(&line.value, LONGEST_LINE)
             ))
         };

@@ -51,11 +51,12 @@ impl HiddenDesktop {
             .lines()
             .next()
             .ok_or(io::Error::other("Xvfb did not start"))??;
-        let client = Some(connect(&number, &cookie)?);
+        let mut client = connect(&number, &cookie)?;
+        client.write_all(&warp_pointer_to_corner())?;
         Ok(Self {
             display: format!(":{number}"),
             authority,
-            client,
+            client: Some(client),
             server,
         })
     }
@@ -88,6 +89,16 @@ fn authority_entry(cookie: &[u8]) -> Vec<u8> {
         field(cookie),
     ]
     .concat()
+}
+
+/// The server's own pointer starts in the middle, where it would hover over the browser's page.
+fn warp_pointer_to_corner() -> [u8; 24] {
+    const WARP_POINTER: u8 = 41;
+    let mut request = [0; 24];
+    request[..4].copy_from_slice(&[WARP_POINTER, 0, 6, 0]);
+    // With no window named, the last two numbers are a distance.
+    request[20..].copy_from_slice(&[2000u16.to_le_bytes(); 2].concat());
+    request
 }
 
 /// The opening exchange of the X protocol, version 11.

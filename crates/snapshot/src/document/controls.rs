@@ -1,6 +1,6 @@
 //! Decides which elements get a line and a ref of their own.
 
-use crate::capture::style::{Cursor, Position};
+use crate::capture::style::{Cursor, Display, Position};
 use crate::document::dom::{Dom, Node};
 use crate::document::marks::{self, Marks};
 use crate::document::role::{self, Role};
@@ -145,6 +145,24 @@ impl<'a> Analysis<'a> {
                 self.stand_ins.entry(stand_in).or_insert(label);
             }
         }
+    }
+
+    /// Whether a node is seen, or parts words that are. A wrapped space has no box, nor has an
+    /// element that holds only that.
+    pub fn is_read(&self, node: usize) -> bool {
+        let dom = &self.dom;
+        let separates = |node: usize| {
+            dom.nodes[node].tag == "br" && self.visibility[node].rendered
+                || dom.nodes[node].is_blank()
+        };
+        let own = &dom.nodes[node];
+        let only_separates = || {
+            own.laid_out
+                && own.style.display == Display::Inline
+                && own.end == node + 2
+                && separates(node + 1)
+        };
+        self.visibility[node].visible || separates(node) || only_separates()
     }
 
     /// Native fields are often hidden under a drawing of themselves, or behind their label.

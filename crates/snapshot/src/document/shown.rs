@@ -9,19 +9,29 @@ use crate::phrase::Phrase;
 
 impl Analysis<'_> {
     /// The text of an element or its label, if a part of it is struck out, inserted, raised or
-    /// lowered.
-    pub fn marked_text(&self, node: usize) -> Option<Phrase> {
+    /// lowered, or is a number that its name lacks.
+    pub fn marked_text(&self, control: usize) -> Option<Phrase> {
         let dom = &self.dom;
         let root = self
             .labels
-            .get(&node)
+            .get(&control)
             .and_then(|labels| labels.first())
-            .map_or(node, |&label| label);
+            .map_or(control, |&label| label);
         // A link to a footnote is raised as a whole, which changes nothing in it.
         let telling = Marks::ESSENTIAL - (self.marks[root] - Marks::EDITS);
         let marks = |inner: usize| self.marks[inner] & telling;
         let is_marked = |inner: usize| {
-            !marks(inner).is_empty() && dom.nodes[inner].is_text() && self.visibility[inner].visible
+            let node = &dom.nodes[inner];
+            // A name leaves out what is hidden from screen readers, such as a chapter's number.
+            let is_unnamed = || {
+                root == control
+                    && node.text.contains(char::is_numeric)
+                    && dom.is_true(node.parent, "aria-hidden")
+                    && !node.is_generated
+            };
+            node.is_text()
+                && self.visibility[inner].visible
+                && (!marks(inner).is_empty() || is_unnamed())
         };
         if !dom.descendants(root).any(is_marked) {
             return None;

@@ -10,6 +10,9 @@ const SHORTEST_SCRIPTED_PANE: f32 = 120.0;
 const SCROLLBAR: f32 = 32.0;
 /// What is placed this far above a pane's content is meant not to be seen.
 const FAR: f32 = 900.0;
+const FAR_ASIDE: f32 = 8000.0;
+/// A box that clips to this many pixels is closed. A transform rounds its bounds outwards.
+const SLIVER: f32 = 2.0;
 /// A layer of this height is a plane that script moves, and not content.
 const ENDLESS: f32 = 999_000.0;
 
@@ -35,7 +38,7 @@ impl Visibility {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Clip {
     /// What scrolling can bring into view.
     reachable: Rect,
@@ -47,6 +50,7 @@ struct Clip {
 struct Inherited {
     in_flow: Clip,
     absolute: Clip,
+    fixed: Clip,
     transparent: bool,
     is_faded: bool,
 }
@@ -63,6 +67,10 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         Inherited {
             in_flow: root,
             absolute: root,
+            fixed: Clip {
+                reachable: viewport,
+                screen: viewport
+            },
             transparent: false,
             is_faded: false,
         };
@@ -71,11 +79,10 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
     let mut visibility = vec![Visibility::default(); dom.nodes.len()];
     for (index, node) in dom.nodes.iter().enumerate().skip(1) {
         let from = inherited[node.parent];
+        let is_away = node.style.is_clipped_away || is_put_aside(dom, index);
         let clip = match node.style.position {
-            Position::Fixed => Clip {
-                reachable: viewport,
-                screen: viewport,
-            },
+            _ if is_away => Clip::default(),
+            Position::Fixed => from.fixed,
             Position::Absolute => from.absolute,
             _ => from.in_flow,
         };
@@ -97,13 +104,15 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         } else {
             clip_inside(dom, index, clip)
         };
+        let holds_all = is_away || node.style.holds_fixed;
         inherited[index] = Inherited {
             in_flow: inner,
-            absolute: if node.style.position == Position::Static {
+            absolute: if node.style.position == Position::Static && !holds_all {
                 from.absolute
             } else {
                 inner
             },
+            fixed: if holds_all { inner } else { from.fixed },
             transparent: from.transparent || node.style.transparent,
             is_faded: from.is_faded || node.style.is_faded,
         };
@@ -119,7 +128,8 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         parent.on_screen |= child.on_screen && child.visible;
         let is_put_away = node.style.position == Position::Absolute
             && !child.visible
-            && child.area.bottom < inherited[node.parent].absolute.reachable.top;
+            && (child.area.bottom < inherited[node.parent].absolute.reachable.top
+                || is_put_aside(dom, index));
         if node.style.position != Position::Fixed && !is_put_away {
             let spills = node.style.overflow_y == Overflow::Visible
                 && node.style.overflow_x == Overflow::Visible;
@@ -129,6 +139,18 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
         }
     }
     visibility
+}
+
+/// No pane scrolls before its start, and no layout puts a box this far beside its parent.
+fn is_put_aside(dom: &Dom, index: usize) -> bool {
+    let node = &dom.nodes[index];
+    let (own, around) = (node.bounds, dom.nodes[node.parent].bounds);
+    let distance = if dom.facts.origin.is_right {
+        own.left - around.right
+    } else {
+        around.left - own.right
+    };
+    node.style.position == Position::Absolute && distance > FAR_ASIDE
 }
 
 fn scrollable_area(dom: &Dom) -> Rect {
@@ -175,12 +197,7 @@ fn scrolls_down(dom: &Dom, index: usize) -> bool {
 fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
     let style = dom.nodes[index].style;
     let bounds = dom.nodes[index].bounds;
-    let mut frame = Rect {
-        left: f32::MIN,
-        top: f32::MIN,
-        right: f32::MAX,
-        bottom: f32::MAX,
-    };
+    let mut frame = Rect::EVERYWHERE;
     if style.overflow_x != Overflow::Visible {
         frame.left = bounds.left;
         frame.right = bounds.right;
@@ -189,15 +206,27 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
         frame.top = bounds.top;
         frame.bottom = bounds.bottom;
     }
-    let mut reachable = outer.reachable.intersection(frame);
-    if reachable.is_noticeable() {
+    if frame.width().min(frame.height()) <= SLIVER {
+        return Clip::default();
+    }
+    let shown = outer.reachable.intersection(frame);
+    let mut reachable = shown;
+    if shown.is_noticeable() && (style.overflow_x == Overflow::Scroll || scrolls_down(dom, index)) {
+        // Where something cuts off an end of the pane, as much of its content never shows.
+        let content = if bounds.overhang(shown) > SLIVER {
+            dom.descendants(index)
+                .fold(bounds, |all, inner| all.union(dom.nodes[inner].bounds))
+        } else {
+            Rect::EVERYWHERE
+        };
         if style.overflow_x == Overflow::Scroll {
-            reachable.left = f32::MIN;
-            reachable.right = f32::MAX;
+            reachable.left = content.left + (shown.left - bounds.left);
+            reachable.right = content.right - (bounds.right - shown.right);
         }
         if scrolls_down(dom, index) {
-            reachable.top = content_top(dom, index).map_or(f32::MIN, |top| top - FAR);
-            reachable.bottom = f32::MAX;
+            let top = content_top(dom, index).map_or(f32::MIN, |top| top - FAR);
+            reachable.top = top.max(content.top + (shown.top - bounds.top));
+            reachable.bottom = content.bottom - (bounds.bottom - shown.bottom);
         }
     }
     Clip {

@@ -41,6 +41,7 @@ impl Texts {
             name if !line.written.is_empty() => {
                 format!("{name}\n{}", clean(line.text())).to_lowercase()
             }
+            name if !line.shows.is_empty() => format!("{name}\n{}", line.shows).to_lowercase(),
             name if line.value.is_empty() || !has_value(line) => name.to_lowercase(),
             name => clean(&format!("{name} {}", line.value)).to_lowercase(),
         };
