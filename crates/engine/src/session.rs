@@ -3,15 +3,19 @@
 
 use crate::agents::View;
 use crate::calls::CallRecord;
+use crate::desk::Desk;
+use crate::guards::locate_file;
+use crate::observe::Observer;
 use crate::pipeline::{self, Announce, Completed, Request};
 use crate::process::Supervisor;
-use crate::reply::{Code, Ref};
+use crate::reply::{Code, Ref, Result};
 use crate::services::Services;
 use futures_util::future::BoxFuture;
 use marlin_browser::{Tab, TabId};
-use marlin_policy::Principal;
+use marlin_policy::{Intent, Principal, Refusal, Verdict};
 use marlin_snapshot::{Line, NodeKey};
 use marlin_vault::Scrubber;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -70,6 +74,39 @@ impl Session {
     /// Knows all passwords, and with a tab, its tokens.
     pub fn scrubber(&self, tab: Option<TabId>) -> Arc<Scrubber> {
         self.services.secrets.scrubber(tab)
+    }
+
+    /// A file whose content is to go into pages. It must be one that the caller could upload
+    /// unasked.
+    pub async fn admit_file(&self, path: &Path) -> Result<PathBuf> {
+        let file = locate_file(&self.principal, path)?;
+        let intent = Intent::Upload {
+            files: vec![file.clone()],
+        };
+        match self.services.policy.decide(&self.principal, &intent, None) {
+            Verdict::Allow => {}
+            Verdict::Refuse(refusal) => return Err(refusal.into()),
+            Verdict::Ask(_) => return Err(Refusal::FileOutOfReach(file).into()),
+        }
+        self.services.vault.refresh().await;
+        let browser = self.supervisor.browser().await?;
+        self.services
+            .uploads
+            .check_downloads(&browser, std::slice::from_ref(&file))
+            .await?;
+        Ok(file)
+    }
+
+    pub fn desk(&self) -> &Desk {
+        &self.services.desk
+    }
+
+    /// `t2 "Checkout" https://shop.example/pay`, for a reply that shows no page.
+    pub fn header(&self) -> Option<String> {
+        let browser = self.supervisor.running_browser()?;
+        let tab = browser.tab(self.current_tab()?)?;
+        let observer = Observer::new(self.services.clone(), browser, self.agent());
+        Some(observer.header(&tab, &observer.title_of(&tab)))
     }
 
     pub fn may_read(&self, address: &str) -> bool {

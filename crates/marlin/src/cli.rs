@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use crate::flags;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
 /// A real, signed-in browser for any AI agent.
@@ -21,6 +22,23 @@ pub struct Cli {
     /// Print one JSON object: ok, text, and perhaps code and data
     #[arg(long, global = true)]
     pub json: bool,
+    /// Those of `marlin tool`.
+    #[arg(skip)]
+    pub flags: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Cli {
+    pub fn read() -> Self {
+        let Some(spec) = flags::tool_with_flags() else {
+            return Self::parse();
+        };
+        let matches = flags::add_flags(Self::command(), spec).get_matches();
+        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        Self {
+            flags: flags::given(&matches, spec),
+            ..cli
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -30,7 +48,7 @@ pub enum Command {
     /// Call one tool
     Tool {
         name: String,
-        /// A JSON object, or - to read one from standard input
+        /// A JSON object, or - to read one from standard input. Or give flags, such as --name Save
         arguments: Option<String>,
     },
     /// List the tools with their arguments

@@ -115,6 +115,7 @@ async fn shut_down(server: &Server) {
     // tells them.
     let downloads = server.desk.download_folder();
     let running = downloads.marked();
+    server.dispatcher.keep_recordings().await;
     server.engine.stop().await;
     for guid in running.iter() {
         downloads.mark(guid);

@@ -7,6 +7,7 @@ mod client;
 mod commands;
 mod console;
 mod daemon;
+mod flags;
 mod http;
 mod install;
 mod launcher;
@@ -19,12 +20,11 @@ mod stdio;
 mod tasks;
 mod version;
 
-use clap::Parser;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     marlin_os::use_one_heap();
-    let cli = cli::Cli::parse();
+    let cli = cli::Cli::read();
     // One thread starts fastest, and only the daemon has work for more.
     let mut runtime = match cli.command {
         cli::Command::Daemon => tokio::runtime::Builder::new_multi_thread(),

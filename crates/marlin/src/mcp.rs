@@ -44,7 +44,7 @@ pub fn tool_list() -> Vec<Tool> {
         )
         .with_annotations(annotations)
     };
-    specs().into_iter().map(tool).collect()
+    specs().iter().map(tool).collect()
 }
 
 impl ServerHandler for Handler {

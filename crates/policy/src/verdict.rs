@@ -168,6 +168,8 @@ pub enum Refusal {
     RawClient,
     #[error("{0:?} belongs to Marlin; of its files only single downloads and captures can be used")]
     DeskFile(PathBuf),
+    #[error("{0:?} is hidden or outside your working folder; copy it there first")]
+    FileOutOfReach(PathBuf),
     #[error(
         "tools work only on extensions that were installed through Marlin; extensions lists them"
     )]

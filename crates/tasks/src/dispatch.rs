@@ -3,12 +3,13 @@
 
 use crate::catalog::Work;
 use crate::chat::{Chats, Message, Transcript};
-use crate::events::Event;
-use crate::format::Task;
+use crate::events::{Ending, Event};
+use crate::format::{Task, Values};
 use crate::problem::Problem;
 use crate::recorder::{Journal, Recording};
 use crate::run::Run;
 use crate::runner::{Runner, Unheard};
+use crate::saved::{Library, RowsRun, SavedTasks};
 use crate::worker::Worker;
 use marlin_engine::{
     Account, CheckAccount, Draft, Engine, Failure, Principal, Reply, Request, Result, Waiting,
@@ -36,6 +37,8 @@ struct Running {
     approval: watch::Receiver<Option<Waiting>>,
     /// What a batch has done so far. A single call has its own deadline, and leaves this empty.
     progress: watch::Receiver<String>,
+    /// As much of that as the caller has been told.
+    reported: String,
     /// Those that `pending` replies have given for it.
     ids: Vec<String>,
     _cancel: DropGuard,
@@ -46,6 +49,7 @@ pub struct Dispatcher {
     engine: Engine,
     journal: Arc<Journal>,
     unheard: Arc<Unheard>,
+    saved: Arc<SavedTasks>,
     chats: Chats,
     /// Calls that answered `pending`.
     parked: Mutex<Vec<Running>>,
@@ -54,9 +58,11 @@ pub struct Dispatcher {
 /// Calls.
 impl Dispatcher {
     pub fn new(engine: Engine) -> Self {
+        let journal = Arc::new(Journal::open(engine.desk()));
         Self {
+            saved: Arc::new(SavedTasks::new(Library::of(engine.desk()), journal.clone())),
             engine,
-            journal: Arc::default(),
+            journal,
             unheard: Arc::default(),
             chats: Chats::default(),
             parked: Mutex::default(),
@@ -68,7 +74,12 @@ impl Dispatcher {
             self.engine.session(principal),
             is_recorded.then(|| self.journal.clone()),
         );
-        Worker::new(runner, self.unheard.clone(), self.engine.stopping())
+        Worker::new(
+            runner,
+            self.unheard.clone(),
+            self.saved.clone(),
+            self.engine.stopping(),
+        )
     }
 
     /// Dropping the future cancels the call. `spent` is how much of its time went on starting the
@@ -99,7 +110,8 @@ impl Dispatcher {
                 patience = patience.min(wanted.unwrap_or(PATIENCE));
                 running
             }
-            _ => self.start(self.worker(principal, true), work),
+            // A saved task's steps are on file already.
+            _ => self.start(self.worker(principal, !matches!(work, Work::Task(_))), work),
         };
         let attending =
             tokio::time::timeout(LIMIT.saturating_sub(spent), self.attend(running, patience));
@@ -133,6 +145,7 @@ impl Dispatcher {
             agent: worker.runner().session().agent().to_owned(),
             approval: worker.runner().watch_card(),
             progress: worker.watch_progress(),
+            reported: String::new(),
             ids: Vec::new(),
             _cancel: cancelled.clone().drop_guard(),
             task: tokio::spawn(
@@ -176,7 +189,15 @@ impl Dispatcher {
             || Problem::StillRunning(id.clone()).into(),
             Failure::Pending,
         );
-        let reply = Draft::failed(failure, &running.progress.borrow(), &self.engine.scrubber());
+        let progress = running.progress.borrow().clone();
+        let is_news = |line: &&str| !running.reported.lines().any(|told| told == *line);
+        let news = progress
+            .lines()
+            .filter(is_news)
+            .collect::<Vec<_>>()
+            .join("\n");
+        let reply = Draft::failed(failure, &news, &self.engine.scrubber());
+        running.reported = progress;
         if running.ids.last() != Some(&id) {
             running.ids.push(id);
         }
@@ -191,6 +212,7 @@ impl Dispatcher {
     /// Forgets an agent that has left, and cancels what it was waiting for.
     pub fn release(&self, agent: &str) {
         self.parked.lock().retain(|parked| parked.agent != agent);
+        self.saved.forget_agent(agent);
         self.engine.release(agent);
     }
 }
@@ -212,20 +234,65 @@ impl Dispatcher {
             .carry_out(&cancel)
             .await;
         if is_guest {
-            let runner = worker.runner();
-            for tab in runner.session().own_tabs() {
-                runner.call_tool("close_tab", json!({ "tab": tab.0 })).await;
-            }
-            self.release(runner.session().agent());
+            self.dismiss(worker.runner()).await;
         }
         on_event(Event::Ended(ending));
+    }
+
+    /// Runs a task once for each row that its ledger has left to do.
+    pub async fn run_rows(
+        &self,
+        run: RowsRun,
+        principal: Principal,
+        is_guest: bool,
+        cancel: CancellationToken,
+        on_event: impl Fn(Event) + Sync,
+    ) {
+        let worker = self.worker(principal, false);
+        self.engine.vault().refresh().await;
+        let ended = worker
+            .attend(&cancel, &on_event, run.carry_out(worker.job(), &on_event))
+            .await;
+        let ending = match ended.unwrap_or(Err(Failure::Cancelled)) {
+            Ok(None) => Ending {
+                ok: true,
+                ..Ending::default()
+            },
+            Ok(Some(failed)) => Ending::failed(failed.code, &failed),
+            Err(failure) => {
+                let failed = worker.runner().failure(failure);
+                Ending::failed(failed.code, &failed)
+            }
+        };
+        if is_guest {
+            self.dismiss(worker.runner()).await;
+        }
+        on_event(Event::Ended(ending));
+    }
+
+    async fn dismiss(&self, runner: &Runner) {
+        for tab in runner.session().own_tabs() {
+            runner.call_tool("close_tab", json!({ "tab": tab.0 })).await;
+        }
+        self.release(runner.session().agent());
+    }
+
+    /// Keeps the agents' recent steps for the desk's next run.
+    pub async fn keep_recordings(&self) {
+        if let Err(failure) = self
+            .journal
+            .store(self.engine.desk(), &self.engine.scrubber())
+            .await
+        {
+            tracing::error!("{failure}");
+        }
     }
 
     /// A task that repeats the `last` steps of an agent, or of the one that acted last.
     pub async fn recording(&self, agent: Option<&str>, last: Option<usize>) -> Result<Recording> {
         self.engine.vault().refresh().await;
         self.journal
-            .recording(agent, last, &self.engine.scrubber())
+            .recording(agent, last, &Values::new(), &self.engine.scrubber())
             .await
     }
 

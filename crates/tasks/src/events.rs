@@ -1,6 +1,8 @@
 //! What a run or a chat tells of itself as it goes on.
 
 use crate::format::Verdict;
+use marlin_engine::{Code, Failed};
+use marlin_snapshot::text::counted;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -18,6 +20,8 @@ pub enum Event {
         action: String,
     },
     StepEnded(StepReport),
+    /// One more row of a file has been run, or none yet.
+    Rows(Tally),
     /// The owner has been asked.
     Waiting {
         approval: String,
@@ -46,6 +50,50 @@ pub struct StepReport {
     pub events: Vec<String>,
     pub screenshot: Option<PathBuf>,
     pub ms: u64,
+}
+
+/// How the rows of a file stand.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub passed: usize,
+    /// Of those, in an earlier run.
+    pub earlier: usize,
+    /// These changed nothing, and can be run again.
+    pub failed: usize,
+    /// These may have gone through, and are never run again.
+    pub unsure: usize,
+    pub left: usize,
+}
+
+impl Tally {
+    /// A run whose every row has been dealt with is still no success while one of them is in doubt.
+    pub(crate) fn shortfall(&self) -> Option<Failed> {
+        (self.unsure > 0).then(|| Failed {
+            code: Code::Unknown,
+            message: format!(
+                "look at the site for {} that may have gone through",
+                counted(self.unsure, "row")
+            ),
+        })
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let all = self.passed + self.failed + self.unsure + self.left;
+        write!(out, "{} of {} passed", self.passed, counted(all, "row"))?;
+        let others = [
+            (self.earlier, "of them in an earlier run"),
+            (self.failed, "failed"),
+            (
+                self.unsure,
+                "may have gone through and will not be repeated",
+            ),
+            (self.left, "not run"),
+        ];
+        let mut others = others.into_iter().filter(|(count, _)| *count > 0);
+        others.try_for_each(|(count, words)| write!(out, ", {count} {words}"))
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -14,6 +14,8 @@ mod recorder;
 
 mod runner;
 
+mod saved;
+
 mod catalog;
 
 mod schema;
@@ -28,9 +30,10 @@ mod dispatch;
 pub use catalog::{check_call, specs};
 pub use chat::{Message, Transcript};
 pub use dispatch::Dispatcher;
-pub use events::{Ending, Event, Remark, StepReport};
-pub use format::{LARGEST_FILE, Task, Verdict};
+pub use events::{Ending, Event, Remark, StepReport, Tally};
+pub use format::{LARGEST_FILE, Task, Template, Values, Verdict};
 pub use problem::Problem;
-pub use recorder::Recording;
+pub use recorder::{Recording, layout};
 pub use runner::IN_DOUBT;
+pub use saved::{LARGEST_TABLE, LEDGER, Library, RESULTS, RowsRun, read_rows};
 pub use schema::schema;

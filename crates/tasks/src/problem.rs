@@ -37,9 +37,11 @@ pub enum Problem {
         "a selector may not test attribute values on a page that may hold a secret; use a value or text check"
     )]
     PryingSelector,
-    #[error("the batch is still running; go on with wait {{\"approval\": \"{0}\"}}")]
+    #[error(
+        "the steps are still running, and nothing is asked of the owner; go on with wait {{\"approval\": \"{0}\"}}"
+    )]
     StillRunning(String),
-    #[error("there is no step of {0} to record; steps are kept until the desk stops")]
+    #[error("there is no step of {0} to record")]
     NothingRecorded(String),
     #[error(
         "the built-in agent has no key for {0}; store one with: marlin secret set chat --origin {0}"

@@ -1,9 +1,8 @@
 //! The JSON Schema of task files. Its actions are drawn from the catalog.
 
-use crate::catalog::specs;
 use crate::format::action::{BATCH, RENAMED};
 use crate::format::{FORMAT, LONGEST_PATIENCE, MOST_RETRIES, MOST_STEPS, Target};
-use marlin_engine::Spec;
+use marlin_engine::{Spec, catalog};
 use serde_json::{Map, Value, json};
 
 fn record(required: &[&str], properties: Value) -> Value {
@@ -73,7 +72,7 @@ fn action(spec: &Spec) -> Value {
 }
 
 pub fn schema() -> Value {
-    let tools = || specs().into_iter().filter(|spec| spec.name != BATCH);
+    let tools = || catalog::specs().iter();
     let text = json!({ "type": ["string", "number", "boolean"] });
     let mut check = json!({
         "type": { "enum": ["url", "title", "text", "value", "count", "eval", "dialog", "request"] },
@@ -101,6 +100,7 @@ pub fn schema() -> Value {
         "format": { "const": FORMAT },
         "id": { "type": "string", "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$" },
         "goal": { "type": "string" },
+        "inputs": { "type": "object", "description": "{{name}} uses one in any text", "additionalProperties": record(&[], json!({ "default": text })) },
         "start": { "type": "string", "description": "The address to open first" },
         "steps": { "type": "array", "maxItems": MOST_STEPS, "items": record(&["do", "check"], step) },
         "done_when": defined("checks"),
@@ -115,7 +115,7 @@ pub fn schema() -> Value {
     schema["anyOf"] = json!([{ "required": ["steps"] }, { "required": ["goal"] }]);
     schema["$defs"] = json!({
         "checks": { "type": "array", "minItems": 1, "items": record(&["type"], check) },
-        "tools": { "type": "array", "items": { "enum": specs().iter().map(|spec| spec.name).collect::<Vec<_>>() } },
+        "tools": { "type": "array", "items": { "enum": tools().map(|spec| spec.name).chain([BATCH]).collect::<Vec<_>>() } },
         "timeout": { "type": "integer", "minimum": 0, "maximum": LONGEST_PATIENCE },
         "element": { "anyOf": [{ "type": "string" }, record(&[], naming().into())] },
         "name": text,

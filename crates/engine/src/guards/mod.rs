@@ -20,4 +20,4 @@ pub(crate) use script::{ScriptGuard, Visitor};
 pub use sites::ScriptRule;
 pub(crate) use sites::Sites;
 pub(crate) use survey::{survey_for_script, survey_for_secret};
-pub(crate) use uploads::{Digest, Uploads};
+pub(crate) use uploads::{Digest, Uploads, locate_file};

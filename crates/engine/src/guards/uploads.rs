@@ -8,7 +8,7 @@ use crate::desk::{Desk, blocking};
 use crate::reply::{Failure, Result};
 use crate::secrets::{Secrets, file_holds_secret};
 use marlin_browser::{Browser, TabId};
-use marlin_policy::Refusal;
+use marlin_policy::{Principal, Refusal};
 use parking_lot::Mutex;
 use sha2::{Digest as _, Sha256};
 use std::collections::HashMap;
@@ -26,6 +26,19 @@ pub(crate) struct Uploads {
     downloads: PathBuf,
     secrets: Arc<Secrets>,
     copies: Mutex<HashMap<TabId, Vec<TempDir>>>,
+}
+
+/// The file that a caller means, with links resolved.
+pub(crate) fn locate_file(principal: &Principal, path: &Path) -> Result<PathBuf> {
+    let path = principal
+        .working_folder()
+        .map_or_else(|| path.to_owned(), |folder| folder.join(path));
+    if !path.is_absolute() {
+        return Err(Failure::argument(
+            "paths must be full paths, as this caller has no working folder",
+        ));
+    }
+    Ok(marlin_os::resolve_links(&path))
 }
 
 fn digest_of(path: &Path) -> io::Result<Digest> {

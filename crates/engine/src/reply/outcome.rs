@@ -140,6 +140,11 @@ impl Reply {
         std::mem::take(&mut self.events)
     }
 
+    /// Puts events that were taken from this and earlier replies before its own.
+    pub fn put_events(&mut self, earlier: Vec<Event>) {
+        self.events.splice(..0, earlier);
+    }
+
     /// Adds a last line, about something other than this call.
     pub fn set_postscript(&mut self, text: &str, scrubber: &Scrubber) {
         self.postscript = Some(scrubber.scrub(text).into_owned());

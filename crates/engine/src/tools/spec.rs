@@ -8,6 +8,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+#[derive(Clone)]
 pub struct Spec {
     pub name: &'static str,
     pub description: String,

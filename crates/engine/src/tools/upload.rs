@@ -1,7 +1,7 @@
 //! Giving local files to a page.
 
 use super::prelude::*;
-use crate::guards::Uploads;
+use crate::guards::{Uploads, locate_file};
 use marlin_snapshot::text::counted;
 use std::path::PathBuf;
 
@@ -30,18 +30,8 @@ impl Tool for Upload {
                 "paths must have 1 to {MOST_FILES} entries"
             )));
         }
-        let mut files = Vec::new();
-        for path in &self.paths {
-            let path = principal
-                .working_folder()
-                .map_or_else(|| path.clone(), |folder| folder.join(path));
-            if !path.is_absolute() {
-                return Err(Failure::argument(
-                    "paths must be full paths, as this caller has no working folder",
-                ));
-            }
-            files.push(marlin_os::resolve_links(&path));
-        }
+        let files = self.paths.iter().map(|path| locate_file(principal, path));
+        let files = files.collect::<Result<_>>()?;
         Ok(Intent::Upload { files })
     }
 }

@@ -30,7 +30,10 @@ pub async fn run(cli: Cli) -> Outcome {
     match cli.command {
         Command::Mcp => serve_mcp(desk, agent).await,
         Command::Tool { name, arguments } => {
-            let arguments = parse_arguments(&read_arguments(arguments)?)?;
+            let arguments = match cli.flags.is_empty() {
+                true => parse_arguments(&read_arguments(arguments)?)?,
+                false => cli.flags.into(),
+            };
             Ok(Client::new(desk, agent.unwrap_or(DEFAULT_AGENT.into()))
                 .call(&name, &arguments)
                 .await)

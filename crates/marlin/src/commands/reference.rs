@@ -19,17 +19,13 @@ pub fn listing() -> String {
     };
     format!(
         "{INSTRUCTIONS}\n\n{}",
-        specs()
-            .into_iter()
-            .map(entry)
-            .collect::<Vec<_>>()
-            .join("\n")
+        specs().iter().map(entry).collect::<Vec<_>>().join("\n")
     )
 }
 
 pub fn markdown() -> String {
     let mut page = "# Tools\n\nThis page is the output of `marlin tools --markdown`. [Replies](replies.md) tells how to read \
-        what the tools return.\n\nWithout `tab`, a ref names its own tab, and otherwise the caller's current tab is meant."
+        what the tools return.\n\nWithout `tab`, a ref names its own tab, and otherwise the caller's current tab is meant.\n\nWherever a tool takes a ref, it takes [`name`, `role`, `in` and `nth`](tasks.md#steps) in its place."
         .to_owned();
     for spec in specs() {
         let effect = if spec.effect == Effect::Reads {

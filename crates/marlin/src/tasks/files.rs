@@ -23,16 +23,22 @@ pub struct Files {
     record: RunResult,
 }
 
+pub fn run_folder(desk: &Desk, id: &str, out: Option<PathBuf>) -> Outcome<PathBuf> {
+    let name = format!(
+        "{id}-{}-{}",
+        Timestamp::now().strftime("%Y%m%d-%H%M%S"),
+        std::process::id()
+    );
+    desk.create()?;
+    Ok(std::path::absolute(
+        out.unwrap_or_else(|| desk.file("runs").join(name)),
+    )?)
+}
+
 impl Files {
     pub fn create(desk: &Desk, id: String, out: Option<PathBuf>) -> Outcome<Self> {
         let started = Timestamp::now();
-        let name = format!(
-            "{id}-{}-{}",
-            started.strftime("%Y%m%d-%H%M%S"),
-            std::process::id()
-        );
-        desk.create()?;
-        let folder = std::path::absolute(out.unwrap_or_else(|| desk.file("runs").join(name)))?;
+        let folder = run_folder(desk, &id, out)?;
         fs::create_dir_all(&folder).map_err(Failure::file(&folder))?;
         // An earlier run's verdict must not pass for this one's.
         for name in [EVENTS, RESULT, REPORT, FAILURE] {
@@ -84,7 +90,7 @@ impl Files {
                 self.record.ending = ending.clone();
             }
             Event::Agent(remark) => remark.clone().add_to(&mut self.record.agent),
-            Event::StepStarted { .. } | Event::Waiting { .. } => {}
+            Event::StepStarted { .. } | Event::Rows(_) | Event::Waiting { .. } => {}
         }
         #[derive(Serialize)]
         struct Line<'e> {
@@ -148,20 +154,22 @@ impl Files {
             }
         };
         let text = format!("{verdict}; see {}", self.folder.join(REPORT).display());
-        // The file was valid, so whatever a step ran into is work that failed, and no wrong call.
-        let answer = Answer {
-            ok,
-            code: code.map(Into::into),
-            ..Answer::success(text)
-        }
-        .with_data(result);
-        Ok(if answer.is_wrong_call() {
-            Answer {
-                code: Some(Code::TaskFailed.into()),
-                ..answer
-            }
-        } else {
-            answer
-        })
+        Ok(answer_of_run(ok, code, text).with_data(result))
+    }
+}
+
+/// The file was valid, so whatever a step ran into is work that failed, and no wrong call.
+pub fn answer_of_run(ok: bool, code: Option<String>, text: String) -> Answer {
+    let answer = Answer {
+        ok,
+        code: code.map(Into::into),
+        ..Answer::success(text)
+    };
+    match answer.is_wrong_call() {
+        true => Answer {
+            code: Some(Code::TaskFailed.into()),
+            ..answer
+        },
+        false => answer,
     }
 }

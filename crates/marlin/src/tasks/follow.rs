@@ -78,7 +78,9 @@ impl UnderWay {
             },
             Event::Agent(Remark::Call { text }) => Self::Call(text.clone()),
             Event::StepEnded(_) | Event::Agent(_) => Self::Nothing,
-            Event::Started { .. } | Event::Waiting { .. } | Event::Ended(_) => return,
+            Event::Started { .. } | Event::Rows(_) | Event::Waiting { .. } | Event::Ended(_) => {
+                return;
+            }
         };
     }
 

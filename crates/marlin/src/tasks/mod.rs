@@ -2,8 +2,10 @@
 //! what it tells.
 
 mod chat;
+mod each;
 mod files;
 mod follow;
+mod library;
 mod printer;
 mod record;
 mod report;
@@ -27,6 +29,15 @@ pub enum Command {
         /// The folder for the events, result and report. Default: a new one under the desk's runs/
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+        /// Give one of the task's inputs a value
+        #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+        set: Vec<(String, String)>,
+        /// Run it once for each row of this file, whose header names the inputs
+        #[arg(long, value_name = "ROWS.csv")]
+        each: Option<PathBuf>,
+        /// Go on with the rows that the run in this folder has left
+        #[arg(long, value_name = "DIR", requires = "each", conflicts_with = "out")]
+        resume: Option<PathBuf>,
         /// Validate the file, and run nothing
         #[arg(long)]
         check: bool,
@@ -34,6 +45,9 @@ pub enum Command {
         #[arg(long, conflicts_with = "task")]
         schema: bool,
     },
+    /// List, add, show or remove the tasks that agents can run by name
+    #[command(subcommand)]
+    Task(library::Command),
     /// Write a task file from an agent's recent steps
     Record {
         /// A new file to write, in place of standard output
@@ -56,23 +70,43 @@ pub enum Command {
     },
 }
 
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
 pub async fn run(command: Command, desk: Desk, agent: Option<String>, json: bool) -> Outcome {
     match command {
         Command::Run {
             task: Some(task),
             out,
+            set,
+            each,
+            resume,
             check,
             ..
         } => {
             let file = run::TaskFile::read(&task)?;
+            let values = set.into_iter().collect();
+            let rows = each
+                .map(|path| each::Rows::read(&path, &file, &values))
+                .transpose()?;
             if check {
+                file.template().accept(&values)?;
                 return Ok(Answer::success(format!(
                     "{} is a valid task",
                     task.display()
                 )));
             }
-            file.run(&desk, agent, out, json).await
+            match rows {
+                Some(rows) => {
+                    rows.run(file, &desk, agent, each::Folder { out, resume }, json)
+                        .await
+                }
+                None => file.run(&desk, agent, values, out, json).await,
+            }
         }
+        Command::Task(command) => library::run(&desk, command),
         Command::Run { task: None, .. } => {
             Ok(Answer::success(format!("{:#}", marlin_tasks::schema())))
         }

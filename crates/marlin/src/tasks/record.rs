@@ -6,8 +6,8 @@ use crate::link::Link;
 use hyper::Request;
 use marlin_engine::text::counted;
 use marlin_engine::{Desk, Failure, unused_name};
-use marlin_tasks::{Problem, Recording};
-use serde_json::{Value, json};
+use marlin_tasks::{Problem, Recording, layout};
+use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -62,37 +62,4 @@ pub async fn run(
         .map_err(Failure::file(&path))?;
     let steps = counted(task["steps"].as_array().map_or(0, Vec::len), "step");
     Ok(Answer::success(format!("{} has {steps} of agent {agent}", path.display())).with_data(task))
-}
-
-/// One action or list of checks a line, which is easier to read and to edit than one member a line.
-fn layout(task: &Value) -> String {
-    let step = |step: &Value| {
-        let mark = if step["unproved"] == true {
-            ",\n     \"unproved\": true"
-        } else {
-            ""
-        };
-        format!(
-            "    {{\"do\": {},\n     \"check\": {}{mark}}}",
-            step["do"], step["check"]
-        )
-    };
-    let member = |(key, value): (&String, &Value)| match value.as_array() {
-        Some(steps) if key == "steps" => {
-            format!(
-                "  \"steps\": [\n{}\n  ]",
-                steps.iter().map(step).collect::<Vec<_>>().join(",\n")
-            )
-        }
-        _ => format!("  {}: {value}", json!(key)),
-    };
-    format!(
-        "{{\n{}\n}}",
-        task.as_object()
-            .into_iter()
-            .flatten()
-            .map(member)
-            .collect::<Vec<_>>()
-            .join(",\n")
-    )
 }

@@ -8,26 +8,35 @@ use crate::answer::{Answer, Outcome};
 use crate::server::DEFAULT_AGENT;
 use marlin_engine::text::clean;
 use marlin_engine::{Desk, Failure, unused_name};
-use marlin_tasks::{Ending, Event, IN_DOUBT, LARGEST_FILE, StepReport, Task};
+use marlin_tasks::{Ending, Event, IN_DOUBT, LARGEST_FILE, StepReport, Template, Values};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub struct TaskFile {
     text: String,
+    template: Template,
     id: String,
     has_start: bool,
 }
 
+/// Reads one byte past `most`, by which a file that is too large is known.
+pub fn read_up_to(path: &Path, most: usize) -> Outcome<Vec<u8>> {
+    let mut content = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut content));
+    read.map_err(|error| in_file(path, error))?;
+    Ok(content)
+}
+
+pub fn in_file(path: &Path, problem: impl std::fmt::Display) -> Failure {
+    Failure::BadArgument(format!("in {path:?}: {problem}"))
+}
+
 impl TaskFile {
     pub fn read(path: &Path) -> Outcome<Self> {
-        let mut content = Vec::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut content));
-        let refuse = |problem: &dyn std::fmt::Display| {
-            Failure::BadArgument(format!("in {path:?}: {problem}"))
-        };
-        read.map_err(|error| refuse(&error))?;
-        let task = Task::parse(&content).map_err(|failure| refuse(&failure))?;
+        let content = read_up_to(path, LARGEST_FILE)?;
+        let template = Template::parse(&content).map_err(|failure| in_file(path, failure))?;
+        let task = template.sample()?;
         let id = task.id.unwrap_or_else(|| {
             unused_name(
                 &path.file_stem().unwrap_or_default().to_string_lossy(),
@@ -36,26 +45,45 @@ impl TaskFile {
         });
         Ok(Self {
             text: String::from_utf8_lossy(&content).into_owned(),
+            template,
             id,
             has_start: task.start.is_some(),
         })
     }
 
-    pub async fn run(
-        self,
-        desk: &Desk,
-        agent: Option<String>,
-        out: Option<PathBuf>,
-        json: bool,
-    ) -> Outcome {
-        // A task that says where it starts needs nobody's tab, and so can run beside others.
+    pub fn template(&self) -> &Template {
+        &self.template
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// A task that says where it starts needs nobody's tab, and so can run beside others.
+    pub fn order(&self, agent: Option<String>) -> Order {
         let is_new = agent.is_none() && self.has_start;
         let unnamed = if is_new {
             format!("run-{}", std::process::id())
         } else {
             DEFAULT_AGENT.into()
         };
-        let order = Order::new(self.text, agent.unwrap_or(unnamed), is_new);
+        Order::new(self.text.clone(), agent.unwrap_or(unnamed), is_new)
+    }
+
+    pub async fn run(
+        self,
+        desk: &Desk,
+        agent: Option<String>,
+        values: Values,
+        out: Option<PathBuf>,
+        json: bool,
+    ) -> Outcome {
+        self.template.fill(&values)?;
+        let order = self.order(agent).with_values(values);
         let mut files = Files::create(desk, self.id, out)?;
         let interrupted = marlin_os::termination()?;
         let mut printer = Printer::new(json);

@@ -8,7 +8,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::post;
 use axum::{Extension, Json, Router};
 use marlin_engine::{Principal, check_name};
-use marlin_tasks::{Message, Task};
+use marlin_tasks::{Message, RowsRun, Template, Values, read_rows};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -28,6 +28,10 @@ pub struct Order {
     folder: Option<PathBuf>,
     /// A run's agent exists for that run only, and a chat forgets what was said before.
     is_new: bool,
+    #[serde(default)]
+    values: Values,
+    /// A CSV file's content, and the folder of its ledger.
+    rows: Option<(String, PathBuf)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,8 +85,25 @@ async fn interrupt(Extension(Orders(orders)): Extension<Orders>, Json(id): Json<
 }
 
 async fn run(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
-    let task = Task::parse(order.text.as_bytes())?;
+    let template = Template::parse(order.text.as_bytes())?;
     let principal = order.principal()?;
+    if let Some((table, folder)) = order.rows {
+        let rows = read_rows(table.as_bytes(), &template, &order.values)?;
+        let run = RowsRun {
+            template,
+            rows,
+            folder,
+        };
+        return Ok(stream(move |cancel, on_event| async move {
+            let running =
+                server
+                    .dispatcher
+                    .run_rows(run, principal, order.is_new, cancel.clone(), on_event);
+            orders.while_listed(order.id, cancel, running).await;
+            Answer::success("")
+        }));
+    }
+    let task = template.fill(&order.values)?;
     Ok(stream(move |cancel, on_event| async move {
         let running =
             server
@@ -124,6 +145,19 @@ impl Order {
                 .ok()
                 .filter(|folder| folder.to_str().is_some()),
             is_new,
+            values: Values::new(),
+            rows: None,
+        }
+    }
+
+    pub fn with_values(self, values: Values) -> Self {
+        Self { values, ..self }
+    }
+
+    pub fn with_rows(self, table: String, folder: PathBuf) -> Self {
+        Self {
+            rows: Some((table, folder)),
+            ..self
         }
     }
 

@@ -88,8 +88,12 @@ impl Texts {
 
     /// Whether `words` stand in `text`, with neither end inside a word.
     pub fn has_words(text: &str, words: &str) -> bool {
+        Self::place_of_words(text, words).is_some()
+    }
+
+    pub fn place_of_words(text: &str, words: &str) -> Option<usize> {
         occurrences(text, words)
-            .any(|at| is_boundary(text, at) && is_boundary(text, at + words.len()))
+            .find(|&at| is_boundary(text, at) && is_boundary(text, at + words.len()))
     }
 
     /// The lines that hold a text. It may run over several, as a sentence with a link does.

@@ -6,7 +6,7 @@ use super::stream::ToolCall;
 use crate::catalog::{Work, specs};
 use crate::events::{Event, Listener, Remark};
 use crate::format::Task;
-use crate::format::action::BATCH;
+use crate::format::action::{BATCH, TASK};
 use crate::problem::Problem;
 use crate::runner::Runner;
 use crate::worker::Worker;
@@ -56,7 +56,10 @@ impl<'a> Agent<'a> {
     /// A batch is judged by its steps, unless the task forbids it by name.
     fn allows(&self, tool: &'static str) -> bool {
         self.task.is_none_or(|task| {
-            if tool == BATCH {
+            if tool == TASK {
+                // Its steps could use any tool.
+                false
+            } else if tool == BATCH {
                 !task.forbids(tool)
             } else {
                 task.allows(tool)
@@ -86,7 +89,7 @@ impl<'a> Agent<'a> {
                             ..
                         }: &Spec| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": schema } });
         let tools: Vec<_> = specs()
-            .into_iter()
+            .iter()
             .filter(|spec| self.allows(spec.name))
             .map(function)
             .collect();
@@ -160,6 +163,8 @@ impl<'a> Agent<'a> {
         let work = Work::parse(&call.name, arguments)?;
         let used = match &work {
             Work::Single(request) => vec![request.name],
+            Work::Named(step) => step.tools().collect(),
+            Work::Task(_) => vec![TASK],
             Work::Batch(batch) => batch
                 .steps
                 .iter()

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 pub(crate) const BATCH: &str = "batch";
+pub(crate) const TASK: &str = "task";
 /// Arguments whose names a step needs for itself: the tool, the argument, and what a step calls it.
 pub(crate) const RENAMED: [(&str, &str, &str); 3] = [
     ("history", "action", "go"),
@@ -99,16 +100,23 @@ impl TryFrom<Map<String, Value>> for Action {
         let Some(Value::String(name)) = members.shift_remove("action") else {
             return Err(Failure::argument("action must be the name of a tool"));
         };
-        if name.trim().eq_ignore_ascii_case(BATCH) {
-            return Err(Failure::argument(
-                "a step cannot be a batch; list its steps here",
-            ));
+        if let Some(several) = [BATCH, TASK]
+            .iter()
+            .find(|tool| name.trim().eq_ignore_ascii_case(tool))
+        {
+            return Err(Failure::argument(format!(
+                "a step cannot be a {several}; list its steps here"
+            )));
         }
         let spec = tool_named(&name)?;
         let mut arguments = Value::Object(members);
         let mut targets = Vec::new();
         for place in ref_places(spec, &arguments) {
-            if let Some(target) = take_target(&mut arguments, &place)? {
+            if let Some(mut target) = take_target(&mut arguments, &place)? {
+                target.is_for_value = matches!(
+                    spec.name,
+                    "type" | "fill_form" | "select_option" | "fill_secret"
+                );
                 targets.push((place, target));
             }
         }
@@ -177,6 +185,32 @@ fn take_target(arguments: &mut Value, place: &str) -> Result<Option<Target>> {
 }
 
 impl Action {
+    /// A call of a tool as a step, if it names an element in place of a ref.
+    pub fn of_named_call(tool: &str, arguments: &Value) -> Option<Result<Self>> {
+        let spec = catalog::specs().iter().find(|spec| spec.name == tool)?;
+        let mut members = arguments.as_object()?.clone();
+        members.retain(|_, value| !value.is_null());
+        for (_, argument, in_a_step) in RENAMED.into_iter().filter(|(name, ..)| *name == tool) {
+            if let Some(value) = members.shift_remove(argument) {
+                members.insert(in_a_step.into(), value);
+            }
+        }
+        let mut step = Value::Object(members);
+        let is_named = |place: &String| match place.strip_suffix("/ref") {
+            Some(holder) => step.pointer(holder).is_some_and(|holder| {
+                Target::MEMBERS
+                    .iter()
+                    .any(|member| holder.get(member).is_some())
+            }),
+            None => step.pointer(place).is_some_and(Value::is_object),
+        };
+        if !ref_places(spec, &step).iter().any(is_named) {
+            return None;
+        }
+        step["action"] = tool.into();
+        Some(Self::try_from(std::mem::take(step.as_object_mut()?)))
+    }
+
     /// The call's arguments, with a ref for each target.
     pub fn arguments(&self, refs: &[Ref]) -> Value {
         let mut arguments = self.arguments.clone();

@@ -196,7 +196,7 @@ impl TryFrom<Written> for Check {
                         role,
                         within: r#in,
                         nth,
-                        exact: false,
+                        ..Target::default()
                     }
                     .checked()?,
                 ),

@@ -22,6 +22,9 @@ pub(crate) struct Target {
     /// `in` is all of the row's words, so that "Tea" does not stand for "Green tea".
     #[serde(default)]
     pub exact: bool,
+    /// It is to take a value, so a field comes before a link or a button of the same name.
+    #[serde(skip)]
+    pub is_for_value: bool,
 }
 
 /// Without letter case, the colon or star that a label may end in, or the mark of a cut.
@@ -63,7 +66,9 @@ impl Target {
         let within = self.within.as_ref().map(|row| loosely(&row.0));
         if let Some(name) = name.map(|name| loosely(name)) {
             let is_named = |line: &&Line| loosely(&line.meaning.name) == name;
-            let has_namesake = lines.iter().any(|line| line.is_control() && is_named(line));
+            let is_usable =
+                |line: &Line| line.is_control() && (!self.is_for_value || line.is_field());
+            let has_namesake = lines.iter().any(|line| is_usable(line) && is_named(line));
             lines.retain(|line| {
                 is_named(line)
                     || !has_namesake && line.captions().any(|caption| loosely(caption) == name)
@@ -87,6 +92,7 @@ impl Target {
             }
         };
         prefer(&Line::is_control);
+        prefer(&|line| self.is_for_value && line.is_field());
         prefer(&|line| Some(&line.meaning.name) == name);
         prefer(&|line| Some(loosely(&line.label)) == within);
         prefer(&|line| Some(loosely(&line.meaning.context)) == within);
@@ -102,10 +108,12 @@ impl Target {
         lines
     }
 
+    /// `label` words each candidate for a failure.
     pub fn find<'p>(
         &self,
         page: &'p Page,
         may_be_text: bool,
+        label: &dyn Fn(&Line) -> String,
     ) -> std::result::Result<&'p Line, Problem> {
         let fitting = self.fitting(page, may_be_text);
         let target = self.describe(&str::to_owned);
@@ -113,7 +121,7 @@ impl Target {
             lines
                 .iter()
                 .take(MOST_LISTED)
-                .map(|line| line.meaning.to_string())
+                .map(|line| label(line))
                 .collect()
         };
         match (self.nth, &fitting[..]) {
@@ -129,6 +137,21 @@ impl Target {
                 near: list(&self.near(page)),
             }),
         }
+    }
+
+    /// As a step gives it.
+    pub fn members(&self) -> Map<String, Value> {
+        let members = [
+            ("role", self.role.clone().map(Value::from)),
+            ("name", self.name.clone().map(|name| name.0.into())),
+            ("in", self.within.clone().map(|row| row.0.into())),
+            ("exact", self.exact.then_some(true.into())),
+            ("nth", self.nth.map(|nth| nth.get().into())),
+        ];
+        members
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+            .collect()
     }
 
     /// Whether it may be a cell, which has no line until one is asked for.

@@ -35,6 +35,17 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    pub(crate) fn unchecked(action: Action) -> Self {
+        Self {
+            action,
+            check: Vec::new(),
+            retries: 0,
+            expect_fail: Expectation::default(),
+            unproved: false,
+            timeout_ms: None,
+        }
+    }
+
     /// The tools that it calls. An `eval` check is script like any other.
     pub(crate) fn tools(&self) -> impl Iterator<Item = &'static str> {
         let has_script = self
@@ -87,6 +98,8 @@ pub struct Task {
     #[serde(rename = "$schema")]
     _schema: Option<String>,
     format: Option<u32>,
+    #[serde(rename = "inputs")]
+    _inputs: Option<serde::de::IgnoredAny>,
     pub id: Option<String>,
     #[serde(default)]
     pub goal: String,
@@ -102,7 +115,7 @@ pub struct Task {
     pub(crate) timeout_ms: Option<Patience>,
 }
 
-fn invalid(place: impl ToString, problem: impl ToString) -> Failure {
+pub(super) fn invalid(place: impl ToString, problem: impl ToString) -> Failure {
     let [place, problem] =
         [place.to_string(), problem.to_string()].map(|text| cut(&clean(&text), 1000).to_owned());
     Problem::Invalid {
@@ -116,29 +129,34 @@ fn invalid(place: impl ToString, problem: impl ToString) -> Failure {
     .into()
 }
 
+pub(super) fn read_json<T: serde::de::DeserializeOwned>(file: &[u8]) -> Result<T> {
+    if file.len() > LARGEST_FILE {
+        return Err(invalid(
+            ".",
+            format!("a task has at most {} MB", LARGEST_FILE >> 20),
+        ));
+    }
+    let text = str::from_utf8(file)
+        .map_err(|_| invalid(".", "it is not UTF-8; save it in that encoding"))?;
+    let text = text.trim_start_matches('\u{feff}');
+    // The parser would quote what it found, and a file that is no task may be a token.
+    if !text.trim_start().starts_with('{') {
+        return Err(invalid(
+            ".",
+            "a task is a JSON object with steps and done_when, so it starts with {",
+        ));
+    }
+    let mut json = serde_json::Deserializer::from_str(text);
+    let content = serde_path_to_error::deserialize(&mut json)
+        .map_err(|error| invalid(error.path(), error.inner()))?;
+    json.end().map_err(|error| invalid(".", error))?;
+    Ok(content)
+}
+
 impl Task {
-    pub fn parse(file: &[u8]) -> Result<Self> {
-        if file.len() > LARGEST_FILE {
-            return Err(invalid(
-                ".",
-                format!("a task has at most {} MB", LARGEST_FILE >> 20),
-            ));
-        }
-        let text = str::from_utf8(file)
-            .map_err(|_| invalid(".", "it is not UTF-8; save it in that encoding"))?;
-        let text = text.trim_start_matches('\u{feff}');
-        // The parser would quote what it found, and a file that is no task may be a token.
-        if !text.trim_start().starts_with('{') {
-            return Err(invalid(
-                ".",
-                "a task is a JSON object with steps and done_when, so it starts with {",
-            ));
-        }
-        let mut json = serde_json::Deserializer::from_str(text);
-        let task: Self = serde_path_to_error::deserialize(&mut json)
-            .map_err(|error| invalid(error.path(), error.inner()))?;
-        json.end().map_err(|error| invalid(".", error))?;
-        task.validate().map(|()| task)
+    /// Takes a file in which no input is left to fill in.
+    pub(super) fn parse(file: &[u8]) -> Result<Self> {
+        read_json::<Self>(file).and_then(|task| task.validate().map(|()| task))
     }
 
     fn validate(&self) -> Result<()> {

@@ -1,29 +1,38 @@
-//! What each agent has done of late, as steps. It holds typed text, so it is kept in memory only.
+//! What each agent has done of late, as steps. It holds typed text, so it is on disk only while the
+//! desk is stopped.
 
-use super::propose::{LARGEST_STEP, Proposal, propose, scrub_texts, url_check};
-use crate::evidence::traffic::{Traffic, WATCH};
+use super::inputs::Inputs;
+use super::propose::{LARGEST_STEP, Proposal, propose, scrub_texts};
+use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::tool_named;
-use crate::format::{FORMAT, LARGEST_FILE};
+use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
 use crate::problem::Problem;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, join_all};
-use marlin_engine::{CallRecord, Effect, Result, Session};
+use marlin_engine::{CallRecord, Code, Desk, Effect, Failure, Result, Session};
 use marlin_snapshot::text::counted;
 use marlin_vault::Scrubber;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use tokio_util::sync::CancellationToken;
 
 const STEPS_KEPT: usize = 200;
 const AGENTS_KEPT: usize = 32;
+const FILE: &str = "steps.json";
+const FILE_FORMAT: u32 = 1;
 
 /// Comparing two pages takes time, which no reply should wait for.
 type Promised = Shared<BoxFuture<'static, Option<Proposal>>>;
 
 /// The agent that acted last comes last.
 #[derive(Default)]
-pub(crate) struct Journal(Mutex<VecDeque<History>>);
+pub(crate) struct Journal {
+    agents: Mutex<VecDeque<History>>,
+    /// Ends the watch for polls, so that a stop need not wait for it.
+    stopping: CancellationToken,
+}
 
 #[derive(Clone, Default)]
 struct History {
@@ -31,6 +40,12 @@ struct History {
     /// Each with the bytes of its arguments and addresses.
     steps: VecDeque<(Promised, usize)>,
     dropped: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    agents: Vec<(String, Vec<Proposal>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,14 +57,92 @@ pub struct Recording {
 }
 
 impl Journal {
+    /// Takes up the steps from before the last stop.
+    pub fn open(desk: &Desk) -> Self {
+        let journal = Self::default();
+        let path = desk.file(FILE);
+        match marlin_os::read_versioned::<Stored>(&path, FILE_FORMAT) {
+            Ok(stored) => {
+                for (agent, proposals) in stored.into_iter().flat_map(|stored| stored.agents) {
+                    for proposal in proposals {
+                        let size = proposal.action.to_string().len();
+                        journal.push(
+                            &agent,
+                            std::future::ready(Some(proposal)).boxed().shared(),
+                            size,
+                        );
+                    }
+                }
+                drop(std::fs::remove_file(path));
+            }
+            Err(error) => tracing::warn!("cannot read {FILE}: {error}"),
+        }
+        journal
+    }
+
+    pub async fn store(&self, desk: &Desk, scrubber: &Scrubber) -> Result<()> {
+        self.stopping.cancel();
+        let histories = self.agents.lock().clone();
+        let mut agents = Vec::new();
+        for History { agent, steps, .. } in histories {
+            let made = join_all(steps.into_iter().map(|(step, _)| step)).await;
+            agents.push((agent, made.into_iter().flatten().collect()));
+        }
+        if agents.is_empty() {
+            return Ok(());
+        }
+        let mut stored = json!(Stored {
+            format: FILE_FORMAT,
+            agents
+        });
+        scrub_texts(scrubber, &mut stored["agents"]);
+        let path = desk.file(FILE);
+        marlin_os::write_json(&path, &stored).map_err(Failure::file(&path))
+    }
+
+    /// How many steps the agent's last job has: those since it last opened an address, before it
+    /// first gave one of these values.
+    pub async fn last_job(&self, agent: &str, values: &Values) -> Option<usize> {
+        let steps = self
+            .agents
+            .lock()
+            .iter()
+            .find(|history| history.agent == agent)?
+            .steps
+            .clone();
+        let made = join_all(steps.into_iter().map(|(step, _)| step)).await;
+        let proposals: Vec<_> = made.into_iter().flatten().collect();
+        let inputs = Inputs::new(values).ok()?;
+        let mut missing: HashSet<_> = values.keys().collect();
+        let start = proposals.iter().rposition(|proposal| {
+            for name in inputs.given_in(&proposal.action) {
+                missing.remove(name);
+            }
+            missing.is_empty()
+                && matches!(
+                    proposal.action["action"].as_str(),
+                    Some("navigate" | "new_tab")
+                )
+        })?;
+        Some(proposals.len() - start)
+    }
+
     /// Takes any call, and keeps those that worked and that a replay needs. `traffic` was marked
     /// before the call.
-    pub fn add(&self, record: CallRecord, traffic: Traffic, session: &Session) {
+    pub fn add(
+        &self,
+        record: CallRecord,
+        named: Vec<(String, Target)>,
+        traffic: Traffic,
+        session: &Session,
+    ) {
         let only_reads = tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads)
             && record.tool != "wait";
         // A tab's id means nothing in a replay, so a change of tab is worked out from the steps
         // around it.
-        if record.failure.is_some() || only_reads || record.tool == "switch_tab" {
+        let may_have_worked = record.failure.is_none()
+            || record.tool == "login" && record.failure == Some(Code::Unknown);
+        if !may_have_worked || only_reads || record.tool == "switch_tab" {
             return;
         }
         let addresses: usize = [&record.before.url, &record.after.url]
@@ -62,13 +155,16 @@ impl Journal {
         let sent = traffic.sent();
         let agent = record.agent.clone();
         let session = session.clone();
+        let stopping = self.stopping.clone();
         let promised = tokio::spawn(async move {
-            let mut proposal = tokio::task::spawn_blocking(move || propose(record))
+            let mut proposal = tokio::task::spawn_blocking(move || propose(record, &named))
                 .await
                 .ok()??;
-            if proposal.is_unseen && !sent.is_empty() {
+            if proposal.is_unseen && !sent.is_empty() || sent.iter().any(is_write) {
                 // A poll is known for one only when it comes again.
-                tokio::time::sleep(WATCH).await;
+                stopping
+                    .run_until_cancelled(tokio::time::sleep(WATCH))
+                    .await;
                 let mut sent = traffic.revise(&sent);
                 sent.retain(|request| session.may_read(&request.url));
                 proposal.prove_by_request(&sent, &session.scrubber(tab));
@@ -83,7 +179,7 @@ impl Journal {
     }
 
     fn push(&self, agent: &str, step: Promised, size: usize) {
-        let mut agents = self.0.lock();
+        let mut agents = self.agents.lock();
         let own = agents
             .iter()
             .position(|history| history.agent == agent)
@@ -93,6 +189,7 @@ impl Journal {
             ..History::default()
         });
         history.steps.push_back((step, size));
+
         while history.steps.len() > STEPS_KEPT
             || history.steps.iter().map(|(_, size)| size).sum::<usize>() > LARGEST_FILE
         {
@@ -111,6 +208,7 @@ impl Journal {
         &self,
         agent: Option<&str>,
         last: Option<usize>,
+        values: &Values,
         scrubber: &Scrubber,
     ) -> Result<Recording> {
         let nothing = || {
@@ -120,7 +218,7 @@ impl Journal {
         };
         let is_wanted = |history: &&History| agent.is_none_or(|agent| agent == history.agent);
         let history = self
-            .0
+            .agents
             .lock()
             .iter()
             .rfind(is_wanted)
@@ -146,6 +244,10 @@ impl Journal {
             .pop_if(|last| last.action["action"] == "close_tab")
             .is_some()
         {}
+        let inputs = Inputs::new(values)?;
+        if !values.is_empty() && !proposals.is_empty() {
+            inputs.open(&mut proposals)?;
+        }
         let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {
             return Err(nothing().into());
         };
@@ -157,12 +259,21 @@ impl Journal {
         let start = if is_opening {
             first.action.get("url").cloned()
         } else {
-            first.from.1.clone().map(Value::from)
+            first
+                .from
+                .1
+                .as_ref()
+                .map(|address| inputs.opened(address).0.into())
         };
         let mut done_when = end.checks.clone();
         done_when.retain(|check| check["type"] != "request");
         if !done_when.iter().any(|check| check["type"] == "url") {
-            done_when.extend(end.to.1.as_deref().map(url_check));
+            done_when.extend(
+                end.to
+                    .1
+                    .as_deref()
+                    .map(|address| inputs.address_check(address)),
+            );
         }
         let mut steps = Vec::new();
         let mut tab = None;
@@ -182,7 +293,7 @@ impl Journal {
             let opens_a_tab = matches!(action["action"].as_str(), Some("new_tab" | "wait_for_tab"));
             if let (true, Some(url)) = (tab.is_some() && from.0 != tab && !opens_a_tab, &from.1) {
                 let address = url.split(['?', '#']).next();
-                steps.push(json!({ "do": { "action": "wait_for_tab", "match": address }, "check": [url_check(url)] }));
+                steps.push(json!({ "do": { "action": "wait_for_tab", "match": address }, "check": [inputs.address_check(url)] }));
             }
             tab = to.0;
             if index > 0 || !is_opening || proposals.len() == 1 {
@@ -191,10 +302,20 @@ impl Journal {
                     step["unproved"] = true.into();
                 }
                 steps.push(step);
-                warnings.extend(warning.map(|warning| format!("step {}: {warning}", steps.len())));
+                warnings.extend(
+                    warning
+                        .as_ref()
+                        .map(|warning| format!("step {}: {warning}", steps.len())),
+                );
             }
         }
         let mut task = json!({ "format": FORMAT, "id": "recorded", "goal": format!("Repeat the steps of {agent}") });
+        if !values.is_empty() {
+            task["inputs"] = values
+                .keys()
+                .map(|name| (name.clone(), json!({})))
+                .collect();
+        }
         if let Some(start) = start {
             task["start"] = start;
         }

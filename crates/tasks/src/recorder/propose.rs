@@ -12,8 +12,9 @@ use marlin_engine::{CallRecord, Effect, Ref, Text, scrub_json};
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{Kind, Line, Page};
 use marlin_vault::{MASK, Scrubber};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -23,12 +24,18 @@ const UNPROVED: &str = "nothing was seen to change, so it is marked as unproved"
 const WEAK: &str = "no check was found for what it changed, so add one";
 /// Each candidate for a text check costs a search of both pages.
 const MOST_CANDIDATES: usize = 6;
+const MOST_NEWS: usize = 150;
+const LONGEST_NEWS: usize = 200;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Proposal {
     pub action: Value,
     pub checks: Vec<Value>,
-    pub warning: Option<&'static str>,
+    pub warning: Option<Cow<'static, str>>,
+    /// Names and texts that it brought up.
+    pub news: Vec<String>,
+    /// A check on the write that it sent.
+    pub write: Option<Value>,
     /// None of its checks shows that it worked, or one does only by a number, which may be a
     /// clock's.
     pub is_unseen: bool,
@@ -59,16 +66,22 @@ impl Proposal {
         let mut check = url_check(&scrubber.scrub_address(&request.url));
         check["type"] = "request".into();
         check["method"] = request.method.clone().into();
+        if is_write(request) && !is_beacon(request) {
+            self.write = Some(check.clone());
+        }
+        if !self.is_unseen {
+            return;
+        }
         self.checks.retain(|check| check["type"] == "value");
         self.checks.push(check);
         self.is_unproved = false;
         self.warning
-            .take_if(|warning| [UNPROVED, WEAK].contains(warning));
+            .take_if(|warning| [UNPROVED, WEAK].contains(&warning.as_ref()));
     }
 }
 
 /// `None` for a call that a replay can do without.
-pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
+pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<Proposal> {
     let scrubber = Scrubber::clone(&record.before.scrubber).and(&record.after.scrubber);
     let spec = tool_named(record.tool).ok()?;
     let empty = Arc::default();
@@ -117,7 +130,10 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
         let element = record.elements.get(&reference)?;
         let [was, now] =
             [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
-        let members = name_of(element, before, true);
+        let members = match named.iter().find(|(given, _)| *given == place) {
+            Some((_, target)) => target.members(),
+            None => name_of(element, before, true),
+        };
         match place
             .strip_suffix("/ref")
             .and_then(|holder| action.pointer_mut(holder)?.as_object_mut())
@@ -230,10 +246,20 @@ pub(crate) fn propose(record: CallRecord) -> Option<Proposal> {
             "a password was left out; store it with `marlin secret set`, and use fill_secret or login",
         );
     }
+    let known: HashSet<_> = before.lines.iter().map(|line| &line.meaning.name).collect();
+    let news = after
+        .lines
+        .iter()
+        .filter(|line| !known.contains(&line.meaning.name) && !line.takes_text);
+    let news = news
+        .map(|line| &line.meaning.name)
+        .filter(|name| name.len() <= LONGEST_NEWS);
     Some(Proposal {
         action,
         checks,
-        warning,
+        warning: warning.map(Cow::from),
+        news: news.take(MOST_NEWS).cloned().collect(),
+        write: None,
         is_unseen: has_no_check || is_only_a_number,
         is_unproved,
         from,
@@ -364,31 +390,6 @@ fn tells_an_age(text: &str) -> bool {
 
 /// The part of a new message such as "Item 7 was added" that says that something worked.
 fn confirming_text(page: &Page, earlier: &Page) -> Option<String> {
-    const WORDS: [&str; 16] = [
-        "added",
-        "created",
-        "saved",
-        "updated",
-        "changed",
-        "deleted",
-        "removed",
-        "sent",
-        "submitted",
-        "published",
-        "success",
-        "successful",
-        "successfully",
-        "erfolgreich",
-        "succès",
-        "éxito",
-    ];
-    let confirms = |text: &str| {
-        let text = text.to_lowercase();
-        text.contains("成功")
-            || text
-                .split(|letter: char| !letter.is_alphabetic())
-                .any(|word| WORDS.contains(&word))
-    };
     let is_message =
         |line: &&Line| line.kind == Kind::Text && line.on_screen && line.meaning.name.len() < 200;
     let mut messages = page
@@ -409,6 +410,7 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
             && !line.meaning.name.ends_with(['…'])
             && !line.meaning.name.ends_with("...")
             && !tells_an_age(&line.meaning.name)
+            && !line.in_tooltip
     };
     let mut lines: Vec<_> = page
         .lines
@@ -436,4 +438,32 @@ fn telling_text(page: &Page, other: &Page) -> Option<String> {
     steady
         .chain(whole.filter(is_usable))
         .find(|text| !other.has(text))
+}
+
+/// Whether a text says that something worked.
+pub(super) fn confirms(text: &str) -> bool {
+    const WORDS: [&str; 16] = [
+        "added",
+        "created",
+        "saved",
+        "updated",
+        "changed",
+        "deleted",
+        "removed",
+        "sent",
+        "submitted",
+        "published",
+        "success",
+        "successful",
+        "successfully",
+        "erfolgreich",
+        "succès",
+        "éxito",
+    ];
+
+    let text = text.to_lowercase();
+    text.contains("成功")
+        || text
+            .split(|letter: char| !letter.is_alphabetic())
+            .any(|word| WORDS.contains(&word))
 }

@@ -2,14 +2,12 @@
 
 use super::calls::Runner;
 use super::step::{IN_DOUBT, StepResult, Steps};
+use super::summary::{plain_reply, summarise};
 use super::unheard::Unheard;
 use crate::format::action::BATCH;
 use crate::format::{Expectation, Patience, Step};
-use marlin_browser::TabId;
-use marlin_engine::{
-    Code, DeskContext, DeskTool, Draft, Effect, Event, EventKind, Failed, Failure, Next, PartKind,
-    Principal, Reply, Request, Result, Tool, Views,
-};
+
+use marlin_engine::{Code, Effect, Failed, Failure, PartKind, Reply, Tool, Views};
 use marlin_snapshot::text::{self, counted, cut, length};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
@@ -20,10 +18,9 @@ use tokio_util::sync::CancellationToken;
 const MOST_STEPS: usize = 100;
 /// The part of the reply that the list of steps may take. The rest is for the page.
 const LIST_ROOM: usize = 5000;
-const EVENTS_ROOM: usize = 1200;
 
 /// Run steps in order until one fails. A step: {"do":{"action":"click","name":"Pay"},"check":[{"type":"text","value":"Paid"}]}.
-/// action is a tool, beside its arguments; name and role may replace ref. Checks are optional: text, url, value, count, request.
+/// action is a tool, beside its arguments. Checks are optional: text, url, value, count, request.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Batch {
@@ -49,50 +46,6 @@ impl Tool for Batch {
     const NAME: &str = BATCH;
     const EFFECT: Effect = Effect::Acts;
     type Uses = ();
-}
-
-/// Each step is a call of its own. This is the last call, which gives the reply.
-struct Summary {
-    failure: Option<Failed>,
-    text: String,
-    events: Vec<Event>,
-    tab: Option<TabId>,
-}
-
-impl Tool for Summary {
-    const NAME: &str = BATCH;
-    const EFFECT: Effect = Effect::Acts;
-    type Uses = ();
-
-    fn intent(&self, _: &Principal) -> Result<marlin_policy::Intent> {
-        Ok(marlin_policy::Intent::Arrange)
-    }
-}
-
-impl DeskTool for Summary {
-    async fn run(&mut self, cx: &mut DeskContext<'_>, (): ()) -> Result<Next> {
-        if let Some(failed) = &self.failure {
-            cx.reply.fail(failed.clone());
-        }
-        cx.reply.say(&self.text);
-        // A dialog that is still open is told of below.
-        self.events.retain(|event| event.kind != EventKind::Dialog);
-        let lines: Vec<_> = self.events.iter().map(Event::to_string).collect();
-        let fitting = text::fitting(&lines, EVENTS_ROOM);
-        for event in &self.events[..fitting] {
-            cx.reply.add_event(event.kind, event.text.clone());
-        }
-        if lines.len() > fitting {
-            cx.reply.add_event(
-                EventKind::Other,
-                format!("{} left out", counted(lines.len() - fitting, "more event")),
-            );
-        }
-        Ok(self
-            .tab
-            .and_then(|tab| cx.tabs.get(tab).ok())
-            .map_or(Next::Nothing, Next::ShowChanges))
-    }
 }
 
 /// Leaves its note if it is dropped with one, as it is when the batch's future is.
@@ -175,21 +128,8 @@ impl Batch {
         let wants_page = failure.is_none() && self.steps[ran - 1].action.is_whole_snapshot();
         session.restore_views(if wants_page { Views::default() } else { views });
         let tab = last.tab.or(session.current_tab());
-        let summary = Summary {
-            failure: failure.clone(),
-            text: text.clone(),
-            events: runner.take_events(),
-            tab,
-        };
-        let closed = stopping
-            .run_until_cancelled(runner.call(Request::on_desk(summary)))
-            .await;
-        let mut reply = closed.unwrap_or_else(|| Failure::Cancelled.into());
+        let mut reply = summarise(runner, failure, text, tab, stopping).await;
         guard.note = None;
-        // What the steps did stands, whatever has become of the last call.
-        if let Some(own) = reply.failure().filter(|own| Some(*own) != failure.as_ref()) {
-            reply = plain_reply(runner, failure, &format!("{text}\n... {own}"));
-        }
         let data = results
             .iter()
             .map(|result| json!({ "ok": result.failure.is_none(), "data": result.reply.data }));
@@ -200,15 +140,6 @@ impl Batch {
             .find_map(|result| result.reply.picture);
         reply
     }
-}
-
-fn plain_reply(runner: &Runner, failure: Option<Failed>, text: &str) -> Reply {
-    let mut draft = Draft::new(usize::MAX);
-    if let Some(failed) = failure {
-        draft.fail(failed);
-    }
-    draft.say(text);
-    draft.finish(&runner.session().scrubber(None))
 }
 
 fn failure_at(failed: &Failed, number: usize, all: usize) -> Failed {

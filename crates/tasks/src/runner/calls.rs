@@ -2,6 +2,7 @@
 //! up.
 
 use crate::evidence::traffic::Traffic;
+use crate::format::Target;
 use crate::format::action::needs_proof;
 use crate::recorder::Journal;
 use marlin_engine::{
@@ -56,8 +57,8 @@ impl Runner {
         self.complete(request).await.reply
     }
 
-    /// For a call that a recording may repeat.
-    pub async fn perform(&self, request: Request) -> Reply {
+    /// For a call that a recording may repeat. `named` are the caller's own words for its elements.
+    pub async fn perform(&self, request: Request, named: &[(String, Target)]) -> Reply {
         let Some(journal) = &self.journal else {
             return self.call(request).await;
         };
@@ -70,7 +71,7 @@ impl Runner {
             Traffic::default()
         };
         let Completed { reply, record } = self.complete(request).await;
-        journal.add(record, traffic, &self.session);
+        journal.add(record, named.to_vec(), traffic, &self.session);
         reply
     }
 

@@ -5,6 +5,7 @@ mod calls;
 mod probe;
 mod proof;
 mod step;
+mod summary;
 mod unheard;
 mod verify;
 
@@ -13,5 +14,6 @@ pub(crate) use calls::Runner;
 pub(crate) use probe::Probe;
 pub use step::IN_DOUBT;
 pub(crate) use step::Steps;
+pub(crate) use summary::{plain_reply, summarise};
 pub(crate) use unheard::Unheard;
 pub(crate) use verify::{probe, verify, without_scripts};

@@ -10,7 +10,7 @@ use marlin_engine::{
     Code, Effect, Failure, Observer, ReadContext, ReadTool, Ref, Result, Show, TabContext, TabTool,
     Tool, looks_again,
 };
-use marlin_snapshot::Page;
+use marlin_snapshot::{Line, Page};
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use serde_json::{Value, json};
@@ -41,11 +41,16 @@ impl ReadTool for Locate {
             if self.targets.iter().any(Target::may_be_cell) {
                 page = Arc::new(page.with_cells(|_| true));
             }
+            let label = |line: &Line| {
+                let number = cx.observer.with_refs(tab, |refs| refs(line));
+                format!("[e{number}] {}", line.meaning)
+            };
             let lines = self
                 .targets
                 .iter()
-                .map(|target| target.find(&page, self.may_be_text));
-            match lines.collect::<std::result::Result<Vec<_>, _>>() {
+                .map(|target| target.find(&page, self.may_be_text, &label));
+            let lines = lines.collect::<std::result::Result<Vec<_>, _>>();
+            match lines {
                 Ok(lines) => {
                     *self.found.lock() = cx.observer.with_refs(tab, |refs| {
                         lines.iter().map(|line| Ref(refs(line))).collect()
@@ -187,7 +192,7 @@ impl Probe {
                     ))
                 }
                 (Subject::Value(target), Ok(page)) => target
-                    .find(page, false)
+                    .find(page, false, &|line| line.meaning.to_string())
                     .map(value_of)
                     .map_err(|problem| problem.to_string()),
                 (Subject::Count(selector), Ok(_)) => match count(observer, tab, selector).await {

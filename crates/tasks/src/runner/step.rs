@@ -62,6 +62,8 @@ pub(crate) struct StepResult {
     pub tab: Option<TabId>,
     /// It failed, but may have taken effect.
     pub is_in_doubt: bool,
+    /// It sent something that a server may have acted on.
+    pub has_written: bool,
     /// It passed only because the file marks it as unproved.
     pub is_unproved: bool,
 }
@@ -161,7 +163,13 @@ impl<'r> Steps<'r> {
             }
             let is_in_doubt =
                 (is_in_doubt || has_broken_server && !retried.is_empty()) && failure.is_some();
+            let has_written = attempt
+                .traffic
+                .as_ref()
+                .is_some_and(Traffic::may_have_written)
+                || attempt.reply.effects().sent_message;
             return StepResult {
+                has_written,
                 reply: attempt.reply,
                 verdicts,
                 failure,
@@ -199,7 +207,16 @@ impl<'r> Steps<'r> {
         attempt: &Attempt,
         patience: Patience,
     ) -> (Vec<Verdict>, Result<bool, Failed>) {
-        if let Some(failure) = attempt.reply.failure().cloned() {
+        // Where `login` cannot tell whether it worked, the step's checks can.
+        let is_left_to_checks = |failed: &&Failed| {
+            step.action.tool == "login" && failed.code == Code::Unknown && !step.check.is_empty()
+        };
+        if let Some(failure) = attempt
+            .reply
+            .failure()
+            .filter(|failed| !is_left_to_checks(failed))
+            .cloned()
+        {
             return (Vec::new(), Err(failure));
         }
         if step.check.is_empty() {
@@ -321,7 +338,7 @@ impl<'r> Steps<'r> {
             let began = Instant::now();
             let reply = self
                 .runner
-                .set_events_aside(self.runner.perform(request).await);
+                .set_events_aside(self.runner.perform(request, &action.targets).await);
             let is_untouched = match reply.code() {
                 // A ref that has come to mean something else is for the caller to judge.
                 Some(Code::Stale) => {

@@ -1,0 +1,254 @@
+//! Turns the values that an agent typed into a task's inputs, and takes out the checks that hold
+//! only for those values.
+
+use super::propose::{Proposal, confirms, url_check};
+use crate::format::{Values, placeholder};
+use marlin_engine::{Failure, Result};
+use marlin_snapshot::Texts;
+use serde_json::{Value, json};
+use std::collections::HashSet;
+
+/// The members of an action that a value may stand in.
+const GIVEN: [&str; 9] = [
+    "text", "value", "values", "url", "paths", "name", "in", "gone", "match",
+];
+/// A shorter value is an input only where it is all of a text.
+const SHORTEST_PART: usize = 4;
+
+pub(super) struct Inputs<'i> {
+    /// The longest value comes first, since it may hold another.
+    values: Vec<(&'i String, &'i String)>,
+    words: HashSet<String>,
+}
+
+fn words_of(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|letter: char| !letter.is_alphabetic());
+    words.filter(|word| word.len() >= 3).map(str::to_lowercase)
+}
+
+impl<'i> Inputs<'i> {
+    pub fn new(given: &'i Values) -> Result<Self> {
+        let mut values: Vec<_> = given.iter().collect();
+        values.sort_by_key(|(_, value)| (std::cmp::Reverse(value.len()), *value));
+        if let Some((name, _)) = values.iter().find(|(_, value)| value.trim().is_empty()) {
+            return Err(Failure::argument(format!(
+                "inputs: {name:?} must be the value that you typed"
+            )));
+        }
+        if let Some(pair) = values.windows(2).find(|pair| pair[0].1 == pair[1].1) {
+            return Err(Failure::argument(format!(
+                "inputs: {:?} and {:?} have one value, so their places cannot be told apart",
+                pair[0].0, pair[1].0
+            )));
+        }
+        let words = given.values().flat_map(|value| words_of(value)).collect();
+        Ok(Self { values, words })
+    }
+
+    pub fn open(&self, proposals: &mut [Proposal]) -> Result<()> {
+        let mut used = Vec::new();
+        for index in 0..proposals.len() {
+            let next = proposals
+                .get(index + 1)
+                .and_then(|next| next.action["name"].as_str())
+                .map(str::to_owned);
+            let proposal = &mut proposals[index];
+            proposal.checks = self.lasting_checks(proposal, next);
+            self.open_action(&mut proposal.action, false, &mut used);
+        }
+        match self.values.iter().find(|(name, _)| !used.contains(name)) {
+            Some((name, _)) => Err(Failure::argument(format!(
+                "inputs: no step has the value of {name:?}; give it exactly as you typed or chose it"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The inputs whose values an action has.
+    pub fn given_in(&self, action: &Value) -> Vec<&'i String> {
+        let mut used = Vec::new();
+        self.open_action(&mut action.clone(), false, &mut used);
+        used
+    }
+
+    fn open_action(&self, json: &mut Value, is_given: bool, used: &mut Vec<&'i String>) {
+        match json {
+            Value::String(_) | Value::Number(_) if is_given => {
+                let text = json
+                    .as_str()
+                    .map_or_else(|| json.to_string(), str::to_owned);
+                let (opened, names) = self.opened(&text);
+                if !names.is_empty() {
+                    *json = opened.into();
+                    used.extend(names);
+                }
+            }
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.open_action(item, is_given, used)),
+            Value::Object(members) => {
+                for (key, member) in members {
+                    self.open_action(member, GIVEN.contains(&key.as_str()), used);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A text with an input in the place of each value, and the inputs that it then has.
+    pub fn opened(&self, text: &str) -> (String, Vec<&'i String>) {
+        if let Some((name, _)) = self.values.iter().find(|(_, value)| *value == text) {
+            return (placeholder(name), vec![name]);
+        }
+        let parts = self
+            .values
+            .iter()
+            .filter(|(_, value)| value.len() >= SHORTEST_PART);
+        let mut found = parts
+            .filter_map(|&(name, value)| Some((name, value, Texts::place_of_words(text, value)?)));
+        let Some((name, value, at)) = found.next() else {
+            return (text.to_owned(), Vec::new());
+        };
+        let (before, mut names) = self.opened(&text[..at]);
+        let (after, later) = self.opened(&text[at + value.len()..]);
+        names.extend([name].into_iter().chain(later));
+        (before + &placeholder(name) + &after, names)
+    }
+
+    /// Whether a text seems to be made from a value, as a slug or an excerpt is.
+    fn is_derived(&self, text: &str) -> bool {
+        let (mut rest, names) = self.opened(text);
+        for name in names {
+            rest = rest.replace(&placeholder(name), " ");
+        }
+        words_of(&rest).any(|word| self.words.contains(&word))
+    }
+
+    /// The check of an address, up to the first part of its path that a value has led to.
+    pub fn address_check(&self, address: &str) -> Value {
+        let Some(mut url) = url::Url::parse(address).ok().filter(url::Url::has_host) else {
+            return url_check(address);
+        };
+        let is_own = |part: &str| {
+            let part = percent_encoding::percent_decode_str(part).decode_utf8_lossy();
+            !self.is_derived(&part) && self.opened(&part).1.is_empty()
+        };
+        let parts: Vec<_> = url.path().split('/').collect();
+        let kept = parts.iter().take_while(|part| is_own(part)).count();
+        if kept == parts.len() && url.fragment().is_none_or(is_own) {
+            return url_check(address);
+        }
+        let start = parts[..kept].join("/");
+        url.set_fragment(None);
+        url.set_path(&start);
+        match url_check(url.as_str()) {
+            _ if start.is_empty() => {
+                json!({ "type": "url", "op": "contains", "value": url.origin().ascii_serialization() })
+            }
+            check => check,
+        }
+    }
+
+    /// `next` is the name of the element that the next step needs.
+    fn lasting_checks(&self, proposal: &Proposal, next: Option<String>) -> Vec<Value> {
+        let address = || {
+            proposal
+                .to
+                .1
+                .as_deref()
+                .map(|address| self.address_check(address))
+        };
+        let mut checks = Vec::new();
+        for check in &proposal.checks {
+            let kind = check["type"].as_str().unwrap_or_default();
+            let text = check["value"].as_str().unwrap_or_default();
+            let lasting = match kind {
+                "url" => address(),
+                "text" if proposal.action["action"] != "wait" && !confirms(text) => {
+                    self.lasting_text(proposal, check, next.as_deref())
+                }
+                _ => Some(check.clone()),
+            };
+            checks.extend(
+                lasting
+                    .and_then(|check| self.opened_check(check))
+                    .filter(|check| !checks.contains(check)),
+            );
+        }
+        if checks.is_empty() {
+            checks.extend(
+                proposal
+                    .write
+                    .clone()
+                    .and_then(|check| self.opened_check(check))
+                    .or_else(address),
+            );
+        }
+        checks
+    }
+
+    /// What a page shows may depend on its data, so better signs come first.
+    fn lasting_text(
+        &self,
+        proposal: &Proposal,
+        check: &Value,
+        next: Option<&str>,
+    ) -> Option<Value> {
+        let has_come = |text: &&str| proposal.news.iter().any(|new| Texts::has_words(new, text));
+        let mut values = self
+            .values
+            .iter()
+            .map(|(_, value)| value.as_str())
+            .filter(|value| value.len() >= SHORTEST_PART);
+        match next.filter(has_come).or_else(|| values.find(has_come)) {
+            Some(text) => Some(json!({ "type": "text", "value": text })),
+            None => Some(proposal.write.clone().unwrap_or_else(|| check.clone())),
+        }
+    }
+
+    fn opened_check(&self, mut check: Value) -> Option<Value> {
+        if check["type"] == "url" {
+            return Some(check);
+        }
+        for key in ["value", "expect", "name", "in"] {
+            let Some(text) = check[key].as_str() else {
+                continue;
+            };
+            let (opened, names) = self.opened(text);
+            let is_pattern = check["op"] == "~=";
+            if self.is_derived(text) && !confirms(text) && key != "name"
+                || is_pattern && !names.is_empty()
+            {
+                return None;
+            }
+            check[key] = opened.into();
+        }
+        Some(check)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_becomes_an_input_only_where_it_stands_whole() {
+        let values = Values::from([
+            ("n".into(), "5".into()),
+            ("port".into(), "Kiel".into()),
+            ("title".into(), "Kiel Week".into()),
+        ]);
+        let inputs = Inputs::new(&values).unwrap();
+        assert_eq!(inputs.opened("5").0, "{{n}}");
+        assert_eq!(
+            inputs
+                .opened("Kiel Week: 5 ships from Kiel, none from Kielce")
+                .0,
+            "{{title}}: 5 ships from {{port}}, none from Kielce"
+        );
+        assert_eq!(
+            inputs.address_check("https://a.test/events/kiel-week/edit")["value"],
+            "https://a.test/events"
+        );
+    }
+}
