@@ -1,6 +1,7 @@
 //! Keeps secrets sealed, and out of everything that leaves Marlin. It knows nothing of the browser.
 
 mod entry;
+mod escapes;
 mod import;
 mod mask;
 mod scrubber;

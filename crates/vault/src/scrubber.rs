@@ -1,5 +1,6 @@
 //! Replaces known secrets in text, as they are and in the encodings that pages commonly give them.
 
+use crate::escapes::EscapedSecrets;
 use crate::mask::mask;
 use crate::tokens;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -7,6 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// An encoded form that is shorter than this would match by chance.
@@ -56,6 +58,7 @@ fn random_pieces(token: &str) -> impl Iterator<Item = &str> {
 #[derive(Default, Clone)]
 pub struct Scrubber {
     finders: Vec<AhoCorasick>,
+    escaped: Vec<EscapedSecrets>,
     /// It also hides what only looks like a token.
     by_form: bool,
     across_lines: bool,
@@ -65,18 +68,23 @@ impl Scrubber {
     /// Secrets of fewer than `shortest` bytes are passed over. They match ordinary words, which
     /// would both garble pages and give the secret away.
     pub fn new<S: AsRef<str>>(secrets: impl IntoIterator<Item = S>, shortest: usize) -> Self {
-        let mut all = Vec::new();
-        for secret in secrets
-            .into_iter()
-            .filter(|secret| secret.as_ref().len() >= shortest)
-        {
-            all.extend(
-                forms(secret.as_ref())
-                    .into_iter()
-                    .filter(|form| form.len() >= SHORTEST_FORM.min(secret.as_ref().len())),
-            );
+        let owned: Vec<_> = secrets.into_iter().collect();
+        let secrets = || {
+            owned
+                .iter()
+                .map(S::as_ref)
+                .filter(|secret| secret.len() >= shortest)
+        };
+        let long_forms = |secret: &str| {
+            let shortest = SHORTEST_FORM.min(secret.len());
+            forms(secret)
+                .into_iter()
+                .filter(move |form| form.len() >= shortest)
+        };
+        Self {
+            escaped: Vec::from_iter(EscapedSecrets::new(secrets())),
+            ..Self::of_forms(secrets().flat_map(long_forms).collect(), None)
         }
-        Self::of_forms(all, None)
     }
 
     /// Tokens are long and change often, so they get few forms, and a finder that is quick to
@@ -113,14 +121,14 @@ impl Scrubber {
         };
         Self {
             finders: (!all.is_empty()).then(build).into_iter().collect(),
-            by_form: false,
-            across_lines: false,
+            ..Self::default()
         }
     }
 
     /// One that knows the secrets of both. Neither is built again.
     pub fn and(mut self, other: &Scrubber) -> Self {
         self.finders.extend(other.finders.iter().cloned());
+        self.escaped.extend(other.escaped.iter().cloned());
         self.by_form |= other.by_form;
         self
     }
@@ -158,6 +166,9 @@ impl Scrubber {
         if self.across_lines {
             spans.extend(self.find_skipping(text, |letter| letter == '\n' || is_invisible(letter)));
         }
+        if self.by_form && (text.contains("</") || text.contains("<\\/")) {
+            spans.extend(self.find_skipping(text, in_tags()));
+        }
         if self.by_form {
             spans.extend(tokens::find(text));
         }
@@ -176,15 +187,36 @@ impl Scrubber {
 
     fn find_known(&self, text: &str) -> Vec<Range<usize>> {
         let finders = self.finders.iter().filter(|finder| finder.is_match(text));
-        finders
+        let mut spans: Vec<_> = finders
             .flat_map(|finder| finder.find_overlapping_iter(text))
             .map(|found| found.range())
-            .collect()
+            .collect();
+        let exact: BTreeMap<_, _> = spans.iter().map(|span| (span.start, span.end)).collect();
+        // A known form is found to the letter, where this may take signs beside it along.
+        let is_new = |span: &Range<usize>| {
+            let is_sign = |letter: char| !letter.is_alphanumeric();
+            !exact.range(span.clone()).any(|(&start, &end)| {
+                end <= span.end
+                    && [span.start..start, end..span.end].into_iter().all(|rest| {
+                        text[rest]
+                            .chars()
+                            .all(|letter| is_sign(letter) && !"&%\\".contains(letter))
+                    })
+            })
+        };
+        let escaped = self.escaped.iter().flat_map(|secrets| secrets.find(text));
+        spans.extend(escaped.filter(is_new));
+        spans
     }
 
-    /// Finds secrets that have been given places to wrap, or have been wrapped.
-    fn find_skipping(&self, text: &str, is_skipped: fn(char) -> bool) -> Vec<Range<usize>> {
+    /// Finds secrets that have been given places to wrap, have been wrapped, or are marked in part.
+    fn find_skipping(
+        &self,
+        text: &str,
+        is_skipped: impl FnMut(char) -> bool + Clone,
+    ) -> Vec<Range<usize>> {
         let visible = || {
+            let mut is_skipped = is_skipped.clone();
             text.char_indices()
                 .filter(move |(_, letter)| !is_skipped(*letter))
         };
@@ -215,6 +247,16 @@ impl Scrubber {
     pub fn finds_in_addresses(&self, text: &str) -> bool {
         text.split('"')
             .any(|piece| !piece.starts_with("data:") && self.scrub_address(piece) != piece)
+    }
+}
+
+/// Given each letter of markup in turn, it says whether that belongs to a tag.
+fn in_tags() -> impl FnMut(char) -> bool + Clone {
+    let mut is_open = false;
+    move |letter| {
+        let belongs = is_open || letter == '<';
+        is_open = belongs && letter != '>';
+        belongs
     }
 }
 
@@ -339,6 +381,15 @@ mod tests {
         assert_eq!(
             Scrubber::new(["hünter22"], 6).scrub("é\u{ad}(hün\u{ad}ter\u{200b}22)"),
             "é\u{ad}([hidden])"
+        );
+    }
+
+    #[test]
+    fn a_body_does_not_show_a_secret_that_is_marked_in_part() {
+        let scrubber = Scrubber::new(["hunter&22"], 6).and_by_form();
+        assert_eq!(
+            scrubber.scrub("<td><ins>hunter</ins>&amp;22</td>"),
+            "<td><ins>[hidden]</td>"
         );
     }
 
