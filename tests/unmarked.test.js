@@ -185,3 +185,20 @@ test("a batch says that a step has not left its page", async () => {
   has(await step("navigate", { url: site.page("Away") }), "which now waits on a dialog");
   await agent.do("handle_dialog", { accept: true });
 });
+
+test("a grid's row is read whole, though its parts lie apart and its cells out of order", async () => {
+  const cell = (column, text) =>
+    `<div role=gridcell aria-colindex=${column} style="position:absolute;left:${column * 60}px">${text}</div>`;
+  const group = (...rows) =>
+    `<div role=rowgroup style="width:300px">${rows.map((cells, index) => `<div role=row aria-rowindex=${index + 1} style="position:relative;height:30px">${cells}</div>`).join("")}</div>`;
+  const page = await open(`<style>[aria-colindex="1"]::after{content:"^"}</style><div role=grid style="display:flex">
+    ${group(cell(1, "Run"), cell(1, "tide"))}${group(cell(3, "gain") + cell(2, "loss"), cell(3, 9) + cell(2, 74))}</div><h2>After</h2>`);
+  has(page, "> Run | loss | gain\n> tide | 74 | 9");
+  has(await agent.do("read_text"), "| Run | loss | gain |\n> |---|---|---|\n> | tide | 74 | 9 |", "\n> ## After");
+});
+
+test("a name means the button in a modal dialog, not its namesake behind it", async () => {
+  await open(`<button>Delete</button>${OUT}<div style="position:fixed;inset:0;background:#0008">
+    <div role=dialog aria-modal=true style="background:#fff;margin:90px"><button onclick="say('Gone')">Delete</button></div></div>`);
+  has(await agent.do("click", { name: "Delete" }), "Gone");
+});

@@ -14,5 +14,6 @@ mod order;
 pub(crate) mod purpose;
 pub(crate) mod role;
 mod shown;
+mod split_rows;
 pub(crate) mod state;
 pub(crate) mod visibility;

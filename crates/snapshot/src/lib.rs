@@ -33,9 +33,9 @@ pub use document::purpose::Purpose;
 pub use geometry::Rect;
 pub use node::{DocumentId, NodeKey};
 pub use page::budget::{Printed, Refs};
-pub use page::cells::Cell;
+
 pub use page::changes::Changes;
-pub use page::lines::{Kind, Line, Meaning, Page};
+pub use page::lines::{Cell, Kind, Line, Meaning, Page};
 pub use page::search::Texts;
 pub use scene::Scene;
 pub use words::first_words;

@@ -71,12 +71,16 @@ impl Writer {
     fn subtree(&mut self, documents: &Documents, analysis: &Analysis, root: usize) {
         let dom = &analysis.dom;
         let base = Url::parse(dom.base_url()).ok();
-        for step in dom.walk(root, |node| analysis.is_read(node)) {
+        for step in analysis.read(root) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.piece(analysis, node),
                 Step::Enter(node) => {
                     self.element(analysis, node, base.as_ref(), true);
                     self.content(documents, analysis, node);
+                }
+                // Generated text has its element's key, and must not close that.
+                Step::Leave(node) if dom.nodes[node].is_generated => {
+                    self.part(dom.nodes[node].style.display)
                 }
                 Step::Leave(node) => self.element(analysis, node, base.as_ref(), false),
             }
@@ -203,9 +207,16 @@ impl Writer {
             }
             ("p" | "hr", _) if self.lists == 0 => self.pause(2),
             ("br", _) if entering => self.break_line(),
-            _ if node.style.display == Display::InlineBlock => self.space = true,
-            _ if node.style.display != Display::Inline => self.pause(1),
-            _ => {}
+            _ => self.part(node.style.display),
+        }
+    }
+
+    /// Parts a box from the text around it.
+    fn part(&mut self, display: Display) {
+        match display {
+            Display::Inline => {}
+            Display::InlineBlock => self.space = true,
+            _ => self.pause(1),
         }
     }
 

@@ -8,8 +8,8 @@ use crate::document::frames::Documents;
 use crate::document::marks::Marks;
 use crate::document::{purpose, role};
 use crate::geometry::Rect;
-use crate::page::cells::Cell;
-use crate::page::lines::{Kind, Line, Meaning, Page};
+
+use crate::page::lines::{Cell, Kind, Line, Meaning, Page};
 use crate::parallel;
 use crate::phrase::{Part, Phrase};
 use crate::text::{clean, cut, quote, quote_up_to};
@@ -128,6 +128,8 @@ struct Writer<'w, 'a> {
     overlay_until: usize,
     /// The same for a tooltip.
     tooltip_until: usize,
+    /// And for navigation.
+    navigation_until: usize,
     /// The nodes of the last table cell that is written on its row's line.
     data_cell: Range<usize>,
     /// How many lines there were when that cell began, and how long the phrase was.
@@ -160,6 +162,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             breaks: 0,
             overlay_until: 0,
             tooltip_until: 0,
+            navigation_until: 0,
             data_cell: 0..0,
             cell_start: (0, 0),
             leading_cells: 0,
@@ -170,7 +173,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn write(mut self) -> Vec<(usize, usize)> {
         let analysis = self.analysis;
         let dom = &analysis.dom;
-        for step in dom.walk(0, |node| analysis.is_read(node)) {
+        for step in analysis.read(0) {
             match step {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.text(node),
                 Step::Enter(node) => {
@@ -192,6 +195,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         let analysis = self.analysis;
         if analysis.dom.attribute(node, "role") == Some("tooltip") {
             self.tooltip_until = self.tooltip_until.max(analysis.dom.nodes[node].end);
+        }
+        if node >= self.navigation_until && role::is_navigation(&analysis.dom, node) {
+            self.navigation_until = analysis.dom.nodes[node].end;
         }
         if let Some(control) = analysis.controls[node] {
             if analysis.roles[node] == "heading" {
@@ -480,6 +486,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 && !bounds.intersection(self.placement.screen).is_empty(),
             in_overlay: self.in_overlay(node),
             in_tooltip: node < self.tooltip_until,
+            in_navigation: node < self.navigation_until,
             in_shadow: dom.in_shadow(node),
             ..Line::default()
         }
@@ -610,6 +617,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if role != "link" {
             line.form = purpose::form_of(dom, node);
         }
+        line.is_modal = role::is_dialog(role) && dom.is_true(node, "aria-modal");
         line.is_password = dom.is_password(node);
         line.takes_text =
             matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");

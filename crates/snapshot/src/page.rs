@@ -3,6 +3,7 @@
 pub(crate) mod budget;
 pub(crate) mod cells;
 pub(crate) mod changes;
+mod familiar;
 mod find;
 pub(crate) mod lines;
 mod message;

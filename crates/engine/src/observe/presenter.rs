@@ -71,6 +71,10 @@ impl Presenter<'_> {
                 }
             }
         };
+        // A snapshot is asked for to see everything.
+        let last_view = view
+            .clone()
+            .filter(|_| show != Show::Page || action.is_some());
         let view = view.filter(|view| view.page.document == settled.page.document);
         // The events tell of a prompt, which is what the action led to.
         let has_prompted = action
@@ -151,8 +155,9 @@ impl Presenter<'_> {
                 self.print_changes(view, settled, room, show == Show::Changes)
                     .await
             }
-            _ => self.print_page(settled.page, room),
+            _ => self.print_page(settled.page, last_view.as_deref(), room),
         }
+        drop(last_view);
         for (kind, note) in notes {
             self.reply.add_line(kind, format!("... {note}"));
         }
@@ -312,12 +317,15 @@ impl Presenter<'_> {
         ))
     }
 
-    fn print_page(&mut self, page: Arc<Page>, room: usize) {
+    fn print_page(&mut self, page: Arc<Page>, last: Option<&View>, room: usize) {
         let header = self.observer.header(self.tab, &page.title);
         let room = room.saturating_sub(length(&header) + 1);
-        let printed = self
-            .observer
-            .with_refs(self.tab, |refs| page.print(0..page.lines.len(), room, refs));
+        let printed = self.observer.with_refs(self.tab, |refs| match last {
+            Some(last) => {
+                page.print_unfamiliar(&page.familiar_from(&last.page, &last.printed), room, refs)
+            }
+            None => page.print(0..page.lines.len(), room, refs),
+        });
         self.reply.add_line(PartKind::Page, &header);
         if page.is_veiled {
             self.reply.add_line(
@@ -352,7 +360,7 @@ impl Presenter<'_> {
         let tab = self.tab;
         let changes = Changes::between(&view.page, &page, &view.printed);
         if changes.outweigh_the_page() || page.is_veiled {
-            return self.print_page(page.clone(), room);
+            return self.print_page(page.clone(), Some(view), room);
         }
         let header = self.observer.header(tab, &page.title);
         let opening = match (header == view.header, changes.is_empty()) {

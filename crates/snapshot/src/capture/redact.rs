@@ -27,13 +27,6 @@ pub struct DrawnSecret {
     pub is_password: bool,
 }
 
-impl crate::Page {
-    /// Outside a password field, where a selection can take some of it.
-    pub fn shows_secret_as_text(&self) -> bool {
-        self.drawn_secrets.iter().any(|secret| !secret.is_password)
-    }
-}
-
 impl Redaction<'_> {
     /// `None` if the text holds no secret.
     pub(crate) fn apply(&self, text: &str) -> Option<String> {

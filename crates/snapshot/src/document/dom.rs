@@ -491,7 +491,7 @@ fn arrange<'a>(capture: &'a Capture, document: &Document) -> Vec<Node<'a>> {
         nodes[element].end = nodes.len();
     };
     let mut next = 0;
-    let order = reading_order(document, &capture.strings);
+    let order = reading_order(document, capture);
     while let Some(&row) = order.get(next) {
         let from = &document.rows[row];
         let mut node = read_node(capture, row, from);

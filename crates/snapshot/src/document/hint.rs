@@ -26,9 +26,11 @@ impl Analysis<'_> {
                 .chain(id)
                 .find_map(telling);
         }
+        // What an editor holds is no name for it.
+        let content = if self.roles[node] == "textbox" { 0 } else { 8 };
         let inner = |name| {
             dom.descendants(node)
-                .take(8)
+                .take(content)
                 .find_map(|child| dom.filled(child, name))
         };
         let own = |name| {
@@ -83,10 +85,14 @@ impl Analysis<'_> {
             Some(parent).filter(|&group| dom.nodes[group].tag == "g" && dom.size(group) <= 3);
         let candidates = (control..dom.nodes[control].end)
             .take(8)
+            .filter(|&node| node == control || dom.nodes[node].laid_out)
             .chain(group)
             .flat_map(classes)
             .filter(|class| {
-                !class.starts_with(GENERATED) && !names_a_state(class) && telling(class).is_some()
+                !class.starts_with(GENERATED)
+                    && !class.starts_with("css-")
+                    && !names_a_state(class)
+                    && telling(class).is_some()
             });
         candidates.min_by_key(|class| {
             (
@@ -142,6 +148,7 @@ fn is_hash(word: &str) -> bool {
     let is_hex = bytes.iter().all(u8::is_ascii_hexdigit);
     word.is_ascii()
         && (word.len() >= 5 && turns >= 3
+            || word.len() >= 12 && is_hex
             || word.len() >= 6 && turns >= 1 && (is_hex || bytes[0].is_ascii_digit()))
 }
 
@@ -167,6 +174,7 @@ mod tests {
             "c840836b.webp",
             "css-1x2y3z",
             "css-1qxtzab",
+            "id-17989061152755628408",
             ":r1:",
             "_r_1f_",
             "3f2b8c1e-9a4d-4e6f-8b7a-0c1d2e3f4a5b",

@@ -3,12 +3,12 @@
 //! That is the order of the markup, but for lines that script stacks by position. Code editors and
 //! long lists reuse such elements as they scroll or are edited, and leave them in any order.
 
-use crate::capture::rows::{Document, Strings};
+use crate::capture::rows::{Capture, Document, Strings};
 use crate::capture::style::Position;
 use crate::geometry::Rect;
 
 /// Each row once. A subtree stays in one piece.
-pub(crate) fn reading_order(document: &Document, strings: &Strings) -> Vec<usize> {
+pub(crate) fn reading_order(document: &Document, capture: &Capture) -> Vec<usize> {
     let rows = &document.rows;
     let mut order = Vec::with_capacity(rows.len());
     let mut due = Vec::from_iter((!rows.is_empty()).then_some(0));
@@ -21,10 +21,32 @@ pub(crate) fn reading_order(document: &Document, strings: &Strings) -> Vec<usize
             due.push(child);
             child += rows[child].size as usize;
         }
-        sort_stack(document, strings, &mut due[first..]);
+        sort_stack(document, &capture.strings, &mut due[first..]);
+        sort_cells(document, capture, &mut due[first..]);
         due[first..].reverse();
     }
     order
+}
+
+/// Sorts the cells that a grid places by position, if all say which column they are in.
+fn sort_cells(document: &Document, capture: &Capture, siblings: &mut [usize]) {
+    let column = |&sibling: &usize| {
+        let row = &document.rows[sibling];
+        row.layout
+            .filter(|layout| layout.style.position == Position::Absolute)?;
+        capture.attribute(row, "aria-colindex")?.parse::<u32>().ok()
+    };
+    let is_element = |&sibling: &usize| {
+        !capture
+            .string(document.rows[sibling].name)
+            .starts_with(['#', ':'])
+    };
+    if siblings
+        .iter()
+        .all(|sibling| column(sibling).is_some() || !is_element(sibling))
+    {
+        siblings.sort_by_key(column);
+    }
 }
 
 /// Sorts siblings from top to bottom, if all that are drawn are placed in one column without

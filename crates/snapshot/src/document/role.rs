@@ -55,6 +55,25 @@ pub(crate) fn is_layer(role: Role) -> bool {
     is_dialog(role) || role == "overlay"
 }
 
+/// A landmark that serves the whole site, and not this page's content.
+pub(crate) fn is_navigation(dom: &Dom, node: usize) -> bool {
+    let is_content = |above: usize| {
+        matches!(
+            dom.nodes[above].tag,
+            "main" | "article" | "section" | "form" | "dialog"
+        )
+    };
+    match dom.nodes[node].tag {
+        "nav" => true,
+        "header" | "footer" | "aside" => !dom.ancestors(node).any(is_content),
+        "div" | "ul" => matches!(
+            dom.attribute(node, "role"),
+            Some("navigation" | "banner" | "contentinfo" | "menubar")
+        ),
+        _ => false,
+    }
+}
+
 pub(crate) fn is_cell(role: Role) -> bool {
     matches!(role, "cell" | "gridcell" | "columnheader" | "rowheader")
 }

@@ -66,8 +66,30 @@ impl Page {
     /// Prints a range of lines. Overlays come first and are kept first, then what is on screen,
     /// then what follows it.
     pub fn print(&self, range: Range<usize>, budget: usize, refs: Refs) -> Printed {
+        self.print_some(range, budget, refs)
+    }
+
+    /// Prints all but the `familiar` lines, which are counted, and go on record as printed.
+    pub fn print_unfamiliar(&self, familiar: &[bool], budget: usize, refs: Refs) -> Printed {
+        let (known, others): (Vec<_>, Vec<_>) =
+            (0..self.lines.len()).partition(|&index| familiar[index]);
+        if known.is_empty() {
+            return self.print_some(others.into_iter(), budget, refs);
+        }
+        let note = format!(
+            "... {} of navigation as before: act by name, or see snapshot\n",
+            counted(known.len(), "line")
+        );
+        let mut printed =
+            self.print_some(others.into_iter(), budget.saturating_sub(note.len()), refs);
+        printed.text.insert_str(0, &note);
+        printed.lines.extend(known);
+        printed
+    }
+
+    fn print_some(&self, some: impl Iterator<Item = usize>, budget: usize, refs: Refs) -> Printed {
         let lines = &self.lines;
-        let (mut order, rest): (Vec<_>, Vec<_>) = range.partition(|&index| lines[index].in_overlay);
+        let (mut order, rest): (Vec<_>, Vec<_>) = some.partition(|&index| lines[index].in_overlay);
         let overlay_lines = order.len();
         order.extend(rest);
         let bodies = self.choose(&order, budget);

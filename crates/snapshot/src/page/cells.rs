@@ -1,21 +1,9 @@
 //! The cells of tables. A row is one line, so a cell gets a line only when something asks for it.
 
 use crate::document::context::shortened;
-use crate::geometry::Rect;
 use crate::node::NodeKey;
-use crate::page::lines::{Line, Meaning, Page};
+use crate::page::lines::{Cell, Line, Meaning, Page};
 use foldhash::HashMap;
-
-#[derive(Clone)]
-pub struct Cell {
-    pub(crate) node: NodeKey,
-    pub(crate) text: String,
-    pub(crate) bounds: Rect,
-    /// The line that has its text, if it has any.
-    pub(crate) line: usize,
-    pub(crate) row: i32,
-    pub(crate) table: i32,
-}
 
 impl Cell {
     pub fn node(&self) -> NodeKey {

@@ -6,7 +6,7 @@ use crate::document::role;
 use crate::document::state::LONGEST_VALUE;
 use crate::geometry::Rect;
 use crate::node::{DocumentId, NodeKey};
-use crate::page::cells::Cell;
+
 use crate::text::{changed_line, comparable, one_line, page_line, quote, quote_up_to};
 use std::fmt;
 use std::ops::Range;
@@ -92,6 +92,10 @@ pub struct Line {
     pub on_screen: bool,
     pub in_overlay: bool,
     pub in_tooltip: bool,
+    /// It lies in a part that a site repeats on each page, such as its menu or its footer.
+    pub in_navigation: bool,
+    /// A dialog that shuts off the page behind it.
+    pub is_modal: bool,
     pub in_shadow: bool,
     pub is_password: bool,
     pub takes_text: bool,
@@ -213,6 +217,17 @@ impl Line {
     }
 }
 
+#[derive(Clone)]
+pub struct Cell {
+    pub(crate) node: NodeKey,
+    pub(crate) text: String,
+    pub(crate) bounds: Rect,
+    /// The line that has its text, if it has any.
+    pub(crate) line: usize,
+    pub(crate) row: i32,
+    pub(crate) table: i32,
+}
+
 #[derive(Clone, Default)]
 pub struct Page {
     pub title: String,
@@ -242,6 +257,11 @@ impl fmt::Debug for Page {
 }
 
 impl Page {
+    /// Outside a password field, where a selection can take some of it.
+    pub fn shows_secret_as_text(&self) -> bool {
+        self.drawn_secrets.iter().any(|secret| !secret.is_password)
+    }
+
     /// The lines that stand for a node, the last first. A long text has several, and a clickable
     /// heading two.
     pub fn lines_of(&self, node: NodeKey) -> impl Iterator<Item = (usize, &Line)> {

@@ -86,12 +86,15 @@ impl Target {
                 fits(loosely(&line.meaning.context)) || loosely(&line.label) == *within
             });
         }
+        let has_modal = page.lines.iter().any(|line| line.is_modal);
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
             if lines.iter().any(|line| is_better(line)) {
                 lines.retain(|line| is_better(line));
             }
         };
         prefer(&Line::is_control);
+        // What lies behind a dialog cannot be reached. With `nth`, all count as they are listed.
+        prefer(&|line| self.nth.is_none() && line.in_overlay && has_modal);
         prefer(&|line| self.is_for_value && line.is_field());
         prefer(&|line| Some(&line.meaning.name) == name);
         prefer(&|line| Some(loosely(&line.label)) == within);

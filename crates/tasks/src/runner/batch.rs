@@ -254,9 +254,9 @@ fn list(entries: &[Entry]) -> String {
             whole if length(whole) < share => format!("\n{whole}"),
             _ if share < 100 => ", output left out".into(),
             whole => {
-                let kept = text::cut_at_line(whole, share - 40);
+                let kept = text::cut_at_line(whole, share - 60);
                 format!(
-                    "\n{kept}\n... {} left out",
+                    "\n{kept}\n... {} left out; save keeps all",
                     counted(length(&whole[kept.len()..]), "character")
                 )
             }
