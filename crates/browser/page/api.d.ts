@@ -50,6 +50,7 @@ type PageViewport = Point & {
   scrollHeight: number;
   density: number;
 };
+type PageWidth = { layout: number; overflow: number; widest: string | null; widestWidth: number };
 type Spot = { point: Point; openedUnderPointer: boolean };
 type Motion = { across: boolean; sign: number; amount: number | null };
 type Scrolled = { from: number; at: number; most: number };
@@ -110,6 +111,7 @@ interface PageApi {
 
   // The prompts
   answerPrompt(args: { id: number; answer: PromptAnswer }): void;
+  answerLocation(args: { id: number | null; location: number[] }): void;
   blockProgramFrames(): void;
   explainsProbe(): boolean;
 
@@ -128,6 +130,8 @@ interface PageApi {
 
   // The pointer
   viewport(): PageViewport;
+  isZoomedIn(): boolean;
+  measureWidth(): PageWidth;
   aim(args: { target: Node; scroll: "start" | "center" | "end" | null; press: boolean }): Promise<OrObstacle<Spot>>;
   aimThrough(args: { owner: Element; point: Point; press: boolean }): Obstacle | null;
   pressMissed(): boolean;

@@ -28,7 +28,7 @@ import { patchSince } from "./patch.js";
 import { acceptsDrop, aim, aimThrough, pressMissed, pressWasStopped, viewport } from "./pointer.js";
 import { takePrintout, watchPrinting } from "./print.js";
 import { explainsProbe } from "./probe.js";
-import { answerPrompt, blockProgramFrames } from "./prompts.js";
+import { answerLocation, answerPrompt, blockProgramFrames } from "./prompts.js";
 import { awaitBriefTimers } from "./reactions.js";
 import { revealedNodes } from "./reading.js";
 import { redraw } from "./redraw.js";
@@ -39,6 +39,7 @@ import { cellText, enterSurface, fieldOpens } from "./surfaces.js";
 import { nextFrames, untilParsed } from "./waiting.js";
 import { armGate, pressNextStep, shownBy, surveyWallet, untilQuiet } from "./wallet.js";
 import { beforeCapture, beginAction, endAction, pendingWork, start } from "./watch.js";
+import { isZoomedIn, measureWidth } from "./width.js";
 
 /** @type {PageApi} */
 export const api = {
@@ -63,6 +64,7 @@ export const api = {
   },
 
   answerPrompt: ({ id, answer }) => answerPrompt(id, answer),
+  answerLocation: ({ id, location }) => answerLocation(id, location),
   blockProgramFrames,
   explainsProbe,
 
@@ -79,6 +81,8 @@ export const api = {
   takePrintout,
 
   viewport,
+  isZoomedIn,
+  measureWidth,
   aim: ({ target, scroll, press }) => aim(target, { scroll, press }),
   aimThrough: ({ owner, point, press }) => aimThrough(owner, point, press),
   pressMissed,

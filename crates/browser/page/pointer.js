@@ -14,11 +14,14 @@ const PRESS_EVENTS = [
   "auxclick",
   "dblclick",
   "contextmenu",
+  "touchstart",
+  "touchend",
 ];
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
-/** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean } | null} */
+/** A null target means that the press is meant for a frame inside. @type {{ target: Node | null, until: number, missed?: boolean, isAstray?: boolean } | null} */
 let expectedPress = null;
+let isTouch = false;
 /** @type {Element | null} */
 let underPointer = null;
 /** What came to lie under the pointer while that stood still. @type {Element | null} */
@@ -32,10 +35,19 @@ let lastDragOver = null;
 function guardPress(event) {
   if (!expectedPress || !event.isTrusted || performance.now() > expectedPress.until) return;
   const { clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
+  if (event instanceof PointerEvent) isTouch = event.pointerType === "touch";
   // The event knows best what it hit, but does not tell what that is inside a shadow root.
   const hit = expectedPress.target?.getRootNode() === document ? /** @type {Element} */ (event.target) : undefined;
   expectedPress.missed ??= !expectedPress.target || coverAt(expectedPress.target, { x, y }, hit) !== null;
-  if (expectedPress.missed) stop(event);
+  // A tap's mouse events go to whatever is there once the page has had the touch.
+  const { target } = expectedPress;
+  if (isTouch && event.type === "mousedown" && target && !expectedPress.missed && coverAt(target, { x, y }, hit)) {
+    const boxes = target.isConnected ? boxesOf(target) : [];
+    const isBeside = (/** @type {DOMRect} */ box) => x < box.left || x > box.right || y < box.top || y > box.bottom;
+    expectedPress.isAstray = true;
+    expectedPress.missed = boxes.length > 0 && boxes.every(isBeside);
+  }
+  if (expectedPress.missed || expectedPress.isAstray) stop(event);
 }
 
 /** @param {MouseEvent} event */

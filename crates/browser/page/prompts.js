@@ -79,6 +79,12 @@ export function answerPrompt(id, answer) {
   tellPage(id, answer);
 }
 
+/** @param {number | null} id @param {number[]} location */
+export function answerLocation(id, location) {
+  if (id !== null) expect(id);
+  tellPage(id ?? 0, location.join());
+}
+
 export function isShowingPrompt() {
   return shown.size > 0;
 }

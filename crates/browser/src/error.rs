@@ -76,6 +76,11 @@ pub enum Error {
     TakesNoFiles,
     #[error("the point is outside the viewport of {width}x{height}")]
     OutsideViewport { width: f64, height: f64 },
+    #[error("the browser refused the {setting}: {reason}")]
+    NotEmulated {
+        setting: &'static str,
+        reason: String,
+    },
     #[error("the browser refused the extension: {0}")]
     Extension(String),
     #[error(transparent)]

@@ -19,6 +19,7 @@ pub(crate) mod secrets;
 mod sliders;
 mod strokes;
 mod surfaces;
+mod touch;
 mod typist;
 pub(crate) mod upload;
 mod writing;

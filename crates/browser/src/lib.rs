@@ -51,7 +51,8 @@ pub use network::messages::{Content, Message};
 pub use network::traffic::Traffic;
 pub use page::evaluate::{Evaluator, Returned};
 pub use page::types::{
-    Choice, Choices, Copied, Dragged, Filled, Gate, Motion, Point, Pressed, Scrolled, Survey,
+    Choice, Choices, Copied, Dragged, Filled, Gate, Motion, PageWidth, Point, Pressed, Scrolled,
+    Survey,
 };
 pub use page::wallet::{Aimed, WalletPage};
 pub use process::browser::Browser;
@@ -73,6 +74,7 @@ pub use settle::effects::Effects;
 pub use storage::site_data::SiteData;
 pub use tab::Tab;
 pub use tab::console::{Console, ConsoleMessage};
+pub use tab::device::Device;
 pub use tab::document::Document;
 pub use tab::emulate::{Emulation, Emulator};
 pub use tab::frames::Frames;

@@ -4,6 +4,7 @@
 //! turn.
 
 pub(crate) mod console;
+pub(crate) mod device;
 pub(crate) mod document;
 pub(crate) mod emulate;
 pub(crate) mod frame_tree;
@@ -78,7 +79,7 @@ pub struct Tab {
     effects: Arc<Effects>,
     pointer: Arc<Pointer>,
     drags: Arc<Drags>,
-    emulator: Emulator,
+    emulator: Arc<Emulator>,
     screencaster: Arc<Screencaster>,
     power: Power,
 }
@@ -111,7 +112,12 @@ impl Tab {
             passwords.clone(),
             effects.clone(),
         ));
-        let pointer = Arc::new(Pointer::new(frames.clone(), activity.clone()));
+        let emulator = Arc::new(Emulator::new(frames.clone()));
+        let pointer = Arc::new(Pointer::new(
+            frames.clone(),
+            activity.clone(),
+            emulator.clone(),
+        ));
         let screencaster = Arc::new(Screencaster::new(session));
         let idle_check = IdleCheck {
             lock: lock.clone(),
@@ -132,7 +138,7 @@ impl Tab {
             location: Location::new(&lock, frames.clone(), info),
             console: Arc::new(Console::new(&lock)),
             drags: Arc::new(Drags::new(frames.clone(), pointer.clone())),
-            emulator: Emulator::new(frames.clone()),
+            emulator,
             power: Power::new(frames.clone(), screencaster.clone(), idle_check),
             lock,
             frames,
@@ -335,7 +341,7 @@ impl Tab {
     }
 
     pub fn camera(&self) -> Camera<'_> {
-        Camera::new(&self.frames)
+        Camera::new(&self.frames, &self.emulator)
     }
 
     pub fn printer(&self) -> Printer<'_> {

@@ -95,6 +95,7 @@ commands! {
     "Accessibility.getPartialAXTree" GetAxNode { backend_node_id: BackendNodeId, fetch_relatives: bool } -> AxNodes;
 
     "Network.enable" EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 } -> Empty;
+    "Network.emulateNetworkConditions" EmulateNetwork { offline: bool, latency: u32, download_throughput: i32, upload_throughput: i32 } -> Empty;
     "Network.getCookies" GetCookies {} -> Cookies;
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool } -> Empty;
     "Network.deleteCookies" DeleteCookie { name: String, domain: String, path: String; partition_key: Value } -> Empty;
@@ -113,6 +114,11 @@ commands! {
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool } -> Empty;
     "Emulation.setDeviceMetricsOverride" SetDeviceMetrics { width: u32, height: u32, device_scale_factor: f64, mobile: bool } -> Empty;
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {} -> Empty;
+    "Emulation.setTouchEmulationEnabled" EmulateTouch { enabled: bool, max_touch_points: u8 } -> Empty;
+    "Emulation.setPageScaleFactor" SetPageScale { page_scale_factor: f64 } -> Empty;
+    "Emulation.setLocaleOverride" SetLocale { locale: String } -> Empty;
+    "Emulation.setTimezoneOverride" SetTimezone { timezone_id: String } -> Empty;
+    "Emulation.setUserAgentOverride" SetUserAgent { user_agent: String; accept_language: String, user_agent_metadata: Value } -> Empty;
     "Emulation.setEmulatedMedia" SetEmulatedMedia { media: &'static str, features: Vec<MediaFeature> } -> Empty;
 
     "Input.dispatchMouseEvent" MouseEvent {
@@ -123,6 +129,7 @@ commands! {
         r#type: &'static str, key: String, code: String, text: String, windows_virtual_key_code: u8, modifiers: u8,
         location: u8, commands: Vec<&'static str>
     } -> Empty;
+    "Input.dispatchTouchEvent" TouchEvent { r#type: &'static str, touch_points: Vec<Value> } -> Empty;
     "Input.insertText" InsertText { text: String } -> Empty;
     "Input.imeSetComposition" Compose { text: String, selection_start: usize, selection_end: usize } -> Empty;
     "Input.setInterceptDrags" InterceptDrags { enabled: bool } -> Empty;

@@ -39,7 +39,7 @@ function holdPrompts(channel) {
   /**
    * @param {string} kind
    * @param {(withdrawn: AbortSignal) => unknown} go Makes the browser's own call.
-   * @param {() => unknown} cancel Does what the browser does when a person cancels.
+   * @param {(answer: string) => unknown} cancel Does what the browser does when a person cancels.
    * @param {{ detail?: string, signal?: AbortSignal }} [options]
    */
   function ask(kind, go, cancel, { detail, signal } = {}) {
@@ -50,7 +50,11 @@ function holdPrompts(channel) {
       signal?.addEventListener("abort", () => reject(signal.reason));
       waiting[id] = (answer) => {
         if (answer === "withdraw") withdrawal.abort(new DOMException("The prompt was closed.", "NotAllowedError"));
-        else new Promise((done) => done(answer === "native" ? go(withdrawal.signal) : cancel())).then(resolve, reject);
+        else
+          new Promise((done) => done(answer === "native" ? go(withdrawal.signal) : cancel(answer))).then(
+            resolve,
+            reject,
+          );
       };
       if (!tell(id, kind, detail)) waiting[id]("native");
     }).finally(() => {
@@ -93,6 +97,25 @@ function holdPrompts(channel) {
   /** A watch has its id before the browser has given one. @type {Map<number, number>} */
   const watches = new Map();
   let lastWatch = 1e6;
+  /** The watches that have an emulated location. @type {Map<number, (position: unknown) => void>} */
+  const followers = new Map();
+  /** @param {string} location Latitude and longitude, with a comma. */
+  function positionAt(location) {
+    const [latitude, longitude] = location.split(",").map(Number);
+    const coords = {
+      latitude,
+      longitude,
+      accuracy: 10,
+      altitude: null,
+      altitudeAccuracy: null,
+      heading: null,
+      speed: null,
+    };
+    return { coords, timestamp: Date.now() };
+  }
+  waiting[0] = (location) => {
+    for (const found of followers.values()) found(positionAt(location));
+  };
   for (const name of ["getCurrentPosition", "watchPosition"]) {
     wrap(global.Geolocation?.prototype, name, (go, [found, failed, options]) => {
       if (typeof found !== "function") return go();
@@ -109,14 +132,23 @@ function holdPrompts(channel) {
         if (id) watches.set(watch, id);
         else watches.delete(watch);
       };
+      /** @param {string} answer */
+      const emulate = (answer) => {
+        if (!answer.includes(",")) return denial();
+        if (!watches.delete(watch)) return;
+        if (name === "watchPosition") followers.set(watch, found);
+        // What the page's callback throws is no failure to locate.
+        queueMicrotask(() => found(positionAt(answer)));
+      };
       watches.set(watch, 0);
-      ask("location", () => new Promise(locate), denial).catch(() => failed?.({ code: 1, PERMISSION_DENIED: 1 }));
+      ask("location", () => new Promise(locate), emulate).catch(() => failed?.({ code: 1, PERMISSION_DENIED: 1 }));
       return name === "watchPosition" ? watch : undefined;
     });
   }
   wrap(global.Geolocation?.prototype, "clearWatch", (go, [watch]) => {
     go([watches.get(watch) ?? watch]);
     watches.delete(watch);
+    followers.delete(watch);
   });
 
   for (const name of ["get", "create"]) {

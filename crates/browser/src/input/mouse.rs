@@ -5,6 +5,7 @@ use crate::input::dispatch::dispatch;
 use crate::input::keys::Modifier;
 use crate::input::mouse_events::{Button, moved, pressed, released};
 use crate::input::pointer::{OBSTACLE_LIMIT, Pointer, Purpose};
+use crate::input::touch::Finger;
 use crate::page::api::{Activate, NextFrames};
 use crate::page::types::Point;
 use crate::page::world::Handle;
@@ -41,7 +42,7 @@ impl<'t> Mouse<'t> {
 
     /// Tries again for as long as the element moves away before the press.
     pub(super) async fn click_handle(self, target: &Handle, click: &Click) -> Result<()> {
-        if !click.hold.is_zero() {
+        if !click.hold.is_zero() && self.finger_for(click).is_none() {
             return self.grip(target, click).await?.hold(click.hold).await;
         }
         let limit = Instant::now() + OBSTACLE_LIMIT;
@@ -101,15 +102,29 @@ impl<'t> Mouse<'t> {
 
     pub async fn click_at(self, point: Point, click: &Click) -> Result<()> {
         self.pointer.check_in_viewport(&[point]).await?;
-        if !click.hold.is_zero() {
+        if !click.hold.is_zero() && self.finger_for(click).is_none() {
             return self.grip_at(point, click).await?.hold(click.hold).await;
         }
         self.send_click(point, click).await
     }
 
+    /// A finger has no other buttons and no modifiers.
+    fn finger_for(self, click: &Click) -> Option<&'t Finger> {
+        let is_plain = click.button == Button::Left && click.modifiers.is_empty();
+        self.pointer.finger().filter(|_| is_plain)
+    }
+
     /// The events go out together, because waiting for the move alone would cost a frame.
     async fn send_click(self, point: Point, click: &Click) -> Result<()> {
-        self.pointer.set_position(point);
+        match self.finger_for(click) {
+            Some(finger) if click.hold.is_zero() => {
+                return finger
+                    .tap(self.frames, point, 1 + usize::from(click.double))
+                    .await;
+            }
+            Some(finger) => return finger.hold(self.frames, point, click.hold).await,
+            None => self.pointer.set_position(point),
+        }
         let modifiers = Modifier::mask(&click.modifiers);
         let clicks = if click.double { 2 } else { 1 };
         let mut events = vec![MouseEvent {

@@ -4,11 +4,13 @@
 use crate::error::{Error, Obstacle, Result};
 use crate::input::mouse_events::moved;
 use crate::input::projection::Projection;
+use crate::input::touch::Finger;
 use crate::page::api::{Aim, AimThrough, GetViewport, NextFrames, PressMissed, PressWasStopped};
 use crate::page::call::PageCall;
 use crate::page::types::{Point, ScrollPosition};
 use crate::page::world::{Handle, World};
 use crate::settle::activity::Activity;
+use crate::tab::emulate::Emulator;
 use crate::tab::frames::Frames;
 use futures_util::future::join_all;
 use marlin_cdp::commands::GetBoxModel;
@@ -37,17 +39,26 @@ pub(super) struct Located {
 pub(crate) struct Pointer {
     frames: Arc<Frames>,
     activity: Arc<Activity>,
+    emulator: Arc<Emulator>,
+    finger: Finger,
     /// Where an agent left it.
     position: Mutex<Option<Point>>,
 }
 
 impl Pointer {
-    pub fn new(frames: Arc<Frames>, activity: Arc<Activity>) -> Self {
+    pub fn new(frames: Arc<Frames>, activity: Arc<Activity>, emulator: Arc<Emulator>) -> Self {
         Self {
             frames,
             activity,
+            emulator,
+            finger: Finger::default(),
             position: Mutex::default(),
         }
+    }
+
+    /// `None` unless the tab emulates a touch screen.
+    pub(super) fn finger(&self) -> Option<&Finger> {
+        self.emulator.has_touch().then_some(&self.finger)
     }
 
     pub(super) fn set_position(&self, point: Point) {
@@ -55,6 +66,7 @@ impl Pointer {
     }
 
     pub(super) async fn check_in_viewport(&self, points: &[Point]) -> Result<()> {
+        self.emulator.zoom_out().await?;
         let viewport = self.frames.top_world().await.call(GetViewport {}).await?;
         let (width, height) = (viewport.width, viewport.height);
         let is_inside =
@@ -74,6 +86,7 @@ impl Pointer {
 
     async fn aim_until_clear(&self, target: &Handle, purpose: Purpose) -> Result<Located> {
         use ScrollPosition::*;
+        self.emulator.zoom_out().await?;
         let limit = Instant::now() + OBSTACLE_LIMIT;
         // Fixed bars cover the top or the bottom, so each position is tried.
         let mut positions = [Center, End, Start, Center].into_iter();

@@ -68,6 +68,8 @@ page_calls! {
 
     /// `native` makes the browser's own call, `cancel` fails it, and `hold` leaves it waiting.
     "answerPrompt" AnswerPrompt { id: i64, answer: &'static str } -> ();
+    /// Gives a latitude and longitude to one request, or with no id to all that watch the location.
+    "answerLocation" AnswerLocation { id: Option<i64>, location: [f64; 2] } -> ();
     /// Keeps the document's frames from going to other programs' addresses.
     "blockProgramFrames" BlockProgramFrames {} -> ();
     /// Whether the probe key came, or something in the document could have taken it.
@@ -98,6 +100,9 @@ page_calls! {
     // The pointer
 
     "viewport" GetViewport {} -> Viewport;
+    /// Whether only a part of the viewport is on the screen.
+    "isZoomedIn" IsZoomedIn {} -> bool;
+    "measureWidth" MeasureWidth {} -> PageWidth;
     /// With `press`, the document stops the next press if that lands on another element.
     "aim" Aim { target: NodeRef, scroll: Option<ScrollPosition>, press: bool } -> Result<Spot, Obstacle>;
     /// Checks that a point reaches the frame that `owner` holds.

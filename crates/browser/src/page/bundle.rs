@@ -46,6 +46,7 @@ const MODULES: &[(&str, &str)] = modules![
     "secrets",
     "wallet",
     "count",
+    "width",
     "misses",
     "styles",
     "mirror",

@@ -158,6 +158,19 @@ pub(crate) struct Viewport {
     pub density: f64,
 }
 
+/// How a page fits its viewport. All lengths are in CSS pixels.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageWidth {
+    /// What the page is laid out for.
+    pub layout: u32,
+    /// How far it scrolls sideways.
+    pub overflow: u32,
+    /// A selector for the element that sticks out furthest. It is the page's text.
+    pub widest: Option<String>,
+    pub widest_width: u32,
+}
+
 /// Where in the viewport to put an element.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,8 +1,10 @@
 //! Takes in what documents report unasked, through Marlin's world in each.
 
 use crate::event::Event;
+use crate::page::api::AnswerLocation;
 use crate::page::types::Report;
 use crate::process::prompting::announce;
+use crate::prompts::kind::RequestKind;
 use crate::prompts::news::Prompt;
 use crate::prompts::requests::Audience;
 use crate::settle::activity::Phase;
@@ -48,6 +50,17 @@ pub(super) fn handle_report(
             None
         }
         Report::Prompt { id, prompt, detail } => {
+            // A permission would hold for every tab of the origin, and give the others the real
+            // place.
+            if prompt == RequestKind::Location
+                && let Some(location) = tab.emulator().emulation().location
+            {
+                world.call_no_reply(AnswerLocation {
+                    id: Some(id),
+                    location,
+                });
+                return None;
+            }
             let prompt = tab
                 .prompts()
                 .requests()

@@ -48,14 +48,14 @@ pub(super) fn set_up_page(
     watched: WatchedSites,
     is_visible: bool,
 ) {
-    let mut answer = send_setup(&session, &watched, is_visible);
+    let mut answer = send_setup(&tab, &session, &watched, is_visible);
     tokio::spawn(async move {
         loop {
             match answer.await {
                 Ok(existing) => return tab.frames().adopt(existing.frame_tree),
                 // A crash fails what was pending, at the moment when the tab gets a new process.
                 Err(Error::Refused { message, .. }) if message == "Target crashed" => {
-                    answer = send_setup(&session, &watched, is_visible);
+                    answer = send_setup(&tab, &session, &watched, is_visible);
                 }
                 Err(_) => return,
             }
@@ -64,6 +64,7 @@ pub(super) fn set_up_page(
 }
 
 fn send_setup(
+    tab: &Tab,
     session: &Session,
     watched: &WatchedSites,
     is_visible: bool,
@@ -88,6 +89,7 @@ fn send_setup(
     watched.set_up(session);
     session.send_no_reply(EnableLog {});
     session.send_no_reply(NETWORK);
+    tab.emulator().set_up(session);
     session.send_no_reply(auto_attach(WORKERS.into_iter().chain(["iframe"])));
     let frames = session.send(GetFrameTree {});
     session.send_no_reply(Resume {});

@@ -3,6 +3,7 @@
 use crate::blocking::run_blocking;
 use crate::error::Result;
 use crate::page::api::GetViewport;
+use crate::tab::emulate::Emulator;
 use crate::tab::frames::Frames;
 use crate::video::paint::{Mark, paint};
 use crate::video::picture::size_of;
@@ -35,11 +36,12 @@ pub struct Screenshot {
 #[derive(Clone, Copy)]
 pub struct Camera<'t> {
     frames: &'t Frames,
+    emulator: &'t Emulator,
 }
 
 impl<'t> Camera<'t> {
-    pub(crate) fn new(frames: &'t Frames) -> Self {
-        Self { frames }
+    pub(crate) fn new(frames: &'t Frames, emulator: &'t Emulator) -> Self {
+        Self { frames, emulator }
     }
 
     /// `captured` is the viewport of the capture that the marks and the region were measured in.
@@ -49,6 +51,9 @@ impl<'t> Camera<'t> {
         marks: &[Mark],
         captured: Rect,
     ) -> Result<Screenshot> {
+        // A device draws a wide page smaller, unless it is asked for an area.
+        let is_scaled = self.emulator.has_touch();
+        self.emulator.zoom_out().await?;
         let view = self.frames.top_world().await.call(GetViewport {}).await?;
         let screen = Rect::new(
             view.x as f32,
@@ -80,7 +85,7 @@ impl<'t> Camera<'t> {
         let command = CaptureScreenshot {
             optimize_for_speed: true,
             capture_beyond_viewport: area.intersection(screen) != area,
-            clip: (area != screen || scale != view.density).then_some(clip),
+            clip: (area != screen || scale != view.density || is_scaled).then_some(clip),
         };
         let data = self.frames.session().send(command).await?.data;
         let marks = marks.to_vec();

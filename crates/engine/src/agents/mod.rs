@@ -9,6 +9,6 @@ mod registry;
 
 pub(crate) use clipboard::Clipboard;
 pub(crate) use notice::Notice;
-pub(crate) use pages::{Pages, View};
+pub(crate) use pages::{Checked, Pages, View};
 pub(crate) use refs::Refs;
 pub(crate) use registry::{Agents, Place, TabUse, is_nameless};

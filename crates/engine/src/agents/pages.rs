@@ -1,7 +1,7 @@
 //! The last outline of each tab, and the page as each agent last saw it there.
 
 use crate::pdf::OpenPdf;
-use marlin_browser::TabId;
+use marlin_browser::{PageWidth, TabId};
 use marlin_snapshot::Page;
 use parking_lot::Mutex;
 use std::collections::{HashMap, VecDeque};
@@ -18,8 +18,17 @@ pub(crate) struct View {
     pub printed: Vec<bool>,
 }
 
+/// What replies have told of a tab that has an emulated width.
+#[derive(Default)]
+pub(crate) struct Checked {
+    pub width: Option<PageWidth>,
+    /// The number of a console message.
+    pub last_message: u64,
+}
+
 #[derive(Default)]
 struct TabPages {
+    checked: Checked,
     latest: Option<Arc<Page>>,
     pdf: Option<Arc<OpenPdf>>,
 
@@ -62,6 +71,14 @@ impl Pages {
         if let Some(pages) = self.0.lock().get_mut(&tab) {
             pages.pdf = pdf;
         }
+    }
+
+    pub fn swap_checked(&self, tab: TabId, checked: Checked) -> Checked {
+        let mut tabs = self.0.lock();
+        let old = tabs
+            .get_mut(&tab)
+            .map(|pages| std::mem::replace(&mut pages.checked, checked));
+        old.unwrap_or_default()
     }
 
     /// The latest outline, or else the one that this agent saw.

@@ -8,6 +8,7 @@ mod pdf;
 mod portion;
 mod presenter;
 mod prompts;
+pub(crate) mod site_check;
 mod tabs;
 
 pub use observer::{Observer, Targets};

@@ -2,6 +2,7 @@
 //! out.
 
 use super::events::Wording;
+use crate::agents::Checked;
 use crate::desk::blocking;
 use crate::pdf::OpenPdf;
 use crate::reply::{Draft, EventKind, Ref, Result};
@@ -101,6 +102,7 @@ impl Observer {
             ..
         } = &*self.services;
         pages.set_latest(tab.id, None);
+        tab.emulator().zoom_out().await?;
         let address = tab.url();
         let is_open =
             |address: &str| self.may_read(address) && !extensions.is_closed_frame(tab, address);
@@ -175,6 +177,11 @@ impl Observer {
     /// The PDF that the tab was sent to, and that stands in place of its page.
     pub(crate) fn pdf_in_front(&self, tab: &Tab) -> Option<Arc<OpenPdf>> {
         self.open_pdf(tab).filter(|pdf| pdf.replaces_page)
+    }
+
+    /// Notes what a reply has told of the tab's layout and errors, and gives what the last one had.
+    pub(super) fn swap_checked(&self, tab: &Tab, checked: Checked) -> Checked {
+        self.services.pages.swap_checked(tab.id, checked)
     }
 
     /// For a page that cannot be looked at now, as behind a dialog.

@@ -2,6 +2,7 @@
 
 use super::observer::Observer;
 use super::pdf::PdfView;
+use super::site_check;
 use crate::agents::View;
 use crate::pdf::OpenPdf;
 use crate::reply::{Draft, Failure, PartKind, Result};
@@ -86,6 +87,16 @@ impl Presenter<'_> {
             show
         };
         let mut notes = Vec::new();
+        let is_whole = show == Show::Page || view.is_none();
+        let checked = site_check::findings(self.observer, self.tab, is_whole).await;
+        // The check lists every error, so the one that an action threw needs no note of its own.
+        let tells_errors = checked.is_some();
+        notes.extend(
+            checked
+                .into_iter()
+                .flatten()
+                .map(|note| (PartKind::Finding, note)),
+        );
         if let Some(action) = &action {
             if let Some(parting) = self.parting_words(action) {
                 let texts: Vec<_> = parting
@@ -110,7 +121,7 @@ impl Presenter<'_> {
             effects.unedited_page =
                 (settled.unsettled.changes == Some(0)).then(|| settled.page.clone());
             notes.extend(
-                self.findings(action, view.is_some())
+                self.findings(action, view.is_some(), tells_errors)
                     .map(|note| (PartKind::Finding, note)),
             );
             notes.extend(
@@ -429,6 +440,7 @@ impl Presenter<'_> {
         &self,
         action: &Action,
         is_same_document: bool,
+        has_told_errors: bool,
     ) -> impl Iterator<Item = String> + use<> {
         let mut notes = Vec::new();
         if let Some(exchange) = action.document_exchange() {
@@ -463,7 +475,10 @@ impl Presenter<'_> {
             };
             notes.push(format!("{what} was copied to your clipboard"));
         }
-        if is_same_document && let Some(error) = action.uncaught_error() {
+        if is_same_document
+            && !has_told_errors
+            && let Some(error) = action.uncaught_error()
+        {
             let first_line = error.lines().next().unwrap_or_default();
             notes.push(format!(
                 "the page's script threw {}",

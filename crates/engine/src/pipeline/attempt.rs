@@ -207,7 +207,7 @@ impl<'a> Attempt<'a> {
         let purpose = match start {
             Start::OnPage | Start::InDialog => Purpose::Working,
             Start::Leaving if is_visit => Purpose::Visiting,
-            Start::Leaving => Purpose::Leaving,
+            Start::Leaving | Start::OnAnyPage => Purpose::Leaving,
             Start::InNewTab => Purpose::Opening,
         };
         let chosen = self.choose_tab(purpose, plan).await?;
@@ -222,7 +222,9 @@ impl<'a> Attempt<'a> {
                     .unless_blocked(self.presenter(tab).show(Show::Page, None))
                     .await;
             }
-            Start::OnPage => tab.unless_blocked(tab.frames().committed()).await?,
+            Start::OnPage | Start::OnAnyPage => {
+                tab.unless_blocked(tab.frames().committed()).await?
+            }
             Start::InDialog => {}
             Start::Leaving | Start::InNewTab => tab.navigator().prepare_to_leave().await,
         }

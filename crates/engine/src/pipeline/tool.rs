@@ -114,6 +114,8 @@ pub trait InputTool: Tool {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
     OnPage,
+    /// It sets the tab up, so an error page will do, and so will a new blank tab.
+    OnAnyPage,
     /// A dialog blocks the page.
     InDialog,
     /// It leaves the page, so nothing about that page holds it up.

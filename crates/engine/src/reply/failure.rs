@@ -216,7 +216,9 @@ impl Failure {
     pub fn code(&self) -> Code {
         match self {
             Self::UnknownTool { .. } => Code::UnknownTool,
-            Self::BadArgument(_) => Code::BadArgument,
+            Self::BadArgument(_) | Self::Browser(BrowserError::NotEmulated { .. }) => {
+                Code::BadArgument
+            }
             Self::BadSetting { .. } => Code::BadSetting,
             Self::Damaged { .. } => Code::Damaged,
             Self::File { .. } | Self::Audit(_) => Code::File,

@@ -3,8 +3,8 @@
 
 use super::spec::Spec;
 use super::{
-    ask, choose, extensions, login, logs, navigate, page, pictures, pointer, read, secrets, tabs,
-    typing, unlock, upload, wait,
+    ask, choose, emulate, extensions, login, logs, navigate, page, pictures, pointer, read,
+    secrets, tabs, typing, unlock, upload, wait,
 };
 use crate::pipeline::{DeskTool, InputTool, ReadTool, Request, Start, TabTool};
 use crate::reply::{Failure, Result};
@@ -46,7 +46,7 @@ static TOOLS: &[Entry] = &[
     Entry::input::<pointer::Drag>(),
     Entry::input::<upload::Upload>(),
     Entry::input::<page::HandleDialog>(),
-    Entry::input::<page::Emulate>(),
+    Entry::input::<emulate::Emulate>(),
     Entry::input::<page::Evaluate>(),
     Entry::tab::<wait::Wait>(),
     Entry::tab::<ask::AskHuman>(),

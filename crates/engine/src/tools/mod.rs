@@ -4,6 +4,7 @@ mod account;
 mod ask;
 pub mod catalog;
 mod choose;
+mod emulate;
 mod extensions;
 mod login;
 mod logs;

@@ -1,9 +1,9 @@
-//! Dialogs, emulation and scripts.
+//! Dialogs and scripts.
 
 use super::prelude::*;
 use crate::observe::describe_request;
 use crate::reply::{describe_dialog, scrub_json};
-use marlin_browser::{Emulation, Error as BrowserError, PageRequest, RESEND, Returned, Tab};
+use marlin_browser::{Error as BrowserError, PageRequest, RESEND, Returned, Tab};
 use marlin_policy::{Certificate, parse_origin};
 use marlin_snapshot::text::{count, cut, length, one_line};
 
@@ -142,92 +142,6 @@ impl InputTool for HandleDialog {
         } else {
             Show::Changes
         })
-    }
-}
-
-/// Set the tab's size, pixel scale, colour scheme or media. With no arguments, reset them.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Emulate {
-    width: Option<u32>,
-    height: Option<u32>,
-    scale: Option<f64>,
-    color_scheme: Option<ColorScheme>,
-    media: Option<Media>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum ColorScheme {
-    Light,
-    Dark,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Media {
-    Screen,
-    Print,
-}
-
-impl Tool for Emulate {
-    const NAME: &str = "emulate";
-    const EFFECT: Effect = Effect::Harmless;
-    type Uses = ();
-
-    fn intent(&self, _: &Principal) -> Result<Intent> {
-        let fits = [self.width, self.height]
-            .into_iter()
-            .flatten()
-            .all(|side| (100..=8000).contains(&side))
-            && self.scale.is_none_or(|scale| (0.5..=4.0).contains(&scale));
-        fits.then_some(Intent::Browse).ok_or_else(|| {
-            Failure::argument("width and height must be from 100 to 8000, and scale from 0.5 to 4")
-        })
-    }
-}
-
-impl InputTool for Emulate {
-    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        let color_scheme = self.color_scheme.map(|scheme| {
-            if scheme == ColorScheme::Dark {
-                "dark"
-            } else {
-                "light"
-            }
-        });
-        let media = self.media.map(|media| {
-            if media == Media::Print {
-                "print"
-            } else {
-                "screen"
-            }
-        });
-        let is_reset = self.width.or(self.height).is_none()
-            && self.scale.is_none()
-            && color_scheme.or(media).is_none();
-        let old = if is_reset {
-            Emulation::default()
-        } else {
-            cx.tab.emulator().emulation()
-        };
-        let emulation = Emulation {
-            width: self.width.or(old.width),
-            height: self.height.or(old.height),
-            density: self.scale.or(old.density),
-            color_scheme: color_scheme.or(old.color_scheme),
-            media: media.or(old.media),
-        };
-        let (width, height) = cx.tab.emulator().emulate(emulation).await?;
-        let others: String = emulation
-            .color_scheme
-            .into_iter()
-            .chain(emulation.media)
-            .map(|name| format!(", {name}"))
-            .collect();
-        cx.reply
-            .say(format!("The viewport is {width}x{height}{others}"));
-        Ok(Show::ChangesIfAny)
     }
 }
 
