@@ -80,9 +80,11 @@ test("a click is a tap that reaches its element, however the page is scaled", as
     has(await agent.click("Framed"), '"touch"');
     has(await agent.type("Name", "Kit"), 'value="Kit"');
   }
-  await open(`${FITTED}${log}<b id=word style="display:block;height:8px"></b><a id=link href=#>Beside</a>`);
-  const y = await agent.read("word.getBoundingClientRect().bottom - 2");
-  has(await agent.do("click", { x: 10, y }), "click:word");
+  // A phone slides a tap to a link that is near, and that must not be followed in place of a ref.
+  await open(`${FITTED}${log}<p style="margin:0;font-size:4px">Tiny</p><a id=link href=#>Beside</a>`);
+  await agent.do("find", { text: "Tiny" });
+  await agent.call("click", { ref: agent.ref("Tiny") });
+  lacks(await agent.read("out.textContent"), "link");
   await open(
     `${FITTED}${OUT}<button ontouchstart="since = event.timeStamp" ontouchend="say(event.timeStamp - since > 150)">Hold</button>`,
   );

@@ -6,6 +6,7 @@
 
 mod blocking;
 mod capture;
+mod contexts;
 mod downloads;
 mod error;
 mod event;

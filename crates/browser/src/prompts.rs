@@ -53,7 +53,12 @@ pub struct Prompts {
 }
 
 impl Prompts {
-    pub(crate) fn new(lock: &StateLock, frames: Arc<Frames>, health: Arc<Health>) -> Self {
+    pub(crate) fn new(
+        lock: &StateLock,
+        frames: Arc<Frames>,
+        health: Arc<Health>,
+        private_context: Option<String>,
+    ) -> Self {
         let state = State {
             dialog: None,
             forms: FormTracker::new(frames.top_id()),
@@ -64,7 +69,7 @@ impl Prompts {
         };
         Self {
             authentication: Authentication::default(),
-            requests: PageRequests::new(frames.clone()),
+            requests: PageRequests::new(frames.clone(), private_context),
             frames,
             health,
             state: Observed::new(lock, state),

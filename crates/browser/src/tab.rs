@@ -65,6 +65,7 @@ pub struct Tab {
     /// The same for all tabs whose scripts can get hold of each other's windows.
     pub group: TabId,
     is_embedded: bool,
+    private_context: Option<String>,
     turn: Mutex<()>,
     lock: StateLock,
 
@@ -91,7 +92,9 @@ impl Tab {
         info: &TargetInfo,
         opener: Option<&Tab>,
         is_embedded: bool,
+        is_private: bool,
     ) -> Self {
+        let private_context = is_private.then(|| info.browser_context_id.clone());
         let lock = StateLock::default();
         let is_loading = opener.is_some() && info.url != "about:blank";
         let frames = Arc::new(Frames::new(
@@ -102,7 +105,12 @@ impl Tab {
             is_loading,
         ));
         let health = Arc::new(Health::new(&lock, frames.clone()));
-        let prompts = Arc::new(Prompts::new(&lock, frames.clone(), health.clone()));
+        let prompts = Arc::new(Prompts::new(
+            &lock,
+            frames.clone(),
+            health.clone(),
+            private_context.clone(),
+        ));
         let passwords = Arc::new(Passwords::new(frames.clone()));
         let activity = Arc::new(Activity::new(&lock));
         let effects = Arc::new(Effects::new(&lock));
@@ -134,6 +142,7 @@ impl Tab {
                 _ => id,
             },
             is_embedded,
+            private_context,
             turn: Mutex::default(),
             location: Location::new(&lock, frames.clone(), info),
             console: Arc::new(Console::new(&lock)),
@@ -189,6 +198,15 @@ impl Tab {
     /// A toolbar popup or a side panel, which is in no tab strip.
     pub fn is_embedded(&self) -> bool {
         self.is_embedded
+    }
+
+    /// The same for a private tab and all its popups.
+    pub fn private_context(&self) -> Option<&str> {
+        self.private_context.as_deref()
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.private_context.is_some()
     }
 
     pub fn dialog(&self) -> Option<Dialog> {

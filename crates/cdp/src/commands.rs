@@ -27,16 +27,18 @@ macro_rules! commands {
 commands! {
     "Browser.getVersion" GetVersion {} -> Version;
     "Browser.close" CloseBrowser {} -> Empty;
-    "Browser.setPermission" SetPermission { permission: Value, setting: &'static str; origin: String } -> Empty;
-    "Browser.cancelDownload" CancelDownload { guid: String } -> Empty;
+    "Browser.setPermission" SetPermission { permission: Value, setting: &'static str; origin: String, browser_context_id: String } -> Empty;
+    "Browser.cancelDownload" CancelDownload { guid: String; browser_context_id: String } -> Empty;
     "Browser.setDownloadBehavior" SetDownloadBehavior {
-        behavior: &'static str, download_path: String, events_enabled: bool
+        behavior: &'static str, download_path: String, events_enabled: bool; browser_context_id: String
     } -> Empty;
 
     "Target.setAutoAttach" SetAutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool, flatten: bool, filter: Value } -> Empty;
     "Target.setDiscoverTargets" SetDiscoverTargets { discover: bool } -> Empty;
     "Target.getTargets" GetTargets {; filter: Value } -> Targets;
-    "Target.createTarget" CreateTarget { url: String, background: bool; hidden: bool } -> CreatedTarget;
+    "Target.createTarget" CreateTarget { url: String, background: bool; hidden: bool, browser_context_id: String } -> CreatedTarget;
+    "Target.createBrowserContext" CreateContext {} -> CreatedContext;
+    "Target.disposeBrowserContext" DisposeContext { browser_context_id: String } -> Empty;
     "Target.attachToTarget" AttachToTarget { target_id: String, flatten: bool } -> AttachedSession;
     "Target.activateTarget" ActivateTarget { target_id: String } -> Empty;
     "Target.closeTarget" CloseTarget { target_id: String } -> Empty;
@@ -102,7 +104,7 @@ commands! {
     "Network.streamResourceContent" StreamContent { request_id: String } -> Buffered;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
 
-    "Storage.getCookies" GetAllCookies {} -> Cookies;
+    "Storage.getCookies" GetAllCookies {; browser_context_id: String } -> Cookies;
     "Storage.setCookies" SetCookies { cookies: Vec<Value> } -> Empty;
     "Storage.clearDataForStorageKey" ClearStorage { storage_key: String, storage_types: &'static str } -> Empty;
 
@@ -140,6 +142,7 @@ incoming! {
     Version { product: String }
     Targets { target_infos: Vec<TargetInfo> }
     CreatedTarget { target_id: String }
+    CreatedContext { browser_context_id: String }
     AttachedSession { session_id: SessionId }
     Extensions { extensions: Vec<Extension> }
     Extension { id: String }

@@ -28,6 +28,7 @@ incoming! {
         attached: bool,
         opener_id: Option<String>,
         can_access_opener: bool,
+        browser_context_id: String,
     }
     Frame {
         id: String,

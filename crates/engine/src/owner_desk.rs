@@ -187,7 +187,7 @@ impl OwnerDesk {
 
     pub async fn open_tab(&self) -> Result<TabId> {
         let tab = self.supervisor.browser().await?.new_tab().await?;
-        self.note_use(tab.id, &tab.url());
+        self.note_use(&tab, &tab.url());
         Ok(tab.id)
     }
 
@@ -199,7 +199,7 @@ impl OwnerDesk {
     pub async fn navigate(&self, tab: &Tab, address: &str) -> Result<()> {
         let url = marlin_policy::parse_address(address)
             .map_err(|error| Failure::argument(error.to_string()))?;
-        self.note_use(tab.id, url.as_str());
+        self.note_use(tab, url.as_str());
         tab.navigator().prepare_to_leave().await;
         Ok(tab.navigator().navigate(url.as_str()).await?)
     }
@@ -237,7 +237,7 @@ impl OwnerDesk {
             .challenge()
             .filter(|challenge| challenge.origin == origin)
             .ok_or(BrowserError::NoDialog)?;
-        self.note_use(tab.id, origin);
+        self.note_use(tab, origin);
         self.services.secrets.sent(username, password);
         let _offer = authentication.offer(&challenge, username, password);
         match tab
@@ -253,14 +253,16 @@ impl OwnerDesk {
 
     /// For each of the owner's keys and clicks.
     pub fn note_input(&self, tab: &Tab) {
-        self.note_use(tab.id, &tab.url());
+        self.note_use(tab, &tab.url());
         self.services.takeovers.note_input(tab.id);
     }
 
     /// From now on the desk may be signed in there as the owner.
-    fn note_use(&self, tab: TabId, address: &str) {
-        self.services.script_guard.note_signed_in(address);
-        self.services.agents.mark_used_by_owner(tab);
+    fn note_use(&self, tab: &Tab, address: &str) {
+        self.services
+            .script_guard
+            .note_owners_use(Some(tab), address);
+        self.services.agents.mark_used_by_owner(tab.id);
         self.services.wakeups.request_housekeeping();
     }
 

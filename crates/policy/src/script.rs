@@ -13,6 +13,8 @@ pub enum Standing {
     /// The owner allows script there.
     Trusted,
     Declined,
+    /// The tab is private, and has had a secret or the owner's input.
+    PrivateSession,
 }
 
 /// How an agent's script could get at a secret that was filled into a document.
@@ -26,6 +28,8 @@ pub enum Exposure {
     Live(Vec<String>),
     /// Script may have left something in the site's storage, which its pages act on.
     Storage,
+    /// The tab is private, and script has run in it or in a tab that shares its data.
+    Private,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -44,6 +48,7 @@ impl ScriptFacts {
             _ if self.near_secret => Err(Refusal::ScriptNearPassword),
             Standing::Free | Standing::Trusted => Ok(Verdict::Allow),
             Standing::Declined => Err(Refusal::ScriptDeclined(self.site.clone())),
+            Standing::PrivateSession => Err(Refusal::ScriptInPrivateSession),
             Standing::SignedIn => Ok(Verdict::Ask(Question::Script {
                 site: self.site.clone(),
                 script: script.to_owned(),
@@ -55,6 +60,7 @@ impl ScriptFacts {
         match &self.exposure {
             Exposure::None => Ok(Verdict::Allow),
             Exposure::NotServed => Err(Refusal::NotServed),
+            Exposure::Private => Err(Refusal::SecretInScriptedPrivateTab),
             Exposure::Live(tabs) => Err(Refusal::SecretNearScript {
                 site: self.site.clone(),
                 tabs: tabs.clone(),

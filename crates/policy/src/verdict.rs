@@ -141,6 +141,14 @@ pub enum Refusal {
         "the owner has said no to script on {0}; use the other tools, or ask them to run `marlin site forget {0}`"
     )]
     ScriptDeclined(String),
+    #[error(
+        "this private tab has had a secret or the owner's input, so no script runs in it or its popups; use the other tools, or a new private tab"
+    )]
+    ScriptInPrivateSession,
+    #[error(
+        "script from evaluate has run in this private tab or its popups, so no secret goes there; sign in from a new private tab"
+    )]
+    SecretInScriptedPrivateTab,
     #[error("the secret is bound to {}, and this field is in {found}; do not try it elsewhere", .bound.join(", "))]
     WrongOrigin { bound: Vec<String>, found: String },
     #[error(

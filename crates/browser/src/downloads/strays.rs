@@ -7,7 +7,7 @@ use crate::downloads::folder::DownloadFolder;
 use crate::downloads::limits::{self, DownloadLimit, DownloadUsage};
 use crate::downloads::outcome::DownloadOutcome;
 use crate::process::browser::Browser;
-use marlin_cdp::commands::{CancelDownload, GetVersion};
+use marlin_cdp::commands::GetVersion;
 use std::collections::{HashMap, HashSet};
 
 pub struct StrayDownloads {
@@ -107,10 +107,7 @@ impl StrayDownloads {
         guid: String,
         limit: DownloadLimit,
     ) -> Option<DownloadOutcome> {
-        browser
-            .connection()
-            .root()
-            .send_no_reply(CancelDownload { guid: guid.clone() });
+        browser.cancel_download(&guid);
         self.running.insert(guid, Some(limit));
         self.report(limit)
     }

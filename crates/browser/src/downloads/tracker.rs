@@ -1,5 +1,6 @@
 //! Follows each download that the browser announces, from its start to its end.
 
+use crate::contexts::PrivateContexts;
 use crate::downloads::burst::{Asked, Burst};
 use crate::downloads::fetched::Fetched;
 use crate::downloads::folder::DownloadFolder;
@@ -8,7 +9,6 @@ use crate::downloads::outcome::{Download, DownloadOutcome};
 use crate::tab::Tab;
 use crate::tab::id::TabId;
 use marlin_cdp::Session;
-use marlin_cdp::commands::CancelDownload;
 use marlin_cdp::events::{DownloadBegan, DownloadProgress};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
@@ -54,6 +54,7 @@ impl Transfer {
 
 pub(crate) struct DownloadTracker {
     folder: DownloadFolder,
+    contexts: PrivateContexts,
     /// As of the last download's start, with those that have finished since.
     usage: DownloadUsage,
     running: BTreeMap<String, Transfer>,
@@ -65,11 +66,12 @@ pub(crate) struct DownloadTracker {
 
 impl DownloadTracker {
     /// Clears away what the last browser left, which blocks.
-    pub fn new(folder: PathBuf) -> Self {
+    pub fn new(folder: PathBuf, contexts: PrivateContexts) -> Self {
         let folder = DownloadFolder::new(folder);
         folder.clear_partials();
         Self {
             folder,
+            contexts,
             usage: DownloadUsage::default(),
             running: BTreeMap::new(),
             cancelled: HashSet::new(),
@@ -264,9 +266,7 @@ impl DownloadTracker {
     }
 
     fn cancel(&mut self, root: &Session, guid: &str) {
-        root.send_no_reply(CancelDownload {
-            guid: guid.to_owned(),
-        });
+        self.contexts.cancel_download(root, guid);
         self.cancelled.insert(guid.to_owned());
     }
 

@@ -1,6 +1,7 @@
 //! One running browser. None of its processes outlives it.
 
 use crate::blocking::run_blocking;
+use crate::contexts::PrivateContexts;
 use crate::downloads::tracker::DownloadTracker;
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -16,7 +17,7 @@ use crate::storage::watched::WatchedSites;
 use crate::tab::Tab;
 use crate::tab::id::TabId;
 use marlin_cdp::commands::{
-    CloseBrowser, CloseTarget, CreateTarget, GetAllCookies, GetTargets, GetVersion,
+    CloseBrowser, CloseTarget, CreateContext, CreateTarget, GetAllCookies, GetTargets, GetVersion,
     SetDiscoverTargets, SetDownloadBehavior, SetPermission,
 };
 use marlin_cdp::types::Cookie;
@@ -42,6 +43,7 @@ pub struct Browser {
     connection: Connection,
     root: Session,
     tabs: TabList,
+    contexts: PrivateContexts,
     interceptor: Interceptor,
     watched: WatchedSites,
     process: Mutex<Option<Process>>,
@@ -94,12 +96,15 @@ impl Browser {
         let last_output = stderr_tail(child.errors);
 
         let folder = options.downloads.clone();
-        let downloads = run_blocking(move || DownloadTracker::new(folder)).await;
+        let contexts = PrivateContexts::default();
+        let cancelled_in = contexts.clone();
+        let downloads = run_blocking(move || DownloadTracker::new(folder, cancelled_in)).await;
         let tabs = TabList::default();
         let watched = WatchedSites::new(&options.watched_sites);
         let manager = TargetManager::new(
             options.first_tab,
             tabs.clone(),
+            contexts.clone(),
             downloads,
             watched.clone(),
             options.screen == Screen::Visible,
@@ -112,6 +117,7 @@ impl Browser {
             interceptor: Interceptor::start(connection.root()),
             connection,
             tabs,
+            contexts,
             watched,
             process: Mutex::new(Some(process)),
             no_desktop,
@@ -136,11 +142,7 @@ impl Browser {
 
     /// Gives the browser's name and version.
     async fn handshake(&self) -> Result<String> {
-        self.root.send_no_reply(SetPermission {
-            permission: json!({ "name": "clipboard-read" }),
-            setting: "denied",
-            origin: None,
-        });
+        self.root.send_no_reply(deny_clipboard(None));
         self.root.send_no_reply(self.download_behavior());
         self.root
             .send_no_reply(SetDiscoverTargets { discover: true });
@@ -158,6 +160,7 @@ impl Browser {
             behavior: "allowAndName",
             download_path,
             events_enabled: true,
+            browser_context_id: None,
         }
     }
 
@@ -200,7 +203,7 @@ impl Browser {
         };
         let orderly = async {
             // Each start adds a blank tab, so those are not saved.
-            let tabs = self.tabs();
+            let tabs = self.ordinary_tabs();
             for tab in tabs
                 .iter()
                 .filter(|tab| tab.is_blank())
@@ -221,6 +224,13 @@ impl Browser {
 
     pub fn tabs(&self) -> Vec<Arc<Tab>> {
         self.tabs.all()
+    }
+
+    /// Those that are not private.
+    pub fn ordinary_tabs(&self) -> Vec<Arc<Tab>> {
+        let mut tabs = self.tabs();
+        tabs.retain(|tab| !tab.is_private());
+        tabs
     }
 
     pub fn tab(&self, id: TabId) -> Option<Arc<Tab>> {
@@ -248,10 +258,33 @@ impl Browser {
 
     /// Opens a blank tab behind the others, so that it takes nobody's focus.
     pub async fn new_tab(&self) -> Result<Arc<Tab>> {
+        self.new_tab_in(None).await
+    }
+
+    /// Opens a blank tab in a new context, which ends with the last of its tabs.
+    pub async fn new_private_tab(&self) -> Result<Arc<Tab>> {
+        let id = self.root.send(CreateContext {}).await?.browser_context_id;
+        self.contexts.add(&id);
+        let opening = async {
+            self.root.send(deny_clipboard(Some(id.clone()))).await?;
+            let downloads = SetDownloadBehavior {
+                browser_context_id: Some(id.clone()),
+                ..self.download_behavior()
+            };
+            self.root.send(downloads).await?;
+            self.new_tab_in(Some(id.clone())).await
+        };
+        opening
+            .await
+            .inspect_err(|_| self.contexts.dispose(&self.root, &id))
+    }
+
+    async fn new_tab_in(&self, browser_context_id: Option<String>) -> Result<Arc<Tab>> {
         let create = CreateTarget {
             url: "about:blank".into(),
             background: true,
             hidden: None,
+            browser_context_id,
         };
         let created = self.root.send(create).await?;
         self.tabs
@@ -260,8 +293,8 @@ impl Browser {
     }
 
     pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
-        // The browser would exit with its last tab.
-        if self.tabs().len() == 1 {
+        // The browser would exit with its last tab, and a private one can close by itself.
+        if !tab.is_private() && self.ordinary_tabs().len() == 1 {
             self.new_tab().await?;
         }
         self.root
@@ -302,8 +335,32 @@ impl Browser {
         });
     }
 
+    pub(crate) fn cancel_download(&self, guid: &str) {
+        self.contexts.cancel_download(&self.root, guid);
+    }
+
+    /// Those of the profile.
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
-        Ok(self.root.send(GetAllCookies {}).await?.cookies)
+        Ok(self.root.send(GetAllCookies::default()).await?.cookies)
+    }
+
+    /// The ids of those that have not ended.
+    pub fn private_contexts(&self) -> Vec<String> {
+        self.contexts.all()
+    }
+
+    pub async fn private_cookies(&self) -> Result<Vec<Cookie>> {
+        let mut cookies = Vec::new();
+        for id in self.contexts.all() {
+            let browser_context_id = Some(id);
+            match self.root.send(GetAllCookies { browser_context_id }).await {
+                Ok(jar) => cookies.extend(jar.cookies),
+                // The context has just ended.
+                Err(marlin_cdp::Error::Refused { .. }) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(cookies)
     }
 
     /// Has the browser write its cookies now, so that a crash does not undo a sign-in.
@@ -312,11 +369,21 @@ impl Browser {
         Ok(())
     }
 
-    /// The addresses of the workers that can outlive a document.
+    /// The addresses of the profile's workers that can outlive a document.
     pub async fn lasting_workers(&self) -> Result<Vec<String>> {
         let filter = Some(json!([{ "type": "shared_worker" }, { "type": "service_worker" }]));
-        let workers = self.root.send(GetTargets { filter }).await?.target_infos;
+        let mut workers = self.root.send(GetTargets { filter }).await?.target_infos;
+        workers.retain(|worker| !self.contexts.has(&worker.browser_context_id));
         Ok(workers.into_iter().map(|worker| worker.url).collect())
+    }
+}
+
+fn deny_clipboard(browser_context_id: Option<String>) -> SetPermission {
+    SetPermission {
+        permission: json!({ "name": "clipboard-read" }),
+        setting: "denied",
+        origin: None,
+        browser_context_id,
     }
 }
 

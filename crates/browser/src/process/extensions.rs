@@ -146,6 +146,7 @@ impl<'b> Extensions<'b> {
             url: "about:blank".into(),
             background: true,
             hidden: Some(true),
+            browser_context_id: None,
         };
         let target_id = self.root.send(create).await?.target_id;
         let running = async {

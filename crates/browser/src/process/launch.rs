@@ -137,9 +137,7 @@ impl LaunchOptions {
         }
         // On Linux the last selection is a second clipboard of the owner's, which a middle click
         // pastes.
-        let mut settings = vec!["middleClickPasteAllowed=false"];
-        // A tap must not slide to a link beside its target.
-        settings.push("touchAdjustmentEnabled=false");
+        let settings = vec!["middleClickPasteAllowed=false"];
         // A window's name can hold a token, and would go along to wherever an agent navigates.
         let enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.

@@ -23,6 +23,8 @@ pub(super) fn handle_report(
     let world = frames.read(|tree| tree.world_in(session, called.execution_context_id))?;
     let origin = frames.origin_of(&world.frame_id)?;
     match serde_json::from_str(&called.payload).ok()? {
+        // These are about the sign-ins and the storage of the profile.
+        Report::Message { .. } | Report::Named | Report::StorageChanged if tab.is_private() => None,
         Report::Password { value, is_public } => {
             let by_agent = tab.activity().is_agent_typing();
             tab.passwords().note_typed(&world, &value, by_agent);

@@ -5,6 +5,7 @@
 //! start or end before the tab's own state changes, so that a call which that change ends can
 //! report it.
 
+use crate::contexts::PrivateContexts;
 use crate::downloads::outcome::Download;
 use crate::downloads::tracker::DownloadTracker;
 use crate::event::Event;
@@ -36,6 +37,7 @@ const REPLACEMENT_GAP: Duration = Duration::from_millis(200);
 
 pub(super) struct TargetManager {
     tabs: TabList,
+    contexts: PrivateContexts,
     /// A tab has one session for each of its processes and workers.
     sessions: HashMap<SessionId, Arc<Tab>>,
     next_tab: u64,
@@ -118,6 +120,7 @@ impl TargetManager {
     pub fn new(
         first_tab: u64,
         tabs: TabList,
+        contexts: PrivateContexts,
         downloads: DownloadTracker,
         watched: WatchedSites,
         is_visible: bool,
@@ -125,6 +128,7 @@ impl TargetManager {
     ) -> Self {
         Self {
             tabs,
+            contexts,
             sessions: HashMap::new(),
             next_tab: first_tab,
             possible_replacement: None,
@@ -241,6 +245,7 @@ impl TargetManager {
             info,
             opener.as_deref(),
             is_embedded,
+            self.contexts.has(&info.browser_context_id),
         ));
         self.next_tab += 1;
         self.add_session(session_id, session, &tab, opener.is_some());
@@ -276,7 +281,10 @@ impl TargetManager {
         }
         self.sessions.retain(|_, other| other.id != tab.id);
         let replaces = |(other, opened): &mut (Arc<Tab>, Instant)| {
-            other.id != tab.id && other.url() == tab.url() && opened.elapsed() < REPLACEMENT_GAP
+            other.id != tab.id
+                && other.private_context() == tab.private_context()
+                && other.url() == tab.url()
+                && opened.elapsed() < REPLACEMENT_GAP
         };
         if let Some((other, _)) = self.possible_replacement.take_if(replaces) {
             (self.emit)(Event::Replaced {
@@ -293,13 +301,23 @@ impl TargetManager {
         self.tabs.remove(tab.id);
         tab.prompts().requests().tab_closed();
         tab.health().set_lifecycle(Lifecycle::Closed);
+        if let Some(context) = tab.private_context()
+            && self
+                .tab_where(|other| other.private_context() == Some(context))
+                .is_none()
+        {
+            self.contexts
+                .dispose(&tab.frames().session().root(), context);
+        }
     }
 
     fn tab_event(&self, tab: &Tab, session: &Session, event: &CdpEvent) {
         for traffic in traffic_in(event) {
             (self.emit)(Event::Traffic(tab.id, traffic));
         }
-        if let Some(Handover { from, to }) = handover_in(event) {
+        if !tab.is_private()
+            && let Some(Handover { from, to }) = handover_in(event)
+        {
             (self.emit)(Event::Passed { from, to });
         }
         match event {

@@ -35,6 +35,7 @@ struct Call {
 /// An answer that the browser keeps until this is dropped.
 struct Decision {
     root: Session,
+    private_context: Option<String>,
     origin: String,
     permission: &'static str,
 }
@@ -45,6 +46,7 @@ impl Decision {
             permission: json!({ "name": self.permission }),
             setting,
             origin: Some(self.origin.clone()),
+            browser_context_id: self.private_context.clone(),
         }
     }
 }
@@ -63,13 +65,15 @@ struct State {
 
 pub struct PageRequests {
     frames: Arc<Frames>,
+    private_context: Option<String>,
     state: Mutex<State>,
 }
 
 impl PageRequests {
-    pub(super) fn new(frames: Arc<Frames>) -> Self {
+    pub(super) fn new(frames: Arc<Frames>, private_context: Option<String>) -> Self {
         Self {
             frames,
+            private_context,
             state: Mutex::default(),
         }
     }
@@ -201,6 +205,7 @@ impl PageRequests {
             decisions.retain(|old| old.permission != permission);
             let decision = Decision {
                 root: self.frames.session().root(),
+                private_context: self.private_context.clone(),
                 origin: request.origin.clone(),
                 permission,
             };

@@ -4,6 +4,7 @@ mod editors;
 mod outgoing;
 mod policy;
 mod posts;
+mod private;
 mod restore;
 mod script;
 mod sites;

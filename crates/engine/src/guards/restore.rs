@@ -90,6 +90,10 @@ impl RestoreGuard {
         {
             let url = tab.url();
             let is_form_result = tab.prompts().shows_form_result();
+            if tab.is_private() {
+                self.agents.set_place(tab.id, None);
+                continue;
+            }
             let place = if is_form_result {
                 Some(Place::FormResult(
                     marlin_policy::parse_origin(&url).unwrap_or_default(),
@@ -108,7 +112,7 @@ impl RestoreGuard {
     pub async fn save_places(&self, browser: &Browser) {
         self.note_places(browser);
         let has_unfit = browser
-            .tabs()
+            .ordinary_tabs()
             .iter()
             .any(|tab| tab.prompts().would_resend_if_restored() || self.has_token_in_path(tab));
         // The tabs of a browser that has ended are gone from the list, but not from its profile.
@@ -137,7 +141,7 @@ impl RestoreGuard {
     fn addresses_left(&self, browser: &Browser) -> Vec<String> {
         let is_left =
             |tab: TabUse| !tab.is_owners && tab.holder.as_deref().map_or(tab.was_left, is_nameless);
-        let mut tabs = browser.tabs();
+        let mut tabs = browser.ordinary_tabs();
         tabs.retain(|tab| self.agents.tab(tab.id).is_some_and(is_left));
         tabs.iter()
             .map(|tab| self.secrets.address_of(tab))
@@ -210,7 +214,7 @@ impl RestoreGuard {
         let may_have_password = self.marker.lock().has_password;
         let passwords = self.secrets.scrubber(None);
         let has_password = |address: &String| !passwords.find(address).is_empty();
-        for tab in browser.tabs() {
+        for tab in browser.ordinary_tabs() {
             if tab.prompts().shows_form_result()
                 || tab.prompts().would_resend_if_restored()
                 || has_password(&tab.url())

@@ -1,6 +1,7 @@
 //! Keeps an agent's script and the owner's secrets apart. It knows which sites are the owner's, and
 //! where script may live on.
 
+use super::private::PrivateTabs;
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
 use crate::desk::{Desk, blocking};
@@ -25,6 +26,7 @@ pub(crate) struct ScriptGuard {
 struct State {
     sites: Sites,
     taints: Taints,
+    private: PrivateTabs,
 }
 
 /// What is about to go into a document.
@@ -43,9 +45,10 @@ pub(crate) struct Survey {
     pub(super) has_worker: bool,
 }
 
+/// Those in private tabs share nothing with the site's others, and are left out.
 pub(super) fn documents_of(browser: &Browser, site: &str) -> Vec<Document> {
     let all = browser
-        .tabs()
+        .ordinary_tabs()
         .into_iter()
         .flat_map(|tab| tab.frames().documents());
     all.filter(|document| site_of(&document.origin).as_deref() == Some(site))
@@ -60,6 +63,23 @@ pub(super) fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
         .filter(|other| other.group == tab.group)
         .flat_map(|other| other.frames().documents())
         .collect()
+}
+
+pub(super) fn documents_in_context(browser: &Browser, context: &str) -> Vec<Document> {
+    browser
+        .tabs()
+        .iter()
+        .filter(|tab| tab.private_context() == Some(context))
+        .flat_map(|tab| tab.frames().documents())
+        .collect()
+}
+
+/// Fails if the tab has closed, so that a private document is never judged as one of the profile's.
+fn private_context_of(browser: &Browser, document: &Document) -> Result<Option<String>> {
+    let tab = browser
+        .tab(document.tab)
+        .ok_or(marlin_browser::Error::TabClosed)?;
+    Ok(tab.private_context().map(str::to_owned))
 }
 
 /// Chromium's name for the storage that a document uses. In a frame that depends on the sites
@@ -155,6 +175,34 @@ impl State {
         }
     }
 
+    fn admit_privately<T>(
+        &mut self,
+        visitor: Visitor,
+        browser: &Browser,
+        context: &str,
+        document: &Document,
+        survey: &Survey,
+        verdict: impl FnOnce(ScriptFacts) -> Result<T>,
+    ) -> Result<T> {
+        self.private.forget_ended(browser);
+        let passed = verdict(self.private.facts(
+            context,
+            document.has_own_address(),
+            survey.near_secret,
+        ))?;
+        if visitor == Visitor::Secret {
+            self.private.note_session(context);
+            return Ok(passed);
+        }
+        self.private.note_script(context);
+        // So that the site's later documents are reported, and marked too.
+        if let Some(site) = site_of(&document.origin) {
+            browser.watch_storage(&site);
+        }
+        mark_scripted(browser, &documents_in_context(browser, context));
+        Ok(passed)
+    }
+
     fn note_script(&mut self, browser: &Browser, document: &Document, survey: &Survey) {
         let Some(site) = site_of(&document.origin) else {
             return;
@@ -208,6 +256,7 @@ impl ScriptGuard {
             state: Mutex::new(State {
                 taints: Taints::new(sites.scripted()),
                 sites,
+                private: PrivateTabs::default(),
             }),
             writing: Mutex::default(),
         })
@@ -224,6 +273,9 @@ impl ScriptGuard {
         verdict: impl FnOnce(ScriptFacts) -> Result<T>,
     ) -> Result<T> {
         let mut state = self.state.lock();
+        if let Some(context) = private_context_of(browser, document)? {
+            return state.admit_privately(visitor, browser, &context, document, survey, verdict);
+        }
         let passed = verdict(state.facts(browser, document, survey))?;
         match visitor {
             Visitor::Script => state.note_script(browser, document, survey),
@@ -242,6 +294,16 @@ impl ScriptGuard {
         verdict: impl FnOnce(ScriptFacts) -> Result<T>,
     ) -> Result<T> {
         let mut state = self.state.lock();
+        if let Some(context) = private_context_of(browser, document)? {
+            return state.admit_privately(
+                Visitor::Secret,
+                browser,
+                &context,
+                document,
+                survey,
+                verdict,
+            );
+        }
         let passed = verdict(state.facts(browser, document, survey))?;
         state.sites.note_signed_in(&document.origin);
         Ok(passed)
@@ -255,7 +317,8 @@ impl ScriptGuard {
         request: &HeldRequest,
         tab: &Tab,
     ) -> Option<TabId> {
-        let navigation = request.navigation.as_ref()?;
+        // A private tab has no sign-in of the profile's to pass on.
+        let navigation = request.navigation.as_ref().filter(|_| !tab.is_private())?;
         let site = site_of(&request.url)?;
         let carries = request.is_post
             || Url::parse(&request.url).is_ok_and(|url| tokens::may_carry_one(&url));
@@ -292,6 +355,9 @@ impl ScriptGuard {
 
     pub fn may_hold_script(&self, tab: &Tab) -> bool {
         let state = self.state.lock();
+        if let Some(context) = tab.private_context() {
+            return state.private.has_script(context);
+        }
         tab.frames()
             .documents()
             .iter()
@@ -327,6 +393,12 @@ impl ScriptGuard {
         is_served: bool,
         stored: &[String],
     ) {
+        if let Ok(Some(context)) = private_context_of(browser, document) {
+            if self.state.lock().private.has_script(&context) {
+                mark_scripted(browser, std::slice::from_ref(document));
+            }
+            return;
+        }
         let Some(site) = site_of(&document.origin) else {
             return;
         };
@@ -394,8 +466,16 @@ impl ScriptGuard {
     }
 
     /// Takes an address or an origin.
-    pub fn note_signed_in(&self, address: &str) {
+    fn note_signed_in(&self, address: &str) {
         self.state.lock().sites.note_signed_in(address);
+    }
+
+    /// From now on the tab may be signed in at this address as the owner.
+    pub fn note_owners_use(&self, tab: Option<&Tab>, address: &str) {
+        match tab.and_then(Tab::private_context) {
+            Some(context) => self.state.lock().private.note_session(context),
+            None => self.note_signed_in(address),
+        }
     }
 
     /// Takes `None` while the vault cannot be read.
@@ -480,7 +560,7 @@ impl ScriptGuard {
         );
         let is_on_site = |tab: &Tab| site_of(&tab.url()).as_deref() == Some(site);
         browser
-            .tabs()
+            .ordinary_tabs()
             .into_iter()
             .find(|tab| ids.contains(&tab.id) || is_on_site(tab))
     }

@@ -1,6 +1,8 @@
 //! Asks the pages what policy must know before script runs or a secret is filled.
 
-use super::script::{ScriptGuard, Survey, documents_near, documents_of, site_for_script};
+use super::script::{
+    ScriptGuard, Survey, documents_in_context, documents_near, documents_of, site_for_script,
+};
 use crate::reply::Result;
 use crate::secrets::{VaultCache, is_cookie_of};
 use futures_util::future::join_all;
@@ -16,6 +18,10 @@ pub(crate) async fn survey_for_script(
     document: &Document,
 ) -> Result<Survey> {
     let mut survey = Survey::default();
+    if let Some(context) = tab.private_context() {
+        survey.near_secret = !guard.may_hold_script(tab) && has_password(browser, context).await;
+        return Ok(survey);
+    }
     let Some(site) = site_for_script(document) else {
         return Ok(survey);
     };
@@ -49,7 +55,8 @@ pub(crate) async fn survey_for_secret(
     let Some(site) = site_of(&document.origin) else {
         return Ok(Survey::default());
     };
-    if !guard.is_tainted(&site) || document.origin.starts_with(EXTENSION_SCHEME) {
+    if tab.is_private() || !guard.is_tainted(&site) || document.origin.starts_with(EXTENSION_SCHEME)
+    {
         return Ok(Survey::default());
     }
     tab.site_data().storage_checked(document.id).await?;
@@ -79,6 +86,22 @@ async fn is_near_secret(
         |document: &Document| document.had_secret || !passwords.find(&document.url).is_empty();
     searches.into_iter().any(|found| found.unwrap_or(true))
         || documents_of(browser, site).iter().any(has_secret)
+}
+
+/// Whether a field in a private context has had a password that no agent typed.
+async fn has_password(browser: &Browser, context: &str) -> bool {
+    let documents = documents_in_context(browser, context);
+    let none = Scrubber::default();
+    let checks = join_all(
+        documents
+            .iter()
+            .map(|document| shows_password(browser, document, &none)),
+    )
+    .await;
+    checks.iter().any(Result::is_err)
+        || documents_in_context(browser, context)
+            .iter()
+            .any(|document| document.had_secret)
 }
 
 async fn shows_password(

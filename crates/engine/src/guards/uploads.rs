@@ -108,7 +108,8 @@ impl Uploads {
         if downloads.is_empty() {
             return Ok(());
         }
-        let jar = browser.cookies().await?;
+        let mut jar = browser.cookies().await?;
+        jar.extend(browser.private_cookies().await?);
         let secrets = self.secrets.clone();
         blocking(move || {
             let scrubber = secrets.of_all_sites(&jar);

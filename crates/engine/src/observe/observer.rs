@@ -305,8 +305,9 @@ impl Observer {
         let url = self.address_of(tab);
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
         format!(
-            "{} {title} {}",
+            "{}{} {title} {}",
             tab.id,
+            if tab.is_private() { " private" } else { "" },
             if is_plain {
                 url
             } else {

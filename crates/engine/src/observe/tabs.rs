@@ -28,6 +28,7 @@ pub(crate) enum Purpose {
     Visiting,
     /// The same, in a new tab.
     Opening,
+    OpeningPrivately,
 }
 
 pub(crate) struct Chosen {
@@ -125,6 +126,7 @@ impl AgentTabs {
         let (mut current, place) = self.services.agents.position(&self.agent);
         match purpose {
             Purpose::Opening => return Ok(self.blank_tab().await?.into()),
+            Purpose::OpeningPrivately => return Ok(self.private_tab().await?.into()),
             Purpose::Visiting => current = current.filter(|&tab| self.is_for_sites(tab)),
             _ => {}
         }
@@ -197,9 +199,10 @@ impl AgentTabs {
             .ok_or(Failure::NoTab)
     }
 
-    /// Takes the last used of the fitting tabs that belong to nobody.
+    /// Takes the last used of the fitting tabs that belong to nobody. Nobody gets a private one
+    /// unasked.
     fn claim(&self, fits: impl Fn(&Tab) -> bool) -> Option<Arc<Tab>> {
-        let mut tabs = self.browser.tabs();
+        let mut tabs = self.browser.ordinary_tabs();
         tabs.retain(|tab| fits(tab) && !self.services.extensions.is_own_page(tab));
         let claimed = self
             .services
@@ -214,16 +217,28 @@ impl AgentTabs {
             if let Some(tab) = self.claim(|tab| tab.is_blank() && tab.opener.is_none()) {
                 return Ok(tab);
             }
-            let is_full = self.browser.tabs().len() >= MOST_TABS;
-            if is_full
-                && !LeftTabs::new(&self.services, &self.browser)
-                    .make_room()
-                    .await?
-            {
-                return Err(Failure::TooManyTabs(MOST_TABS));
-            }
+            self.make_room().await?;
             self.browser.new_tab().await?;
         }
+    }
+
+    async fn private_tab(&self) -> Result<Arc<Tab>> {
+        self.make_room().await?;
+        let tab = self.browser.new_private_tab().await?;
+        self.move_to(&tab);
+        Ok(tab)
+    }
+
+    async fn make_room(&self) -> Result<()> {
+        let is_full = self.browser.tabs().len() >= MOST_TABS;
+        if is_full
+            && !LeftTabs::new(&self.services, &self.browser)
+                .make_room()
+                .await?
+        {
+            return Err(Failure::TooManyTabs(MOST_TABS));
+        }
+        Ok(())
     }
 }
 

@@ -69,7 +69,7 @@ impl<'a> Attempt<'a> {
         };
         let leaves_page = matches!(
             request.tool,
-            AnyTool::Input(Start::Leaving | Start::InNewTab, _)
+            AnyTool::Input(Start::Leaving | Start::InNewTab | Start::InPrivateTab, _)
         );
         self.guard
             .set_reach((!leaves_page).then_some(request.reach));
@@ -209,6 +209,7 @@ impl<'a> Attempt<'a> {
             Start::Leaving if is_visit => Purpose::Visiting,
             Start::Leaving | Start::OnAnyPage => Purpose::Leaving,
             Start::InNewTab => Purpose::Opening,
+            Start::InPrivateTab => Purpose::OpeningPrivately,
         };
         let chosen = self.choose_tab(purpose, plan).await?;
         let tab = &chosen.tab;
@@ -226,7 +227,9 @@ impl<'a> Attempt<'a> {
                 tab.unless_blocked(tab.frames().committed()).await?
             }
             Start::InDialog => {}
-            Start::Leaving | Start::InNewTab => tab.navigator().prepare_to_leave().await,
+            Start::Leaving | Start::InNewTab | Start::InPrivateTab => {
+                tab.navigator().prepare_to_leave().await
+            }
         }
 
         let requester = self.services.wallet_requests.requester(tab.id);

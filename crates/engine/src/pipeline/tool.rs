@@ -98,6 +98,11 @@ pub trait ReadTool: Tool {
 pub trait InputTool: Tool {
     const START: Start = Start::OnPage;
 
+    /// For a tool whose arguments decide that.
+    fn start(&self) -> Start {
+        Self::START
+    }
+
     fn run(
         &mut self,
         cx: &mut InputContext<'_>,
@@ -121,6 +126,7 @@ pub enum Start {
     /// It leaves the page, so nothing about that page holds it up.
     Leaving,
     InNewTab,
+    InPrivateTab,
 }
 
 /// What the pipeline does after a tool that needs no tab.
@@ -267,7 +273,7 @@ impl Request {
     }
 
     pub fn input<T: InputTool>(tool: T, tab: Option<TabId>) -> Self {
-        Self::new(tool, tab, |tool| AnyTool::Input(T::START, tool))
+        Self::new(tool, tab, |tool| AnyTool::Input(tool.start(), tool))
     }
 
     fn new<T: Tool>(tool: T, tab: Option<TabId>, hide_type: fn(Box<T>) -> AnyTool) -> Self {

@@ -66,7 +66,8 @@ impl Router {
                 }
             }
             Event::UsedByPerson { tab, origin } => {
-                script_guard.note_signed_in(&origin);
+                let used = self.browser.running().and_then(|browser| browser.tab(tab));
+                script_guard.note_owners_use(used.as_deref(), &origin);
                 agents.mark_used_by_owner(tab);
             }
             Event::PasswordTyped { content, by_agent } => secrets.typed(&content, by_agent),

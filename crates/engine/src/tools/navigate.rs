@@ -53,6 +53,9 @@ impl InputTool for Navigate {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct NewTab {
     url: Option<String>,
+    /// No sign-ins; its data goes when it closes
+    #[serde(default)]
+    private: bool,
 }
 
 impl Tool for NewTab {
@@ -67,6 +70,14 @@ impl Tool for NewTab {
 
 impl InputTool for NewTab {
     const START: Start = Start::InNewTab;
+
+    fn start(&self) -> Start {
+        if self.private {
+            Start::InPrivateTab
+        } else {
+            Self::START
+        }
+    }
 
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
         go(cx).await
