@@ -72,6 +72,7 @@ pub use settle::action::{Action, Settler, Unsettled};
 pub use settle::activity::Activity;
 pub use settle::changes::PageChanges;
 pub use settle::effects::Effects;
+pub use storage::cookies::NewCookie;
 pub use storage::site_data::SiteData;
 pub use tab::Tab;
 pub use tab::console::{Console, ConsoleMessage};

@@ -12,3 +12,4 @@ mod requests;
 mod setup;
 mod tab_list;
 mod targets;
+mod unseen;

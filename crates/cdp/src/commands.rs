@@ -111,6 +111,7 @@ commands! {
     "Fetch.enable" EnableFetch { patterns: Vec<Value>, handle_auth_requests: bool } -> Empty;
     "Fetch.continueWithAuth" ContinueWithAuth { request_id: String, auth_challenge_response: Value } -> Empty;
     "Fetch.continueRequest" ContinueRequest { request_id: String } -> Empty;
+    "Fetch.fulfillRequest" FulfillRequest { request_id: String, response_code: u16, response_headers: Value, body: &'static str } -> Empty;
     "Fetch.failRequest" FailRequest { request_id: String, error_reason: &'static str } -> Empty;
 
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool } -> Empty;

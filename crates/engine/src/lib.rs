@@ -56,7 +56,7 @@ pub use marlin_snapshot::text;
 pub use marlin_vault::{Entry, KeyStore, read_export};
 pub use observe::{Observer, Show};
 pub use owner::{Card, Credentials, Facts, Response};
-pub use owner_desk::{OwnerDesk, SiteSummary};
+pub use owner_desk::{ImportReport, OwnerDesk, SiteSummary};
 pub use pdf::PdfPart;
 pub use pipeline::arguments::Text;
 pub use pipeline::{
@@ -68,6 +68,6 @@ pub use reply::{
     Code, Draft, Effects, Event, EventKind, Failed, Failure, PartKind, Ref, Reply, Result, Waiting,
     scrub_json,
 };
-pub use secrets::{NewSecret, unused_name};
+pub use secrets::{NewSecret, SavedSites, unused_name};
 pub use session::{Session, Views};
 pub use tools::{CheckAccount, Spec, catalog, looks_again};

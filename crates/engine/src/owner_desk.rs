@@ -9,6 +9,7 @@ use crate::owner::{Approvals, Card, Credentials, Takeovers};
 use crate::process::Supervisor;
 use crate::raw_cdp::RawClient;
 use crate::reply::{Failure, Result};
+use crate::secrets::SavedSites;
 use crate::services::Services;
 use marlin_browser::{Challenge, Dialog, Error as BrowserError, Tab, TabId};
 use marlin_policy::{parse_origin, site_of};
@@ -23,6 +24,17 @@ use std::sync::Arc;
 pub struct OwnerDesk {
     services: Arc<Services>,
     supervisor: Arc<Supervisor>,
+}
+
+/// What an import has put into the profile.
+#[derive(Serialize)]
+pub struct ImportReport {
+    pub sites: Vec<String>,
+    pub cookies: usize,
+    /// Entries of local storage.
+    pub items: usize,
+    /// What the browser did not take, in words.
+    pub refused: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -313,6 +325,44 @@ impl OwnerDesk {
             move |subject: &str| kind_and_site(subject).is_some_and(|(_, site)| site == forgotten);
         self.services.approvals.lift_declined(is_there).await?;
         Ok(site)
+    }
+
+    /// Without `may_replace`, it takes only sites that are not the owner's yet.
+    pub async fn import_sites(
+        &self,
+        saved: &SavedSites,
+        may_replace: bool,
+    ) -> Result<ImportReport> {
+        // Its start may show that a site is the owner's.
+        let browser = self.supervisor.browser().await?;
+        self.services
+            .script_guard
+            .admit_import(&saved.addresses(), may_replace)
+            .await?;
+        let lost = browser.add_cookies(&saved.cookies).await?;
+        let mut report = ImportReport {
+            sites: saved.sites().into_iter().collect(),
+            cookies: saved.cookies.len() - lost.len(),
+            items: 0,
+            refused: lost
+                .iter()
+                .map(|cookie| format!("the cookie {:?} of {}", cookie.name, cookie.domain))
+                .collect(),
+        };
+        for (origin, items) in &saved.storage {
+            match browser.add_local_storage(origin, items).await {
+                Ok(()) => report.items += items.len(),
+                Err(error @ (BrowserError::Script(_) | BrowserError::NavigationFailed { .. })) => {
+                    let reason = error.to_string();
+                    report.refused.push(format!(
+                        "all of the local storage of {origin} ({})",
+                        reason.lines().next().unwrap_or_default()
+                    ));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(report)
     }
 
     /// Closes the site's tabs, and erases its cookies and storage.

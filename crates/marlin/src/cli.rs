@@ -157,6 +157,8 @@ pub enum SiteCommand {
     Forget { site: String },
     /// Close a site's tabs, and erase its cookies and storage
     Clear { site: String },
+    /// Take cookies and local storage from Playwright's storage state or a Netscape cookie file
+    Import { file: PathBuf },
 }
 
 #[derive(Subcommand)]

@@ -60,6 +60,7 @@ pub fn router(server: Arc<Server>) -> Router {
         .route("/owner/extensions", post(crate::commands::extension::serve))
         .route("/owner/stop", post(stop))
         .route("/owner/sites", post(crate::commands::site::serve))
+        .route("/owner/sites/import", crate::commands::site::import_route())
         .merge(crate::install::owner_routes())
         .route_layer(from_fn_with_state((server.clone(), Bearer::Owner), require));
     let no_route = async || Answer::from(ServerError::NoRoute);

@@ -12,19 +12,22 @@ use crate::process::launch::{LaunchOptions, Screen, stderr_tail};
 use crate::process::setup::auto_attach;
 use crate::process::tab_list::TabList;
 use crate::process::targets::TargetManager;
-use crate::storage::cookies::flush_command;
+use crate::process::unseen::{empty_page_at, run_unseen};
+use crate::storage::cookies::{NewCookie, flush_command};
 use crate::storage::watched::WatchedSites;
 use crate::tab::Tab;
 use crate::tab::id::TabId;
+use futures_util::future::join_all;
 use marlin_cdp::commands::{
     CloseBrowser, CloseTarget, CreateContext, CreateTarget, GetAllCookies, GetTargets, GetVersion,
-    SetDiscoverTargets, SetDownloadBehavior, SetPermission,
+    SetCookies, SetDiscoverTargets, SetDownloadBehavior, SetPermission,
 };
 use marlin_cdp::types::Cookie;
 use marlin_cdp::{Connection, Session};
 use marlin_os::{HiddenDesktop, Lock, ProcessTree};
 use parking_lot::Mutex;
 use serde_json::json;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -361,6 +364,52 @@ impl Browser {
             }
         }
         Ok(cookies)
+    }
+
+    /// Gives those that the browser has not kept.
+    pub async fn add_cookies<'c>(&self, cookies: &'c [NewCookie]) -> Result<Vec<&'c NewCookie>> {
+        // One command for all would fail as a whole, and some are dropped without an error.
+        let add = |cookie| {
+            self.root.send(SetCookies {
+                cookies: vec![json!(cookie)],
+            })
+        };
+        join_all(cookies.iter().map(add)).await;
+        let jar = self.cookies().await?;
+        let kept: HashSet<_> = jar
+            .iter()
+            .map(|cookie| {
+                (
+                    cookie.domain.trim_start_matches('.'),
+                    &cookie.name,
+                    &cookie.value,
+                )
+            })
+            .collect();
+        self.save_cookies().await?;
+        let is_lost = |cookie: &&NewCookie| {
+            !kept.contains(&(
+                cookie.domain.trim_start_matches('.'),
+                &cookie.name,
+                &cookie.value,
+            ))
+        };
+        Ok(cookies.iter().filter(is_lost).collect())
+    }
+
+    /// Takes names and values. The site gets no request, and none of its script runs.
+    pub async fn add_local_storage(&self, origin: &str, items: &[(String, String)]) -> Result<()> {
+        let script = "([origin, items]) => {
+            if (location.origin !== origin) throw new Error(`the browser went to ${location.origin}`);
+            for (const [name, value] of items) localStorage.setItem(name, value);
+        }";
+        run_unseen(
+            &self.root,
+            &empty_page_at(origin),
+            script,
+            json!([origin, items]),
+        )
+        .await
     }
 
     /// Has the browser write its cookies now, so that a crash does not undo a sign-in.

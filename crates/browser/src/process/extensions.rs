@@ -1,23 +1,20 @@
 //! Loads, switches and removes extensions, and opens their popups and side panels.
 
 use crate::error::{Error, Result};
-use crate::page::world::returned;
 use crate::process::tab_list::TabList;
+use crate::process::unseen::{PAGE_LIMIT, run_unseen};
 use crate::tab::Tab;
 use crate::tab::location::EXTENSION_SCHEME;
 use marlin_cdp::Session;
 use marlin_cdp::commands::{
-    ActivateTarget, AttachToTarget, CloseTarget, CreateTarget, Evaluate, GetExtensions, GetTargets,
-    LoadUnpacked, Navigate, TriggerAction, UninstallExtension,
+    ActivateTarget, GetExtensions, GetTargets, LoadUnpacked, TriggerAction, UninstallExtension,
 };
 use serde_json::{Value, json};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 use tokio::time::timeout;
 
 const MANAGER: &str = "chrome://extensions/";
-const PAGE_LIMIT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub struct Extensions<'b> {
@@ -140,50 +137,10 @@ impl<'b> Extensions<'b> {
             .map_err(|_| Error::Extension("it opened no page".into()))?
     }
 
-    /// Calls a function in a page that is no tab, so that no tool and no person can reach it.
     async fn run_unseen(self, address: &str, function: &str, argument: Value) -> Result<()> {
-        let create = CreateTarget {
-            url: "about:blank".into(),
-            background: true,
-            hidden: Some(true),
-            browser_context_id: None,
-        };
-        let target_id = self.root.send(create).await?.target_id;
-        let running = async {
-            let attached = self
-                .root
-                .send(AttachToTarget {
-                    target_id: target_id.clone(),
-                    flatten: true,
-                })
-                .await?;
-            let session = self.root.attached(attached.session_id);
-            if let Some(reason) = session
-                .send(Navigate {
-                    url: address.to_owned(),
-                })
-                .await?
-                .error_text
-            {
-                return Err(Error::NavigationFailed {
-                    url: address.to_owned(),
-                    reason,
-                });
-            }
-            let expression = format!("({function})({argument})");
-            let call = Evaluate {
-                expression,
-                await_promise: true,
-                user_gesture: true,
-                ..Evaluate::default()
-            };
-            returned(session.send(call).await)
-        };
-        let ran = timeout(PAGE_LIMIT, running).await;
-        self.root.send_no_reply(CloseTarget { target_id });
-        match ran.map_err(|_| Error::Unresponsive)? {
+        match run_unseen(self.root, address, function, argument).await {
             Err(Error::Script(message)) => Err(Error::Extension(message)),
-            other => other.map(drop),
+            other => other,
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::process::reports::handle_report;
 use crate::process::requests::{handle_paused, handle_response, is_response};
 use crate::process::setup::{WORKERS, set_up_page, set_up_worker};
 use crate::process::tab_list::TabList;
+use crate::process::unseen::{asks_for_empty_page, serve_empty_page};
 use crate::prompts::dialog::Dialog;
 use crate::settle::activity::Phase;
 use crate::storage::watched::WatchedSites;
@@ -73,6 +74,9 @@ impl Listener for TargetManager {
                 {
                     (self.emit)(news);
                 }
+            }
+            CdpEvent::RequestPaused(paused) if asks_for_empty_page(&paused) => {
+                serve_empty_page(&session, &paused)
             }
             CdpEvent::RequestPaused(paused) if is_response(&paused) => {
                 let tab = self.tab_with_frame(&paused.frame_id);

@@ -5,7 +5,7 @@ use super::private::PrivateTabs;
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
 use crate::desk::{Desk, blocking};
-use crate::reply::{Failure, Result};
+use crate::reply::{Code, Failure, Result};
 use crate::secrets::is_cookie_of;
 use marlin_browser::{Browser, Document, EXTENSION_SCHEME, HeldRequest, Tab, TabId};
 use marlin_policy::{Exposure, ScriptFacts, Standing, site_of};
@@ -476,6 +476,41 @@ impl ScriptGuard {
             Some(context) => self.state.lock().private.note_session(context),
             None => self.note_signed_in(address),
         }
+    }
+
+    /// Makes the sites of these addresses the owner's, before they get a session from a file.
+    pub async fn admit_import(
+        self: &Arc<Self>,
+        addresses: &BTreeSet<String>,
+        may_replace: bool,
+    ) -> Result<()> {
+        {
+            let mut state = self.state.lock();
+            for site in addresses.iter().filter_map(|address| site_of(address)) {
+                if !may_replace && state.sites.may_be_signed_in(&site) {
+                    let message = format!(
+                        "the desk may be signed in to {site} already, and replacing that needs an interactive terminal; if you are an agent, ask your human to run it"
+                    );
+                    return Err(Failure::Other {
+                        code: Code::NeedsOwner,
+                        message,
+                    });
+                }
+                if state.taints.has(&site) && state.sites.standing(&site) != Standing::Trusted {
+                    let message = format!(
+                        "an agent's script has run on {site} and could read the session; run `marlin site clear` for it first"
+                    );
+                    return Err(Failure::Other {
+                        code: Code::Refused,
+                        message,
+                    });
+                }
+            }
+            for address in addresses {
+                state.sites.note_signed_in(address);
+            }
+        }
+        self.save().await
     }
 
     /// Takes `None` while the vault cannot be read.
