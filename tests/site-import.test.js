@@ -13,7 +13,9 @@ const visit = (host) =>
     url: site.route((request, response) => {
       const cookies = request.headers.cookie?.replace(SESSION, "right") ?? "none";
       response.setHeader("content-type", "text/html; charset=utf-8");
-      response.end(`<p>Sent: ${cookies}.</p><script>document.write("Readable: " + document.cookie.split("; ").length + ". Stored: " + localStorage.cart)</script>`);
+      response.end(
+        `<p>Sent: ${cookies}.</p><script>document.write("Readable: " + document.cookie.split("; ").length + ". Stored: " + localStorage.cart)</script>`,
+      );
     }, host),
   });
 const cookieLine = (host, name, value, expires = 0) => [host, "FALSE", "/", "FALSE", expires, name, value].join("\t");
@@ -24,7 +26,10 @@ test("a session that Playwright saved signs the desk in, for good and as the own
   const page = await browser.newPage();
   const signIn = (_, response) =>
     response
-      .writeHead(200, { "content-type": "text/html; charset=utf-8", "set-cookie": [`sid=${SESSION}; HttpOnly`, "theme=dark; Max-Age=9999"] })
+      .writeHead(200, {
+        "content-type": "text/html; charset=utf-8",
+        "set-cookie": [`sid=${SESSION}; HttpOnly`, "theme=dark; Max-Age=9999"],
+      })
       .end(`<script>localStorage.cart = "2 × rope"</script>`);
   await page.goto(site.route(signIn, "shop.localhost"));
   const path = join(desk.work, "state.json");
@@ -62,7 +67,9 @@ test("a cookie file is read as Windows saves it, and what is left out is named",
     has(out, "Imported 2 cookies", "1 expired cookie", 'did not take the cookie "bad"');
     has(await visit(host), "sid=right", "theme=dark", "Readable: 1.");
   }
-  const { status, err } = await importing(`${cookieLine("half.localhost", "a", "1")}\nhalf.localhost FALSE / FALSE 0 b 2`);
+  const { status, err } = await importing(
+    `${cookieLine("half.localhost", "a", "1")}\nhalf.localhost FALSE / FALSE 0 b 2`,
+  );
   assert.notEqual(status, 0);
   has(err, "line 2", "tabs");
   has(await visit("half.localhost"), "Sent: none");

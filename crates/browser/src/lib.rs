@@ -84,6 +84,7 @@ pub use tab::health::Health;
 pub use tab::id::TabId;
 pub use tab::location::{EXTENSION_SCHEME, extension_id};
 pub use tab::navigation::{HistoryEntry, Navigator};
+pub use tab::page_tools::{PageTool, PageTools, ToolOutcome};
 pub use tab::passwords::Passwords;
 pub use tab::power::Power;
 pub use video::paint::Mark;

@@ -13,6 +13,7 @@ pub(crate) mod health;
 pub(crate) mod id;
 pub(crate) mod location;
 pub(crate) mod navigation;
+pub(crate) mod page_tools;
 pub(crate) mod passwords;
 pub(crate) mod power;
 pub(crate) mod state_lock;
@@ -52,6 +53,7 @@ use marlin_cdp::Session;
 use marlin_cdp::events::Event;
 use marlin_cdp::types::TargetInfo;
 use navigation::Navigator;
+use page_tools::PageTools;
 use passwords::Passwords;
 use power::{IdleCheck, Power};
 use state_lock::StateLock;
@@ -83,6 +85,7 @@ pub struct Tab {
     emulator: Arc<Emulator>,
     screencaster: Arc<Screencaster>,
     power: Power,
+    page_tools: PageTools,
 }
 
 impl Tab {
@@ -148,6 +151,7 @@ impl Tab {
             console: Arc::new(Console::new(&lock)),
             drags: Arc::new(Drags::new(frames.clone(), pointer.clone())),
             emulator,
+            page_tools: PageTools::new(&lock, frames.clone()),
             power: Power::new(frames.clone(), screencaster.clone(), idle_check),
             lock,
             frames,
@@ -174,6 +178,7 @@ impl Tab {
             self.console.handle_event(session, event);
             self.effects.handle_event(session, event, phase);
             self.drags.handle_event(event);
+            self.page_tools.handle_event(event);
         });
     }
 
@@ -285,6 +290,10 @@ impl Tab {
 
     pub fn emulator(&self) -> &Emulator {
         &self.emulator
+    }
+
+    pub fn page_tools(&self) -> &PageTools {
+        &self.page_tools
     }
 
     pub fn screencaster(&self) -> &Screencaster {

@@ -124,6 +124,9 @@ commands! {
     "Emulation.setUserAgentOverride" SetUserAgent { user_agent: String; accept_language: String, user_agent_metadata: Value } -> Empty;
     "Emulation.setEmulatedMedia" SetEmulatedMedia { media: &'static str, features: Vec<MediaFeature> } -> Empty;
 
+    "WebMCP.enable" EnableWebMcp {} -> Empty;
+    "WebMCP.invokeTool" InvokeTool { frame_id: String, tool_name: String, input: Value } -> Invocation;
+
     "Input.dispatchMouseEvent" MouseEvent {
         r#type: &'static str, x: f64, y: f64, modifiers: u8, buttons: u8, click_count: u8, force: f64;
         button: &'static str, delta_x: f64, delta_y: f64
@@ -158,6 +161,7 @@ incoming! {
     Listeners { listeners: Vec<EventListener> }
     AxNodes { nodes: Vec<AxNode> }
     Cookies { cookies: Vec<Cookie> }
+    Invocation { invocation_id: String }
     Buffered { buffered_data: String }
     Body { body: String, base64_encoded: bool }
 }

@@ -81,5 +81,11 @@ events! {
         request_id: String, frame_id: String, request: Request, resource_type: String, auth_challenge: AuthChallenge,
     }
 
+    "WebMCP.toolsAdded" ToolsAdded { tools: Vec<WebTool> }
+    "WebMCP.toolsRemoved" ToolsRemoved { tools: Vec<WebTool> }
+    "WebMCP.toolResponded" ToolResponded {
+        invocation_id: String, status: String, output: Value, error_text: String, exception: Option<RemoteObject>,
+    }
+
     "Input.dragIntercepted" DragIntercepted { data: Value }
 }

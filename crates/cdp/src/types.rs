@@ -72,6 +72,11 @@ incoming! {
     BoxModel { content: [f64; 8] }
     FrameSize { device_width: f64, device_height: f64 }
     HistoryEntry { id: i64, url: String, transition_type: String }
+    WebTool {
+        name: String, description: String, input_schema: Value, frame_id: String, annotations: ToolAnnotations,
+        backend_node_id: Option<BackendNodeId>,
+    }
+    ToolAnnotations { autosubmit: bool }
     AxValue { value: Value }
     AxProperty { name: String, value: AxValue }
     AxNode { role: AxValue, name: AxValue, properties: Vec<AxProperty> }

@@ -9,3 +9,10 @@ pub struct NodeKey {
     /// Chromium's backend node id.
     pub node: i32,
 }
+
+impl NodeKey {
+    /// A tool that the page offers is no element, and has a negative id.
+    pub fn is_tool(self) -> bool {
+        self.node < 0
+    }
+}

@@ -139,7 +139,9 @@ impl LaunchOptions {
         // pastes.
         let settings = vec!["middleClickPasteAllowed=false"];
         // A window's name can hold a token, and would go along to wherever an agent navigates.
-        let enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
+        let mut enabled = vec!["ClearCrossSiteCrossBrowsingContextGroupWindowName"];
+        // Pages can offer tools of their own only with this.
+        enabled.push("WebMCP");
         // Chromium keeps only the last of a repeated flag, so the owner's list joins ours.
         for (flag, mut items) in [
             ("--disable-features=", disabled),

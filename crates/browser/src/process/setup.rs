@@ -88,6 +88,7 @@ fn send_setup(
     }
     watched.set_up(session);
     session.send_no_reply(EnableLog {});
+    session.send_no_reply(EnableWebMcp {});
     session.send_no_reply(NETWORK);
     tab.emulator().set_up(session);
     session.send_no_reply(auto_attach(WORKERS.into_iter().chain(["iframe"])));

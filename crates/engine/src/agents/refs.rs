@@ -178,7 +178,15 @@ impl Refs {
             return;
         }
         let attached: HashSet<_> = scene.attached_nodes().collect();
-        for (_, reference) in refs.by_node.extract_if(|node, _| !attached.contains(node)) {
+        let is_there = |node: &NodeKey| {
+            attached.contains(node)
+                || node.is_tool()
+                    && scene
+                        .frames
+                        .iter()
+                        .any(|frame| frame.document == node.document)
+        };
+        for (_, reference) in refs.by_node.extract_if(|node, _| !is_there(node)) {
             entries.remove(&reference);
         }
         refs.kept = refs.by_node.len();

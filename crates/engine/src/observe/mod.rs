@@ -4,6 +4,7 @@
 mod downloads;
 mod events;
 mod observer;
+mod page_tools;
 mod pdf;
 mod portion;
 mod presenter;

@@ -2,12 +2,13 @@
 //! out.
 
 use super::events::Wording;
+use super::page_tools;
 use crate::agents::Checked;
 use crate::desk::blocking;
 use crate::pdf::OpenPdf;
 use crate::reply::{Draft, EventKind, Ref, Result};
 use crate::services::Services;
-use marlin_browser::{Browser, Error as BrowserError, Tab, TabId};
+use marlin_browser::{Browser, EXTENSION_SCHEME, Error as BrowserError, Tab, TabId};
 use marlin_snapshot::text::{clean, counted, quote_up_to};
 use marlin_snapshot::{Cell, Line, NodeKey, Page, Redaction, Refs, Scene};
 use marlin_vault::{MASK, Scrubber, tokens};
@@ -148,7 +149,25 @@ impl Observer {
 
     /// The page as it is now.
     pub async fn look(&self, tab: &Tab) -> Result<Arc<Page>> {
-        let page = Arc::new(self.work_on_capture(tab, |scene| scene.outline()).await?);
+        let outline = |scene: Scene| {
+            let documents: Vec<_> = scene.frames.iter().map(|frame| frame.document).collect();
+            (scene.outline(), documents)
+        };
+        let (mut page, documents) = self.work_on_capture(tab, outline).await?;
+        // A frame that policy has left out of the capture offers nothing, and a wallet's own
+        // controls are the only way into it.
+        let mut tools = tab.page_tools().all();
+        tools.retain(|tool| {
+            let is_extensions = tab
+                .frames()
+                .origin_at(tool.key)
+                .is_none_or(|origin| origin.starts_with(EXTENSION_SCHEME));
+            documents.contains(&tool.key.document) && !is_extensions && tab.extension().is_none()
+        });
+        if !tools.is_empty() {
+            page.prepend(page_tools::lines_for(tools, &self.scrubber(tab)));
+        }
+        let page = Arc::new(page);
         self.services.pages.set_latest(tab.id, Some(page.clone()));
         Ok(page)
     }

@@ -313,6 +313,17 @@ impl Attempt<'_> {
         has_changed: bool,
     ) -> Result<(Targets, Permit)> {
         let targets = self.observer.verify(tab, plan.refs, has_changed).await?;
+        let is_click = self.guard.record().tool == "click";
+        if let Some(tool) = plan
+            .refs
+            .iter()
+            .find(|&&reference| !is_click && targets.node(reference).is_tool())
+            && plan.intent != Intent::Read
+        {
+            return Err(Failure::argument(format!(
+                "{tool} is a tool of the page, and no element; call it with click and input"
+            )));
+        }
         self.guard.record().target = targets
             .first()
             .map(|line| (line.clone(), targets.page().viewport));

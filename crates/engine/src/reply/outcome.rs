@@ -78,7 +78,7 @@ pub struct Effects {
     pub has_begun: bool,
     /// The reply says that nothing changed.
     pub is_unchanged: bool,
-    /// The page asked for a tab, a download, a file or a printout.
+    /// The page asked for a tab, a download, a file or a printout, or one of its tools answered.
     pub reached_browser: bool,
     /// A drag moved or resized its element, or changed a drawing, which no outline shows.
     pub changed_layout: bool,

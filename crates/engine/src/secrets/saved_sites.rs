@@ -156,7 +156,8 @@ fn read_storage_state(text: &str) -> Result<SavedSites, String> {
             secure: cookie.secure,
             http_only: cookie.http_only,
             expires: cookie.expires.filter(|&end| end > 0.0),
-            // Firefox and WebKit write None for a cookie that set nothing, which Chromium refuses unless it is secure.
+            // Firefox and WebKit write None for a cookie that set nothing, which Chromium refuses
+            // unless it is secure.
             same_site: cookie
                 .same_site
                 .filter(|rule| rule != "None" || cookie.secure),

@@ -11,6 +11,7 @@ mod logs;
 mod markdown;
 mod navigate;
 mod page;
+mod page_tool;
 mod pictures;
 mod pointer;
 mod prelude;

@@ -71,7 +71,12 @@ impl ReadTool for Screenshot {
         let labelled: Vec<_> = page
             .lines
             .iter()
-            .filter(|line| self.annotate && line.is_control() && (line.on_screen || self.full_page))
+            .filter(|line| {
+                self.annotate
+                    && line.is_control()
+                    && !line.node.is_tool()
+                    && (line.on_screen || self.full_page)
+            })
             .collect();
         let mut marks: Vec<_> = secrets_on(&page)
             .iter()

@@ -1,9 +1,11 @@
 //! The mouse and its wheel.
 
+use super::page_tool;
 use super::prelude::*;
 use crate::wallets::Reach;
 use marlin_browser::{Aimed, Button, Destination, Dragged, Motion, Point, Scrolled};
 use marlin_snapshot::text::counted;
+use serde_json::{Map, Value};
 use std::time::Duration;
 
 const LONGEST_HOLD_MS: u64 = 20_000;
@@ -23,6 +25,8 @@ pub(crate) struct Click {
     #[serde(default)]
     modifiers: Vec<String>,
     hold_ms: Option<u64>,
+    /// For a page's tool
+    input: Option<Map<String, Value>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -51,6 +55,11 @@ impl Tool for Click {
                 "holdMs is at most {LONGEST_HOLD_MS}, and does not go with double"
             )));
         }
+        if self.input.is_some() && (self.r#ref.is_none() || !self.reach().is_press) {
+            return Err(Failure::argument(
+                "input goes with the ref of a page's tool, and with nothing else",
+            ));
+        }
         match (self.r#ref, self.x, self.y) {
             (Some(_), None, None) if !self.double && self.hold_ms.is_none() => Ok(Intent::Click),
             (Some(_), None, None) | (None, Some(_), Some(_)) => Ok(Intent::Input),
@@ -75,6 +84,17 @@ impl Tool for Click {
 
 impl InputTool for Click {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+        match self.r#ref {
+            Some(tool) if cx.targets.node(tool).is_tool() => {
+                return page_tool::call(cx, tool, self.input.clone().unwrap_or_default()).await;
+            }
+            Some(element) if self.input.is_some() => {
+                return Err(Failure::argument(format!(
+                    "{element} is no tool of the page, so it takes no input"
+                )));
+            }
+            _ => {}
+        }
         let button = match self.button {
             None | Some(ButtonName::Left) => Button::Left,
             Some(ButtonName::Right) => Button::Right,

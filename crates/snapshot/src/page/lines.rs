@@ -272,6 +272,14 @@ impl Page {
             .filter(move |(_, line)| line.node == node)
     }
 
+    /// Puts lines before all others.
+    pub fn prepend(&mut self, lines: Vec<Line>) {
+        for cell in &mut self.cells {
+            cell.line = cell.line.saturating_add(lines.len());
+        }
+        self.lines.splice(..0, lines);
+    }
+
     /// A line with what belongs to it: a container's content, or a heading's section.
     pub fn part(&self, index: usize) -> Range<usize> {
         let Kind::Heading(level) = self.lines[index].kind else {
