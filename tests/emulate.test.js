@@ -33,7 +33,11 @@ test("two calls check a page at phone size, and the second has its overflow and 
 test("a batch does that in one call", async () => {
   const url = site.page(`${FITTED}<p id=wide style=width:600px>Rope<script>console.error("No basket")</script>`);
   const steps = [{ action: "new_tab" }, { action: "emulate", device: "phone" }, { action: "navigate", url }];
-  has(await agent.do("batch", { steps }), '"p#wide" sticks out', '... error "No basket"');
+  has(
+    await agent.do("batch", { steps: steps.map((step) => ({ do: step })) }),
+    '"p#wide" sticks out',
+    '... error "No basket"',
+  );
 });
 
 test("a page that fits has no note, and one with no viewport tag or with a long word has", async () => {
