@@ -1,5 +1,6 @@
 // Runs the jobs of the named applications, or of all, and checks each result outside the browser.
 // --job WORDS picks jobs by name, and --rounds N repeats them with other inputs. With --verbose it prints every call.
+// With --replay each job is then saved as a task, which runs twice with other inputs.
 // With --serve it only starts an application, for trying by hand.
 
 import assert from "node:assert/strict";
@@ -18,6 +19,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     verbose: { type: "boolean" },
     serve: { type: "boolean" },
+    replay: { type: "boolean" },
     job: { type: "string" },
     rounds: { type: "string", default: "1" },
   },
@@ -40,11 +42,29 @@ async function report(title, agent, work) {
   return false;
 }
 
+/**
+ * Saves all that an agent has done, and runs it unedited. A job that is checked by its replies has only the task's own checks.
+ * @param {string} title @param {import("./application.js").Job} job @param {Operator} agent @param {Server} server
+ */
+async function replay(title, job, agent, server) {
+  const name = job.name.replace(/\W+/g, "-").slice(0, 30);
+  const save = () => agent.do("task", { save: name, last: 200, inputs: job.inputs(1) });
+  if (!(await report(`${title}, saved`, agent, save))) return;
+  const isChecked = job.check.length < 3;
+  for (const inputs of [2, 3].map(job.inputs)) {
+    await report(`${title}, replayed${isChecked ? "" : " unchecked"}`, agent, async () => {
+      await agent.do("task", { name, inputs });
+      if (isChecked) await job.check(inputs, server, undefined);
+    });
+  }
+}
+
 /** @param {Application} application @param {Server} server */
 async function runJobs({ title, signIn, jobs }, server) {
   const desk = new Desk({ approvalTimeout: 1 });
   try {
-    const agent = new Operator(await desk.agent(), desk.work, Boolean(flags.verbose));
+    const connect = async () => new Operator(await desk.agent(), desk.work, Boolean(flags.verbose));
+    let agent = await connect();
     if (signIn) {
       await desk.store("account", server.url, server.password, "--username", server.username);
       await report(`${title}: sign in`, agent, () => signIn(agent, server));
@@ -52,12 +72,14 @@ async function runJobs({ title, signIn, jobs }, server) {
     for (let round = 1; round <= Number(flags.rounds); round += 1) {
       for (const job of jobs.filter((job) => job.name.includes(flags.job ?? ""))) {
         const inputs = job.inputs(round);
+        if (flags.replay) agent = await connect();
         const isRight = await report(`${title}: ${job.name}`, agent, async () => {
           await job.check(inputs, server, await job.run(agent, inputs, server));
           assert(!agent.seen.includes(server.password), "a reply had the password");
         });
         // What a failed job has left half done must not fail the next.
         if (!isRight) await agent.call("new_tab");
+        else if (flags.replay) await replay(`${title}: ${job.name}`, job, agent, server);
       }
     }
   } finally {

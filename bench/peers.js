@@ -20,6 +20,7 @@ install(DASHBOARD, ...new Set(DRIVERS.flatMap(({ npm }) => npm ?? [])));
 const site = await Site.start();
 const [docs, dashboard] = [site.folder(rustDocs()), site.folder(installed(DASHBOARD))];
 const todos = `${site.folder(join(ROOT, "node_modules/todomvc/examples"))}/react/index.html`;
+const blank = site.page("<p>Elsewhere");
 const TASKS = Array.from({ length: 20 }, (_, index) => `Task number ${index + 1}`);
 const TODO_STEPS = `${TASKS.length} type-and-submit steps in TodoMVC`;
 /** With the start of a page's name, such as "API page", only that page is measured. */
@@ -149,6 +150,10 @@ async function measureSteps(driver) {
   for (const { name, url, rounds } of PAGES.filter(
     ({ name }) => isFirstSetting(driver) || name.startsWith("API page"),
   )) {
+    if (/^(Single-page app|Book chapter|Dashboard)/.test(name)) {
+      const leave = () => server.open(blank);
+      note("ms", `Open: ${name}`, driver.name, await time(5, () => server.open(url), leave));
+    }
     await server.open(url);
     let [whole, marks] = ["", 0];
     const look = async () => {

@@ -6,6 +6,9 @@ import { nextFrames, within } from "./waiting.js";
 const PAINT_ONLY =
   /color|shadow|background|outline|border|fill|stroke|filter|decoration|^(computedO|o)ffset|easing|composite/i;
 
+const MOVEMENT_ONLY = /^(transform|rotate|scale|(computedO|o)ffset|easing|composite)$/;
+const LARGEST_ICON = 32;
+
 /** Those that ran before the action. @type {WeakSet<Animation>} */
 let earlierAnimations = new WeakSet();
 /** @type {(Document | ShadowRoot)[]} */
@@ -24,9 +27,19 @@ export function watchAnimations(root) {
   for (const animation of root.getAnimations()) earlierAnimations.add(animation);
 }
 
+/** Such as an arrow that turns when its section opens. @param {KeyframeEffect} effect */
+function turnsAnIcon(effect) {
+  const icon = effect.target;
+  const onlyMoves = effect
+    .getKeyframes()
+    .every((frame) => Object.keys(frame).every((name) => MOVEMENT_ONLY.test(name)));
+  if (!onlyMoves || !(icon instanceof HTMLElement) || icon.querySelector(CONTROLS)) return false;
+  return Math.max(icon.offsetWidth, icon.offsetHeight) <= LARGEST_ICON && !/[\p{L}\p{N}]/u.test(icon.textContent ?? "");
+}
+
 /** Ripples, focus rings and hover colours change nothing that is read. @param {KeyframeEffect} effect */
 function isCosmetic(effect) {
-  if (effect.target?.closest(`${CONTROLS},label`)) return true;
+  if (effect.target?.closest(`${CONTROLS},label`) || turnsAnIcon(effect)) return true;
   const paintsOnly = effect.getKeyframes().every((frame) => Object.keys(frame).every((name) => PAINT_ONLY.test(name)));
   return paintsOnly && effect.target?.matches(":hover,:focus-within,tr,td,li") === true;
 }

@@ -33,7 +33,7 @@ pub use dispatch::Dispatcher;
 pub use events::{Ending, Event, Remark, StepReport, Tally};
 pub use format::{LARGEST_FILE, Task, Template, Values, Verdict};
 pub use problem::Problem;
-pub use recorder::{Recording, layout};
+pub use recorder::{Recording, STORED_STEPS, layout};
 pub use runner::IN_DOUBT;
 pub use saved::{LARGEST_TABLE, LEDGER, Library, RESULTS, RowsRun, read_rows};
 pub use schema::schema;

@@ -2,11 +2,12 @@
 
 use super::wire::Excerpt;
 use crate::answer::{Answer, Outcome};
+use crate::launcher::connect_or_start;
 use crate::link::Link;
 use hyper::Request;
 use marlin_engine::text::counted;
 use marlin_engine::{Desk, Failure, unused_name};
-use marlin_tasks::{Problem, Recording, layout};
+use marlin_tasks::{Problem, Recording, STORED_STEPS, layout};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
@@ -23,9 +24,11 @@ pub async fn run(
         ))
         .into());
     }
-    let mut link = Link::open(desk)
-        .await
-        .ok_or(Failure::from(Problem::NothingRecorded("any agent".into())))?;
+    let mut link = match Link::open(desk).await {
+        Some(link) => link,
+        None if desk.file(STORED_STEPS).exists() => connect_or_start(desk).await?,
+        None => return Err(Failure::from(Problem::NothingRecorded("any agent".into())).into()),
+    };
     let answer = link
         .ask(
             Request::post("/client/record"),

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 const STEPS_KEPT: usize = 200;
 const AGENTS_KEPT: usize = 32;
-const FILE: &str = "steps.json";
+pub const STORED_STEPS: &str = "steps.json";
 const FILE_FORMAT: u32 = 1;
 
 /// Comparing two pages takes time, which no reply should wait for.
@@ -60,7 +60,7 @@ impl Journal {
     /// Takes up the steps from before the last stop.
     pub fn open(desk: &Desk) -> Self {
         let journal = Self::default();
-        let path = desk.file(FILE);
+        let path = desk.file(STORED_STEPS);
         match marlin_os::read_versioned::<Stored>(&path, FILE_FORMAT) {
             Ok(stored) => {
                 for (agent, proposals) in stored.into_iter().flat_map(|stored| stored.agents) {
@@ -75,7 +75,7 @@ impl Journal {
                 }
                 drop(std::fs::remove_file(path));
             }
-            Err(error) => tracing::warn!("cannot read {FILE}: {error}"),
+            Err(error) => tracing::warn!("cannot read {STORED_STEPS}: {error}"),
         }
         journal
     }
@@ -96,7 +96,7 @@ impl Journal {
             agents
         });
         scrub_texts(scrubber, &mut stored["agents"]);
-        let path = desk.file(FILE);
+        let path = desk.file(STORED_STEPS);
         marlin_os::write_json(&path, &stored).map_err(Failure::file(&path))
     }
 
@@ -137,7 +137,8 @@ impl Journal {
         session: &Session,
     ) {
         let only_reads = tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads)
-            && record.tool != "wait";
+            && record.tool != "wait"
+            && record.arguments.get("save").is_none();
         // A tab's id means nothing in a replay, so a change of tab is worked out from the steps
         // around it.
         let may_have_worked = record.failure.is_none()

@@ -6,5 +6,5 @@ mod layout;
 mod propose;
 
 pub(crate) use journal::Journal;
-pub use journal::Recording;
+pub use journal::{Recording, STORED_STEPS};
 pub use layout::layout;

@@ -74,7 +74,9 @@ pub fn read_rows(file: &[u8], template: &Template, fixed: &Values) -> Result<Vec
         .unwrap_or_default()
         + 1;
     let row = |record: StringRecord| {
-        let line = record.position().map_or(0, csv::Position::line);
+        let line = record
+            .position()
+            .map_or(0, |position| line_at(file, position));
         if record.len() < needed
             || record
                 .iter()
@@ -107,6 +109,15 @@ pub fn read_rows(file: &[u8], template: &Template, fixed: &Values) -> Result<Vec
         return Err(refuse("has a header and no rows".into()));
     }
     Ok(rows)
+}
+
+/// A record's position is before the line breaks that lead up to it.
+fn line_at(file: &[u8], position: &csv::Position) -> u64 {
+    let breaks = file
+        .iter()
+        .skip(position.byte() as usize)
+        .take_while(|byte| b"\r\n".contains(byte));
+    position.line() + breaks.filter(|&&byte| byte == b'\n').count() as u64
 }
 
 /// The row and the separator that name the most inputs are the header's.

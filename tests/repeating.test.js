@@ -1,0 +1,164 @@
+// Whole jobs in few calls: acting by name, saved tasks, and runs for each row of a file.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { text as bodyOf } from "node:stream/consumers";
+import { test } from "node:test";
+import { eventually, fixture, has, lacks, OUT } from "./support.js";
+
+const { desk, agent, site, open } = await fixture({ approvalTimeout: 1 });
+
+/** A tracker whose new issues get a number, a time and a page of their own. */
+function tracker() {
+  const state = { issues: [], button: "Create", onPost: () => true };
+  const page = (response, html) => response.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end(html);
+  state.url = site.route(async (request, response) => {
+    if (request.method === "GET") {
+      return page(
+        response,
+        `<form method=post><label>Title <input name=title></label>
+        <label>Label <select name=label><option>none<option>bug<option>docs</select></label><button>${state.button}</button></form>`,
+      );
+    }
+    const issue = Object.fromEntries(new URLSearchParams(await bodyOf(request)));
+    const path = `/issues/${site.routes.size}`;
+    state.issues.push(issue);
+    const title = issue.title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    site.routes.set(path, (_, answer) =>
+      page(answer, `<h1>${title}</h1><p>Number ${state.issues.length}, at ${new Date().toISOString()}`),
+    );
+    const answer = state.onPost(issue);
+    if (answer) response.writeHead(303, { location: path }).end();
+    else if (answer === false) page(response, "Something broke");
+  });
+  state.titles = () => state.issues.map((issue) => issue.title);
+  return state;
+}
+
+async function saveJob(name, issues) {
+  await agent.do("navigate", { url: issues.url });
+  await agent.do("type", { name: "Title", text: "Fix the bell" });
+  await agent.do("select_option", { name: "Label", value: "bug" });
+  await agent.do("click", { name: "Create" });
+  has(await agent.do("task", { save: name, inputs: { title: "Fix the bell", label: "bug" } }), `Saved ${name}`);
+  issues.issues.length = 0;
+  return desk.write(`${name}.json`, (await desk.run(["task", "show", name])).out);
+}
+
+test("every tool takes a name, and an ambiguous one lists refs that work", async () => {
+  await open(`<ul><li>Tea <button onclick="say('No tea')">Remove</button><li>Rum <button onclick="say('No rum')">Remove</button></ul>
+    <a href=#>Port</a><label>Port <input id=port></label>${OUT}`);
+  const listed = await agent.fails("ambiguous", "click", { name: "Remove" });
+  has(await agent.do("click", { ref: /\[(e\d+)\] button "Remove" in "Rum"/.exec(listed)[1] }), "No rum");
+  has(await agent.do("click", { name: "remove", in: "Tea" }), "No tea");
+  await agent.do("fill_form", { fields: [{ name: "Port", value: "Kiel" }] });
+  assert.equal(await agent.read("port.value"), "Kiel");
+  has(await agent.fails("no_match", "hover", { name: "Remov" }), 'button "Remove"');
+  await agent.fails("bad_argument", "click", { ref: "e1", name: "Remove" });
+});
+
+test("the command line takes a tool's arguments as flags", async () => {
+  const tool = (...words) => desk.run(["tool", ...words]);
+  await tool(
+    "navigate",
+    "--url",
+    site.page(`<form onsubmit="say(q.value); return false"><input id=q aria-label=Find></form>${OUT}`),
+  );
+  has((await tool("type", "--name", "Find", "--text", '-5 "tons"', "--submit")).out, '-5 \\"tons\\"');
+  has((await tool("snapshot", "--max-chars", "500", "--json")).out, '"ok":true');
+  const { status, err } = await tool("click", "--reff", "e1");
+  assert.equal(status, 2);
+  has(err, "--ref");
+});
+
+test("navigation that the agent has seen is one line on the next page, and still works by name", async () => {
+  const menu = (unread) =>
+    `<nav>${["Home", "Ships", "Ports", "Tides", "Crew"].map((name) => `<a href="#${name}">${name}</a>`).join(" ")} <a href=#m>Mail ${unread}</a></nav>`;
+  await open(`${menu(1)}<h1>One</h1><a href="${site.page(`${menu(2)}<h1>Two</h1>`)}">Next</a>`);
+  const next = await agent.click("Next");
+  has(next, "... 5 lines of navigation as before", 'link "Mail 2"', "# Two");
+  lacks(next, "Tides");
+  has(await agent.do("click", { name: "Tides" }), "#Tides");
+  has(await agent.do("snapshot"), 'link "Tides"');
+});
+
+test("a saved job runs with other inputs, and other agents on its site hear of it once", async () => {
+  const issues = tracker();
+  await saveJob("once", issues);
+  const other = await desk.agent();
+  has(await other.do("navigate", { url: issues.url }), "once {label, title}");
+  lacks(await other.do("snapshot"), "once {");
+  const inputs = { title: '{{label}} <b> & "Schiff" ⚓', label: "docs" };
+  has(await other.do("task", { name: "once", inputs }), "once passed");
+  assert.deepEqual(issues.issues, [inputs]);
+  has(await other.fails("bad_argument", "task", { name: "once", inputs: { title: "x" } }), "label");
+  has(await agent.fails("bad_argument", "task", { save: "ONCE" }), "saved already");
+
+  issues.button = "Submit";
+  const stopped = await other.fails("no_match", "task", { name: "once", inputs });
+  has(stopped, "step 3 of 3", "sent nothing");
+  await other.do("click", { ref: other.ref('button "Submit"', stopped) });
+  assert.deepEqual(issues.issues, [inputs, inputs]);
+});
+
+test("rows that go on after a failure never repeat one that may have gone through", async () => {
+  const issues = tracker();
+  await saveJob("rows", issues);
+  const each = desk.write(
+    "rows.csv",
+    "\ufeffIssues\r\nLabel;Title\r\nbug;First\r\n\r\nbug;Broken\r\nnope;Third\r\ndocs;Last\r\n",
+  );
+  issues.onPost = ({ title }) => title !== "Broken";
+  has(await agent.fails("check_failed", "task", { name: "rows", each }), "line 5");
+  has(await agent.fails("no_option", "task", { name: "rows", each }), "line 6");
+  const last = await agent.fails("no_option", "task", { name: "rows", each });
+  assert.deepEqual(issues.titles(), ["First", "Broken", "Last"]);
+  const results = readFileSync(/see "(.*results\.csv)"/.exec(last)[1], "utf8");
+  has(results, "3,passed", "5,may have gone through", "6,failed", "7,passed");
+});
+
+test("a run from the command line resumes after its daemon was killed", async () => {
+  const issues = tracker();
+  const task = await saveJob("killed", issues);
+  const words = [
+    "run",
+    task,
+    "--set",
+    "label=docs",
+    "--each",
+    desk.write("killed.csv", "title\nFirst\nSecond\nThird\n"),
+  ];
+  const folder = join(desk.work, "killed");
+  issues.onPost = ({ title }) => (title === "Second" ? undefined : true);
+  const running = desk.run([...words, "--out", folder]);
+  await eventually(() => issues.issues.length === 2);
+  process.kill(desk.state().pid, "SIGKILL");
+  assert.equal((await running).status, 1);
+  assert.equal((await desk.run([...words, "--out", folder])).status, 2);
+  const { status, err } = await desk.run([...words, "--resume", folder]);
+  assert.equal(status, 1);
+  has(err, "2 of 3 rows passed", "1 may have gone through");
+  assert.deepEqual(issues.titles(), ["First", "Second", "Third"]);
+});
+
+test("a table is read only from where an agent could upload, and a bad one runs no row", async () => {
+  const issues = tracker();
+  await saveJob("guarded", issues);
+  await agent.fails("refused", "task", { name: "guarded", each: join(desk.home, "state.json") });
+  const each = desk.write("bad.csv", "title,label\nFirst,bug\nSecond, with a comma,bug\n");
+  has(await agent.fails("bad_argument", "task", { name: "guarded", each }), "line 3");
+  assert.deepEqual(issues.issues, []);
+});
+
+test("steps can be recorded after the desk has stopped", async () => {
+  const issues = tracker();
+  const tool = (...words) => desk.run(["tool", ...words, "--agent", "keeper"]);
+  await tool("navigate", "--url", issues.url);
+  await tool("type", "--name", "Title", "--text", "Kept", "--submit");
+  await desk.run(["stop"]);
+  const { status, err } = await desk.run(["record", "--agent", "keeper", "--out", "kept.json"]);
+  assert.equal(status, 0, err);
+  assert.equal((await desk.run(["run", "kept.json"])).status, 0);
+  assert.deepEqual(issues.titles(), ["Kept", "Kept"]);
+});
