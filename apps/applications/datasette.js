@@ -1,6 +1,7 @@
 // A browser for databases, with plain forms and paged tables.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 
 const MAKE_TABLE = `import sqlite3
 database = sqlite3.connect("harbour.db")
@@ -9,15 +10,6 @@ ports = ["Oslo", "Kiel", "Cork"]
 rows = [(f"Ship {n}", ports[n % 3], n * 37 % 900, None if n % 4 else f'berth {n}, "east"') for n in range(1, 301)]
 database.executemany("insert into ships (name, port, tons, note) values (?, ?, ?, ?)", rows)
 database.commit()`;
-
-/** The page's text, however many replies it takes. @param {import("../operator.js").Operator} agent */
-async function readAll(agent, offset = 0) {
-  const reply = await agent.do("read_text", { offset });
-  const next = /read_text with offset (\d+)/.exec(reply);
-  /** @type {string} */
-  const rest = next ? await readAll(agent, Number(next[1])) : "";
-  return `${reply}\n${rest}`;
-}
 
 /** @type {import("../application.js").Application} */
 export default {
@@ -47,27 +39,21 @@ export default {
       },
     },
     {
-      name: "read every page of a table",
+      name: "save every page of a table",
       inputs: (round) => ({ column: round % 2 ? "tons" : "name" }),
       async run(agent, { column }, server) {
-        await agent.steps(
-          { action: "navigate", url: `${server.url}/harbour/ships` },
-          { action: "click", role: "link", name: column },
-        );
-        let text = "";
-        for (;;) {
-          const page = await readAll(agent);
-          text += page;
-          if (!page.includes("[Next page]")) return text;
-          await agent.steps({ action: "click", name: "Next page" });
-        }
+        await agent.do("navigate", { url: `${server.url}/harbour/ships?_sort=${column}` });
+        return agent.do("extract", { next: "Next page", save: "ships.csv" });
       },
-      async check({ column }, server, text) {
+      async check({ column }, server, reply) {
+        assert(reply.length < 1500, reply);
         const rows = await server.rows("harbour.db", `select * from ships order by ${column}, id`);
-        assert.deepEqual(
-          text.match(/\| Ship \d+ .*/g),
-          rows.map(({ name, port, tons, note }) => `| ${name} | ${port} | ${tons} | ${note ? `${note} ` : ""}|`),
-        );
+        const quoted = (/** @type {unknown} */ note) => (note ? `"${String(note).replaceAll('"', '""')}"` : "");
+        assert.deepEqual(readFileSync(String(/(?<=bytes to ).*/.exec(reply)), "utf8").split("\n"), [
+          "id,name,port,tons,note",
+          ...rows.map(({ id, name, port, tons, note }) => [id, name, port, tons, quoted(note)].join()),
+          "",
+        ]);
       },
     },
     {

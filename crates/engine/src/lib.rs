@@ -18,6 +18,7 @@ mod agents;
 mod calls;
 pub mod raw_cdp;
 
+mod extraction;
 mod guards;
 mod wallets;
 

@@ -6,6 +6,7 @@ use crate::calls::{Activity, Load};
 use crate::desk::settings::Settings;
 use crate::desk::{Desk, DeskRecord};
 use crate::extensions::{Extensions, Installer};
+use crate::extraction::Extractions;
 use crate::guards::{
     EditorGuard, FilledPasswords, Policy, PostGuard, RestoreGuard, ScriptGuard, Uploads,
 };
@@ -38,6 +39,7 @@ pub struct Services {
     pub(crate) restore_guard: Arc<RestoreGuard>,
     pub(crate) uploads: Arc<Uploads>,
     pub(crate) extensions: Arc<Extensions>,
+    pub(crate) extractions: Arc<Extractions>,
     pub(crate) installer: Arc<Installer>,
     pub(crate) wallet_requests: Arc<WalletRequests>,
     pub(crate) approvals: Arc<Approvals>,
@@ -72,6 +74,7 @@ impl Services {
                 pages.clone(),
                 secrets.clone(),
             )),
+            extractions: Arc::default(),
             vault: Arc::new(VaultCache::new(
                 desk.clone(),
                 secrets.clone(),
@@ -140,6 +143,7 @@ open_to_tools!(
     clipboard: Clipboard,
     desk: Desk,
     extensions: Extensions,
+    extractions: Extractions,
     installer: Installer,
     uploads: Uploads,
     vault: VaultCache,

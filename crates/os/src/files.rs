@@ -31,13 +31,19 @@ pub fn append_private(path: &Path) -> io::Result<File> {
     system::private_file(OpenOptions::new().create(true).read(true).append(true)).open(path)
 }
 
-/// Readers see the old content or the new, never a part, even after a crash.
-pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new()
+/// If its writer is killed, [`remove_abandoned_writes`] removes it.
+pub fn temporary_file_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let file = tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
         .tempfile_in(folder)?;
     system::mark_in_use(file.as_file());
+    Ok(file)
+}
+
+/// Readers see the old content or the new, never a part, even after a crash.
+pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut file = temporary_file_in(folder)?;
     file.write_all(content)?;
     file.as_file().sync_all()?;
     file.persist(path).map(drop).map_err(|failed| failed.error)

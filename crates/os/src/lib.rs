@@ -32,7 +32,7 @@ pub use desktop::HiddenDesktop;
 pub use disk::DiskSpace;
 pub use files::{
     Lock, append_private, create_private_dir, data_dir, read_versioned, remove_abandoned_writes,
-    resolve_links, write_atomically, write_json,
+    resolve_links, temporary_file_in, write_atomically, write_json,
 };
 pub use folder_watch::FolderWatch;
 pub use key_store::KeyStore;

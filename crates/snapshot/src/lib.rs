@@ -5,10 +5,11 @@
 //!
 //! 1. `capture` holds what Chromium reported. A [`Scene`] is the captures of all frames of a tab.
 //! 2. `document` works out each node's visibility, role and name, and chooses the controls.
-//! 3. `outline` flattens that into the lines of a [`Page`], and `markdown` into prose.
+//! 3. `outline` flattens that into the lines of a [`Page`], `markdown` into prose, and `dataset` into rows.
 //! 4. `page` chooses lines to print: within a budget, as changes, or by a search.
 
 mod capture;
+mod dataset;
 mod document;
 mod geometry;
 mod markdown;
@@ -29,6 +30,7 @@ pub use capture::patch::{Patch, Revealed};
 pub use capture::redact::{DrawnSecret, Redaction};
 pub use capture::rows::Capture;
 pub use capture::style::STYLES;
+pub use dataset::{Column, Dataset, Field, Row, Source, Wanted};
 pub use document::purpose::Purpose;
 pub use geometry::Rect;
 pub use node::{DocumentId, NodeKey};

@@ -4,6 +4,7 @@ use crate::capture::facts::FrameFacts;
 use crate::capture::redact::{DrawnSecret, Redaction};
 use crate::capture::rows::{Capture, Document};
 use crate::capture::style::Display;
+use crate::dataset::{self, Dataset, Wanted};
 use crate::document::controls::Analysis;
 use crate::document::dom::Dom;
 use crate::document::frames::Documents;
@@ -140,6 +141,11 @@ impl Scene {
                 )
             }
         })
+    }
+
+    /// The rows of a table, a grid or a list of cards.
+    pub fn dataset(&self, wanted: &Wanted) -> Option<Dataset> {
+        dataset::read(&self.documents(), wanted)
     }
 
     /// Every node that is attached, shown or not.

@@ -63,6 +63,13 @@ impl<'t> Scroller<'t> {
         Ok(None)
     }
 
+    /// As [`Self::scroll`], but it never turns the wheel.
+    pub async fn scroll_pane(self, node: NodeKey, motion: Motion) -> Result<Option<Scrolled>> {
+        let target = self.frames.resolve(node).await?;
+        let node = Some(target.node());
+        target.call(ScrollPane { node, motion }).await
+    }
+
     pub async fn bring_into_view(self, node: NodeKey) -> Result<()> {
         let target = self.frames.resolve(node).await?;
         target

@@ -96,6 +96,17 @@ impl Exchange {
         }
     }
 
+    /// How long ago it was sent.
+    pub fn age(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    /// From then until the last sign of its response.
+    pub fn duration(&self) -> Duration {
+        self.last_data
+            .map_or(Duration::ZERO, |last| last - self.began)
+    }
+
     pub fn has_messages(&self) -> bool {
         self.kind == WEB_SOCKET || self.kind == "EventSource"
     }

@@ -36,11 +36,27 @@ pub enum Returned {
 pub struct Evaluator<'t> {
     frames: &'t Frames,
     health: &'t Health,
+    /// How much of a long result is kept.
+    kept: usize,
 }
 
 impl<'t> Evaluator<'t> {
     pub(crate) fn new(frames: &'t Frames, health: &'t Health) -> Self {
-        Self { frames, health }
+        Self {
+            frames,
+            health,
+            kept: LONGEST_RESULT,
+        }
+    }
+
+    /// Keeps all of a result that is too long to parse.
+    pub fn uncut(self, is_uncut: bool) -> Self {
+        let kept = if is_uncut {
+            u32::MAX as usize
+        } else {
+            self.kept
+        };
+        Self { kept, ..self }
     }
 
     /// A function is called and a promise is awaited. With a node, that is `el`, `this` and a
@@ -69,6 +85,7 @@ impl<'t> Evaluator<'t> {
             session: &world.session,
             context,
             element,
+            kept: self.kept,
         };
         let Ok(result) = timeout(SCRIPT_LIMIT, script.run(source)).await else {
             if !self.health.answers_within(Duration::from_millis(200)).await {
@@ -100,6 +117,7 @@ struct Script<'s> {
     session: &'s Session,
     context: String,
     element: Option<String>,
+    kept: usize,
 }
 
 impl Script<'_> {
@@ -119,7 +137,7 @@ impl Script<'_> {
         Ok(match object.value.as_str() {
             _ if object.r#type == "undefined" => Returned::Undefined,
             Some(text) if length(text) > LONGEST_RESULT => Returned::Cut {
-                start: Value::from(cut(text, LONGEST_RESULT)).to_string(),
+                start: Value::from(cut(text, self.kept)).to_string(),
                 length: Some(length(text)),
             },
             _ if is_plain => Returned::Value(object.value),
@@ -168,10 +186,11 @@ impl Script<'_> {
         if object.r#type != "object" || !is_data {
             return Ok(None);
         }
+        let kept = self.kept;
         let to_json = format!(
             "function () {{
                 const json = JSON.stringify(typeof this[Symbol.iterator] === 'function' ? [...this] : this);
-                return [json.slice(0, {LONGEST_RESULT}), json.length];
+                return [json.slice(0, {kept}), json.length];
             }}"
         );
         let json = self

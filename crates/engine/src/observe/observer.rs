@@ -10,7 +10,7 @@ use crate::reply::{Draft, EventKind, Ref, Result};
 use crate::services::Services;
 use marlin_browser::{Browser, EXTENSION_SCHEME, Error as BrowserError, Tab, TabId};
 use marlin_snapshot::text::{clean, counted, quote_up_to};
-use marlin_snapshot::{Cell, Line, NodeKey, Page, Redaction, Refs, Scene};
+use marlin_snapshot::{Cell, Dataset, Line, NodeKey, Page, Redaction, Refs, Scene, Wanted};
 use marlin_vault::{MASK, Scrubber, tokens};
 use std::sync::Arc;
 
@@ -181,6 +181,19 @@ impl Observer {
     ) -> Result<(Option<String>, String)> {
         self.work_on_capture(tab, move |scene| {
             (scene.markdown(root.as_ref()), scene.title().to_owned())
+        })
+        .await
+    }
+
+    /// The rows of a table, a grid or a list of cards. Their links may still hold tokens. With them
+    /// comes the page's title.
+    pub(crate) async fn dataset(
+        &self,
+        tab: &Tab,
+        wanted: Wanted,
+    ) -> Result<(Option<Dataset>, String)> {
+        self.work_on_capture(tab, move |scene| {
+            (scene.dataset(&wanted), scene.title().to_owned())
         })
         .await
     }

@@ -73,8 +73,12 @@ impl PdfView {
         self.pages.concat().trim_end().to_owned()
     }
 
+    pub fn opening(&self) -> String {
+        format!("{}\n{}", self.header, self.notes)
+    }
+
     pub fn print(&self, offset: usize, room: usize) -> Result<String> {
-        let opening = format!("{}\n{}", self.header, self.notes);
+        let opening = self.opening();
         let room = room.saturating_sub(length(&opening));
         Ok(opening + &portion(&self.text(), offset, room)?)
     }

@@ -106,6 +106,7 @@ impl Call<'_> {
         announce: Announce<'_>,
     ) -> Result<()> {
         loop {
+            self.guard.set_deadline(deadline);
             let question = match timeout_at(deadline, self.attempt_on_a_live_browser()).await {
                 Ok(Err(Failure::NeedsOwner(question))) => *question,
                 ended => return ended.unwrap_or(Err(Failure::Deadline)),

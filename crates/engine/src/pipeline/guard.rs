@@ -19,6 +19,7 @@ use marlin_snapshot::text::cut;
 use marlin_snapshot::{DocumentId, Line, Purpose};
 use serde_json::Value;
 use std::sync::Arc;
+use tokio::time::Instant;
 use url::Url;
 
 /// One call's guard. Nothing that acts is permitted before its line is in the audit log.
@@ -35,6 +36,8 @@ pub struct Guard {
     reach: Option<Reach>,
     /// The call has loaded a wallet's home page itself.
     is_unlocking: bool,
+    /// When the attempt is cut short.
+    deadline: Instant,
 }
 
 /// Leave to carry out one intent.
@@ -68,6 +71,7 @@ impl Guard {
             approved: Vec::new(),
             reach: None,
             is_unlocking: false,
+            deadline: Instant::now(),
         }
     }
 
@@ -81,6 +85,19 @@ impl Guard {
 
     pub(super) fn add_approval(&mut self, question: Question) {
         self.approved.push(question);
+    }
+
+    /// For a call that repeats an input, since an approval covers only one.
+    pub(crate) fn spend_approvals(&mut self) {
+        self.approved.clear();
+    }
+
+    pub(super) fn set_deadline(&mut self, deadline: Instant) {
+        self.deadline = deadline;
+    }
+
+    pub(crate) fn deadline(&self) -> Instant {
+        self.deadline
     }
 
     pub(super) fn record(&mut self) -> &mut CallRecord {

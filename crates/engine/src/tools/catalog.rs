@@ -3,8 +3,8 @@
 
 use super::spec::Spec;
 use super::{
-    ask, choose, emulate, extensions, login, logs, navigate, page, pictures, pointer, read,
-    secrets, tabs, typing, unlock, upload, wait,
+    ask, choose, emulate, extensions, extract, login, logs, navigate, page, pictures, pointer,
+    read, secrets, tabs, typing, unlock, upload, wait,
 };
 use crate::pipeline::{DeskTool, InputTool, ReadTool, Request, Start, TabTool};
 use crate::reply::{Failure, Result};
@@ -32,6 +32,7 @@ static TOOLS: &[Entry] = &[
     Entry::read::<read::Snapshot>(),
     Entry::read::<read::Find>(),
     Entry::read::<read::ReadText>(),
+    Entry::input::<extract::Extract>(),
     Entry::read::<pictures::Screenshot>(),
     Entry::read::<pictures::Pdf>(),
     Entry::tab::<logs::Console>(),

@@ -1,10 +1,18 @@
 //! A tab's console and network logs.
 
+use super::har::{self, scrub_body, scrub_header};
 use super::prelude::*;
+use super::save::{SaveAs, say_saved};
+use crate::desk::Desk;
 use crate::reply::Draft;
 use marlin_browser::{Content, Exchange, Message};
 use marlin_snapshot::text::{self, clean, count, counted, quote_up_to};
 use marlin_vault::{MASK, Scrubber, tokens};
+
+/// So many of an archive's requests are listed in the reply.
+const FIRST_REQUESTS: usize = 3;
+/// An archive takes no more bodies once it has this many bytes of them.
+const ARCHIVED_BODIES: usize = 32 << 20;
 
 /// Return the page's console messages and errors.
 #[derive(Deserialize, JsonSchema)]
@@ -53,12 +61,14 @@ pub(crate) struct Network {
     /// Earlier pages too
     #[serde(default)]
     all: bool,
+    /// As HAR
+    save: Option<SaveAs>,
 }
 
 impl Tool for Network {
     const NAME: &str = "network";
     const EFFECT: Effect = Effect::Reads;
-    type Uses = ();
+    type Uses = Arc<Desk>;
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
         Ok(Intent::Inspect)
@@ -66,20 +76,24 @@ impl Tool for Network {
 }
 
 impl TabTool for Network {
-    async fn run(&mut self, cx: &mut TabContext<'_>, (): ()) -> Result<Show> {
+    async fn run(&mut self, cx: &mut TabContext<'_>, desk: Self::Uses) -> Result<Show> {
         let tab = cx.tab;
         let exchanges = tab.network().exchanges();
         let scrubber = cx.observer.strict_scrubber(tab).await;
         let Some(Text(id)) = &self.id else {
             let mut listing = Listing::new("request", self.filter.as_deref(), self.all);
+            let mut listed = Vec::new();
             for exchange in &exchanges {
-                listing.add(
-                    exchange.number,
-                    exchange.is_earlier,
-                    summary(&scrubber, exchange, 200),
-                );
+                let summary = summary(&scrubber, exchange, 200);
+                if listing.add(exchange.number, exchange.is_earlier, summary) {
+                    listed.push(exchange);
+                }
             }
             cx.observer.collect_events(cx.reply).await;
+            if let Some(save) = &self.save {
+                save_archive(cx, &desk, save, &scrubber, &listed).await?;
+                listing.lines.truncate(FIRST_REQUESTS);
+            }
             listing.say(cx.reply);
             return Ok(Show::Nothing);
         };
@@ -89,13 +103,7 @@ impl TabTool for Network {
         let exchange = exchange.ok_or_else(|| {
             Failure::argument("id is not in the log; network without an id lists those that are")
         })?;
-        // A socket is judged as the HTTP address of its handshake.
-        let address = exchange
-            .url
-            .strip_prefix("ws")
-            .map(|rest| format!("http{rest}"));
-        cx.observer
-            .check_address(address.as_ref().unwrap_or(&exchange.url))?;
+        cx.observer.check_address(&judged_address(exchange))?;
         cx.tabs.wake(tab);
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(format!(
@@ -103,7 +111,9 @@ impl TabTool for Network {
             exchange.number,
             summary(&scrubber, exchange, 1000)
         ));
-        if exchange.has_messages() {
+        if let Some(save) = &self.save {
+            save_archive(cx, &desk, save, &scrubber, &[exchange]).await?;
+        } else if exchange.has_messages() {
             let mut listing = Listing::new("message", self.filter.as_deref(), true);
             let messages = tab.network().messages(exchange);
             let scrubber = scrubber.and(&tokens_named_in(&messages));
@@ -123,6 +133,81 @@ impl TabTool for Network {
     }
 }
 
+/// A socket is judged as the HTTP address of its handshake.
+fn judged_address(exchange: &Exchange) -> String {
+    let rest = exchange.url.strip_prefix("ws");
+    rest.map_or_else(|| exchange.url.clone(), |rest| format!("http{rest}"))
+}
+
+/// The browser knows a redirect and its target by one id, and would give the target's body.
+fn is_redirect(exchange: &Exchange) -> bool {
+    matches!(exchange.status, Some(300..400)) && exchange.response_headers.contains_key("location")
+}
+
+async fn save_archive(
+    cx: &mut TabContext<'_>,
+    desk: &Desk,
+    save: &SaveAs,
+    scrubber: &Scrubber,
+    exchanges: &[&Exchange],
+) -> Result<()> {
+    let tab = cx.tab;
+    cx.tabs.wake(tab);
+    let mut room = ARCHIVED_BODIES;
+    let mut gathered = Vec::new();
+    for &exchange in exchanges {
+        if !cx.observer.may_read(&judged_address(exchange)) {
+            continue;
+        }
+        let body = if is_redirect(exchange) || exchange.has_messages() {
+            Err("it has no body")
+        } else if room == 0 {
+            Err("the archive has no room for more bodies")
+        } else {
+            let body = tab.unless_blocked(tab.network().response_body(exchange));
+            body.await?.ok_or("it is not text, or is no longer kept")
+        };
+        room = room.saturating_sub(body.as_ref().map_or(0, String::len));
+        gathered.push((exchange.clone(), body, tab.network().messages(exchange)));
+    }
+    let archived = gathered.len();
+    let scrubber = scrubber.clone();
+    let write = move |file: &mut dyn std::io::Write| {
+        let entries = gathered.into_iter().map(|(exchange, body, messages)| {
+            let mut entry = har::entry(&scrubber, &exchange, body.as_deref().map_err(|why| *why));
+            if exchange.has_messages() {
+                let scrubber = scrubber.clone().and(&tokens_named_in(&messages));
+                let listed = messages
+                    .iter()
+                    .map(|message| har::message(&scrubber, &exchange, message));
+                entry["_messages"] = listed.collect();
+            }
+            entry
+        });
+        Ok(serde_json::to_writer_pretty(
+            file,
+            &har::archive(entries.collect()),
+        )?)
+    };
+    let saved = desk
+        .save_capture(save.file_name(&["har", "json"]), write)
+        .await?;
+    say_saved(cx.reply, &saved);
+    cx.reply
+        .say(format!("It has {}", counted(archived, "request")));
+    if archived < exchanges.len() {
+        let closed = counted(exchanges.len() - archived, "request");
+        cx.reply.say(format!(
+            "... left out {closed} to addresses that tools cannot use"
+        ));
+    }
+    if room == 0 {
+        cx.reply
+            .say("... it has no room for the later bodies: use filter");
+    }
+    Ok(())
+}
+
 fn say_headers(reply: &mut Draft, scrubber: &Scrubber, exchange: &Exchange) {
     for (side, headers) in [
         ("Request", &exchange.request_headers),
@@ -130,12 +215,7 @@ fn say_headers(reply: &mut Draft, scrubber: &Scrubber, exchange: &Exchange) {
     ] {
         let mut lines = Vec::new();
         for (name, value) in headers {
-            let value = if tokens::is_secret_header(name, value) {
-                MASK.into()
-            } else {
-                scrubber.scrub(value)
-            };
-            lines.push(format!("{name}: {value}"));
+            lines.push(format!("{name}: {}", scrub_header(scrubber, name, value)));
         }
         reply.say(format!(
             "{side} headers {}",
@@ -155,10 +235,7 @@ async fn say_bodies(
             quote_body(scrubber, exchange, body, 1000)
         ));
     }
-    // The browser knows a redirect and its target by one id, and would give the target's body.
-    if matches!(exchange.status, Some(300..400))
-        && exchange.response_headers.contains_key("location")
-    {
+    if is_redirect(exchange) {
         cx.reply.say("... the browser keeps no body of a redirect");
         return Ok(());
     }
@@ -186,10 +263,7 @@ async fn say_bodies(
 }
 
 fn quote_body(scrubber: &Scrubber, exchange: &Exchange, body: &str, most: usize) -> String {
-    quote_up_to(
-        &tokens::hide_if_issued(&exchange.url, &scrubber.scrub(body)),
-        most,
-    )
+    quote_up_to(&scrub_body(scrubber, exchange, body), most)
 }
 
 /// A token that one message names may stand in another with no name.
@@ -269,18 +343,19 @@ impl Listing {
         }
     }
 
-    /// The text must have been scrubbed, or the filter could probe a secret.
-    fn add(&mut self, number: u64, is_earlier: bool, text: String) {
+    /// The text must have been scrubbed, or the filter could probe a secret. Gives whether the entry is listed.
+    fn add(&mut self, number: u64, is_earlier: bool, text: String) -> bool {
         self.oldest.get_or_insert((number, is_earlier));
         let line = format!("{number} {text}");
         if !line.to_lowercase().contains(&self.filter) {
-            return;
+            return false;
         }
         if is_earlier && !self.has_earlier_pages {
             self.from_earlier_pages += 1;
-        } else {
-            self.lines.push(line);
+            return false;
         }
+        self.lines.push(line);
+        true
     }
 
     fn say(self, reply: &mut Draft) {

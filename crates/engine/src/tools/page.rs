@@ -1,11 +1,16 @@
 //! Dialogs and scripts.
 
 use super::prelude::*;
+use super::save::SaveAs;
+use crate::desk::Desk;
 use crate::observe::describe_request;
 use crate::reply::{describe_dialog, scrub_json};
 use marlin_browser::{Error as BrowserError, PageRequest, RESEND, Returned, Tab};
 use marlin_policy::{Certificate, parse_origin};
 use marlin_snapshot::text::{count, cut, length, one_line};
+
+/// A script's string is saved to these as it is, and not as JSON.
+const TEXT_FILES: &[&str] = &["txt", "md", "csv"];
 
 /// Answer the page's dialog, its permission or passkey request, or whether to send a form again.
 #[derive(Deserialize, JsonSchema)]
@@ -151,12 +156,13 @@ impl InputTool for HandleDialog {
 pub(crate) struct Evaluate {
     expression: String,
     r#ref: Option<Ref>,
+    save: Option<SaveAs>,
 }
 
 impl Tool for Evaluate {
     const NAME: &str = "evaluate";
     const EFFECT: Effect = Effect::Acts;
-    type Uses = ();
+    type Uses = Arc<Desk>;
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
@@ -168,12 +174,13 @@ impl Tool for Evaluate {
 }
 
 impl InputTool for Evaluate {
-    async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
+    async fn run(&mut self, cx: &mut InputContext<'_>, desk: Self::Uses) -> Result<Show> {
         let document = cx.permit.document.ok_or(Failure::Fault)?;
         let node = self.r#ref.map(|reference| cx.targets.node(reference));
         let result = cx
             .tab
             .evaluator()
+            .uncut(self.save.is_some())
             .evaluate(&self.expression, document, node)
             .await?;
         let passwords = cx.observer.passwords(cx.tab);
@@ -199,6 +206,16 @@ impl InputTool for Evaluate {
                 return Ok(Show::ChangesIfAny);
             }
         };
+        if let Some(save) = &self.save {
+            let text = match json.as_str() {
+                "undefined" => "null".into(),
+                _ if !TEXT_FILES.iter().any(|kind| save.has_extension(kind)) => json,
+                _ => serde_json::from_str(&json).unwrap_or(json),
+            };
+            let kinds = [&["json"], TEXT_FILES].concat();
+            save.write_text(&desk, &kinds, text, cx.reply).await?;
+            return Ok(Show::ChangesIfAny);
+        }
         let json = one_line(&json);
         let shown = cut(&json, cx.reply.room() * 3 / 4);
         cx.reply.say(shown);
@@ -207,7 +224,7 @@ impl InputTool for Evaluate {
                 .unwrap_or_else(|| length(&json))
                 .saturating_sub(length(shown));
             cx.reply.say(format!(
-                "... {} more characters: return less at a time",
+                "... {} more characters: return less at a time, or use save",
                 count(left)
             ));
         }

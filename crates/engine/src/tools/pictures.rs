@@ -1,14 +1,14 @@
 //! Screenshots and PDFs, in which no scrubber can hide a secret afterwards.
 
 use super::prelude::*;
-use crate::desk::{Desk, blocking};
+use super::save::{SaveAs, say_saved};
+use crate::desk::Desk;
 use crate::extensions::Extensions;
-use marlin_browser::{Mark, Region, unused_path};
+use marlin_browser::{Mark, Region};
 use marlin_policy::Refusal;
 use marlin_snapshot::{DrawnSecret, Line, Page};
 use marlin_vault::tokens;
 use serde_json::json;
-use std::path::PathBuf;
 
 /// Take a picture of the viewport, a ref or the full page. annotate draws the refs on it.
 #[derive(Deserialize, JsonSchema)]
@@ -19,6 +19,7 @@ pub(crate) struct Screenshot {
     full_page: bool,
     #[serde(default)]
     annotate: bool,
+    save: Option<SaveAs>,
 }
 
 impl Tool for Screenshot {
@@ -96,10 +97,20 @@ impl ReadTool for Screenshot {
             .await?;
         check_masks(cx, &extensions, &page).await?;
         check_frames(cx, &extensions, &page).await?;
-        let path = save(cx, &desk, "screenshot", "png", shot.png).await?;
+        let name = match &self.save {
+            Some(save) => save.file_name(&["png"]),
+            None => dated_name(cx, "screenshot", "png"),
+        };
+        let saved = desk
+            .save_capture(name, move |file| file.write_all(&shot.png))
+            .await?;
+        match self.save {
+            Some(_) => say_saved(cx.reply, &saved),
+            None => cx.reply.say(saved.path.display().to_string()),
+        }
+        let path = saved.path;
         cx.reply.say(format!(
-            "{}\n{}x{} px, scale {}",
-            path.display(),
+            "{}x{} px, scale {}",
             shot.width,
             shot.height,
             (shot.scale * 1000.0).round() / 1000.0
@@ -107,7 +118,7 @@ impl ReadTool for Screenshot {
         cx.reply.data = Some(
             json!({ "path": path, "width": shot.width, "height": shot.height, "scale": shot.scale }),
         );
-        cx.reply.picture = Some(path);
+        cx.reply.picture = self.save.is_none().then_some(path);
         if self.annotate {
             let legend: Page = labelled.into_iter().cloned().collect();
             let printed = cx.observer.with_refs(tab, |refs| {
@@ -163,7 +174,11 @@ impl ReadTool for Pdf {
             return Err(Failure::PasswordInPdf);
         }
         check_frames(cx, &extensions, &page).await?;
-        let path = save(cx, &desk, "page", "pdf", pdf.bytes).await?;
+        let name = dated_name(cx, "page", "pdf");
+        let path = desk
+            .save_capture(name, move |file| file.write_all(&pdf.bytes))
+            .await?
+            .path;
         cx.reply.say(path.display().to_string());
         cx.reply.data = Some(json!({ "path": path }));
         Ok(Show::Nothing)
@@ -293,21 +308,8 @@ async fn check_frames(cx: &ReadContext<'_>, extensions: &Extensions, before: &Pa
     Ok(())
 }
 
-async fn save(
-    cx: &ReadContext<'_>,
-    desk: &Desk,
-    kind: &str,
-    extension: &str,
-    content: Vec<u8>,
-) -> Result<PathBuf> {
+/// With the time in it, by which old captures are removed.
+fn dated_name(cx: &ReadContext<'_>, kind: &str, extension: &str) -> String {
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
-    let path = unused_path(
-        &desk.captures(),
-        &format!("{kind}-{time}-{}.{extension}", cx.tab.id),
-    );
-    blocking(move || {
-        marlin_os::write_atomically(&path, &content).map_err(Failure::file(&path))?;
-        Ok(path)
-    })
-    .await
+    format!("{kind}-{time}-{}.{extension}", cx.tab.id)
 }

@@ -1,8 +1,12 @@
 //! Reading a page.
 
 use super::prelude::*;
+use super::save::SaveAs;
+use crate::desk::Desk;
 use crate::observe::{PdfView, portion};
 use marlin_snapshot::text::{block, clean, counted};
+
+const TEXT_FILES: &[&str] = &["md", "txt"];
 
 /// Return the page's controls and text. With a ref, only that part.
 #[derive(Deserialize, JsonSchema)]
@@ -114,12 +118,13 @@ pub(crate) struct ReadText {
     max_chars: Option<usize>,
     #[serde(default)]
     offset: usize,
+    save: Option<SaveAs>,
 }
 
 impl Tool for ReadText {
     const NAME: &str = "read_text";
     const EFFECT: Effect = Effect::Reads;
-    type Uses = ();
+    type Uses = Arc<Desk>;
 
     fn refs(&self) -> Vec<Ref> {
         self.r#ref.into_iter().collect()
@@ -131,13 +136,20 @@ impl Tool for ReadText {
 }
 
 impl ReadTool for ReadText {
-    async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
+    async fn run(&mut self, cx: &mut ReadContext<'_>, desk: Self::Uses) -> Result<Show> {
         let root = self.r#ref.map(|reference| cx.targets.line(reference));
         let tab = cx.tab;
         if let Some(pdf) = cx.observer.open_pdf(tab).filter(|_| root.is_none()) {
             let view = PdfView::of(&pdf, cx.observer, tab).await?;
             cx.observer.collect_events(cx.reply).await;
-            cx.reply.say(view.print(self.offset, cx.reply.room())?);
+            match &self.save {
+                Some(save) => {
+                    cx.reply.say(view.opening().trim_end());
+                    save.write_text(&desk, TEXT_FILES, view.text(), cx.reply)
+                        .await?
+                }
+                None => cx.reply.say(view.print(self.offset, cx.reply.room())?),
+            }
             return Ok(Show::Nothing);
         }
         let (markdown, title) = cx.observer.markdown(tab, root).await?;
@@ -155,8 +167,15 @@ impl ReadTool for ReadText {
         ));
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(cx.observer.header(tab, &title));
-        cx.reply
-            .say(portion(&markdown, self.offset, cx.reply.room())?);
+        match &self.save {
+            Some(save) => {
+                save.write_text(&desk, TEXT_FILES, markdown, cx.reply)
+                    .await?
+            }
+            None => cx
+                .reply
+                .say(portion(&markdown, self.offset, cx.reply.room())?),
+        }
         Ok(Show::Nothing)
     }
 }
