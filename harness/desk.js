@@ -20,6 +20,18 @@ export const OFFLINE = [
 
 /** @typedef {{ ok: boolean, text: string, image?: Buffer }} Reply */
 
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+const ROW_PART = new RegExp(
+  String.raw`\[e\d+\] \w+(?: ${QUOTED})?(?: in ${QUOTED})?(?: (?:\w+=(?:${QUOTED}|\[(?:${QUOTED}|[^\]])*\]|\S+)|\w+))*|${QUOTED}`,
+  "g",
+);
+
+/** A reply's lines, with one for each control and each text of a table's row. @param {string} reply */
+export function linesOf(reply) {
+  const asLine = (/** @type {string} */ part) => (part.startsWith('"') ? `> ${JSON.parse(part)}` : part);
+  return reply.split("\n").flatMap((line) => (line.startsWith("| ") ? (line.match(ROW_PART) ?? []).map(asLine) : line));
+}
+
 export class Agent {
   /** Every reply so far. */
   seen = "";
@@ -54,7 +66,7 @@ export class Agent {
 
   /** The ref on the latest line that has this label. @param {string} label @param {string} [text] */
   ref(label, text = this.seen) {
-    const lines = text.split("\n").map((line) => /^(?:[+~] )?\[(e\d+)\] (.*)/.exec(line));
+    const lines = linesOf(text).map((line) => /^(?:[+~] )?\[(e\d+)\] (.*)/.exec(line));
     const found = lines.findLast((match) => match?.[2].includes(label));
     assert(found, `no ref for ${label} in:\n${text.slice(-3000)}`);
     return found[1];

@@ -1,6 +1,7 @@
 // Compares what Marlin reads at an address with what a bare Chromium draws and puts in its accessibility tree.
 
 import { launchBare } from "./bare.js";
+import { linesOf } from "./desk.js";
 
 /** @typedef {"seen" | "hidden" | "unsure"} Verdict Where it is unsure, Marlin may give the text or leave it out. */
 /** @typedef {{ text: string, verdict: Verdict }} Passage Words in a row of one text node that share a verdict. */
@@ -317,7 +318,7 @@ export class Oracle {
     /** @param {Verdict[]} verdicts */
     const texts = (...verdicts) => passages.filter(({ verdict }) => verdicts.includes(verdict)).map(({ text }) => text);
 
-    const lines = snapshot.split("\n").slice(1);
+    const lines = linesOf(snapshot).slice(1);
     const prose = lines.filter((line) => /^[>#]/.test(line)).join("\n");
     // Refs and roles are Marlin's own words, and must not stand in for the page's.
     const quoted = lines
@@ -369,7 +370,7 @@ export class Oracle {
   async compare(url, isPatient = true) {
     const { differences, snapshot, sights } = await this.compareText(url, isPatient);
     const { controls, optional, names } = await this.#tree();
-    const [ours, theirs] = [labelsOf(snapshot.split("\n")), controls.map(({ label }) => label)];
+    const [ours, theirs] = [labelsOf(linesOf(snapshot)), controls.map(({ label }) => label)];
 
     // Marlin leaves out what only screen readers get.
     const lacking = surplus(theirs, ours);

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixture, has, lacks, OUT } from "./support.js";
+import { body, fixture, has, lacks, OUT } from "./support.js";
 
 const { agent, site, open } = await fixture();
 const step = (action, more = {}, check = undefined) =>
@@ -54,7 +54,7 @@ test("one cell of a plain table can be found, named and typed into, and a whole 
     <tr><td>1<td>Rope<td>112<td><tr><td>2<td>Tar<td>77<td></table>
     <script>let cell; t.onmousedown = ({ target }) => { cell = target; cell.isFresh = true };
     onkeypress = ({ key }) => { if (key !== "Enter") cell.textContent = (cell.isFresh ? "" : cell.textContent) + key; cell.isFresh = false }</script>`);
-  has(page, "> | A | B | C");
+  has(page, '| "A | B | C"');
   await agent.do("find", { text: "112" });
   has(await agent.fails("bad_argument", "type", { ref: agent.ref('text "1 | Rope'), text: "5" }), "several cells");
   has(await agent.type('cell "112"', "55"), "1 | Rope | 55");
@@ -201,4 +201,15 @@ test("a name means the button in a modal dialog, not its namesake behind it", as
   await open(`<button>Delete</button>${OUT}<div style="position:fixed;inset:0;background:#0008">
     <div role=dialog aria-modal=true style="background:#fff;margin:90px"><button onclick="say('Gone')">Delete</button></div></div>`);
   has(await agent.do("click", { name: "Delete" }), "Gone");
+});
+
+test("a row with controls is one line, which keeps each in its column", async () => {
+  const page = await open(`<table><tr><th>Pick<th>Table<th>Engine<th>Order<th>Rows
+    <tr><td><td><a href=#a>ships</a><td>"plain"<td><td><a href=#c>60</a> or <a href=#d>all</a>
+    <tr><td colspan=2>Sum<td><td><td><button onclick="say('Counted')">Count</button></table>${OUT}`);
+  assert.deepEqual(body(page).slice(1), [
+    '| | [] link "ships" | "\\"plain\\"" | | [] link "60" "or" [] link "all"',
+    '| "Sum" | | | | [] button "Count"',
+  ]);
+  has(await agent.click("Count"), "Counted");
 });

@@ -1,10 +1,11 @@
 // One interface over the four MCP servers. A step is an action and the least that must follow to see its result.
 
 import assert from "node:assert/strict";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
+import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { browserPath } from "../../harness/bare.js";
 import { BINARY, Desk, OFFLINE } from "../../harness/desk.js";
 import { installed } from "./install.js";
@@ -17,16 +18,20 @@ import { installed } from "./install.js";
  * @property {(ref: string) => Promise<string>} click
  * @property {(ref: string, text: string) => Promise<string>} submit
  * @property {(script: string) => Promise<unknown>} run
+ * @property {(body: string, file?: string) => Promise<string>} script An async function's result, by way of the file if the server can write one.
  * @property {() => Promise<unknown>} [end]
  * @typedef {object} Driver
  * @property {string} name
  * @property {string} [npm]
  * @property {RegExp} ref Finds the ref on a control's line.
- * @property {(desk: Desk) => { command: string, args: string[], env?: Record<string, string> }} launch
+ * @property {(desk: Desk, withAllTools?: boolean) => { command: string, args: string[], env?: Record<string, string> }} launch
  * @property {(call: Call) => Steps} steps
  */
 
 const FLAGS = [...OFFLINE, ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
+
+/** @param {string} [file] */
+const orFile = (file) => (/** @type {string} */ reply) => (file ? readFileSync(file, "utf8") : reply);
 
 /** @type {Driver} */
 const marlin = {
@@ -39,6 +44,7 @@ const marlin = {
     click: (ref) => call("click", { ref }),
     submit: (ref, text) => call("type", { ref, text, submit: true }),
     run: (expression) => call("evaluate", { expression }),
+    script: (body) => call("evaluate", { expression: `(async () => { ${body} })()` }),
   }),
 };
 
@@ -62,6 +68,8 @@ const playwright = (...flags) => ({
       click: async (target) => (await call("browser_click", { target })) + (await whole()),
       submit: async (target, text) => (await call("browser_type", { target, text, submit: true })) + (await whole()),
       run: (script) => call("browser_evaluate", { function: `() => { ${script} }` }),
+      script: (body, filename) =>
+        call("browser_evaluate", { function: `async () => { ${body} }`, filename }).then(orFile(filename)),
     };
   },
 });
@@ -92,6 +100,8 @@ const devtools = {
       submit: async (uid, value) =>
         (await call("fill", { uid, value })) + (await call("press_key", { key: "Enter", includeSnapshot: true })),
       run: (script) => call("evaluate_script", { function: `() => { ${script} }` }),
+      script: (body, filePath) =>
+        call("evaluate_script", { function: `async () => { ${body} }`, filePath }).then(orFile(filePath)),
     };
   },
 };
@@ -101,11 +111,11 @@ const agentBrowser = (delta) => ({
   name: "agent-browser",
   npm: "agent-browser",
   ref: /ref=(e\d+)/,
-  launch(desk) {
+  launch(desk, withAllTools) {
     const command = installed("agent-browser/bin", `agent-browser-${process.platform}-${process.arch}`);
     chmodSync(command, 0o755);
     const env = { HOME: desk.root, AGENT_BROWSER_EXECUTABLE_PATH: browserPath(), AGENT_BROWSER_ARGS: FLAGS.join("\n") };
-    return { command, args: ["mcp"], env };
+    return { command, args: withAllTools ? ["mcp", "--tools", "all"] : ["mcp"], env };
   },
   steps(prefixed) {
     /** @type {Call} */
@@ -119,6 +129,7 @@ const agentBrowser = (delta) => ({
       submit: async (ref, text) =>
         (await call("fill", { selector: `@${ref}`, text })) + (await call("press", { key: "Enter" })) + (await look()),
       run: (script) => call("eval", { script }),
+      script: (body) => call("eval", { script: `(async () => { ${body} })()` }),
       end: () => call("close"),
     };
   },
@@ -144,22 +155,32 @@ export const DRIVERS = [
 ];
 
 /** Starts a server with a new profile. @param {Driver} driver */
-export async function start(driver) {
+export async function start(driver, withAllTools = false) {
   const [desk, client] = [new Desk(), new Client({ name: "marlin-bench", version: "1" })];
-  const { env, ...program } = driver.launch(desk);
+  const { env, ...program } = driver.launch(desk, withAllTools);
   const began = performance.now();
   await client.connect(
     new StdioClientTransport({ ...program, env: { ...desk.env, ...env }, cwd: desk.work, stderr: "ignore" }),
   );
   const { tools } = await client.listTools();
-  const steps = driver.steps(async (name, args) => {
+  /** The arguments and the reply of each call. @type {string[]} */
+  const exchanges = [];
+  /** @type {Call} */
+  const call = async (name, args) => {
     const result = await client.callTool({ name, arguments: args ?? {} }, undefined, { timeout: 120_000 });
     const text = /** @type {{ text?: string }[]} */ (result.content).map((part) => part.text).join("\n");
     assert(!result.isError, `${driver.name} failed at ${name}: ${text.slice(0, 500)}`);
+    exchanges.push(name + JSON.stringify(args ?? {}) + text);
     return text;
-  });
+  };
+  const steps = driver.steps(call);
   return {
     ...steps,
+    call,
+    folder: desk.work,
+    write: desk.write.bind(desk),
+    /** The calls since this was last asked, and the tokens of their arguments and replies. */
+    takeCosts: () => [exchanges.length, encode(exchanges.splice(0).join("\n")).length],
     tools,
     began,
     /** @param {string} page @param {RegExp} label */

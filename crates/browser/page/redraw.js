@@ -72,8 +72,10 @@ export function redraw() {
   );
   const reached = press ? document.elementsFromPoint(press.x, press.y) : [focused()];
   const selected = `${getSelection()}`;
-  // A field may be a password's, and its text is on its line anyway.
-  const isNews = selected !== selectedBefore && !focused()?.matches("input,textarea");
+  // A field may be a password's. Even in a closed root, it shows by a selection that has text and spans no nodes.
+  const selection = getSelection();
+  const spansNodes = Boolean(selection?.rangeCount) && selection?.getRangeAt(0).collapsed === false;
+  const isNews = selected !== selectedBefore && spansNodes && !focused()?.matches("input,textarea");
   return {
     isRestyled: hasRemoved || [...added, ...restyled.map(([element]) => element)].some(isDrawn),
     isOnCanvas: reached.some((element) => element?.closest("canvas")),

@@ -9,7 +9,8 @@ use crate::document::marks::Marks;
 use crate::document::{purpose, role};
 use crate::geometry::Rect;
 
-use crate::page::lines::{Cell, Kind, Line, Meaning, Page};
+use crate::page::lines::{Cell, Kind, Line, Meaning, Page, Place};
+use crate::page::rows::keep_whole_rows;
 use crate::parallel;
 use crate::phrase::{Part, Phrase};
 use crate::text::{clean, cut, quote, quote_up_to};
@@ -40,6 +41,7 @@ pub(crate) fn build<'a>(documents: &Documents<'a>, top: &Analysis<'a>) -> Page {
     };
     write_document(documents, top, &mut page.lines, &mut page.cells, placement);
     mark_duplicates(&mut page.lines);
+    keep_whole_rows(&mut page.lines);
     page
 }
 
@@ -134,6 +136,8 @@ struct Writer<'w, 'a> {
     data_cell: Range<usize>,
     /// How many lines there were when that cell began, and how long the phrase was.
     cell_start: (usize, usize),
+    /// That cell's place, until its row ends.
+    place: Option<Place>,
     /// How many empty cells this row has begun with.
     leading_cells: usize,
 }
@@ -165,6 +169,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             navigation_until: 0,
             data_cell: 0..0,
             cell_start: (0, 0),
+            place: None,
             leading_cells: 0,
         }
     }
@@ -248,18 +253,40 @@ impl<'w, 'a> Writer<'w, 'a> {
         let in_cell = self.data_cell.contains(&index);
         if entering && is_cell && !in_cell && self.analysis.dom.size(index) <= LARGEST_DATA_CELL {
             self.data_cell = index..node.end;
+            let (row, first) = self.place.map_or((node.id, 0), |before| {
+                (before.row, before.last.saturating_add(1))
+            });
+            self.place = Some(Place {
+                row,
+                first,
+                last: first,
+                bars: 0,
+            });
             self.append(" | ");
             self.cell_start = (self.lines.len(), self.phrase.len());
             return;
         }
         if !entering && in_cell && index == self.data_cell.start {
             self.end_cell(index);
+            if let Some(place) = &mut self.place {
+                let span = self
+                    .analysis
+                    .dom
+                    .attribute(index, "colspan")
+                    .and_then(|span| span.parse::<u8>().ok());
+                place.last = place
+                    .last
+                    .saturating_add(span.unwrap_or(1).saturating_sub(1).into());
+            }
         }
         match node.style.display {
             Display::Inline if node.tag != "br" => {}
             Display::InlineBlock => self.append(" "),
             _ if in_cell => self.append(" "),
-            _ => self.break_line(0),
+            _ => {
+                self.break_line(0);
+                self.place = None;
+            }
         }
     }
 
@@ -390,7 +417,10 @@ impl<'w, 'a> Writer<'w, 'a> {
                 .phrase
                 .push(text, Marks::NONE, keeps_spaces && !text.is_empty());
         }
-        let piece = self.line_at(index, Kind::Text, "text", String::new());
+        let mut piece = self.line_at(index, Kind::Text, "text", String::new());
+        if let Some(place) = &mut piece.place {
+            place.bars = self.leading_cells as u16;
+        }
         let Line {
             bounds: area,
             on_screen,
@@ -414,6 +444,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         );
         line.bounds = line.bounds.union(area);
         line.on_screen |= on_screen;
+        if let Some((place, now)) = line.place.as_mut().zip(self.place) {
+            place.last = now.last;
+        }
         *last = bounds;
         self.at_line_start = false;
         if !keeps_spaces {
@@ -484,6 +517,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             bounds,
             on_screen: visibility.on_screen
                 && !bounds.intersection(self.placement.screen).is_empty(),
+            place: self.place,
             in_overlay: self.in_overlay(node),
             in_tooltip: node < self.tooltip_until,
             in_navigation: node < self.navigation_until,

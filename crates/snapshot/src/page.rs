@@ -7,4 +7,5 @@ mod familiar;
 mod find;
 pub(crate) mod lines;
 mod message;
+pub(crate) mod rows;
 pub(crate) mod search;

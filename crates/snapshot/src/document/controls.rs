@@ -107,15 +107,15 @@ impl<'a> Analysis<'a> {
         };
         let is_only_canvas =
             !shows(|node| node.is_text() && !node.is_blank()) && shows(|node| node.tag == "canvas");
-        for node in 0..nodes.len() {
+        for (node, own) in nodes.iter().enumerate() {
             let visibility = self.visibility[node];
             let is_twin = visibility.is_only_transparent
-                && matches!(nodes[node].tag, "path" | "line" | "polyline")
+                && matches!(own.tag, "path" | "line" | "polyline")
                 && self.listens(node);
             let is_for_readers = is_only_canvas
                 && self.roles[node] == "button"
                 && visibility.rendered
-                && nodes[node].bounds.is_speck();
+                && own.bounds.is_speck();
             if is_twin || is_for_readers {
                 for shown in [node].into_iter().chain(self.dom.ancestors(node)) {
                     self.visibility[shown].visible = true;

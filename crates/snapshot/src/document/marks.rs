@@ -104,7 +104,7 @@ pub(crate) fn compute(dom: &Dom, roles: &[Role]) -> Vec<Marks> {
             own = own
                 | stress.when(index >= unstressed_until)
                 | shift(last_text, node)
-                    .when(!in_fraction && !(is_placed(last_text) && is_placed(node)));
+                    .when(!(in_fraction || is_placed(last_text) && is_placed(node)));
             if node.laid_out && !style.transparent {
                 last_text = node;
             }

@@ -1,11 +1,14 @@
 //! Fits a page into a number of characters, and counts what is left out.
 
 use crate::page::lines::{Line, Page};
+use crate::page::rows;
 use crate::text::{count, counted, length};
 use std::ops::Range;
 
 /// Room for a ref with its brackets, the space after it and the line break.
 pub(crate) const REF_ROOM: usize = 12;
+/// Room for the bars and quotes of a line that is printed as a part of its row.
+const CELL_ROOM: usize = 6;
 /// Room for the note that stands for lines that are left out.
 const GAP_ROOM: usize = 64;
 /// Of a longer run of controls that all print alike, the first few stand for the rest.
@@ -41,7 +44,8 @@ impl Printed {
 
 /// The room that a line takes.
 pub(crate) fn cost(line: &Line, body: &str) -> usize {
-    length(body) + if line.is_control() { REF_ROOM } else { 1 }
+    let in_row = if line.place.is_some() { CELL_ROOM } else { 0 };
+    length(body) + in_row + if line.is_control() { REF_ROOM } else { 1 }
 }
 
 /// Counts lines that are left out, as in "3 more controls and 120 characters".
@@ -104,6 +108,12 @@ impl Page {
             }
             let index = order[place];
             let line = &lines[order[place]];
+            if let Some((cells, row)) = self.whole_row(&order[place..], &bodies[place..], refs) {
+                printed.note(&row);
+                printed.lines.extend(index..index + cells);
+                place += cells;
+                continue;
+            }
             if let Some(body) = &bodies[place] {
                 let is_next_printed = bodies.get(place + 1).is_some_and(Option::is_some);
                 if is_next_printed && lines[order[place + 1]].repeats(line) {
@@ -138,6 +148,35 @@ impl Page {
             place = end;
         }
         printed
+    }
+
+    /// If `order` starts with a row that has been chosen whole, its number of lines and its text.
+    fn whole_row(
+        &self,
+        order: &[usize],
+        bodies: &[Option<String>],
+        refs: Refs,
+    ) -> Option<(usize, String)> {
+        let start = order[0];
+        if self.lines[..start]
+            .last()
+            .is_some_and(|before| before.is_in_row_of(&self.lines[start]))
+        {
+            return None;
+        }
+        let row = self.lines[start..].chunk_by(Line::is_in_row_of).next()?;
+        if row.len() == 1 || order.get(row.len() - 1) != Some(&(start + row.len() - 1)) {
+            return None;
+        }
+        let costs = row
+            .iter()
+            .zip(bodies)
+            .map(|(line, body)| Some(cost(line, body.as_ref()?)));
+        let room = costs.sum::<Option<usize>>()?;
+        let text = rows::join(row, |line| {
+            format!("[e{}] {}", refs(line), line.body(false))
+        });
+        (length(&text) < room).then_some((row.len(), text))
     }
 
     /// For each line of `order`, whether it only repeats a long run, as the days of a heat map do.

@@ -65,6 +65,17 @@ impl fmt::Display for Meaning {
     }
 }
 
+/// Where a line stands in a table's row.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Place {
+    pub(crate) row: i32,
+    /// Its columns, counted from 0.
+    pub(crate) first: u16,
+    pub(crate) last: u16,
+    /// How many empty cells a text starts with, as bars.
+    pub(crate) bars: u16,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Line {
     pub node: NodeKey,
@@ -89,6 +100,7 @@ pub struct Line {
     pub holds: usize,
     /// In the coordinates of [`Page::viewport`].
     pub bounds: Rect,
+    pub place: Option<Place>,
     pub on_screen: bool,
     pub in_overlay: bool,
     pub in_tooltip: bool,
@@ -107,6 +119,12 @@ pub struct Line {
 impl Line {
     pub fn is_control(&self) -> bool {
         self.kind == Kind::Control
+    }
+
+    pub(crate) fn is_in_row_of(&self, other: &Line) -> bool {
+        let rows = self.place.zip(other.place);
+        self.node.document == other.node.document
+            && rows.is_some_and(|(own, other)| own.row == other.row)
     }
 
     /// Whether it is a control that is either on or off.
