@@ -97,7 +97,7 @@ test("a saved job runs with other inputs, and other agents on its site hear of i
 
   issues.button = "Submit";
   const stopped = await other.fails("no_match", "task", { name: "once", inputs });
-  has(stopped, "step 3 of 3", "sent nothing");
+  has(stopped, "step 3 of 3", "no click or key sent anything");
   await other.do("click", { ref: other.ref('button "Submit"', stopped) });
   assert.deepEqual(issues.issues, [inputs, inputs]);
 });
@@ -140,6 +140,44 @@ test("a run from the command line resumes after its daemon was killed", async ()
   assert.equal(status, 1);
   has(err, "2 of 3 rows passed", "1 may have gone through");
   assert.deepEqual(issues.titles(), ["First", "Second", "Third"]);
+});
+
+test("a row whose click sent only a GET is not run again either", async () => {
+  let copies = 0;
+  const form = site.page(
+    "<h1>Copied</h1><label>Colour <select><option>Red<option>Blue</select></label><button onclick='this.remove()'>Keep</button>",
+  );
+  const copy = site.route((_, response) => response.writeHead(302, { location: form }).end(`${++copies}`));
+  await open(`<a href="${copy}">Duplicate</a>`);
+  await agent.do("click", { name: "Duplicate" });
+  await agent.do("select_option", { name: "Colour", value: "Blue" });
+  await agent.do("click", { name: "Keep" });
+  await agent.do("task", { save: "copy", inputs: { colour: "Blue" } });
+  const each = desk.write("copy.csv", "colour\nMauve\n");
+  await agent.fails("no_option", "task", { name: "copy", each });
+  await agent.fails("unknown", "task", { name: "copy", each });
+  assert.equal(copies, 2);
+});
+
+test("a replay fails if its server refuses it, and a row says if it is unproved", async () => {
+  const url = site.route(async (request, response) => {
+    const item = new URLSearchParams(await bodyOf(request)).get("item");
+    response.writeHead(item === "Cracked cups" ? 422 : 200, { "content-type": "text/html" });
+    response.end(
+      `<form method=post><input name=item aria-label=Item><button>Order</button></form><button>Dead</button><p>${item}`,
+    );
+  });
+  for (const button of ["Order", "Dead"]) {
+    await agent.do("navigate", { url });
+    await agent.do("type", { name: "Item", text: "Teapot" });
+    await agent.do("click", { name: button });
+    await agent.do("task", { save: button, inputs: { item: "Teapot" } });
+  }
+  has(await agent.fails("check_failed", "task", { name: "order", inputs: { item: "Cracked cups" } }), "422");
+  has(
+    await agent.do("task", { name: "dead", each: desk.write("dead.csv", "item\nKettle") }),
+    "1 of them with an unproved",
+  );
 });
 
 test("a table is read only from where an agent could upload, and a bad one runs no row", async () => {

@@ -58,6 +58,8 @@ pub struct Tally {
     pub passed: usize,
     /// Of those, in an earlier run.
     pub earlier: usize,
+    /// And those with a step that nothing proved.
+    pub unproved: usize,
     /// These changed nothing, and can be run again.
     pub failed: usize,
     /// These may have gone through, and are never run again.
@@ -84,6 +86,7 @@ impl std::fmt::Display for Tally {
         write!(out, "{} of {} passed", self.passed, counted(all, "row"))?;
         let others = [
             (self.earlier, "of them in an earlier run"),
+            (self.unproved, "of them with an unproved step"),
             (self.failed, "failed"),
             (
                 self.unsure,

@@ -86,19 +86,27 @@ impl Target {
                 fits(loosely(&line.meaning.context)) || loosely(&line.label) == *within
             });
         }
-        let has_modal = page.lines.iter().any(|line| line.is_modal);
+
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
             if lines.iter().any(|line| is_better(line)) {
                 lines.retain(|line| is_better(line));
             }
         };
         prefer(&Line::is_control);
-        // What lies behind a dialog cannot be reached. With `nth`, all count as they are listed.
-        prefer(&|line| self.nth.is_none() && line.in_overlay && has_modal);
         prefer(&|line| self.is_for_value && line.is_field());
         prefer(&|line| Some(&line.meaning.name) == name);
         prefer(&|line| Some(loosely(&line.label)) == within);
         prefer(&|line| Some(loosely(&line.meaning.context)) == within);
+        // What lies behind a modal dialog cannot be reached. It still counts for `nth`.
+        let in_front: Vec<_> = lines
+            .iter()
+            .copied()
+            .filter(|line| line.in_overlay)
+            .collect();
+        if in_front.len() == 1 && self.nth.is_none() && page.lines.iter().any(|line| line.is_modal)
+        {
+            return in_front;
+        }
         // An item of a menu may only wrap the link that has its name.
         if let [outer, inner] = lines[..]
             && outer.holds == 1

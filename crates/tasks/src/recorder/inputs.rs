@@ -149,6 +149,18 @@ impl<'i> Inputs<'i> {
         }
     }
 
+    /// An address that a value has led to differs in each run, so then any of that site will do.
+    fn request_check(&self, check: &Value) -> Value {
+        let address = check["value"].as_str().unwrap_or_default();
+        let decoded = percent_encoding::percent_decode_str(address).decode_utf8_lossy();
+        let mut check = check.clone();
+        if self.is_derived(&decoded) || !self.opened(&decoded).1.is_empty() {
+            let origin: Vec<_> = address.split('/').take(3).collect();
+            check["value"] = origin.join("/").into();
+        }
+        check
+    }
+
     /// `next` is the name of the element that the next step needs.
     fn lasting_checks(&self, proposal: &Proposal, next: Option<String>) -> Vec<Value> {
         let address = || {
@@ -164,6 +176,7 @@ impl<'i> Inputs<'i> {
             let text = check["value"].as_str().unwrap_or_default();
             let lasting = match kind {
                 "url" => address(),
+                "request" => Some(self.request_check(check)),
                 "text" if proposal.action["action"] != "wait" && !confirms(text) => {
                     self.lasting_text(proposal, check, next.as_deref())
                 }
@@ -179,8 +192,8 @@ impl<'i> Inputs<'i> {
             checks.extend(
                 proposal
                     .write
-                    .clone()
-                    .and_then(|check| self.opened_check(check))
+                    .as_ref()
+                    .map(|write| self.request_check(write))
                     .or_else(address),
             );
         }
@@ -202,12 +215,17 @@ impl<'i> Inputs<'i> {
             .filter(|value| value.len() >= SHORTEST_PART);
         match next.filter(has_come).or_else(|| values.find(has_come)) {
             Some(text) => Some(json!({ "type": "text", "value": text })),
-            None => Some(proposal.write.clone().unwrap_or_else(|| check.clone())),
+            None => Some(
+                proposal
+                    .write
+                    .as_ref()
+                    .map_or_else(|| check.clone(), |write| self.request_check(write)),
+            ),
         }
     }
 
     fn opened_check(&self, mut check: Value) -> Option<Value> {
-        if check["type"] == "url" {
+        if check["type"] == "url" || check["type"] == "request" {
             return Some(check);
         }
         for key in ["value", "expect", "name", "in"] {

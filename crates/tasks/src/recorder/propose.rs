@@ -68,6 +68,11 @@ impl Proposal {
         check["method"] = request.method.clone().into();
         if is_write(request) && !is_beacon(request) {
             self.write = Some(check.clone());
+            // A server's refusal may well repeat the text that a page shows after success.
+            let is_press = submits(&self.action) || self.action["action"] == "click";
+            if is_press && !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
+                self.checks.push(check.clone());
+            }
         }
         if !self.is_unseen {
             return;

@@ -4,7 +4,7 @@ use super::calls::Runner;
 use super::probe::Locate;
 use super::proof::{Baseline, baseline, is_proved};
 use super::verify::verify;
-use crate::evidence::traffic::Traffic;
+use crate::evidence::traffic::{Traffic, is_message};
 use crate::format::action::Action;
 use crate::format::{Expectation, Patience, Step, Verdict};
 use crate::problem::Problem;
@@ -64,6 +64,8 @@ pub(crate) struct StepResult {
     pub is_in_doubt: bool,
     /// It sent something that a server may have acted on.
     pub has_written: bool,
+    /// It sent a server anything at all. Some sites write on a GET.
+    pub has_sent: bool,
     /// It passed only because the file marks it as unproved.
     pub is_unproved: bool,
 }
@@ -168,8 +170,14 @@ impl<'r> Steps<'r> {
                 .as_ref()
                 .is_some_and(Traffic::may_have_written)
                 || attempt.reply.effects().sent_message;
+            let sent = attempt
+                .traffic
+                .as_ref()
+                .map(Traffic::sent)
+                .unwrap_or_default();
             return StepResult {
                 has_written,
+                has_sent: sent.iter().any(is_message),
                 reply: attempt.reply,
                 verdicts,
                 failure,
@@ -384,7 +392,7 @@ impl<'r> Steps<'r> {
                 .map(|(_, target)| target.clone())
                 .collect(),
             // A click on a heading must not stand in for one on the button that has not come yet.
-            may_be_text: action.effect != Effect::Acts,
+            may_be_text: action.effect != Effect::Acts || action.tool == "extract",
             until: Some(until.min(Instant::now() + SEARCH_SLICE)),
             ..Locate::default()
         };

@@ -32,6 +32,7 @@ impl RowsRun {
             on_event(Event::Rows(ledger.tally()));
             let outcome = job.run(&task, &heading).await;
             let state = match outcome.failure {
+                None if outcome.is_unproved => State::Unproved,
                 None => State::Passed,
                 Some(_) if outcome.may_have_gone_through => State::Unsure,
                 Some(_) => State::Failed,

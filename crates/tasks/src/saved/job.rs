@@ -53,6 +53,7 @@ impl Job<'_> {
             let has_pressed = Some(number) == last_press
                 && result.reply.effects().has_begun
                 && result.reply.failure().is_none();
+            let has_pressed = has_pressed || step.action.needs_proof() && result.has_sent;
             outcome.may_have_gone_through |=
                 number > 0 && (result.has_written || result.is_in_doubt || has_pressed);
             outcome.is_unproved |= result.is_unproved;

@@ -19,6 +19,8 @@ pub const RESULTS: &str = "results.csv";
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     Passed,
+    /// It passed, but nothing showed that one of its steps worked.
+    Unproved,
     /// It changed nothing.
     Failed,
     /// It was begun, and may have gone through.
@@ -87,7 +89,7 @@ impl Ledger {
             earlier: 0,
             _lock: lock,
         };
-        ledger.earlier = ledger.in_state(Some(State::Passed)).count();
+        ledger.earlier = ledger.tally().passed;
         Ok(ledger)
     }
 
@@ -126,7 +128,8 @@ impl Ledger {
     pub fn tally(&self) -> Tally {
         let count = |state| self.in_state(state).count();
         Tally {
-            passed: count(Some(State::Passed)),
+            passed: count(Some(State::Passed)) + count(Some(State::Unproved)),
+            unproved: count(Some(State::Unproved)),
             earlier: self.earlier,
             failed: count(Some(State::Failed)),
             unsure: count(Some(State::Unsure)),
@@ -142,6 +145,7 @@ impl Ledger {
             let entry = self.entry(row);
             let result = match entry.map(|entry| entry.state) {
                 Some(State::Passed) => "passed",
+                Some(State::Unproved) => "unproved",
                 Some(State::Failed) => "failed",
                 Some(State::Unsure) => "may have gone through",
                 None => "not run",
