@@ -96,7 +96,7 @@ test("a 5,000-row table stays in budget, its last row can be reached, and a clic
     <table>${rows(5000, (n) => `<tr><td>Row ${n}<td><button onclick="say('Picked ${n}')">Pick</button>`)}</table><script>count = 0</script>`);
   assert(page.length <= 8000);
   const leftOut = Number(/\.\.\. ([\d,]+) more controls and [\d,]+ characters below/.exec(page)[1].replace(",", ""));
-  assert.equal(leftOut + page.match(/^\[e/gm).length, 5001);
+  assert.equal(leftOut + page.match(/\[e\d/g).length, 5001);
   assert.deepEqual(body(await agent.click('"Add"')), ["- Count: 0", "+ Count: 1"]);
   const found = await agent.do("find", { text: "row 5000" });
   has(await agent.do("click", { ref: agent.ref('button "Pick"', found) }), "+ Picked 5000");

@@ -213,3 +213,25 @@ test("a row with controls is one line, which keeps each in its column", async ()
   ]);
   has(await agent.click("Count"), "Counted");
 });
+
+test("fields go by their placeholders and by labels outside their frame, and keep their empty lines", async () => {
+  const code = [1, 2, 3, 4, 5, 6].map(
+    (n) => `<div>Mooring line number ${n}, of the best hemp, tarred twice over</div>`,
+  );
+  const page =
+    await open(`<input aria-label=m placeholder=Narration id=story><input aria-hidden=true readonly tabindex=-1>
+    <div><label for=t>Description</label><textarea id=t hidden></textarea><iframe srcdoc="<body contenteditable><p><br>"></iframe></div>
+    <div id=stars><i data-value=1>★</i><i data-value=2>★</i></div><script>stars.addEventListener("click", () => {})</script>
+    <div contenteditable style="white-space:pre">${code.join("<div><br></div>")}</div>`);
+  has(page, 'textbox "Description"', "over\n>");
+  assert.match(page, /number 1.*\n> ?\n> Mooring line number 2/);
+  assert.equal(page.match(/\] clickable/g).length, 2, page);
+  lacks(page, "readonly");
+  await step("type", { name: "Narration", text: "Rope" });
+  assert.equal(await agent.read("story.value"), "Rope");
+});
+
+test("a field's own button is none of its choices", async () => {
+  await open(`<input role=combobox aria-label=Search oninput="c.hidden = !value"><button id=c hidden>Clear</button>`);
+  has(await agent.fails("no_option", "select_option", { name: "Search", value: "rope" }), "showed none");
+});

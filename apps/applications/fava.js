@@ -41,9 +41,9 @@ export default {
           { action: "type", role: "textbox", nth: 1, text: "2024-05-06" },
           { action: "type", name: "Payee", text: payee },
           { action: "type", name: "Narration", text: narration },
-          { action: "select_option", name: "Account", nth: 1, value: "Expenses:Rope" },
+          { action: "select_option", name: "Account", nth: 2, value: "Expenses:Rope" },
           { action: "type", name: "Amount", nth: 1, text: amount },
-          { action: "select_option", name: "Account", nth: 2, value: "Assets:Bank" },
+          { action: "select_option", name: "Account", nth: 3, value: "Assets:Bank" },
           { action: "click", name: "Save", check: [{ type: "text", value: payee }] },
         ),
       async check({ payee, narration, amount }, server) {

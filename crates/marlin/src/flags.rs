@@ -71,6 +71,13 @@ fn flag(name: &str, schema: &Value) -> Arg {
             .num_args(0..=1)
             .default_missing_value("true")
             .value_parser(BoolishValueParser::new().map(Value::from)),
+        (Some("string"), _) if matches!(name, "from" | "to") => flag.value_parser(|given: &str| {
+            if given.starts_with('{') {
+                serde_json::from_str(given)
+            } else {
+                Ok(Value::from(given))
+            }
+        }),
         (Some("string"), _) => flag.allow_hyphen_values(true).value_parser(text),
         (_, Some("string")) => flag
             .action(ArgAction::Append)

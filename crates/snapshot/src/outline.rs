@@ -1,24 +1,27 @@
 //! Walks the documents in reading order and writes their lines.
 
+mod describe;
+mod regions;
+
 use crate::capture::style::Display;
-use crate::document::context::{Contexts, shortened};
+use crate::document::context::Contexts;
 use crate::document::controls::{Analysis, Control};
 use crate::document::dom::Step;
 use crate::document::frames::Documents;
 use crate::document::marks::Marks;
-use crate::document::{purpose, role};
+use crate::document::role;
 use crate::geometry::Rect;
 
 use crate::page::lines::{Cell, Kind, Line, Meaning, Page, Place};
 use crate::page::rows::keep_whole_rows;
 use crate::parallel;
 use crate::phrase::{Part, Phrase};
-use crate::text::{clean, cut, quote, quote_up_to};
-use foldhash::HashMap;
+use crate::text::{clean, cut, quote_up_to};
+use describe::{Context, describe, mark_duplicates};
+use regions::{Placement, Regions};
 use std::ops::Range;
 
 const LONGEST_NAME: usize = 300;
-const LONGEST_HINT: usize = 40;
 /// Longer text is split, so that budgets, changes and searches can take a part of it.
 const LONGEST_LINE: usize = 600;
 /// A table cell with more nodes than this lays out a page, and keeps its line breaks.
@@ -67,38 +70,6 @@ fn write_document<'a>(
     }
 }
 
-/// Controls with the same role and name need their context to be told apart.
-fn mark_duplicates(lines: &mut [Line]) {
-    let mut counts = HashMap::<_, usize>::default();
-    let controls = || {
-        lines
-            .iter()
-            .filter(|line| line.is_control())
-            .map(|line| (line.meaning.role, &line.meaning.name))
-    };
-    for label in controls() {
-        *counts.entry(label).or_default() += 1;
-    }
-    let repeated: Vec<_> = controls().map(|label| counts[&label] > 1).collect();
-    for (line, repeated) in lines
-        .iter_mut()
-        .filter(|line| line.is_control())
-        .zip(repeated)
-    {
-        line.meaning.needs_context |= repeated;
-    }
-}
-
-/// Where a document sits in the top one.
-#[derive(Clone, Copy)]
-struct Placement {
-    /// The box of its frame.
-    frame: Rect,
-    /// The part of that box that is on screen.
-    screen: Rect,
-    in_overlay: bool,
-}
-
 /// An element that is being walked, and whose text may already have been printed as a name.
 struct Open {
     node: usize,
@@ -114,7 +85,7 @@ struct Writer<'w, 'a> {
     contexts: &'w Contexts<'w, 'a>,
     /// The line and the node of each control that has yet to get its context.
     waiting: Vec<(usize, usize)>,
-    placement: Placement,
+    regions: Regions,
     lines: &'w mut Vec<Line>,
     cells: &'w mut Vec<Cell>,
     open: Vec<Open>,
@@ -126,12 +97,8 @@ struct Writer<'w, 'a> {
     at_line_start: bool,
     /// How many preformatted line breaks have come since the last text.
     breaks: usize,
-    /// The nodes before this one lie in an overlay.
-    overlay_until: usize,
-    /// The same for a tooltip.
-    tooltip_until: usize,
-    /// And for navigation.
-    navigation_until: usize,
+    /// The same for an editor that has a block for each line, and a break in each empty one.
+    empty_blocks: usize,
     /// The nodes of the last table cell that is written on its row's line.
     data_cell: Range<usize>,
     /// How many lines there were when that cell began, and how long the phrase was.
@@ -156,7 +123,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             analysis,
             contexts,
             waiting: Vec::new(),
-            placement,
+            regions: Regions::new(placement),
             lines,
             cells,
             open: Vec::new(),
@@ -164,9 +131,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             phrase: Phrase::default(),
             at_line_start: true,
             breaks: 0,
-            overlay_until: 0,
-            tooltip_until: 0,
-            navigation_until: 0,
+            empty_blocks: 0,
             data_cell: 0..0,
             cell_start: (0, 0),
             place: None,
@@ -192,18 +157,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.waiting
     }
 
-    fn in_overlay(&self, node: usize) -> bool {
-        self.placement.in_overlay || node < self.overlay_until
-    }
-
     fn enter(&mut self, node: usize) {
         let analysis = self.analysis;
-        if analysis.dom.attribute(node, "role") == Some("tooltip") {
-            self.tooltip_until = self.tooltip_until.max(analysis.dom.nodes[node].end);
-        }
-        if node >= self.navigation_until && role::is_navigation(&analysis.dom, node) {
-            self.navigation_until = analysis.dom.nodes[node].end;
-        }
+        self.regions.enter(analysis, node);
         if let Some(control) = analysis.controls[node] {
             if analysis.roles[node] == "heading" {
                 self.heading_line(node);
@@ -284,6 +240,10 @@ impl<'w, 'a> Writer<'w, 'a> {
             Display::InlineBlock => self.append(" "),
             _ if in_cell => self.append(" "),
             _ => {
+                let is_alone = node.tag == "br" && self.analysis.dom.size(node.parent) == 2;
+                if entering && is_alone && self.analysis.dom.nodes[node.parent].style.keeps_spaces {
+                    self.empty_blocks += 1;
+                }
                 self.break_line(0);
                 self.place = None;
             }
@@ -319,7 +279,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 .to_owned(),
             bounds: visibility[index]
                 .area
-                .projected(dom.viewport(), self.placement.frame),
+                .projected(dom.viewport(), self.regions.placement.frame),
             line,
             row: dom.nodes[row].id,
             table: dom.nodes[table].id,
@@ -469,6 +429,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.phrase.clear();
         let empty_lines = std::mem::take(&mut self.breaks)
             .saturating_sub(1)
+            .max(std::mem::take(&mut self.empty_blocks))
             .min(MOST_EMPTY_LINES);
         if let Some(Part { plain, written }) = parts.first_mut().filter(|_| empty_lines > 0) {
             *written = "\n".repeat(empty_lines) + if written.is_empty() { plain } else { written };
@@ -485,8 +446,10 @@ impl<'w, 'a> Writer<'w, 'a> {
                 bottom: height_at(done),
                 ..area
             };
-            let on_screen =
-                line.on_screen && !bounds.intersection(self.placement.screen).is_empty();
+            let on_screen = line.on_screen
+                && !bounds
+                    .intersection(self.regions.placement.screen)
+                    .is_empty();
             self.lines.push(Line {
                 meaning: Meaning {
                     name: plain,
@@ -501,28 +464,15 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn line_at(&self, node: usize, kind: Kind, role: &'static str, name: String) -> Line {
-        let dom = &self.analysis.dom;
-        let visibility = &self.analysis.visibility[node];
-        let bounds = visibility
-            .area
-            .projected(dom.viewport(), self.placement.frame);
         Line {
-            node: dom.key(node),
             kind,
             meaning: Meaning {
                 role,
                 name,
                 ..Meaning::default()
             },
-            bounds,
-            on_screen: visibility.on_screen
-                && !bounds.intersection(self.placement.screen).is_empty(),
             place: self.place,
-            in_overlay: self.in_overlay(node),
-            in_tooltip: node < self.tooltip_until,
-            in_navigation: node < self.navigation_until,
-            in_shadow: dom.in_shadow(node),
-            ..Line::default()
+            ..self.regions.line_at(self.analysis, node)
         }
     }
 
@@ -558,77 +508,26 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    /// Adds what tells a control from others of its name: the text around it, and a label or a hint
-    /// if it has no name.
-    fn add_context(&mut self, node: usize, line: &mut Line) {
-        let analysis = self.analysis;
-        let role = line.meaning.role;
-        let is_nameless = line.meaning.name.is_empty();
-        let is_gauge = role::is_gauge(role);
-        let has_only_placeholder = || {
-            line.takes_text
-                && analysis
-                    .dom
-                    .attribute(node, "placeholder")
-                    .map(clean)
-                    .as_ref()
-                    == Some(&line.meaning.name)
-        };
-        if line.label.is_empty() && !is_gauge && (is_nameless || has_only_placeholder()) {
-            line.label = self.contexts.label_of(node, role);
-        }
-        if line.label == line.meaning.name {
-            line.label.clear();
-        }
-        if !is_nameless && !is_gauge {
-            return self.waiting.push((self.lines.len(), node));
-        }
-        let (context, in_row) = self.contexts.around(node);
-        let keeps_context = in_row || line.label.is_empty();
-        line.meaning.context = if keeps_context {
-            context
-        } else {
-            line.label.clone()
-        };
-        line.meaning.needs_context = in_row || is_nameless;
-        // The text just before a field or a gauge serves as its label.
-        let before = self
-            .lines
-            .last()
-            .filter(|last| !last.is_control())
-            .map(|last| &last.meaning.name);
-        if is_gauge && let Some(before) = before {
-            line.meaning.context = shortened(before);
-        }
-        let takes_label = is_gauge || line.takes_text || role == "combobox";
-        let is_labelled =
-            takes_label && (before == Some(&line.meaning.context) || !line.label.is_empty());
-        let needs_hint = is_nameless && !is_labelled && !matches!(role, "listbox" | "canvas");
-        if needs_hint && let Some(hint) = analysis.hint(node) {
-            line.details
-                .insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
-        }
-    }
-
     fn control(&mut self, node: usize, Control { role, is_container }: Control) {
         let analysis = self.analysis;
         let dom = &self.analysis.dom;
         self.end_line();
         self.breaks = 0;
-        if role::is_layer(role) || role == "iframe" && analysis.covers_the_page(node) {
-            self.overlay_until = self.overlay_until.max(dom.nodes[node].end);
-        }
+        self.empty_blocks = 0;
         let name = cut(
             &analysis.name(node, if is_container { "" } else { role }),
             LONGEST_NAME,
         )
         .to_owned();
         let mut line = self.line_at(node, Kind::Control, role, name);
-        if let Some(&label) = analysis.stand_ins.get(&node) {
-            line.label = self.contexts.inside(label);
-            if line.meaning.name.is_empty() {
-                line.meaning.name = std::mem::take(&mut line.label);
-            }
+        let label = analysis
+            .stand_ins
+            .get(&node)
+            .map(|&label| self.contexts.inside(label));
+        if role != "iframe"
+            && let Some(label) = label.clone()
+        {
+            line.take_label(label);
         }
         let value = analysis.value(node, role);
         let lists_its_text = is_container || value.is_none();
@@ -639,27 +538,15 @@ impl<'w, 'a> Writer<'w, 'a> {
             self.leading_cells = 0;
         }
         line.value = value.unwrap_or_default();
-        line.options = analysis.option_labels(node);
-        line.details = analysis.details(node, role, &line.meaning.name, &line.value);
-        line.looks = analysis.looks(node, role);
-        if !is_container {
-            line.shows = analysis
-                .shown_text(node, role, &line.value)
-                .unwrap_or_default();
-        }
-        line.purpose = purpose::purpose_of(dom, node, &line.meaning.name);
-        if role != "link" {
-            line.form = purpose::form_of(dom, node);
-        }
-        line.is_modal = role::is_dialog(role) && dom.is_true(node, "aria-modal");
-        line.is_password = dom.is_password(node);
-        line.takes_text =
-            matches!(dom.nodes[node].tag, "input" | "textarea") && !dom.has(node, "readonly");
-        if !is_container {
-            self.add_context(node, &mut line);
-        } else if matches!(role, "clickable" | "draggable" | "row" | "gridcell") {
-            line.meaning.context = self.contexts.inside(node);
-            line.meaning.needs_context = true;
+        if describe(
+            &mut line,
+            node,
+            is_container,
+            self.contexts,
+            self.lines.last(),
+        ) == Context::Later
+        {
+            self.waiting.push((self.lines.len(), node));
         }
         let printed = if lists_its_text {
             String::new()
@@ -673,7 +560,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         };
         let placement = Placement {
             frame: line.bounds,
-            screen: line.bounds.intersection(self.placement.screen),
+            screen: line.bounds.intersection(self.regions.placement.screen),
             in_overlay: line.in_overlay,
         };
         let inner = (role == "iframe").then(|| self.documents.inside(dom, node));
@@ -687,7 +574,15 @@ impl<'w, 'a> Writer<'w, 'a> {
         });
         self.lines.push(line);
         if let Some(inner) = inner.flatten() {
+            let start = self.lines.len();
             write_document(self.documents, inner, self.lines, self.cells, placement);
+            let editor = self
+                .lines
+                .get_mut(start)
+                .filter(|line| line.meaning.role == "textbox");
+            if let Some((editor, label)) = editor.zip(label) {
+                editor.take_label(label);
+            }
         }
     }
 }

@@ -379,6 +379,13 @@ impl Scripted<'_> {
                 && line.node != self.control.node
                 && !line.takes_text
         };
+        // Such as the cross that clears a field, and comes with its first letter.
+        let is_own_button = |line: &Line| {
+            let middle = line.bounds.top.midpoint(line.bounds.bottom);
+            own.is_some_and(|(_, own)| {
+                own.takes_text && (own.bounds.top..own.bounds.bottom).contains(&middle)
+            })
+        };
         let groups: [Vec<&Line>; 4] = [
             new.iter()
                 .copied()
@@ -397,7 +404,10 @@ impl Scripted<'_> {
                         && is_choice(line)
                 })
                 .collect(),
-            new.into_iter().filter(is_choice).collect(),
+            new.into_iter()
+                .filter(is_choice)
+                .filter(|line| !is_own_button(line))
+                .collect(),
         ];
         groups
             .into_iter()

@@ -91,6 +91,10 @@ impl ReadTool for Find {
                     tab.id
                 ));
             }
+            0 if page.lines.iter().any(|line| !line.on_screen) => cx.reply.say(format!(
+                "{}: no match; a page may draw more as it is scrolled",
+                tab.id
+            )),
             0 => cx.reply.say(format!("{}: no match", tab.id)),
             _ => cx
                 .reply

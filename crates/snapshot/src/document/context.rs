@@ -14,7 +14,7 @@ const LARGEST_ROW: usize = 400;
 const MOST_NEIGHBOURS: usize = 12;
 
 pub(crate) struct Contexts<'r, 'a> {
-    pub(super) analysis: &'r Analysis<'a>,
+    pub analysis: &'r Analysis<'a>,
     /// The visible text nodes in order, except those in buttons and fields.
     texts: Vec<usize>,
 }

@@ -139,7 +139,9 @@ impl<'a> Analysis<'a> {
             let stand_in = (field + 1..dom.nodes[dom.nodes[field].parent].end)
                 .take(NEAREST_STAND_IN)
                 .find(|&node| {
-                    self.controls[node].is_some_and(|control| role::holds_a_value(control.role))
+                    self.controls[node].is_some_and(|control| {
+                        role::holds_a_value(control.role) || control.role == "iframe"
+                    })
                 });
             if let Some(stand_in) = stand_in.filter(|node| !self.labels.contains_key(node)) {
                 self.stand_ins.entry(stand_in).or_insert(label);
@@ -293,6 +295,15 @@ impl<'a> Analysis<'a> {
 
     /// The control that an element is, if any. `inside` counts its content.
     fn control_of(&self, node: usize, inside: Counts, in_widget: bool) -> Option<Control> {
+        // The page has put a widget of its own in this one's place, or draws a suggestion in it.
+        let dom = &self.dom;
+        let tag = dom.nodes[node].tag;
+        if (tag == "select" || tag == "input" && dom.has(node, "readonly"))
+            && dom.is_true(node, "aria-hidden")
+            && dom.attribute(node, "tabindex") == Some("-1")
+        {
+            return None;
+        }
         let control = if !in_widget {
             self.control_by_role(node)
                 .or_else(|| self.inferred_control(node, inside))
@@ -332,13 +343,6 @@ impl<'a> Analysis<'a> {
 
     fn control_by_role(&self, node: usize) -> Option<Control> {
         let role = self.roles[node];
-        // The page has put a widget of its own in this one's place.
-        if self.dom.nodes[node].tag == "select"
-            && self.dom.is_true(node, "aria-hidden")
-            && self.dom.attribute(node, "tabindex") == Some("-1")
-        {
-            return None;
-        }
         let is_container = role::is_dialog(role) || role == "iframe" || self.dom.has_fallback(node);
         let listed = role::is_widget(role)
             || role::is_gauge(role)
@@ -376,7 +380,8 @@ impl<'a> Analysis<'a> {
             Cursor::Other
         };
         let is_small = inside.controls == 0 && inside.characters <= LONGEST_LABEL;
-        let in_listening_list = matches!(node.tag, "li" | "tr") && self.listens(node.parent);
+        let is_item = matches!(node.tag, "li" | "tr") || dom.has(index, "data-value");
+        let in_listening_list = is_item && self.listens(node.parent);
         // In a list that arrow keys move through, all items but one are out of the tab order.
         let is_roving = node.tag == "span"
             && dom

@@ -92,6 +92,7 @@ pub struct Line {
     pub details: String,
     /// What a person takes for its label, where the markup ties none to it.
     pub label: String,
+    pub placeholder: String,
     /// A control's text with its marks, if it has any. Its name leaves them out.
     pub shows: String,
     /// A state that only its class gives, such as "selected".
@@ -160,6 +161,7 @@ impl Line {
             self.meaning.role == "combobox" || self.meaning.role == "clickable" && self.holds > 0;
         let captions = [
             (&self.label, true),
+            (&self.placeholder, true),
             (&self.value, is_nameless && is_dropdown && !self.takes_text),
             (
                 &self.meaning.context,
@@ -170,6 +172,15 @@ impl Line {
             .into_iter()
             .filter(|(caption, counts)| *counts && !caption.is_empty())
             .map(|(caption, _)| caption.as_str())
+    }
+
+    /// That of a hidden field which it stands in for.
+    pub(crate) fn take_label(&mut self, label: String) {
+        if self.meaning.name.is_empty() {
+            self.meaning.name = label;
+        } else {
+            self.label = label;
+        }
     }
 
     pub fn is_field(&self) -> bool {
