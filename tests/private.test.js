@@ -98,3 +98,17 @@ test("a private tab does not come back, and is in no history", async (context) =
   lacks(readFileSync(join(own.home, "profile/Default/History"), "latin1"), "only-here");
   lacks((await tool("snapshot")) + (await tool("tabs")), "only-here");
 });
+
+test("script in a private tab gets no stored password that a page shows to strangers", async () => {
+  const [text, field] = [`<p>${PASSWORD}`, `<input type=password value="${PASSWORD}">`].map((page) =>
+    site.page(page, "open.localhost"),
+  );
+  await desk.store("open", new URL(text).origin, PASSWORD);
+  const spell = { expression: "[...document.querySelector('input')?.value ?? document.body.innerText].join('-')" };
+  for (const url of [text, field]) {
+    await openPrivately(site.page("<p>Harmless", "open.localhost"));
+    await agent.do("evaluate", spell);
+    await agent.do("navigate", { url });
+    await agent.fails("refused", "evaluate", spell);
+  }
+});

@@ -9,6 +9,7 @@ use futures_util::future::join_all;
 use marlin_browser::{Browser, Document, EXTENSION_SCHEME, Tab};
 use marlin_policy::site_of;
 use marlin_vault::Scrubber;
+use std::collections::BTreeSet;
 
 pub(crate) async fn survey_for_script(
     guard: &ScriptGuard,
@@ -19,7 +20,16 @@ pub(crate) async fn survey_for_script(
 ) -> Result<Survey> {
     let mut survey = Survey::default();
     if let Some(context) = tab.private_context() {
-        survey.near_secret = !guard.may_hold_script(tab) && has_password(browser, context).await;
+        let documents = documents_in_context(browser, context);
+        let mut passwords = Scrubber::default();
+        let sites: BTreeSet<_> = documents.iter().filter_map(site_for_script).collect();
+        for site in &sites {
+            if guard.is_owners(site, document, &[]) {
+                passwords = passwords.and(&vault.owners_passwords(site).await);
+            }
+        }
+        survey.near_secret = (passwords.is_active() || !guard.may_hold_script(tab))
+            && has_password(browser, context, &passwords).await;
         return Ok(survey);
     }
     let Some(site) = site_for_script(document) else {
@@ -82,26 +92,30 @@ async fn is_near_secret(
         .iter()
         .filter(|document| site_for_script(document).as_deref() == Some(site));
     let searches = join_all(own.map(|document| shows_password(browser, document, passwords))).await;
-    let has_secret =
-        |document: &Document| document.had_secret || !passwords.find(&document.url).is_empty();
+
     searches.into_iter().any(|found| found.unwrap_or(true))
-        || documents_of(browser, site).iter().any(has_secret)
+        || documents_of(browser, site)
+            .iter()
+            .any(|document| has_secret(document, passwords))
 }
 
-/// Whether a field in a private context has had a password that no agent typed.
-async fn has_password(browser: &Browser, context: &str) -> bool {
+/// As [`is_near_secret`], for all documents of a private context.
+async fn has_password(browser: &Browser, context: &str, passwords: &Scrubber) -> bool {
     let documents = documents_in_context(browser, context);
-    let none = Scrubber::default();
-    let checks = join_all(
+    let searches = join_all(
         documents
             .iter()
-            .map(|document| shows_password(browser, document, &none)),
+            .map(|document| shows_password(browser, document, passwords)),
     )
     .await;
-    checks.iter().any(Result::is_err)
+    searches.into_iter().any(|found| found.unwrap_or(true))
         || documents_in_context(browser, context)
             .iter()
-            .any(|document| document.had_secret)
+            .any(|document| has_secret(document, passwords))
+}
+
+fn has_secret(document: &Document, passwords: &Scrubber) -> bool {
+    document.had_secret || !passwords.find(&document.url).is_empty()
 }
 
 async fn shows_password(
