@@ -13,7 +13,7 @@ const GIVEN: [&str; 9] = [
     "text", "value", "values", "url", "paths", "name", "in", "gone", "match",
 ];
 /// A shorter value is an input only where it is all of a text.
-const SHORTEST_PART: usize = 4;
+const SHORTEST_PART: usize = 3;
 
 pub(super) struct Inputs<'i> {
     /// The longest value comes first, since it may hold another.
@@ -51,10 +51,19 @@ impl<'i> Inputs<'i> {
             let next = proposals
                 .get(index + 1)
                 .and_then(|next| next.action["name"].as_str())
+                .filter(|name| !name.is_empty())
                 .map(str::to_owned);
             let proposal = &mut proposals[index];
             proposal.checks = self.lasting_checks(proposal, next);
             self.open_action(&mut proposal.action, false, &mut used);
+            let text = proposal.action["text"].as_str().unwrap_or_default();
+            if let Some((name, _)) = self
+                .values
+                .iter()
+                .find(|(_, value)| value.len() < SHORTEST_PART && Texts::has_words(text, value))
+            {
+                proposal.warning = Some(format!("its text has the value of {name:?}, which is too short to tell, and stays as it is").into());
+            }
         }
         match self.values.iter().find(|(name, _)| !used.contains(name)) {
             Some((name, _)) => Err(Failure::argument(format!(

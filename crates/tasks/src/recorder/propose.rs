@@ -173,11 +173,27 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             .filter(|now| now.value.len() < 1000 && record.after.dialog.is_none())
         {
             let mut check = Map::from_iter([("type".into(), json!("value"))]);
-            check.extend(
-                name_of(now, after, false)
-                    .into_iter()
-                    .chain([("expect".into(), value_of(now))]),
-            );
+            // The caller's own words outlast a row's other texts.
+            let own = named.iter().find(|(given, target)| {
+                *given == place
+                    && !target.exact
+                    && matches!(target.fitting(after, false)[..], [line] if line.node == now.node)
+            });
+            check.extend(own.map_or_else(
+                || name_of(now, after, false),
+                |(_, target)| target.members(),
+            ));
+            let added = action["text"]
+                .as_str()
+                .filter(|_| action["clear"] == false && !now.is_password);
+            if let Some(added) = added.filter(|added| now.value.contains(added)) {
+                check.extend([
+                    ("op".into(), json!("contains")),
+                    ("expect".into(), json!(added)),
+                ]);
+            } else {
+                check.insert("expect".into(), value_of(now));
+            }
             checks.push(check.into());
         }
     }
@@ -227,7 +243,9 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
     }
     let has_no_check = checks.len() == idle_checks;
     let mut is_unproved = false;
-    if has_no_check {
+    if has_no_check && action.get("save").is_some() {
+        checks.extend(place);
+    } else if has_no_check {
         if spec.effect != Effect::Acts && !matches!(record.tool, "emulate" | "ask_human")
             || record.tool == "evaluate"
         {

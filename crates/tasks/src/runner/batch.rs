@@ -194,7 +194,7 @@ impl Entry {
         if !retried.is_empty() {
             line.push_str(&format!(", in {} attempts", retried.len() + 1));
         }
-        if reply.effects().is_unchanged {
+        if reply.effects().is_unchanged && !reply.effects().reached_browser {
             line.push_str(", nothing changed");
         }
         if reply.effects().waits_on_dialog {

@@ -247,7 +247,7 @@ async fn run_each(
     let tally = tally.into_inner();
     let advice = match failure {
         Some(_) if tally.left + tally.failed > 0 => "\nThe same call goes on with the other rows",
-        _ if tally.earlier > 0 => "\nRows are run once for each file name",
+        _ if tally.earlier > 0 => "\nRows are run once for each path of a file",
         _ => "",
     };
     let text = format!("{tally}; see {:?}{advice}", run.folder.join(RESULTS));

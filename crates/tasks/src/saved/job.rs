@@ -65,7 +65,9 @@ impl Job<'_> {
                 outcome.failure = Some(Failed { message, ..failed });
                 return outcome;
             }
-            if step.action.effect == Effect::Reads && step.action.tool != "wait" {
+            if step.action.effect == Effect::Reads && step.action.tool != "wait"
+                || step.action.tool == "extract"
+            {
                 let said = result
                     .reply
                     .parts()
