@@ -235,3 +235,16 @@ test("a field's own button is none of its choices", async () => {
   await open(`<input role=combobox aria-label=Search oninput="c.hidden = !value"><button id=c hidden>Clear</button>`);
   has(await agent.fails("no_option", "select_option", { name: "Search", value: "rope" }), "showed none");
 });
+
+test("a field goes by the header before it, and a cell by a header that stands in a table of its own", async () => {
+  await open(`<style>[role=gridcell],[role=grid] th{width:200px}div[role=row]{display:flex}</style>
+    <table><tr><th>Owner<td><input><th>Keywords<td><input id=keywords><tr><th>File<td><input type=file></table>
+    <div role=grid aria-rowcount=3><table role=none><tr role=row><th role=columnheader>Ship<th role=columnheader>Home</table>
+    <div role=row><div role=gridcell>Tern</div><div role=gridcell>Oslo</div></div>
+    <div role=row><div role=gridcell>Auk</div><div role=gridcell onmousemove="this.append('!')">Kiel</div></div></div>`);
+  has(agent.seen, '"Choose File" label="File"');
+  await step("type", { name: "Keywords", text: "rope" });
+  assert.equal(await agent.read("keywords.value"), "rope");
+  has(await agent.do("extract", { role: "cell", name: "Tern" }), "Ship,Home");
+  has(await agent.do("hover", { role: "cell", name: "Home", in: "Auk" }), "Kiel!");
+});

@@ -87,5 +87,13 @@ export async function fieldOpens(frames) {
 /** Null if the cell has gone, or is still being edited. */
 export async function cellText() {
   await awaitBriefTimers();
-  return cell?.isConnected && !isShownField(focused()) ? cell.textContent : null;
+  if (!cell?.isConnected || isShownField(focused())) return null;
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+  let text = "";
+  while (texts.nextNode()) {
+    // A chosen cell may gain a button for its menu.
+    const button = texts.currentNode.parentElement?.closest("button");
+    if (!button || !cell.contains(button)) text += texts.currentNode.textContent;
+  }
+  return text;
 }

@@ -266,10 +266,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             return;
         }
         let row = dom.nodes[index].parent;
-        let mut near = dom.ancestors(row).take(2);
-        let table = near
-            .find(|&above| dom.nodes[above].tag == "table")
-            .unwrap_or(dom.nodes[row].parent);
+
+        let grid = dom
+            .ancestors(row)
+            .take(6)
+            .find(|&above| role::is_table(dom, above));
+        let table = grid.unwrap_or(dom.nodes[row].parent);
         self.cells.push(Cell {
             node: dom.key(index),
             text: self

@@ -269,7 +269,7 @@ impl Presenter<'_> {
             .flat_map(Changes::added)
             .filter(|line| !says_to_wait(line));
         let passing = news.take(3).map(|line| line.meaning.name.clone()).collect();
-        let unsettled = action.settle_fully(is_unfinished).await?;
+        let mut unsettled = action.settle_fully(is_unfinished).await?;
         let may_have_changed = first.paused
             || has_more
             || first.changes != unsettled.changes
@@ -279,6 +279,10 @@ impl Presenter<'_> {
         } else {
             page
         };
+        // A loop that has changed no line so far, as a caret's blinking, is nothing to wait for.
+        unsettled.is_changing = unsettled.is_changing
+            && view
+                .is_none_or(|view| !Changes::between(&view.page, &page, &view.printed).is_empty());
         Ok(Settled {
             page,
             unsettled,

@@ -62,21 +62,14 @@ pub(super) fn candidates(analysis: &Analysis) -> Vec<Candidate> {
     rows_by_table(analysis).into_iter().map(candidate).collect()
 }
 
-fn is_table(analysis: &Analysis, node: usize) -> bool {
-    let dom = &analysis.dom;
-    dom.nodes[node].tag == "table"
-        || matches!(
-            dom.attribute(node, "role"),
-            Some("table" | "grid" | "treegrid")
-        )
-}
-
 fn rows_by_table(analysis: &Analysis) -> BTreeMap<usize, Vec<usize>> {
     let dom = &analysis.dom;
     let mut tables = BTreeMap::<_, Vec<_>>::new();
     for row in 0..dom.nodes.len() {
         if analysis.roles[row] == "row" && analysis.visibility[row].visible {
-            let table = dom.ancestors(row).find(|&above| is_table(analysis, above));
+            let table = dom
+                .ancestors(row)
+                .find(|&above| role::is_table(&analysis.dom, above));
             let table = table.unwrap_or(dom.nodes[row].parent);
             tables.entry(table).or_default().push(row);
         }

@@ -19,6 +19,7 @@ impl Contexts<'_, '_> {
         } else if role::is_field(role) {
             self.loose_label(control)
                 .or_else(|| self.column_header(control))
+                .or_else(|| self.header_before(control))
         } else {
             self.words_over(control)
                 .or_else(|| self.rest_of_header(control))
@@ -89,6 +90,16 @@ impl Contexts<'_, '_> {
                 && (bounds.left..bounds.right).contains(&own.left.midpoint(own.right))
         };
         self.text_in(dom.descendants(first_row).find(is_above)?)
+    }
+
+    /// In a form that a table lays out, the `th` just before the field's cell.
+    fn header_before(&self, control: usize) -> Option<String> {
+        let nodes = &self.analysis.dom.nodes;
+        let cell = self.cell_of(control)?;
+        let row = nodes[cell].parent;
+        let before =
+            (row..cell).rfind(|&node| nodes[node].parent == row && !nodes[node].is_text())?;
+        self.text_in(before).filter(|_| nodes[before].tag == "th")
     }
 
     /// In a drawing, a shape and its words are neighbours.

@@ -74,6 +74,14 @@ pub(crate) fn is_navigation(dom: &Dom, node: usize) -> bool {
     }
 }
 
+/// A `table` with a role of its own may only lay out a part of a grid.
+pub(crate) fn is_table(dom: &Dom, node: usize) -> bool {
+    match dom.filled(node, "role") {
+        Some(role) => matches!(role, "grid" | "treegrid" | "table"),
+        None => dom.nodes[node].tag == "table",
+    }
+}
+
 pub(crate) fn is_cell(role: Role) -> bool {
     matches!(role, "cell" | "gridcell" | "columnheader" | "rowheader")
 }

@@ -3,6 +3,7 @@
 
 use crate::document::controls::Analysis;
 use crate::document::dom::Step;
+use crate::document::role;
 use foldhash::HashMap;
 
 impl Analysis<'_> {
@@ -28,12 +29,7 @@ impl Analysis<'_> {
     /// For the first part of each split row, the others.
     fn rests_of_rows(&self, root: usize) -> HashMap<usize, Vec<usize>> {
         let dom = &self.dom;
-        let is_grid = |&node: &usize| {
-            matches!(
-                dom.attribute(node, "role"),
-                Some("grid" | "treegrid" | "table")
-            )
-        };
+        let is_grid = |&node: &usize| dom.has(node, "role") && role::is_table(dom, node);
         let mut firsts = HashMap::default();
         let mut rests = HashMap::<_, Vec<_>>::default();
         for row in dom.descendants(root) {

@@ -68,6 +68,8 @@ fn add_context(
     let role = line.meaning.role;
     let is_nameless = line.meaning.name.is_empty();
     let is_gauge = role::is_gauge(role);
+    // The browser names every file field alike.
+    let is_bare_file_field = line.meaning.name == "Choose File";
     let has_only_placeholder = || {
         line.takes_text
             && analysis
@@ -77,8 +79,11 @@ fn add_context(
                 .as_ref()
                 == Some(&line.meaning.name)
     };
-    if line.label.is_empty() && !is_gauge && (is_nameless || has_only_placeholder()) {
-        line.label = contexts.label_of(node, role);
+    if line.label.is_empty()
+        && !is_gauge
+        && (is_nameless || has_only_placeholder() || is_bare_file_field)
+    {
+        line.label = contexts.label_of(node, if is_bare_file_field { "textbox" } else { role });
     }
     if line.label == line.meaning.name {
         line.label.clear();
