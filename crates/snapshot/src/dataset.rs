@@ -2,74 +2,16 @@
 
 mod cards;
 mod field;
+mod model;
 mod tables;
 
-use crate::capture::style::Position;
+pub use model::{Column, Dataset, Field, Row, Source};
+
 use crate::document::controls::Analysis;
 use crate::document::frames::Documents;
-use crate::document::visibility::scroll_state;
-use crate::node::NodeKey;
 use crate::page::lines::{Kind, Line};
+use model::{Candidate, Pattern};
 use std::ops::Range;
-
-/// As much of a table or a list as the page holds at one moment.
-pub struct Dataset {
-    pub source: Source,
-    pub columns: Vec<Column>,
-    pub rows: Vec<Row>,
-    /// The texts of a table's footer, which is no row of data.
-    pub footer: Vec<String>,
-    /// How many rows of data a grid says that it has, drawn or not.
-    pub declared_rows: Option<usize>,
-    /// How many of the columns that it says it has are not drawn.
-    pub undrawn_columns: usize,
-    /// It stays where it is when the page scrolls, as in a dialog, and has no pane of its own.
-    pub is_fixed: bool,
-}
-
-#[derive(Clone)]
-pub struct Column {
-    /// The same for this column on every page.
-    pub key: String,
-    /// Empty if it has no header.
-    pub name: String,
-}
-
-#[derive(Clone, Default)]
-pub struct Row {
-    pub node: NodeKey,
-    /// Its place in the whole, where the page states that.
-    pub number: Option<usize>,
-    /// From the top of its document's viewport.
-    pub top: f32,
-    pub height: f32,
-    pub on_screen: bool,
-    /// In the order of the columns. Empty ones at the end may be missing.
-    pub fields: Vec<Field>,
-}
-
-impl Row {
-    pub fn is_blank(&self) -> bool {
-        self.fields.iter().all(|field| field.text.is_empty())
-    }
-}
-
-#[derive(Clone, Default, Hash)]
-pub struct Field {
-    pub text: String,
-    /// The address of its first link, tokens included.
-    pub link: String,
-}
-
-/// Finds a dataset again after the page has changed or been replaced.
-#[derive(Clone)]
-pub struct Source(Pattern);
-
-#[derive(Clone)]
-enum Pattern {
-    Table(tables::Pattern),
-    Cards(cards::Pattern),
-}
 
 /// Which dataset to read.
 #[derive(Clone)]
@@ -78,13 +20,6 @@ pub enum Wanted {
     /// The one in, around or under the element of a line.
     At(Box<Line>),
     Again(Source),
-}
-
-/// Elements that may be the rows of a dataset.
-struct Candidate {
-    /// The element of a table or a grid. Cards have none.
-    table: Option<usize>,
-    members: Vec<usize>,
 }
 
 /// A document's candidates, and what it takes to rank them.
@@ -225,39 +160,4 @@ impl<'s, 'a> Survey<'s, 'a> {
         let count = candidate.members.len() as f32;
         weight * width as f32 * count * count.ln_1p()
     }
-}
-
-/// A row with no fields yet. `numbered_by` is the attribute that may give its number.
-fn row_at(analysis: &Analysis, node: usize, numbered_by: &str) -> Row {
-    let visibility = &analysis.visibility[node];
-    Row {
-        node: analysis.dom.key(node),
-        number: number_in(analysis, node, numbered_by),
-        top: visibility.area.top - analysis.dom.viewport().top,
-        height: visibility.area.height(),
-        on_screen: visibility.on_screen,
-        fields: Vec::new(),
-    }
-}
-
-fn is_fixed(analysis: &Analysis, row: usize) -> bool {
-    let dom = &analysis.dom;
-    let scrolls = |node: usize| {
-        let state = scroll_state(dom, node, &analysis.visibility[node]);
-        dom.nodes[node].tag == "canvas" || state.is_some_and(|state| state.contains("scrolled"))
-    };
-    dom.ancestors(row)
-        .take_while(|&above| !scrolls(above))
-        .any(|above| dom.nodes[above].style.position == Position::Fixed)
-}
-
-fn number_in(analysis: &Analysis, node: usize, attribute: &str) -> Option<usize> {
-    analysis.dom.aria(node, attribute)?.trim().parse().ok()
-}
-
-/// The tags from an element up to the document.
-fn lineage(analysis: &Analysis, node: usize) -> String {
-    let dom = &analysis.dom;
-    let path = [node].into_iter().chain(dom.ancestors(node));
-    path.flat_map(|step| [dom.nodes[step].tag, " "]).collect()
 }

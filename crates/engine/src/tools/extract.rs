@@ -11,14 +11,13 @@ use crate::extraction::{Extractions, Format, Job, Sheet, Trail};
 use crate::reply::{Code, Draft};
 use marlin_snapshot::Wanted;
 use marlin_snapshot::text::{block, count, counted, page_lines};
-use reader::{Limits, Reader, Stop};
+use reader::{Limits, RESUME, Reader, Stop};
 use serde_json::json;
 use std::num::NonZero;
 
 /// What the reply says beside the rows takes at most this many characters.
 const OWN_WORDS: usize = 1200;
 const FIRST_ROWS: usize = 3;
-const RESUME: &str = r#"extract {"resume": true}"#;
 
 /// Read all rows of a table, grid or card list as CSV. next names the control that turns the page or loads more. save, here and in other tools, names a file for the whole result.
 #[derive(Deserialize, JsonSchema)]

@@ -1,30 +1,19 @@
 //! Elements that repeat with no markup to call them rows, such as products or search results. A
 //! column is a place in the card, so a card that lacks a value leaves that column empty.
 
-use super::{
-    Candidate, Column, Dataset, Field, Source, field, is_fixed, lineage, number_in, row_at,
+use super::field;
+use super::model::{
+    Candidate, CardsPattern, Column, Dataset, Field, Pattern, Source, is_fixed, lineage, number_in,
+    row_at,
 };
 use crate::document::controls::Analysis;
 use crate::document::role;
-use crate::node::NodeKey;
 use foldhash::{HashMap, HashSet};
 
 /// What repeats in a cell of up to this many nodes is a part of the table.
 const LARGEST_DATA_CELL: usize = 60;
 
-#[derive(Clone)]
-pub(super) struct Pattern {
-    /// The element around all cards, and how many like it come before.
-    list: NodeKey,
-    list_lineage: String,
-    list_class: String,
-    place: usize,
-    lineage: String,
-    /// Those that every card has.
-    classes: Vec<String>,
-}
-
-impl Pattern {
+impl CardsPattern {
     pub fn read(&self, analysis: &Analysis, fields: &[usize]) -> Option<Dataset> {
         let dom = &analysis.dom;
         let lists = self.lists(analysis);
@@ -72,7 +61,7 @@ impl Pattern {
             rows.push(row);
         }
         Dataset {
-            source: Source(super::Pattern::Cards(self.clone())),
+            source: Source(Pattern::Cards(self.clone())),
             columns,
             rows,
             footer: Vec::new(),
@@ -135,7 +124,7 @@ pub(super) fn read(analysis: &Analysis, fields: &[usize], cards: &[usize]) -> Da
         cards.iter().all(has_it)
     };
     let shared = classes(analysis, first).filter(is_shared);
-    let mut pattern = Pattern {
+    let mut pattern = CardsPattern {
         list: dom.key(list),
         list_lineage: lineage(analysis, list),
         list_class: classes(analysis, list).next().unwrap_or_default().into(),

@@ -1,6 +1,6 @@
 //! The value of a cell, or of one part of a card.
 
-use super::Field;
+use super::model::Field;
 use crate::capture::style::Display;
 use crate::document::controls::Analysis;
 use crate::document::dom::Step;

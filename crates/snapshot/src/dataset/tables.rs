@@ -1,11 +1,12 @@
 //! Tables and ARIA grids.
 
-use super::{
-    Candidate, Column, Dataset, Field, Row, Source, field, is_fixed, lineage, number_in, row_at,
+use super::field;
+use super::model::{
+    Candidate, Column, Dataset, Field, Pattern, Row, Source, TablePattern, is_fixed, lineage,
+    number_in, row_at,
 };
 use crate::document::controls::Analysis;
 use crate::document::role;
-use crate::node::NodeKey;
 use foldhash::HashSet;
 use std::collections::BTreeMap;
 
@@ -13,16 +14,7 @@ use std::collections::BTreeMap;
 const MOST_COLUMNS: usize = 2000;
 const SORT_MARKS: [char; 11] = ['▲', '▼', '△', '▽', '▴', '▾', '↑', '↓', '↕', '⇅', ' '];
 
-#[derive(Clone)]
-pub(super) struct Pattern {
-    node: NodeKey,
-    lineage: String,
-    names: Vec<String>,
-    /// How many tables with that lineage come before it.
-    place: usize,
-}
-
-impl Pattern {
+impl TablePattern {
     /// The same element, or else a table with the same header, the nearest in place first.
     pub fn read(&self, analysis: &Analysis) -> Option<Dataset> {
         let tables = rows_by_table(analysis);
@@ -33,7 +25,7 @@ impl Pattern {
         let has_header = self.names.iter().any(|name| !name.is_empty());
         let found = tables.keys().map(|&table| read(analysis, table));
         let ranked = found.filter_map(|dataset| {
-            let Source(super::Pattern::Table(other)) = &dataset.source else {
+            let Source(Pattern::Table(other)) = &dataset.source else {
                 return None;
             };
             let is_elsewhere = other.lineage != self.lineage;
@@ -279,7 +271,7 @@ pub(super) fn read(analysis: &Analysis, table: usize) -> Dataset {
         is_fixed: tables[&table]
             .last()
             .is_some_and(|&row| is_fixed(analysis, row)),
-        source: Source(super::Pattern::Table(Pattern {
+        source: Source(Pattern::Table(TablePattern {
             node: analysis.dom.key(table),
             place: earlier.filter(|other| *other == own_lineage).count(),
             lineage: own_lineage,

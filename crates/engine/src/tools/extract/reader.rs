@@ -1,6 +1,6 @@
 //! Scrolls through a dataset and turns its pages, until it ends or a limit is reached.
 
-use super::{RESUME, next};
+use super::next;
 use crate::extraction::{Job, Turn};
 use crate::pipeline::InputContext;
 use crate::reply::{Code, Failure};
@@ -10,6 +10,8 @@ use marlin_snapshot::text::{count, counted, quote_up_to};
 use marlin_snapshot::{Dataset, Row, Wanted};
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
+
+pub(super) const RESUME: &str = r#"extract {"resume": true}"#;
 
 /// Of the call's time, this much is kept for writing the file.
 const RESERVE: Duration = Duration::from_secs(8);
