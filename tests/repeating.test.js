@@ -180,6 +180,24 @@ test("a replay fails if its server refuses it, and a row says if it is unproved"
   );
 });
 
+test("a read that follows a task is recorded with no check of its text", async () => {
+  await saveJob("before-reading", tracker());
+  await agent.do("task", { name: "before-reading", inputs: { title: "Mend the net", label: "bug" } });
+  await agent.do("read_text", { save: "issue" });
+  await agent.do("task", { save: "reading", last: 1 });
+  has(await agent.do("task", { name: "reading" }), "reading passed\n", "issue (2).md", " is at http");
+});
+
+test("rows that were begun in a private tab do not go on in an ordinary one", async () => {
+  const issues = tracker();
+  await saveJob("stranger", issues);
+  const each = desk.write("stranger.csv", "title,label\nFirst,bug\n");
+  await agent.do("new_tab", { private: true });
+  await agent.do("task", { name: "stranger", each });
+  await agent.do("new_tab");
+  has(await agent.fails("bad_argument", "task", { name: "stranger", each }), "private");
+});
+
 test("a table is read only from where an agent could upload, and a bad one runs no row", async () => {
   const issues = tracker();
   await saveJob("guarded", issues);

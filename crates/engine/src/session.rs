@@ -101,12 +101,12 @@ impl Session {
         &self.services.desk
     }
 
-    /// `t2 "Checkout" https://shop.example/pay`, for a reply that shows no page.
-    pub fn header(&self) -> Option<String> {
+    /// `t2 is at https://shop.example/pay`, for a reply that shows no page.
+    pub fn whereabouts(&self) -> Option<String> {
         let browser = self.supervisor.running_browser()?;
         let tab = browser.tab(self.current_tab()?)?;
         let observer = Observer::new(self.services.clone(), browser, self.agent());
-        Some(observer.header(&tab, &observer.title_of(&tab)))
+        Some(observer.whereabouts(&tab))
     }
 
     pub fn may_read(&self, address: &str) -> bool {

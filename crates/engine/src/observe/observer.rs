@@ -328,16 +328,27 @@ impl Observer {
         self.services.secrets.title_of(tab)
     }
 
+    /// With no title, which the browser reports late.
+    pub fn whereabouts(&self, tab: &Tab) -> String {
+        self.tab_line(tab, "is at")
+    }
+
     /// `t2 "Checkout" https://shop.example/pay`
     pub fn header(&self, tab: &Tab, title: &str) -> String {
+        self.tab_line(
+            tab,
+            &self.quote(tab, &clean(&self.scrubber(tab).scrub(title)), 150),
+        )
+    }
+
+    fn tab_line(&self, tab: &Tab, words: &str) -> String {
         if !self.may_read(&tab.url()) {
             return format!("{}, which tools cannot use", tab.id);
         }
-        let title = self.quote(tab, &clean(&self.scrubber(tab).scrub(title)), 150);
         let url = self.address_of(tab);
         let is_plain = url.len() <= 300 && !url.contains([' ', '"']) && !url.contains("[e");
         format!(
-            "{}{} {title} {}",
+            "{}{} {words} {}",
             tab.id,
             if tab.is_private() { " private" } else { "" },
             if is_plain {

@@ -213,6 +213,9 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         checks.extend(place.clone());
     }
     let mut is_only_a_number = false;
+    // A page that the agent had not seen is unknown, which is not the same as empty.
+    let has_both_pages = record.after.page.is_some() && (is_visit || record.before.page.is_some());
+    let may_tell_by_text = has_both_pages && action.get("save").is_none() && record.tool != "pdf";
     let has_new_words = || Difference::between(before, after, &typed_into).is_in_words();
     if let Some(message) = &record.after.dialog {
         checks.push(json!({ "type": "dialog", "value": steady_part(&scrubber.scrub(message)).unwrap_or_default() }));
@@ -222,7 +225,9 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         checks.push(json!({ "type": "text", "value": text }));
     } else if let Some(text) = action["gone"].as_str() {
         checks.push(json!({ "type": "text", "value": text, "state": "absent" }));
-    } else if checks.iter().all(|check| check["type"] != "value") || submits(&action) {
+    } else if may_tell_by_text
+        && (checks.iter().all(|check| check["type"] != "value") || submits(&action))
+    {
         let appeared =
             telling_text(after, before).map(|text| json!({ "type": "text", "value": text }));
         let went = || {

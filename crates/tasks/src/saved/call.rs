@@ -236,6 +236,7 @@ async fn run_each(
             .join(format!("{}-rows-{id}", name.trim().to_ascii_lowercase())),
         template,
     };
+    keep_private(session, &run.folder)?;
     let tally = Mutex::new(Tally::default());
     let failure = run
         .carry_out(job, &|event| {
@@ -255,6 +256,22 @@ async fn run_each(
     Ok(conclude(job, failure, text).await)
 }
 
+/// Rows that were begun as a stranger must not go on as the owner, as they would after a crash.
+fn keep_private(session: &Session, folder: &Path) -> Result<()> {
+    let mark = folder.join("private");
+    let tab = session.current_tab().and_then(|tab| session.tab(tab));
+    if tab.is_some_and(|tab| tab.is_private()) {
+        marlin_os::create_private_dir(folder).map_err(Failure::file(folder))?;
+        marlin_os::write_atomically(&mark, &[]).map_err(Failure::file(&mark))
+    } else if mark.exists() {
+        Err(Failure::argument(
+            "these rows were begun in a private tab; open one, and call again",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
 /// After a failure the agent goes on by itself, and gets the whole page for that.
 async fn conclude(job: Job<'_>, failure: Option<Failed>, mut text: String) -> Reply {
     let session = job.runner.session();
@@ -264,7 +281,7 @@ async fn conclude(job: Job<'_>, failure: Option<Failed>, mut text: String) -> Re
         text = format!(
             "{}\n{}",
             text.trim_end(),
-            session.header().unwrap_or_default()
+            session.whereabouts().unwrap_or_default()
         );
     }
     summarise(
