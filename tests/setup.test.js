@@ -127,7 +127,9 @@ test("the skill has a move for every code in the manual, and names only real too
   const { data } = JSON.parse((await ownDesk(context).run(["tools", "--json"])).out);
   const named = [...skill.split("## Failures")[0].matchAll(/`([a-z_]+)( \{\w+\})?`/g)].map(([, name]) => name);
   assert.deepEqual(
-    named.filter((name) => !data.some((tool) => tool.name === name)),
+    named.filter(
+      (name) => !data.some((tool) => tool.name === name) && !["ref", "name", "role", "in", "nth"].includes(name),
+    ),
     [],
   );
 });

@@ -101,7 +101,7 @@ test("a 5,000-row table stays in budget, its last row can be reached, and a clic
   const found = await agent.do("find", { text: "row 5000" });
   has(await agent.do("click", { ref: agent.ref('button "Pick"', found) }), "+ Picked 5000");
   const whole = await agent.do("snapshot", { maxChars: 1_000_000 });
-  assert.equal(whole.match(/^\[e/gm).length, 5001);
+  assert.equal(whole.match(/\[e\d/g).length, 5001);
   const scrolled = await agent.do("snapshot");
   has(scrolled, "Row 5000", "characters here");
 });

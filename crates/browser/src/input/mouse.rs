@@ -64,7 +64,7 @@ impl<'t> Mouse<'t> {
             if Instant::now() >= limit {
                 return Err(target.obstructed(Obstacle::Moving));
             }
-            target.world.call(NextFrames { count: 1 }).await?;
+            target.call(NextFrames { count: 1 }).await?;
         }
     }
 

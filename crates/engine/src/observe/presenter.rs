@@ -7,7 +7,7 @@ use crate::agents::View;
 use crate::pdf::OpenPdf;
 use crate::reply::{Draft, Failure, PartKind, Result};
 use crate::services::Services;
-use marlin_browser::{Action, Browser, Tab, Unsettled};
+use marlin_browser::{Action, Browser, Error as BrowserError, Tab, Unsettled};
 use marlin_snapshot::text::{clean, counted, length, quote_up_to};
 use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
 
@@ -227,7 +227,13 @@ impl Presenter<'_> {
                 .announce(self.browser, &wallet, self.tab)
                 .await;
         }
-        self.observer.look(self.tab).await
+        match self.observer.look(self.tab).await {
+            // The action has been done, and a frame that it removed has gone by now.
+            Err(Failure::Browser(BrowserError::DocumentReplaced)) => {
+                self.observer.look(self.tab).await
+            }
+            looked => looked,
+        }
     }
 
     /// Waits for what is due soon, and for the rest too if the page then looks unfinished.

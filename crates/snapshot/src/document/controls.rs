@@ -229,7 +229,8 @@ impl<'a> Analysis<'a> {
         .then_some(editor)
     }
 
-    /// A slider that the page draws itself keeps the real one in its thumb, a pixel in size.
+    /// A slider that the page draws itself keeps the real one in its thumb, clipped away or a pixel
+    /// in size.
     fn thumb_around(&self, node: usize) -> Option<usize> {
         if self.roles[node] != "slider" || !self.visibility[node].rendered {
             return None;
@@ -240,7 +241,9 @@ impl<'a> Analysis<'a> {
         // A panel that is folded away holds its sliders in the same way, but is not that small.
         let is_shrunk = |inner: usize| {
             let bounds = self.dom.nodes[inner].bounds;
-            bounds.width().max(bounds.height()) <= 2.0 && bounds.overhang(area) <= 4.0
+            let is_hidden = bounds.width().max(bounds.height()) <= 2.0
+                || self.dom.nodes[inner].style.is_clipped_away;
+            is_hidden && bounds.overhang(area) <= 4.0
         };
         let mut hiding = [node]
             .into_iter()
