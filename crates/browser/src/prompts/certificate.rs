@@ -3,7 +3,7 @@
 
 use crate::error::{Error, Result};
 use crate::page::world::{World, parse_result, returned};
-use crate::settle::schedule::SETTLE_LIMIT;
+
 use crate::tab::frames::Frames;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -73,16 +73,6 @@ impl<'t> CertificateWarning<'t> {
     pub async fn proceed(self) -> Result<()> {
         self.frames.expect_navigation();
         evaluate(&self.world, "certificateErrorPageController.proceed()").await?;
-        // A busy browser begins the load late, and the warning must not pass for its result.
-        let has_begun = self.frames.until(|tree| {
-            tree.top_is_leaving()
-                || tree
-                    .top()
-                    .world
-                    .as_ref()
-                    .is_none_or(|world| world.document != self.world.document)
-        });
-        drop(tokio::time::timeout(SETTLE_LIMIT, has_begun).await);
         Ok(())
     }
 }

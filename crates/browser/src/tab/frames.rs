@@ -9,13 +9,13 @@ use crate::tab::frame_tree::{Frame, FrameTree, Loading};
 use crate::tab::id::TabId;
 use crate::tab::state_lock::{Observed, StateLock};
 use futures_util::future::join_all;
-use marlin_cdp::commands::{ReleaseObjectGroup, StopLoading};
+use marlin_cdp::commands::{Evaluate, ReleaseObjectGroup, StopLoading};
 use marlin_cdp::events::Event;
-use marlin_cdp::{Session, SessionId};
+use marlin_cdp::{Command, Error as CdpError, Session, SessionId};
 use marlin_snapshot::{DocumentId, NodeKey};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 /// How long a frame in another process may take to answer, so that it cannot hold up the whole
 /// page.
@@ -241,6 +241,33 @@ impl Frames {
             return Err(Error::NavigationTimeout);
         }
         Ok(())
+    }
+
+    /// For the commands that Chromium refuses while it takes a new document over, which the
+    /// document can report before that is done.
+    pub(crate) async fn send_when_active<C: Command + Clone>(
+        &self,
+        command: C,
+    ) -> Result<C::Reply> {
+        let deadline = Instant::now() + FRAME_LIMIT;
+        loop {
+            match self.session.send(command.clone()).await {
+                Err(CdpError::Refused { message, .. })
+                    if message == "Not attached to an active page" && Instant::now() < deadline =>
+                {
+                    drop(timeout_at(deadline, self.ping()).await);
+                }
+                answer => return Ok(answer?),
+            }
+        }
+    }
+
+    /// Ends when the top document's main thread has answered.
+    pub(crate) fn ping(&self) -> impl Future + use<> {
+        self.session.send(Evaluate {
+            expression: "0".into(),
+            ..Evaluate::default()
+        })
     }
 
     /// Runs work in the present document, or gives `None` once the tab starts on its way to

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::tab::frames::Frames;
 use crate::tab::state_lock::{Observed, StateLock};
 use marlin_cdp::Session;
-use marlin_cdp::commands::{Evaluate, Reload};
+use marlin_cdp::commands::Reload;
 use marlin_cdp::events::Event;
 use std::sync::Arc;
 use std::time::Duration;
@@ -80,7 +80,9 @@ impl Health {
     pub(crate) async fn restart_page(&self, ignore_cache: bool) -> Result<()> {
         self.forgive_crash();
         self.frames.expect_navigation();
-        self.frames.session().send(Reload { ignore_cache }).await?;
+        self.frames
+            .send_when_active(Reload { ignore_cache })
+            .await?;
         Ok(())
     }
 
@@ -115,10 +117,7 @@ impl Health {
     /// answer.
     pub(crate) async fn answers_within(&self, limit: Duration) -> bool {
         self.frames.until(|tree| !tree.top_is_leaving()).await;
-        let ping = self.frames.session().send(Evaluate {
-            expression: "0".into(),
-            ..Evaluate::default()
-        });
+        let ping = self.frames.ping();
         let answers = timeout(limit, self.frames.unless_leaving(ping))
             .await
             .is_ok();

@@ -133,7 +133,7 @@ impl<'t> Navigator<'t> {
 
     /// The entry so many steps from the present one.
     pub async fn history_entry(self, steps: isize) -> Result<Option<HistoryEntry>> {
-        let history = self.session().send(GetHistory {}).await?;
+        let history = self.frames.send_when_active(GetHistory {}).await?;
         let Some(index) = history.current_index.checked_add_signed(steps) else {
             return Ok(None);
         };
@@ -149,20 +149,20 @@ impl<'t> Navigator<'t> {
 
     pub async fn go_to(self, entry: &HistoryEntry) -> Result<()> {
         self.frames.expect_navigation();
-        self.session()
-            .send(GoToHistoryEntry { entry_id: entry.id })
+        self.frames
+            .send_when_active(GoToHistoryEntry { entry_id: entry.id })
             .await?;
         Ok(())
     }
 
     /// The addresses of all its entries.
     pub async fn history(self) -> Result<Vec<String>> {
-        let history = self.session().send(GetHistory {}).await?;
+        let history = self.frames.send_when_active(GetHistory {}).await?;
         Ok(history.entries.into_iter().map(|entry| entry.url).collect())
     }
 
     pub async fn clear_history(self) -> Result<()> {
-        self.session().send(ResetHistory {}).await?;
+        self.frames.send_when_active(ResetHistory {}).await?;
         Ok(())
     }
 
@@ -232,7 +232,7 @@ impl<'t> Navigator<'t> {
     /// Only its request shows whether a restored tab's page was a POST, so no service worker may
     /// answer in its place.
     async fn load_lost_page(self) -> Result<()> {
-        let history = self.session().send(GetHistory {}).await?;
+        let history = self.frames.send_when_active(GetHistory {}).await?;
         let entry = history.entries.get(history.current_index);
         let was_submitted = entry.is_some_and(|entry| entry.transition_type == "form_submit");
         self.session().send_no_reply(BypassServiceWorker {

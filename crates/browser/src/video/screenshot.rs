@@ -87,7 +87,7 @@ impl<'t> Camera<'t> {
             capture_beyond_viewport: area.intersection(screen) != area,
             clip: (area != screen || scale != view.density || is_scaled).then_some(clip),
         };
-        let data = self.frames.session().send(command).await?.data;
+        let data = self.frames.send_when_active(command).await?.data;
         let marks = marks.to_vec();
         run_blocking(move || {
             let mut png = decode(data)?;

@@ -1,5 +1,6 @@
 //! The state that guards need between calls. `marlin-policy` gives the verdicts.
 
+mod documents;
 mod editors;
 mod outgoing;
 mod policy;

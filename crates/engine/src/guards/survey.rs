@@ -1,8 +1,7 @@
 //! Asks the pages what policy must know before script runs or a secret is filled.
 
-use super::script::{
-    ScriptGuard, Survey, documents_in_context, documents_near, documents_of, site_for_script,
-};
+use super::documents::{documents_in_context, documents_near, documents_of, site_for_script};
+use super::script::{ScriptGuard, Survey};
 use crate::reply::Result;
 use crate::secrets::{VaultCache, is_cookie_of};
 use futures_util::future::join_all;
@@ -29,7 +28,13 @@ pub(crate) async fn survey_for_script(
             }
         }
         survey.near_secret = (passwords.is_active() || !guard.may_hold_script(tab))
-            && has_password(browser, context, &passwords).await;
+            && is_near_secret(
+                browser,
+                &documents,
+                || documents_in_context(browser, context),
+                &passwords,
+            )
+            .await;
         return Ok(survey);
     }
     let Some(site) = site_for_script(document) else {
@@ -45,7 +50,10 @@ pub(crate) async fn survey_for_script(
         } else {
             Scrubber::default()
         };
-        survey.near_secret = is_near_secret(browser, &site, &near, &passwords).await;
+        let mut own = near;
+        own.retain(|document| site_for_script(document).as_ref() == Some(&site));
+        survey.near_secret =
+            is_near_secret(browser, &own, || documents_of(browser, &site), &passwords).await;
     }
     if is_first_script {
         survey.stored = tab.site_data().stored_items(document.id).await?;
@@ -80,36 +88,21 @@ pub(crate) async fn survey_for_secret(
     })
 }
 
-/// Whether a document of the site has had a secret in a field, or shows one of these passwords. One
-/// that does not answer counts as showing one.
+/// Whether one of `searched` shows one of these passwords, or one of `related` has had a secret in
+/// a field. One that does not answer counts as showing one. The search can mark a document, so
+/// `related` is read after it.
 async fn is_near_secret(
     browser: &Browser,
-    site: &str,
-    near: &[Document],
+    searched: &[Document],
+    related: impl Fn() -> Vec<Document>,
     passwords: &Scrubber,
 ) -> bool {
-    let own = near
+    let searches = searched
         .iter()
-        .filter(|document| site_for_script(document).as_deref() == Some(site));
-    let searches = join_all(own.map(|document| shows_password(browser, document, passwords))).await;
-
-    searches.into_iter().any(|found| found.unwrap_or(true))
-        || documents_of(browser, site)
-            .iter()
-            .any(|document| has_secret(document, passwords))
-}
-
-/// As [`is_near_secret`], for all documents of a private context.
-async fn has_password(browser: &Browser, context: &str, passwords: &Scrubber) -> bool {
-    let documents = documents_in_context(browser, context);
-    let searches = join_all(
-        documents
-            .iter()
-            .map(|document| shows_password(browser, document, passwords)),
-    )
-    .await;
-    searches.into_iter().any(|found| found.unwrap_or(true))
-        || documents_in_context(browser, context)
+        .map(|document| shows_password(browser, document, passwords));
+    let found = join_all(searches).await;
+    found.into_iter().any(|found| found.unwrap_or(true))
+        || related()
             .iter()
             .any(|document| has_secret(document, passwords))
 }

@@ -194,8 +194,8 @@ impl Guard {
         Ok(permit)
     }
 
-    /// Whether the call gives the page input while there are secrets to guard. A wallet's page has
-    /// rules of its own.
+    /// Whether the call gives a site's page input while there are secrets to guard. A wallet's page
+    /// has rules of its own.
     pub(super) fn may_edit_secret(&self, intent: &Intent, tab: &Tab) -> bool {
         let gives_input = match intent {
             Intent::Click | Intent::Type | Intent::Input | Intent::Upload { .. } => true,
@@ -205,6 +205,7 @@ impl Guard {
         };
         gives_input
             && tab.dialog().is_none()
+            && tab.navigator().load_failure().is_none()
             && self.services.extensions.wallet_in(tab).is_none()
             && self.services.secrets.scrubber(Some(tab.id)).is_active()
     }
