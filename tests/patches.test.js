@@ -335,6 +335,12 @@ test("a far text is masked once it turns out to be a secret", async () => {
   lacks(reply + (await run("note.scrollIntoView()")), "harbour");
 });
 
+test("a far listener counts once it is added, and no longer once it is removed, with no other change", async () => {
+  await open(`<main>${ITEMS}</main>`);
+  has(await told("name600.onclick = () => {}"), 'clickable "Item 600"');
+  has(await told("name600.onclick = null"), "+ Item 600");
+});
+
 test("a far listener in a shadow root counts once it is added, and no longer once it is removed", async () => {
   await open(`<main>${ITEMS}<div id=host></div></main>
     <script>host.attachShadow({ mode: "open" }).innerHTML = "<p>Inner</p><button>Native</button>"</script>`);

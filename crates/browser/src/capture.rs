@@ -15,7 +15,7 @@ use crate::tab::location::Location;
 use crate::tab::passwords::Passwords;
 use count::count_in_frame;
 use futures_util::future::{join_all, try_join_all};
-use listeners::document_listeners;
+use listeners::refresh_listeners;
 use marlin_cdp::Session;
 use marlin_cdp::commands::GetAxNode;
 use marlin_cdp::types::BackendNodeId;
@@ -48,14 +48,9 @@ impl<'t> Capturer<'t> {
 
     /// Has the page confirm the capture that has just been taken. What is made of that capture
     /// counts only if this gives true, and otherwise the next capture is right.
-    pub fn confirm(self) -> impl Future<Output = bool> + use<'t> {
-        let confirming = mirror::confirm_patches(self.frames);
-        async move {
-            self.frames
-                .unless_leaving(timeout(FRAME_LIMIT, confirming))
-                .await
-                == Some(Ok(true))
-        }
+    pub async fn confirm(self) -> bool {
+        let confirming = timeout(FRAME_LIMIT, mirror::confirm_patches(self.frames));
+        self.frames.unless_leaving(confirming).await == Some(Ok(true))
     }
 
     /// Frames whose address is not `readable` are left out.
@@ -138,7 +133,13 @@ impl<'t> Capturer<'t> {
         // All is asked for before the capture, since the page is busy for a while after one.
         join_all(worlds.iter().map(|world| world.document_object())).await;
         let (probes, capture) = loop {
-            let listeners = join_all(worlds.iter().map(|world| document_listeners(world)));
+            // A patch sees to the listeners itself.
+            let unlisted = if mirror::can_patch(worlds) {
+                &[]
+            } else {
+                worlds
+            };
+            let listeners = join_all(unlisted.iter().map(|world| refresh_listeners(world)));
             // `beforeCapture` starts the watch for later changes, so it goes straight before the
             // capture.
             let capturing = async {
@@ -148,12 +149,10 @@ impl<'t> Capturer<'t> {
                     .collect();
                 (probes, self.capture_documents(session, worlds).await)
             };
-            let (listeners, (probes, capture)) = tokio::join!(biased; listeners, capturing);
-            let Some(capture) = capture? else { continue };
-            for (world, found) in worlds.iter().zip(listeners) {
-                world.capture_cache.lock().listeners = Arc::new(found.unwrap_or_default());
+            let (_, (probes, capture)) = tokio::join!(biased; listeners, capturing);
+            if let Some(capture) = capture? {
+                break (probes, capture);
             }
-            break (probes, capture);
         };
 
         let mut frames = Vec::new();

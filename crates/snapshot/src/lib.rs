@@ -36,7 +36,7 @@ pub use geometry::Rect;
 pub use node::{DocumentId, NodeKey};
 pub use page::budget::{Printed, Refs};
 
-pub use page::changes::Changes;
+pub use page::changes::{Changes, differing_parts};
 pub use page::lines::{Cell, Kind, Line, Meaning, Page};
 pub use page::search::Texts;
 pub use scene::Scene;

@@ -85,7 +85,7 @@ pub fn length(text: &str) -> usize {
 
 /// A text in a form that is quick to compare. An empty one points nowhere, and `memcmp` with
 /// AVX-512 stalls on that.
-pub(crate) fn comparable(text: &str) -> Option<&str> {
+pub fn comparable(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 

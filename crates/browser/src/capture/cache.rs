@@ -17,6 +17,9 @@ pub(crate) struct CaptureCache {
     pub(super) plain_elements: HashSet<BackendNodeId>,
     /// As of the last capture.
     pub(super) listeners: Arc<HashMap<BackendNodeId, Listeners>>,
+    /// The last patch went by the listeners from before it, and the browser has yet to confirm
+    /// them.
+    pub(super) has_old_listeners: bool,
     pub(super) mirror: Mirror,
 }
 

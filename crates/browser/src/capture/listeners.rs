@@ -10,9 +10,20 @@ use futures_util::future::try_join_all;
 use marlin_cdp::commands::{GetEventListeners, ReleaseObject, ResolveNode};
 use marlin_cdp::types::{BackendNodeId, EventListener};
 use marlin_snapshot::Listeners;
+use std::sync::Arc;
+
+/// Brings the cache's listeners up to date, and tells whether they were so already.
+pub(super) async fn refresh_listeners(world: &World) -> bool {
+    let found = document_listeners(world).await.unwrap_or_default();
+    let mut cache = world.capture_cache.lock();
+    let is_same = *cache.listeners == found;
+    cache.listeners = Arc::new(found);
+    cache.has_old_listeners = false;
+    is_same
+}
 
 /// The listeners of the document's nodes, outside shadow roots.
-pub(super) async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
+async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
     let object_id = world.document_object().await?;
     let reply = world
         .session

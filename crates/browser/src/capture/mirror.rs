@@ -3,11 +3,11 @@
 //!
 //! Callers cannot tell which: a patched capture gives the same outline as a new one. Whenever the
 //! page's script (`mirror.js`) or `Capture::patched` cannot be sure of that, the patch fails and
-//! the page is captured anew. The slowest check, `confirm_patches`, runs in the page while the
+//! the page is captured anew. The slowest checks, `confirm_patches`, run in the page while the
 //! caller works on the patched capture.
 
 use crate::capture::cache::{Cached, Mirror};
-use crate::capture::listeners::shadow_listeners;
+use crate::capture::listeners::{refresh_listeners, shadow_listeners};
 use crate::error::{Error, Result};
 use crate::page::api::{DropMirror, MakeMirror, PatchSince, PrepareMirror, RevealedNodes, Sweep};
 use crate::page::types::PageNode;
@@ -60,6 +60,18 @@ pub(super) async fn capture_with_cache(
     capture
 }
 
+/// Whether [`capture_with_cache`] will try a patch.
+pub(super) fn can_patch(worlds: &[&Arc<World>]) -> bool {
+    worlds.first().is_some_and(|first| {
+        let cache = first.capture_cache.lock();
+        cache
+            .mirror
+            .last
+            .as_ref()
+            .is_some_and(|last| last.is_of(worlds))
+    })
+}
+
 /// Frees the last captures, here and in the page, so that the next is taken anew.
 pub(crate) fn drop_mirrors(frames: &Frames) {
     for world in frames.worlds() {
@@ -68,16 +80,25 @@ pub(crate) fn drop_mirrors(frames: &Frames) {
     }
 }
 
-/// Asks at once, and answers whether the documents' last patches hold.
-pub(super) fn confirm_patches(frames: &Frames) -> impl Future<Output = bool> + use<> {
+/// Whether the documents' last patches hold.
+pub(super) async fn confirm_patches(frames: &Frames) -> bool {
     let mut worlds = frames.worlds();
     worlds.retain(|world| std::mem::take(&mut world.capture_cache.lock().is_unswept));
-    let asking = join_all(worlds.iter().map(|world| world.call(Sweep {})));
-    async move {
-        asking
-            .await
+    let confirming = worlds.iter().map(async |world| {
+        let sweep = world.call(Sweep {});
+        let has_old_listeners = world.capture_cache.lock().has_old_listeners;
+        let listens_alike = !has_old_listeners || refresh_listeners(world).await;
+        matches!(sweep.await, Ok(false)) && listens_alike
+    });
+    join_all(confirming).await.into_iter().all(|holds| holds)
+}
+
+impl Cached {
+    fn is_of(&self, worlds: &[&Arc<World>]) -> bool {
+        worlds
             .iter()
-            .all(|has_missed| matches!(has_missed, Ok(false)))
+            .map(|world| &world.document)
+            .eq(&self.documents)
     }
 }
 
@@ -91,7 +112,7 @@ impl Mirror {
         let version = VERSIONS.fetch_add(1, Ordering::Relaxed);
         let documents: Vec<_> = worlds.iter().map(|world| world.document).collect();
         let is_paused = self.pause > 0;
-        let capture = match self.last.take().filter(|last| last.documents == documents) {
+        let capture = match self.last.take().filter(|last| last.is_of(worlds)) {
             Some(last) => match patch(last, version, worlds).await {
                 Ok(patched) => {
                     tracing::debug!("patched the capture");
@@ -185,6 +206,12 @@ async fn patch(
     capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
     for (world, report) in worlds.iter().zip(reports) {
         capture.forget_listeners(&world.frame_id, &world.capture_cache.lock().listeners);
+        // Listing the listeners takes longer than a patch. Without new elements they are seldom
+        // others, so that is left to `confirm_patches`, unless the last patch was never confirmed.
+        let is_overdue = std::mem::replace(&mut world.capture_cache.lock().has_old_listeners, true);
+        if is_overdue || report.patch.adds_elements() {
+            refresh_listeners(world).await;
+        }
         capture = capture
             .patched(&world.frame_id, report.patch, &report.revealed)
             .ok_or(Miss::Misfit)?;

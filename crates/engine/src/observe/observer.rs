@@ -83,10 +83,10 @@ impl Observer {
         work: impl FnOnce(Scene) -> T + Clone + Send + 'static,
     ) -> Result<T> {
         let scene = self.unconfirmed_capture(tab).await?;
-        let confirming = tab.capturer().confirm();
-        let result = work_on(scene, work.clone()).await?;
-        if confirming.await {
-            return Ok(result);
+        let (holds, result) =
+            tokio::join!(biased; tab.capturer().confirm(), work_on(scene, work.clone()));
+        if holds {
+            return result;
         }
         work_on(self.unconfirmed_capture(tab).await?, work).await
     }

@@ -3,7 +3,7 @@
 use crate::capture::rows::{Capture, Row};
 use foldhash::HashMap;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Listeners {
     pub(crate) count: usize,
     pub press: bool,

@@ -90,6 +90,21 @@ struct Generated {
     size: Option<[f32; 2]>,
 }
 
+impl Patch {
+    pub fn adds_elements(&self) -> bool {
+        self.steps.iter().any(|step| match step {
+            Step::Read(read) => {
+                let is_text = read
+                    .markup
+                    .as_ref()
+                    .is_some_and(|markup| markup.name == "#text");
+                read.was.is_none() && !is_text
+            }
+            Step::Kept(..) => false,
+        })
+    }
+}
+
 /// What the browser knows of a node and the page's script cannot.
 pub struct Revealed {
     pub id: i32,

@@ -280,6 +280,37 @@ fn push_removals(changes: &mut Vec<Change>, gone: &[usize]) {
     }
 }
 
+/// The part of each list between their common start and their common end. Most changes lie close
+/// together, and comparing lines is much quicker than hashing them.
+pub fn differing_parts<T>(
+    before: &[T],
+    after: &[T],
+    is_same: impl Fn(&T, &T) -> bool,
+) -> (Range<usize>, Range<usize>) {
+    let is_same = |(old, new): &(&T, &T)| is_same(old, new);
+    let head = before.iter().zip(after).take_while(is_same).count();
+    let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
+    let tail = ends.take_while(is_same).count();
+    (head..before.len() - tail, head..after.len() - tail)
+}
+
+impl Page {
+    /// The lines with a name that no line of the other page has.
+    pub fn lines_unknown_to(&self, other: &Self) -> impl Iterator<Item = &Line> {
+        let (own, _) = differing_parts(&self.lines, &other.lines, |own, other| {
+            comparable(&own.meaning.name) == comparable(&other.meaning.name)
+        });
+        let lines = &self.lines[own];
+        let mut unknown: HashSet<_> = lines.iter().map(|line| &line.meaning.name).collect();
+        for line in &other.lines {
+            unknown.remove(&line.meaning.name);
+        }
+        lines
+            .iter()
+            .filter(move |line| unknown.contains(&line.meaning.name))
+    }
+}
+
 /// Which lines of one list are missing from another, and which are new.
 struct LineDiff {
     /// The part of each list between their common start and their common end.
@@ -290,17 +321,7 @@ struct LineDiff {
 
 impl LineDiff {
     fn between(before: &[Line], after: &[Line]) -> Self {
-        // Most changes lie close together, and comparing lines is much quicker than hashing them.
-        let is_same = |(old, new): &(&Line, &Line)| identity(old) == identity(new);
-        let head = before.iter().zip(after).take_while(is_same).count();
-        let tail = before[head..]
-            .iter()
-            .rev()
-            .zip(after[head..].iter().rev())
-            .take_while(is_same)
-            .count();
-        let old = head..before.len() - tail;
-        let new = head..after.len() - tail;
+        let (old, new) = differing_parts(before, after, |old, new| identity(old) == identity(new));
         let mut input = InternedInput {
             before: Vec::new(),
             after: Vec::new(),

@@ -1,6 +1,7 @@
 //! How a page differs after a step, and how much of that the page does by itself.
 
-use marlin_snapshot::{Line, NodeKey, Page};
+use marlin_snapshot::text::comparable;
+use marlin_snapshot::{Line, NodeKey, Page, differing_parts};
 use regex_lite::Regex;
 
 use std::collections::{HashMap, HashSet};
@@ -50,13 +51,13 @@ fn shapes(texts: &[String]) -> HashSet<String> {
     texts.iter().map(|text| shape(text)).collect()
 }
 
-fn texts(page: &Page, ignored: &[NodeKey]) -> Vec<String> {
-    let text = |line: &Line| match line.meaning.role {
+/// What each line says, in parts, and then the title.
+fn texts<'p>(page: &'p Page, ignored: &[NodeKey]) -> Vec<[Option<&'p str>; 4]> {
+    let parts = |line: &'p Line| match line.meaning.role {
         // Its details are its scroll position, which aiming at an element changes.
-        "scrollable" => String::new(),
+        "scrollable" => [None; 4],
         _ => [&line.meaning.name, &line.shows, &line.details, &line.value]
-            .map(String::as_str)
-            .concat(),
+            .map(|part| comparable(part)),
     };
     // A tooltip follows the pointer and the focus, which any click moves.
     let is_hint = |line: &Line| line.in_tooltip && !line.is_control();
@@ -64,7 +65,10 @@ fn texts(page: &Page, ignored: &[NodeKey]) -> Vec<String> {
         .lines
         .iter()
         .filter(|line| !is_hint(line) && !ignored.contains(&line.node));
-    lines.map(text).chain([page.title.clone()]).collect()
+    lines
+        .map(parts)
+        .chain([[comparable(&page.title), None, None, None]])
+        .collect()
 }
 
 /// Splits texts into those that the others have too, each as often, and the rest.
@@ -95,6 +99,11 @@ impl Difference {
     pub fn between(before: &Page, after: &Page, ignored: &[NodeKey]) -> Self {
         let old = texts(before, ignored);
         let new = texts(after, ignored);
+        let (old_part, new_part) = differing_parts(&old, &new, PartialEq::eq);
+        let [old, new] = [&old[old_part], &new[new_part]].map(|lines| {
+            let whole = |parts: &[Option<&str>; 4]| parts.iter().flatten().copied().collect();
+            lines.iter().map(whole).collect::<Vec<String>>()
+        });
         let (kept_before, removed) = split(&old, &new);
         let (kept_after, added) = split(&new, &old);
         Self {

@@ -15,7 +15,7 @@ use marlin_vault::{MASK, Scrubber};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::borrow::Cow;
-use std::collections::HashSet;
+
 use std::sync::Arc;
 
 const LONGEST_TEXT: usize = 60;
@@ -274,12 +274,9 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             "a password was left out; store it with `marlin secret set`, and use fill_secret or login",
         );
     }
-    let known: HashSet<_> = before.lines.iter().map(|line| &line.meaning.name).collect();
     let news = after
-        .lines
-        .iter()
-        .filter(|line| !known.contains(&line.meaning.name) && !line.takes_text);
-    let news = news
+        .lines_unknown_to(before)
+        .filter(|line| !line.takes_text)
         .map(|line| &line.meaning.name)
         .filter(|name| name.len() <= LONGEST_NEWS);
     Some(Proposal {
@@ -432,17 +429,14 @@ fn confirming_text(page: &Page, earlier: &Page) -> Option<String> {
 /// A text that one page shows and the other does not. Headings are best, and order numbers or times
 /// worst.
 fn telling_text(page: &Page, other: &Page) -> Option<String> {
-    let known: HashSet<_> = other.lines.iter().map(|line| &line.meaning.name).collect();
     let is_news = |line: &&Line| {
-        !known.contains(&line.meaning.name)
-            && !line.meaning.name.ends_with(['…'])
+        !line.meaning.name.ends_with(['…'])
             && !line.meaning.name.ends_with("...")
             && !tells_an_age(&line.meaning.name)
             && !line.in_tooltip
     };
     let mut lines: Vec<_> = page
-        .lines
-        .iter()
+        .lines_unknown_to(other)
         .filter(is_news)
         .filter(|line| !line.meaning.name.is_empty())
         .collect();
