@@ -248,3 +248,26 @@ test("a field goes by the header before it, and a cell by a header that stands i
   has(await agent.do("extract", { role: "cell", name: "Tern" }), "Ship,Home");
   has(await agent.do("hover", { role: "cell", name: "Home", in: "Auk" }), "Kiel!");
 });
+
+test("a list that is named by its choice still counts among those of its label", async () => {
+  const list = (id, choice) => `<div><label for=${id}>Part</label><select id=${id} hidden></select>
+    <span role=combobox tabindex=0 aria-label="${choice}" onclick="say('${id}')">${choice}.</span></div>`;
+  await open(OUT + list("first", "Rope") + list("second", ""));
+  await agent.fails("ambiguous", "click", { name: "Part" });
+  has(await agent.do("click", { name: "Part", nth: 1 }), "+ first");
+});
+
+test("a list that scrolls with the window says that it has more rows, and a whole one does not", async () => {
+  const list = (drawn) => `<div id=list style="position:relative;height:4800px"></div><script>
+    (onscroll = () => { const first = ${drawn} < 40 ? Math.floor(scrollY / 120) : 0;
+      list.innerHTML = Array.from({ length: ${drawn} }, (_, n) => first + n).filter((n) => n < 40)
+        .map((n) => '<div style="position:absolute;width:100%;height:120px;top:' + n * 120 + 'px">Row ' + n + "</div>").join("") })()</script>`;
+  has(await open(list(9)), "draws only the rows near the screen");
+  has(await agent.do("read_text"), "draws only the rows near the screen");
+  lacks(await open(list(40)), "draws only");
+});
+
+test("a button in a site's header is not said to be in the page's text", async () => {
+  const page = `<div><header><button id=settings><svg width=20 height=20></svg></button></header><p>Nothing here yet</div>`;
+  has(await open(page), 'button hint="settings"');
+});

@@ -11,3 +11,4 @@ pub(crate) mod patch;
 pub(crate) mod redact;
 pub(crate) mod rows;
 pub(crate) mod style;
+mod undrawn;

@@ -85,9 +85,20 @@ impl Scene {
             .unwrap_or_default();
         Page {
             is_veiled: self.is_veiled,
+            has_undrawn_rows: self.has_undrawn_rows(),
             drawn_secrets: self.drawn_secrets.clone(),
             ..page
         }
+    }
+
+    /// Whether the top document keeps room for rows that it draws only when it is scrolled.
+    pub fn has_undrawn_rows(&self) -> bool {
+        let top = self.frames.first();
+        top.is_some_and(|top| {
+            self.captures
+                .iter()
+                .any(|capture| capture.has_undrawn_rows(&top.frame_id))
+        })
     }
 
     pub fn title(&self) -> &str {

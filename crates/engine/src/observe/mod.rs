@@ -12,11 +12,12 @@ mod prompts;
 pub(crate) mod site_check;
 mod tabs;
 
+pub(crate) use observer::Reading;
 pub use observer::{Observer, Targets};
 pub(crate) use pdf::PdfView;
 pub(crate) use portion::portion;
-pub(crate) use presenter::Presenter;
 pub use presenter::Show;
+pub(crate) use presenter::{Presenter, UNDRAWN_ROWS};
 pub(crate) use prompts::describe_request;
 pub use tabs::AgentTabs;
 pub(crate) use tabs::{Chosen, Purpose};

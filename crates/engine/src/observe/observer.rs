@@ -63,6 +63,13 @@ impl Targets {
     }
 }
 
+pub(crate) struct Reading {
+    /// `None` if the element has gone.
+    pub markdown: Option<String>,
+    pub title: String,
+    pub has_undrawn_rows: bool,
+}
+
 /// Pages.
 impl Observer {
     pub(crate) fn new(services: Arc<Services>, browser: Arc<Browser>, agent: &str) -> Self {
@@ -172,15 +179,12 @@ impl Observer {
         Ok(page)
     }
 
-    /// The page's text, or that of one line's element. `None` if that has gone. With it comes the
-    /// page's title.
-    pub async fn markdown(
-        &self,
-        tab: &Tab,
-        root: Option<Line>,
-    ) -> Result<(Option<String>, String)> {
-        self.work_on_capture(tab, move |scene| {
-            (scene.markdown(root.as_ref()), scene.title().to_owned())
+    /// The page's text, or that of one line's element.
+    pub(crate) async fn markdown(&self, tab: &Tab, root: Option<Line>) -> Result<Reading> {
+        self.work_on_capture(tab, move |scene| Reading {
+            markdown: scene.markdown(root.as_ref()),
+            title: scene.title().to_owned(),
+            has_undrawn_rows: scene.has_undrawn_rows(),
         })
         .await
     }

@@ -20,6 +20,9 @@ const MESSAGE_TIME: Duration = Duration::from_millis(400);
 
 const MANY_LINES: usize = 2000;
 
+pub(crate) const UNDRAWN_ROWS: &str =
+    "... a list here draws only the rows near the screen: scroll, or extract them all";
+
 /// What a reply shows after the tool's own words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Show {
@@ -340,7 +343,9 @@ impl Presenter<'_> {
 
     fn print_page(&mut self, page: Arc<Page>, last: Option<&View>, room: usize) {
         let header = self.observer.header(self.tab, &page.title);
-        let room = room.saturating_sub(length(&header) + 1);
+        let undrawn = page.has_undrawn_rows.then_some(UNDRAWN_ROWS);
+        let room =
+            room.saturating_sub(length(&header) + 1 + undrawn.map_or(0, |note| note.len() + 1));
         let printed = self.observer.with_refs(self.tab, |refs| match last {
             Some(last) => {
                 page.print_unfamiliar(&page.familiar_from(&last.page, &last.printed), room, refs)
@@ -356,6 +361,8 @@ impl Presenter<'_> {
         } else if page.lines.is_empty() {
             self.reply
                 .add_line(PartKind::Page, "... the page shows no text or controls");
+        } else if let Some(note) = undrawn {
+            self.reply.add_line(PartKind::Page, note);
         }
         self.add_printed(
             View {

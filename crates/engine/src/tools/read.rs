@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::save::SaveAs;
 use crate::desk::Desk;
-use crate::observe::{PdfView, portion};
+use crate::observe::{PdfView, Reading, UNDRAWN_ROWS, portion};
 use marlin_snapshot::text::{block, clean, counted};
 
 const TEXT_FILES: &[&str] = &["md", "txt"];
@@ -156,7 +156,11 @@ impl ReadTool for ReadText {
             }
             return Ok(Show::Nothing);
         }
-        let (markdown, title) = cx.observer.markdown(tab, root).await?;
+        let Reading {
+            markdown,
+            title,
+            has_undrawn_rows,
+        } = cx.observer.markdown(tab, root).await?;
         let markdown = match (markdown, self.r#ref) {
             (None, Some(reference)) => {
                 return Err(Failure::Gone {
@@ -171,6 +175,9 @@ impl ReadTool for ReadText {
         ));
         cx.observer.collect_events(cx.reply).await;
         cx.reply.say(cx.observer.header(tab, &title));
+        if has_undrawn_rows {
+            cx.reply.say(UNDRAWN_ROWS);
+        }
         match &self.save {
             Some(save) => {
                 save.write_text(&desk, TEXT_FILES, markdown, cx.reply)

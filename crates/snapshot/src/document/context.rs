@@ -3,6 +3,7 @@
 
 use crate::capture::style::Display;
 use crate::document::controls::Analysis;
+use crate::document::role;
 use crate::text::{clean, cut};
 use crate::words::first_words;
 use foldhash::HashMap;
@@ -45,8 +46,13 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let dom = &self.analysis.dom;
         let roles = &self.analysis.roles;
         let near = || {
-            dom.ancestors(control)
-                .take_while(|&node| dom.size(node) <= LARGEST_ROW && dom.nodes[node].tag != "body")
+            // What is outside a site's header or menu says nothing of a control in it.
+            let mut is_outside = false;
+            dom.ancestors(control).take_while(move |&node| {
+                let is_near = !is_outside && dom.size(node) <= LARGEST_ROW;
+                is_outside = is_near && role::is_navigation(dom, node);
+                is_near && dom.nodes[node].tag != "body"
+            })
         };
         let beside = |ancestor: usize| {
             self.between(ancestor, control)

@@ -267,6 +267,7 @@ pub struct Page {
     /// Those that share their row's line.
     pub cells: Vec<Cell>,
     pub is_veiled: bool,
+    pub has_undrawn_rows: bool,
     pub drawn_secrets: Vec<DrawnSecret>,
 }
 

@@ -34,6 +34,12 @@ fn loosely(text: &str) -> String {
         .to_lowercase()
 }
 
+/// A list that has been chosen from is often named by the choice, and keeps its label beside that.
+fn names_of(line: &Line) -> impl Iterator<Item = &String> {
+    let has_label = line.is_field() && !line.label.is_empty();
+    std::iter::once(&line.meaning.name).chain(has_label.then_some(&line.label))
+}
+
 impl Target {
     pub const MEMBERS: [&str; 5] = ["name", "role", "in", "nth", "exact"];
 
@@ -65,7 +71,7 @@ impl Target {
         let name = self.name.as_ref().map(|name| &name.0);
         let within = self.within.as_ref().map(|row| loosely(&row.0));
         if let Some(name) = name.map(|name| loosely(name)) {
-            let is_named = |line: &&Line| loosely(&line.meaning.name) == name;
+            let is_named = |line: &&Line| names_of(line).any(|own| loosely(own) == name);
             let is_usable =
                 |line: &Line| line.is_control() && (!self.is_for_value || line.is_field());
             let has_namesake = lines.iter().any(|line| is_usable(line) && is_named(line));
@@ -94,7 +100,7 @@ impl Target {
         };
         prefer(&Line::is_control);
         prefer(&|line| self.is_for_value && line.is_field());
-        prefer(&|line| Some(&line.meaning.name) == name);
+        prefer(&|line| names_of(line).any(|own| Some(own) == name));
         prefer(&|line| Some(loosely(&line.label)) == within);
         prefer(&|line| Some(loosely(&line.meaning.context)) == within);
         // What lies behind a modal dialog cannot be reached. It still counts for `nth`.

@@ -400,7 +400,8 @@ fn steady_part(text: &str) -> Option<String> {
             .trim()
             .to_owned(),
     )
-    .filter(|part| part.chars().any(char::is_alphabetic))
+    // A single letter is a unit, as in "5 m".
+    .filter(|part| part.len() > 1 && part.chars().any(char::is_alphabetic))
 }
 
 /// "2 seconds ago" changes its words along with its number.
