@@ -19,6 +19,8 @@ const settings = (port, syncPort) => `<configuration version="51">
     <urAccepted>-1</urAccepted>
     <crashReportingEnabled>false</crashReportingEnabled>
     <startBrowser>false</startBrowser>
+    <!-- Lowering its priority takes it out of the process group that is ended afterwards. -->
+    <setLowPriority>false</setLowPriority>
   </options>
 </configuration>`;
 
