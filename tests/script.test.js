@@ -324,6 +324,9 @@ test("so does a prompt in an application, or a server's field beside a password 
   for (const page of [
     `${"<button>Tool</button>".repeat(20)}${key}`,
     `<div><input name=server aria-label=Where></div><div>${key}<button>Connect</button></div>`,
+    `<div role=dialog><form>${key}<button>OK</button></form></div>`,
+    `<a href=/out>Sign out</a><form><input name=user aria-label=User>${key}<button>Continue</button></form>`,
+    `<a href=/out>Sign out</a>${"<button>Tool</button>".repeat(20)}<form>${key}<button>Log in</button></form>`,
   ]) {
     await open(page, await ownersSite());
     const reply = agent.fails("declined", "fill_secret", { ref: agent.ref("Key"), name: `secret${hosts}` });

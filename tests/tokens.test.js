@@ -258,3 +258,13 @@ test("a file that is no task is not quoted", async () => {
   has(out + err, "starts with {");
   lacks(out + err, "73915528");
 });
+
+test("a token is hidden in a script that is opened as a page", async () => {
+  const token = "ImQ3ZjA4Yk9xV2c5TnB4UzRhTHo2RXYxSGkyVXci";
+  const url = site.route((_, response) =>
+    response.writeHead(200, { "content-type": "text/javascript" }).end(`app['csrf_token'] = '${token}';`),
+  );
+  const page = await agent.do("navigate", { url });
+  has(page, "csrf_token", "[hidden]");
+  lacks(page, token);
+});

@@ -271,3 +271,8 @@ test("a button in a site's header is not said to be in the page's text", async (
   const page = `<div><header><button id=settings><svg width=20 height=20></svg></button></header><p>Nothing here yet</div>`;
   has(await open(page), 'button hint="settings"');
 });
+
+test("a tooltip does not rename its button", async () => {
+  await open(`<button aria-label=Run aria-labelledby=tip>▶</button><div role=tooltip id=tip>Run F5</div>`);
+  has(agent.seen, 'button "Run"');
+});

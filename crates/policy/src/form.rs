@@ -34,8 +34,8 @@ pub struct FormFacts {
     fields: Vec<Field>,
     /// Its button says that it signs in.
     pub signs_in: bool,
-    /// The field stands in an application's page with no form or button of its own, as a terminal's
-    /// prompt does.
+    /// An application asks for it in the course of its work, as a terminal or a database client
+    /// does.
     pub is_prompt: bool,
     /// The field is for choosing a password, as where an account is made.
     pub is_for_choosing: bool,

@@ -9,7 +9,7 @@ pub enum Traffic {
     Address(String),
     Headers(Headers),
     Cookies(Vec<Cookie>),
-    /// A new top document. One that is JSON or XML is a body on show.
+    /// A new top document. One that is JSON, XML or script is a body on show.
     Page {
         address: String,
         is_data: bool,
@@ -45,7 +45,9 @@ pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
         Event::HeadersReceived(received) => vec![Traffic::Headers(received.headers.clone())],
         Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
             let frame = &navigated.frame;
-            let is_data = frame.mime_type.ends_with("json") || frame.mime_type.ends_with("/xml");
+            let is_data = ["json", "/xml", "/javascript"]
+                .iter()
+                .any(|end| frame.mime_type.ends_with(end));
             vec![
                 Traffic::Page {
                     address: frame.url.clone(),

@@ -497,7 +497,7 @@ impl Guard {
         let mut form: FormFacts = tab.secret_fields().form_around(field.node).await?;
         form.signs_in = self.is_for_signing_in(tab, field);
         if let Some(page) = self.services.pages.latest(tab.id) {
-            form.is_prompt = sign_in::is_prompt(&page, field);
+            form.is_prompt = sign_in::is_prompt(&page, field, offers_sign_out(&page));
             form.is_for_choosing = sign_in::is_for_choosing(&page, field);
         }
         Ok(form)

@@ -2,7 +2,7 @@
 
 use marlin_snapshot::{Line, Page, Purpose};
 
-pub(crate) const SIGN_IN_WORDS: [&str; 14] = [
+pub(crate) const SIGN_IN_WORDS: [&str; 18] = [
     "sign in",
     "signin",
     "log in",
@@ -17,6 +17,10 @@ pub(crate) const SIGN_IN_WORDS: [&str; 14] = [
     "iniciar sesión",
     "entrar",
     "войти",
+    "accedi",
+    "inloggen",
+    "zaloguj",
+    "로그인",
 ];
 const STEP_WORDS: [&str; 8] = [
     "next",
@@ -171,11 +175,12 @@ impl<'p> Form<'p> {
 
     /// A form that asks for the password before it deletes the account has some other button.
     pub fn says_it_signs_in(&self) -> bool {
-        let says = |words: &[&str]| {
-            self.button
-                .is_some_and(|button| mentions(&button.meaning.name, words))
-        };
-        says(&SIGN_IN_WORDS) || says(&STEP_WORDS)
+        self.button_says(&SIGN_IN_WORDS) || self.button_says(&STEP_WORDS)
+    }
+
+    fn button_says(&self, words: &[&str]) -> bool {
+        self.button
+            .is_some_and(|button| mentions(&button.meaning.name, words))
     }
 
     pub fn has_field(&self, line: &Line) -> bool {
@@ -186,27 +191,24 @@ impl<'p> Form<'p> {
     }
 }
 
-/// Whether a password field stands among an application's many controls, with no form or button of
-/// its own.
-pub(crate) fn is_prompt(page: &Page, field: &Line) -> bool {
+/// Whether an application asks for this password in the course of its work. Then it may be for a
+/// server that was named in an earlier step, which no field here shows.
+pub(crate) fn is_prompt(page: &Page, field: &Line, offers_sign_out: bool) -> bool {
     const MANY_CONTROLS: usize = 15;
-    let Some((index, line)) = page
-        .lines_of(field.node)
-        .next()
-        .filter(|(_, line)| line.form.is_none())
-    else {
+    let Some((index, line)) = page.lines_of(field.node).next() else {
         return false;
     };
-    let is_near = |other: &&Line| other.is_control() && other.node.document == line.node.document;
-    !line.in_overlay
-        && page
-            .lines
-            .iter()
-            .filter(is_near)
-            .filter(|other| other.purpose != Purpose::Link)
-            .count()
-            > MANY_CONTROLS
-        && Form::around(line, &belonging_with(page, index)).is_none_or(|form| form.button.is_none())
+    if line.purpose == Purpose::OneTimeCode || !line.is_password {
+        return false;
+    }
+    let is_tool = |other: &&Line| other.is_control() && other.purpose != Purpose::Link;
+    let is_crowded = page.lines.iter().filter(is_tool).count() > MANY_CONTROLS;
+    let form = Form::around(line, &belonging_with(page, index)).unwrap_or_default();
+    if form.button_says(&SIGN_IN_WORDS) {
+        is_crowded && offers_sign_out
+    } else {
+        is_crowded || offers_sign_out || line.in_overlay && !form.button_says(&STEP_WORDS)
+    }
 }
 
 /// Whether a password field says that it takes a new password, or has a second beside it.

@@ -63,6 +63,12 @@ impl Analysis<'_> {
     /// A name that the markup gives, as opposed to one taken from content.
     fn stated_name(&self, node: usize, traversal: Traversal) -> Option<String> {
         let dom = &self.dom;
+        // A tooltip comes and goes with the pointer, and must not rename what has a name without
+        // it.
+        let is_passing = |source: usize| {
+            dom.attribute(source, "role") == Some("tooltip")
+                && dom.filled(node, "aria-label").is_some()
+        };
         let referenced = || {
             if traversal.by_reference {
                 return None;
@@ -71,7 +77,8 @@ impl Analysis<'_> {
             let sources = ids
                 .split_whitespace()
                 .take(32)
-                .filter_map(|id| dom.by_id(id, node));
+                .filter_map(|id| dom.by_id(id, node))
+                .filter(|&source| !is_passing(source));
             non_empty(self.join(
                 sources,
                 Traversal {
