@@ -68,6 +68,7 @@ async function runJobs({ title, signIn, jobs }, server) {
     if (signIn) {
       await desk.store("account", server.url, server.password, "--username", server.username);
       await report(`${title}: sign in`, agent, () => signIn(agent, server));
+      if (flags.replay) await agent.call("close_tab");
     }
     for (let round = 1; round <= Number(flags.rounds); round += 1) {
       for (const job of jobs.filter((job) => job.name.includes(flags.job ?? ""))) {
@@ -80,6 +81,8 @@ async function runJobs({ title, signIn, jobs }, server) {
         // What a failed job has left half done must not fail the next.
         if (!isRight) await agent.call("new_tab");
         else if (flags.replay) await replay(`${title}: ${job.name}`, job, agent, server);
+        // A tab that polls keeps some of the browser's six connections to its host.
+        if (flags.replay) await agent.call("close_tab");
       }
     }
   } finally {

@@ -39,12 +39,20 @@ test("login answers from the vault, and neither the password nor its header show
   ]) {
     const { url, origin } = locked(`${name}.localhost`, refusal);
     await desk.store(name, origin, PASSWORD, "--username", "kit");
-    has((await agent.call("navigate", { url })).text, "asks for HTTP authentication", '"Staff"', "login");
+    has(await agent.do("navigate", { url }), "asks for HTTP authentication", '"Staff"', "login");
     has(await agent.do("login"), "signed in: ", "Inside by GET with Basic [hidden]");
     await agent.do("network");
     has(readFileSync(join(desk.home, "audit.jsonl"), "utf8"), `"${name}"`, origin, "signed in");
   }
   lacks(agent.seen + writtenIn(desk), PASSWORD, ENCODED.slice(0, 12));
+});
+
+test("a batch goes on from a challenge with no page to its login", async () => {
+  const { url, origin } = locked("batched.localhost", "");
+  await desk.store("batched", origin, PASSWORD, "--username", "kit");
+  await open(`<a href="${url}">Staff</a>`, "batched.localhost");
+  const steps = [{ do: { action: "click", name: "Staff" } }, { do: { action: "login" } }];
+  has(await agent.do("batch", { steps }), "Inside by GET");
 });
 
 test("a frame's challenge is answered, and a form that met one is not sent again", async () => {

@@ -218,3 +218,15 @@ test("steps can be recorded after the desk has stopped", async () => {
   assert.equal((await desk.run(["run", "kept.json"])).status, 0);
   assert.deepEqual(issues.titles(), ["Kept", "Kept"]);
 });
+
+test("a saved task checks the field and not its namesake, and expects no write that the page timed itself", async () => {
+  const preview = site.route((_, response) => response.end());
+  await open(`<a href=#sort>Port</a> <label>Port: <select><option>Kiel<option>Brest<option>Cork</select></label>
+    <button onclick="more.hidden = false; if (!sessionStorage.sent) setTimeout(() => fetch('${preview}', { method: 'POST' }), 600);
+      sessionStorage.sent = 1">More</button><p id=more hidden>Berths <a href=#>Brest</a> <a href=#>Cork</a></p>`);
+  await agent.do("select_option", { name: "Port", value: "Brest" });
+  await agent.do("click", { name: "More" });
+  await agent.do("click", { name: "Brest" });
+  has(await agent.do("task", { save: "port", inputs: { port: "Brest" } }), 'click "{{port}}"');
+  await agent.do("task", { name: "port", inputs: { port: "Cork" } });
+});

@@ -28,10 +28,7 @@ export default {
   },
   async signIn(agent, server) {
     await agent.do("navigate", { url: server.url });
-    const click = await agent.call("click", { name: "Login" });
-    await agent.do("login");
-    // Judged last, so that the jobs are signed in either way.
-    assert(click.ok, click.text);
+    await agent.steps({ action: "click", name: "Login" }, { action: "login" });
   },
   jobs: [
     {

@@ -9,7 +9,7 @@ pub(crate) mod messages;
 pub(crate) mod traffic;
 
 use crate::error::Result;
-use crate::settle::activity::Phase;
+use crate::settle::activity::Activity;
 use crate::settle::effects::Effects;
 use crate::tab::frames::Frames;
 use crate::tab::passwords::Passwords;
@@ -46,13 +46,20 @@ impl Network {
         }
     }
 
-    pub(crate) fn handle_event(&self, event: &Event, phase: Phase) {
+    pub(crate) fn handle_event(&self, event: &Event, activity: &Activity) {
+        let phase = activity.phase();
         // What a page sends after it has had a password may hold that in any form.
         let hides_body = || self.passwords.any_seen();
         match event {
             Event::RequestSent(sent) => {
                 let hides_body = hides_body();
-                self.log.update(|log| log.record(sent, phase, hides_body));
+                let is_at_input = activity.is_at_input();
+                self.log.update(|log| {
+                    log.record(sent, phase, hides_body);
+                    if let Some(exchange) = log.find(&sent.request_id) {
+                        exchange.came_with_input = is_at_input;
+                    }
+                });
             }
             Event::SocketSent(sent) => {
                 let content = if hides_body() {

@@ -174,7 +174,7 @@ impl Tab {
             self.location.handle_event(event);
             self.health.handle_event(session, event);
             self.prompts.handle_event(session, event);
-            self.network.handle_event(event, phase);
+            self.network.handle_event(event, &self.activity);
             self.console.handle_event(session, event);
             self.effects.handle_event(session, event, phase);
             self.drags.handle_event(event);

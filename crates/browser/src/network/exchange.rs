@@ -27,6 +27,8 @@ pub struct Exchange {
     pub is_cached: bool,
     /// The page makes this request when left alone too, as it does a poll.
     pub is_routine: bool,
+    /// It went out with an agent's input. A later one may come from a timer that was set earlier.
+    pub came_with_input: bool,
     /// It is from a page that the tab has left.
     pub is_earlier: bool,
     /// How many messages it has carried, if it is a WebSocket or an `EventSource`.
@@ -62,6 +64,7 @@ impl Exchange {
             finished: false,
             is_cached: false,
             is_routine: true,
+            came_with_input: false,
             is_earlier: false,
             message_count: 0,
             length: 0,

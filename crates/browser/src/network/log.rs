@@ -195,7 +195,7 @@ impl NetworkLog {
         }
     }
 
-    fn find(&mut self, request_id: &str) -> Option<&mut Exchange> {
+    pub(super) fn find(&mut self, request_id: &str) -> Option<&mut Exchange> {
         self.log
             .iter_mut()
             .rfind(|exchange| exchange.request_id == request_id)

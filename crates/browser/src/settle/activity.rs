@@ -8,6 +8,9 @@ use tokio::time::Instant;
 /// A key that comes this soon after a person's input may be that person's.
 const PERSONS_TURN: Duration = Duration::from_secs(1);
 
+/// A handler that first renders or validates sends its request within this time.
+const HANDLER_TIME: Duration = Duration::from_millis(200);
+
 #[derive(Default, Clone, Copy, PartialEq)]
 pub(crate) enum Phase {
     /// No action is under way.
@@ -22,6 +25,7 @@ pub(crate) enum Phase {
 #[derive(Default)]
 struct State {
     phase: Phase,
+    input_ended: Option<Instant>,
     is_aiming: bool,
     agent_acted_last: bool,
     /// When a person last sent input from a console.
@@ -46,9 +50,23 @@ impl Activity {
     pub(super) fn set_phase(&self, phase: Phase) {
         self.state.lock().atomically(|| {
             if self.phase() != phase {
-                self.state.update(|state| state.phase = phase);
+                self.state.update(|state| {
+                    if std::mem::replace(&mut state.phase, phase) == Phase::Input {
+                        state.input_ended = Some(Instant::now());
+                    }
+                });
             }
         });
+    }
+
+    /// Whether input is being sent, or was a moment ago.
+    pub(crate) fn is_at_input(&self) -> bool {
+        self.state.read(|state| {
+            state.phase == Phase::Input
+                || state
+                    .input_ended
+                    .is_some_and(|at| at.elapsed() < HANDLER_TIME)
+        })
     }
 
     pub(super) fn begin_action(&self) {

@@ -361,13 +361,8 @@ impl Attempt<'_> {
                 None => None,
             };
             // A refusal with no body shows as the browser's error page.
-            let answers_challenge = plan.intent == Intent::SignIn
-                && plan.refs.is_empty()
-                && tab
-                    .prompts()
-                    .authentication()
-                    .challenge()
-                    .is_some_and(|challenge| challenge.is_top);
+            let answers_challenge =
+                plan.intent == Intent::SignIn && plan.refs.is_empty() && has_top_challenge(tab);
             if start == Start::OnPage && !answers_challenge {
                 self.check_page(tab)?;
             }
@@ -465,7 +460,8 @@ impl Attempt<'_> {
         result: Result<Show>,
         action: Option<&mut Action>,
     ) -> Result<()> {
-        match result {
+        let has_acted = action.is_some() && self.reply.effects.has_begun;
+        let shown = match result {
             Ok(show) => {
                 tab.unless_blocked(self.presenter(tab).show(show, action))
                     .await
@@ -479,6 +475,18 @@ impl Attempt<'_> {
                 Ok(())
             }
             Err(failure) => Err(failure),
+        };
+        match shown {
+            // An event tells of the challenge, which is no fault of the action's.
+            Err(Failure::Browser(BrowserError::NavigationFailed { .. }))
+                if has_acted && has_top_challenge(tab) =>
+            {
+                self.reply.say(self.observer.header(tab, ""));
+                self.reply
+                    .say("... the server asks for a password, and sent no page");
+                Ok(())
+            }
+            shown => shown,
         }
     }
 
@@ -516,4 +524,10 @@ impl Attempt<'_> {
         self.reply
             .fail(word_failure(self.services, self.reply.tab, failure));
     }
+}
+
+/// Whether the tab's own address asks for HTTP authentication.
+fn has_top_challenge(tab: &Tab) -> bool {
+    let challenge = tab.prompts().authentication().challenge();
+    challenge.is_some_and(|challenge| challenge.is_top)
 }

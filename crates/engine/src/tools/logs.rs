@@ -297,6 +297,7 @@ fn describe_message(scrubber: &Scrubber, exchange: &Exchange, message: &Message)
 fn summary(scrubber: &Scrubber, exchange: &Exchange, longest_url: usize) -> String {
     let outcome = match (exchange.status, &exchange.failure) {
         (Some(status), None) if exchange.is_cached => format!("{status} cached"),
+        (Some(status), None) if !exchange.finished => format!("{status} (body still open)"),
         (Some(status), None) => status.to_string(),
         (Some(status), Some(failure)) => format!("{status} {failure}"),
         (None, Some(failure)) => failure.clone(),

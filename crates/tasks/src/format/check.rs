@@ -196,6 +196,7 @@ impl TryFrom<Written> for Check {
                         role,
                         within: r#in,
                         nth,
+                        is_for_value: true,
                         ..Target::default()
                     }
                     .checked()?,

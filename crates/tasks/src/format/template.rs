@@ -89,6 +89,15 @@ impl Template {
         )
     }
 
+    /// The task as [`Self::sample`] gives it, but with `{{name}}` for each input where that is
+    /// valid.
+    pub fn unfilled(&self) -> Result<Task> {
+        let values = self
+            .names()
+            .map(|name| (name.to_owned(), placeholder(name)));
+        self.fill(&values.collect()).or_else(|_| self.sample())
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.inputs.keys().map(String::as_str)
     }

@@ -57,6 +57,7 @@ impl Proposal {
             (
                 is_beacon(request),
                 !is_write(request),
+                !request.came_with_input,
                 marlin_policy::parse_origin(&request.url) != origin,
             )
         };
@@ -66,7 +67,9 @@ impl Proposal {
         let mut check = url_check(&scrubber.scrub_address(&request.url));
         check["type"] = "request".into();
         check["method"] = request.method.clone().into();
-        if is_write(request) && !is_beacon(request) {
+        // A write that came later may be the page's own, and then would not come in a replay.
+        let is_the_steps = request.came_with_input || request.kind == "Document" || self.is_unseen;
+        if is_write(request) && !is_beacon(request) && is_the_steps {
             self.write = Some(check.clone());
             // A server's refusal may well repeat the text that a page shows after success.
             let is_press = submits(&self.action) || self.action["action"] == "click";

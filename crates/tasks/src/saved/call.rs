@@ -165,7 +165,7 @@ async fn save(
         .library
         .add(name, layout(&recording.task).as_bytes())?;
 
-    let task = saved.library.template(name)?.sample()?;
+    let task = saved.library.template(name)?.unfilled()?;
     let steps: Vec<_> = task
         .opening()?
         .iter()
