@@ -101,7 +101,10 @@ impl Phrase {
     }
 
     fn write(&self, range: Range<usize>) -> String {
-        let mut writer = Writer::default();
+        let mut writer = Writer {
+            text: String::with_capacity(range.len()),
+            ..Writer::default()
+        };
         let mut done = range.start;
         let first = self
             .spans
@@ -133,7 +136,9 @@ struct Writer {
 impl Writer {
     fn add(&mut self, text: &str, marks: Marks, keeps_spaces: bool) {
         for letter in visible(text) {
+            let goes_on = self.open == marks && !self.space && self.kept_spaces.is_empty();
             match letter {
+                '!'..='~' if goes_on => self.text.push(letter),
                 _ if !letter.is_whitespace() => self.letter(letter, marks),
                 _ if !keeps_spaces => self.space = !self.text.is_empty(),
                 '\t' => self.kept_spaces.push('\t'),

@@ -4,22 +4,20 @@ use foldhash::{HashMap, HashSet};
 use marlin_cdp::types::BackendNodeId;
 use marlin_snapshot::{Capture, DocumentId, Listeners};
 use std::sync::Arc;
+use tokio::task::JoinHandle;
 
 #[derive(Default)]
 pub(crate) struct CaptureCache {
     /// The last capture showed a shadow root.
     pub has_shadow: bool,
-    /// The last capture was a patch, and the page has yet to confirm it.
-    pub(super) is_unswept: bool,
+    /// The last capture was a patch, and this tells whether it holds.
+    pub(super) confirmation: Option<JoinHandle<bool>>,
     /// Every field that has ever been a password field.
     pub password_fields: HashSet<BackendNodeId>,
     /// Custom elements that turned out to declare no role.
     pub(super) plain_elements: HashSet<BackendNodeId>,
     /// As of the last capture.
     pub(super) listeners: Arc<HashMap<BackendNodeId, Listeners>>,
-    /// The last patch went by the listeners from before it, and the browser has yet to confirm
-    /// them.
-    pub(super) has_old_listeners: bool,
     pub(super) mirror: Mirror,
 }
 

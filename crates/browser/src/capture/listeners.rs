@@ -6,34 +6,38 @@
 use crate::error::{Error, Result};
 use crate::page::world::World;
 use foldhash::HashMap;
-use futures_util::future::try_join_all;
+use futures_util::future::{OptionFuture, try_join_all};
 use marlin_cdp::commands::{GetEventListeners, ReleaseObject, ResolveNode};
 use marlin_cdp::types::{BackendNodeId, EventListener};
 use marlin_snapshot::Listeners;
 use std::sync::Arc;
 
-/// Brings the cache's listeners up to date, and tells whether they were so already.
-pub(super) async fn refresh_listeners(world: &World) -> bool {
-    let found = document_listeners(world).await.unwrap_or_default();
-    let mut cache = world.capture_cache.lock();
-    let is_same = *cache.listeners == found;
-    cache.listeners = Arc::new(found);
-    cache.has_old_listeners = false;
-    is_same
-}
-
-/// The listeners of the document's nodes, outside shadow roots.
-async fn document_listeners(world: &World) -> Result<HashMap<BackendNodeId, Listeners>> {
-    let object_id = world.document_object().await?;
-    let reply = world
-        .session
-        .send(GetEventListeners {
+/// Asks at once for the listeners outside shadow roots. Then it brings the cache up to date, and
+/// tells whether it was so already.
+pub(super) async fn ask_for_listeners(world: Arc<World>) -> impl Future<Output = bool> + use<> {
+    let asking = world.document_object().await.map(|object_id| {
+        world.session.send(GetEventListeners {
             object_id,
             depth: -1,
             pierce: false,
         })
-        .await?;
-    Ok(by_node(reply.listeners))
+    });
+    async move {
+        let reply = OptionFuture::from(asking.ok())
+            .await
+            .and_then(|reply| reply.ok());
+        let found = reply
+            .map(|reply| by_node(reply.listeners))
+            .unwrap_or_default();
+        let mut cache = world.capture_cache.lock();
+        let is_same = *cache.listeners == found;
+        cache.listeners = Arc::new(found);
+        is_same
+    }
+}
+
+pub(super) async fn refresh_listeners(world: &Arc<World>) {
+    ask_for_listeners(world.clone()).await.await;
 }
 
 /// The listeners of the nodes in these shadow roots.

@@ -7,19 +7,20 @@
 //! caller works on the patched capture.
 
 use crate::capture::cache::{Cached, Mirror};
-use crate::capture::listeners::{refresh_listeners, shadow_listeners};
+use crate::capture::listeners::{ask_for_listeners, shadow_listeners};
 use crate::error::{Error, Result};
 use crate::page::api::{DropMirror, MakeMirror, PatchSince, PrepareMirror, RevealedNodes, Sweep};
 use crate::page::types::PageNode;
 use crate::page::world::World;
 use crate::tab::frames::Frames;
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::{OptionFuture, join_all, try_join_all};
 use marlin_cdp::types::BackendNodeId;
 use marlin_cdp::{Command, Session};
 use marlin_snapshot::{Capture, Patch, Revealed, STYLES};
 use serde::Serialize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use tokio::task::JoinHandle;
 
 /// With fewer nodes, most of a page is on screen and would be read again anyway.
 const FEWEST_NODES: usize = 1000;
@@ -82,15 +83,30 @@ pub(crate) fn drop_mirrors(frames: &Frames) {
 
 /// Whether the documents' last patches hold.
 pub(super) async fn confirm_patches(frames: &Frames) -> bool {
-    let mut worlds = frames.worlds();
-    worlds.retain(|world| std::mem::take(&mut world.capture_cache.lock().is_unswept));
-    let confirming = worlds.iter().map(async |world| {
-        let sweep = world.call(Sweep {});
-        let has_old_listeners = world.capture_cache.lock().has_old_listeners;
-        let listens_alike = !has_old_listeners || refresh_listeners(world).await;
+    let worlds = frames.worlds();
+    let confirmations = worlds
+        .iter()
+        .filter_map(|world| world.capture_cache.lock().confirmation.take());
+    let answers = join_all(confirmations).await;
+    answers.into_iter().all(|holds| matches!(holds, Ok(true)))
+}
+
+/// Starts the slow checks of a document's patch. Without new elements its listeners are seldom
+/// others, so the capture goes on with the old ones.
+async fn begin_confirmation(world: &Arc<World>, adds_elements: bool) {
+    let listeners = ask_for_listeners(world.clone()).await;
+    let sweep = world.call(Sweep {});
+    let listeners = if adds_elements {
+        listeners.await;
+        None
+    } else {
+        Some(listeners)
+    };
+    let confirmation = tokio::spawn(async move {
+        let listens_alike = OptionFuture::from(listeners).await != Some(false);
         matches!(sweep.await, Ok(false)) && listens_alike
     });
-    join_all(confirming).await.into_iter().all(|holds| holds)
+    world.capture_cache.lock().confirmation = Some(confirmation);
 }
 
 impl Cached {
@@ -122,6 +138,10 @@ impl Mirror {
                 Err(reason) => {
                     tracing::debug!("no patch: {reason}");
                     self.note_miss();
+                    for world in worlds {
+                        let confirmation = world.capture_cache.lock().confirmation.take();
+                        confirmation.inspect(JoinHandle::abort);
+                    }
                     return Ok(None);
                 }
             },
@@ -205,18 +225,13 @@ async fn patch(
     let mut capture = Arc::unwrap_or_clone(last.capture);
     capture.keep_frames(|frame| worlds.iter().any(|world| world.frame_id == frame));
     for (world, report) in worlds.iter().zip(reports) {
-        capture.forget_listeners(&world.frame_id, &world.capture_cache.lock().listeners);
-        // Listing the listeners takes longer than a patch. Without new elements they are seldom
-        // others, so that is left to `confirm_patches`, unless the last patch was never confirmed.
-        let is_overdue = std::mem::replace(&mut world.capture_cache.lock().has_old_listeners, true);
-        if is_overdue || report.patch.adds_elements() {
-            refresh_listeners(world).await;
-        }
+        let listeners = shadow_listeners(world, &report.shadow_roots).await?;
+        let old_listeners = world.capture_cache.lock().listeners.clone();
+        begin_confirmation(world, report.patch.adds_elements()).await;
+        capture.forget_listeners(&world.frame_id, &old_listeners);
         capture = capture
             .patched(&world.frame_id, report.patch, &report.revealed)
             .ok_or(Miss::Misfit)?;
-        world.capture_cache.lock().is_unswept = true;
-        let listeners = shadow_listeners(world, &report.shadow_roots).await?;
         if !capture.agrees_with_shadow_listeners(&world.frame_id, &listeners) {
             return Err(Miss::ShadowListener);
         }
