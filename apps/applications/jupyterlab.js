@@ -2,29 +2,34 @@
 
 import assert from "node:assert/strict";
 
+/** Serves the folder `work`. @param {import("../server.js").Server} server @param {string[]} flags */
+export function startLab(server, ...flags) {
+  server.env.JUPYTER_TOKEN = server.password;
+  server.write(
+    ".jupyter/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings",
+    JSON.stringify({ fetchNews: "false", checkForUpdates: false }),
+  );
+  server.spawn(
+    "jupyter-lab",
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    `--port=${server.port}`,
+    `--ServerApp.root_dir=${server.data}/work`,
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ...flags,
+  );
+}
+
 /** @type {import("../application.js").Application} */
 export default {
   title: "JupyterLab 4.7",
   install: (installer) => installer.pip("jupyterlab==4.7.*"),
   async start(server) {
-    server.env.JUPYTER_TOKEN = server.password;
     server.env.SHELL = "/bin/sh";
     server.write("work/ports.csv", "port,berths\nOslo,12\nKiel,7\nCork,4\n");
     server.write("work/settings.yaml", "berths: []\n");
-    server.write(
-      ".jupyter/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings",
-      JSON.stringify({ fetchNews: "false", checkForUpdates: false }),
-    );
-    server.spawn(
-      "jupyter-lab",
-      "--no-browser",
-      "--allow-root",
-      "--ip=127.0.0.1",
-      `--port=${server.port}`,
-      `--ServerApp.root_dir=${server.data}/work`,
-      "--LabApp.extension_manager=readonly",
-      "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    );
+    startLab(server, "--LabApp.extension_manager=readonly");
   },
   signIn: (agent, server) => agent.steps({ action: "navigate", url: `${server.url}/lab` }, { action: "login" }),
   jobs: [

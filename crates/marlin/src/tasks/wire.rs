@@ -7,6 +7,7 @@ use axum::body::Body;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::post;
 use axum::{Extension, Json, Router};
+use futures_util::future::Either;
 use marlin_engine::{Principal, check_name};
 use marlin_tasks::{Message, RowsRun, Template, Values, read_rows};
 use parking_lot::Mutex;
@@ -87,28 +88,34 @@ async fn interrupt(Extension(Orders(orders)): Extension<Orders>, Json(id): Json<
 async fn run(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>) -> Outcome<Body> {
     let template = Template::parse(order.text.as_bytes())?;
     let principal = order.principal()?;
-    if let Some((table, folder)) = order.rows {
-        let rows = read_rows(table.as_bytes(), &template, &order.values)?;
-        let run = RowsRun {
-            template,
-            rows,
-            folder,
-        };
-        return Ok(stream(move |cancel, on_event| async move {
-            let running =
-                server
-                    .dispatcher
-                    .run_rows(run, principal, order.is_new, cancel.clone(), on_event);
-            orders.while_listed(order.id, cancel, running).await;
-            Answer::success("")
-        }));
-    }
-    let task = template.fill(&order.values)?;
+    let work = match order.rows {
+        Some((table, folder)) => {
+            let rows = read_rows(table.as_bytes(), &template, &order.values)?;
+            Either::Left(RowsRun {
+                template,
+                rows,
+                folder,
+            })
+        }
+        None => Either::Right(template.fill(&order.values)?),
+    };
     Ok(stream(move |cancel, on_event| async move {
-        let running =
-            server
-                .dispatcher
-                .run_task(task, principal, order.is_new, cancel.clone(), on_event);
+        let dispatcher = &server.dispatcher;
+        let token = cancel.clone();
+        let running = async {
+            match work {
+                Either::Left(rows) => {
+                    dispatcher
+                        .run_rows(rows, principal, order.is_new, token, on_event)
+                        .await
+                }
+                Either::Right(task) => {
+                    dispatcher
+                        .run_task(task, principal, order.is_new, token, on_event)
+                        .await
+                }
+            }
+        };
         orders.while_listed(order.id, cancel, running).await;
         Answer::success("")
     }))

@@ -162,10 +162,15 @@ impl Journal {
                 .await
                 .ok()??;
             if proposal.is_unseen && !sent.is_empty() || sent.iter().any(is_write) {
-                // A poll is known for one only when it comes again.
-                stopping
-                    .run_until_cancelled(tokio::time::sleep(WATCH))
-                    .await;
+                // A poll is known for one only when it comes again. A form's post is none.
+                if !sent
+                    .iter()
+                    .any(|sent| sent.kind == "Document" && is_write(sent) && sent.status.is_some())
+                {
+                    stopping
+                        .run_until_cancelled(tokio::time::sleep(WATCH))
+                        .await;
+                }
                 let mut sent = traffic.revise(&sent);
                 sent.retain(|request| session.may_read(&request.url));
                 proposal.prove_by_request(&sent, &session.scrubber(tab));

@@ -57,6 +57,7 @@ impl Proposal {
             (
                 is_beacon(request),
                 !is_write(request),
+                request.kind != "Document",
                 !request.came_with_input,
                 marlin_policy::parse_origin(&request.url) != origin,
             )

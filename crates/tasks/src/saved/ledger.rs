@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 pub const LEDGER: &str = "rows.jsonl";
 pub const RESULTS: &str = "results.csv";
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     Passed,
@@ -43,6 +43,8 @@ pub(super) struct Ledger {
     /// Each row's line and key.
     rows: Vec<(u64, String)>,
     entries: HashMap<String, Entry>,
+    /// How many of `rows` are in each state.
+    counts: HashMap<Option<State>, usize>,
     earlier: usize,
     _lock: marlin_os::Lock,
 }
@@ -86,9 +88,13 @@ impl Ledger {
                 .into_iter()
                 .map(|entry| (entry.key.clone(), entry))
                 .collect(),
+            counts: HashMap::new(),
             earlier: 0,
             _lock: lock,
         };
+        for row in 0..rows.len() {
+            *ledger.counts.entry(ledger.state(row)).or_default() += 1;
+        }
         ledger.earlier = ledger.tally().passed;
         Ok(ledger)
     }
@@ -97,8 +103,12 @@ impl Ledger {
         self.entries.get(&self.rows[row].1)
     }
 
+    fn state(&self, row: usize) -> Option<State> {
+        self.entry(row).map(|entry| entry.state)
+    }
+
     fn in_state(&self, state: Option<State>) -> impl Iterator<Item = usize> {
-        (0..self.rows.len()).filter(move |&row| self.entry(row).map(|entry| entry.state) == state)
+        (0..self.rows.len()).filter(move |&row| self.state(row) == state)
     }
 
     /// Those that failed before come last, so that one bad row does not hold up the others.
@@ -121,12 +131,16 @@ impl Ledger {
             .write_all(line.as_bytes())
             .and_then(|()| self.file.sync_data());
         written.map_err(Failure::file(&self.folder.join(LEDGER)))?;
+        self.counts
+            .entry(self.state(row))
+            .and_modify(|count| *count -= 1);
+        *self.counts.entry(Some(state)).or_default() += 1;
         self.entries.insert(entry.key.clone(), entry);
         Ok(())
     }
 
     pub fn tally(&self) -> Tally {
-        let count = |state| self.in_state(state).count();
+        let count = |state| self.counts.get(&state).copied().unwrap_or(0);
         Tally {
             passed: count(Some(State::Passed)) + count(Some(State::Unproved)),
             unproved: count(Some(State::Unproved)),

@@ -73,10 +73,20 @@ pub fn read_rows(file: &[u8], template: &Template, fixed: &Values) -> Result<Vec
         .rposition(Option::is_some)
         .unwrap_or_default()
         + 1;
-    let row = |record: StringRecord| {
+    // Whoever types a space after each separator of the header does so in the rows too.
+    let is_spaced = header.len() > 1 && header.iter().skip(1).all(|title| title.starts_with(' '));
+    let row = |mut record: StringRecord| {
         let line = record
             .position()
             .map_or(0, |position| line_at(file, position));
+        if is_spaced {
+            record.trim();
+        }
+        if is_total(&record) {
+            return Err(refuse(format!(
+                "has what looks like a row of totals in line {line}; remove it"
+            )));
+        }
         if record.len() < needed
             || record
                 .iter()
@@ -109,6 +119,29 @@ pub fn read_rows(file: &[u8], template: &Template, fixed: &Values) -> Result<Vec
         return Err(refuse("has a header and no rows".into()));
     }
     Ok(rows)
+}
+
+/// It starts with the word alone, and has nothing else but numbers and gaps.
+fn is_total(record: &StringRecord) -> bool {
+    const WORDS: [&str; 7] = [
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "summe",
+        "合计",
+        "总计",
+    ];
+    let mut cells = record.iter().map(str::trim).filter(|cell| !cell.is_empty());
+    let first = cells
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(':')
+        .to_lowercase();
+    let has_gap = record.iter().any(|cell| cell.trim().is_empty());
+    WORDS.contains(&first.as_str())
+        && has_gap
+        && cells.all(|cell| !cell.contains(char::is_alphabetic))
 }
 
 /// A record's position is before the line breaks that lead up to it.
@@ -176,6 +209,7 @@ mod tests {
         for file in [
             "ship,port\n\"Tern, II\",Kiel\n",
             "\u{feff}Port; SHIP \r\n\r\nKiel;Tern, II\r\n;\r\n",
+            "ship; port\nTern, II; Kiel",
             "sep=\t\nFleet of 2027\nship\tport\tnote\nTern, II\tKiel\tlate",
         ] {
             assert_eq!(read(file).unwrap(), [["Tern, II", "Kiel"]], "{file}");
@@ -190,6 +224,7 @@ mod tests {
             ("ship,Ship\na,b", "two columns"),
             ("ship,port\nTern, II,Kiel", "3 cells in line 2"),
             ("Tern,Kiel", "no header"),
+            ("ship,port,tons\nTern,Kiel,4\nTotal,,4", "totals in line 3"),
         ] {
             assert!(
                 read(file).unwrap_err().to_string().contains(problem),
