@@ -8,6 +8,8 @@
  * @typedef {object} Job
  * @property {string} name
  * @property {(round: number) => Record<string, string>} inputs The texts that it enters, which differ in each round.
+ * @property {(inputs: Record<string, string>, server: Server, folder: string) => unknown} [prepare] Makes the data that it
+ *   needs outside the browser, before each run and each replay. The agent may upload from the folder.
  * @property {(agent: Operator, inputs: Record<string, string>, server: Server) => Promise<unknown>} run
  * @property {(inputs: Record<string, string>, server: Server, result: any) => Promise<void>} check Throws unless the
  *   application's own database, API or files hold the result. It also gets what `run` returned.

@@ -1,5 +1,5 @@
 // Runs the jobs of the named applications, or of all, and checks each result outside the browser.
-// --job WORDS picks jobs by name, and --rounds N repeats them with other inputs. With --verbose it prints every call.
+// --job WORDS picks jobs by name, and --rounds N repeats them with other inputs. With --verbose it prints every call and task.
 // With --replay each job is then saved as a task, which runs twice with other inputs.
 // With --serve it only starts an application, for trying by hand.
 
@@ -42,17 +42,21 @@ async function report(title, agent, work) {
   return false;
 }
 
+/** @param {import("./application.js").Job} job */
+const taskName = (job) => job.name.replace(/\W+/g, "-").slice(0, 30);
+
 /**
  * Saves all that an agent has done, and runs it unedited. A job that is checked by its replies has only the task's own checks.
  * @param {string} title @param {import("./application.js").Job} job @param {Operator} agent @param {Server} server
  */
 async function replay(title, job, agent, server) {
-  const name = job.name.replace(/\W+/g, "-").slice(0, 30);
+  const name = taskName(job);
   const save = () => agent.do("task", { save: name, last: 200, inputs: job.inputs(1) });
   if (!(await report(`${title}, saved`, agent, save))) return;
   const isChecked = job.check.length < 3;
   for (const inputs of [2, 3].map(job.inputs)) {
     await report(`${title}, replayed${isChecked ? "" : " unchecked"}`, agent, async () => {
+      await job.prepare?.(inputs, server, agent.folder);
       await agent.do("task", { name, inputs });
       if (isChecked) await job.check(inputs, server, undefined);
     });
@@ -75,12 +79,14 @@ async function runJobs({ title, signIn, jobs }, server) {
         const inputs = job.inputs(round);
         if (flags.replay) agent = await connect();
         const isRight = await report(`${title}: ${job.name}`, agent, async () => {
+          await job.prepare?.(inputs, server, agent.folder);
           await job.check(inputs, server, await job.run(agent, inputs, server));
           assert(!agent.seen.includes(server.password), "a reply had the password");
         });
         // What a failed job has left half done must not fail the next.
         if (!isRight) await agent.call("new_tab");
         else if (flags.replay) await replay(`${title}: ${job.name}`, job, agent, server);
+        if (flags.replay && flags.verbose) console.log((await desk.run(["task", "show", taskName(job)])).out);
         // A tab that polls keeps some of the browser's six connections to its host.
         if (flags.replay) await agent.call("close_tab");
       }

@@ -75,25 +75,29 @@ export default {
     },
     {
       name: "edit a cell in place",
-      inputs: (round) => ({ id: String(round + 10), note: `  Kai "${round}" & <Süd>\n\t埠頭` }),
-      run: (agent, { id, note }, server) =>
+      inputs: (round) => ({
+        ship: `Ship ${round + 10}`,
+        old: `berth ${round + 10}`,
+        note: `  Kai "${round}" & <Süd>\n\t埠頭`,
+      }),
+      run: (agent, { ship, old, note }, server) =>
         agent.steps(
           { action: "navigate", url: `${home(server)}&select=ships` },
-          { action: "click", role: "cell", name: `berth ${id}`, modifiers: ["Control"] },
-          { action: "type", role: "textbox", in: `Ship ${id}`, text: note },
+          { action: "click", role: "cell", name: old, modifiers: ["Control"] },
+          { action: "type", role: "textbox", in: ship, text: note },
           { action: "click", name: "Save" },
         ),
-      async check({ id, note }, server) {
-        const rows = await server.rows("harbour.db", "select id, note from ships where id = ?", id);
-        assert.deepEqual(rows, [{ id: Number(id), note: note.replaceAll("\n", "\r\n") }]);
+      async check({ ship, note }, server) {
+        const rows = await server.rows("harbour.db", "select note from ships where name = ?", ship);
+        assert.deepEqual(rows, [{ note: note.replaceAll("\n", "\r\n") }]);
       },
     },
     {
       name: "import rows, then find and delete one",
-      inputs: (round) => ({ kept: `Ærø, "${round}"`, wrong: `Wrack ${round}`, port: `港${round}` }),
-      async run(agent, { kept, wrong, port }, server) {
-        const file = join(agent.folder, "ships.csv");
-        writeFileSync(file, `name,port\n"${kept.replaceAll('"', '""')}",${port}\n${wrong},${port}\n`);
+      inputs: (round) => ({ file: `ships-${round}.csv`, wrong: `Wrack ${round}`, port: `港${round}` }),
+      prepare: ({ file, wrong, port }, _, folder) =>
+        writeFileSync(join(folder, file), `name,port\n"Ærø, ""Nord""",${port}\n${wrong},${port}\n`),
+      async run(agent, { file, wrong, port }, server) {
         await agent.steps(
           { action: "navigate", url: `${home(server)}&select=ships` },
           { action: "click", role: "link", name: "Import", nth: 1 },
@@ -108,9 +112,9 @@ export default {
         await agent.steps({ action: "click", role: "checkbox", in: wrong }, { action: "click", name: "Delete" });
         await agent.do("handle_dialog", { accept: true });
       },
-      async check({ kept, port }, server) {
+      async check({ port }, server) {
         assert.deepEqual(await server.rows("harbour.db", "select name from ships where port = ?", port), [
-          { name: kept },
+          { name: 'Ærø, "Nord"' },
         ]);
       },
     },

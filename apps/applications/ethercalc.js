@@ -15,11 +15,10 @@ const STOCK = [
 /** @param {string[]} keys */
 const press = (...keys) => keys.map((key) => ({ action: "press", key }));
 
-/** Each job has a sheet of its own, and gets its address. @param {Server} server @param {string} sheet */
-async function makeSheet(server, sheet) {
+/** Each job has a sheet of its own. @param {Record<string, string>} inputs @param {Server} server */
+async function prepare({ sheet }, server) {
   const request = { method: "PUT", headers: { "content-type": "text/csv" }, body: STOCK.join("\n") };
   assert((await fetch(`${server.url}/_/${sheet}`, request)).ok);
-  return `${server.url}/${sheet}`;
 }
 
 /** @param {Server} server @param {string} sheet @param {string[][]} rows */
@@ -49,9 +48,10 @@ export default {
     {
       name: "add a row with a formula",
       inputs: (round) => ({ sheet: `row${round}`, item: `Якорь "${round}"`, count: String(round + 40) }),
+      prepare,
       async run(agent, { sheet, item, count }, server) {
         await agent.steps(
-          { action: "navigate", url: await makeSheet(server, sheet) },
+          { action: "navigate", url: `${server.url}/${sheet}` },
           { action: "wait", text: "Sail" },
           { action: "type", role: "text", name: "5", text: item },
           ...press("ArrowUp", "ArrowRight"),
@@ -65,9 +65,10 @@ export default {
     {
       name: "change one cell",
       inputs: (round) => ({ sheet: `cell${round}`, price: String(round + 54) }),
+      prepare,
       async run(agent, { sheet, price }, server) {
         await agent.steps(
-          { action: "navigate", url: await makeSheet(server, sheet) },
+          { action: "navigate", url: `${server.url}/${sheet}` },
           { action: "type", role: "cell", name: "112", text: price },
         );
       },
@@ -76,9 +77,10 @@ export default {
     {
       name: "sort a range",
       inputs: (round) => ({ sheet: `sort${round}` }),
+      prepare,
       async run(agent, { sheet }, server) {
         await agent.steps(
-          { action: "navigate", url: await makeSheet(server, sheet) },
+          { action: "navigate", url: `${server.url}/${sheet}` },
           { action: "wait", text: "Sail" },
           { action: "click", role: "text", name: "2 | Rope | 3 | 112" },
           ...press("Shift+ArrowDown", "Shift+ArrowDown", "Shift+ArrowRight", "Shift+ArrowRight"),
