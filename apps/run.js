@@ -86,7 +86,8 @@ async function runJobs({ title, signIn, jobs }, server) {
         // What a failed job has left half done must not fail the next.
         if (!isRight) await agent.call("new_tab");
         else if (flags.replay) await replay(`${title}: ${job.name}`, job, agent, server);
-        if (flags.replay && flags.verbose) console.log((await desk.run(["task", "show", taskName(job)])).out);
+        if (flags.replay && flags.verbose)
+          console.log((await desk.run(["task", "show", taskName(job)])).out || (await desk.run(["record"])).out);
         // A tab that polls keeps some of the browser's six connections to its host.
         if (flags.replay) await agent.call("close_tab");
       }

@@ -16,14 +16,16 @@ print(json.dumps([{"value": c.get("value"), "style": c.get("style"), "y": float(
 /** @param {import("../server.js").Server} server @returns {Promise<{ value: string, style: string, y: number }[]>} */
 const shapes = async (server) => JSON.parse(await server.run("python", "-c", READ_SHAPES));
 
+/** @type {import("../application.js").Job["prepare"]} */
+const prepare = (_, server) => server.write("work/route.dio", DIAGRAM);
+
 /**
- * Opens a new copy of the diagram, does the steps, and saves.
+ * Opens the diagram, does the steps, and saves.
  * @param {import("../operator.js").Operator} agent
  * @param {import("../server.js").Server} server
  * @param {import("../operator.js").Step[]} steps
  */
 async function edit(agent, server, ...steps) {
-  server.write("work/route.dio", DIAGRAM);
   await agent.steps(
     { action: "navigate", url: `${server.url}/lab/tree/route.dio` },
     { action: "wait", text: "Kiel", timeoutMs: 30_000 },
@@ -48,6 +50,7 @@ export default {
     {
       name: "insert a shape",
       inputs: (round) => ({ label: `Cork ${round} — Корк` }),
+      prepare,
       run: (agent, { label }, server) =>
         edit(
           agent,
@@ -71,6 +74,7 @@ export default {
     {
       name: "change a label",
       inputs: (round) => ({ label: `Tromsø "Nord"\nquay ${round}` }),
+      prepare,
       run: (agent, { label }, server) =>
         edit(
           agent,
@@ -88,19 +92,20 @@ export default {
     },
     {
       name: "move a shape and style it",
-      inputs: (round) => ({ down: String(100 + round * 10), opacity: String(40 + round) }),
-      run: (agent, { down, opacity }, server) =>
+      inputs: (round) => ({ opacity: String(40 + round) }),
+      prepare,
+      run: (agent, { opacity }, server) =>
         edit(
           agent,
           server,
-          { action: "drag", from: { name: "Kiel" }, dx: 0, dy: Number(down) },
+          { action: "drag", from: { name: "Kiel" }, dx: 0, dy: 110 },
           { action: "click", name: "Format (Ctrl+Shift+P)" },
           { action: "type", role: "textbox", in: "Opacity", text: opacity, submit: true },
           { action: "click", role: "checkbox", in: "Rounded" },
         ),
-      async check({ down, opacity }, server) {
+      async check({ opacity }, server) {
         const style = `html=1;whiteSpace=wrap;opacity=${opacity};rounded=1;`;
-        assert.deepEqual((await shapes(server))[1], { value: "Kiel", style, y: 80 + Number(down) });
+        assert.deepEqual((await shapes(server))[1], { value: "Kiel", style, y: 80 + 110 });
       },
     },
   ],

@@ -43,10 +43,9 @@ export default {
     {
       name: "fill in a form with a file",
       inputs: (round) => ({ note: `Berth "${round}"\n    港 & <quay>`, tons: String(300 + round * 10) }),
-      run(agent, { note, tons }, server) {
-        const file = join(agent.folder, "papers.txt");
-        writeFileSync(file, "cleared ⚓\n");
-        return agent.steps(
+      prepare: (_inputs, _server, folder) => writeFileSync(join(folder, "papers.txt"), "cleared ⚓\n"),
+      run: (agent, { note, tons }, server) =>
+        agent.steps(
           { action: "navigate", url: server.url },
           { action: "type", name: "Note", text: note },
           { action: "select_option", name: "Port", value: "Cork" },
@@ -54,10 +53,9 @@ export default {
           { action: "type", role: "slider", text: tons },
           { action: "click", name: "Tug" },
           { action: "click", name: "Insured" },
-          { action: "upload", name: "Click to upload or drop files", paths: [file] },
+          { action: "upload", name: "Click to upload or drop files", paths: ["papers.txt"] },
           { action: "click", name: "Book", check: [{ type: "text", value: "Stored" }] },
-        );
-      },
+        ),
       async check({ note, tons }, server) {
         const booking = [note, "Cork", ["Tea", "Rope"], Number(tons), "Tug", true, "cleared ⚓\n"];
         assert.deepEqual(JSON.parse(server.read("booking.json")), booking);
