@@ -172,6 +172,19 @@ test("a request check takes only what its own step sent", async () => {
   has(agent.seen, `the step sent POST "${bad.url}", answered with 500`);
 });
 
+test("the first beat of a poll proves no dead button, but a request that the click put off does", async () => {
+  const { url } = till(site, 200);
+  const step = { do: click("Save"), check: [request(url)], timeout_ms: 4000 };
+  for (const poll of [
+    `setInterval(() => ${post(url)}, 3000)`,
+    `setInterval(() => ${post(url)}, 300)`,
+    `new Promise((go) => setTimeout(go, 3000)).then(() => ${post(url)})`,
+  ]) {
+    assert.notEqual(await outcome(`<button>Save</button><script>${poll}</script>`, step), "ok", poll);
+  }
+  assert.equal(await outcome(`<button onclick="setTimeout(() => ${post(url)}, 3500)">Save</button>`, step), "ok");
+});
+
 test("a request check cannot spell out a secret", async () => {
   await desk.store("shop", "https://shop.example", "tide-table-77\n");
   const { url } = till(site, 204);

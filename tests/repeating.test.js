@@ -230,3 +230,19 @@ test("a saved task checks the field and not its namesake, and expects no write t
   has(await agent.do("task", { save: "port", inputs: { port: "Brest" } }), 'click "{{port}}"');
   await agent.do("task", { name: "port", inputs: { port: "Cork" } });
 });
+
+test("a saved task keeps a cell's text, finds an icon in a dated row, and expects no write that came once", async () => {
+  const once = site.route((_, response) => response.end());
+  await open(`<table><tr><td>Ledger<td id=time></td><td><a href=#edit><svg width=16 height=16></svg></a></table>
+    <table id=sheet hidden><tr><th>Item<th>Price<tr><td>Rope<td>112</table><script>
+    time.textContent = new Date().toISOString();
+    document.links[0].onclick = (click) => { click.preventDefault(); sheet.hidden = false;
+      if (!localStorage.made) fetch("${once}", { method: "POST" }); localStorage.made = 1 };
+    ondblclick = ({ target: cell }) => { cell.innerHTML = "<input>"; const field = cell.firstChild; field.focus();
+      field.onkeydown = ({ key }) => { if (key === "Enter") cell.textContent = field.value } }</script>`);
+  await agent.do("click", { ref: agent.ref('hint="#edit"') });
+  await agent.do("type", { role: "cell", name: "112", text: "55" });
+  await agent.do("task", { save: "price", inputs: { price: "55" } });
+  await agent.do("task", { name: "price", inputs: { price: "56" } });
+  has(await agent.do("snapshot"), "Rope | 56");
+});

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { body, fixture, has, lacks, OUT } from "./support.js";
 
-const { agent, site, open } = await fixture();
+const { desk, agent, site, open } = await fixture();
 const step = (action, more = {}, check = undefined) =>
   agent.do("batch", { steps: [{ do: { action, ...more }, check }] });
 
@@ -275,4 +275,18 @@ test("a button in a site's header is not said to be in the page's text", async (
 test("a tooltip does not rename its button", async () => {
   await open(`<button aria-label=Run aria-labelledby=tip>▶</button><div role=tooltip id=tip>Run F5</div>`);
   has(agent.seen, 'button "Run"');
+});
+
+test("a link that is its whole row is found by words in it, and a link far from them is not", async () => {
+  await open(`<div style="height:100vh"><nav><a href=# onclick="say('Home')">Home</a></nav><a href=# onclick="say('Side')">Side</a>
+    <div><a href=# onclick="say('Opened')"><div>Port office</div><b>Berth B12</b></a></div></div>${OUT}`);
+  has(await agent.do("click", { role: "link", in: "Berth B12" }), "+ Opened");
+});
+
+test("a transparent file field over a button takes the file, and a gutter makes no pane", async () => {
+  await open(`${OUT}<div style="position:relative;overflow:hidden;width:99px;cursor:pointer">Select files
+    <input type=file style="position:absolute;right:0;top:0;font-size:118px;opacity:0" onchange="say(files[0].name)"></div>
+    <div style="margin-left:99px;overflow-y:auto"><div style="width:100%;margin-left:-12px;background:#eee"><a href=#>From</a></div></div>`);
+  lacks(await agent.do("snapshot"), "across=");
+  has(await agent.do("upload", { name: "Select files", paths: [desk.write("scan.txt", "Scan")] }), "+ scan.txt");
 });

@@ -198,6 +198,8 @@ export function coverAt(target, { x, y }, knownHit) {
   if (!element?.isConnected) return document.documentElement;
   const root = rootOf(element);
   const hit = knownHit ?? root.elementFromPoint(x, y) ?? document.documentElement;
+  // An upload button is often a drawing under a transparent file field.
+  if (hit.matches("input[type=file]") && getComputedStyle(hit).opacity === "0") return null;
   const path = lineage(hit);
   const slotted = [...element.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
   const surfaces = [...surfacesOf(element), ...slotted];

@@ -66,7 +66,7 @@ incoming! {
     AssociatedCookie { cookie: Cookie }
     Initiator { stack: Stack }
     Stack { call_frames: Vec<CallFrame> }
-    CallFrame { line_number: i64, column_number: i64 }
+    CallFrame { function_name: String, line_number: i64, column_number: i64 }
     LogEntry { level: String, text: String, url: Option<String> }
     EventListener { r#type: String, backend_node_id: BackendNodeId }
     BoxModel { content: [f64; 8] }

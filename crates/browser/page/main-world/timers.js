@@ -39,6 +39,14 @@ function watchTimers(channel) {
     else running = "none";
   }
 
+  /**
+   * The daemon finds this name in the stack of a request, and so knows that no input sent it.
+   * @param {Function} callback @param {unknown} self @param {unknown[]} given
+   */
+  function standingTimer(callback, self, given) {
+    return apply(callback, self, given);
+  }
+
   /** @param {string} signature */
   function isCaused(signature) {
     if (phase !== "rest" && running !== "background") {
@@ -67,15 +75,17 @@ function watchTimers(channel) {
         const signature = `${name}${delay}${apply(slice, apply(sourceOf, callback, []), [0, 120])}`;
         const action = isCaused(signature) ? pending : null;
         const timer = { due: now() + delay, delay, repeats: interval || !!fired[signature], frame };
+        const isFromInput = !!action && phase !== "load";
         /** @this {unknown} @param {unknown[]} given */
         values[0] = function (...given) {
-          if (phase === "rest") return apply(callback, this, given);
+          const run = isFromInput && (!interval || action === pending) ? apply : standingTimer;
+          if (phase === "rest") return run(callback, this, given);
           running = action === pending ? "caused" : "background";
           if (action === pending) fired[signature] = true;
           if (interval) timer.due = now() + delay;
           else if (action) delete action[key];
           try {
-            return apply(callback, this, given);
+            return run(callback, this, given);
           } finally {
             leaveAfter(8);
           }

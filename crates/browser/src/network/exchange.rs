@@ -6,6 +6,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 const LONGEST_TEXT: usize = 4000;
+/// A function in `timers.js`.
+const STANDING_TIMER: &str = "standingTimer";
 const WEB_SOCKET: &str = "WebSocket";
 
 /// A request and its response, as they were sent, tokens included.
@@ -29,6 +31,10 @@ pub struct Exchange {
     pub is_routine: bool,
     /// It went out with an agent's input. A later one may come from a timer that was set earlier.
     pub came_with_input: bool,
+    /// It began while no action was under way.
+    pub began_at_rest: bool,
+    /// A timer sent it that the page had set by itself.
+    pub is_from_standing_timer: bool,
     /// It is from a page that the tab has left.
     pub is_earlier: bool,
     /// How many messages it has carried, if it is a WebSocket or an `EventSource`.
@@ -65,6 +71,8 @@ impl Exchange {
             is_cached: false,
             is_routine: true,
             came_with_input: false,
+            began_at_rest: false,
+            is_from_standing_timer: false,
             is_earlier: false,
             message_count: 0,
             length: 0,
@@ -84,6 +92,12 @@ impl Exchange {
             method: sent.request.method.clone(),
             kind: sent.r#type.clone(),
             request_headers: in_lower_case(&sent.request.headers),
+            is_from_standing_timer: sent
+                .initiator
+                .stack
+                .call_frames
+                .iter()
+                .any(|call| call.function_name == STANDING_TIMER),
             frame_id: sent.frame_id.clone(),
             loader_id: sent.loader_id.clone(),
             ..Self::new(number, &sent.request_id, &sent.request.url)

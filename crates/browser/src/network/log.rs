@@ -224,6 +224,7 @@ impl NetworkLog {
             request_body,
             endpoint,
             is_routine: !is_caused,
+            began_at_rest: phase == Phase::Idle,
             // A worker's script has no loader, and its end is told to the worker alone.
             is_caused: is_caused && !sent.loader_id.is_empty(),
             ..Exchange::of_request(self.count + 1, sent)

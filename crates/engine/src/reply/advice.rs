@@ -116,7 +116,7 @@ pub(super) fn browser_advice(error: &BrowserError) -> String {
         BrowserError::OutsideViewport { .. } => "scroll first, or click a ref",
         BrowserError::Dialog(dialog) => {
             return format!(
-                "the page is waiting on {}; answer it with handle_dialog",
+                "the page is waiting on {}; answer it with handle_dialog, or use close_tab if more keep coming",
                 describe_dialog(dialog)
             );
         }

@@ -61,7 +61,15 @@ impl<'r, 'a> Contexts<'r, 'a> {
         };
         let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
         let row = near().find(|&node| is_row(node));
-        let is_small = |&holder: &usize| beside(holder).nth(MOST_NEIGHBOURS).is_none();
+        let screen = dom.viewport();
+        let is_the_page = |holder: usize| {
+            let bounds = dom.nodes[holder].bounds;
+            bounds.width() > 0.8 * screen.width() && bounds.height() > 0.8 * screen.height()
+        };
+        let is_small = |&holder: &usize| {
+            beside(holder).nth(MOST_NEIGHBOURS).is_none()
+                && !(roles[control] == "link" && is_the_page(holder))
+        };
         let has_words = |&text: &usize| dom.nodes[text].text.contains(char::is_alphabetic);
         // A bare number, such as a quantity or a line's, seldom says which row this is.
         let with_words = || {

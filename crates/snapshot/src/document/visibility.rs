@@ -257,6 +257,8 @@ fn content_top(dom: &Dom, pane: usize) -> Option<f32> {
     Some(top.min(own_top))
 }
 
+const WIDEST_GUTTER: f32 = 24.0;
+
 /// How far a pane is scrolled and can be, as `at/most`. `None` if it does not scroll.
 pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> Option<String> {
     let node = &dom.nodes[index];
@@ -274,7 +276,9 @@ pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> 
     let describe = |name: &str, before: f32, after: f32, slack: f32| {
         let before = before.max(0.0);
         let after = after.max(0.0);
-        (before + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
+        // A grid's rows stick out before their box by their gutter, and no scrolling reaches that.
+        let behind = if before > WIDEST_GUTTER { before } else { 0.0 };
+        (behind + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
     };
     let down = describe(
         "scrolled",

@@ -111,8 +111,9 @@ fn add_context(
         takes_label && (before == Some(&line.meaning.context) || !line.label.is_empty());
     let needs_hint = is_nameless && !is_labelled && !matches!(role, "listbox" | "canvas");
     if needs_hint && let Some(hint) = analysis.hint(node) {
+        line.hint = cut(&hint, LONGEST_HINT).to_owned();
         line.details
-            .insert_str(0, &format!(" hint={}", quote(cut(&hint, LONGEST_HINT))));
+            .insert_str(0, &format!(" hint={}", quote(&line.hint)));
     }
     Context::Given
 }

@@ -93,6 +93,8 @@ pub struct Line {
     /// What a person takes for its label, where the markup ties none to it.
     pub label: String,
     pub placeholder: String,
+    /// The address, id or class of a control with no name.
+    pub hint: String,
     /// A control's text with its marks, if it has any. Its name leaves them out.
     pub shows: String,
     /// A state that only its class gives, such as "selected".
@@ -162,6 +164,7 @@ impl Line {
         let captions = [
             (&self.label, true),
             (&self.placeholder, true),
+            (&self.hint, true),
             (&self.value, is_nameless && is_dropdown && !self.takes_text),
             (
                 &self.meaning.context,

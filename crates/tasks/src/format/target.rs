@@ -44,6 +44,9 @@ impl Target {
     pub const MEMBERS: [&str; 5] = ["name", "role", "in", "nth", "exact"];
 
     pub fn read(members: Map<String, Value>) -> Result<Self> {
+        if members.get("nth").is_some_and(|nth| nth == 0) {
+            return Err(Failure::argument("nth counts from 1"));
+        }
         let read = serde_path_to_error::deserialize(Value::Object(members));
         read.map_err(|error| Failure::argument(error.to_string()))
             .and_then(Self::checked)
@@ -89,7 +92,11 @@ impl Target {
                 }
             };
             lines.retain(|line| {
-                fits(loosely(&line.meaning.context)) || loosely(&line.label) == *within
+                // A link may be the whole of its row.
+                let is_the_row = self.name.is_none() && fits(loosely(&line.meaning.name));
+                is_the_row
+                    || fits(loosely(&line.meaning.context))
+                    || loosely(&line.label) == *within
             });
         }
 
@@ -186,7 +193,7 @@ impl Target {
             .map(|name| loosely(&name.0))
             .filter(|name| !name.is_empty());
         let is_similar = |line: &&Line| {
-            line.meaning.name.len() < 100
+            (line.is_control() || line.meaning.name.len() < 100)
                 && name
                     .as_ref()
                     .is_some_and(|name| loosely(&line.meaning.name).contains(name))

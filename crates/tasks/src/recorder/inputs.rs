@@ -57,11 +57,7 @@ impl<'i> Inputs<'i> {
             proposal.checks = self.lasting_checks(proposal, next);
             self.open_action(&mut proposal.action, false, &mut used);
             let text = proposal.action["text"].as_str().unwrap_or_default();
-            if let Some((name, _)) = self
-                .values
-                .iter()
-                .find(|(_, value)| value.len() < SHORTEST_PART && Texts::has_words(text, value))
-            {
+            if let Some(name) = self.short_value_in(text) {
                 proposal.warning = Some(format!("its text has the value of {name:?}, which is too short to tell, and stays as it is").into());
             }
         }
@@ -71,6 +67,13 @@ impl<'i> Inputs<'i> {
             ))),
             None => Ok(()),
         }
+    }
+
+    fn short_value_in(&self, text: &str) -> Option<&'i String> {
+        let mut values = self.values.iter();
+        let found =
+            values.find(|(_, value)| value.len() < SHORTEST_PART && Texts::has_words(text, value));
+        found.map(|&(name, _)| name)
     }
 
     /// The inputs whose values an action has.
@@ -242,6 +245,13 @@ impl<'i> Inputs<'i> {
                 continue;
             };
             let (opened, names) = self.opened(text);
+            // A short value may stand in such a text by chance, so only the value is looked for.
+            if check["type"] == "text"
+                && let Some(name) = self.short_value_in(text)
+            {
+                check[key] = placeholder(name).into();
+                continue;
+            }
             let is_pattern = check["op"] == "~=";
             if self.is_derived(text) && !confirms(text) && key != "name"
                 || is_pattern && !names.is_empty()

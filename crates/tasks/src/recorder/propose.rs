@@ -40,6 +40,9 @@ pub(crate) struct Proposal {
     /// clock's.
     pub is_unseen: bool,
     pub is_unproved: bool,
+    /// Its write was a form's, and not script's.
+    #[serde(default)]
+    pub has_posted_form: bool,
     /// The tab and address at which the step began, and those at which it ended.
     pub from: (Option<TabId>, Option<String>),
     pub to: (Option<TabId>, Option<String>),
@@ -50,9 +53,9 @@ impl Proposal {
     /// clicks.
     pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
         let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
-        let candidates = sent
-            .iter()
-            .filter(|request| is_message(request) && has_succeeded(request));
+        let candidates = sent.iter().filter(|request| {
+            is_message(request) && has_succeeded(request) && !request.is_from_standing_timer
+        });
         let rank = |request: &&Exchange| {
             (
                 is_beacon(request),
@@ -72,6 +75,7 @@ impl Proposal {
         let is_the_steps = request.came_with_input || request.kind == "Document" || self.is_unseen;
         if is_write(request) && !is_beacon(request) && is_the_steps {
             self.write = Some(check.clone());
+            self.has_posted_form = request.kind == "Document";
             // A server's refusal may well repeat the text that a page shows after success.
             let is_press = submits(&self.action) || self.action["action"] == "click";
             if is_press && !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
@@ -86,6 +90,26 @@ impl Proposal {
         self.is_unproved = false;
         self.warning
             .take_if(|warning| [UNPROVED, WEAK].contains(&warning.as_ref()));
+    }
+}
+
+/// A page may write once as it opens something, and not again. So a write by script is asked of a
+/// step only at the end of the job, or once something has been entered.
+pub(crate) fn drop_incidental_writes(proposals: &mut [Proposal]) {
+    let Some((_, earlier)) = proposals.split_last_mut() else {
+        return;
+    };
+    let opens = |proposal: &&mut Proposal| {
+        matches!(
+            proposal.action["action"].as_str(),
+            Some("navigate" | "new_tab" | "click" | "hover" | "wait" | "scroll")
+        )
+    };
+    for proposal in earlier.iter_mut().take_while(opens) {
+        if !proposal.is_unseen && !proposal.has_posted_form {
+            proposal.write = None;
+            proposal.checks.retain(|check| check["type"] != "request");
+        }
     }
 }
 
@@ -143,13 +167,18 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             Some((_, target)) => target.members(),
             None => name_of(element, before, true),
         };
+        if members.values().filter_map(Value::as_str).any(is_dated) {
+            warning = Some("its element is named by a time, which may differ in a replay");
+        }
         match place
             .strip_suffix("/ref")
             .and_then(|holder| action.pointer_mut(holder)?.as_object_mut())
         {
             Some(holder) => {
                 holder.shift_remove("ref");
-                let may_be_password = was.or(now).is_none_or(|line| line.is_password);
+                let may_be_password = was
+                    .or(now)
+                    .map_or(element.meaning.role != "cell", |line| line.is_password);
                 for (_, typed) in holder
                     .iter_mut()
                     .filter(|(key, _)| may_be_password && ["text", "value"].contains(&key.as_str()))
@@ -289,6 +318,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         warning: warning.map(Cow::from),
         news: news.take(MOST_NEWS).cloned().collect(),
         write: None,
+        has_posted_form: false,
         is_unseen: has_no_check || is_only_a_number,
         is_unproved,
         from,
@@ -317,6 +347,22 @@ pub(crate) fn scrub_texts(scrubber: &Scrubber, value: &mut Value) {
 /// one recorded.
 fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value> {
     let meaning = &element.meaning;
+    let hint = page
+        .lines_of(element.node)
+        .next()
+        .map(|(_, line)| &line.hint);
+    if is_dated(&meaning.context)
+        && let Some(hint) = hint.filter(|hint| !hint.is_empty())
+    {
+        let by_hint = Target {
+            role: Some(meaning.role.into()),
+            name: Some(Text(hint.clone())),
+            ..Target::default()
+        };
+        if matches!(by_hint.fitting(page, true)[..], [only] if only.node == element.node) {
+            return by_hint.members();
+        }
+    }
     let mut target = Target {
         role: Some(meaning.role.into()),
         name: Some(Text(meaning.name.clone())),
@@ -406,6 +452,10 @@ fn steady_part(text: &str) -> Option<String> {
     )
     // A single letter is a unit, as in "5 m".
     .filter(|part| part.len() > 1 && part.chars().any(char::is_alphabetic))
+}
+
+fn is_dated(text: &str) -> bool {
+    has_time_of_day(text) || tells_an_age(text)
 }
 
 /// "2 seconds ago" changes its words along with its number.

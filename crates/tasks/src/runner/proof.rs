@@ -6,7 +6,7 @@ use super::verify::{judge_script, probe};
 use crate::evidence::difference::{Difference, Drift, have_same_controls};
 use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, pattern};
 use crate::format::{Check, Step, Subject};
-use marlin_browser::TabId;
+use marlin_browser::{Exchange, TabId};
 use marlin_engine::{
     Code, Effect, Effects, Failed, InputContext, InputTool, ReadContext, ReadTool, Reply, Request,
     Result, Show, Tool, looks_again,
@@ -172,8 +172,17 @@ pub(crate) async fn is_proved(
     if old.document != page.document {
         return Ok(true);
     }
+    // The first beat of a slow poll is like no other request, and would not come again in the
+    // watch.
+    let may_be_the_steps = |request: &&Exchange| {
+        !request.is_from_standing_timer && (!request.began_at_rest || effects.last_timer.is_some())
+    };
     // A request that a check names, and that the page has made this once only, is no poll.
-    if named.iter().any(|request| traffic.is_unique(request)) {
+    if named
+        .iter()
+        .filter(may_be_the_steps)
+        .any(|request| traffic.is_unique(request))
+    {
         return Ok(true);
     }
     // A tooltip that the press put away leaves the page as it was at first.
@@ -193,6 +202,7 @@ pub(crate) async fn is_proved(
             .iter()
             .filter(|request| is_message(request) && !is_beacon(request))
             .chain(named)
+            .filter(may_be_the_steps)
             .map(pattern)
             .collect(),
         sent_message: effects.sent_message,
