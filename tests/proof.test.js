@@ -165,6 +165,10 @@ test("a request check takes only what its own step sent", async () => {
     ["ok", sending("Send", request(moved, { method: "POST" }), request(next, { status: 200 }))],
     ["check_failed", sending("Good", request(good.url, { method: "GET" }))],
     ["check_failed", sending("Good", request(good.url)), sending("Dead", request(good.url))],
+
+    ["check_failed", sending("Bad", request(bad.url, { if_sent: true }))],
+    ["ok", sending("Good", request(bad.url, { if_sent: true }))],
+    ["no_effect", sending("Dead", request(bad.url, { if_sent: true }))],
     ["check_failed", sending("Bad", request(bad.url))],
   ]) {
     assert.equal(await outcome(page, ...steps), expected, JSON.stringify(steps));

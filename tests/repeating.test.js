@@ -246,3 +246,22 @@ test("a saved task keeps a cell's text, finds an icon in a dated row, and expect
   await agent.do("task", { name: "price", inputs: { price: "56" } });
   has(await agent.do("snapshot"), "Rope | 56");
 });
+
+test("a saved task copes with a remembered tab, a random heading and the cell that it has overwritten", async () => {
+  await open(`<a href=# id=tab>Grid</a><style>.active { font-weight: bold }</style>
+    <button onclick="head.textContent = 'Filter (' + Math.random().toString(36).replace(/\\W|\\d/g, '') + ')'; more.hidden = false">Filter</button>
+    <h4 id=head></h4><label id=more hidden>Least <input></label>
+    <table role=grid id=grid hidden><tr><td>Tern<td role=gridcell tabindex=0>none<tr><td>Auk<td role=gridcell tabindex=0 id=cell></table><script>
+    const show = () => { tab.className = "active"; grid.hidden = false; localStorage.tab = 1; return false };
+    tab.onclick = show; if (localStorage.tab) show();
+    cell.textContent = localStorage.note ?? "unset";
+    ondblclick = () => { cell.innerHTML = "<input>"; const field = cell.firstChild; field.focus();
+      field.onkeydown = ({ key }) => { if (key === "Enter") cell.textContent = localStorage.note = field.value } }</script>`);
+  const cell = agent.ref('"unset"', await agent.do("click", { name: "Grid" }));
+  await agent.do("click", { name: "Filter" });
+  await agent.do("type", { name: "Least", text: "400" });
+  await agent.do("type", { ref: cell, text: "Books" });
+  await agent.do("task", { save: "note", inputs: { note: "Books" } });
+  await agent.do("task", { name: "note", inputs: { note: "Rope" } });
+  assert.equal(await agent.read("localStorage.note"), "Rope");
+});

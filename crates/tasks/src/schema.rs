@@ -82,6 +82,7 @@ pub fn schema() -> Value {
         "state": { "enum": ["visible", "absent"] },
         "method": { "type": "string", "pattern": "^[A-Za-z]+$" },
         "status": { "type": "integer", "minimum": 100, "maximum": 599 },
+        "if_sent": { "type": "boolean" },
         "timeout_ms": defined("timeout"),
     });
     for (member, schema) in naming().into_iter().filter(|(member, _)| member != "exact") {

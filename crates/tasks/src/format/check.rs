@@ -51,6 +51,8 @@ struct Written {
     state: Option<State>,
     method: Option<String>,
     status: Option<u16>,
+    #[serde(default, alias = "ifSent")]
+    if_sent: bool,
     name: Option<Text>,
     role: Option<String>,
     r#in: Option<Text>,
@@ -143,6 +145,7 @@ impl TryFrom<Written> for Check {
             nth,
             method,
             status,
+            if_sent,
             timeout_ms,
         } = written;
         let refuse = |problem: &str| Err(Failure::argument(problem));
@@ -154,8 +157,8 @@ impl TryFrom<Written> for Check {
             || kind != Kind::Text && state.is_some()
         {
             return refuse("a text check has state, and the others have op and expect");
-        } else if kind != Kind::Request && (method.is_some() || status.is_some()) {
-            return refuse("only a request check has method and status");
+        } else if kind != Kind::Request && (method.is_some() || status.is_some() || if_sent) {
+            return refuse("only a request check has method, status and if_sent");
         } else if kind == Kind::Request
             && matches!(
                 op,
@@ -186,7 +189,7 @@ impl TryFrom<Written> for Check {
             (Kind::Title, _) => (Subject::Title, compare(Operator::Contains)),
             (Kind::Dialog, _) => (Subject::Dialog, compare(Operator::Contains)),
             (Kind::Request, _) => (
-                Subject::Request(Wanted::new(method, status)?),
+                Subject::Request(Wanted::new(method, status, if_sent)?),
                 compare(Operator::Contains),
             ),
             (Kind::Value, _) => (
@@ -348,9 +351,11 @@ impl Check {
             Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),
             None => "none was seen from the step".into(),
         };
+        let is_spared = matches!(&self.subject, Subject::Request(wanted) if wanted.is_optional
+            && !sent.iter().any(|request| wanted.has_method_of(request) && self.has_address_of(request, scrub)));
         Verdict {
             check: self.describe(scrub),
-            holds: met.is_some(),
+            holds: met.is_some() || is_spared,
             found,
         }
     }

@@ -11,10 +11,12 @@ const LONGEST_METHOD: usize = 16;
 pub(crate) struct Wanted {
     method: Option<String>,
     status: Option<u16>,
+    /// It need not be sent, but must fit if it is.
+    pub is_optional: bool,
 }
 
 impl Wanted {
-    pub fn new(method: Option<String>, status: Option<u16>) -> Result<Self> {
+    pub fn new(method: Option<String>, status: Option<u16>, is_optional: bool) -> Result<Self> {
         let method = method.map(|method| method.trim().to_ascii_uppercase());
         let is_word = |method: &String| {
             (1..=LONGEST_METHOD).contains(&method.len())
@@ -25,16 +27,22 @@ impl Wanted {
         }
         match status {
             Some(..100 | 600..) => Err(Failure::argument("status must be from 100 to 599")),
-            _ => Ok(Self { method, status }),
+            _ => Ok(Self {
+                method,
+                status,
+                is_optional,
+            }),
         }
     }
 
-    pub fn fits(&self, request: &Exchange) -> bool {
-        let has_method = self
-            .method
+    pub fn has_method_of(&self, request: &Exchange) -> bool {
+        self.method
             .as_ref()
-            .is_none_or(|method| method.eq_ignore_ascii_case(&request.method));
-        has_method
+            .is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
+    }
+
+    pub fn fits(&self, request: &Exchange) -> bool {
+        self.has_method_of(request)
             && self.status.map_or(has_succeeded(request), |status| {
                 request.status == Some(status)
             })

@@ -136,6 +136,13 @@ impl<'i> Inputs<'i> {
         words_of(&rest).any(|word| self.words.contains(&word))
     }
 
+    /// "Saved" for "Saved (Kiel", where a value begins with Kiel.
+    fn confirming_part(&self, text: &str) -> Option<String> {
+        let words: Vec<_> = text.split(' ').collect();
+        let runs = words.split(|word| !confirms(word) && self.is_derived(word));
+        runs.map(|run| run.join(" ")).find(|run| confirms(run))
+    }
+
     /// The check of an address, up to the first part of its path that a value has led to.
     pub fn address_check(&self, address: &str) -> Value {
         let Some(mut url) = url::Url::parse(address).ok().filter(url::Url::has_host) else {
@@ -251,6 +258,16 @@ impl<'i> Inputs<'i> {
             {
                 check[key] = placeholder(name).into();
                 continue;
+            }
+            if check["type"] == "text" && names.is_empty() {
+                // Numbers come from the data that a value has led to.
+                if !text.contains(char::is_alphabetic) {
+                    return None;
+                }
+                if confirms(text) {
+                    check[key] = self.confirming_part(text)?.into();
+                    continue;
+                }
             }
             let is_pattern = check["op"] == "~=";
             if self.is_derived(text) && !confirms(text) && key != "name"

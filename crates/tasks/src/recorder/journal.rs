@@ -2,7 +2,7 @@
 //! desk is stopped.
 
 use super::inputs::Inputs;
-use super::propose::{LARGEST_STEP, Proposal, drop_incidental_writes, propose, scrub_texts};
+use super::propose::{LARGEST_STEP, Proposal, propose, relax_writes, scrub_texts};
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::tool_named;
 use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
@@ -250,7 +250,7 @@ impl Journal {
             .pop_if(|last| last.action["action"] == "close_tab")
             .is_some()
         {}
-        drop_incidental_writes(&mut proposals);
+        relax_writes(&mut proposals);
         let inputs = Inputs::new(values)?;
         if !values.is_empty() && !proposals.is_empty() {
             inputs.open(&mut proposals)?;

@@ -93,22 +93,28 @@ impl Proposal {
     }
 }
 
-/// A page may write once as it opens something, and not again. So a write by script is asked of a
-/// step only at the end of the job, or once something has been entered.
-pub(crate) fn drop_incidental_writes(proposals: &mut [Proposal]) {
-    let Some((_, earlier)) = proposals.split_last_mut() else {
-        return;
-    };
-    let opens = |proposal: &&mut Proposal| {
+/// A page may write as it opens something or saves a draft, and not do so in a replay. So of the
+/// writes by script, only the one that ends the job must be sent again.
+pub(crate) fn relax_writes(proposals: &mut [Proposal]) {
+    let last_entry = proposals.iter().rposition(|proposal| {
         matches!(
             proposal.action["action"].as_str(),
-            Some("navigate" | "new_tab" | "click" | "hover" | "wait" | "scroll")
+            Some("type" | "fill_form" | "select_option" | "upload")
         )
-    };
-    for proposal in earlier.iter_mut().take_while(opens) {
-        if !proposal.is_unseen && !proposal.has_posted_form {
-            proposal.write = None;
-            proposal.checks.retain(|check| check["type"] != "request");
+    });
+    let last_write = proposals
+        .iter()
+        .rposition(|proposal| proposal.write.is_some());
+    let ending = last_write.filter(|&write| {
+        write + 1 == proposals.len() || last_entry.is_some_and(|entry| entry <= write)
+    });
+    for (index, proposal) in proposals.iter_mut().enumerate() {
+        if Some(index) == ending || proposal.is_unseen || proposal.has_posted_form {
+            continue;
+        }
+        let checks = proposal.checks.iter_mut().chain(&mut proposal.write);
+        for check in checks.filter(|check| check["type"] == "request") {
+            check["if_sent"] = true.into();
         }
     }
 }
@@ -165,6 +171,9 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
         let members = match named.iter().find(|(given, _)| *given == place) {
             Some((_, target)) => target.members(),
+            None if record.tool == "type" => {
+                place_in_row(element, before).unwrap_or_else(|| name_of(element, before, true))
+            }
             None => name_of(element, before, true),
         };
         if members.values().filter_map(Value::as_str).any(is_dated) {
@@ -309,7 +318,6 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
     }
     let news = after
         .lines_unknown_to(before)
-        .filter(|line| !line.takes_text)
         .map(|line| &line.meaning.name)
         .filter(|name| name.len() <= LONGEST_NEWS);
     Some(Proposal {
@@ -390,6 +398,19 @@ fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value
         members.insert("nth".into(), json!(at + 1));
     }
     members
+}
+
+/// A grid's cell is named by its text, which typing replaces. The rest of its row tells it as well.
+fn place_in_row(cell: &Line, page: &Page) -> Option<Map<String, Value>> {
+    let target = Target {
+        role: Some(cell.meaning.role.into()),
+        within: Some(Text(cell.meaning.context.clone())),
+        exact: true,
+        ..Target::default()
+    };
+    let is_told = cell.meaning.role == "gridcell"
+        && matches!(target.fitting(page, true)[..], [only] if only.node == cell.node);
+    is_told.then(|| target.members())
 }
 
 /// Queries, and parts of a path that have digits, tend to differ from one visit to the next.

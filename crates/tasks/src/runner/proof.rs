@@ -37,6 +37,8 @@ pub(crate) enum Baseline {
 fn is_idempotent(line: &Line) -> bool {
     let is_chosen = line.is("selected")
         || line.is("current")
+        || matches!(line.meaning.role, "link" | "tab")
+            && matches!(line.looks, "active" | "selected" | "current")
         || line.is("checked") && line.meaning.role.ends_with("radio");
     let is_text_field = line.takes_text
         && matches!(
