@@ -11,8 +11,10 @@
  * @property {(inputs: Record<string, string>, server: Server, folder: string) => unknown} [prepare] Makes the data that it
  *   needs outside the browser, before each run and each replay. The agent may upload from the folder.
  * @property {(agent: Operator, inputs: Record<string, string>, server: Server) => Promise<unknown>} run
- * @property {(inputs: Record<string, string>, server: Server, result: any) => Promise<void>} check Throws unless the
- *   application's own database, API or files hold the result. It also gets what `run` returned.
+ * @property {(inputs: Record<string, string>, server: Server) => Promise<void>} [check] Throws unless the
+ *   application's own database, API or files hold the result.
+ * @property {(inputs: Record<string, string>, server: Server, reply: any) => Promise<void>} [checkReply] Throws unless
+ *   the reply that `run` returned agrees with them. A replay has no such reply.
  */
 
 /**

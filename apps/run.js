@@ -46,19 +46,18 @@ async function report(title, agent, work) {
 const taskName = (job) => job.name.replace(/\W+/g, "-").slice(0, 30);
 
 /**
- * Saves all that an agent has done, and runs it unedited. A job that is checked by its replies has only the task's own checks.
+ * Saves all that an agent has done, and runs it unedited. A job that only reads has only the task's own checks.
  * @param {string} title @param {import("./application.js").Job} job @param {Operator} agent @param {Server} server
  */
 async function replay(title, job, agent, server) {
   const name = taskName(job);
   const save = () => agent.do("task", { save: name, last: 200, inputs: job.inputs(1) });
   if (!(await report(`${title}, saved`, agent, save))) return;
-  const isChecked = job.check.length < 3;
   for (const inputs of [2, 3].map(job.inputs)) {
-    await report(`${title}, replayed${isChecked ? "" : " unchecked"}`, agent, async () => {
+    await report(`${title}, replayed${job.check ? "" : " unchecked"}`, agent, async () => {
       await job.prepare?.(inputs, server, agent.folder);
       await agent.do("task", { name, inputs });
-      if (isChecked) await job.check(inputs, server, undefined);
+      await job.check?.(inputs, server);
     });
   }
 }
@@ -80,7 +79,9 @@ async function runJobs({ title, signIn, jobs }, server) {
         if (flags.replay) agent = await connect();
         const isRight = await report(`${title}: ${job.name}`, agent, async () => {
           await job.prepare?.(inputs, server, agent.folder);
-          await job.check(inputs, server, await job.run(agent, inputs, server));
+          const reply = await job.run(agent, inputs, server);
+          await job.check?.(inputs, server);
+          await job.checkReply?.(inputs, server, reply);
           assert(!agent.seen.includes(server.password), "a reply had the password");
         });
         // What a failed job has left half done must not fail the next.

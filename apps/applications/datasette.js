@@ -30,7 +30,7 @@ export default {
           { action: "select_option", role: "combobox", nth: 2, value: ">" },
           { action: "type", role: "textbox", text: tons, submit: true },
         ),
-      async check({ tons }, server, reply) {
+      async checkReply({ tons }, server, reply) {
         const rows = await server.rows("harbour.db", "select name from ships where tons > ?", tons);
         assert.deepEqual(
           reply.match(/Ship \d+/g),
@@ -45,7 +45,7 @@ export default {
         await agent.do("navigate", { url: `${server.url}/harbour/ships?_sort=${column}` });
         return agent.do("extract", { next: "Next page", save: "ships.csv" });
       },
-      async check({ column }, server, reply) {
+      async checkReply({ column }, server, reply) {
         assert(reply.length < 1500, reply);
         const rows = await server.rows("harbour.db", `select * from ships order by ${column}, id`);
         const quoted = (/** @type {unknown} */ note) => (note ? `"${String(note).replaceAll('"', '""')}"` : "");
@@ -67,7 +67,7 @@ export default {
           { action: "type", role: "textbox", text: query },
           { action: "click", name: "Run SQL" },
         ),
-      async check({ query }, server, reply) {
+      async checkReply({ query }, server, reply) {
         const sent = new URL(String(/http:\S+\?sql=\S+/.exec(reply))).searchParams.get("sql");
         assert.equal(sent, query.replaceAll("\n", "\r\n"));
         const rows = await server.rows("harbour.db", query);

@@ -21,6 +21,9 @@ def main(page):
 
     def book(_):
         sql("insert into bookings values (?, ?, ?, ?)", ship.value, port.value, pilot.value, note.value)
+        # A tab keeps its session, and so its form, over a reload.
+        ship.value, port.value, pilot.value, note.value = "", None, False, ""
+        page.update()
         page.show_dialog(ft.SnackBar(ft.Text("Booking saved")))
 
     def berth(name):

@@ -104,10 +104,12 @@ export default {
         );
         return agent.do("snapshot");
       },
-      async check({ code, message }, server, reply) {
+      async check({ code, message }, server) {
         assert.equal(await readFile(server, "harbour", "tides.py"), code);
         const [latest] = await api(server, `repos/${server.username}/harbour/commits`);
         assert.equal(latest.commit.message, `${message}\n`);
+      },
+      async checkReply({ code }, _, reply) {
         assert.deepEqual(reply.match(/(?<=^> \d \| ).*/gm), code.trimEnd().split("\n"));
       },
     },

@@ -53,9 +53,12 @@ export default {
         );
         return agent.do("snapshot");
       },
-      async check({ file, code }, server, reply) {
+      async check({ file, code }, server) {
         const [cell] = JSON.parse(server.read(`work/${file}`)).cells;
         assert.equal(cell.source.join(""), code);
+      },
+      async checkReply({ file, code }, server, reply) {
+        const [cell] = JSON.parse(server.read(`work/${file}`)).cells;
         assert(reply.includes(`value=${JSON.stringify(code)}`), "the reply lacks the code");
         assert.equal(`${/Result \{.*?\}/.exec(reply)}\n`, cell.outputs[0].text.join(""));
       },
@@ -74,9 +77,12 @@ export default {
         );
         return agent.do("snapshot");
       },
-      async check({ command }, server, reply) {
+      async check({ command }, server) {
         const written = server.read("work/sorted.txt");
         assert.equal(written, `${command.split('"')[1]}\nport,berths\nCork,4\nKiel,7\nOslo,12\n`);
+      },
+      async checkReply(_, server, reply) {
+        const written = server.read("work/sorted.txt");
         assert(reply.includes(written.replace(/^(?=.)/gm, "> ")), "the reply lacks the output");
       },
     },

@@ -94,12 +94,12 @@ export default {
     },
     {
       name: "filter the runs and read a metric of each",
-      inputs: (round) => ({ least: String(40 + round * 15) }),
-      async run(agent, { least }, server) {
+      inputs: (round) => ({ filter: `metrics.loss > ${40 + round * 15}` }),
+      async run(agent, { filter }, server) {
         const search = { action: "type", role: "combobox", nth: 1, submit: true };
         await agent.steps(
           { action: "navigate", url: server.url },
-          { ...search, text: `metrics.loss > ${least}` },
+          { ...search, text: filter },
           { action: "click", name: "Columns" },
           { action: "click", name: "loss" },
         );
@@ -108,10 +108,10 @@ export default {
         await agent.steps({ action: "click", ref: agent.ref('clickable "loss"') }, { ...search, text: "" });
         return text;
       },
-      async check({ least }, server, text) {
+      async checkReply({ filter }, server, text) {
         const query =
           "select name, value from runs join metrics using (run_uuid) where value > ? order by start_time desc";
-        const rows = await server.rows("mlflow.db", query, least);
+        const rows = await server.rows("mlflow.db", query, filter.split(" > ")[1]);
         assert.deepEqual(
           [...text.matchAll(/^> \|.*\| (tide-\d+|Flut [^|]*) \|.*\| (\d+) \|$/gm)].map((match) => [
             match[1],

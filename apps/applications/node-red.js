@@ -52,6 +52,11 @@ export default {
         name: `Gezeiten "${round}"`,
         code: `if (msg.payload) {\n    msg.payload = { höhe: [${round}, "潮"] };\n}\nreturn msg;`,
       }),
+      // A new node's name has a number, which counts the nodes of earlier runs.
+      async prepare(_, server) {
+        const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(FLOW) };
+        assert((await fetch(`${server.url}/flows`, request)).ok);
+      },
       async run(agent, { name, code }, server) {
         await open(agent, server);
         await agent.click('hint="fa-plus"');
@@ -90,8 +95,10 @@ export default {
         await agent.do("wait", { text: "msg.payload" });
         return agent.do("snapshot");
       },
-      async check({ payload }, server, reply) {
+      async check({ payload }, server) {
         assert.equal(deployed(server).find((node) => node.id === "sender")?.payload, payload);
+      },
+      async checkReply({ payload }, _, reply) {
         assert(reply.includes(payload), "the reply lacks the message");
       },
     },

@@ -85,19 +85,23 @@ export default {
           { action: "click", name: "Continue" },
           { action: "click", name: "Place order" },
         ),
-      async check({ quantity, street, notes }, server, reply) {
-        const query = `select number, line.title, quantity, country_id, notes from order_order
+      async check({ quantity, street, notes }, server) {
+        const query = `select line.title, quantity, country_id, notes from order_order
       join order_line line on order_id = order_order.id
       join order_shippingaddress address on address.id = shipping_address_id where line1 = ?`;
         assert.deepEqual(await server.rows("db.sqlite3", query, street), [
           {
-            number: reply.match(/Order (\d+)/)?.[1],
             title: "Tarred rope",
             quantity: Number(quantity),
             country_id: "NO",
             notes: notes.replace("\n", "\r\n"),
           },
         ]);
+      },
+      async checkReply({ street }, server, reply) {
+        const query = `select number from order_order
+      join order_shippingaddress address on address.id = shipping_address_id where line1 = ?`;
+        assert.deepEqual(await server.rows("db.sqlite3", query, street), [{ number: reply.match(/Order (\d+)/)?.[1] }]);
       },
     },
     {

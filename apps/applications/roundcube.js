@@ -75,8 +75,8 @@ export default {
     {
       name: "send formatted mail with a file",
       inputs: (round) => ({ subject: `Прилив "${round}"`, word: `north${round}`, file: `tides-${round}.txt` }),
+      prepare: ({ subject, file }, _, folder) => writeFileSync(join(folder, file), subject),
       async run(agent, { subject, word, file }, server) {
-        writeFileSync(join(agent.folder, file), subject);
         await agent.steps(
           { action: "navigate", url: server.url },
           { action: "click", name: "Compose" },
@@ -104,12 +104,12 @@ export default {
     },
     {
       name: "search, read and reply",
-      inputs: (round) => ({ number: String(round + 1), text: `Noted, "${round}":\n    潮 is high` }),
-      async run(agent, { number, text }, server) {
+      inputs: (round) => ({ subject: `Berth ${round + 1}`, text: `Noted, "${round}":\n    潮 is high` }),
+      async run(agent, { subject, text }, server) {
         const reply = await agent.steps(
           { action: "navigate", url: server.url },
-          { action: "type", name: "Search terms", text: `Berth ${number}`, submit: true },
-          { action: "click", name: `Berth ${number}`, check: [{ type: "text", value: "Your code" }] },
+          { action: "type", name: "Search terms", text: subject, submit: true },
+          { action: "click", name: subject, check: [{ type: "text", value: "Your code" }] },
         );
         await agent.steps(
           { action: "click", role: "button", name: "Reply" },
@@ -118,11 +118,13 @@ export default {
         );
         return reply;
       },
-      async check({ number, text }, server, reply) {
-        assert.deepEqual(reply.match(/K-\d+/g), [`K-${Number(number) * 137}`]);
-        assert.deepEqual(await delivered(server, `Re: Berth ${number}`), [
+      async check({ subject, text }, server) {
+        assert.deepEqual(await delivered(server, `Re: ${subject}`), [
           { to: "office@example.org", body: text, files: [] },
         ]);
+      },
+      async checkReply({ subject }, _, reply) {
+        assert.deepEqual(reply.match(/K-\d+/g), [`K-${Number(subject.split(" ")[1]) * 137}`]);
       },
     },
     {

@@ -33,19 +33,17 @@ export default {
         title: `Tür "${round}" <klemmt>`,
         note: `Steps ${round}:\n    open & shut\n\n港 is closed`,
       }),
-      run(agent, { title, note }, server) {
-        const file = join(agent.folder, "log.txt");
-        writeFileSync(file, "hinge ⚓\n");
-        return agent.steps(
+      prepare: (_inputs, _server, folder) => writeFileSync(join(folder, "log.txt"), "hinge ⚓\n"),
+      run: (agent, { title, note }, server) =>
+        agent.steps(
           { action: "navigate", url: `${server.url}/tracker/` },
           { action: "click", name: "Create New", in: "Issues" },
           { action: "type", name: "Title", text: title },
           { action: "select_option", name: "Priority", value: "urgent" },
           { action: "type", name: "Change Note", text: note },
-          { action: "upload", name: "File", paths: [file] },
+          { action: "upload", name: "File", paths: ["log.txt"] },
           { action: "click", name: "Submit New Entry" },
-        );
-      },
+        ),
       async check({ title, note }, server) {
         const query = `select p._name as priority, m.linkid as message, f.linkid as file from _issue i
           join _priority p on p.id = i._priority join issue_messages m on m.nodeid = i.id

@@ -115,7 +115,7 @@ export default {
         );
         return agent.steps({ action: "click", name: "搜索" });
       },
-      async check({ from, to }, server, reply) {
+      async checkReply({ from, to }, server, reply) {
         const query =
           "select name from cargo_order where port = '宁波' and day between ? and ? order by id desc limit 10";
         const rows = await server.rows("db.sqlite3", query, from, to);

@@ -61,7 +61,7 @@ export default {
         );
         return agent.do("read_text");
       },
-      async check({ tons }, server, reply) {
+      async checkReply({ tons }, server, reply) {
         const rows = readShips(server).filter(
           (row) => row[2] === "Kiel" && row[3] === "tug" && Number(row[4]) >= Number(tons),
         );
@@ -83,7 +83,7 @@ export default {
         );
         return agent.do("read_text");
       },
-      async check(_, server, reply) {
+      async checkReply(_, server, reply) {
         assert.equal(reply.match(/\| \d+ \| Ship .*/g).at(-1), `| ${readShips(server).at(-1)?.join(" | ")} |`);
       },
     },

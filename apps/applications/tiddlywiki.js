@@ -8,6 +8,9 @@ import { isDeepStrictEqual } from "node:util";
 
 /** @typedef {import("../server.js").Server} Server */
 
+/** @param {string} file */
+const logbook = (file) => `Wind in "${file}"\n  北東`;
+
 /** The page saves a second or so after a change. @param {Server} server @param {string} title @param {object} expected */
 async function assertSaved(server, title, expected) {
   let found;
@@ -57,9 +60,10 @@ export default {
     {
       name: "search for a page and add to it",
       inputs: (round) => ({ line: `\n\n  Lotse "${round}" ⚓` }),
-      async run(agent, { line }, server) {
-        const before = server.read("wiki/tiddlers/Oslo.tid").replace(/^.*?\n\n/s, "");
-        await agent.steps(
+      prepare: (_, server) =>
+        server.write("before.txt", server.read("wiki/tiddlers/Oslo.tid").replace(/^.*?\n\n/s, "")),
+      run: (agent, { line }, server) =>
+        agent.steps(
           { action: "navigate", url: server.url },
           { action: "click", name: "close all" },
           { action: "type", role: "searchbox", text: "port of Oslo" },
@@ -67,10 +71,8 @@ export default {
           { action: "click", name: "Edit this tiddler" },
           { action: "type", name: "Type the text for this tiddler", text: line, clear: false },
           { action: "click", name: "Confirm changes to this tiddler" },
-        );
-        return before;
-      },
-      check: ({ line }, server, before) => assertSaved(server, "Oslo", { text: before + line }),
+        ),
+      check: ({ line }, server) => assertSaved(server, "Oslo", { text: server.read("before.txt") + line }),
     },
     {
       name: "reorder a tag's pages by dragging",
@@ -87,16 +89,16 @@ export default {
     },
     {
       name: "import a file",
-      inputs: (round) => ({ file: `Logbuch ${round}.txt`, text: `Wind "${round}"\n  北東` }),
-      async run(agent, { file, text }, server) {
-        writeFileSync(join(agent.folder, file), text);
+      inputs: (round) => ({ file: `Logbuch ${round}.txt` }),
+      prepare: ({ file }, _, folder) => writeFileSync(join(folder, file), logbook(file)),
+      async run(agent, { file }, server) {
         await agent.steps({ action: "navigate", url: server.url });
         await agent.steps(
           { action: "upload", role: "dropzone", nth: 1, paths: [join(agent.folder, file)] },
           { action: "click", role: "button", name: "Import", nth: 1 },
         );
       },
-      check: ({ file, text }, server) => assertSaved(server, file, { text }),
+      check: ({ file }, server) => assertSaved(server, file, { text: logbook(file) }),
     },
   ],
 };

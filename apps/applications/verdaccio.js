@@ -63,7 +63,7 @@ export default {
           { action: "select_option", name: "Search Packages", value: name },
           { action: "click", name: "Dependencies" },
         ),
-      async check({ name }, server, reply) {
+      async checkReply({ name }, server, reply) {
         const [{ dependencies }] = Object.values(JSON.parse(server.read(`storage/${name}/package.json`)).versions);
         assert.deepEqual(
           reply.match(/(?<=button ")\S+: .*(?=")/g),
@@ -79,7 +79,7 @@ export default {
           { action: "navigate", url: server.url },
           { action: "click", role: "button", name: "Download", in: name },
         ),
-      async check({ name }, server, reply) {
+      async checkReply({ name }, server, reply) {
         const file = String(/\/[^\s"]+\.tgz/.exec(reply));
         assert.deepEqual(readFileSync(file), readFileSync(join(server.data, `${name}.tgz`)));
       },

@@ -1,7 +1,7 @@
 // A content management system, with the Draft.js editor, chooser dialogs and uploads.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** @typedef {import("../operator.js").Operator} Operator */
@@ -88,8 +88,11 @@ class Article(Page):
     {
       name: "upload and tag an image",
       inputs: (round) => ({ file: `quay-${round}.png`, title: `Набережная "${round}"`, tag: `berth${round}` }),
+      async prepare({ file }, server, folder) {
+        await server.run("python", "-c", DRAW, file);
+        copyFileSync(join(server.data, file), join(folder, file));
+      },
       async run(agent, { file, title, tag }, server) {
-        await server.run("python", "-c", DRAW, join(agent.folder, file));
         await agent.steps(
           { action: "navigate", url: `${server.url}/admin/images/` },
           { action: "click", name: "Add an image" },
@@ -100,15 +103,17 @@ class Article(Page):
           { action: "type", role: "textbox", name: "Tags", text: tag, submit: true },
           { action: "click", name: "Update", check: [{ type: "text", value: "Image updated" }] },
         );
-        return readFileSync(join(agent.folder, file));
       },
-      async check({ file, title, tag }, server, bytes) {
+      async check({ file, title, tag }, server) {
         const query = `select file, name from wagtailimages_image image join taggit_taggeditem on object_id = image.id
       join taggit_tag tag on tag.id = tag_id where title = ?`;
         assert.deepEqual(await server.rows("db.sqlite3", query, title), [
           { file: `original_images/${file}`, name: tag },
         ]);
-        assert.deepEqual(readFileSync(join(server.data, "media/original_images", file)), bytes);
+        assert.deepEqual(
+          readFileSync(join(server.data, "media/original_images", file)),
+          readFileSync(join(server.data, file)),
+        );
       },
     },
     {
