@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { ROOT } from "../harness/desk.js";
 import { fixture, has, lacks, OUT } from "./support.js";
@@ -98,7 +99,8 @@ test("a click with no visible effect is proved by its request, or else marked as
   const { content, task, warnings } = await record("--agent", "saver");
   has(warnings, "step 1: nothing was seen to change, so it is marked as unproved");
   assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
-  assert.deepEqual(task.steps[1].check, [{ type: "request", op: "contains", value: save.url, method: "POST" }]);
+  const address = `${save.url.replace(/[.-]/g, "\\$&")}($|[?#;])`;
+  assert.deepEqual(task.steps[1].check, [{ type: "request", op: "~=", value: address, method: "POST" }]);
 
   const { status, out, err, result, report } = await runTask(desk, content);
   assert.deepEqual(
@@ -195,4 +197,29 @@ test("a replay acts in the row that was recorded, and not in one whose name only
   const { status, err } = await runTask(desk, content);
   assert.equal(status, 1, err);
   has(err, "no_match");
+});
+
+test("a replay fails when its form comes back, or when what was typed is dropped", async () => {
+  let [answer, notes] = ["stores", []];
+  const page = () =>
+    `<form method=post><input name=note aria-label=Note><button>Send</button></form><p>${notes.join("<p>")}`;
+  const url = site.route(async (request, response) => {
+    const isPost = request.method === "POST";
+    if (isPost && answer === "stores") notes.push(new URLSearchParams(await text(request)).get("note"));
+    if (isPost && answer !== "refuses") response.writeHead(302, { location: `${url}?sent` }).end();
+    else
+      response
+        .writeHead(200, { "content-type": "text/html" })
+        .end(page() + (request.url.includes("?") || isPost ? "<h1>History</h1>" : ""));
+  });
+  await agent.do("navigate", { url });
+  await agent.do("type", { name: "Note", text: "Tide checked" });
+  await agent.do("click", { name: "Send" });
+  await agent.do("task", { save: "noting" });
+  answer = "refuses";
+  has(await agent.fails("check_failed", "task", { name: "noting" }), "status 302");
+  [answer, notes] = ["drops", []];
+  has(await agent.fails("check_failed", "task", { name: "noting" }), "Tide checked");
+  answer = "stores";
+  await agent.do("task", { name: "noting" });
 });

@@ -18,6 +18,7 @@ impl Contexts<'_, '_> {
                 .or_else(|| self.loose_label(control))
         } else if role::is_field(role) {
             self.loose_label(control)
+                .or_else(|| self.words_with_colon(control))
                 .or_else(|| self.column_header(control))
                 .or_else(|| self.header_before(control))
         } else {
@@ -52,6 +53,21 @@ impl Contexts<'_, '_> {
             .then(|| self.excerpt([text].into_iter()))
     }
 
+    /// "Name:" just before a field, on its line.
+    fn words_with_colon(&self, control: usize) -> Option<String> {
+        let nodes = &self.analysis.dom.nodes;
+        let text = self.between(0, control).last()?;
+        let own = self.analysis.visibility[control].area;
+        let other = nodes[*text].bounds;
+        let is_label = nodes[*text].text.trim_end().ends_with([':', '：'])
+            && other.top < own.bottom
+            && own.top < other.bottom
+            && self.analysis.controls[*text..control]
+                .iter()
+                .all(Option::is_none);
+        is_label.then(|| self.excerpt([text].into_iter()))
+    }
+
     /// A `label` that names no field, in a box whose only field this is.
     fn loose_label(&self, control: usize) -> Option<String> {
         let analysis = self.analysis;
@@ -83,9 +99,29 @@ impl Contexts<'_, '_> {
             .descendants(table)
             .find(|&node| analysis.roles[node] == "row")?;
         let own = dom.nodes[cell].bounds;
+        let row = dom.nodes[cell].parent;
+        let controls_in = |row: usize| {
+            dom.descendants(row)
+                .filter_map(|node| analysis.controls[node])
+        };
+        let cells_in = |row: usize| {
+            dom.descendants(row)
+                .filter(|&node| role::is_cell(analysis.roles[node]))
+                .count()
+        };
+        // Plain cells head the columns too, if they are all words over a row of fields.
+        let is_plain_header = || {
+            controls_in(first_row).next().is_none()
+                && controls_in(row)
+                    .filter(|field| role::is_field(field.role))
+                    .count()
+                    > 1
+                && cells_in(first_row) == cells_in(row)
+        };
         let is_above = |&header: &usize| {
             let bounds = dom.nodes[header].bounds;
-            analysis.roles[header] == "columnheader"
+            let role = analysis.roles[header];
+            (role == "columnheader" || role == "cell" && is_plain_header())
                 && bounds.bottom <= own.top + 1.0
                 && (bounds.left..bounds.right).contains(&own.left.midpoint(own.right))
         };

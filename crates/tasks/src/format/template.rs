@@ -155,7 +155,14 @@ impl Template {
         json.as_object_mut()
             .map(|members| members.shift_remove("inputs"));
         fill_in(&mut json, Place::Text, &values)?;
-        Task::parse(json.to_string().as_bytes())
+        Task::parse(json.to_string().as_bytes()).map_err(|failure| {
+            match values.iter().find(|(_, value)| value.trim().is_empty()) {
+                Some((name, _)) => {
+                    Failure::argument(format!("the input {name:?} is empty: {failure}"))
+                }
+                None => failure,
+            }
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! Turns the values that an agent typed into a task's inputs, and takes out the checks that hold
 //! only for those values.
 
-use super::propose::{Proposal, confirms, url_check};
+use super::addresses::{prefix_check, url_check};
+use super::proposal::Proposal;
+use super::texts::confirms;
 use crate::format::{Values, placeholder};
 use marlin_engine::{Failure, Result};
 use marlin_snapshot::Texts;
@@ -54,6 +56,14 @@ impl<'i> Inputs<'i> {
                 .filter(|name| !name.is_empty())
                 .map(str::to_owned);
             let proposal = &mut proposals[index];
+            let address = proposal.action["url"].as_str().unwrap_or_default();
+            let spans_parts =
+                |value: &str| value.contains(['/', '?', '&', '#']) && address.find(value) > Some(0);
+            if let Some((name, _)) = self.values.iter().find(|(_, value)| spans_parts(value)) {
+                return Err(Failure::argument(format!(
+                    "inputs: {name:?} spans several parts of an address; give each part an input of its own"
+                )));
+            }
             proposal.checks = self.lasting_checks(proposal, next);
             self.open_action(&mut proposal.action, false, &mut used);
             let text = proposal.action["text"].as_str().unwrap_or_default();
@@ -160,12 +170,7 @@ impl<'i> Inputs<'i> {
         let start = parts[..kept].join("/");
         url.set_fragment(None);
         url.set_path(&start);
-        match url_check(url.as_str()) {
-            _ if start.is_empty() => {
-                json!({ "type": "url", "op": "contains", "value": url.origin().ascii_serialization() })
-            }
-            check => check,
-        }
+        prefix_check(url.as_str())
     }
 
     /// An address that a value has led to differs in each run, so then any of that site will do.
@@ -302,7 +307,7 @@ mod tests {
         );
         assert_eq!(
             inputs.address_check("https://a.test/events/kiel-week/edit")["value"],
-            "https://a.test/events"
+            r"https://a\.test/events"
         );
     }
 }

@@ -2,7 +2,8 @@
 //! desk is stopped.
 
 use super::inputs::Inputs;
-use super::propose::{LARGEST_STEP, Proposal, propose, relax_writes, scrub_texts};
+use super::proposal::{Proposal, check_typed_texts, relax_writes};
+use super::propose::{LARGEST_STEP, propose, scrub_texts};
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::tool_named;
 use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
@@ -251,6 +252,7 @@ impl Journal {
             .is_some()
         {}
         relax_writes(&mut proposals);
+        check_typed_texts(&mut proposals);
         let inputs = Inputs::new(values)?;
         if !values.is_empty() && !proposals.is_empty() {
             inputs.open(&mut proposals)?;

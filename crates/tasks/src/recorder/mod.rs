@@ -1,9 +1,13 @@
 //! Turns the records of an agent's calls into a task that repeats them.
 
+mod addresses;
 mod inputs;
 mod journal;
 mod layout;
+mod naming;
+mod proposal;
 mod propose;
+mod texts;
 
 pub(crate) use journal::Journal;
 pub use journal::{Recording, STORED_STEPS};

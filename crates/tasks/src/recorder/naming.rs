@@ -1,0 +1,69 @@
+//! The words by which a recorded step finds its element again.
+
+use super::texts::is_dated;
+use crate::format::Target;
+use marlin_engine::Text;
+use marlin_snapshot::{Line, Page};
+use serde_json::{Map, Value, json};
+
+/// The fewest words that single an element out. Input must not go to a row that only looks like the
+/// one recorded.
+pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value> {
+    let meaning = &element.meaning;
+    let hint = page
+        .lines_of(element.node)
+        .next()
+        .map(|(_, line)| &line.hint);
+    if is_dated(&meaning.context)
+        && let Some(hint) = hint.filter(|hint| !hint.is_empty())
+    {
+        let by_hint = Target {
+            role: Some(meaning.role.into()),
+            name: Some(Text(hint.clone())),
+            ..Target::default()
+        };
+        if matches!(by_hint.fitting(page, true)[..], [only] if only.node == element.node) {
+            return by_hint.members();
+        }
+    }
+    let mut target = Target {
+        role: Some(meaning.role.into()),
+        name: Some(Text(meaning.name.clone())),
+        ..Target::default()
+    };
+    let mut members = Map::from_iter([
+        ("role".into(), json!(meaning.role)),
+        ("name".into(), json!(meaning.name)),
+    ]);
+    // The other rows may come later, so a namesake's row is named even while it is alone.
+    if !meaning.context.is_empty()
+        && (meaning.needs_context || target.fitting(page, true).len() > 1)
+    {
+        target.within = Some(Text(meaning.context.clone()));
+        members.insert("in".into(), json!(meaning.context));
+        if is_for_input {
+            target.exact = true;
+            members.insert("exact".into(), json!(true));
+        }
+    }
+    let fitting = target.fitting(page, true);
+    if fitting.len() > 1
+        && let Some(at) = fitting.iter().position(|line| line.node == element.node)
+    {
+        members.insert("nth".into(), json!(at + 1));
+    }
+    members
+}
+
+/// A grid's cell is named by its text, which typing replaces. The rest of its row tells it as well.
+pub(super) fn place_in_row(cell: &Line, page: &Page) -> Option<Map<String, Value>> {
+    let target = Target {
+        role: Some(cell.meaning.role.into()),
+        within: Some(Text(cell.meaning.context.clone())),
+        exact: true,
+        ..Target::default()
+    };
+    let is_told = cell.meaning.role == "gridcell"
+        && matches!(target.fitting(page, true)[..], [only] if only.node == cell.node);
+    is_told.then(|| target.members())
+}

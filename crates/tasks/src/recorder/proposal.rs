@@ -1,0 +1,142 @@
+//! A recorded step, and how the writes of a job prove its steps.
+
+use super::addresses::url_check;
+use super::texts::LONGEST_TEXT;
+use crate::evidence::traffic::{is_beacon, is_message, is_write};
+use crate::format::action::submits;
+use crate::format::request::has_succeeded;
+use marlin_browser::{Exchange, TabId};
+use marlin_snapshot::Texts;
+use marlin_vault::{MASK, Scrubber};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::borrow::Cow;
+
+pub(super) const UNPROVED: &str = "nothing was seen to change, so it is marked as unproved";
+pub(super) const WEAK: &str = "no check was found for what it changed, so add one";
+/// A shorter text may be on the next page by chance.
+const SHORTEST_ECHO: usize = 4;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Proposal {
+    pub action: Value,
+    pub checks: Vec<Value>,
+    pub warning: Option<Cow<'static, str>>,
+    /// Names and texts that it brought up.
+    pub news: Vec<String>,
+    /// A check on the write that it sent.
+    pub write: Option<Value>,
+    /// None of its checks shows that it worked, or one does only by a number, which may be a
+    /// clock's.
+    pub is_unseen: bool,
+    pub is_unproved: bool,
+    /// Its write was a form's, and not script's.
+    #[serde(default)]
+    pub has_posted_form: bool,
+    /// The tab and address at which the step began, and those at which it ended.
+    pub from: (Option<TabId>, Option<String>),
+    pub to: (Option<TabId>, Option<String>),
+}
+
+impl Proposal {
+    /// Takes a write before a read, and the site's own server before another, which may only count
+    /// clicks.
+    pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
+        let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
+        let candidates = sent.iter().filter(|request| {
+            is_message(request) && has_succeeded(request) && !request.is_from_standing_timer
+        });
+        let rank = |request: &&Exchange| {
+            (
+                is_beacon(request),
+                !is_write(request),
+                request.kind != "Document",
+                !request.came_with_input,
+                marlin_policy::parse_origin(&request.url) != origin,
+            )
+        };
+        let Some(request) = candidates.min_by_key(rank) else {
+            return;
+        };
+        let mut check = url_check(&scrubber.scrub_address(&request.url));
+        check["type"] = "request".into();
+        check["method"] = request.method.clone().into();
+        // A site that redirects after a form answers with 200 when it turns that down.
+        if let Some(status @ 301..=303) = request.status.filter(|_| is_write(request)) {
+            check["status"] = status.into();
+        }
+        // A write that came later may be the page's own, and then would not come in a replay.
+        let is_the_steps = request.came_with_input || request.kind == "Document" || self.is_unseen;
+        if is_write(request) && !is_beacon(request) && is_the_steps {
+            self.write = Some(check.clone());
+            self.has_posted_form = request.kind == "Document";
+            // A server's refusal may well repeat the text that a page shows after success.
+            let is_press = submits(&self.action) || self.action["action"] == "click";
+            if is_press && !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
+                self.checks.push(check.clone());
+            }
+        }
+        if !self.is_unseen {
+            return;
+        }
+        self.checks.retain(|check| check["type"] == "value");
+        self.checks.push(check);
+        self.is_unproved = false;
+        self.warning
+            .take_if(|warning| [UNPROVED, WEAK].contains(&warning.as_ref()));
+    }
+}
+
+/// The best sign that a write went through is what was typed for it, on the page afterwards.
+pub(crate) fn check_typed_texts(proposals: &mut [Proposal]) {
+    let mut typed = Vec::new();
+    for proposal in proposals {
+        let first_line = proposal.action["text"]
+            .as_str()
+            .and_then(|text| text.lines().next());
+        if let Some(line) = first_line.filter(|_| proposal.action["action"] == "type") {
+            typed.push(marlin_snapshot::first_words(line.trim(), LONGEST_TEXT).to_owned());
+        }
+        if proposal.write.is_none() {
+            continue;
+        }
+        let has_come = |text: &String| {
+            text.len() > SHORTEST_ECHO
+                && !text.contains(MASK)
+                && proposal.news.iter().any(|new| Texts::has_words(new, text))
+        };
+        let check = std::mem::take(&mut typed)
+            .into_iter()
+            .find(has_come)
+            .map(|text| json!({ "type": "text", "value": text }));
+        proposal
+            .checks
+            .extend(check.filter(|check| !proposal.checks.contains(check)));
+    }
+}
+
+/// A page may write as it opens something or saves a draft, and not do so in a replay. So of the
+/// writes by script, only the one that ends the job must be sent again.
+pub(crate) fn relax_writes(proposals: &mut [Proposal]) {
+    let last_entry = proposals.iter().rposition(|proposal| {
+        matches!(
+            proposal.action["action"].as_str(),
+            Some("type" | "fill_form" | "select_option" | "upload")
+        )
+    });
+    let last_write = proposals
+        .iter()
+        .rposition(|proposal| proposal.write.is_some());
+    let ending = last_write.filter(|&write| {
+        write + 1 == proposals.len() || last_entry.is_some_and(|entry| entry <= write)
+    });
+    for (index, proposal) in proposals.iter_mut().enumerate() {
+        if Some(index) == ending || proposal.is_unseen || proposal.has_posted_form {
+            continue;
+        }
+        let checks = proposal.checks.iter_mut().chain(&mut proposal.write);
+        for check in checks.filter(|check| check["type"] == "request") {
+            check["if_sent"] = true.into();
+        }
+    }
+}
