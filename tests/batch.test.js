@@ -135,3 +135,15 @@ test("steps and checks pass the guards, and no check spells out a secret", async
   lacks(agent.seen, "tide-table");
   has(readFileSync(join(desk.home, "audit.jsonl"), "utf8"), '"action":"fill_secret"', '"outcome":"refused"');
 });
+
+test("a control is found by its card's heading, and a field by the words or the plain cell that label it", async () => {
+  const card = (title) =>
+    `<div><input type=checkbox onclick="say('ticked ${title}')"> at 9:15 <div><h2>${title}</h2></div></div>`;
+  await agent.do("navigate", {
+    url: site.page(`${OUT}${card("Tides")}${card("Berths")}<p>Table: <input oninput="say('table')"> Rows: <input>
+      <table><tr><td>Field<td>Size<tr><td><input><td><input oninput="say('size')"></table>`),
+  });
+  has(await agent.do("click", { role: "checkbox", in: "Berths" }), "ticked Berths");
+  has(await agent.do("type", { name: "Table", text: "ships" }), "+ table");
+  has(await agent.do("type", { name: "Size", text: "4" }), "+ size");
+});

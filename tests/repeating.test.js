@@ -265,3 +265,23 @@ test("a saved task copes with a remembered tab, a random heading and the cell th
   await agent.do("task", { name: "note", inputs: { note: "Rope" } });
   assert.equal(await agent.read("localStorage.note"), "Rope");
 });
+
+test("a short input is opened in a wait, and a new item's anchor is no check", async () => {
+  let made = 0;
+  const url = site.route((request, response) => {
+    const crew = new URL(request.url, url).searchParams.get("crew");
+    if (request.url.includes("add"))
+      response.writeHead(302, { location: `${url}?crew=${crew}#${["xKfq", "Qzab"][made++]}` }).end();
+    else
+      response
+        .writeHead(200, { "content-type": "text/html" })
+        .end(crew ? `<p>Crew ${crew}` : "<form><input name=crew aria-label=Crew><button name=add>Add</button></form>");
+  });
+  await agent.do("navigate", { url });
+  await agent.do("type", { name: "Crew", text: "4", submit: true });
+  await agent.do("wait", { text: "Crew 4" });
+  await agent.do("task", { save: "crew", inputs: { crew: "4" } });
+  await agent.do("task", { name: "crew", inputs: { crew: "5" } });
+  assert.equal(made, 2);
+  has(await agent.do("snapshot"), "Crew 5");
+});

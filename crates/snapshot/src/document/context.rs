@@ -7,6 +7,7 @@ use crate::document::role;
 use crate::text::{clean, cut};
 use crate::words::first_words;
 use foldhash::HashMap;
+use std::sync::Arc;
 
 const LONGEST_CONTEXT: usize = 60;
 /// An ancestor with more nodes than this is a part of the page, not a row.
@@ -18,11 +19,14 @@ pub(crate) struct Contexts<'r, 'a> {
     pub analysis: &'r Analysis<'a>,
     /// The visible text nodes in order, except those in buttons and fields.
     texts: Vec<usize>,
+    /// In order, the largest box around each heading that has no other heading.
+    cards: Vec<(usize, Arc<str>)>,
 }
 
 impl<'r, 'a> Contexts<'r, 'a> {
     pub fn new(analysis: &'r Analysis<'a>) -> Self {
         let mut texts = Vec::new();
+        let mut headings = Vec::new();
         let mut muted_until = 0;
         for (index, node) in analysis.dom.nodes.iter().enumerate() {
             if matches!(
@@ -31,13 +35,48 @@ impl<'r, 'a> Contexts<'r, 'a> {
             ) {
                 muted_until = muted_until.max(node.end);
             }
+            if analysis.roles[index] == "heading" && analysis.visibility[index].visible {
+                headings.push(index);
+            }
             let is_text =
                 node.is_text() && !node.is_marker && node.text.contains(char::is_alphanumeric);
             if is_text && index >= muted_until && analysis.visibility[index].visible {
                 texts.push(index);
             }
         }
-        Self { analysis, texts }
+        let mut contexts = Self {
+            analysis,
+            texts,
+            cards: Vec::new(),
+        };
+        contexts.cards = contexts.cards_around(&headings);
+        contexts
+    }
+
+    fn cards_around(&self, headings: &[usize]) -> Vec<(usize, Arc<str>)> {
+        let dom = &self.analysis.dom;
+        let card = |(place, &heading): (usize, &usize)| {
+            let is_its_own = |&holder: &usize| {
+                headings[..place]
+                    .last()
+                    .is_none_or(|&before| before < holder)
+                    && headings
+                        .get(place + 1)
+                        .is_none_or(|&next| next >= dom.nodes[holder].end)
+                    && dom.size(holder) <= LARGEST_ROW
+                    && dom.nodes[holder].tag != "body"
+            };
+            let holder = dom.ancestors(heading).take_while(is_its_own).last()?;
+            Some((holder, self.inside(heading).into()))
+        };
+        headings.iter().enumerate().filter_map(card).collect()
+    }
+
+    /// The heading of the card that a node lies in.
+    pub fn card_of(&self, node: usize) -> Option<Arc<str>> {
+        let begun = self.cards.partition_point(|(holder, _)| *holder <= node);
+        let (holder, heading) = self.cards[..begun].last()?;
+        (node < self.analysis.dom.nodes[*holder].end).then(|| heading.clone())
     }
 
     /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table
@@ -60,8 +99,16 @@ impl<'r, 'a> Contexts<'r, 'a> {
                 .chain(self.between(dom.nodes[control].end, dom.nodes[ancestor].end))
         };
         let is_row = |node: usize| matches!(roles[node], "row" | "listitem");
-        let row = near().find(|&node| is_row(node));
         let screen = dom.viewport();
+        // A table may lay out the whole page in one row.
+        let is_layout = |node: usize| {
+            roles[node] == "row"
+                && dom.nodes[node].bounds.height() > 0.5 * screen.height()
+                && beside(node).nth(MOST_NEIGHBOURS).is_some()
+        };
+        let row = near()
+            .find(|&node| is_row(node))
+            .filter(|&row| !is_layout(row));
         let is_the_page = |holder: usize| {
             let bounds = dom.nodes[holder].bounds;
             bounds.width() > 0.8 * screen.width() && bounds.height() > 0.8 * screen.height()

@@ -31,6 +31,7 @@ pub(super) fn describe(
         .map(clean)
         .unwrap_or_default();
     line.options = analysis.option_labels(node);
+    line.card = contexts.card_of(node);
     line.details = analysis.details(node, role, &line.meaning.name, &line.value);
     line.looks = analysis.looks(node, role);
     if !is_container {

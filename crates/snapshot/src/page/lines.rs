@@ -10,6 +10,7 @@ use crate::node::{DocumentId, NodeKey};
 use crate::text::{changed_line, comparable, one_line, page_line, quote, quote_up_to};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -93,6 +94,8 @@ pub struct Line {
     /// What a person takes for its label, where the markup ties none to it.
     pub label: String,
     pub placeholder: String,
+    /// The heading of the card that it lies in.
+    pub card: Option<Arc<str>>,
     /// The address, id or class of a control with no name.
     pub hint: String,
     /// A control's text with its marks, if it has any. Its name leaves them out.

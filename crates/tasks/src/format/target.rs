@@ -91,13 +91,22 @@ impl Target {
                     Texts::has_words(&row, within)
                 }
             };
-            lines.retain(|line| {
+            let is_in_row = |line: &Line| {
                 // A link may be the whole of its row.
                 let is_the_row = self.name.is_none() && fits(loosely(&line.meaning.name));
                 is_the_row
                     || fits(loosely(&line.meaning.context))
                     || loosely(&line.label) == *within
-            });
+            };
+            if lines.iter().any(|line| is_in_row(line)) {
+                lines.retain(|line| is_in_row(line));
+            } else {
+                lines.retain(|line| {
+                    line.card
+                        .as_deref()
+                        .is_some_and(|card| loosely(card) == *within)
+                });
+            }
         }
 
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {

@@ -9,6 +9,7 @@ use marlin_engine::{Failure, Result};
 use marlin_snapshot::Texts;
 use serde_json::{Value, json};
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// The members of an action that a value may stand in.
 const GIVEN: [&str; 9] = [
@@ -67,7 +68,19 @@ impl<'i> Inputs<'i> {
             proposal.checks = self.lasting_checks(proposal, next);
             self.open_action(&mut proposal.action, false, &mut used);
             let text = proposal.action["text"].as_str().unwrap_or_default();
-            if let Some(name) = self.short_value_in(text) {
+            let Some((name, place)) = self.short_value_in(text) else {
+                continue;
+            };
+            // A wrong guess in a wait only stops the task, but in typing it would be stored.
+            if proposal.action["action"] == "wait" {
+                let opened = format!(
+                    "{}{}{}",
+                    &text[..place.start],
+                    placeholder(name),
+                    &text[place.end..]
+                );
+                proposal.action["text"] = opened.into();
+            } else {
                 proposal.warning = Some(format!("its text has the value of {name:?}, which is too short to tell, and stays as it is").into());
             }
         }
@@ -79,11 +92,15 @@ impl<'i> Inputs<'i> {
         }
     }
 
-    fn short_value_in(&self, text: &str) -> Option<&'i String> {
-        let mut values = self.values.iter();
-        let found =
-            values.find(|(_, value)| value.len() < SHORTEST_PART && Texts::has_words(text, value));
-        found.map(|&(name, _)| name)
+    fn short_value_in(&self, text: &str) -> Option<(&'i String, Range<usize>)> {
+        let mut short = self
+            .values
+            .iter()
+            .filter(|(_, value)| value.len() < SHORTEST_PART);
+        short.find_map(|&(name, value)| {
+            let start = Texts::place_of_words(text, value)?;
+            Some((name, start..start + value.len()))
+        })
     }
 
     /// The inputs whose values an action has.
@@ -259,7 +276,7 @@ impl<'i> Inputs<'i> {
             let (opened, names) = self.opened(text);
             // A short value may stand in such a text by chance, so only the value is looked for.
             if check["type"] == "text"
-                && let Some(name) = self.short_value_in(text)
+                && let Some((name, _)) = self.short_value_in(text)
             {
                 check[key] = placeholder(name).into();
                 continue;

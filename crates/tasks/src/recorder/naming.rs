@@ -10,21 +10,10 @@ use serde_json::{Map, Value, json};
 /// one recorded.
 pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<String, Value> {
     let meaning = &element.meaning;
-    let hint = page
-        .lines_of(element.node)
-        .next()
-        .map(|(_, line)| &line.hint);
     if is_dated(&meaning.context)
-        && let Some(hint) = hint.filter(|hint| !hint.is_empty())
+        && let Some(target) = undated_target(element, page, is_for_input)
     {
-        let by_hint = Target {
-            role: Some(meaning.role.into()),
-            name: Some(Text(hint.clone())),
-            ..Target::default()
-        };
-        if matches!(by_hint.fitting(page, true)[..], [only] if only.node == element.node) {
-            return by_hint.members();
-        }
+        return target.members();
     }
     let mut target = Target {
         role: Some(meaning.role.into()),
@@ -66,4 +55,29 @@ pub(super) fn place_in_row(cell: &Line, page: &Page) -> Option<Map<String, Value
     let is_told = cell.meaning.role == "gridcell"
         && matches!(target.fitting(page, true)[..], [only] if only.node == cell.node);
     is_told.then(|| target.members())
+}
+
+/// For an element whose row has a time in it: its card's heading, or its hint.
+fn undated_target(element: &Line, page: &Page, is_for_input: bool) -> Option<Target> {
+    let (_, line) = page.lines_of(element.node).next()?;
+    let role = Some(line.meaning.role.to_owned());
+    let by_card = line
+        .card
+        .as_deref()
+        .filter(|card| !is_dated(card))
+        .map(|card| Target {
+            role: role.clone(),
+            name: Some(Text(line.meaning.name.clone())),
+            within: Some(Text(card.into())),
+            exact: is_for_input,
+            ..Target::default()
+        });
+    let by_hint = (!line.hint.is_empty()).then(|| Target {
+        role,
+        name: Some(Text(line.hint.clone())),
+        ..Target::default()
+    });
+    by_card.into_iter().chain(by_hint).find(
+        |target| matches!(target.fitting(page, true)[..], [only] if only.node == element.node),
+    )
 }
