@@ -11,7 +11,7 @@ const FEWEST_LETTERS: usize = 7;
 /// How far from its longest word a secret is looked for, in bytes.
 const REACH: usize = 1024;
 /// Stands for a run of signs, plain or escaped.
-const GAP: char = '\0';
+pub(crate) const GAP: char = '\0';
 
 static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
     let sign = |plain: &str, code: &str| format!("(?:%(?:25)*{code}|{plain})");
@@ -23,14 +23,14 @@ static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A text with each run of signs made one [`GAP`].
-struct Skeleton {
-    text: String,
+pub(crate) struct Skeleton {
+    pub text: String,
     /// Where each byte starts in the original, and then where that ends.
-    places: Vec<usize>,
+    pub places: Vec<usize>,
 }
 
 impl Skeleton {
-    fn of(original: &str) -> Self {
+    pub fn of(original: &str) -> Self {
         let mut text = String::new();
         let mut places = Vec::new();
         let mut done = 0;
@@ -74,7 +74,10 @@ impl EscapedSecrets {
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let has_escape = |part: &Range<usize>| text[part.clone()].contains(['&', '%', '\\']);
         let mut spans = Vec::new();
-        for part in self.near_anchors(text).into_iter().filter(has_escape) {
+        for part in near_anchors(&self.anchors, text, REACH)
+            .into_iter()
+            .filter(has_escape)
+        {
             let Skeleton { text, places } = Skeleton::of(&text[part.clone()]);
             let original = |place: usize| part.start + places[place];
             let found = self.skeletons.find_overlapping_iter(&text);
@@ -83,20 +86,20 @@ impl EscapedSecrets {
         spans.retain(has_escape);
         spans
     }
+}
 
-    /// The parts of a text where a secret may be. None overlap.
-    fn near_anchors(&self, text: &str) -> Vec<Range<usize>> {
-        let mut parts: Vec<Range<usize>> = Vec::new();
-        for anchor in self.anchors.find_iter(text) {
-            let start = text.floor_char_boundary(anchor.start().saturating_sub(REACH));
-            let end = text.ceil_char_boundary(anchor.end() + REACH);
-            match parts.last_mut() {
-                Some(last) if last.end >= start => last.end = end,
-                _ => parts.push(start..end),
-            }
+/// The parts of a text where a secret may be. None overlap.
+pub(crate) fn near_anchors(anchors: &AhoCorasick, text: &str, reach: usize) -> Vec<Range<usize>> {
+    let mut parts: Vec<Range<usize>> = Vec::new();
+    for anchor in anchors.find_iter(text) {
+        let start = text.floor_char_boundary(anchor.start().saturating_sub(reach));
+        let end = text.ceil_char_boundary(anchor.end() + reach);
+        match parts.last_mut() {
+            Some(last) if last.end >= start => last.end = end,
+            _ => parts.push(start..end),
         }
-        parts
     }
+    parts
 }
 
 #[cfg(test)]

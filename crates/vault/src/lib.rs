@@ -7,6 +7,7 @@ mod mask;
 mod scrubber;
 mod store;
 pub mod tokens;
+mod wraps;
 
 pub use entry::{Binding, Entry};
 pub use import::{Exported, read_export};

@@ -3,6 +3,7 @@
 use crate::escapes::EscapedSecrets;
 use crate::mask::mask;
 use crate::tokens;
+use crate::wraps::WrappedSecrets;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
@@ -59,6 +60,7 @@ fn random_pieces(token: &str) -> impl Iterator<Item = &str> {
 pub struct Scrubber {
     finders: Vec<AhoCorasick>,
     escaped: Vec<EscapedSecrets>,
+    wrapped: Vec<WrappedSecrets>,
     /// It also hides what only looks like a token.
     by_form: bool,
     across_lines: bool,
@@ -83,6 +85,7 @@ impl Scrubber {
         };
         Self {
             escaped: Vec::from_iter(EscapedSecrets::new(secrets())),
+            wrapped: Vec::from_iter(WrappedSecrets::new(secrets())),
             ..Self::of_forms(secrets().flat_map(long_forms).collect(), None)
         }
     }
@@ -129,6 +132,7 @@ impl Scrubber {
     pub fn and(mut self, other: &Scrubber) -> Self {
         self.finders.extend(other.finders.iter().cloned());
         self.escaped.extend(other.escaped.iter().cloned());
+        self.wrapped.extend(other.wrapped.iter().cloned());
         self.by_form |= other.by_form;
         self
     }
@@ -206,6 +210,7 @@ impl Scrubber {
         };
         let escaped = self.escaped.iter().flat_map(|secrets| secrets.find(text));
         spans.extend(escaped.filter(is_new));
+        spans.extend(self.wrapped.iter().flat_map(|secrets| secrets.find(text)));
         spans
     }
 

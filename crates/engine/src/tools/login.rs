@@ -436,7 +436,7 @@ impl Attempt<'_> {
             }
             (_, Some(evidence)) => Ending::Rejected(factor, evidence),
             _ if is_back => Ending::Unknown(
-                "the form is still there, with no error that Marlin recognizes; look at the page",
+                "the page still shows a sign-in form, with no error that Marlin recognizes; look at the page",
             ),
             _ if page_status >= Some(400) => {
                 Ending::Unknown("the server answered with an error; look at the page")

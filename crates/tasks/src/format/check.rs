@@ -343,9 +343,11 @@ impl Check {
 
     pub fn judge_requests(&self, sent: &[Exchange], scrub: &dyn Fn(&str) -> String) -> Verdict {
         let met = sent.iter().find(|request| self.is_met_by(request, scrub));
+        let has_method = |request: &&Exchange| matches!(&self.subject, Subject::Request(wanted) if wanted.has_method_of(request));
         let nearest = met.or_else(|| {
             sent.iter()
-                .rfind(|request| self.has_address_of(request, scrub))
+                .filter(|request| self.has_address_of(request, scrub))
+                .max_by_key(has_method)
         });
         let found = match nearest.or_else(|| sent.iter().find(|request| is_message(request))) {
             Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),

@@ -202,7 +202,7 @@ async fn run_once(saved: &SavedTasks, job: Job<'_>, name: &str, values: &Values)
         Some(_) if outcome.may_have_gone_through => {
             "The steps so far may have taken effect, so look before you repeat them".into()
         }
-        Some(_) => "The steps before it ran, and no click or key sent anything".into(),
+        Some(_) => "Up to there, no click or key sent anything".into(),
     };
     Ok(conclude(job, outcome.failure, format!("{verdict}\n{output}{rest}")).await)
 }
