@@ -148,7 +148,7 @@ test("a restored tab stays its named agent's, and is whole for whoever reads it 
   };
   await call("first", "navigate", JSON.stringify({ url: site.slow("<h1>Basket</h1>", 200) }));
   await desk.run(["stop"]);
-  lacks(await call("second", "snapshot"), "yours now");
+  lacks(await call("second", "snapshot"), "you were given it");
   const [, tab] = /(t\d+) .*agent=first/.exec(await call("second", "tabs"));
   has(await call("second", "snapshot", JSON.stringify({ tab })), "Basket");
   has(await call("first", "snapshot"), `${tab} `, "Basket");

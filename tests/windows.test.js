@@ -115,3 +115,12 @@ test("a page that asks to be printed does not stop", async () => {
   await open("<button onclick=\"print(); this.textContent = 'Printed'\">Print</button>");
   has(await agent.click("Print"), "Printed", "asked to be printed; pdf saves it");
 });
+
+test("a batch does not call a tab the agent's once it has left that tab", async () => {
+  await open(`<a target=_blank href="${site.page("<title>Log</title><p>Lines")}">Log</a>`);
+  const opening = { do: { action: "click", name: "Log" } };
+  const reply = await agent.do("batch", { steps: [opening, { do: { action: "close_tab" } }] });
+  has(reply, "opened by");
+  lacks(reply, "it is your tab now");
+  has(await agent.do("batch", { steps: [opening] }), "it is your tab now");
+});

@@ -60,7 +60,8 @@ pub enum Error {
     Obstructed(NodeKey, Obstacle),
     #[error("the page did not load: {reason}")]
     NavigationFailed { url: String, reason: String },
-    #[error("the server did not answer in time")]
+    // A server may well have answered: the browser holds back the start of a short stream.
+    #[error("no page came from the server in time")]
     NavigationTimeout,
     #[error("{0}")]
     Script(String),

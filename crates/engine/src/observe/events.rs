@@ -20,10 +20,17 @@ pub(super) struct Wording<'w> {
 impl Wording<'_> {
     /// `None` for a notice that has been overtaken.
     pub fn event_for(&self, notice: Notice) -> Option<Event> {
-        let kind = if matches!(notice, Notice::Dialog(..)) {
-            EventKind::Dialog
-        } else {
-            EventKind::Other
+        let kind = match notice {
+            Notice::Dialog(..) => EventKind::Dialog,
+            Notice::Opened { tab, .. } | Notice::Wallet { tab, .. }
+                if self.current_tab == Some(tab) =>
+            {
+                EventKind::Entered(tab)
+            }
+            Notice::Closed {
+                back_to: Some(tab), ..
+            } if self.current_tab == Some(tab) => EventKind::Returned(tab),
+            _ => EventKind::Other,
         };
         Some(Event {
             kind,
@@ -35,14 +42,6 @@ impl Wording<'_> {
     fn scrubber(&self, tab: TabId) -> Scrubber {
         let secrets = &self.services.secrets;
         Scrubber::clone(&secrets.scrubber(Some(tab))).and(&secrets.scrubber(self.reply_tab))
-    }
-
-    fn note_if_current(&self, tab: TabId) -> &'static str {
-        if self.current_tab == Some(tab) {
-            "; it is your tab now"
-        } else {
-            ""
-        }
     }
 
     fn text_for(&self, notice: Notice) -> Option<String> {
@@ -64,17 +63,9 @@ impl Wording<'_> {
                         quote(tab, &self.services.secrets.title_of(&open), 100)
                     )
                 });
-                format!(
-                    "{tab} opened by {by}{}{}",
-                    title.unwrap_or_default(),
-                    self.note_if_current(tab)
-                )
+                format!("{tab} opened by {by}{}", title.unwrap_or_default())
             }
-            Notice::Closed {
-                tab,
-                back_to: Some(current),
-            } => format!("{tab} closed; your tab is {current} now"),
-            Notice::Closed { tab, back_to: None } => format!("{tab} closed"),
+            Notice::Closed { tab, .. } => format!("{tab} closed"),
             Notice::Discarded { tab, by } => {
                 format!("{tab} was discarded by the browser; its page is in {by} now, loaded anew")
             }
@@ -119,7 +110,7 @@ impl Wording<'_> {
                 let scrubber = self.scrubber(download.tab);
                 describe_download(download, &scrubber, &self.services.desk.downloads())
             }
-            Notice::Wallet { tab, news } => format!("{tab} {news}{}", self.note_if_current(tab)),
+            Notice::Wallet { tab, news } => format!("{tab} {news}"),
             Notice::Reclaimed { tab, address } => {
                 format!(
                     "{tab} was unused for long, and made room for other tabs; it was at {}",
@@ -127,7 +118,9 @@ impl Wording<'_> {
                 )
             }
             Notice::TookUp(tab) => {
-                format!("{tab} is a page that you did not open; you had no tab, so it is yours now")
+                format!(
+                    "{tab} is a page that you did not open; you had no tab, so you were given it"
+                )
             }
             Notice::NotCopied { tab, reason } => {
                 format!("{tab}: nothing was copied, because {reason}")

@@ -3,12 +3,12 @@
 
 use super::events::Wording;
 use super::page_tools;
-use crate::agents::Checked;
+use crate::agents::{Checked, Notice};
 use crate::desk::blocking;
 use crate::pdf::OpenPdf;
 use crate::reply::{Draft, EventKind, Ref, Result};
 use crate::services::Services;
-use marlin_browser::{Browser, EXTENSION_SCHEME, Error as BrowserError, Tab, TabId};
+use marlin_browser::{Browser, EXTENSION_SCHEME, Error as BrowserError, Prompt, Tab, TabId};
 use marlin_snapshot::text::{clean, counted, quote_up_to};
 use marlin_snapshot::{Cell, Dataset, Line, NodeKey, Page, Redaction, Refs, Scene, Wanted};
 use marlin_vault::{MASK, Scrubber, tokens};
@@ -385,6 +385,8 @@ impl Observer {
         while reply.events_length() < EVENTS_ROOM
             && let Some(notice) = agents.next_notice(&self.agent)
         {
+            reply.effects.stopped_form |=
+                matches!(notice, Notice::Prompt(tab, Prompt::Invalid(_)) if Some(tab) == reply.tab);
             if let Some(event) = wording.event_for(notice) {
                 reply.add_event(event.kind, event.text);
             }

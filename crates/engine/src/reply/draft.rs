@@ -102,7 +102,7 @@ impl Draft {
     pub(crate) fn events_length(&self) -> usize {
         self.events
             .iter()
-            .map(|event| length(&event.text) + "- \n".len())
+            .map(|event| length(&event.to_string()) + "\n".len())
             .sum()
     }
 

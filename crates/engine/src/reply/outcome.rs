@@ -3,6 +3,7 @@
 
 use super::code::Code;
 use super::failure::Failure;
+use marlin_browser::TabId;
 use marlin_snapshot::Page;
 use marlin_snapshot::text::{counted, cut_at_line, length};
 use marlin_vault::Scrubber;
@@ -68,6 +69,10 @@ pub enum EventKind {
     /// A dialog is waiting for its answer.
     Dialog,
     Signed,
+    /// The tab that it tells of has become the agent's.
+    Entered(TabId),
+    /// It has left the agent in this other tab.
+    Returned(TabId),
     Other,
 }
 
@@ -84,6 +89,8 @@ pub struct Effects {
     pub changed_layout: bool,
     /// The page sent a WebSocket message.
     pub sent_message: bool,
+    /// The browser found a form invalid, and did not send it.
+    pub stopped_form: bool,
     /// Until then, a timer that the input set may still send something.
     pub last_timer: Option<Instant>,
     /// Texts that showed while the action settled, and may be gone.
@@ -114,7 +121,12 @@ impl fmt::Display for Failed {
 
 impl fmt::Display for Event {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "- {}", self.text)
+        write!(out, "- {}", self.text)?;
+        match self.kind {
+            EventKind::Entered(_) => out.write_str("; it is your tab now"),
+            EventKind::Returned(tab) => write!(out, "; your tab is {tab} now"),
+            _ => Ok(()),
+        }
     }
 }
 

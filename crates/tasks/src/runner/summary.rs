@@ -72,6 +72,13 @@ impl DeskTool for Summary {
         cx.reply.say(&self.text);
         // A dialog that is still open is told of below.
         self.events.retain(|event| event.kind != EventKind::Dialog);
+        for event in &mut self.events {
+            // A later step may have left that tab.
+            if matches!(event.kind, EventKind::Entered(tab) | EventKind::Returned(tab) if Some(tab) != self.tab)
+            {
+                event.kind = EventKind::Other;
+            }
+        }
         let lines: Vec<_> = self.events.iter().map(Event::to_string).collect();
         let fitting = text::fitting(&lines, EVENTS_ROOM);
         for event in &self.events[..fitting] {
