@@ -276,3 +276,10 @@ test("a hint that follows the focus is no proof, but a menu or a popover is", as
     <p role=tooltip id=tip hidden>In euros`;
   assert.notEqual(await go(tooltip), "ok");
 });
+
+test("what a page sends beside a form that the browser stopped is no proof, and is not recorded", async () => {
+  const form = `<form><input required aria-label=Title><button onclick="${post(site.page("ok"))}">Save</button></form>`;
+  assert.equal(await outcome(form, { do: click("Save") }), "no_effect");
+  await agent.do("type", { name: "Title", text: "Tides" });
+  lacks((await desk.run(["record", "--last", "2"])).out, '"Save"');
+});

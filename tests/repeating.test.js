@@ -285,3 +285,36 @@ test("a short input is opened in a wait, and a new item's anchor is no check", a
   assert.equal(made, 2);
   has(await agent.do("snapshot"), "Crew 5");
 });
+
+test("a saved task keeps the hover that chooses a card, though no words changed", async () => {
+  const card = (name) => `<article><h3>${name}</h3><button onclick="say('Edited ${name}')">Edit</button></article>`;
+  await open(
+    `<style>article:not(:hover) button { visibility: hidden }</style>${["Tern", "Auk", "Skua"].map(card).join("")}${OUT}`,
+  );
+  await agent.do("hover", { name: "Tern" });
+  await agent.do("hover", { name: "Auk" });
+  await agent.do("click", { name: "Edit" });
+  await agent.do("task", { save: "edit-card", inputs: { ship: "Auk" } });
+  await agent.do("task", { name: "edit-card", inputs: { ship: "Skua" } });
+  has(await agent.do("snapshot"), "Edited Skua");
+});
+
+test("a row's listed action is saved by its row, and the key in its address is no check", async () => {
+  const row = ([name, key]) => {
+    site.routes.set(`/edit/${key}/`, (_, response) =>
+      response.writeHead(200, { "content-type": "text/html" }).end(`<h1>Editing</h1><p>${name}`),
+    );
+    return `<tr><td>${name}<td><ul><li><a href=#>Stop</a><li><a href=/edit/${key}/>Edit</a></ul>`;
+  };
+  await open(`<table>${Object.entries({ Tern: "WzNd", Skua: "WzRd" }).map(row).join("")}</table>`);
+  await agent.do("click", { name: "Edit", in: "Tern" });
+  await agent.do("task", { save: "edit-row", inputs: { ship: "Tern" } });
+  has(await agent.do("task", { name: "edit-row", inputs: { ship: "Skua" } }), "/edit/WzRd/");
+});
+
+test("a name is found whatever its quotes, and by a label that points nowhere", async () => {
+  await open(`<form><label for=none>Title</label><br><input><br><label for=gone>Notes</label><br><input id=notes></form>
+    <button onclick="say('Sure of ' + notes.value)">I'm sure</button>${OUT}`);
+  await agent.do("type", { name: "Notes", text: "rope" });
+  has(await agent.do("click", { name: "I’m sure" }), "Sure of rope");
+});

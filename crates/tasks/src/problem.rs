@@ -26,6 +26,10 @@ pub enum Problem {
         "its checks already passed before the step, which has had no effect so far; a timer that it set has not fired yet, so add a check for that timer's result"
     )]
     NoEffectYet,
+    #[error(
+        "its checks already passed before the step, and the browser found the form invalid and did not send it"
+    )]
+    FormStopped,
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected {
         expected: Option<String>,
@@ -71,7 +75,7 @@ impl Problem {
             Self::NoMatch { .. } => Code::NoMatch,
             Self::Ambiguous { .. } => Code::Ambiguous,
             Self::Unmet(_) | Self::NotAsExpected { .. } => Code::CheckFailed,
-            Self::NoEffect | Self::NoEffectYet => Code::NoEffect,
+            Self::NoEffect | Self::NoEffectYet | Self::FormStopped => Code::NoEffect,
             Self::PageLost => Code::Recovered,
             Self::StillRunning(_) => Code::Pending,
             Self::NothingRecorded(_) => Code::NoSteps,

@@ -106,9 +106,18 @@ impl<'r, 'a> Contexts<'r, 'a> {
                 && dom.nodes[node].bounds.height() > 0.5 * screen.height()
                 && beside(node).nth(MOST_NEIGHBOURS).is_some()
         };
+        // A table's row may keep its actions in a list.
+        let widened = |row: usize| {
+            if roles[row] != "listitem" || beside(row).next().is_some() {
+                return row;
+            }
+            let outer = near().find(|&node| roles[node] == "row");
+            outer.filter(|&outer| !is_layout(outer)).unwrap_or(row)
+        };
         let row = near()
             .find(|&node| is_row(node))
-            .filter(|&row| !is_layout(row));
+            .filter(|&row| !is_layout(row))
+            .map(widened);
         let is_the_page = |holder: usize| {
             let bounds = dom.nodes[holder].bounds;
             bounds.width() > 0.8 * screen.width() && bounds.height() > 0.8 * screen.height()

@@ -18,7 +18,7 @@ impl Contexts<'_, '_> {
                 .or_else(|| self.loose_label(control))
         } else if role::is_field(role) {
             self.loose_label(control)
-                .or_else(|| self.words_with_colon(control))
+                .or_else(|| self.words_before(control))
                 .or_else(|| self.column_header(control))
                 .or_else(|| self.header_before(control))
         } else {
@@ -53,19 +53,24 @@ impl Contexts<'_, '_> {
             .then(|| self.excerpt([text].into_iter()))
     }
 
-    /// "Name:" just before a field, on its line.
-    fn words_with_colon(&self, control: usize) -> Option<String> {
+    /// Just before a field: a `label` that names no field, or "Name:" on the same line.
+    fn words_before(&self, control: usize) -> Option<String> {
         let nodes = &self.analysis.dom.nodes;
         let text = self.between(0, control).last()?;
         let own = self.analysis.visibility[control].area;
         let other = nodes[*text].bounds;
-        let is_label = nodes[*text].text.trim_end().ends_with([':', '：'])
+        let leads_in = nodes[*text].text.trim_end().ends_with([':', '：'])
             && other.top < own.bottom
-            && own.top < other.bottom
+            && own.top < other.bottom;
+        let is_label = (leads_in || self.is_loose_label(nodes[*text].parent))
             && self.analysis.controls[*text..control]
                 .iter()
                 .all(Option::is_none);
         is_label.then(|| self.excerpt([text].into_iter()))
+    }
+
+    fn is_loose_label(&self, node: usize) -> bool {
+        self.analysis.dom.nodes[node].tag == "label" && !self.analysis.labelled.contains_key(&node)
     }
 
     /// A `label` that names no field, in a box whose only field this is.
@@ -78,9 +83,7 @@ impl Contexts<'_, '_> {
                 && node != control
                 && analysis.controls[node].is_some_and(|other| role::is_field(other.role))
         };
-        let is_loose = |&node: &usize| {
-            dom.nodes[node].tag == "label" && !analysis.labelled.contains_key(&node)
-        };
+        let is_loose = |&node: &usize| self.is_loose_label(node);
         dom.ancestors(control)
             .take_while(|&holder| {
                 dom.size(holder) <= LARGEST_BOX && !dom.descendants(holder).any(is_other_field)

@@ -27,10 +27,12 @@ pub(crate) struct Target {
     pub is_for_value: bool,
 }
 
-/// Without letter case, the colon or star that a label may end in, or the mark of a cut.
+/// Without letter case, curls in quotes, the colon or star that a label may end in, or the mark of a cut.
 fn loosely(text: &str) -> String {
     clean(text)
         .trim_end_matches([':', '：', '*', '…', ' '])
+        .replace(['‘', '’'], "'")
+        .replace(['“', '”'], "\"")
         .to_lowercase()
 }
 

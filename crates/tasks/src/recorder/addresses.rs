@@ -13,7 +13,7 @@ pub(super) fn without_anchor(address: &str) -> &str {
     }
 }
 
-/// Queries, and parts of a path that have digits, tend to differ from one visit to the next.
+/// Queries, and parts of a path that are ids, tend to differ from one visit to the next.
 pub(super) fn url_check(address: &str) -> Value {
     // A form that is turned down often comes back at a longer address.
     path_check(address, "($|[?#;])")
@@ -22,6 +22,12 @@ pub(super) fn url_check(address: &str) -> Value {
 /// As [`url_check`], for any address under this one.
 pub(super) fn prefix_check(address: &str) -> Value {
     path_check(address, "")
+}
+
+/// A short key in base64, such as `WzNd` or `Mw==`, may have no digit.
+fn is_encoded(part: &str) -> bool {
+    let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
+    part.ends_with('=') || capitals > 1 && capitals * 4 >= part.len() && !part.contains('%')
 }
 
 fn path_check(address: &str, end: &str) -> Value {
@@ -35,7 +41,7 @@ fn path_check(address: &str, end: &str) -> Value {
         .filter(|route| !route.is_empty());
     let wildcard = |part: &str| match part.bytes().filter(u8::is_ascii_digit).count() {
         digits if digits > 0 && digits == part.len() => Some("\\d+"),
-        digits => (digits >= 3 || part.contains(MASK)).then_some("[^/]+"),
+        digits => (digits >= 3 || part.contains(MASK) || is_encoded(part)).then_some("[^/]+"),
     };
     let pattern = |path: &str| {
         let parts = path

@@ -51,6 +51,12 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             action[renamed.map_or(name.as_str(), |(.., in_a_step)| in_a_step)] = value.clone();
         }
     }
+    // With other inputs a form that was stopped could go, and then be sent twice.
+    if record.effects.stopped_form && submits(&action) {
+        action.as_object_mut()?.shift_remove("submit");
+    } else if record.effects.stopped_form && matches!(record.tool, "click" | "press") {
+        return None;
+    }
     let mut has_password = action["key"]
         .as_str()
         .is_some_and(|key| key.chars().count() == 1)
@@ -204,15 +210,18 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
     if has_no_check && action.get("save").is_some() {
         checks.extend(place);
     } else if has_no_check {
-        if spec.effect != Effect::Acts && !matches!(record.tool, "emulate" | "ask_human")
+        // A hover may choose whose "Edit" shows, and leave the page's words as they were.
+        if spec.effect != Effect::Acts && !matches!(record.tool, "emulate" | "ask_human" | "hover")
             || record.tool == "evaluate"
         {
             return None;
         }
         // A replay holds the step to these, with no check to name them.
-        is_unproved =
-            !(record.effects.reached_browser || record.effects.sent_message || has_new_words());
-        warning = Some(if is_unproved { UNPROVED } else { WEAK });
+        if record.tool != "hover" {
+            is_unproved =
+                !(record.effects.reached_browser || record.effects.sent_message || has_new_words());
+            warning = Some(if is_unproved { UNPROVED } else { WEAK });
+        }
         checks.push(place.unwrap_or_else(|| json!({ "type": "url", "op": "!=", "value": "" })));
     }
     if action.get("x").is_some() {

@@ -161,6 +161,10 @@ pub(crate) async fn is_proved(
     else {
         return Ok(matches!(baseline, Baseline::Unmet));
     };
+    // Whatever else the page did meanwhile, such as saving a draft, is not the form's result.
+    if effects.stopped_form {
+        return Ok(false);
+    }
     if effects.reached_browser
         || effects.changed_layout
         || after.dialog.is_some()

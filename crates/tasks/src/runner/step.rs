@@ -251,7 +251,9 @@ impl<'r> Steps<'r> {
             && !step.unproved
         {
             let has_timer = effects.last_timer > Some(Instant::now());
-            judged = Err(self.runner.failure(if has_timer {
+            judged = Err(self.runner.failure(if effects.stopped_form {
+                Problem::FormStopped
+            } else if has_timer {
                 Problem::NoEffectYet
             } else {
                 Problem::NoEffect
