@@ -88,7 +88,7 @@ test("React Aria's sliders, number field and date commit their values", async ()
   for (const [part, value] of Object.entries({ year: "2031", month: "02", day: "17" }))
     isSilent(await agent.type(`spinbutton "${part}`, value));
   assert.deepEqual(await agent.read("saved"), { ...values, Day: "2031-02-17" });
-  has(await agent.type('"Crates', "70"), 'holds "50", which differs');
+  has(await agent.fails("not_accepted", "type", { ref: agent.ref('"Crates'), text: "70" }), 'holds "50"');
   has(await agent.fails("not_accepted", "type", { ref: agent.ref('"Price'), text: "1001" }), "from 0 to 1000");
   assert.equal(await agent.read("saved.Price"), "400");
 });

@@ -34,7 +34,7 @@ test("a field that holds something else says so, and one that took nothing is no
   await open(`<form onsubmit="window.sent = true; return false"><input aria-label=Short maxlength=3></form>
     <form onsubmit="window.sent = true; return false"><input aria-label=Deaf onkeydown="return event.key === 'Enter'"></form>
     <input aria-label=Fixed readonly><button>Button</button>`);
-  has(await agent.type("Short", "abcdef"), 'holds "abc", which differs');
+  has(await agent.fails("not_accepted", "type", { name: "Short", text: "abcdef", submit: true }), 'holds "abc"');
   await agent.fails("not_accepted", "type", { ref: agent.ref("Deaf"), text: "x", submit: true });
   assert.equal(await agent.read("window.sent"), undefined);
   await agent.fails("not_editable", "type", { ref: agent.ref("Fixed"), text: "x" });
@@ -159,4 +159,12 @@ test("upload gives nothing from the desk, and nothing hidden or from elsewhere u
   assert.equal(await agent.read("f.files.length"), 0);
   const [capture] = (await agent.do("screenshot")).split("\n");
   has(await agent.do("upload", { ref: agent.ref("Give"), paths: [capture] }), 'value="screenshot-');
+});
+
+test("a field that puts its default back when emptied gets the text alone, and tags are no loss", async () => {
+  await open(`<input id=jobs type=number aria-label=Jobs value=3 oninput="value ||= 1"><p id=tags></p>
+    <input aria-label=Tags oninput="if (value.endsWith(',')) { tags.append(value); value = '' }">`);
+  await agent.do("type", { name: "Jobs", text: "11" });
+  assert.equal(await agent.read("jobs.value"), "11");
+  has(await agent.do("type", { name: "Tags", text: "rope,tar" }), 'holds "tar", which differs');
 });

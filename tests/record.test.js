@@ -78,7 +78,7 @@ test("typed passwords are left out, and weak checks are pointed out", async () =
   await other.click("Idle");
   const { content, warnings } = await record("--agent", "typist");
   lacks(content, "q7z", "§");
-  has(warnings, "step 1: a password was left out", "step 3: nothing was seen to change");
+  has(warnings, "step 1: a password was left out", "step 3: no check could show its effect");
   const { task } = await record("--last", "1");
   assert.deepEqual([task.steps.length, task.start.startsWith(site.url("/"))], [1, true]);
 });
@@ -97,7 +97,7 @@ test("a click with no visible effect is proved by its request, or else marked as
   await other.click("Idle");
   await other.click("Save");
   const { content, task, warnings } = await record("--agent", "saver");
-  has(warnings, "step 1: nothing was seen to change, so it is marked as unproved");
+  has(warnings, "step 1: no check could show its effect, so it is marked as unproved");
   assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
   const address = `${save.url.replace(/[.-]/g, "\\$&")}($|[?#;])`;
   assert.deepEqual(task.steps[1].check, [{ type: "request", op: "~=", value: address, method: "POST" }]);

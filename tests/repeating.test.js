@@ -318,3 +318,22 @@ test("a name is found whatever its quotes, and by a label that points nowhere", 
   await agent.do("type", { name: "Notes", text: "rope" });
   has(await agent.do("click", { name: "I’m sure" }), "Sure of rope");
 });
+
+test("a saved task checks text typed at the focus, takes no id for a sign, and lets a page move on", async () => {
+  let runs = 4;
+  const url = site.route((_, response) =>
+    response
+      .writeHead(200, { "content-type": "text/html" })
+      .end(`<input aria-label=Jobs autofocus><p>Trial</p><h4 id=head></h4>
+      <button onclick="head.textContent = 'Trial ${runs++}'">Show</button>
+      <button onclick="head.textContent = 'Queued'; location.hash = '/queue'; setTimeout(() => { location.hash = '/builds'; localStorage.wait = 0 }, localStorage.wait ?? 2500)">Start</button>`),
+  );
+  await agent.do("navigate", { url });
+  await agent.do("type", { text: "twelve" });
+  await agent.do("click", { name: "Show" });
+  await agent.do("click", { name: "Start" });
+  await eventually(async () => (await agent.do("snapshot")).includes("#/builds"));
+  has(await agent.do("task", { save: "build", inputs: { jobs: "twelve" } }), '2. click "Show"');
+  has((await desk.run(["task", "show", "build"])).out, '"expect": "{{jobs}}"', "#/queue|");
+  await agent.do("task", { name: "build", inputs: { jobs: "seven" } });
+});

@@ -290,3 +290,9 @@ test("a transparent file field over a button takes the file, and a gutter makes 
   lacks(await agent.do("snapshot"), "across=");
   has(await agent.do("upload", { name: "Select files", paths: [desk.write("scan.txt", "Scan")] }), "+ scan.txt");
 });
+
+test("a reply with no change tells of the write that the page sent", async () => {
+  const url = site.route((_, response) => response.writeHead(409).end());
+  await open(`<button onclick="fetch('${url}', { method: 'POST' })">Raise</button>`);
+  has(await agent.click("Raise"), "nothing changed", "sent a write, which its server answered with HTTP 409");
+});

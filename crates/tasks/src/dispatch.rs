@@ -292,7 +292,13 @@ impl Dispatcher {
     pub async fn recording(&self, agent: Option<&str>, last: Option<usize>) -> Result<Recording> {
         self.engine.vault().refresh().await;
         self.journal
-            .recording(agent, last, &Values::new(), &self.engine.scrubber())
+            .recording(
+                agent,
+                last,
+                &Values::new(),
+                &self.engine.scrubber(),
+                (None, None),
+            )
             .await
     }
 

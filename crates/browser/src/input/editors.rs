@@ -54,7 +54,16 @@ impl Writing<'_> {
         match self.entry.place {
             _ if is_empty => {}
             Place::Caret => {}
-            Place::Whole => self.clear().await?,
+            Place::Whole => {
+                self.clear().await?;
+                // A field may put its default back as soon as it is empty.
+                if self.field.kind == FieldKind::Line {
+                    let held = self.typist.world.call(ReadBack {}).await?;
+                    if held.is_some_and(|held| held.contains(char::is_alphanumeric)) {
+                        self.typist.press("Mod+a").await?;
+                    }
+                }
+            }
             Place::End if self.field.is_code => match self.copy_all().await? {
                 Some(content) => self.field.content = content,
                 None if self.field.kind == FieldKind::Relay => self.field.content.clear(),

@@ -148,6 +148,9 @@ impl Presenter<'_> {
             None => {}
         }
 
+        let write_status = action
+            .as_ref()
+            .and_then(|action| action.statuses_of_posts().into_iter().max());
         // A popup's page is still to come, and has the larger share of the reply.
         let has_popup = action.is_some_and(|action| action.popup().is_some());
         if !has_popup {
@@ -172,6 +175,15 @@ impl Presenter<'_> {
             _ => self.print_page(settled.page, last_view.as_deref(), room),
         }
         drop(last_view);
+        // Without this an agent would take the action for lost, and send it again.
+        if self.reply.effects.is_unchanged
+            && let Some(status) = write_status
+        {
+            notes.push((
+                PartKind::Finding,
+                format!("the page sent a write, which its server answered with HTTP {status}"),
+            ));
+        }
         for (kind, note) in notes {
             self.reply.add_line(kind, format!("... {note}"));
         }

@@ -1,9 +1,11 @@
 //! Enters a text, and words what became of it. Nothing is said of a text that is there as given.
 
 use super::prelude::*;
-use marlin_browser::{Entered, Entry, Typed};
+use marlin_browser::{Entered, Entry, Place, Typed};
 use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Changes, Page};
+
+const TAG_ENDS: [char; 3] = [',', ';', ' '];
 
 /// With no ref, the text goes to the focus. It fails if a document or a control ends up wrong.
 pub(super) async fn enter(
@@ -42,6 +44,13 @@ pub(super) async fn enter(
             entered.typed = Typed::AsGiven;
         }
     }
+    // A cell may show a formula's result.
+    let mut is_spoiled = !entered.is_submitted
+        && matches!(&entered.typed, Typed::Differs(Some(held)) if !is_reformatted(entry, held));
+    if is_spoiled && entry.text.contains(TAG_ENDS) {
+        let after = cx.observer.look(cx.tab).await?;
+        is_spoiled = !is_echoed(&entry.text.replace(TAG_ENDS, "\n"), &before, &after);
+    }
     let name = reference.map_or("the field".into(), |reference| reference.to_string());
     let fail = |problem: String| {
         let unsent = if entry.submits && !entered.is_submitted {
@@ -59,6 +68,12 @@ pub(super) async fn enter(
                 _ => "A field opened there, and took the text",
             });
             return Ok((entered, Show::ChangesIfAny));
+        }
+        Typed::Differs(Some(content)) if is_spoiled => {
+            return fail(format!(
+                "{name} holds {}, and not what was typed",
+                cx.quote(content, 200)
+            ));
         }
         Typed::Differs(Some(content)) => format!(
             "holds {}, which differs from what was typed",
@@ -109,6 +124,30 @@ pub(super) async fn enter(
         None => format!("The field {remark}"),
     });
     Ok((entered, Show::Changes))
+}
+
+/// Whether a field has kept all that a text says, as a mask does that adds brackets or capitals.
+fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
+    let essence = |text: &str| {
+        text.to_lowercase()
+            .replace(|sign: char| !sign.is_alphanumeric(), "")
+    };
+    // With a plus it is a telephone's.
+    let number = |text: &str| {
+        text.trim()
+            .parse::<f64>()
+            .ok()
+            .filter(|_| !text.contains('+'))
+    };
+    let [typed, kept] = [entry.text, held].map(essence);
+    if let (Place::Whole, Some(wanted), Some(got)) = (entry.place, number(entry.text), number(held))
+    {
+        return typed == kept || wanted == got;
+    }
+    let mut rest = kept.chars();
+    typed
+        .chars()
+        .all(|letter| rest.any(|other| other == letter))
 }
 
 /// Whether the page shows each line of the text more often than it did, as a terminal does.
@@ -170,7 +209,39 @@ fn difference(held: &str, wanted: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::difference;
+    use super::*;
+
+    #[test]
+    fn a_mask_may_add_to_a_text_but_not_take_from_it_or_change_a_number() {
+        let keeps = |text, held| {
+            is_reformatted(
+                Entry {
+                    text,
+                    rich: None,
+                    place: Place::Whole,
+                    submits: false,
+                },
+                held,
+            )
+        };
+        for (text, held) in [
+            ("ab1", "AB-1"),
+            ("5551234", "+15551234"),
+            ("1234", "1,234.00"),
+            ("5.50", "5.5"),
+            ("1234", "1.234"),
+        ] {
+            assert!(keeps(text, held), "{text} {held}");
+        }
+        for (text, held) in [
+            ("abcdef", "abc"),
+            ("70", "50"),
+            ("11", "111"),
+            ("Küste", "Kste"),
+        ] {
+            assert!(!keeps(text, held), "{text} {held}");
+        }
+    }
 
     #[test]
     fn the_first_line_that_differs_is_shown_with_its_spaces() {

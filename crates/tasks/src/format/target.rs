@@ -119,6 +119,12 @@ impl Target {
         prefer(&Line::is_control);
         prefer(&|line| self.is_for_value && line.is_field());
         prefer(&|line| names_of(line).any(|own| Some(own) == name));
+        prefer(&|line| {
+            let own = |words: &String| Texts::has_words(&loosely(&line.meaning.name), words);
+            name.is_none()
+                && self.role.as_deref() == Some("link")
+                && within.as_ref().is_some_and(own)
+        });
         prefer(&|line| Some(loosely(&line.label)) == within);
         prefer(&|line| Some(loosely(&line.meaning.context)) == within);
         // What lies behind a modal dialog cannot be reached. It still counts for `nth`.

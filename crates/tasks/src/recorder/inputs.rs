@@ -256,12 +256,16 @@ impl<'i> Inputs<'i> {
             .filter(|value| value.len() >= SHORTEST_PART);
         match next.filter(has_come).or_else(|| values.find(has_come)) {
             Some(text) => Some(json!({ "type": "text", "value": text })),
-            None => Some(
-                proposal
-                    .write
-                    .as_ref()
-                    .map_or_else(|| check.clone(), |write| self.request_check(write)),
-            ),
+            None if proposal.write.is_some() => proposal
+                .write
+                .as_ref()
+                .map(|write| self.request_check(write)),
+            // A number may be the id of what a value has led to.
+            None => Some(check.clone()).filter(|check| {
+                let text = check["value"].as_str().unwrap_or_default();
+                !self.opened(text).0.contains(char::is_numeric)
+                    || self.short_value_in(text).is_some()
+            }),
         }
     }
 

@@ -2,7 +2,8 @@
 //! desk is stopped.
 
 use super::inputs::Inputs;
-use super::proposal::{Proposal, check_typed_texts, relax_writes};
+use super::moves::allow_moves;
+use super::proposal::{Place, Proposal, check_typed_texts, relax_writes};
 use super::propose::{LARGEST_STEP, propose, scrub_texts};
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::tool_named;
@@ -210,13 +211,14 @@ impl Journal {
     }
 
     /// A task that repeats the `last` steps of an agent, or of the one that acted last. `scrubber`
-    /// may know secrets that were not known when a step was made.
+    /// may know secrets that were not known when a step was made. `now` is where the agent is.
     pub async fn recording(
         &self,
         agent: Option<&str>,
         last: Option<usize>,
         values: &Values,
         scrubber: &Scrubber,
+        now: Place,
     ) -> Result<Recording> {
         let nothing = || {
             Problem::NothingRecorded(
@@ -257,6 +259,7 @@ impl Journal {
         if !values.is_empty() && !proposals.is_empty() {
             inputs.open(&mut proposals)?;
         }
+        allow_moves(&mut proposals, &inputs, now);
         let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {
             return Err(nothing().into());
         };

@@ -4,6 +4,7 @@ mod addresses;
 mod inputs;
 mod journal;
 mod layout;
+mod moves;
 mod naming;
 mod proposal;
 mod propose;

@@ -12,10 +12,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 
-pub(super) const UNPROVED: &str = "nothing was seen to change, so it is marked as unproved";
+pub(super) const UNPROVED: &str = "no check could show its effect, so it is marked as unproved";
 pub(super) const WEAK: &str = "no check was found for what it changed, so add one";
 /// A shorter text may be on the next page by chance.
 const SHORTEST_ECHO: usize = 4;
+
+/// A tab and its address.
+pub(crate) type Place = (Option<TabId>, Option<String>);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Proposal {
@@ -33,9 +36,8 @@ pub(crate) struct Proposal {
     /// Its write was a form's, and not script's.
     #[serde(default)]
     pub has_posted_form: bool,
-    /// The tab and address at which the step began, and those at which it ended.
-    pub from: (Option<TabId>, Option<String>),
-    pub to: (Option<TabId>, Option<String>),
+    pub from: Place,
+    pub to: Place,
 }
 
 impl Proposal {

@@ -10,7 +10,7 @@ use crate::evidence::page::{has_unreadable_frame, value_of};
 use crate::format::Target;
 use crate::format::action::{RENAMED, ref_places, submits, tool_named};
 use marlin_engine::{CallRecord, Effect, Ref, scrub_json};
-use marlin_snapshot::Line;
+use marlin_snapshot::{Line, Page};
 use marlin_vault::{MASK, Scrubber};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -18,6 +18,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) const LARGEST_STEP: usize = 64 << 10;
+const LONGEST_VALUE: usize = 1000;
 const MOST_NEWS: usize = 150;
 const LONGEST_NEWS: usize = 200;
 
@@ -120,7 +121,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         };
         if let Some(now) = now
             .filter(was_set)
-            .filter(|now| now.value.len() < 1000 && record.after.dialog.is_none())
+            .filter(|now| now.value.len() < LONGEST_VALUE && record.after.dialog.is_none())
         {
             let mut check = Map::from_iter([("type".into(), json!("value"))]);
             // The caller's own words outlast a row's other texts.
@@ -146,6 +147,15 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             }
             checks.push(check.into());
         }
+    }
+
+    if record.tool == "type" && record.elements.is_empty() {
+        checks.extend(edited_field(before, after).map(|field| {
+            let mut check = Map::from_iter([("type".into(), json!("value"))]);
+            check.extend(name_of(field, after, false));
+            check.insert("expect".into(), value_of(field));
+            Value::from(check)
+        }));
     }
 
     let is_visit = matches!(
@@ -252,6 +262,19 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         from,
         to,
     })
+}
+
+/// The one field whose value has changed, for text that was typed at the focus.
+fn edited_field<'p>(before: &Page, after: &'p Page) -> Option<&'p Line> {
+    let mut edited = after.lines.iter().filter(|now| {
+        now.takes_text
+            && !now.is_password
+            && now.value.len() < LONGEST_VALUE
+            && before
+                .lines_of(now.node)
+                .any(|(_, was)| was.value != now.value)
+    });
+    edited.next().filter(|_| edited.next().is_none())
 }
 
 /// Leaves keys alone, so that a password such as "name" cannot break the file.

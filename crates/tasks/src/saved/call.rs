@@ -6,8 +6,8 @@ use super::ledger::RESULTS;
 use super::library::{Library, Listing};
 use super::rows::{LARGEST_TABLE, read_rows};
 use crate::events::{Event, Tally};
-use crate::format::Values;
 use crate::format::action::TASK;
+use crate::format::{Step, Values};
 use crate::recorder::{Journal, layout};
 use crate::runner::{plain_reply, summarise};
 use marlin_engine::{Effect, Failed, Failure, Reply, Result, Session, Text, Tool, Views};
@@ -152,9 +152,15 @@ async fn save(
         Some(last) => Some(last.get()),
         None => saved.journal.last_job(session.agent(), values).await,
     };
+    let tab = session.current_tab();
+    let address = tab
+        .and_then(|tab| session.tab(tab))
+        .map(|tab| tab.url())
+        .filter(|url| session.may_read(url));
+    let now = (tab, address.map(|url| scrubber.scrub_address(&url)));
     let mut recording = saved
         .journal
-        .recording(Some(session.agent()), last, values, &scrubber)
+        .recording(Some(session.agent()), last, values, &scrubber, now)
         .await?;
     recording.task["id"] = name.into();
     recording
@@ -166,15 +172,17 @@ async fn save(
         .add(name, layout(&recording.task).as_bytes())?;
 
     let task = saved.library.template(name)?.unfilled()?;
-    let steps: Vec<_> = task
-        .opening()?
+    let describe = |step: &Step| {
+        step.action
+            .describe(&|text| scrubber.scrub(text).into_owned())
+    };
+    let opening = task.opening()?.map(|step| describe(&step));
+    let numbered = task
+        .steps
         .iter()
-        .chain(&task.steps)
-        .map(|step| {
-            step.action
-                .describe(&|text| scrubber.scrub(text).into_owned())
-        })
-        .collect();
+        .zip(1..)
+        .map(|(step, number)| format!("{number}. {}", describe(step)));
+    let steps: Vec<_> = opening.into_iter().chain(numbered).collect();
     let warnings = recording
         .warnings
         .iter()
