@@ -249,8 +249,8 @@ test("a saved task keeps a cell's text, finds an icon in a dated row, and expect
 
 test("a saved task copes with a remembered tab, a random heading and the cell that it has overwritten", async () => {
   await open(`<a href=# id=tab>Grid</a><style>.active { font-weight: bold }</style>
-    <button onclick="head.textContent = 'Filter (' + Math.random().toString(36).replace(/\\W|\\d/g, '') + ')'; more.hidden = false">Filter</button>
-    <h4 id=head></h4><label id=more hidden>Least <input></label>
+    <button onclick="caption.textContent = 'Filter (' + Math.random().toString(36).replace(/\\W|\\d/g, '') + ')'; more.hidden = false">Filter</button>
+    <h4 id=caption></h4><label id=more hidden>Least <input></label>
     <table role=grid id=grid hidden><tr><td>Tern<td role=gridcell tabindex=0>none<tr><td>Auk<td role=gridcell tabindex=0 id=cell></table><script>
     const show = () => { tab.className = "active"; grid.hidden = false; localStorage.tab = 1; return false };
     tab.onclick = show; if (localStorage.tab) show();
@@ -324,9 +324,9 @@ test("a saved task checks text typed at the focus, takes no id for a sign, and l
   const url = site.route((_, response) =>
     response
       .writeHead(200, { "content-type": "text/html" })
-      .end(`<input aria-label=Jobs autofocus><p>Trial</p><h4 id=head></h4>
-      <button onclick="head.textContent = 'Trial ${runs++}'">Show</button>
-      <button onclick="head.textContent = 'Queued'; location.hash = '/queue'; setTimeout(() => { location.hash = '/builds'; localStorage.wait = 0 }, localStorage.wait ?? 2500)">Start</button>`),
+      .end(`<input aria-label=Jobs autofocus><p>Trial</p><h4 id=trial></h4>
+      <button onclick="trial.textContent = 'Trial ${runs++}'">Show</button>
+      <button onclick="trial.textContent = 'Queued'; location.hash = '/queue'; setTimeout(() => { location.hash = '/builds'; localStorage.wait = 0 }, localStorage.wait ?? 2500)">Start</button>`),
   );
   await agent.do("navigate", { url });
   await agent.do("type", { text: "twelve" });
@@ -334,6 +334,6 @@ test("a saved task checks text typed at the focus, takes no id for a sign, and l
   await agent.do("click", { name: "Start" });
   await eventually(async () => (await agent.do("snapshot")).includes("#/builds"));
   has(await agent.do("task", { save: "build", inputs: { jobs: "twelve" } }), '2. click "Show"');
-  has((await desk.run(["task", "show", "build"])).out, '"expect": "{{jobs}}"', "#/queue|");
+  has((await desk.run(["task", "show", "build"])).out, '"expect":"{{jobs}}"', "#/queue|");
   await agent.do("task", { name: "build", inputs: { jobs: "seven" } });
 });
