@@ -297,3 +297,10 @@ test("network saves HAR, with its tokens hidden", async () => {
   assert.equal(JSON.parse(response.content.text).ship, "Ada");
   assert(Date.parse(startedDateTime) <= Date.now());
 });
+
+test("a header that is laid out like the cards names their columns, and is no row", async () => {
+  const row = (cells) => `<div class=row style="display: grid; grid: auto / 1fr 1fr">${cells}</div>`;
+  await open(`${row("<h3>Topic</h3><h4>Replies</h4>")}
+    ${range(3, (n) => row(`<p class=name><a href=/t${n}>Knot ${n}</a></p><p>${n}</p>`)).join("")}`);
+  assert.deepEqual(rowsIn(await agent.do("extract")), ["Topic,Replies", ...range(3, (n) => `Knot ${n},${n}`)]);
+});

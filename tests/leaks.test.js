@@ -157,6 +157,11 @@ const ATTEMPTS = {
     });
     await agent.fails("declined", "click", { ref: agent.ref('"Star"') });
   },
+  async "two editors, which must not pass for empty"({ agent, echoes }) {
+    await echoes(`out.outerHTML = '<div contenteditable role=textbox aria-label=One><i style="visibility:hidden">xxx</i><p id=d></p></div><div contenteditable role=textbox aria-label=Two>Rope</div>';
+      d.textContent = v`);
+    assert.equal((await agent.do("snapshot")).match(/may hold a secret/g).length, 2);
+  },
   async "an editor that answers a text with it, by the difference"({ agent, echoes }) {
     await echoes(`out.outerHTML = '<textarea aria-label=Editor id=d></textarea>'; d.oninput = () => { d.value = v }`);
     has(await agent.fails("not_accepted", "type", { ref: agent.ref('"Editor"'), text: "Z" }), 'holds "[hidden]"');

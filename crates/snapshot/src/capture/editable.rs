@@ -47,7 +47,7 @@ impl Scene {
         editable
     }
 
-    /// Takes out all the text of the editors, and puts a notice in the place of the first piece.
+    /// Takes out all the text of the editors, and puts a notice in the place of each one's first visible piece.
     pub fn hide_editors(&mut self, notice: &str) {
         for frame in &self.frames {
             for capture in &mut self.captures {
@@ -58,22 +58,35 @@ impl Scene {
                 if hidden.is_empty() {
                     continue;
                 }
+                let begins_editor = |index: usize| {
+                    let row = &document.rows[index];
+                    capture.is_editor(row) || capture.editor_of_relay(&document.rows, row).is_some()
+                };
+                let hidden: Vec<_> = hidden
+                    .into_iter()
+                    .map(|index| (index, begins_editor(index)))
+                    .collect();
                 let Capture { documents, strings } = Arc::make_mut(capture);
                 let blank = strings.add(String::new());
-                let mut notice = Some(strings.add(notice.to_owned()));
+                let notice = strings.add(notice.to_owned());
+                let mut is_told = false;
                 let is_of_frame =
                     |document: &&mut Document| strings.get(document.frame_id) == frame.frame_id;
                 let Some(document) = documents.iter_mut().find(is_of_frame) else {
                     continue;
                 };
-                for index in hidden {
+                for (index, begins_editor) in hidden {
+                    is_told &= !begins_editor;
                     let row = &mut document.rows[index];
                     row.field = row.field.map(|_| blank);
                     row.value = blank;
                     let Some(layout) = row.layout.as_mut().filter(|layout| layout.text >= 0) else {
                         continue;
                     };
-                    layout.text = notice.take().unwrap_or(blank);
+                    // An editor measures its font on a text that nobody sees.
+                    let tells = !is_told && !layout.style.invisible && !layout.bounds.is_empty();
+                    layout.text = if tells { notice } else { blank };
+                    is_told |= tells;
                     self.drawn_secrets.push(DrawnSecret {
                         node: NodeKey {
                             document: frame.document,

@@ -13,6 +13,8 @@ use foldhash::{HashMap, HashSet};
 /// What repeats in a cell of up to this many nodes is a part of the table.
 const LARGEST_DATA_CELL: usize = 60;
 
+const LONGEST_HEADER: usize = 40;
+
 impl CardsPattern {
     pub fn read(&self, analysis: &Analysis, fields: &[usize]) -> Option<Dataset> {
         let dom = &analysis.dom;
@@ -42,7 +44,11 @@ impl CardsPattern {
     }
 
     fn dataset(&self, analysis: &Analysis, fields: &[usize], cards: Vec<usize>) -> Dataset {
-        let cards = with_odd_siblings(analysis, fields, cards);
+        let mut cards = with_odd_siblings(analysis, fields, cards);
+        let mut headers: &[usize] = &[];
+        if starts_with_header(analysis, fields, &cards) {
+            headers = field::under(analysis, fields, cards.remove(0));
+        }
         let mut columns = Vec::new();
         let mut places = HashMap::default();
         let mut rows = Vec::new();
@@ -50,7 +56,8 @@ impl CardsPattern {
             let mut row = row_at(analysis, card, "aria-posinset");
             for (key, node) in keyed_fields(analysis, fields, card) {
                 let place = *places.entry(key.clone()).or_insert_with(|| {
-                    let name = name_of(analysis, card, node);
+                    let name = header_over(analysis, headers, node)
+                        .unwrap_or_else(|| name_of(analysis, card, node));
                     columns.push(Column { key, name });
                     columns.len() - 1
                 });
@@ -162,6 +169,42 @@ fn with_odd_siblings(analysis: &Analysis, fields: &[usize], mut cards: Vec<usize
     cards.extend(odd);
     cards.sort_unstable();
     cards
+}
+
+/// Whether the first card is a row of bare words, laid out like the others but with none of their parts.
+fn starts_with_header(analysis: &Analysis, fields: &[usize], cards: &[usize]) -> bool {
+    let [first, rest @ ..] = cards else {
+        return false;
+    };
+    let own = keyed_fields(analysis, fields, *first);
+    let bounds = |node: usize| analysis.dom.nodes[node].bounds;
+    let is_title = |(_, node): &(String, usize)| {
+        let Field { text, link } = field::read(analysis, *node);
+        link.is_empty()
+            && text.len() <= LONGEST_HEADER
+            && !text.contains(char::is_numeric)
+            && bounds(*node).top < bounds(own[0].1).bottom
+    };
+    let is_unlike = |&card: &usize| {
+        let keys = keyed_fields(analysis, fields, card);
+        bounds(card).top + 1.0 >= bounds(*first).bottom
+            && keys
+                .iter()
+                .all(|(key, _)| own.iter().all(|(other, _)| other != key))
+    };
+    own.len() > 1
+        && !rest.is_empty()
+        && own.iter().all(is_title)
+        && rest.iter().take(50).all(is_unlike)
+}
+
+fn header_over(analysis: &Analysis, headers: &[usize], node: usize) -> Option<String> {
+    let own = analysis.dom.nodes[node].bounds;
+    let header = headers.iter().find(|&&header| {
+        let bounds = analysis.dom.nodes[header].bounds;
+        bounds.left < own.right && own.left < bounds.right
+    })?;
+    Some(field::read(analysis, *header).text)
 }
 
 /// Each with its place in the card: its class, the tags above it, and which of such it is.
