@@ -12,6 +12,7 @@ mod wakeups;
 mod desk;
 
 // Services, each with private state.
+mod pdf;
 mod secrets;
 
 mod agents;
@@ -32,7 +33,6 @@ mod process;
 
 mod observe;
 
-mod pdf;
 mod pipeline;
 
 mod tools;
