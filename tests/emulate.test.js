@@ -40,9 +40,9 @@ test("a batch does that in one call", async () => {
   );
 });
 
-test("a page that fits has no note, and one with no viewport tag or with a long word has", async () => {
+test("a note tells of a page that fits, of one with no viewport tag, and of a long word", async () => {
   await emulating({ device: "phone" });
-  lacks(await open(`${FITTED}<p>Fits`), "...");
+  has(await open(`${FITTED}<p>Fits`), "no sideways overflow, and no errors so far");
   has(await open("<p>Old"), "laid out 980 px wide");
   has(await open(`${FITTED}<p id=word>${"m".repeat(80)}`), '"p#word" sticks out');
   has(await open(`<html dir=rtl>${FITTED}<p id=right style=width:500px>a`), '"p#right" sticks out');

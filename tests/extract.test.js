@@ -304,3 +304,12 @@ test("a header that is laid out like the cards names their columns, and is no ro
     ${range(3, (n) => row(`<p class=name><a href=/t${n}>Knot ${n}</a></p><p>${n}</p>`)).join("")}`);
   assert.deepEqual(rowsIn(await agent.do("extract")), ["Topic,Replies", ...range(3, (n) => `Knot ${n},${n}`)]);
 });
+
+test("a batch that only saves rows leaves their page out", async () => {
+  const steps = [
+    { action: "navigate", url: paged([["Ada,Oslo"]]) },
+    { action: "extract", save: "ships" },
+  ];
+  lacks(await agent.do("batch", { steps: steps.map((step) => ({ do: step })) }), "Ada | Oslo");
+  has(await agent.do("snapshot"), "Ada | Oslo");
+});

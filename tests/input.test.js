@@ -168,3 +168,9 @@ test("a field that puts its default back when emptied gets the text alone, and t
   assert.equal(await agent.read("jobs.value"), "11");
   has(await agent.do("type", { name: "Tags", text: "rope,tar" }), 'holds "tar", which differs');
 });
+
+test("a text that its field spoils key by key goes in at once", async () => {
+  await open(`<input id=day aria-label=Day oninput="if (value.length === 1) value = '2020-01-01 00:00:00'">`);
+  lacks(await agent.do("type", { name: "Day", text: "2027-03-11 14:35:00" }), "differs");
+  assert.equal(await agent.read("day.value"), "2027-03-11 14:35:00");
+});

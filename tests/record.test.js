@@ -99,7 +99,7 @@ test("a click with no visible effect is proved by its request, or else marked as
   const { content, task, warnings } = await record("--agent", "saver");
   has(warnings, "step 1: no check could show its effect, so it is marked as unproved");
   assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
-  const address = `${save.url.replace(/[.-]/g, "\\$&")}($|[?#;])`;
+  const address = `${save.url.replace(/[.-]/g, "\\$&").replace(/\d+$/, "\\d+")}($|[?#;])`;
   assert.deepEqual(task.steps[1].check, [{ type: "request", op: "~=", value: address, method: "POST" }]);
 
   const { status, out, err, result, report } = await runTask(desk, content);

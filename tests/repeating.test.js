@@ -337,3 +337,31 @@ test("a saved task checks text typed at the focus, takes no id for a sign, and l
   has((await desk.run(["task", "show", "build"])).out, '"expect":"{{jobs}}"', "#/queue|");
   await agent.do("task", { name: "build", inputs: { jobs: "seven" } });
 });
+
+test("a row stays one under the pointer, its id is no check, and a group's label is not its field's", async () => {
+  const deleted = [];
+  const row = (ship, n) => {
+    site.routes.set(`/job/letter-${n}/delete`, (_, response) => response.end(String(deleted.push(ship))));
+    return `<tr onclick="fetch('/job/letter-${n}/delete', { method: 'POST' }).then(() => this.remove())"><td>${ship}<td>Oslo`;
+  };
+  const page =
+    await open(`<style>tr:hover td { cursor: pointer }</style><table>${["Tern", "Skua"].map(row).join("")}</table>
+    <label for=crew>Crew</label><div id=crew><label for=gone>Rank</label><input></div>`);
+  lacks(page, 'textbox "Crew"');
+  await agent.do("click", { role: "row", in: "Tern" });
+  await agent.do("task", { save: "drop-row", inputs: { ship: "Tern" } });
+  await agent.do("task", { name: "drop-row", inputs: { ship: "Skua" } });
+  assert.deepEqual(deleted, ["Tern", "Skua"]);
+});
+
+test("a saved task checks a title, and not a body that the site renders", async () => {
+  await open(`<input id=subject aria-label=Title><textarea id=prose aria-label=Body></textarea><h1 id=shown></h1>${OUT}
+    <button onclick="shown.textContent = subject.value; say(prose.value.replaceAll('*', ''))">Post</button>`);
+  const inputs = { title: "Mast", body: "It creaks in a gale" };
+  await agent.do("type", { name: "Title", text: inputs.title });
+  await agent.do("type", { name: "Body", text: inputs.body });
+  await agent.do("click", { name: "Post" });
+  await agent.do("task", { save: "post", inputs });
+  await agent.do("task", { name: "post", inputs: { title: "Hull", body: "It *leaks*" } });
+  has(await agent.do("snapshot"), "# Hull", "It leaks");
+});

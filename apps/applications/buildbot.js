@@ -65,10 +65,7 @@ export default {
           { action: "select_option", name: "Target", value: target },
           { action: "click", name: "Remove tar" },
           { action: "select_option", name: "Formats", values: ["deb", "rpm"] },
-          // An emptied field gets its default back, so the text is typed over a selection.
-          { action: "click", name: "Parallel jobs" },
-          { action: "press", key: "Control+a" },
-          { action: "type", text: jobs },
+          { action: "type", name: "Parallel jobs", text: jobs },
           { action: "click", name: "Sign packages" },
         );
         await agent.steps({ action: "click", name: "Start build" });

@@ -67,11 +67,11 @@ export default {
       inputs: (round) => ({
         ship: `Möwe "潮" ${round}`,
         notes: `It's <${round}> m\n\n  * fore & aft\nПрилив`,
-        day: String(16 + (round % 8)),
+        arrival: `2025-03-${16 + (round % 8)} 14:35:00`,
         port: ["Kiel", "Tromsø", "St. John's"][round % 3],
         sailor: `Åsa O'Neil ${round}`,
       }),
-      async run(agent, { ship, notes, day, port, sailor }, server) {
+      async run(agent, { ship, notes, arrival, port, sailor }, server) {
         await agent.steps({ action: "navigate", url: server.url }, { action: "click", name: "Ships" });
         await agent.do("click", { name: "Create" });
         // Select2's links do not take their labels, and `fill_form` does not know them as dropdowns.
@@ -86,21 +86,12 @@ export default {
           ],
         });
         await agent.do("click", { name: "Add Crew" });
-        // The inline labels point at other fields, and Marlin names the one for the rank "Crew".
+        // The inline label points at the ship's own field.
         await agent.do("type", { name: "crew-0-name", text: sailor });
-        // The picker rewrites the field at each key, which spoils a typed date.
-        await agent.do("click", { name: "Arrival" });
-        await agent.steps(
-          { action: "select_option", role: "combobox", nth: 2, value: "2025" },
-          { action: "select_option", role: "combobox", nth: 1, value: "Mar" },
-          { action: "click", name: day },
-          { action: "select_option", role: "combobox", nth: 3, value: "14" },
-          { action: "select_option", role: "combobox", nth: 4, value: "35" },
-          { action: "click", name: "Apply" },
-        );
+        await agent.do("type", { name: "Arrival", text: arrival });
         await agent.do("click", { name: "Save" });
       },
-      async check({ ship, notes, day, port, sailor }, server) {
+      async check({ ship, notes, arrival, port, sailor }, server) {
         const rows = await server.rows(
           "harbour.db",
           `SELECT notes, arrival, status, insured, port.name AS port, sailor.name AS sailor, cargo.name AS cargo FROM ship
@@ -110,7 +101,7 @@ export default {
         );
         const stored = {
           notes: notes.replaceAll("\n", "\r\n"),
-          arrival: `2025-03-${day} 14:35:00.000000`,
+          arrival: `${arrival}.000000`,
           status: "moored",
           insured: 1,
           port,

@@ -38,11 +38,7 @@ export default {
           { action: "select_option", role: "combobox", in: "Objective 1", value: "Maximize" },
         );
         await agent.steps({ action: "click", name: "Create", in: "New Study" });
-        await agent.steps(
-          // `in` fits every link of the list, so the search leaves only "Compare" and this study.
-          { action: "type", name: "Search study", text: name },
-          { action: "click", role: "link", in: name, nth: 2 },
-        );
+        await agent.steps({ action: "click", role: "link", in: name });
         await agent.steps({ action: "click", name: "Note" });
         await agent.steps({ action: "click", role: "button", in: "Note" });
         await agent.steps({ action: "type", role: "textbox", text: note }, { action: "click", name: "Save" });

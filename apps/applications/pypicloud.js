@@ -63,9 +63,7 @@ transaction.commit()`;
       },
       async run(agent, { name, file }, server) {
         await agent.do("navigate", { url: server.url });
-        // A row under the pointer is no longer a `row` to Marlin, so a saved click on one fails.
-        await agent.do("hover", { role: "row", in: name });
-        await agent.do("click", { name });
+        await agent.do("click", { role: "row", in: name });
         await agent.do("click", { name: "Upload" });
         await agent.do("upload", { name: "Choose File", paths: [file] });
         await agent.do("click", { name: "btn-success" });
@@ -86,9 +84,7 @@ transaction.commit()`;
         await agent.do("click", { name: "Admin" });
         await agent.do("click", { name: "+", in: "Groups" });
         await agent.do("type", { text: group, submit: true });
-        // As above, a saved click on the row itself fails.
-        await agent.do("hover", { role: "row", name: group });
-        await agent.do("click", { role: "text", name: group });
+        await agent.do("click", { role: "row", name: group });
         await agent.do("click", { name: "+", nth: 1 });
         await agent.do("select_option", { role: "textbox", value: member });
       },

@@ -48,10 +48,9 @@ export default {
           { action: "click", name: "➕" },
           { action: "select_option", role: "combobox", value: "Calendar and tasks" },
           { action: "type", name: "HREF", text: href },
-          // These labels point at ids that do not exist, and Marlin does not tie them to their fields.
-          { action: "type", name: "create_displayname", text: title },
-          { action: "type", name: "create_description", text: description },
-          { action: "type", name: "create_color", text: colour },
+          { action: "type", name: "Title", text: title },
+          { action: "type", name: "Description", text: description },
+          { action: "type", name: "Color", text: colour },
           { action: "click", name: "Create" },
         ),
       async check({ href, title, description, colour }, server) {

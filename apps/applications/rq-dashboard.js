@@ -68,7 +68,6 @@ worker.work(burst=True)`,
     {
       name: "delete one job of a long queue and list the rest",
       inputs: (round) => ({ letter: `Å's "quay" 港 ${round % 10}` }),
-      // The ids are RQ's own UUIDs, as a saved task keeps an id such as `letter-1` in its check.
       prepare: ({ letter }, server) =>
         python(
           server,

@@ -36,12 +36,11 @@ ${[0, 1, 2, 3].map((round) => `[program:${pump(round)}]\ncommand = cat\nstartsec
     {
       name: "stop one process of several",
       inputs: (round) => ({ name: pump(round) }),
-      prepare: (_, server) => control(server, "start", "all"),
+      // Supervisor starts a process, but cuts its answer short if the name is not ASCII.
+      prepare: (_, server) =>
+        control(server, "start", "all").catch((error) => assert.match(error.stdout, /ExpatError/)),
       async run(agent, { name }, server) {
-        const page = await agent.do("navigate", { url: server.url });
-        // `in` does not find the row of a link that is in a list.
-        const row = page.split("\n").find((line) => line.includes(`"${name}"`));
-        await agent.do("click", { ref: agent.ref('link "Stop"', row) });
+        await agent.steps({ action: "navigate", url: server.url }, { action: "click", name: "Stop", in: name });
       },
       async check({ name }, server) {
         // The exit status is 3 while a process is stopped.
@@ -56,8 +55,7 @@ ${[0, 1, 2, 3].map((round) => `[program:${pump(round)}]\ncommand = cat\nstartsec
       async run(agent, _, server) {
         await agent.do("navigate", { url: server.url });
         const reply = await agent.do("click", { name: "gauge" });
-        // The link goes by position, as `in` does not find its row.
-        await agent.steps({ action: "close_tab" }, { action: "click", name: "Clear Log", nth: 1 });
+        await agent.steps({ action: "close_tab" }, { action: "click", name: "Clear Log", in: "gauge" });
         return reply;
       },
       check: async (_, server) => assert.equal(server.read("tides.log"), ""),

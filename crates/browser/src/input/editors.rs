@@ -2,7 +2,7 @@
 //! indent as keys come, but take a paste as it is.
 
 use crate::error::Result;
-use crate::input::entry::{Entry, Place, Typed, judge, squeeze};
+use crate::input::entry::{Entry, Place, Typed, has_grown, judge, squeeze};
 use crate::input::strokes::{insertions, strokes};
 use crate::input::typist::Typist;
 use crate::page::api::{CommitField, OfferAsPaste, ReadBack, ReadSelection, WrongFormats};
@@ -42,6 +42,10 @@ impl Writing<'_> {
             }
             match self.verdict().await? {
                 Typed::Wrong(_) if place == Place::Whole => self.clear().await?,
+                // A date picker may rewrite its field at each key.
+                Typed::Differs(Some(held)) if place == Place::Whole && has_grown(text, &held) => {
+                    self.clear().await?
+                }
                 typed => return Ok(typed),
             }
         }
@@ -54,16 +58,7 @@ impl Writing<'_> {
         match self.entry.place {
             _ if is_empty => {}
             Place::Caret => {}
-            Place::Whole => {
-                self.clear().await?;
-                // A field may put its default back as soon as it is empty.
-                if self.field.kind == FieldKind::Line {
-                    let held = self.typist.world.call(ReadBack {}).await?;
-                    if held.is_some_and(|held| held.contains(char::is_alphanumeric)) {
-                        self.typist.press("Mod+a").await?;
-                    }
-                }
-            }
+            Place::Whole => self.clear().await?,
             Place::End if self.field.is_code => match self.copy_all().await? {
                 Some(content) => self.field.content = content,
                 None if self.field.kind == FieldKind::Relay => self.field.content.clear(),
@@ -76,7 +71,15 @@ impl Writing<'_> {
 
     async fn clear(&self) -> Result<()> {
         self.typist.press("Mod+a").await?;
-        self.typist.press("Delete").await
+        self.typist.press("Delete").await?;
+        // A field may put its default back as soon as it is empty.
+        if self.field.kind == FieldKind::Line {
+            let held = self.typist.world.call(ReadBack {}).await?;
+            if held.is_some_and(|held| held.contains(char::is_alphanumeric)) {
+                self.typist.press("Mod+a").await?;
+            }
+        }
+        Ok(())
     }
 
     /// The editor's own word on all that it holds. The caret is left at the end.

@@ -161,6 +161,13 @@ impl Strictness {
     }
 }
 
+/// Whether a field has more letters and digits beside a text than a mask would add.
+pub fn has_grown(text: &str, held: &str) -> bool {
+    const MOST_ADDED: usize = 8;
+    let count = |text: &str| text.matches(char::is_alphanumeric).count();
+    count(held) > count(text) + MOST_ADDED
+}
+
 pub(super) fn squeeze(text: &str) -> String {
     text.replace(
         |character: char| character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}'),

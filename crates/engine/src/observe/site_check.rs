@@ -36,6 +36,7 @@ pub(super) async fn findings(
         told = Checked::default();
     }
 
+    let is_measured = width.is_some();
     let mut notes = Vec::new();
     if let Some(width) = width.filter(|width| Some(width) != told.width.as_ref()) {
         if emulation.device.is_some() && width.layout > screen + 1 {
@@ -65,6 +66,9 @@ pub(super) async fn findings(
             "{}: console lists them",
             counted(more, "more error")
         ));
+    }
+    if is_whole && is_measured && notes.is_empty() {
+        notes.push("no sideways overflow, and no errors so far".into());
     }
     Some(notes)
 }

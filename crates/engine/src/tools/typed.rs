@@ -1,7 +1,7 @@
 //! Enters a text, and words what became of it. Nothing is said of a text that is there as given.
 
 use super::prelude::*;
-use marlin_browser::{Entered, Entry, Place, Typed};
+use marlin_browser::{Entered, Entry, Place, Typed, has_grown};
 use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Changes, Page};
 
@@ -143,6 +143,9 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
     if let (Place::Whole, Some(wanted), Some(got)) = (entry.place, number(entry.text), number(held))
     {
         return typed == kept || wanted == got;
+    }
+    if entry.place == Place::Whole && has_grown(entry.text, held) {
+        return false;
     }
     let mut rest = kept.chars();
     typed

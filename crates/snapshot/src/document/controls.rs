@@ -138,6 +138,12 @@ impl<'a> Analysis<'a> {
             }
             let stand_in = (field + 1..dom.nodes[dom.nodes[field].parent].end)
                 .take(NEAREST_STAND_IN)
+                // A label may name a whole group, whose fields have labels of their own.
+                .take_while(|&node| {
+                    dom.nodes[node].tag != "label"
+                        || !self.visibility[node].visible
+                        || node == label
+                })
                 .find(|&node| {
                     self.controls[node].is_some_and(|control| {
                         role::holds_a_value(control.role) || control.role == "iframe"
@@ -377,7 +383,9 @@ impl<'a> Analysis<'a> {
             .find(|&ancestor| dom.nodes[ancestor].laid_out);
         let sets_cursor =
             inherited.is_none_or(|from| dom.nodes[from].style.cursor != node.style.cursor);
-        let cursor = if sets_cursor {
+        // A row that takes the click may show its cursor on its cells, and only under the pointer.
+        let is_for_row = self.roles[index] == "cell" && self.listens(node.parent);
+        let cursor = if sets_cursor && !is_for_row {
             node.style.cursor
         } else {
             Cursor::Other

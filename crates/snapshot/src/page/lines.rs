@@ -159,7 +159,7 @@ impl Line {
     }
 
     /// What a person would call it, besides its name. A field with no name goes by the words
-    /// beside it, and a dropdown also by those on it.
+    /// beside it, and a dropdown or a row also by those on it.
     pub fn captions(&self) -> impl Iterator<Item = &str> {
         let is_nameless = self.meaning.name.is_empty();
         let is_dropdown =
@@ -171,7 +171,7 @@ impl Line {
             (&self.value, is_nameless && is_dropdown && !self.takes_text),
             (
                 &self.meaning.context,
-                is_nameless && (is_dropdown || self.is_field()),
+                is_nameless && (is_dropdown || self.is_field() || self.meaning.role == "row"),
             ),
         ];
         captions

@@ -230,6 +230,10 @@ impl Action {
         needs_proof(self.tool, &self.arguments)
     }
 
+    pub fn saves(&self) -> bool {
+        self.arguments.get("save").is_some()
+    }
+
     pub fn is_whole_snapshot(&self) -> bool {
         self.tool == "snapshot" && self.arguments == json!({})
     }
@@ -245,6 +249,9 @@ impl Action {
                 .map(|(_, target)| target.describe(scrub)),
         );
         words.extend(self.refs.iter().take(4).map(Ref::to_string));
+        if self.targets.len().max(self.refs.len()) > 4 {
+            words.push("and more".into());
+        }
         let key = self.arguments["key"]
             .as_str()
             .filter(|key| key.chars().nth(1).is_some());

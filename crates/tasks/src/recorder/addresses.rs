@@ -24,6 +24,12 @@ pub(super) fn prefix_check(address: &str) -> Value {
     path_check(address, "")
 }
 
+/// `letter-1` may be `letter-2` in the next run.
+fn with_any_number(part: &str) -> String {
+    let stem = part.trim_end_matches(|last: char| last.is_ascii_digit());
+    regex_lite::escape(stem) + if stem == part { "" } else { "\\d+" }
+}
+
 /// A short key in base64, such as `WzNd` or `Mw==`, may have no digit.
 fn is_encoded(part: &str) -> bool {
     let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
@@ -46,7 +52,7 @@ fn path_check(address: &str, end: &str) -> Value {
     let pattern = |path: &str| {
         let parts = path
             .split('/')
-            .map(|part| wildcard(part).map_or_else(|| regex_lite::escape(part), str::to_owned));
+            .map(|part| wildcard(part).map_or_else(|| with_any_number(part), str::to_owned));
         parts.collect::<Vec<_>>().join("/")
     };
     // An anchor such as `#comment:2` ends in a number of its own.

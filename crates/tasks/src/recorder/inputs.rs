@@ -50,6 +50,10 @@ impl<'i> Inputs<'i> {
 
     pub fn open(&self, proposals: &mut [Proposal]) -> Result<()> {
         let mut used = Vec::new();
+        let typed_prose = proposals.iter().filter(|proposal| proposal.is_prose);
+        let prose: Vec<_> = typed_prose
+            .flat_map(|proposal| self.given_in(&proposal.action))
+            .collect();
         for index in 0..proposals.len() {
             let next = proposals
                 .get(index + 1)
@@ -65,7 +69,7 @@ impl<'i> Inputs<'i> {
                     "inputs: {name:?} spans several parts of an address; give each part an input of its own"
                 )));
             }
-            proposal.checks = self.lasting_checks(proposal, next);
+            proposal.checks = self.lasting_checks(proposal, next, &prose);
             self.open_action(&mut proposal.action, false, &mut used);
             let text = proposal.action["text"].as_str().unwrap_or_default();
             let Some((name, place)) = self.short_value_in(text) else {
@@ -202,8 +206,13 @@ impl<'i> Inputs<'i> {
         check
     }
 
-    /// `next` is the name of the element that the next step needs.
-    fn lasting_checks(&self, proposal: &Proposal, next: Option<String>) -> Vec<Value> {
+    /// `next` is the name of the element that the next step needs, and `prose` has those of inputs.
+    fn lasting_checks(
+        &self,
+        proposal: &Proposal,
+        next: Option<String>,
+        prose: &[&String],
+    ) -> Vec<Value> {
         let address = || {
             proposal
                 .to
@@ -219,7 +228,7 @@ impl<'i> Inputs<'i> {
                 "url" => address(),
                 "request" => Some(self.request_check(check)),
                 "text" if proposal.action["action"] != "wait" && !confirms(text) => {
-                    self.lasting_text(proposal, check, next.as_deref())
+                    self.lasting_text(proposal, check, next.as_deref(), prose)
                 }
                 _ => Some(check.clone()),
             };
@@ -247,12 +256,18 @@ impl<'i> Inputs<'i> {
         proposal: &Proposal,
         check: &Value,
         next: Option<&str>,
+        prose: &[&String],
     ) -> Option<Value> {
         let has_come = |text: &&str| proposal.news.iter().any(|new| Texts::has_words(new, text));
-        let mut values = self
+        // Other prose may have markup, which the page does not show as it was typed.
+        let (prose, plain): (Vec<_>, Vec<_>) = self
             .values
             .iter()
-            .map(|(_, value)| value.as_str())
+            .partition(|(name, _)| prose.contains(name));
+        let mut values = plain
+            .into_iter()
+            .chain(prose)
+            .map(|&(_, value)| value.as_str())
             .filter(|value| value.len() >= SHORTEST_PART);
         match next.filter(has_come).or_else(|| values.find(has_come)) {
             Some(text) => Some(json!({ "type": "text", "value": text })),

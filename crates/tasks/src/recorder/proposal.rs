@@ -36,6 +36,9 @@ pub(crate) struct Proposal {
     /// Its write was a form's, and not script's.
     #[serde(default)]
     pub has_posted_form: bool,
+    /// It typed into a field of several lines, whose text a site may render as markup.
+    #[serde(default)]
+    pub is_prose: bool,
     pub from: Place,
     pub to: Place,
 }

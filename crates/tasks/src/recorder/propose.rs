@@ -257,6 +257,11 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         news: news.take(MOST_NEWS).cloned().collect(),
         write: None,
         has_posted_form: false,
+        is_prose: record.elements.values().all(|field| {
+            after
+                .lines_of(field.node)
+                .any(|(_, line)| line.is("multiline"))
+        }) && record.tool == "type",
         is_unseen: has_no_check || is_only_a_number,
         is_unproved,
         from,

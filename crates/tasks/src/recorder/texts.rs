@@ -58,6 +58,8 @@ pub(super) fn telling_text(page: &Page, other: &Page) -> Option<String> {
         !line.meaning.name.ends_with(['…'])
             && !line.meaning.name.ends_with("...")
             && !tells_an_age(&line.meaning.name)
+            && !line.meaning.name.eq_ignore_ascii_case("loading")
+            && line.meaning.role != "progressbar"
             && !line.in_tooltip
     };
     let mut lines: Vec<_> = page

@@ -127,7 +127,15 @@ impl Batch {
         // before.
         let wants_page = failure.is_none() && self.steps[ran - 1].action.is_whole_snapshot();
         session.restore_views(if wants_page { Views::default() } else { views });
-        let tab = last.tab.or(session.current_tab());
+        let has_acted = self.steps.iter().any(|step| step.action.needs_proof());
+        // What went to a file is not to be read, nor are the pages that it came from.
+        let ends_in_file = failure.is_none()
+            && self.steps[ran - 1].action.tool == "extract"
+            && self.steps[ran - 1].action.saves();
+        let tab = last
+            .tab
+            .or(session.current_tab())
+            .filter(|_| !ends_in_file || has_acted);
         let mut reply = summarise(runner, failure, text, tab, stopping).await;
         guard.note = None;
         let data = results
