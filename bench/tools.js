@@ -26,6 +26,13 @@ const extras = site.page(`<input type=file aria-label=File><button onclick="conf
 /** @param {string} url @returns {(agent: Agent) => Promise<unknown>} */
 const at = (url) => (agent) => agent.do("navigate", { url });
 
+/** @param {Agent} agent */
+async function saveSearch(agent) {
+  await agent.do("navigate", { url: grid });
+  await agent.do("type", { name: "Search", text: "Edinburgh" });
+  await agent.do("task", { save: "search", inputs: { city: "Edinburgh" } });
+}
+
 /** Each tool with its arguments, what comes before all rounds, and what comes before each. @type {[string, (agent: Agent, round: number) => Arguments, ((agent: Agent) => Promise<unknown>)?, ((agent: Agent) => Promise<unknown>)?][]} */
 const CALLS = [
   ["navigate", () => ({ url: grid })],
@@ -33,6 +40,7 @@ const CALLS = [
   ["snapshot", () => ({})],
   ["find", () => ({ text: "Tokyo" })],
   ["read_text", () => ({})],
+  ["extract", () => ({ save: "staff" })],
   ["screenshot", () => ({})],
   ["pdf", () => ({})],
   ["console", () => ({})],
@@ -47,6 +55,7 @@ const CALLS = [
   ],
   ["press", () => ({ key: "Backspace" })],
   ["batch", () => ({ steps: Array(5).fill({ do: { action: "press", key: "a" } }) })],
+  ["task", (_, round) => ({ name: "search", inputs: { city: round % 2 ? "London" : "Tokyo" } }), saveSearch],
   ["scroll", (_, round) => ({ direction: round % 2 ? "top" : "bottom" }), at(grid)],
   ["emulate", (_, round) => ({ colorScheme: round % 2 ? "light" : "dark" })],
   ["evaluate", () => ({ expression: "document.title" })],

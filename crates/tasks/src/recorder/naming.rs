@@ -15,14 +15,22 @@ pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<St
     {
         return target.members();
     }
+    // The parts of a drawing have no names, and come and go with the pointer.
+    let hint = page
+        .lines_of(element.node)
+        .map(|(_, line)| &line.hint)
+        .find(|hint| !hint.is_empty());
+    let name = hint
+        .filter(|_| meaning.role == "clickable")
+        .unwrap_or(&meaning.name);
     let mut target = Target {
         role: Some(meaning.role.into()),
-        name: Some(Text(meaning.name.clone())),
+        name: Some(Text(name.clone())),
         ..Target::default()
     };
     let mut members = Map::from_iter([
         ("role".into(), json!(meaning.role)),
-        ("name".into(), json!(meaning.name)),
+        ("name".into(), json!(name)),
     ]);
     // The other rows may come later, so a namesake's row is named even while it is alone.
     if !meaning.context.is_empty()

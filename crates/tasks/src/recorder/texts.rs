@@ -8,11 +8,11 @@ pub(super) const LONGEST_TEXT: usize = 60;
 /// Each candidate for a text check costs a search of both pages.
 const MOST_CANDIDATES: usize = 6;
 
-/// The longest run of words without a number or a secret in it.
+/// The longest run of words in one cell without a number or a secret in it.
 pub(super) fn steady_part(text: &str) -> Option<String> {
     let words: Vec<_> = text.split(' ').collect();
     let runs = words
-        .split(|word| word.contains(char::is_numeric) || word.contains(MASK))
+        .split(|word| word.contains(char::is_numeric) || word.contains(MASK) || *word == "|")
         .map(|run| run.join(" "));
     let longest = runs.max_by_key(String::len)?;
     Some(
