@@ -174,3 +174,9 @@ test("a text that its field spoils key by key goes in at once", async () => {
   lacks(await agent.do("type", { name: "Day", text: "2027-03-11 14:35:00" }), "differs");
   assert.equal(await agent.read("day.value"), "2027-03-11 14:35:00");
 });
+
+test("a field that hands each key on to the page is submitted", async () => {
+  await open(`<p id=line>user$ </p><input aria-label=Command
+    onkeydown="value = ''; line.append(event.key === 'Enter' ? ' ran' : event.key)">`);
+  has(await agent.do("type", { name: "Command", text: "ls", submit: true }), "user$ ls ran");
+});

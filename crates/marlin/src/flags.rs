@@ -81,6 +81,7 @@ fn flag(name: &str, schema: &Value) -> Arg {
         (Some("string"), _) => flag.allow_hyphen_values(true).value_parser(text),
         (_, Some("string")) => flag
             .action(ArgAction::Append)
+            .help("Repeat the flag for each one")
             .allow_hyphen_values(true)
             .value_parser(text),
         _ => flag

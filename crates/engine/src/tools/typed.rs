@@ -47,7 +47,10 @@ pub(super) async fn enter(
     // A cell may show a formula's result.
     let mut is_spoiled = !entered.is_submitted
         && matches!(&entered.typed, Typed::Differs(Some(held)) if !is_reformatted(entry, held));
-    if is_spoiled && entry.text.contains(TAG_ENDS) {
+    // A field for tags or commands hands its text on to the page, and keeps only the rest.
+    if is_spoiled
+        && matches!(&entered.typed, Typed::Differs(Some(held)) if held.len() < entry.text.len())
+    {
         let after = cx.observer.look(cx.tab).await?;
         is_spoiled = !is_echoed(&entry.text.replace(TAG_ENDS, "\n"), &before, &after);
     }
