@@ -313,3 +313,12 @@ test("a batch that only saves rows leaves their page out", async () => {
   lacks(await agent.do("batch", { steps: steps.map((step) => ({ do: step })) }), "Ada | Oslo");
   has(await agent.do("snapshot"), "Ada | Oslo");
 });
+
+test("a cell that is only an icon keeps its meaning", async () => {
+  const icon = (name) => `<i class="fa fa-${name}"></i>`;
+  const page = await open(
+    `<style>.fa::before { content: "\\f00c" }</style>${table([`Ada,${icon("check")}`, `Bo,${icon("times")}`])}`,
+  );
+  has(page, "Ada | [icon fa fa-check]");
+  assert.deepEqual(rowsIn(await agent.do("extract")), ["Ship,Port", "Ada,[icon fa fa-check]", "Bo,[icon fa fa-times]"]);
+});

@@ -365,3 +365,19 @@ test("a saved task checks a title, and not a body that the site renders", async 
   await agent.do("task", { name: "post", inputs: { title: "Hull", body: "It *leaks*" } });
   has(await agent.do("snapshot"), "# Hull", "It leaks");
 });
+
+test("a checkbox can be an input, and so can a field that a row leaves empty", async () => {
+  await open(`<label>*Port <input id=port></label><label><input type=checkbox id=active> Active</label><h1 id=shown></h1>${OUT}
+    <button onclick="location.hash = '/list'; shown.textContent = port.value; say('Active is ' + active.checked)">Save</button>`);
+  await agent.do("fill_form", {
+    fields: [
+      { name: "Port", value: "Bergen" },
+      { name: "Active", value: true },
+    ],
+  });
+  await agent.do("click", { name: "Save" });
+  await agent.do("task", { save: "ship", inputs: { port: "Bergen", active: "true" } });
+  await open("<p>Elsewhere");
+  await agent.do("task", { name: "ship", inputs: { port: "", active: "FALSE" } });
+  has(await agent.do("snapshot"), "Active is false");
+});

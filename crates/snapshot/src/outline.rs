@@ -174,6 +174,11 @@ impl<'w, 'a> Writer<'w, 'a> {
             });
         } else if analysis.roles[node] == "img" {
             self.image(node);
+        } else if let Some((icon, words)) = analysis
+            .icon_of_cell(node)
+            .filter(|_| !self.in_named_control())
+        {
+            self.piece(icon, &words);
         } else if node > 0 && self.is_inline_picture(node) {
             self.piece(node, " img ");
         } else if let Some((&field, Some(control))) = analysis

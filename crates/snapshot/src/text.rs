@@ -249,6 +249,15 @@ pub fn counted(number: usize, noun: &str) -> String {
     )
 }
 
+/// What a person or a spreadsheet means by a checkbox's value.
+pub fn switch_state(value: &str) -> Option<bool> {
+    match value.trim().to_ascii_lowercase().as_str() {
+        "true" | "on" | "yes" | "checked" | "1" => Some(true),
+        "false" | "off" | "no" | "unchecked" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -155,14 +155,13 @@ impl Field {
         if !cx.targets.line(self.r#ref).is_switch() {
             return Ok(None);
         }
-        match self.value.0.trim().to_ascii_lowercase().as_str() {
-            "true" | "on" | "yes" | "checked" | "1" => Ok(Some(true)),
-            "false" | "off" | "no" | "unchecked" | "0" => Ok(Some(false)),
-            _ => Err(Failure::argument(format!(
+        let state = marlin_snapshot::text::switch_state(&self.value.0);
+        state.map(Some).ok_or_else(|| {
+            Failure::argument(format!(
                 "{} is on or off, so its value is \"true\" or \"false\"",
                 self.r#ref
-            ))),
-        }
+            ))
+        })
     }
 
     async fn fill(&self, cx: &mut InputContext<'_>, switch: Option<bool>) -> Result<()> {

@@ -104,7 +104,9 @@ fn text(analysis: &Analysis, root: usize) -> String {
     }
     lines.push(line.written());
     match lines.join("\n").trim() {
-        "" => picture,
+        "" => analysis
+            .icon_of_cell(root)
+            .map_or(picture, |(_, words)| words),
         text => text.to_owned(),
     }
 }

@@ -8,6 +8,8 @@ use std::cmp::Reverse;
 /// Style libraries start the classes that they number with this letter, which no author types.
 const GENERATED: char = '\u{37c}';
 
+const LARGEST_ICON_CELL: usize = 12;
+
 impl Analysis<'_> {
     /// Something to tell a nameless control by: its address, or the words that its author chose for
     /// it.
@@ -61,6 +63,36 @@ impl Analysis<'_> {
         .or_else(|| given("name"))
         .or_else(|| given("id"))
         .or_else(|| telling(self.rarest_class(node)?))
+    }
+
+    /// A cell may say yes or no by an icon alone, which only its classes describe. Gives the icon too.
+    pub fn icon_of_cell(&self, cell: usize) -> Option<(usize, String)> {
+        let dom = &self.dom;
+        let is_mute = |node: usize| {
+            let own = &dom.nodes[node];
+            self.controls[node].is_none()
+                && (!own.is_text() || own.is_blank() || own.is_ornament())
+                && (self.roles[node] != "img" || self.name(node, "img").is_empty())
+        };
+        if self.roles[cell] != "cell"
+            || dom.size(cell) > LARGEST_ICON_CELL
+            || !(cell..dom.nodes[cell].end).all(is_mute)
+        {
+            return None;
+        }
+        dom.descendants(cell).rev().find_map(|node| {
+            let own = &dom.nodes[node];
+            let is_drawn = matches!(own.tag, "i" | "span" | "svg")
+                && self.visibility[node].visible
+                && !own.bounds.is_empty();
+            let classes = dom.filled(node, "class").filter(|_| is_drawn)?;
+            let words: Vec<_> = classes
+                .split_whitespace()
+                .filter_map(telling)
+                .take(4)
+                .collect();
+            (!words.is_empty()).then(|| (node, format!("[icon {}]", words.join(" "))))
+        })
     }
 
     /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their

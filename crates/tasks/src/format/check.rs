@@ -266,6 +266,9 @@ impl Operator {
         match self {
             // A field holds text, so 3 equals "3". Two texts are compared as such, so "03" does
             // not.
+            Self::Equal if found.is_boolean() => {
+                found.as_bool() == marlin_snapshot::text::switch_state(&text_of(expect))
+            }
             Self::Equal if found.is_number() || expect.is_number() => {
                 numbers.is_some_and(|(one, other)| one == other)
             }

@@ -27,9 +27,10 @@ pub(crate) struct Target {
     pub is_for_value: bool,
 }
 
-/// Without letter case, curls in quotes, the colon or star that a label may end in, or the mark of a cut.
+/// Without letter case, curls in quotes, a label's colon or star, or the mark of a cut.
 fn loosely(text: &str) -> String {
     clean(text)
+        .trim_start_matches(['*', ' '])
         .trim_end_matches([':', '：', '*', '…', ' '])
         .replace(['‘', '’'], "'")
         .replace(['“', '”'], "\"")

@@ -154,20 +154,46 @@ impl Template {
         let mut json = self.json.clone();
         json.as_object_mut()
             .map(|members| members.shift_remove("inputs"));
+        let empty: Vec<_> = values
+            .iter()
+            .filter(|(_, value)| value.trim().is_empty())
+            .map(|(name, _)| name)
+            .collect();
+        drop_checks_for(&mut json, &empty);
         fill_in(&mut json, Place::Text, &values)?;
-        Task::parse(json.to_string().as_bytes()).map_err(|failure| {
-            match values.iter().find(|(_, value)| value.trim().is_empty()) {
-                Some((name, _)) => {
-                    Failure::argument(format!("the input {name:?} is empty: {failure}"))
-                }
-                None => failure,
-            }
+        Task::parse(json.to_string().as_bytes()).map_err(|failure| match empty[..] {
+            [] => failure,
+            [name] => Failure::argument(format!("the input {name:?} is empty: {failure}")),
+            _ => Failure::argument(format!("the inputs {empty:?} are empty: {failure}")),
         })
     }
 }
 
 pub(crate) fn placeholder(name: &str) -> String {
     format!("{{{{{name}}}}}")
+}
+
+/// No page can be searched for an empty input, so a check for one goes if another remains.
+fn drop_checks_for(task: &mut Value, empty: &[&String]) {
+    let is_void = |check: &Value| {
+        check["type"] == "text" && empty.iter().any(|name| check["value"] == placeholder(name))
+    };
+    let thin_out = |checks: Option<&mut Value>| {
+        if let Some(Value::Array(checks)) = checks
+            && !checks.iter().all(is_void)
+        {
+            checks.retain(|check| !is_void(check));
+        }
+    };
+    thin_out(task.get_mut("done_when"));
+    for step in task
+        .get_mut("steps")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        thin_out(step.get_mut("check"));
+    }
 }
 
 fn place_of(key: &str, holder: &Value) -> Place {

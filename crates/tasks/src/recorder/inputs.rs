@@ -116,7 +116,7 @@ impl<'i> Inputs<'i> {
 
     fn open_action(&self, json: &mut Value, is_given: bool, used: &mut Vec<&'i String>) {
         match json {
-            Value::String(_) | Value::Number(_) if is_given => {
+            Value::String(_) | Value::Number(_) | Value::Bool(_) if is_given => {
                 let text = json
                     .as_str()
                     .map_or_else(|| json.to_string(), str::to_owned);

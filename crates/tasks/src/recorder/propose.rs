@@ -142,6 +142,15 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
                     ("op".into(), json!("contains")),
                     ("expect".into(), json!(added)),
                 ]);
+            } else if let Some(given) = action
+                .pointer(&place.replace("/ref", "/value"))
+                .filter(|_| now.is_switch())
+            {
+                // As it was given, it can become an input.
+                let given = given
+                    .as_str()
+                    .map_or_else(|| given.to_string(), str::to_owned);
+                check.insert("expect".into(), given.into());
             } else {
                 check.insert("expect".into(), value_of(now));
             }
