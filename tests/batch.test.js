@@ -147,3 +147,10 @@ test("a control is found by its card's heading, and a field by the words or the 
   has(await agent.do("type", { name: "Table", text: "ships" }), "+ table");
   has(await agent.do("type", { name: "Size", text: "4" }), "+ size");
 });
+
+test("a step waits for the values that a new page is still fetching", async () => {
+  const url =
+    site.page(`<input id=port aria-label=Port><button onclick="say('Saved port ' + port.value)">Save</button>${OUT}
+    <script>fetch("${site.slow("Oslo", 2500)}").then(async (answer) => { port.value = await answer.text() })</script>`);
+  has(await batch({ action: "navigate", url }, click("Save")), "Saved port Oslo");
+});

@@ -180,3 +180,9 @@ test("a field that hands each key on to the page is submitted", async () => {
     onkeydown="value = ''; line.append(event.key === 'Enter' ? ' ran' : event.key)">`);
   has(await agent.do("type", { name: "Command", text: "ls", submit: true }), "user$ ls ran");
 });
+
+test("a date that its field drops on leaving fails, and one that it rewrites is told", async () => {
+  await open(`<input aria-label=Strict onblur="value = ''"><input aria-label=Kind onblur="value = 'March 4, 2021'">`);
+  has(await agent.fails("not_accepted", "type", { name: "Strict", text: "2021-03-04" }), 'holds ""');
+  has(await agent.do("type", { name: "Kind", text: "2021-03-04" }), 'holds "March 4, 2021"');
+});

@@ -313,7 +313,7 @@ test("a row's listed action is saved by its row, and the key in its address is n
 });
 
 test("a name is found whatever its quotes, and by a label that points nowhere", async () => {
-  await open(`<form><label for=none>Title</label><br><input><br><label for=gone>Notes</label><br><input id=notes></form>
+  await open(`<form><label for=none>Title</label><br><input><br><label for=old>Notes</label><br><input id=notes></form><form hidden><input id=old></form>
     <button onclick="say('Sure of ' + notes.value)">I'm sure</button>${OUT}`);
   await agent.do("type", { name: "Notes", text: "rope" });
   has(await agent.do("click", { name: "I’m sure" }), "Sure of rope");

@@ -70,7 +70,7 @@ export default {
           { action: "navigate", url: server.url },
           { action: "type", name: "Search study", text: study },
         );
-        await agent.steps({ action: "click", role: "link", in: study, nth: 2 });
+        await agent.steps({ action: "click", role: "link", in: study });
         await agent.steps({ action: "click", name: "Trials (List)" }, { action: "click", name: "Trial 1 Running" });
         await agent.steps(
           { action: "click", name: "Poor" },

@@ -63,6 +63,7 @@ type Field = {
   isPassword: boolean;
   isCode: boolean;
   commitsOnLeaving: boolean;
+  hadFocus: boolean;
   hasFocus: boolean;
   steps: boolean;
   isUnseen: boolean;

@@ -116,6 +116,7 @@ function describe(field, hadFocus, hasFocus) {
     isPassword: isPassword(field),
     isCode: kind === "relay" || (kind === "editor" && /mono/i.test(getComputedStyle(field).fontFamily)),
     commitsOnLeaving: !hadFocus && (kind === "picked" || (kind === "line" && isNumber)),
+    hadFocus,
     hasFocus,
     steps: field.role === "spinbutton",
     isUnseen: field.offsetWidth <= 2 && getComputedStyle(field).opacity === "0",

@@ -161,6 +161,21 @@ impl Strictness {
     }
 }
 
+/// Three parts or a few more, of which one is a year and another a day.
+pub fn is_date(text: &str) -> bool {
+    let parts: Vec<_> = text
+        .split(|sign: char| !sign.is_alphanumeric())
+        .filter(|part| !part.is_empty())
+        .collect();
+    let has = |range: std::ops::RangeInclusive<u32>| {
+        parts
+            .iter()
+            .take(3)
+            .any(|part| part.parse().is_ok_and(|number| range.contains(&number)))
+    };
+    (3..=7).contains(&parts.len()) && has(1900..=2200) && has(1..=31)
+}
+
 /// Whether a field has more letters and digits beside a text than a mask would add.
 pub fn has_grown(text: &str, held: &str) -> bool {
     const MOST_ADDED: usize = 8;

@@ -257,6 +257,7 @@ pub(crate) struct Field {
     pub is_code: bool,
     /// It holds a number or a date, and got the focus only for this input.
     pub commits_on_leaving: bool,
+    pub had_focus: bool,
     pub has_focus: bool,
     /// It is a text field that arrow keys step through numbers.
     pub steps: bool,

@@ -31,6 +31,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 const LONG_PAUSE: f64 = 350.0;
 /// How long a page that has just loaded may wait for each of its requests.
 const REQUEST_WAIT_AFTER_LOAD: Duration = Duration::from_secs(1);
+const LONGEST_PARSING: Duration = Duration::from_secs(10);
 /// A chain of redirects by script is followed this far.
 const MOST_NAVIGATIONS: u32 = 10;
 /// After so many answers with no change, the documents count as standing still.
@@ -68,6 +69,19 @@ impl Settler<'_> {
             effects: self.effects.clone(),
         };
         Action::new(Arc::new(tab), began)
+    }
+
+    /// Waits longer than a reply does for a page that began to load then, and for its first requests.
+    pub async fn finish_loading(self, began: Instant) -> Result<()> {
+        let mut action = self.follow(began);
+        let mut changes = self.lock.subscribe();
+        let limit = Instant::now() + LONGEST_PARSING;
+        while self.frames.is_parsing()
+            && timeout_at(limit, changes.changed())
+                .await
+                .is_ok_and(|changed| changed.is_ok())
+        {}
+        action.settle_fully(true).await.map(drop)
     }
 
     /// Waits for the timers of earlier edits and what they set off, so that a later input is not
@@ -172,6 +186,10 @@ impl Action {
     /// The error that the page's script threw during the action.
     pub fn uncaught_error(&self) -> Option<String> {
         self.tab.console.uncaught_since(self.began)
+    }
+
+    pub fn began(&self) -> Instant {
+        self.began
     }
 
     pub fn made_requests(&self) -> bool {

@@ -120,6 +120,14 @@ impl Presenter<'_> {
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
+            let is_loading = settled.unsettled.is_loading
+                || settled
+                    .unsettled
+                    .requests
+                    .iter()
+                    .any(|request| request.status.is_none());
+            effects.unfinished_load =
+                (is_loading && !action.kept_document()).then(|| (self.tab.id, action.began()));
             effects.passing.clone_from(&settled.passing);
             effects.unedited_page =
                 (settled.unsettled.changes == Some(0)).then(|| settled.page.clone());

@@ -91,6 +91,8 @@ pub struct Effects {
     pub sent_message: bool,
     /// The browser found a form invalid, and did not send it.
     pub stopped_form: bool,
+    /// The action began then, and led to a page in this tab that has not finished loading.
+    pub unfinished_load: Option<(TabId, Instant)>,
     /// Until then, a timer that the input set may still send something.
     pub last_timer: Option<Instant>,
     /// Texts that showed while the action settled, and may be gone.

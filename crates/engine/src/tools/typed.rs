@@ -1,7 +1,7 @@
 //! Enters a text, and words what became of it. Nothing is said of a text that is there as given.
 
 use super::prelude::*;
-use marlin_browser::{Entered, Entry, Place, Typed, has_grown};
+use marlin_browser::{Entered, Entry, Place, Typed, has_grown, is_date};
 use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Changes, Page};
 
@@ -147,6 +147,20 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
     {
         return typed == kept || wanted == got;
     }
+    if is_date(entry.text) && is_date(held) {
+        let numbers = |text: &str| -> Vec<u32> {
+            text.split(|sign: char| !sign.is_ascii_digit())
+                .flat_map(str::parse)
+                .collect()
+        };
+        let [given, shown] = [entry.text, held].map(numbers);
+        // The month may have become a word.
+        let lost = given
+            .iter()
+            .filter(|number| !shown.contains(number))
+            .count();
+        return lost <= usize::from(shown.len() < given.len()) && shown.len() <= given.len() + 3;
+    }
     if entry.place == Place::Whole && has_grown(entry.text, held) {
         return false;
     }
@@ -236,6 +250,7 @@ mod tests {
             ("1234", "1,234.00"),
             ("5.50", "5.5"),
             ("1234", "1.234"),
+            ("2021-03-04", "March 4, 2021"),
         ] {
             assert!(keeps(text, held), "{text} {held}");
         }
@@ -243,6 +258,8 @@ mod tests {
             ("abcdef", "abc"),
             ("70", "50"),
             ("11", "111"),
+            ("2021-03-04", "January 1, 2021"),
+            ("2021-03-04", ""),
             ("Küste", "Kste"),
         ] {
             assert!(!keeps(text, held), "{text} {held}");

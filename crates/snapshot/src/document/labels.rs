@@ -70,7 +70,14 @@ impl Contexts<'_, '_> {
     }
 
     fn is_loose_label(&self, node: usize) -> bool {
-        self.analysis.dom.nodes[node].tag == "label" && !self.analysis.labelled.contains_key(&node)
+        let analysis = self.analysis;
+        // A form that was copied may still point at the fields of one that is not drawn.
+        let is_drawn = |&field: &usize| {
+            let nodes = &analysis.dom.nodes;
+            nodes[field].laid_out || nodes[nodes[field].parent].laid_out
+        };
+        analysis.dom.nodes[node].tag == "label"
+            && !analysis.labelled.get(&node).is_some_and(is_drawn)
     }
 
     /// A `label` that names no field, in a box whose only field this is.

@@ -131,11 +131,40 @@ impl<'i> Inputs<'i> {
                 .for_each(|item| self.open_action(item, is_given, used)),
             Value::Object(members) => {
                 for (key, member) in members {
+                    if let Some(address) = member.as_str().filter(|_| key == "url") {
+                        let (opened, names) = self.opened_address(address);
+                        *member = opened.into();
+                        used.extend(names);
+                        continue;
+                    }
                     self.open_action(member, GIVEN.contains(&key.as_str()), used);
                 }
             }
             _ => {}
         }
+    }
+
+    /// As [`Self::opened`], also where a value stands escaped as that of a parameter.
+    pub fn opened_address(&self, address: &str) -> (String, Vec<&'i String>) {
+        let (opened, mut names) = self.opened(address);
+        let Some((page, query)) = opened.split_once('?') else {
+            return (opened, names);
+        };
+        let parameters = query.split('&').map(|parameter| {
+            let found = url::form_urlencoded::parse(parameter.as_bytes())
+                .find_map(|(_, given)| self.values.iter().find(|(_, value)| **value == given));
+            match found.zip(parameter.split_once('=')) {
+                Some((&(name, _), (key, _))) => {
+                    names.push(name);
+                    format!("{key}={}", placeholder(name))
+                }
+                None => parameter.to_owned(),
+            }
+        });
+        (
+            format!("{page}?{}", parameters.collect::<Vec<_>>().join("&")),
+            names,
+        )
     }
 
     /// A text with an input in the place of each value, and the inputs that it then has.
@@ -335,6 +364,14 @@ mod tests {
         ]);
         let inputs = Inputs::new(&values).unwrap();
         assert_eq!(inputs.opened("5").0, "{{n}}");
+        let ship = Values::from([("ship".into(), "Ship 042".into())]);
+        assert_eq!(
+            Inputs::new(&ship)
+                .unwrap()
+                .opened_address("/list?q=Ship+042&all")
+                .0,
+            "/list?q={{ship}}&all"
+        );
         assert_eq!(
             inputs
                 .opened("Kiel Week: 5 ships from Kiel, none from Kielce")

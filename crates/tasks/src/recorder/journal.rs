@@ -275,7 +275,7 @@ impl Journal {
                 .from
                 .1
                 .as_ref()
-                .map(|address| inputs.opened(address).0.into())
+                .map(|address| inputs.opened_address(address).0.into())
         };
         let mut done_when = end.checks.clone();
         done_when.retain(|check| check["type"] != "request");

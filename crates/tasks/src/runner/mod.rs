@@ -2,6 +2,7 @@
 
 mod batch;
 mod calls;
+mod loading;
 mod probe;
 mod proof;
 mod step;

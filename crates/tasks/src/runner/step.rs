@@ -1,6 +1,7 @@
 //! One step: its action, its checks and its proof, and when it may be tried again.
 
 use super::calls::Runner;
+use super::loading::FinishLoading;
 use super::probe::Locate;
 use super::proof::{Baseline, baseline, is_proved};
 use super::verify::verify;
@@ -11,6 +12,7 @@ use crate::problem::Problem;
 use marlin_browser::TabId;
 use marlin_engine::{Code, Effect, Failed, Ref, Reply, Request, catalog};
 use marlin_snapshot::{Line, NodeKey};
+use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
@@ -115,6 +117,8 @@ pub(crate) struct Steps<'r> {
     patience: Patience,
     /// What refs meant when the caller last saw them. It does not see the replies between steps.
     pinned: HashMap<Ref, Line>,
+    /// The load that an earlier step has left unfinished.
+    loading: Mutex<Option<(TabId, Instant)>>,
 }
 
 impl<'r> Steps<'r> {
@@ -126,16 +130,31 @@ impl<'r> Steps<'r> {
             runner,
             patience,
             pinned: pinned.collect(),
+            loading: Mutex::default(),
         }
     }
 
     pub(crate) async fn run(&self, step: &Step) -> StepResult {
         let patience = step.timeout_ms.unwrap_or(self.patience);
+        let has_element = !step.action.targets.is_empty() || !step.action.refs.is_empty();
+        let loading = self
+            .loading
+            .lock()
+            .take_if(|_| step.action.effect == Effect::Acts && has_element);
+        if let Some((tab, began)) = loading {
+            // What has gone wrong with the tab, the step itself will find.
+            self.runner
+                .call_aside(Request::reading(FinishLoading { began }, Some(tab)))
+                .await;
+        }
         let mut retried = Vec::new();
         let mut was_unmet = false;
         let mut has_broken_server = false;
         loop {
             let mut attempt = self.act(step, Instant::now() + patience.0).await;
+            if let Some(loading) = attempt.reply.effects().unfinished_load {
+                *self.loading.lock() = Some(loading);
+            }
             // An earlier attempt's result may have come late.
             if was_unmet {
                 attempt.baseline = Baseline::Unmet;
