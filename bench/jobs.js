@@ -10,7 +10,7 @@ import gitea from "../apps/applications/gitea.js";
 import { Installer } from "../apps/installer.js";
 import { freePort, Server } from "../apps/server.js";
 import { Site } from "../harness/site.js";
-import { heading, row } from "./measure.js";
+import { heading, row, time } from "./measure.js";
 import { DRIVERS, start } from "./peers/drivers.js";
 import { install } from "./peers/install.js";
 
@@ -147,6 +147,27 @@ const drivers = DRIVERS.filter(
 install(...new Set(DRIVERS.flatMap(({ npm }) => npm ?? [])));
 const site = await Site.start();
 const servers = [await serve("datasette", datasette), await serve("gitea", gitea)];
+
+/** Each reply must have the page's content. */
+async function timeOpening() {
+  const pages = [
+    ["Datasette's table", `${servers[0].url}/harbour/ships`, "Ship 1"],
+    ["Gitea's issues", `${servers[1].url}/${servers[1].username}/harbour/issues`, "Survey berth"],
+  ];
+  const browsers = [];
+  for (const driver of drivers) browsers.push(await start(driver, true));
+  heading("Open, ms", ...drivers.map(({ name }) => name));
+  for (const [name, url, words] of pages) {
+    const times = [];
+    for (const { open } of browsers) {
+      const arrive = async () => assert((await open(url)).includes(words), `${name} lacks ${words}`);
+      times.push(await time(5, arrive, () => open(site.page("<p>Ready"))));
+    }
+    row(name, ...times);
+  }
+  for (const browser of browsers) await browser.close();
+}
+
 heading("Job", "Server", "Result", "Calls", "Tokens", "Seconds");
 try {
   for (const job of [phoneCheck(site), pagedRows(servers[0]), issues(servers[1])]) {
@@ -169,6 +190,7 @@ try {
       await browser.close();
     }
   }
+  await timeOpening();
 } finally {
   site.close();
   await Promise.all(servers.map((server) => server.close()));
