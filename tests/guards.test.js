@@ -171,7 +171,7 @@ test("a page cannot blot out the words of another", async () => {
 
 test("remarks do not take a reply over its limit", async () => {
   await open(
-    Array.from({ length: 60 }, (_, n) => `<input aria-label="F${n}." oninput="value = 'y'.repeat(250)">`).join(""),
+    Array.from({ length: 60 }, (_, n) => `<input aria-label="F${n}." oninput="value += '-'.repeat(250)">`).join(""),
   );
   const fields = Array.from({ length: 60 }, (_, n) => ({ ref: agent.ref(`F${n}.`), value: "x" }));
   const reply = await agent.do("fill_form", { fields });
