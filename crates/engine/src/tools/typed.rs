@@ -44,13 +44,18 @@ pub(super) async fn enter(
             entered.typed = Typed::AsGiven;
         }
     }
-    // A cell may show a formula's result.
-    let mut is_spoiled = !entered.is_submitted
-        && matches!(&entered.typed, Typed::Differs(Some(held)) if !is_reformatted(entry, held));
+    let spoiled = match &entered.typed {
+        // A cell may show a formula's result.
+        Typed::Differs(Some(held)) if !entered.is_submitted => {
+            // The verdict must tell nothing of a secret in the field.
+            let held = cx.observer.scrubber(cx.tab).scrub(held).into_owned();
+            Some(held).filter(|held| !is_reformatted(entry, held))
+        }
+        _ => None,
+    };
+    let mut is_spoiled = spoiled.is_some();
     // A field for tags or commands hands its text on to the page, and keeps only the rest.
-    if is_spoiled
-        && matches!(&entered.typed, Typed::Differs(Some(held)) if held.len() < entry.text.len())
-    {
+    if spoiled.is_some_and(|held| held.len() < entry.text.len()) {
         let after = cx.observer.look(cx.tab).await?;
         is_spoiled = !is_echoed(&entry.text.replace(TAG_ENDS, "\n"), &before, &after);
     }
@@ -145,7 +150,8 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
     let [typed, kept] = [entry.text, held].map(essence);
     if let (Place::Whole, Some(wanted), Some(got)) = (entry.place, number(entry.text), number(held))
     {
-        return typed == kept || wanted == got;
+        // A point may only group the digits.
+        return wanted == got || entry.text == kept;
     }
     if is_date(entry.text) && is_date(held) {
         let numbers = |text: &str| -> Vec<u32> {
@@ -258,6 +264,8 @@ mod tests {
             ("abcdef", "abc"),
             ("70", "50"),
             ("11", "111"),
+            ("-5", "5"),
+            ("5.5", "55"),
             ("2021-03-04", "January 1, 2021"),
             ("2021-03-04", ""),
             ("Küste", "Kste"),
