@@ -5,7 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ownersScreen } from "./screen.js";
-import { eventually, fixture, has, lacks, OUT, ownDesk, writtenIn } from "./support.js";
+import { acceptSockets, eventually, fixture, has, lacks, OUT, ownDesk, writtenIn } from "./support.js";
 
 const { desk, site, agent, open } = await fixture();
 const json = (content, headers) =>
@@ -267,4 +267,13 @@ test("a token is hidden in a script that is opened as a page", async () => {
   const page = await agent.do("navigate", { url });
   has(page, "csrf_token", "[hidden]");
   lacks(page, token);
+});
+
+test("a token that travels only over a WebSocket is hidden in the page", async (context) => {
+  acceptSockets(site, context);
+  const [token, id] = ["w5k2m9q4x7b1n8c3", "r8t3y6u1i4o7p2a5"];
+  await open(`${OUT}<script>const link = new WebSocket("ws://" + location.host);
+    link.onopen = () => { link.send(JSON.stringify({ authToken: "${token}", order: "${id}" })); say("Sent ${token} for ${id}") }</script>`);
+  await agent.do("wait", { text: "Sent" });
+  has(await agent.do("snapshot"), `Sent [hidden] for ${id}`);
 });

@@ -287,6 +287,20 @@ pub fn hide_if_issued(address: &str, body: &str) -> String {
     pieces.collect()
 }
 
+/// Each value in a message that has the name of a session's token, with that name. What is merely
+/// random there is mostly an id that the page goes on to show.
+pub fn named_in(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    find(text).into_iter().filter_map(|span| {
+        let before = text[..span.start].trim_end_matches([' ', '"', '\\', ':', '=']);
+        let name = before
+            .rsplit(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+            .next()?;
+        // On a chain, a token is a coin with a public address.
+        let is_named = hint_of(name) == Hint::Secret && !text[span.clone()].starts_with("0x");
+        is_named.then(|| (name, &text[span]))
+    })
+}
+
 /// Where tokens stand in an address, a form, JSON, XML, markup or a log line.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
