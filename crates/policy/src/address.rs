@@ -71,6 +71,16 @@ pub fn site_of(address: &str) -> Option<String> {
     }
 }
 
+/// Whether a password for an origin may be sent to an address: that origin, or over HTTPS another
+/// host of its site. Another port may be anyone's program, and plain HTTP anyone's to read.
+pub fn may_receive_password(address: &str, origin: &str) -> bool {
+    let is_standard = |address: &str| {
+        Url::parse(address).is_ok_and(|url| url.scheme() == "https" && url.port().is_none())
+    };
+    parse_origin(address).is_some_and(|to| to == origin)
+        || is_standard(address) && site_of(address).is_some_and(|to| Some(to) == site_of(origin))
+}
+
 /// A site is an origin's host with its subdomains, since those share its sign-in. A port that the
 /// origin names must match.
 pub fn is_on_site(url: &Url, origin: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Whether a form on a secret's own site may pass it on, as one that imports from another server
 //! does.
 
-use crate::{Question, parse_origin, site_of};
+use crate::{Question, may_receive_password, parse_origin};
 use serde::Deserialize;
 
 /// A field with such a word in its name says where something is to go.
@@ -77,14 +77,14 @@ impl FormFacts {
     /// `None` if the password can go in unasked.
     pub(crate) fn question(&self, origin: &str, bound: &[String]) -> Option<Question> {
         let is_foreign = |action: &&String| {
-            site_of(action) != site_of(origin)
+            !may_receive_password(action, origin)
                 && parse_origin(action).is_none_or(|to| !bound.contains(&to))
         };
         let target = self
             .actions
             .iter()
             .filter(is_foreign)
-            .find_map(|action| site_of(action));
+            .find_map(|action| parse_origin(action));
         let most = if self.signs_in {
             MOST_FIELDS_TO_SIGN_IN
         } else {
@@ -176,7 +176,13 @@ mod tests {
 
     #[test]
     fn a_form_that_can_name_another_server_asks() {
-        assert!(asks("https://thief.example/", &[], true));
+        for other in [
+            "https://thief.example/",
+            "https://shop.example:8443/",
+            "http://shop.example/",
+        ] {
+            assert!(asks(other, &[], true), "{other}");
+        }
         assert!(
             asks("https://stall.mall.example/", &[], true)
                 && !asks("https://mall.example/", &[], true)

@@ -12,7 +12,9 @@ mod settings;
 mod verdict;
 pub mod wallet;
 
-pub use address::{BadAddress, is_on_site, origin_of, parse_address, parse_origin, site_of};
+pub use address::{
+    BadAddress, is_on_site, may_receive_password, origin_of, parse_address, parse_origin, site_of,
+};
 pub use extensions::{Candidate, Replaced};
 pub use facts::{PageFacts, Target};
 pub use form::FormFacts;

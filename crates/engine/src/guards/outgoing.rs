@@ -3,7 +3,7 @@
 //! it, or by a redirect.
 
 use marlin_browser::TabId;
-use marlin_policy::site_of;
+use marlin_policy::may_receive_password;
 use marlin_vault::Scrubber;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -30,12 +30,14 @@ struct Fill {
     password: Scrubber,
     is_distinctive: bool,
     /// Those that the secret is bound to, and any that the owner allowed for this form.
-    sites: Vec<String>,
+    origins: Vec<String>,
 }
 
 impl Fill {
     fn is_for(&self, address: &str) -> bool {
-        site_of(address).is_some_and(|site| self.sites.contains(&site))
+        self.origins
+            .iter()
+            .any(|origin| may_receive_password(address, origin))
     }
 
     fn is_in(&self, request: &Outgoing) -> bool {
@@ -64,7 +66,7 @@ impl Fill {
 pub(crate) struct FilledPasswords(Mutex<VecDeque<Fill>>);
 
 impl FilledPasswords {
-    pub fn note(&self, tab: TabId, password: &str, sites: Vec<String>) {
+    pub fn note(&self, tab: TabId, password: &str, origins: Vec<String>) {
         let mut fills = self.0.lock();
         if fills.len() == MOST_FILLS {
             fills.pop_front();
@@ -73,7 +75,7 @@ impl FilledPasswords {
             tab,
             password: Scrubber::new([password], 1),
             is_distinctive: password.len() >= DISTINCTIVE,
-            sites,
+            origins,
         });
     }
 
@@ -98,7 +100,7 @@ mod tests {
 
     fn is_stopped(password: &str, source: &str, request: Outgoing) -> bool {
         let filled = FilledPasswords::default();
-        filled.note(TabId(1), password, vec!["shop.example".into()]);
+        filled.note(TabId(1), password, vec!["https://shop.example".into()]);
         let sources = &[source.to_owned()];
         filled
             .find_stray(&Outgoing { sources, ..request })
@@ -118,6 +120,11 @@ mod tests {
             "https://id.shop.example/in"
         ));
         assert!(stopped("https://shop.example", "https://other.example/in"));
+        assert!(stopped(
+            "https://shop.example",
+            "https://shop.example:8443/in"
+        ));
+        assert!(stopped("https://shop.example", "http://shop.example/in"));
         assert!(stopped("null", "https://other.example/in"));
         assert!(!stopped(
             "https://other.example",

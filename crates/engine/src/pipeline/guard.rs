@@ -13,7 +13,7 @@ use marlin_browser::{Browser, Challenge, Document, Error as BrowserError, Tab};
 use marlin_policy::wallet::WalletFacts;
 use marlin_policy::{
     Action, FormFacts, Intent, PageFacts, Principal, Question, ScriptFacts, Target, Verdict,
-    origin_of, site_of,
+    origin_of,
 };
 use marlin_snapshot::text::cut;
 use marlin_snapshot::{DocumentId, Line, Purpose};
@@ -331,19 +331,18 @@ impl Guard {
         script_guard.save().await
     }
 
-    /// From now on the password goes only to the sites of these origins, and to one that the owner
-    /// has allowed for this call.
+    /// From now on the password goes only to these origins, and to one that the owner has allowed
+    /// for this call.
     pub(crate) fn confine_password(&self, tab: &Tab, password: &str, origins: &[String]) {
-        let mut sites: Vec<_> = origins
-            .iter()
-            .filter_map(|origin| site_of(origin))
-            .collect();
+        let mut origins = origins.to_vec();
         for question in &self.approved {
             if let Question::Fill { target, .. } = question {
-                sites.extend(target.clone());
+                origins.extend(target.clone());
             }
         }
-        self.services.filled_passwords.note(tab.id, password, sites);
+        self.services
+            .filled_passwords
+            .note(tab.id, password, origins);
     }
 
     /// Gives whether the leave rests on the owner's answer.

@@ -302,6 +302,11 @@ impl Secrets {
                     in_tab.learn_header(name, value);
                 }
             }
+            Traffic::Message(text) => {
+                for (name, value) in tokens::named_in(text) {
+                    in_tab.learn_if_named(name, value);
+                }
+            }
             Traffic::Cookies(cookies) => {
                 for cookie in cookies {
                     in_tab.learn_cookie(&cookie.name, &cookie.value, cookie.http_only);
