@@ -1,7 +1,7 @@
 // A large page is patched, not captured anew. The two must read alike, whatever has happened to the page.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { Desk } from "../harness/desk.js";
@@ -111,6 +111,7 @@ const EDITS = [
   ["part.classList.add('done')", "Status done", false],
   ["$('ol').firstChild.remove()", "1. Second", false],
   ["$('ol').prepend($('ol').lastChild)", "1. Second\n2. First", false],
+  ["$('.status').attachShadow({ mode: 'closed' }).append('Sealed')", "Sealed", false],
   ["$('.words').attachShadow({ mode: 'closed' }).innerHTML = '<p>Closed'", "Closed", false],
   [
     "$('.spot').innerHTML = '<div></div>'; $('.spot div').attachShadow({ mode: 'closed' }).append('Deep')",
@@ -372,4 +373,19 @@ test("a page with a style sheet that script may not read is captured anew", asyn
   await open(`<link rel=stylesheet href=${sheet}><input type=checkbox id=box><main>${ITEMS}</main>`);
   has(await told("box.checked = true"), 'clickable "Item 600"');
   assert.equal(patches(), before);
+});
+
+// This comes last, since the desk patches no more after it.
+test("a page that an extension may style is captured anew", async () => {
+  const folder = join(desk.work, "styler");
+  const content_scripts = [{ matches: ["<all_urls>"], css: ["page.css"] }];
+  mkdirSync(folder);
+  writeFileSync(
+    join(folder, "manifest.json"),
+    JSON.stringify({ manifest_version: 3, name: "Styler", version: "1.0", content_scripts }),
+  );
+  writeFileSync(join(folder, "page.css"), ":checked ~ main #name600 { cursor: pointer }");
+  await desk.inTerminal(`extension install ${folder}`);
+  await open(`<input type=checkbox id=box><main>${ITEMS}</main>`);
+  has(await told("box.checked = true"), 'clickable "Item 600"');
 });

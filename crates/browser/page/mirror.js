@@ -116,6 +116,9 @@ export function prepareMirror() {
   dropMirror();
   const isOnlyFrame = window.top === window && window.length === 0;
   if (isOnlyFrame && document.getElementsByTagName("*").length < FEWEST_ELEMENTS) return;
+  // The parser attaches shadow roots with no record.
+  if (document.readyState === "loading") return;
+  performance.addEventListener(`${CHANNEL}-closed`, dropMirror);
   stylesAtCapture = recordStyles();
 }
 
@@ -139,7 +142,7 @@ export function makeMirror(version) {
 
 /**
  * Marks the elements that have gained or lost their box or got a shadow root, and tells whether the last patch missed any.
- * This catches the styles that script cannot read: the browser's own, and those that an extension adds.
+ * This catches the styles that script cannot read: the browser's own.
  */
 export function sweep() {
   noteEdits(edits.takeRecords());

@@ -29,21 +29,24 @@ const MOST_DECLARED: usize = 24;
 #[derive(Clone, Copy)]
 pub struct Capturer<'t> {
     frames: &'t Frames,
-    location: &'t Location,
     passwords: &'t Passwords,
+    may_patch: bool,
 }
 
 impl<'t> Capturer<'t> {
-    pub(crate) fn new(
-        frames: &'t Frames,
-        location: &'t Location,
-        passwords: &'t Passwords,
-    ) -> Self {
+    pub(crate) fn new(frames: &'t Frames, location: &Location, passwords: &'t Passwords) -> Self {
         Self {
             frames,
-            location,
             passwords,
+            // A wallet's guards rest on nothing but the browser's own word.
+            may_patch: location.extension().is_none(),
         }
+    }
+
+    /// Has every capture taken anew, if the page may change in ways that its scripts cannot see.
+    pub fn anew_if(mut self, is_hidden_from_script: bool) -> Self {
+        self.may_patch &= !is_hidden_from_script;
+        self
     }
 
     /// Has the page confirm the capture that has just been taken. What is made of that capture
@@ -134,7 +137,7 @@ impl<'t> Capturer<'t> {
         join_all(worlds.iter().map(|world| world.document_object())).await;
         let (probes, capture) = loop {
             // A patch sees to the listeners itself.
-            let unlisted = if mirror::can_patch(worlds) {
+            let unlisted = if self.may_patch && mirror::can_patch(worlds) {
                 &[]
             } else {
                 worlds
@@ -197,8 +200,7 @@ impl<'t> Capturer<'t> {
         session: &Session,
         worlds: &[&Arc<World>],
     ) -> Result<Option<Arc<Capture>>> {
-        // A wallet's guards rest on nothing but the browser's own word.
-        if worlds.is_empty() || self.location.extension().is_some() {
+        if worlds.is_empty() || !self.may_patch {
             return Ok(Some(Arc::new(mirror::capture_anew(session).await?)));
         }
         mirror::capture_with_cache(session, worlds).await

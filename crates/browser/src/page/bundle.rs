@@ -58,8 +58,12 @@ const MODULES: &[(&str, &str)] = modules![
 
 /// Each of these files is one function that runs in the page's own world, and takes the channel's
 /// name.
-const MAIN_WORLD: &[(&str, &str)] =
-    modules!["main-world/timers", "main-world/copy", "main-world/prompts"];
+const MAIN_WORLD: &[(&str, &str)] = modules![
+    "main-world/timers",
+    "main-world/copy",
+    "main-world/prompts",
+    "main-world/shadows"
+];
 
 /// How a second run of the script in the same world fails, which does no harm.
 pub(crate) const SECOND_RUN: &str = "Identifier 'marlinPage' has already been declared";

@@ -24,6 +24,7 @@ pub(crate) struct Extensions {
 #[derive(Default)]
 struct State {
     installed: Vec<Extension>,
+    may_change_pages: bool,
     /// The folders of Marlin's own, by ID. No tool knows of them.
     own: HashMap<String, PathBuf>,
     wallet_turns: HashMap<String, Arc<tokio::sync::Mutex<()>>>,
@@ -43,7 +44,14 @@ impl Extensions {
     }
 
     fn set(&self, installed: Vec<Extension>) {
+        let has_reach = |extension: &Extension| {
+            let manifest = self.manifest_of(extension);
+            !manifest.is_ok_and(|manifest| manifest.reach().is_empty())
+        };
+        let may_change_pages = installed.iter().filter(|one| one.enabled).any(has_reach);
         let mut state = self.state.lock();
+        // What one has put into a page stays there after it has gone.
+        state.may_change_pages |= may_change_pages;
         self.policy.set_extensions(
             installed
                 .iter()
@@ -64,6 +72,11 @@ impl Extensions {
 
     pub fn all(&self) -> Vec<Extension> {
         self.state.lock().installed.clone()
+    }
+
+    /// Whether one has been on that can add styles or shadow roots which a page's scripts cannot see.
+    pub fn may_change_pages(&self) -> bool {
+        self.state.lock().may_change_pages
     }
 
     /// Takes an ID, a name or a part of one.

@@ -114,7 +114,11 @@ impl Observer {
         let address = tab.url();
         let is_open =
             |address: &str| self.may_read(address) && !extensions.is_closed_frame(tab, address);
-        let mut scene = tab.capturer().capture(is_open).await?;
+        let mut scene = tab
+            .capturer()
+            .anew_if(extensions.may_change_pages())
+            .capture(is_open)
+            .await?;
         if let Some(failure) = tab.navigator().load_failure() {
             return Err(failure.into());
         }
