@@ -186,3 +186,41 @@ test("a date that its field drops on leaving fails, and one that it rewrites is 
   has(await agent.fails("not_accepted", "type", { name: "Strict", text: "2021-03-04" }), 'holds ""');
   has(await agent.do("type", { name: "Kind", text: "2021-03-04" }), 'holds "March 4, 2021"');
 });
+
+test("a value that its field drops on leaving is not submitted, also where the field had the focus", async () => {
+  await open(`${OUT}<form onsubmit="say('Sent'); return false"><input aria-label=Due autofocus onblur="value = ''">
+    <input type=number aria-label=Crates onblur="value = Math.min(value, 50)"><button>Go</button></form>`);
+  for (const [name, text] of Object.entries({ Due: "2021-03-04", Crates: "70" })) {
+    await agent.click(name);
+    has(await agent.fails("not_accepted", "type", { name, text, submit: true }), "nothing was submitted");
+  }
+  lacks(await agent.do("snapshot"), "Sent");
+});
+
+test("a date is sent once by a form that also sends itself on a change", async () => {
+  let posts = 0;
+  const action = site.route((_, response) => {
+    posts += 1;
+    setTimeout(() => response.end("Booked"), 200);
+  });
+  await open(`<form method=post action=${action}><input aria-label=Day onchange="form.submit()"></form>`);
+  has(await agent.do("type", { name: "Day", text: "2021-03-04", submit: true }), "Booked");
+  assert.equal(posts, 1);
+});
+
+test("a field that ignores its text, or is drawn anew without it, stops a form", async () => {
+  await open(`<input aria-label=Deaf onkeydown="return false"><input id=last aria-label=Last>
+    <p oninput="innerHTML = '<input aria-label=Fickle>'"><input aria-label=Fickle></p>`);
+  for (const name of ["Deaf", "Fickle"]) {
+    const fields = [name, "Last"].map((name) => ({ name, value: "rope" }));
+    has(await agent.fails("not_accepted", "fill_form", { fields }), "after 0 of 2 fields");
+  }
+  assert.equal(await agent.read("last.value"), "");
+});
+
+test("a choice that the page takes back fails, unless the page has acted on it", async () => {
+  await open(`${OUT}<select aria-label=Locked onchange="selectedIndex = 0"><option>Free<option>Paid</select>
+    <select aria-label=Actions onchange="say(value + ' done'); selectedIndex = 0"><option>Choose<option>Archive</select>`);
+  has(await agent.fails("not_accepted", "select_option", { name: "Locked", value: "Paid" }), "set back");
+  has(await agent.do("select_option", { name: "Actions", value: "Archive" }), "Archive done");
+});

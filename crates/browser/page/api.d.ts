@@ -63,7 +63,7 @@ type Field = {
   isPassword: boolean;
   isCode: boolean;
   commitsOnLeaving: boolean;
-  hadFocus: boolean;
+  outlastsFocus: boolean;
   hasFocus: boolean;
   steps: boolean;
   isUnseen: boolean;

@@ -101,11 +101,13 @@ export async function enterField(node) {
   typedInto.clear();
   typedInto.add(taker);
   rootOf(taker).addEventListener("input", noteTyping, true);
-  return { Ok: describe(taker, hadFocus, taker === active) };
+  // An editor that opens in place may close when the focus leaves, and drop its text.
+  const isInForm = !!(field.labels?.length || field.form) && !field.closest("td,[role=gridcell]");
+  return { Ok: describe(taker, !hadFocus || (!!node && isInForm), taker === active) };
 }
 
-/** @param {HTMLInputElement} field @param {boolean} hadFocus @param {boolean} hasFocus @returns {Field} */
-function describe(field, hadFocus, hasFocus) {
+/** @param {HTMLInputElement} field @param {boolean} outlastsFocus @param {boolean} hasFocus @returns {Field} */
+function describe(field, outlastsFocus, hasFocus) {
   const kind = kindOf(field);
   const limit = (/** @type {string | null | undefined} */ text) => (text ? Number(text) : null);
   const isNumber =
@@ -115,8 +117,8 @@ function describe(field, hadFocus, hasFocus) {
     kind,
     isPassword: isPassword(field),
     isCode: kind === "relay" || (kind === "editor" && /mono/i.test(getComputedStyle(field).fontFamily)),
-    commitsOnLeaving: !hadFocus && (kind === "picked" || (kind === "line" && isNumber)),
-    hadFocus,
+    commitsOnLeaving: kind === "picked" || (kind === "line" && isNumber),
+    outlastsFocus,
     hasFocus,
     steps: field.role === "spinbutton",
     isUnseen: field.offsetWidth <= 2 && getComputedStyle(field).opacity === "0",

@@ -37,7 +37,7 @@ impl Writing<'_> {
             self.typist
                 .send_paced(&strokes(text, kind), is_code_box)
                 .await?;
-            if self.field.commits_on_leaving && !self.entry.submits {
+            if self.field.commits_on_leaving && self.entry.commits(&self.field) {
                 self.typist.world.call(CommitField {}).await?;
             }
             match self.verdict().await? {

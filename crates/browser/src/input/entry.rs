@@ -17,8 +17,20 @@ pub struct Entry<'e> {
     /// What a rich-text editor gets in place of the text: markup, and the words in it.
     pub rich: Option<(&'e str, &'e str)>,
     pub place: Place,
-    /// Enter follows, which commits the field.
-    pub submits: bool,
+    /// The caller goes on in the field, as when it searches a list.
+    pub keeps_focus: bool,
+}
+
+impl Entry<'_> {
+    /// Whether the field is to lose the focus before it is read back. Only then does a picker or a
+    /// number field read its text, and drop or correct it.
+    pub(super) fn commits(&self, field: &Field) -> bool {
+        let is_whole_date = field.kind == FieldKind::Line
+            && self.place == Place::Whole
+            && !field.is_password
+            && is_date(self.text);
+        field.outlasts_focus && !self.keeps_focus && (field.commits_on_leaving || is_whole_date)
+    }
 }
 
 /// Nothing in it is scrubbed.

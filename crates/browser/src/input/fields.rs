@@ -45,8 +45,7 @@ impl<'t> Fields<'t> {
             text,
             rich: None,
             place: if replace { Place::Whole } else { Place::End },
-            // The caller goes on in the field, so it keeps the focus.
-            submits: true,
+            keeps_focus: true,
         };
         Ok(self.type_at(node, entry).await?.typed)
     }

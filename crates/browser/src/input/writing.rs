@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::input::editors::Writing;
-use crate::input::entry::{Entry, Place, Typed, is_date, judge};
+use crate::input::entry::{Entry, Place, Typed, judge};
 use crate::input::mouse::Mouse;
 use crate::input::sliders::Slide;
 use crate::input::strokes::strokes;
@@ -64,19 +64,11 @@ async fn write_line(
         Typed::Differs(_) | Typed::Ignored if field.is_unseen && !field.is_password => {
             Ok(Typed::Unreadable)
         }
-        // A picker reads its field when the focus leaves, and drops a date that it cannot read.
-        Typed::AsGiven
-            if is_date(text)
-                && entry.place == Place::Whole
-                && !entry.submits
-                && !field.had_focus
-                && !field.is_password =>
-        {
+        Typed::AsGiven if !field.commits_on_leaving && entry.commits(&field) => {
             typist.world.call(CommitField {}).await?;
             Ok(match typist.world.call(ReadBack {}).await? {
-                Some(held) if held == *text => Typed::AsGiven,
-                Some(held) => Typed::Differs(Some(held)),
-                None => Typed::AsGiven,
+                Some(held) if held != *text => Typed::Differs(Some(held)),
+                _ => Typed::AsGiven,
             })
         }
         typed => Ok(typed),
@@ -92,7 +84,7 @@ async fn pick(typist: Typist<'_>, field: &Field, entry: Entry<'_>) -> Result<Typ
     }
     // Some forms look at a field only when a key comes up.
     typist.press("Shift").await?;
-    if field.commits_on_leaving && !entry.submits {
+    if entry.commits(field) {
         world.call(CommitField {}).await?;
     }
     Ok(match world.call(ReadBack {}).await? {

@@ -1,6 +1,7 @@
 //! Picks out of a tab's events the values that may be a session's tokens, and the ways in which
 //! sites pass them on.
 
+use super::messages::Content;
 use marlin_cdp::events::{Event, RequestSent};
 use marlin_cdp::types::{Cookie, Headers};
 
@@ -9,6 +10,8 @@ pub enum Traffic {
     Address(String),
     Headers(Headers),
     Cookies(Vec<Cookie>),
+    /// The text of a WebSocket message.
+    Message(String),
     /// A new top document. One that is JSON, XML or script is a body on show.
     Page {
         address: String,
@@ -42,6 +45,8 @@ pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
                     .collect(),
             )]
         }
+        Event::SocketSent(sent) => text_message(Content::of_frame(&sent.response)),
+        Event::SocketReceived(received) => text_message(Content::of_frame(&received.response)),
         Event::HeadersReceived(received) => vec![Traffic::Headers(received.headers.clone())],
         Event::Navigated(navigated) if navigated.frame.parent_id.is_none() => {
             let frame = &navigated.frame;
@@ -57,6 +62,13 @@ pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {
             ]
         }
         Event::NavigatedWithinDocument(moved) => vec![Traffic::Address(moved.url.clone())],
+        _ => Vec::new(),
+    }
+}
+
+fn text_message(content: Content) -> Vec<Traffic> {
+    match content {
+        Content::Text(text) => vec![Traffic::Message(text)],
         _ => Vec::new(),
     }
 }

@@ -255,9 +255,10 @@ pub(crate) struct Field {
     pub is_password: bool,
     /// It is an editor in which blank lines count, and which may draw only a part of its text.
     pub is_code: bool,
-    /// It holds a number or a date, and got the focus only for this input.
+    /// It is made for a number or a date.
     pub commits_on_leaving: bool,
-    pub had_focus: bool,
+    /// It can lose the focus and stay, unlike an editor that has opened in place.
+    pub outlasts_focus: bool,
     pub has_focus: bool,
     /// It is a text field that arrow keys step through numbers.
     pub steps: bool,

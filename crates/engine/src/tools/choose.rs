@@ -67,6 +67,9 @@ pub(super) async fn choose(
         control: &control,
         closed: &closed,
     };
+    if control.value.is_empty() && matches!(wanted, [Text(only)] if only.trim().is_empty()) {
+        return Ok(());
+    }
     for Text(wanted) in wanted {
         list.choose(cx, wanted).await?;
     }
@@ -164,6 +167,7 @@ async fn choose_native(
         }
         indexes.push(index);
     }
+    let before = cx.observer.last_page(tab).unwrap_or_default();
     let held = tab.lists().choose(node, &indexes).await?;
     if held.is_some_and(|held| {
         held.options
@@ -171,6 +175,15 @@ async fn choose_native(
             .enumerate()
             .any(|(index, option)| option.selected != indexes.contains(&index))
     }) {
+        // A list of commands goes back to its title once the page has acted.
+        cx.action.settle_step().await?;
+        let after = cx.observer.look(tab).await?;
+        if Changes::in_content(&before, &after).is_empty() {
+            return Err(Failure::NotAccepted {
+                reference,
+                state: "was set back by the page".into(),
+            });
+        }
         cx.reply.say(format!(
             "The page set {reference} to something else after the choice"
         ));

@@ -3,15 +3,17 @@
 use super::prelude::*;
 use marlin_browser::{Entered, Entry, Place, Typed, has_grown, is_date};
 use marlin_snapshot::text::quote_up_to;
-use marlin_snapshot::{Changes, Page};
+use marlin_snapshot::{Changes, Line, Page};
 
 const TAG_ENDS: [char; 3] = [',', ';', ' '];
 
 /// With no ref, the text goes to the focus. It fails if a document or a control ends up wrong.
+/// `submits` is whether the caller means to press Enter.
 pub(super) async fn enter(
     cx: &mut InputContext<'_>,
     reference: Option<Ref>,
     entry: Entry<'_>,
+    submits: bool,
 ) -> Result<(Entered, Show)> {
     if let Some(reference) = reference
         && cx
@@ -27,7 +29,7 @@ pub(super) async fn enter(
         )));
     }
     let fields = cx.tab.fields();
-    let (before, mut entered) = match reference {
+    let (before, entered) = match reference {
         Some(reference) => (
             cx.targets.page().clone(),
             fields.type_at(cx.targets.node(reference), entry).await?,
@@ -37,31 +39,26 @@ pub(super) async fn enter(
             fields.type_at_focus(entry).await?,
         ),
     };
-    // A field for tags hands each one on, and empties itself.
-    if entered.typed == Typed::Ignored && entry.text.contains(char::is_alphanumeric) {
-        let after = cx.observer.look(cx.tab).await?;
-        if is_echoed(&entry.text.replace([',', ';'], "\n"), &before, &after) {
-            entered.typed = Typed::AsGiven;
-        }
-    }
-    let spoiled = match &entered.typed {
+    // The verdict must tell nothing of a secret in the field.
+    let rest = match &entered.typed {
         // A cell may show a formula's result.
         Typed::Differs(Some(held)) if !entered.is_submitted => {
-            // The verdict must tell nothing of a secret in the field.
             let held = cx.observer.scrubber(cx.tab).scrub(held).into_owned();
             Some(held).filter(|held| !is_reformatted(entry, held))
         }
+        Typed::Ignored => Some(String::new()),
         _ => None,
     };
-    let mut is_spoiled = spoiled.is_some();
+    let mut is_spoiled = rest.is_some();
     // A field for tags or commands hands its text on to the page, and keeps only the rest.
-    if spoiled.is_some_and(|held| held.len() < entry.text.len()) {
+    if rest.is_some_and(|rest| rest.len() < entry.text.len()) {
         let after = cx.observer.look(cx.tab).await?;
-        is_spoiled = !is_echoed(&entry.text.replace(TAG_ENDS, "\n"), &before, &after);
+        is_spoiled = !entry.text.contains(char::is_alphanumeric)
+            || !is_echoed(&entry.text.replace(TAG_ENDS, "\n"), &before, &after);
     }
     let name = reference.map_or("the field".into(), |reference| reference.to_string());
     let fail = |problem: String| {
-        let unsent = if entry.submits && !entered.is_submitted {
+        let unsent = if submits && !entered.is_submitted {
             "; nothing was submitted"
         } else {
             ""
@@ -70,6 +67,7 @@ pub(super) async fn enter(
     };
     let remark = match &entered.typed {
         Typed::AsGiven => return Ok((entered, Show::Changes)),
+        Typed::Ignored if !is_spoiled => return Ok((entered, Show::Changes)),
         Typed::InCell | Typed::InOpenedField => {
             cx.reply.say(match entered.typed {
                 Typed::InCell => "The cell holds the text",
@@ -87,9 +85,18 @@ pub(super) async fn enter(
             "holds {}, which differs from what was typed",
             cx.quote(content, 200)
         ),
-        Typed::Differs(None) => "holds something that differs from what was typed".into(),
-        Typed::Ignored => "does not hold what was typed: its content is as before".into(),
+        Typed::Differs(None) => {
+            return fail(format!("{name} holds something else than what was typed"));
+        }
+        Typed::Ignored => return fail(format!("{name} did not take the text")),
         Typed::FieldGone => {
+            let after = cx.observer.look(cx.tab).await?;
+            let field = reference.map(|reference| cx.targets.line(reference));
+            if field.is_some_and(|field| is_back_without(entry, &field, &before, &after)) {
+                return fail(format!(
+                    "{name} was drawn anew during the typing, and does not hold the text"
+                ));
+            }
             "went away during the typing, so it was not read back or submitted".into()
         }
         Typed::Wrong(mismatch) => {
@@ -132,6 +139,17 @@ pub(super) async fn enter(
         None => format!("The field {remark}"),
     });
     Ok((entered, Show::Changes))
+}
+
+/// Whether the page has put a namesake in a field's place, and the text is in none of those.
+fn is_back_without(entry: Entry<'_>, field: &Line, before: &Page, after: &Page) -> bool {
+    let mut namesakes = (after.lines.iter())
+        .filter(|line| line.takes_text && line.meaning.same_as(&field.meaning))
+        .peekable();
+    before.document == after.document
+        && !field.is_password
+        && namesakes.peek().is_some()
+        && namesakes.all(|line| !is_reformatted(entry, &line.value))
 }
 
 /// Whether a field has kept all that a text says, as a mask does that adds brackets or capitals.
@@ -245,7 +263,7 @@ mod tests {
                     text,
                     rich: None,
                     place: Place::Whole,
-                    submits: false,
+                    keeps_focus: false,
                 },
                 held,
             )

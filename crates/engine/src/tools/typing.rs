@@ -68,21 +68,11 @@ impl InputTool for Type {
                 (Some(_), Some(false)) => Place::End,
                 (None, _) => Place::Caret,
             },
-            submits: self.submit,
+            keeps_focus: false,
         };
-        let (entered, show) = enter(cx, self.r#ref, entry).await?;
-        match entered.typed {
-            _ if !self.submit || entered.is_submitted => {}
-            Typed::Ignored | Typed::Differs(None) => {
-                let field = self
-                    .r#ref
-                    .map_or("the field".into(), |field| field.to_string());
-                return Err(Failure::NotAsTyped(format!(
-                    "{field} did not take the input and nothing was submitted; read the page for the reason"
-                )));
-            }
-            Typed::FieldGone => {}
-            _ => cx.tab.keyboard().press_named("Enter").await?,
+        let (entered, show) = enter(cx, self.r#ref, entry, self.submit).await?;
+        if self.submit && !entered.is_submitted && entered.typed != Typed::FieldGone {
+            cx.tab.keyboard().press_named("Enter").await?;
         }
         Ok(show)
     }
@@ -198,9 +188,9 @@ impl Field {
             text: &self.value.0,
             rich: None,
             place: Place::Whole,
-            submits: false,
+            keeps_focus: false,
         };
-        enter(cx, Some(reference), entry).await.map(drop)
+        enter(cx, Some(reference), entry, false).await.map(drop)
     }
 }
 
