@@ -1,9 +1,8 @@
 // A step passes only if something shows that it worked.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { test } from "node:test";
-import { fixture, has, lacks, OUT } from "./support.js";
+import { acceptSockets, fixture, has, lacks, OUT } from "./support.js";
 import { click, runTask, text, till } from "./task-support.js";
 
 const { desk, site, agent, open } = await fixture();
@@ -125,15 +124,7 @@ test("any effect of the step's own is proof, also beside a clock and a heartbeat
 });
 
 test("a WebSocket message is proof, unless the page sends them by itself", async (context) => {
-  site.server.on("upgrade", ({ headers }, socket) => {
-    const key = `${headers["sec-websocket-key"]}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`;
-    const accept = createHash("sha1").update(key).digest("base64");
-    socket.write(
-      `HTTP/1.1 101 OK\r\nupgrade: websocket\r\nconnection: upgrade\r\nsec-websocket-accept: ${accept}\r\n\r\n`,
-    );
-    socket.on("error", () => {}).resume();
-    context.after(() => socket.destroy());
-  });
+  acceptSockets(site, context);
   const pressing = (onClick, onOpen) =>
     outcome(
       `<button onclick="${onClick}">Go</button><script>const link = new WebSocket("ws://" + location.host);
@@ -282,4 +273,32 @@ test("what a page sends beside a form that the browser stopped is no proof, and 
   assert.equal(await outcome(form, { do: click("Save") }), "no_effect");
   await agent.do("type", { name: "Title", text: "Tides" });
   lacks((await desk.run(["record", "--last", "2"])).out, '"Save"');
+});
+
+test("a request that no check names leaves a step unproved", async () => {
+  const counter = till(site, 204);
+  const start = site.page(`<h1>Draft</h1><button>Save</button><script>onclick = () => ${post(counter.url)}</script>`);
+  const run = async (check) =>
+    (await runTask(desk, { start, steps: [{ do: click("Save"), check }], done_when: ALWAYS })).result;
+  assert.equal((await run(ALWAYS)).unproved, true);
+  assert.equal((await run([request(counter.url)])).unproved, false);
+});
+
+test("an error message or a refused write proves no step", async () => {
+  const refusing = till(site, 422);
+  const pressing = (script) =>
+    outcome(`<p class=text-danger id=note></p><button onclick="${script}">Go</button>`, { do: click("Go") });
+  assert.equal(await pressing("note.textContent = 'Value is in the database'"), "check_failed");
+  assert.equal(await pressing("say('Error: the name is taken')"), "check_failed");
+  assert.equal(await pressing(`say('Saving'); ${post(refusing.url)}`), "check_failed");
+});
+
+test("only a checkbox's value may be expected as yes", async () => {
+  const expecting = (check) =>
+    outcome("<label><input type=checkbox checked>Wrap</label>", {
+      do: { action: "wait", text: "Draft" },
+      check: [check],
+    });
+  assert.equal(await expecting({ type: "value", name: "Wrap", expect: "yes" }), "ok");
+  assert.equal(await expecting({ type: "eval", value: "true", expect: "yes" }), "check_failed");
 });

@@ -100,7 +100,10 @@ test("a click with no visible effect is proved by its request, or else marked as
   has(warnings, "step 1: no check could show its effect, so it is marked as unproved");
   assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
   const address = `${save.url.replace(/[.-]/g, "\\$&").replace(/\d+$/, "\\d+")}($|[?#;])`;
-  assert.deepEqual(task.steps[1].check, [{ type: "request", op: "~=", value: address, method: "POST" }]);
+  assert.deepEqual(task.steps[1].check, [
+    { type: "request", op: "~=", value: address, method: "POST" },
+    { type: "error", state: "absent" },
+  ]);
 
   const { status, out, err, result, report } = await runTask(desk, content);
   assert.deepEqual(
@@ -222,4 +225,21 @@ test("a replay fails when its form comes back, or when what was typed is dropped
   has(await agent.fails("check_failed", "task", { name: "noting" }), "Tide checked");
   answer = "stores";
   await agent.do("task", { name: "noting" });
+});
+
+test("a replay fails if the site turns a write down with status 200, and says so only for a moment", async () => {
+  let answer = "";
+  const saving = site.route((_, response) => response.end(answer));
+  const save = `fetch('${saving}', { method: 'POST' }).then((reply) => reply.text()).then((text) => {
+    say('Back at the list'); note.textContent = text; setTimeout(() => note.remove(), 2000) })`;
+  await agent.do("navigate", {
+    url: site.page(`${OUT}<p id=note class=toast-error></p><button onclick="${save}">Save</button>`),
+  });
+  await agent.click("Save");
+  const { content } = await record("--last", "2");
+  await replay(content);
+  answer = "That name is taken";
+  const { status, result } = await runTask(desk, content);
+  assert.equal(status, 1);
+  has(result.failure, 'the page says "That name is taken"');
 });

@@ -381,3 +381,31 @@ test("a checkbox can be an input, and so can a field that a row leaves empty", a
   await agent.do("task", { name: "ship", inputs: { port: "", active: "FALSE" } });
   has(await agent.do("snapshot"), "Active is false");
 });
+
+test("a saved job takes a choice in any letter case or none, and a value that its field rewrites", async () => {
+  const saved = [];
+  const save = site.route(async (request, response) => {
+    saved.push(await bodyOf(request));
+    response.end();
+  });
+  await open(`<select id=paid aria-label=Paid><option value="">Choose<option>True<option>False</select>
+    <input id=phone aria-label=Phone oninput="value = value.replace(/^(\\d{3})(\\d)/, '$1-$2')">${OUT}
+    <button onclick="fetch('${save}', { method: 'POST', body: [paid.value, phone.value] }).then(() => say('Saved'))">Save</button>`);
+  const fields = Object.entries({ Paid: "True", Phone: "5551234" }).map(([name, value]) => ({ name, value }));
+  await agent.do("fill_form", { fields });
+  await agent.do("click", { name: "Save" });
+  await agent.do("task", { save: "paying", last: 3, inputs: { paid: "True", phone: "5551234" } });
+  await agent.do("task", { name: "paying", inputs: { paid: "FALSE", phone: "4449876" } });
+  await agent.do("task", { name: "paying", inputs: { paid: "", phone: "3330000" } });
+  assert.deepEqual(saved, ["True,555-1234", "False,444-9876", ",333-0000"]);
+});
+
+test("a job that starts at a route gets a fresh page, and takes an input in that route", async () => {
+  const page = site.page(`${OUT}<script>let presses = 0</script>
+    <button onclick="say('Saved ' + decodeURI(location.hash.slice(2)) + ' at press ' + ++presses)">Save</button>`);
+  await agent.do("navigate", { url: `${page}#/North%20Sea` });
+  await agent.do("click", { name: "Save" });
+  await agent.do("task", { save: "routed", last: 2, inputs: { sea: "North Sea" } });
+  await agent.do("task", { name: "routed", inputs: { sea: "Red Sea" } });
+  has(await agent.do("snapshot"), "Saved Red Sea at press 1");
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -79,4 +80,19 @@ export function writtenIn(desk) {
     .map((file) => join(file.parentPath, file.name))
     .filter((path) => !/\/profile\/|\/\.[^/]*$/.test(path));
   return paths.map((path) => readFileSync(path, "latin1")).join();
+}
+
+/** Lets the site's pages open WebSockets until the test ends. What they send is ignored. */
+export function acceptSockets(site, context) {
+  const accept = ({ headers }, socket) => {
+    const key = `${headers["sec-websocket-key"]}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`;
+    const proof = createHash("sha1").update(key).digest("base64");
+    socket.write(
+      `HTTP/1.1 101 OK\r\nupgrade: websocket\r\nconnection: upgrade\r\nsec-websocket-accept: ${proof}\r\n\r\n`,
+    );
+    socket.on("error", () => {}).resume();
+    context.after(() => socket.destroy());
+  };
+  site.server.on("upgrade", accept);
+  context.after(() => site.server.off("upgrade", accept));
 }

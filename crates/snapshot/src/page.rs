@@ -3,6 +3,7 @@
 pub(crate) mod budget;
 pub(crate) mod cells;
 pub(crate) mod changes;
+pub(crate) mod errors;
 mod familiar;
 mod find;
 pub(crate) mod lines;

@@ -30,6 +30,8 @@ pub enum Problem {
         "its checks already passed before the step, and the browser found the form invalid and did not send it"
     )]
     FormStopped,
+    #[error("its checks already passed before the step, and {0}")]
+    TurnedDown(String),
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected {
         expected: Option<String>,
@@ -74,7 +76,7 @@ impl Problem {
             Self::Forbidden(_) | Self::PryingSelector => Code::Refused,
             Self::NoMatch { .. } => Code::NoMatch,
             Self::Ambiguous { .. } => Code::Ambiguous,
-            Self::Unmet(_) | Self::NotAsExpected { .. } => Code::CheckFailed,
+            Self::Unmet(_) | Self::TurnedDown(_) | Self::NotAsExpected { .. } => Code::CheckFailed,
             Self::NoEffect | Self::NoEffectYet | Self::FormStopped => Code::NoEffect,
             Self::PageLost => Code::Recovered,
             Self::StillRunning(_) => Code::Pending,

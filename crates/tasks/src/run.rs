@@ -60,6 +60,7 @@ impl<'r> Run<'r> {
     async fn run_steps(&self) -> Ending {
         let task = self.task;
         let steps = Steps::new(self.runner, task.timeout_ms.unwrap_or_default(), &[]);
+        steps.leave_page_before(task).await;
         let opening = task.opening().expect("it was checked when it was read");
         for (number, step) in opening
             .iter()

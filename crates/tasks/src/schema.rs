@@ -75,7 +75,7 @@ pub fn schema() -> Value {
     let tools = || catalog::specs().iter();
     let text = json!({ "type": ["string", "number", "boolean"] });
     let mut check = json!({
-        "type": { "enum": ["url", "title", "text", "value", "count", "eval", "dialog", "request"] },
+        "type": { "enum": ["url", "title", "text", "value", "count", "eval", "dialog", "request", "error"] },
         "value": text,
         "op": { "enum": ["==", "!=", "~=", "contains", ">=", "<="] },
         "expect": {},

@@ -182,7 +182,7 @@ impl Router {
             return false;
         };
         let tab = request.tab.unwrap_or(filled_in);
-        let site = site_of(&request.url).unwrap_or_default();
+        let site = marlin_policy::parse_origin(&request.url).unwrap_or_default();
         self.services
             .agents
             .notify_about(tab, Notice::PasswordStopped { tab, site });

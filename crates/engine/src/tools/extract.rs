@@ -49,6 +49,11 @@ impl Tool for Extract {
     fn intent(&self, _: &Principal) -> Result<Intent> {
         if let Some(Text(name)) = &self.next {
             searchable("next", name)?;
+            if name.starts_with('e') && Ref::deserialize(serde_json::json!(name)).is_ok() {
+                return Err(Failure::argument(
+                    "next takes a control's name, or its hint if it has none, since a ref does not outlast its page",
+                ));
+            }
         }
         Ok(Intent::Browse)
     }

@@ -61,16 +61,12 @@ fn picture(folder: &Path, name: Option<&PathBuf>) -> String {
 }
 
 fn checks(verdicts: &[Verdict]) -> String {
-    let item = |Verdict {
-                    check,
-                    holds,
-                    found,
-                }: &Verdict| {
+    let item = |verdict: &Verdict| {
         format!(
             "<li>{} {} {}",
-            mark(*holds),
-            element("code", check),
-            element("small", found)
+            mark(verdict.holds),
+            element("code", &verdict.check),
+            element("small", &verdict.found)
         )
     };
     format!("<ul>{}</ul>", verdicts.iter().map(item).collect::<String>())

@@ -74,6 +74,7 @@ impl CardsPattern {
             footer: Vec::new(),
             declared_rows: number_in(analysis, cards[0], "aria-setsize"),
             undrawn_columns: 0,
+            has_guessed_header: !headers.is_empty(),
             is_fixed: is_fixed(analysis, cards[0]),
         }
     }

@@ -16,6 +16,8 @@ pub struct Dataset {
     pub declared_rows: Option<usize>,
     /// How many of the columns that it says it has are not drawn.
     pub undrawn_columns: usize,
+    /// The first card was taken for a header by its looks alone.
+    pub has_guessed_header: bool,
     /// It stays where it is when the page scrolls, as in a dialog, and has no pane of its own.
     pub is_fixed: bool,
 }

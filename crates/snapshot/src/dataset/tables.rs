@@ -266,6 +266,7 @@ pub(super) fn read(analysis: &Analysis, table: usize) -> Dataset {
         footer,
         declared_rows: number_in(analysis, table, "aria-rowcount")
             .map(|count| count.saturating_sub(header_rows)),
+        has_guessed_header: false,
         undrawn_columns: number_in(analysis, table, "aria-colcount")
             .map_or(0, |count| count.saturating_sub(drawn_columns)),
         is_fixed: tables[&table]

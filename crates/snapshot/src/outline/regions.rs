@@ -3,6 +3,7 @@
 use crate::document::controls::Analysis;
 use crate::document::role;
 use crate::geometry::Rect;
+use crate::page::errors::Tone;
 use crate::page::lines::Line;
 
 /// Where a document sits in the top one.
@@ -21,6 +22,7 @@ pub(super) struct Regions {
     overlay: usize,
     tooltip: usize,
     navigation: usize,
+    toned: (usize, Tone),
 }
 
 impl Regions {
@@ -30,6 +32,7 @@ impl Regions {
             overlay: 0,
             tooltip: 0,
             navigation: 0,
+            toned: (0, Tone::Plain),
         }
     }
 
@@ -45,6 +48,10 @@ impl Regions {
         }
         if node >= self.navigation && role::is_navigation(dom, node) {
             self.navigation = end;
+        }
+        let tone = Tone::of(dom, node);
+        if tone == Tone::Error || tone == Tone::Alert && node >= self.toned.0 {
+            self.toned = (end, tone);
         }
     }
 
@@ -62,6 +69,11 @@ impl Regions {
             in_overlay: self.placement.in_overlay || node < self.overlay,
             in_tooltip: node < self.tooltip,
             in_navigation: node < self.navigation,
+            tone: if node < self.toned.0 {
+                self.toned.1
+            } else {
+                Tone::Plain
+            },
             in_shadow: dom.in_shadow(node),
             ..Line::default()
         }

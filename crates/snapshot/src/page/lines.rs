@@ -6,7 +6,7 @@ use crate::document::role;
 use crate::document::state::LONGEST_VALUE;
 use crate::geometry::Rect;
 use crate::node::{DocumentId, NodeKey};
-
+use crate::page::errors::Tone;
 use crate::text::{changed_line, comparable, one_line, page_line, quote, quote_up_to};
 use std::fmt;
 use std::ops::Range;
@@ -112,6 +112,7 @@ pub struct Line {
     pub in_tooltip: bool,
     /// It lies in a part that a site repeats on each page, such as its menu or its footer.
     pub in_navigation: bool,
+    pub tone: Tone,
     /// A dialog that shuts off the page behind it.
     pub is_modal: bool,
     pub in_shadow: bool,

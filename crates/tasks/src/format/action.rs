@@ -67,6 +67,10 @@ pub(crate) fn ref_places(spec: &Spec, arguments: &Value) -> Vec<String> {
     places.collect()
 }
 
+pub(crate) fn saves(arguments: &Value) -> bool {
+    arguments.get("save").is_some()
+}
+
 pub(crate) fn submits(arguments: &Value) -> bool {
     arguments["submit"] == true
 }
@@ -231,7 +235,7 @@ impl Action {
     }
 
     pub fn saves(&self) -> bool {
-        self.arguments.get("save").is_some()
+        saves(&self.arguments)
     }
 
     pub fn is_whole_snapshot(&self) -> bool {

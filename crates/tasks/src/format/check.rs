@@ -5,7 +5,7 @@ use super::target::Target;
 use crate::evidence::traffic::is_message;
 use marlin_browser::Exchange;
 use marlin_engine::{Failure, Result, Text, in_any_case};
-use marlin_snapshot::text::{clean, cut, quote_up_to};
+use marlin_snapshot::text::{clean, cut, quote_up_to, switch_state};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -72,6 +72,7 @@ enum Kind {
     Eval,
     Dialog,
     Request,
+    Error,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -105,6 +106,8 @@ pub(crate) enum Subject {
     Dialog,
     /// Whether the page shows this.
     Text(String),
+    /// Whether the page shows an error message.
+    Error,
     Value(Target),
     Count(String),
     Eval(String),
@@ -127,6 +130,9 @@ pub struct Verdict {
     pub check: String,
     pub holds: bool,
     pub found: String,
+    /// It has failed for good. An error message that goes away again was still an error.
+    #[serde(skip)]
+    pub(crate) is_final: bool,
 }
 
 impl TryFrom<Written> for Check {
@@ -149,14 +155,18 @@ impl TryFrom<Written> for Check {
             timeout_ms,
         } = written;
         let refuse = |problem: &str| Err(Failure::argument(problem));
+        let has_state = matches!(kind, Kind::Text | Kind::Error);
+        let is_shown = Some((Operator::Equal, json!(state != Some(State::Absent))));
         if kind != Kind::Value
             && (name.is_some() || role.is_some() || r#in.is_some() || nth.is_some())
         {
             return refuse("only a value check names an element");
-        } else if kind == Kind::Text && (op.is_some() || expect.is_some())
-            || kind != Kind::Text && state.is_some()
-        {
-            return refuse("a text check has state, and the others have op and expect");
+        } else if has_state && (op.is_some() || expect.is_some()) || !has_state && state.is_some() {
+            return refuse(
+                "a text check has state, as an error check does, and the others have op and expect",
+            );
+        } else if kind == Kind::Error && value.is_some() {
+            return refuse("an error check has no value; use a text check for the words");
         } else if kind != Kind::Request && (method.is_some() || status.is_some() || if_sent) {
             return refuse("only a request check has method, status and if_sent");
         } else if kind == Kind::Request
@@ -206,11 +216,9 @@ impl TryFrom<Written> for Check {
                 ),
                 compare(Operator::Equal),
             ),
+            (Kind::Error, _) => (Subject::Error, is_shown),
             (_, None) => return refuse("value must be some text"),
-            (Kind::Text, Some(text)) => (
-                Subject::Text(text),
-                Some((Operator::Equal, json!(state != Some(State::Absent)))),
-            ),
+            (Kind::Text, Some(text)) => (Subject::Text(text), is_shown),
             (Kind::Count, Some(selector)) => (Subject::Count(selector), compare(Operator::Equal)),
             (Kind::Eval, Some(script)) => (Subject::Eval(script), compare(Operator::Equal)),
         };
@@ -238,7 +246,7 @@ impl TryFrom<Written> for Check {
     }
 }
 
-fn text_of(value: &Value) -> String {
+pub(crate) fn text_of(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned)
@@ -266,9 +274,6 @@ impl Operator {
         match self {
             // A field holds text, so 3 equals "3". Two texts are compared as such, so "03" does
             // not.
-            Self::Equal if found.is_boolean() => {
-                found.as_bool() == marlin_snapshot::text::switch_state(&text_of(expect))
-            }
             Self::Equal if found.is_number() || expect.is_number() => {
                 numbers.is_some_and(|(one, other)| one == other)
             }
@@ -295,11 +300,25 @@ impl Check {
         scrub: &dyn Fn(&str) -> String,
     ) -> Verdict {
         let holds = found.as_ref().is_ok_and(|found| match &self.comparison {
+            _ if matches!(self.subject, Subject::Error) => {
+                found.is_string() != self.rests_on_absence()
+            }
+            // A checkbox is expected as `fill_form` takes it, so also as "yes".
+            Some((op, expect))
+                if found.is_boolean() && matches!(self.subject, Subject::Value(_)) =>
+            {
+                op.holds(found, &json!(switch_state(&text_of(expect))))
+            }
             Some((op, expect)) => op.holds(found, expect),
             None => {
                 !(found.is_null() || found == false || found == "" || found.as_f64() == Some(0.0))
             }
         });
+        let is_final = !holds
+            && matches!(
+                (&self.subject, &found),
+                (Subject::Error, Ok(Value::String(_)))
+            );
         let found = match (found, &self.subject) {
             (Ok(is_shown), Subject::Text(_)) => {
                 format!(
@@ -311,6 +330,8 @@ impl Check {
                     }
                 )
             }
+            (Ok(Value::Null), Subject::Error) => "there is none".into(),
+            (Ok(message), Subject::Error) => format!("the page says {}", show(&message, scrub)),
             (Ok(found), _) => format!("it is {}", show(&found, scrub)),
             (Err(reason), _) => scrub(&reason),
         };
@@ -318,13 +339,14 @@ impl Check {
             check: self.describe(scrub),
             holds,
             found,
+            is_final,
         }
     }
 
     /// Whether it could hold only because a part of the page was not read.
     pub fn rests_on_absence(&self) -> bool {
         match (&self.subject, &self.comparison) {
-            (Subject::Text(_), Some((_, wanted))) => wanted == false,
+            (Subject::Text(_) | Subject::Error, Some((_, wanted))) => wanted == false,
             (Subject::Count(_), Some((op, _))) => *op != Operator::AtLeast,
             _ => false,
         }
@@ -362,23 +384,20 @@ impl Check {
             check: self.describe(scrub),
             holds: met.is_some() || is_spared,
             found,
+            is_final: false,
         }
     }
 
     pub fn describe(&self, scrub: &dyn Fn(&str) -> String) -> String {
         let quoted = |text: &str| quote_up_to(&scrub(text), 200);
+        let state = if self.rests_on_absence() {
+            "absent"
+        } else {
+            "visible"
+        };
         let subject = match &self.subject {
-            Subject::Text(text) => {
-                let is_wanted = self
-                    .comparison
-                    .as_ref()
-                    .is_some_and(|(_, wanted)| wanted == true);
-                return format!(
-                    "text {} {}",
-                    quoted(text),
-                    if is_wanted { "visible" } else { "absent" }
-                );
-            }
+            Subject::Text(text) => return format!("text {} {state}", quoted(text)),
+            Subject::Error => return format!("an error message {state}"),
             Subject::Url => "url".into(),
             Subject::Title => "title".into(),
             Subject::Dialog => "dialog".into(),

@@ -8,7 +8,7 @@ mod task;
 mod template;
 
 pub use check::Verdict;
-pub(crate) use check::{Check, LONGEST_PATIENCE, Patience, Subject};
+pub(crate) use check::{Check, LONGEST_PATIENCE, Patience, Subject, text_of};
 pub(crate) use target::Target;
 pub(crate) use task::{Expectation, FORMAT, MOST_RETRIES, MOST_STEPS, Step};
 pub use task::{LARGEST_FILE, Task};

@@ -24,9 +24,13 @@ pub(super) fn prefix_check(address: &str) -> Value {
     path_check(address, "")
 }
 
+fn without_number(part: &str) -> &str {
+    part.trim_end_matches(|last: char| last.is_ascii_digit())
+}
+
 /// `letter-1` may be `letter-2` in the next run.
 fn with_any_number(part: &str) -> String {
-    let stem = part.trim_end_matches(|last: char| last.is_ascii_digit());
+    let stem = without_number(part);
     regex_lite::escape(stem) + if stem == part { "" } else { "\\d+" }
 }
 
@@ -56,16 +60,11 @@ fn path_check(address: &str, end: &str) -> Value {
         parts.collect::<Vec<_>>().join("/")
     };
     // An anchor such as `#comment:2` ends in a number of its own.
-    let stem = |route: &'_ str| {
-        route
-            .trim_end_matches(|last: char| last.is_ascii_digit())
-            .len()
-    };
     let route = route.map(|route| {
         if route.contains('/') {
             route
         } else {
-            &route[..stem(route)]
+            without_number(route)
         }
     });
     let route = route.map_or(end.into(), |route| format!(".*#{}", pattern(route)));

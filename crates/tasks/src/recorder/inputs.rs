@@ -4,16 +4,18 @@
 use super::addresses::{prefix_check, url_check};
 use super::proposal::Proposal;
 use super::texts::confirms;
-use crate::format::{Values, placeholder};
+use crate::format::{Values, placeholder, text_of};
 use marlin_engine::{Failure, Result};
 use marlin_snapshot::Texts;
+use marlin_vault::MASK;
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::ops::Range;
 
 /// The members of an action that a value may stand in.
-const GIVEN: [&str; 9] = [
-    "text", "value", "values", "url", "paths", "name", "in", "gone", "match",
+const GIVEN: [&str; 8] = [
+    "text", "value", "values", "paths", "name", "in", "gone", "match",
 ];
 /// A shorter value is an input only where it is all of a text.
 const SHORTEST_PART: usize = 3;
@@ -117,10 +119,7 @@ impl<'i> Inputs<'i> {
     fn open_action(&self, json: &mut Value, is_given: bool, used: &mut Vec<&'i String>) {
         match json {
             Value::String(_) | Value::Number(_) | Value::Bool(_) if is_given => {
-                let text = json
-                    .as_str()
-                    .map_or_else(|| json.to_string(), str::to_owned);
-                let (opened, names) = self.opened(&text);
+                let (opened, names) = self.opened(&text_of(json));
                 if !names.is_empty() {
                     *json = opened.into();
                     used.extend(names);
@@ -144,27 +143,25 @@ impl<'i> Inputs<'i> {
         }
     }
 
-    /// As [`Self::opened`], also where a value stands escaped as that of a parameter.
+    /// As [`Self::opened`], also where a value stands escaped as a part of a path, a route or a query.
     pub fn opened_address(&self, address: &str) -> (String, Vec<&'i String>) {
+        const ENDS: [char; 5] = ['/', '?', '&', '=', '#'];
         let (opened, mut names) = self.opened(address);
-        let Some((page, query)) = opened.split_once('?') else {
-            return (opened, names);
-        };
-        let parameters = query.split('&').map(|parameter| {
-            let found = url::form_urlencoded::parse(parameter.as_bytes())
-                .find_map(|(_, given)| self.values.iter().find(|(_, value)| **value == given));
-            match found.zip(parameter.split_once('=')) {
-                Some((&(name, _), (key, _))) => {
+        let parts = opened.split_inclusive(ENDS).map(|ended| {
+            let part = ended.trim_end_matches(ENDS);
+            let readings = [part, &part.replace('+', " ")]
+                .map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
+            let found = (self.values.iter()).find(|(_, value)| readings.contains(value));
+            // A parameter's name is the site's own.
+            match found.filter(|_| !ended.ends_with('=')) {
+                Some(&(name, _)) => {
                     names.push(name);
-                    format!("{key}={}", placeholder(name))
+                    placeholder(name) + &ended[part.len()..]
                 }
-                None => parameter.to_owned(),
+                None => ended.to_owned(),
             }
         });
-        (
-            format!("{page}?{}", parameters.collect::<Vec<_>>().join("&")),
-            names,
-        )
+        (parts.collect(), names)
     }
 
     /// A text with an input in the place of each value, and the inputs that it then has.
@@ -209,7 +206,7 @@ impl<'i> Inputs<'i> {
             return url_check(address);
         };
         let is_own = |part: &str| {
-            let part = percent_encoding::percent_decode_str(part).decode_utf8_lossy();
+            let part = percent_decode_str(part).decode_utf8_lossy();
             !self.is_derived(&part) && self.opened(&part).1.is_empty()
         };
         let parts: Vec<_> = url.path().split('/').collect();
@@ -226,7 +223,7 @@ impl<'i> Inputs<'i> {
     /// An address that a value has led to differs in each run, so then any of that site will do.
     fn request_check(&self, check: &Value) -> Value {
         let address = check["value"].as_str().unwrap_or_default();
-        let decoded = percent_encoding::percent_decode_str(address).decode_utf8_lossy();
+        let decoded = percent_decode_str(address).decode_utf8_lossy();
         let mut check = check.clone();
         if self.is_derived(&decoded) || !self.opened(&decoded).1.is_empty() {
             let origin: Vec<_> = address.split('/').take(3).collect();
@@ -256,6 +253,7 @@ impl<'i> Inputs<'i> {
             let lasting = match kind {
                 "url" => address(),
                 "request" => Some(self.request_check(check)),
+                "value" if self.is_reworded(proposal, check) => None,
                 "text" if proposal.action["action"] != "wait" && !confirms(text) => {
                     self.lasting_text(proposal, check, next.as_deref(), prose)
                 }
@@ -264,6 +262,7 @@ impl<'i> Inputs<'i> {
             checks.extend(
                 lasting
                     .and_then(|check| self.opened_check(check))
+                    .map(|opened| self.loosened_for_choice(proposal, check, opened))
                     .filter(|check| !checks.contains(check)),
             );
         }
@@ -277,6 +276,31 @@ impl<'i> Inputs<'i> {
             );
         }
         checks
+    }
+
+    /// Whether a field shows an input in other words, as a mask or an option's label does. No check
+    /// can tell those for the next value.
+    fn is_reworded(&self, proposal: &Proposal, check: &Value) -> bool {
+        let held = check["expect"].as_str().filter(|held| *held != MASK);
+        held.is_some_and(|held| {
+            self.opened(held).1.is_empty()
+                && !self.given_in(&proposal.action).is_empty()
+                && !proposal
+                    .action
+                    .to_string()
+                    .contains(&json!(held).to_string())
+        })
+    }
+
+    /// A dropdown takes a label in any letter case or by its first words, and an empty input for none.
+    fn loosened_for_choice(&self, proposal: &Proposal, check: &Value, mut opened: Value) -> Value {
+        let is_chosen =
+            |value: &String| check["expect"] == *value && proposal.choices.contains(value);
+        if let Some((name, _)) = self.values.iter().find(|(_, value)| is_chosen(value)) {
+            opened["op"] = "~=".into();
+            opened["expect"] = format!(r"(?i)^{}(\b|\W|$)", placeholder(name)).into();
+        }
+        opened
     }
 
     /// What a page shows may depend on its data, so better signs come first.
@@ -371,6 +395,10 @@ mod tests {
                 .opened_address("/list?q=Ship+042&all")
                 .0,
             "/list?q={{ship}}&all"
+        );
+        assert_eq!(
+            inputs.opened_address("/#/events/Kiel%20Week?5=5").0,
+            "/#/events/{{title}}?5={{n}}"
         );
         assert_eq!(
             inputs

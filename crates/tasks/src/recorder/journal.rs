@@ -3,10 +3,10 @@
 
 use super::inputs::Inputs;
 use super::moves::allow_moves;
-use super::proposal::{Place, Proposal, check_typed_texts, relax_writes};
+use super::proposal::{Place, Proposal, check_typed_texts, forbid_errors, relax_writes};
 use super::propose::{LARGEST_STEP, propose, scrub_texts};
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
-use crate::format::action::tool_named;
+use crate::format::action::{saves, tool_named};
 use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
 use crate::problem::Problem;
 use futures_util::FutureExt;
@@ -140,7 +140,7 @@ impl Journal {
     ) {
         let only_reads = tool_named(record.tool).is_ok_and(|spec| spec.effect == Effect::Reads)
             && record.tool != "wait"
-            && record.arguments.get("save").is_none();
+            && !saves(&record.arguments);
         // A tab's id means nothing in a replay, so a change of tab is worked out from the steps
         // around it.
         let may_have_worked = record.failure.is_none()
@@ -255,6 +255,7 @@ impl Journal {
         {}
         relax_writes(&mut proposals);
         check_typed_texts(&mut proposals);
+        forbid_errors(&mut proposals);
         let inputs = Inputs::new(values)?;
         if !values.is_empty() && !proposals.is_empty() {
             inputs.open(&mut proposals)?;

@@ -5,6 +5,7 @@ mod inputs;
 mod journal;
 mod layout;
 mod moves;
+mod named_action;
 mod naming;
 mod proposal;
 mod propose;

@@ -6,6 +6,7 @@ use crate::evidence::traffic::{is_beacon, is_message, is_write};
 use crate::format::action::submits;
 use crate::format::request::has_succeeded;
 use marlin_browser::{Exchange, TabId};
+use marlin_policy::site_of;
 use marlin_snapshot::Texts;
 use marlin_vault::{MASK, Scrubber};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub(crate) struct Proposal {
     pub warning: Option<Cow<'static, str>>,
     /// Names and texts that it brought up.
     pub news: Vec<String>,
+    /// What the dropdowns that it set show.
+    #[serde(default)]
+    pub choices: Vec<String>,
     /// A check on the write that it sent.
     pub write: Option<Value>,
     /// None of its checks shows that it worked, or one does only by a number, which may be a
@@ -39,6 +43,9 @@ pub(crate) struct Proposal {
     /// It typed into a field of several lines, whose text a site may render as markup.
     #[serde(default)]
     pub is_prose: bool,
+    /// The page showed no error message afterwards.
+    #[serde(default)]
+    pub is_without_error: bool,
     pub from: Place,
     pub to: Place,
 }
@@ -81,7 +88,9 @@ impl Proposal {
                 self.checks.push(check.clone());
             }
         }
-        if !self.is_unseen {
+        // A beacon, or a read from another site, may only count clicks.
+        let is_foreign = site_of(&request.url) != origin.as_deref().and_then(site_of);
+        if !self.is_unseen || is_beacon(request) || is_foreign && !is_write(request) {
             return;
         }
         self.checks.retain(|check| check["type"] == "value");
@@ -117,6 +126,17 @@ pub(crate) fn check_typed_texts(proposals: &mut [Proposal]) {
         proposal
             .checks
             .extend(check.filter(|check| !proposal.checks.contains(check)));
+    }
+}
+
+/// Many servers turn a write down with status 200, and only the page says so.
+pub(crate) fn forbid_errors(proposals: &mut [Proposal]) {
+    for proposal in proposals {
+        if proposal.write.is_some() && proposal.is_without_error {
+            proposal
+                .checks
+                .push(json!({ "type": "error", "state": "absent" }));
+        }
     }
 }
 

@@ -1,24 +1,20 @@
-//! Turns one call that worked into a step: its refs become names, and what changed becomes its
-//! checks.
+//! Turns one call that worked into a step, whose checks are what the call changed.
 
 use super::addresses::{url_check, without_anchor};
-use super::naming::{name_of, place_in_row};
+use super::named_action::NamedAction;
 use super::proposal::{Proposal, UNPROVED, WEAK};
-use super::texts::{confirming_text, is_dated, steady_part, telling_text};
+use super::texts::{confirming_text, steady_part, telling_text};
 use crate::evidence::difference::Difference;
-use crate::evidence::page::{has_unreadable_frame, value_of};
+use crate::evidence::page::has_unreadable_frame;
 use crate::format::Target;
-use crate::format::action::{RENAMED, ref_places, submits, tool_named};
-use marlin_engine::{CallRecord, Effect, Ref, scrub_json};
-use marlin_snapshot::{Line, Page};
+use crate::format::action::{saves, submits, tool_named};
+use marlin_engine::{CallRecord, Effect, scrub_json};
 use marlin_vault::{MASK, Scrubber};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) const LARGEST_STEP: usize = 64 << 10;
-const LONGEST_VALUE: usize = 1000;
 const MOST_NEWS: usize = 150;
 const LONGEST_NEWS: usize = 200;
 
@@ -35,137 +31,15 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
             state.url.as_ref().map(|url| scrubber.scrub_address(url)),
         )
     });
-    let mut action = json!({ "action": record.tool });
-    let mut checks = Vec::new();
-    let mut warning = None;
-    for (name, value) in record
-        .arguments
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null())
-    {
-        let renamed = RENAMED
-            .iter()
-            .find(|(tool, argument, _)| *tool == record.tool && argument == name);
-        if name != "tab" {
-            action[renamed.map_or(name.as_str(), |(.., in_a_step)| in_a_step)] = value.clone();
-        }
-    }
-    // With other inputs a form that was stopped could go, and then be sent twice.
-    if record.effects.stopped_form && submits(&action) {
-        action.as_object_mut()?.shift_remove("submit");
-    } else if record.effects.stopped_form && matches!(record.tool, "click" | "press") {
-        return None;
-    }
-    let mut has_password = action["key"]
-        .as_str()
-        .is_some_and(|key| key.chars().count() == 1)
-        && after
-            .lines
-            .iter()
-            .any(|line| line.is_password && line.is("filled"));
-    if has_password {
-        action["key"] = MASK.into();
-    }
-    for place in ref_places(spec, &record.arguments) {
-        let Some(reference) = action
-            .pointer(&place)
-            .and_then(|given| Ref::deserialize(given).ok())
-        else {
-            continue;
-        };
-        let element = record.elements.get(&reference)?;
-        let [was, now] =
-            [before, after].map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
-        let members = match named.iter().find(|(given, _)| *given == place) {
-            Some((_, target)) => target.members(),
-            None if record.tool == "type" => {
-                place_in_row(element, before).unwrap_or_else(|| name_of(element, before, true))
-            }
-            None => name_of(element, before, true),
-        };
-        if members.values().filter_map(Value::as_str).any(is_dated) {
-            warning = Some("its element is named by a time, which may differ in a replay");
-        }
-        match place
-            .strip_suffix("/ref")
-            .and_then(|holder| action.pointer_mut(holder)?.as_object_mut())
-        {
-            Some(holder) => {
-                holder.shift_remove("ref");
-                let may_be_password = was
-                    .or(now)
-                    .map_or(element.meaning.role != "cell", |line| line.is_password);
-                for (_, typed) in holder
-                    .iter_mut()
-                    .filter(|(key, _)| may_be_password && ["text", "value"].contains(&key.as_str()))
-                {
-                    *typed = MASK.into();
-                    has_password = true;
-                }
-                let at = usize::from(holder.contains_key("action"));
-                for (key, value) in members.into_iter().rev() {
-                    holder.shift_insert(at, key, value);
-                }
-            }
-            None => *action.pointer_mut(&place)? = members.into(),
-        }
-        let is_set = matches!(
-            record.tool,
-            "type" | "fill_form" | "select_option" | "fill_secret"
-        );
-        let was_set = |now: &&Line| {
-            was.is_some_and(|was| value_of(was) != value_of(now))
-                || is_set && (now.is_switch() || value_of(now) != "")
-        };
-        if let Some(now) = now
-            .filter(was_set)
-            .filter(|now| now.value.len() < LONGEST_VALUE && record.after.dialog.is_none())
-        {
-            let mut check = Map::from_iter([("type".into(), json!("value"))]);
-            // The caller's own words outlast a row's other texts.
-            let own = named.iter().find(|(given, target)| {
-                *given == place
-                    && !target.exact
-                    && matches!(target.fitting(after, false)[..], [line] if line.node == now.node)
-            });
-            check.extend(own.map_or_else(
-                || name_of(now, after, false),
-                |(_, target)| target.members(),
-            ));
-            let added = action["text"]
-                .as_str()
-                .filter(|_| action["clear"] == false && !now.is_password);
-            if let Some(added) = added.filter(|added| now.value.contains(added)) {
-                check.extend([
-                    ("op".into(), json!("contains")),
-                    ("expect".into(), json!(added)),
-                ]);
-            } else if let Some(given) = action
-                .pointer(&place.replace("/ref", "/value"))
-                .filter(|_| now.is_switch())
-            {
-                // As it was given, it can become an input.
-                let given = given
-                    .as_str()
-                    .map_or_else(|| given.to_string(), str::to_owned);
-                check.insert("expect".into(), given.into());
-            } else {
-                check.insert("expect".into(), value_of(now));
-            }
-            checks.push(check.into());
-        }
-    }
-
-    if record.tool == "type" && record.elements.is_empty() {
-        checks.extend(edited_field(before, after).map(|field| {
-            let mut check = Map::from_iter([("type".into(), json!("value"))]);
-            check.extend(name_of(field, after, false));
-            check.insert("expect".into(), value_of(field));
-            Value::from(check)
-        }));
-    }
+    let NamedAction {
+        mut action,
+        mut checks,
+        choices,
+        has_password,
+        is_named_by_time,
+    } = NamedAction::of(&record, named, [before, after])?;
+    let mut warning =
+        is_named_by_time.then_some("its element is named by a time, which may differ in a replay");
 
     let is_visit = matches!(
         record.tool,
@@ -193,7 +67,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
     let mut is_only_a_number = false;
     // A page that the agent had not seen is unknown, which is not the same as empty.
     let has_both_pages = record.after.page.is_some() && (is_visit || record.before.page.is_some());
-    let may_tell_by_text = has_both_pages && action.get("save").is_none() && record.tool != "pdf";
+    let may_tell_by_text = has_both_pages && !saves(&action) && record.tool != "pdf";
     let has_new_words = || Difference::between(before, after, &typed_into).is_in_words();
     if let Some(message) = &record.after.dialog {
         checks.push(json!({ "type": "dialog", "value": steady_part(&scrubber.scrub(message)).unwrap_or_default() }));
@@ -226,7 +100,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
     }
     let has_no_check = checks.len() == idle_checks;
     let mut is_unproved = false;
-    if has_no_check && action.get("save").is_some() {
+    if has_no_check && saves(&action) {
         checks.extend(place);
     } else if has_no_check {
         // A hover may choose whose "Edit" shows, and leave the page's words as they were.
@@ -264,6 +138,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         checks,
         warning: warning.map(Cow::from),
         news: news.take(MOST_NEWS).cloned().collect(),
+        choices,
         write: None,
         has_posted_form: false,
         is_prose: record.elements.values().all(|field| {
@@ -273,22 +148,13 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         }) && record.tool == "type",
         is_unseen: has_no_check || is_only_a_number,
         is_unproved,
+        is_without_error: record.after.page.is_some()
+            && record.after.dialog.is_none()
+            && !has_unreadable_frame(after)
+            && after.errors().next().is_none(),
         from,
         to,
     })
-}
-
-/// The one field whose value has changed, for text that was typed at the focus.
-fn edited_field<'p>(before: &Page, after: &'p Page) -> Option<&'p Line> {
-    let mut edited = after.lines.iter().filter(|now| {
-        now.takes_text
-            && !now.is_password
-            && now.value.len() < LONGEST_VALUE
-            && before
-                .lines_of(now.node)
-                .any(|(_, was)| was.value != now.value)
-    });
-    edited.next().filter(|_| edited.next().is_none())
 }
 
 /// Leaves keys alone, so that a password such as "name" cannot break the file.

@@ -86,6 +86,12 @@ pub(crate) struct Probed {
     pub requests: Vec<Exchange>,
 }
 
+impl Probed {
+    pub fn has_failed_for_good(&self) -> bool {
+        self.verdicts.iter().any(|verdict| verdict.is_final)
+    }
+}
+
 /// A tab as the checks saw it.
 #[derive(Default)]
 pub(crate) struct Sample {
@@ -120,6 +126,7 @@ impl TabTool for Probe {
             drop(turn);
             let probed = probed?;
             if probed.verdicts.iter().all(|verdict| verdict.holds)
+                || probed.has_failed_for_good()
                 || !looks_again(tab, looked, self.until).await
             {
                 *self.probed.lock() = probed;
@@ -180,6 +187,9 @@ impl Probe {
                         continue;
                     }
                     Err("a frame on the screen cannot be read".into())
+                }
+                (Subject::Error, Ok(page)) => {
+                    Ok(json!(page.errors().next().map(|line| &line.meaning.name)))
                 }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
                 (Subject::Text(text), Ok(page)) => {

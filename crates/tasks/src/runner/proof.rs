@@ -4,18 +4,21 @@ use super::calls::Runner;
 use super::probe::{Probe, Probed, Sample};
 use super::verify::{judge_script, probe};
 use crate::evidence::difference::{Difference, Drift, have_same_controls};
-use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, pattern};
+use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, is_write, pattern};
+use crate::format::request::describe;
 use crate::format::{Check, Step, Subject};
+use crate::problem::Problem;
 use marlin_browser::{Exchange, TabId};
 use marlin_engine::{
     Code, Effect, Effects, Failed, InputContext, InputTool, ReadContext, ReadTool, Reply, Request,
     Result, Show, Tool, looks_again,
 };
-use marlin_policy::{Intent, Principal};
+use marlin_policy::{Intent, Principal, site_of};
+use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Line, NodeKey, Page};
+use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::time::Instant;
 
 /// How a step's checks stood just before its input.
@@ -31,6 +34,22 @@ pub(crate) enum Baseline {
         unhovered: Option<Arc<Page>>,
         typed_into: Vec<NodeKey>,
     },
+}
+
+/// What shows that a step did something.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Proof {
+    #[default]
+    None,
+    /// Only a request that no check names, which may just count clicks, or a warning in a dialog.
+    Doubtful,
+    Shown,
+}
+
+impl From<bool> for Proof {
+    fn from(is_shown: bool) -> Self {
+        if is_shown { Self::Shown } else { Self::None }
+    }
 }
 
 /// A click here only sets what is set already.
@@ -51,6 +70,15 @@ fn is_idempotent(line: &Line) -> bool {
 /// A link to `#` goes nowhere.
 fn is_same_place(before: &Sample, after: &Sample) -> bool {
     before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
+}
+
+fn new_error<'a>(before: &Sample, after: &'a Sample) -> Option<&'a Line> {
+    let old = before
+        .page
+        .as_ref()
+        .filter(|_| is_same_place(before, after))?;
+    let mut errors = after.page.as_ref()?.errors();
+    errors.find(|error| !old.has_message(&error.meaning.name))
 }
 
 /// `nodes` are the elements that the step is aimed at.
@@ -141,8 +169,20 @@ pub(crate) async fn baseline(
     })
 }
 
-/// Whether a step whose checks hold is shown to have done something.
-pub(crate) async fn is_proved(
+/// The write that the page's own server refused, if it took none and no check expects that.
+fn refused_write<'s>(sent: &'s [Exchange], named: &[Exchange], page: &str) -> Option<&'s Exchange> {
+    let own = || {
+        sent.iter().filter(|request| {
+            is_write(request) && !is_beacon(request) && site_of(&request.url) == site_of(page)
+        })
+    };
+    own()
+        .next()
+        .filter(|_| named.is_empty() && own().all(|request| request.status >= Some(400)))
+}
+
+/// How far a step whose checks hold is shown to have done something.
+pub(crate) async fn proof(
     runner: &Runner,
     baseline: &Baseline,
     Probed {
@@ -152,31 +192,48 @@ pub(crate) async fn is_proved(
     }: &Probed,
     effects: &Effects,
     traffic: &Traffic,
-) -> std::result::Result<bool, Failed> {
+) -> std::result::Result<Proof, Failed> {
     let Baseline::Held {
         before,
         unhovered,
         typed_into,
     } = baseline
     else {
-        return Ok(matches!(baseline, Baseline::Unmet));
+        return Ok(matches!(baseline, Baseline::Unmet).into());
     };
     // Whatever else the page did meanwhile, such as saving a draft, is not the form's result.
     if effects.stopped_form {
-        return Ok(false);
+        return Ok(Proof::None);
+    }
+    let sent = traffic.sent();
+    let scrub = |text: &str| runner.scrub(text);
+    if let Some(request) = refused_write(&sent, named, &before.url) {
+        let refusal = format!("it sent {}", describe(request, &scrub));
+        return Err(runner.failure(Problem::TurnedDown(refusal)));
+    }
+    if let Some(error) = new_error(before, after) {
+        // A dialog that asks before a deletion is often in the colours of an error.
+        if error.in_overlay && !sent.iter().any(is_write) {
+            return Ok(Proof::Doubtful);
+        }
+        let refusal = format!(
+            "the page now says {}",
+            quote_up_to(&error.meaning.name, 200)
+        );
+        return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
     if effects.reached_browser
         || effects.changed_layout
         || after.dialog.is_some()
         || !is_same_place(before, after)
     {
-        return Ok(true);
+        return Ok(Proof::Shown);
     }
     let (Some(old), Some(page)) = (&before.page, &after.page) else {
-        return Ok(true);
+        return Ok(Proof::Shown);
     };
     if old.document != page.document {
-        return Ok(true);
+        return Ok(Proof::Shown);
     }
     // The first beat of a slow poll is like no other request, and would not come again in the
     // watch.
@@ -189,7 +246,7 @@ pub(crate) async fn is_proved(
         .filter(may_be_the_steps)
         .any(|request| traffic.is_unique(request))
     {
-        return Ok(true);
+        return Ok(Proof::Shown);
     }
     // A tooltip that the press put away leaves the page as it was at first.
     let is_as_at_first = |first: &&Arc<Page>| {
@@ -201,36 +258,33 @@ pub(crate) async fn is_proved(
     let old = restyled
         .filter(|restyled| have_same_controls(old, restyled))
         .unwrap_or(old);
-    let sent = traffic.sent();
+    let unnamed = sent
+        .iter()
+        .filter(|request| is_message(request) && !is_beacon(request));
     let signs = Signs {
         difference: Difference::between(old, page, typed_into).with_passing(&effects.passing, old),
-        requests: sent
-            .iter()
-            .filter(|request| is_message(request) && !is_beacon(request))
-            .chain(named)
-            .filter(may_be_the_steps)
-            .map(pattern)
-            .collect(),
+        named_requests: named.iter().filter(may_be_the_steps).map(pattern).collect(),
+        requests: unnamed.filter(may_be_the_steps).map(pattern).collect(),
         sent_message: effects.sent_message,
     };
-    if !signs.exceed(&Habits::default()) {
-        return Ok(false);
+    if signs.beyond(&Habits::default()) == Proof::None {
+        return Ok(Proof::None);
     }
     let watch = Watch {
         signs,
         page: page.clone(),
-        is_proof: Arc::default(),
+        proof: Arc::default(),
     };
-    let is_proof = watch.is_proof.clone();
+    let proof = watch.proof.clone();
     let reply = runner.call_aside(Request::reading(watch, after.tab)).await;
     match reply.failure().cloned() {
         // Something that the step began has come to a dialog, or has left the page.
         Some(Failed {
             code: Code::Dialog | Code::Stale | Code::NoTab,
             ..
-        }) => Ok(true),
+        }) => Ok(Proof::Shown),
         Some(failure) => Err(failure),
-        None => Ok(is_proof.load(Ordering::Relaxed)),
+        None => Ok(*proof.lock()),
     }
 }
 
@@ -238,6 +292,7 @@ pub(crate) async fn is_proved(
 #[derive(Default)]
 struct Signs {
     difference: Difference,
+    named_requests: HashSet<String>,
     requests: HashSet<String>,
     sent_message: bool,
 }
@@ -251,10 +306,17 @@ struct Habits {
 }
 
 impl Signs {
-    fn exceed(&self, habits: &Habits) -> bool {
-        self.difference.exceeds(&habits.drift)
-            || !self.requests.is_subset(&habits.requests)
+    fn beyond(&self, habits: &Habits) -> Proof {
+        if self.difference.exceeds(&habits.drift)
+            || !self.named_requests.is_subset(&habits.requests)
             || self.sent_message && !habits.sends_messages
+        {
+            Proof::Shown
+        } else if self.requests.is_subset(&habits.requests) {
+            Proof::None
+        } else {
+            Proof::Doubtful
+        }
     }
 }
 
@@ -263,7 +325,7 @@ impl Signs {
 struct Watch {
     signs: Signs,
     page: Arc<Page>,
-    is_proof: Arc<AtomicBool>,
+    proof: Arc<Mutex<Proof>>,
 }
 
 impl Tool for Watch {
@@ -290,9 +352,9 @@ impl ReadTool for Watch {
                 habits.sends_messages = action.sent_message();
                 last = page;
             }
-            let is_proof = self.signs.exceed(&habits);
-            if !is_proof || !looks_again(tab, looked, Some(until)).await {
-                self.is_proof.store(is_proof, Ordering::Relaxed);
+            let proof = self.signs.beyond(&habits);
+            if proof == Proof::None || !looks_again(tab, looked, Some(until)).await {
+                *self.proof.lock() = proof;
                 return Ok(Show::Nothing);
             }
         }

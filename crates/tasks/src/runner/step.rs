@@ -3,16 +3,17 @@
 use super::calls::Runner;
 use super::loading::FinishLoading;
 use super::probe::Locate;
-use super::proof::{Baseline, baseline, is_proved};
+use super::proof::{Baseline, Proof, baseline, proof};
 use super::verify::verify;
 use crate::evidence::traffic::{Traffic, is_message};
 use crate::format::action::Action;
-use crate::format::{Expectation, Patience, Step, Verdict};
+use crate::format::{Expectation, Patience, Step, Task, Verdict};
 use crate::problem::Problem;
 use marlin_browser::TabId;
 use marlin_engine::{Code, Effect, Failed, Ref, Reply, Request, catalog};
 use marlin_snapshot::{Line, NodeKey};
 use parking_lot::Mutex;
+use serde_json::json;
 use std::collections::HashMap;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
@@ -68,7 +69,7 @@ pub(crate) struct StepResult {
     pub has_written: bool,
     /// It sent a server anything at all. Some sites write on a GET.
     pub has_sent: bool,
-    /// It passed only because the file marks it as unproved.
+    /// It passed, though nothing shows for certain that it worked.
     pub is_unproved: bool,
 }
 
@@ -134,6 +135,20 @@ impl<'r> Steps<'r> {
         }
     }
 
+    /// Going to an address with a fragment may keep the page, with all that an earlier run left in it.
+    pub async fn leave_page_before(&self, task: &Task) {
+        let session = self.runner.session();
+        let tab = session.current_tab().and_then(|tab| session.tab(tab));
+        if task.start.as_ref().is_some_and(|start| start.contains('#'))
+            && tab.is_some_and(|tab| !tab.is_blank())
+        {
+            // What stands in the way, the opening step will find.
+            self.runner
+                .call_tool("navigate", json!({ "url": "about:blank" }))
+                .await;
+        }
+    }
+
     pub(crate) async fn run(&self, step: &Step) -> StepResult {
         let patience = step.timeout_ms.unwrap_or(self.patience);
         let has_element = !step.action.targets.is_empty() || !step.action.refs.is_empty();
@@ -177,7 +192,8 @@ impl<'r> Steps<'r> {
                 retried.push(failed.to_string());
                 continue;
             }
-            let is_unproved = step.unproved && judged == Ok(false);
+            let is_unproved =
+                judged == Ok(Proof::Doubtful) || step.unproved && judged == Ok(Proof::None);
             let failure = self.against_expectation(&step.expect_fail, judged.err(), is_in_doubt);
             if let Some(failed) = &failure {
                 self.report_unlisted(step, &attempt, failed.code);
@@ -227,13 +243,13 @@ impl<'r> Steps<'r> {
         reply.effects().has_begun && session.has_lasting_worker(&origins).await
     }
 
-    /// The verdicts of the checks, and then the failure or whether the step is proved.
+    /// The verdicts of the checks, and then the failure or the step's proof.
     async fn judge_attempt(
         &self,
         step: &Step,
         attempt: &Attempt,
         patience: Patience,
-    ) -> (Vec<Verdict>, Result<bool, Failed>) {
+    ) -> (Vec<Verdict>, Result<Proof, Failed>) {
         // Where `login` cannot tell whether it worked, the step's checks can.
         let is_left_to_checks = |failed: &&Failed| {
             step.action.tool == "login" && failed.code == Code::Unknown && !step.check.is_empty()
@@ -247,7 +263,7 @@ impl<'r> Steps<'r> {
             return (Vec::new(), Err(failure));
         }
         if step.check.is_empty() {
-            return (Vec::new(), Ok(false));
+            return (Vec::new(), Ok(Proof::None));
         }
         let traffic = attempt.traffic.clone().unwrap_or_default();
         let effects = attempt.reply.effects();
@@ -263,9 +279,8 @@ impl<'r> Steps<'r> {
         if let Some(failure) = failure {
             return (probed.verdicts, Err(failure));
         }
-        let mut judged =
-            is_proved(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
-        if judged == Ok(false)
+        let mut judged = proof(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
+        if judged == Ok(Proof::None)
             && matches!(attempt.baseline, Baseline::Held { .. })
             && !step.unproved
         {

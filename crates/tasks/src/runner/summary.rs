@@ -25,6 +25,7 @@ pub(crate) async fn summarise(
         text: text.clone(),
         events: runner.take_events(),
         tab,
+        current_tab: runner.session().current_tab(),
     };
     let closed = stopping
         .run_until_cancelled(runner.call(Request::on_desk(summary)))
@@ -52,6 +53,7 @@ struct Summary {
     text: String,
     events: Vec<Event>,
     tab: Option<TabId>,
+    current_tab: Option<TabId>,
 }
 
 impl Tool for Summary {
@@ -72,9 +74,10 @@ impl DeskTool for Summary {
         cx.reply.say(&self.text);
         // A dialog that is still open is told of below.
         self.events.retain(|event| event.kind != EventKind::Dialog);
+        let current = self.tab.or(self.current_tab);
         for event in &mut self.events {
             // A later step may have left that tab.
-            if matches!(event.kind, EventKind::Entered(tab) | EventKind::Returned(tab) if Some(tab) != self.tab)
+            if matches!(event.kind, EventKind::Entered(tab) | EventKind::Returned(tab) if Some(tab) != current)
             {
                 event.kind = EventKind::Other;
             }

@@ -51,7 +51,7 @@ pub(crate) async fn verify(
         if complaints.is_empty() {
             return (probed, None);
         }
-        if Instant::now() >= until {
+        if Instant::now() >= until || probed.has_failed_for_good() {
             return (probed, Some(runner.failure(Problem::Unmet(complaints))));
         }
         sleep_until(until.min(began + gap)).await;

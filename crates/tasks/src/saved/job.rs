@@ -31,6 +31,7 @@ impl Job<'_> {
         let runner = self.runner;
         let patience = task.timeout_ms.unwrap_or_default();
         let steps = Steps::new(runner, patience, &[]);
+        steps.leave_page_before(task).await;
         let opening = task.opening().expect("it was checked when it was read");
         let all = task.steps.len();
         // A page may keep its data itself, so its last press counts although it sent nothing.

@@ -548,6 +548,9 @@ impl<'r, 'c> Reader<'r, 'c> {
                 "the grid has {columns} than it draws; emulate a larger width"
             ));
         }
+        if dataset.has_guessed_header {
+            remarks.push("the first card looks like a header, so it names the columns".into());
+        }
         if !dataset.footer.is_empty() {
             let footer = self.cx.quote(&dataset.footer.join(" | "), 200);
             remarks.push(format!("the table's footer is left out: {footer}"));

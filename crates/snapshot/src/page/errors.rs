@@ -1,0 +1,120 @@
+//! Finds the message in which a page says that something went wrong.
+
+use crate::document::dom::Dom;
+use crate::{Kind, Line, Page};
+
+/// A shorter text is a badge or a mark, such as "failed" or "*".
+const SHORTEST_MESSAGE: usize = 10;
+/// A larger part has a class for what it holds, as a form with one wrong field does.
+const MOST_NODES: usize = 16;
+const CLASS_WORDS: [&str; 5] = ["error", "danger", "invalid", "negative", "failure"];
+const OPENINGS: [&str; 6] = [
+    "error:",
+    "error!",
+    "failed to ",
+    "could not ",
+    "unable to ",
+    "an error ",
+];
+/// An alert may as well bring good news.
+const ALERT_WORDS: [&str; 11] = [
+    "error",
+    "failed",
+    "invalid",
+    "already",
+    "required",
+    "cannot",
+    "could not",
+    "denied",
+    "went wrong",
+    "错误",
+    "失败",
+];
+
+/// How the markup marks a part of a page.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Alert,
+    Error,
+}
+
+impl Tone {
+    pub(crate) fn of(dom: &Dom, node: usize) -> Self {
+        if dom.size(node) > MOST_NODES {
+            Self::Plain
+        } else if dom.attribute(node, "class").is_some_and(names_an_error) {
+            Self::Error
+        } else if dom.attribute(node, "role") == Some("alert") {
+            Self::Alert
+        } else {
+            Self::Plain
+        }
+    }
+}
+
+fn names_an_error(classes: &str) -> bool {
+    // The quick test spares nearly every element the slow one.
+    ["rror", "anger", "nvalid", "egative", "ailure"]
+        .iter()
+        .any(|part| classes.contains(part))
+        && classes
+            .split_ascii_whitespace()
+            .filter(|class| !class.contains(':') && !class.starts_with("no-"))
+            .map(str::to_ascii_lowercase)
+            .any(|class| CLASS_WORDS.iter().any(|word| class.contains(word)))
+}
+
+fn is_error(line: &Line) -> bool {
+    if line.kind == Kind::Control || line.meaning.name.len() < SHORTEST_MESSAGE {
+        return false;
+    }
+    let text = line.meaning.name.to_lowercase();
+    match line.tone {
+        Tone::Error => true,
+        Tone::Alert if ALERT_WORDS.iter().any(|word| text.contains(word)) => true,
+        _ => line.place.is_none() && OPENINGS.iter().any(|start| text.starts_with(start)),
+    }
+}
+
+impl Page {
+    pub fn errors(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| is_error(line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Meaning;
+
+    #[test]
+    fn a_message_is_an_error_by_its_markup_or_its_opening() {
+        for (tone, text, expected) in [
+            (Tone::Error, "Value is in the database", true),
+            (Tone::Error, "failed", false),
+            (Tone::Alert, "That name is already taken", true),
+            (Tone::Alert, "Your changes were saved", false),
+            (Tone::Plain, "Error: the name is taken", true),
+            (Tone::Plain, "Sign-in failed on Safari", false),
+        ] {
+            let meaning = Meaning {
+                name: text.into(),
+                ..Meaning::default()
+            };
+            let line = Line {
+                tone,
+                meaning,
+                ..Line::default()
+            };
+            assert_eq!(is_error(&line), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_class_for_another_state_names_no_error() {
+        assert!(names_an_error("alert alert-danger") && names_an_error("MuiAlert-filledError"));
+        assert!(!names_an_error("invalid:border-red no-errors stranger-x:y"));
+    }
+}
