@@ -15,7 +15,7 @@ pub enum Intent {
     Inspect,
     /// Scroll, point, resize or move the focus, none of which tells a site to do anything.
     Browse,
-    /// One plain click.
+    /// One click on an element, with any button or modifier.
     Click,
     /// Put text into a field without submitting it.
     Type,

@@ -17,6 +17,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::TempDir;
+use tokio::task::block_in_place;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -142,10 +143,14 @@ impl Uploads {
     }
 
     pub fn forget_tab(&self, tab: TabId) {
-        self.copies.lock().remove(&tab);
+        let copies = self.copies.lock().remove(&tab);
+        if copies.is_some() {
+            block_in_place(|| drop(copies));
+        }
     }
 
     pub fn forget_tabs(&self) {
-        self.copies.lock().clear();
+        let copies = std::mem::take(&mut *self.copies.lock());
+        block_in_place(|| drop(copies));
     }
 }

@@ -264,7 +264,7 @@ impl Session {
                     .ok_or_else(|| refuse("that request has expired or been withdrawn"))?;
             }
             Request::Control(Control::Set { key, value }) => {
-                Settings::store(&self.server.desk, &key, &value)?;
+                tokio::task::block_in_place(|| Settings::store(&self.server.desk, &key, &value))?;
                 let saved = json!({ "settings": self.settings(), "saved": if Settings::needs_restart(&key) { "savedForLater" } else { "saved" } });
                 self.start(async { Ok(Done::Send(saved)) });
             }

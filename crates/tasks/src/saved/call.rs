@@ -7,7 +7,7 @@ use super::library::{Library, Listing};
 use super::rows::{LARGEST_TABLE, read_rows};
 use crate::events::{Event, Tally};
 use crate::format::action::TASK;
-use crate::format::{Step, Values};
+use crate::format::{Step, Template, Values};
 use crate::recorder::{Journal, layout};
 use crate::runner::{plain_reply, summarise};
 use marlin_engine::{Effect, Failed, Failure, Reply, Result, Session, Text, Tool, Views};
@@ -22,6 +22,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+use tokio::task::block_in_place;
 
 const OUTPUT_ROOM: usize = 5000;
 /// Of a site's tasks, in the line that tells of them.
@@ -71,10 +72,11 @@ impl SavedTasks {
     pub fn news_for(&self, session: &Session) -> Option<String> {
         let changed = self.library.changed()?;
         let origin = marlin_policy::parse_origin(&session.tab(session.current_tab()?)?.url())?;
-        let mut listings = self.listings.lock();
-        if listings.0 != Some(changed) {
-            *listings = (Some(changed), self.library.list());
+        if self.listings.lock().0 != Some(changed) {
+            let listed = block_in_place(|| self.library.list());
+            *self.listings.lock() = (Some(changed), listed);
         }
+        let listings = self.listings.lock();
         let here = listings
             .1
             .iter()
@@ -98,6 +100,10 @@ impl SavedTasks {
             .as_ref()
             != Some(&line))
         .then_some(line)
+    }
+
+    fn template(&self, name: &str) -> Result<Template> {
+        block_in_place(|| self.library.template(name))
     }
 
     pub fn forget_agent(&self, agent: &str) {
@@ -131,7 +137,7 @@ impl TaskCall {
             (None, _, Some(name)) => {
                 save(saved, job.runner.session(), &name, self.last, &values).await?
             }
-            (None, _, None) => match saved.library.list() {
+            (None, _, None) => match block_in_place(|| saved.library.list()) {
                 tasks if tasks.is_empty() => "No task is saved".into(),
                 tasks => tasks.iter().map(|task| format!("{task}\n")).collect(),
             },
@@ -167,11 +173,9 @@ async fn save(
         .task
         .as_object_mut()
         .map(|members| members.shift_remove("goal"));
-    saved
-        .library
-        .add(name, layout(&recording.task).as_bytes())?;
+    block_in_place(|| saved.library.add(name, layout(&recording.task).as_bytes()))?;
 
-    let task = saved.library.template(name)?.unfilled()?;
+    let task = saved.template(name)?.unfilled()?;
     let describe = |step: &Step| {
         step.action
             .describe(&|text| scrubber.scrub(text).into_owned())
@@ -196,7 +200,7 @@ async fn save(
 }
 
 async fn run_once(saved: &SavedTasks, job: Job<'_>, name: &str, values: &Values) -> Result<Reply> {
-    let task = saved.library.template(name)?.fill(values)?;
+    let task = saved.template(name)?.fill(values)?;
     let outcome = job.run(&task, "").await;
     let output = cut_at_line(&outcome.output, OUTPUT_ROOM);
     let rest = if outcome.output.len() > output.len() + 1 {
@@ -223,28 +227,20 @@ async fn run_each(
     file: &Path,
 ) -> Result<Reply> {
     let session = job.runner.session();
-    let template = saved.library.template(name)?;
+    let template = saved.template(name)?;
     let file = session.admit_file(file).await?;
-    if !file.is_file() {
-        return Err(Failure::argument(format!("each: {file:?} is not a file")));
-    }
-    let mut content = Vec::new();
-    let read = std::fs::File::open(&file).and_then(|file| {
-        file.take(LARGEST_TABLE as u64 + 1)
-            .read_to_end(&mut content)
-    });
-    read.map_err(Failure::file(&file))?;
+    let rows = block_in_place(|| read_rows(&read_table(&file)?, &template, values))?;
     // The same task on the same file goes on where it stopped, however the last call ended.
     let id = hex::encode(&Sha256::digest(file.as_os_str().as_encoded_bytes())[..6]);
     let run = RowsRun {
-        rows: read_rows(&content, &template, values)?,
+        rows,
         folder: session
             .desk()
             .file("runs")
             .join(format!("{}-rows-{id}", name.trim().to_ascii_lowercase())),
         template,
     };
-    keep_private(session, &run.folder)?;
+    block_in_place(|| keep_private(session, &run.folder))?;
     let tally = Mutex::new(Tally::default());
     let failure = run
         .carry_out(job, &|event| {
@@ -262,6 +258,21 @@ async fn run_each(
     let text = format!("{tally}; see {:?}{advice}", run.folder.join(RESULTS));
 
     Ok(conclude(job, failure, text).await)
+}
+
+/// One byte past the limit is enough to refuse it.
+fn read_table(path: &Path) -> Result<Vec<u8>> {
+    if !path.is_file() {
+        return Err(Failure::argument(format!("each: {path:?} is not a file")));
+    }
+    let mut content = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| {
+            file.take(LARGEST_TABLE as u64 + 1)
+                .read_to_end(&mut content)
+        })
+        .map_err(Failure::file(path))?;
+    Ok(content)
 }
 
 /// Rows that were begun as a stranger must not go on as the owner, as they would after a crash.

@@ -7,6 +7,7 @@ use crate::events::{Event, Listener};
 use crate::format::Template;
 use marlin_engine::{Failed, Result};
 use std::path::PathBuf;
+use tokio::task::block_in_place;
 
 pub struct RowsRun {
     pub template: Template,
@@ -22,7 +23,7 @@ impl RowsRun {
         job: Job<'_>,
         on_event: Listener<'_>,
     ) -> Result<Option<Failed>> {
-        let mut ledger = Ledger::open(&self.folder, &self.rows)?;
+        let mut ledger = block_in_place(|| Ledger::open(&self.folder, &self.rows))?;
         on_event(Event::Rows(ledger.tally()));
         for index in ledger.to_do() {
             let Row { line, values } = &self.rows[index];

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use tokio::task::block_in_place;
 
 const FORMAT: u32 = 1;
 pub const LEDGER: &str = "rows.jsonl";
@@ -126,10 +127,10 @@ impl Ledger {
             failure,
         };
         let line = format!("{}\n", serde_json::json!(entry));
-        let written = self
-            .file
-            .write_all(line.as_bytes())
-            .and_then(|()| self.file.sync_data());
+        let written = block_in_place(|| {
+            self.file.write_all(line.as_bytes())?;
+            self.file.sync_data()
+        });
         written.map_err(Failure::file(&self.folder.join(LEDGER)))?;
         self.counts
             .entry(self.state(row))
@@ -179,7 +180,7 @@ impl Drop for Ledger {
                 &results,
             )?)
         };
-        if let Err(error) = self.results().and_then(write) {
+        if let Err(error) = block_in_place(|| self.results().and_then(write)) {
             tracing::error!("cannot write {RESULTS}: {error}");
         }
     }
