@@ -92,6 +92,19 @@ test("pages are turned to the last, and equal rows and equal pages are all kept"
   has(reply, 'after 3 clicks; the last page has no "next"');
 });
 
+test("a pager of numbers is counted through, past ids and page sizes that look like its numbers", async () => {
+  const pages = range(4, (page) => [`<a href=/missing>${page + 2}</a>,Oslo ${page}`, `Bo ${page},Kiel`]);
+  for (const word of ["", "Page "]) {
+    const number = (page, n) => (n === page ? `<b>${n + 1}</b>` : `<a href="?page=${n}">${word}${n + 1}</a>`);
+    const pager = (page) => `${range(4, (n) => number(page, n)).join(" ")}<p>Rows: <a href=/missing>1</a> <a href=/missing>5</a>`;
+    await agent.do("navigate", { url: paged(pages, pager) });
+    has(await agent.do("extract", { next: `${word}2`, save: "numbered", maxRows: 3 }), "stopped at maxRows");
+    const reply = await agent.do("extract", { next: `${word}2`, resume: true });
+    assert.deepEqual(linesOf(reply).slice(1), pages.flat().map((row) => row.replace(/<.*?>/g, "")));
+    has(reply, `the pager shows no "${word}5"`);
+  }
+});
+
 test("a pager that wraps, stands still or fails doubles nothing, and the reply says so", async () => {
   const pages = [
     ["Ada,Oslo", "Bo,Kiel"],
@@ -302,7 +315,9 @@ test("a header that is laid out like the cards names their columns, and is no ro
   const row = (cells) => `<div class=row style="display: grid; grid: auto / 1fr 1fr">${cells}</div>`;
   await open(`${row("<h3>Topic</h3><h4>Replies</h4>")}
     ${range(3, (n) => row(`<p class=name><a href=/t${n}>Knot ${n}</a></p><p>${n}</p>`)).join("")}`);
-  assert.deepEqual(rowsIn(await agent.do("extract")), ["Topic,Replies", ...range(3, (n) => `Knot ${n},${n}`)]);
+  const reply = await agent.do("extract");
+  assert.deepEqual(rowsIn(reply), ["Topic,Replies", ...range(3, (n) => `Knot ${n},${n}`)]);
+  has(reply, "the first card looks like a header");
 });
 
 test("a batch that only saves rows leaves their page out", async () => {

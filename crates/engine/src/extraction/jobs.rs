@@ -17,6 +17,8 @@ pub(crate) struct Job {
     pub source: Source,
     /// The name of the control that turns the page.
     pub next: Option<String>,
+    /// `next` is one of a pager's numbers, and counts up with each page.
+    pub is_numbered: bool,
     pub file_name: Option<String>,
     /// The name under which an earlier call has saved it, and where.
     pub earlier_file: Option<(String, PathBuf)>,

@@ -19,7 +19,7 @@ use std::num::NonZero;
 const OWN_WORDS: usize = 1200;
 const FIRST_ROWS: usize = 3;
 
-/// Read all rows of a table, grid or card list as CSV. next names the control that turns the page or loads more. save, here and in other tools, names a file for the whole result.
+/// Read all rows of a table, grid or card list as CSV. next names the control that turns the page or loads more, or is "2". save, here and in other tools, names a file for the whole result.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Extract {
@@ -88,7 +88,8 @@ impl InputTool for Extract {
         if let Some(save) = &self.save {
             job.file_name = Some(save.file_name(&["csv", "json"]));
         }
-        if let Some(Text(next)) = &self.next {
+        // A call that goes on may repeat the number with which the job began.
+        if let Some(Text(next)) = self.next.as_ref().filter(|_| !job.is_numbered) {
             job.next = Some(next.clone());
         }
         let rows_before = *self.rows_before.get_or_insert(job.rows);
@@ -167,6 +168,7 @@ impl Extract {
         Ok(Job {
             source,
             next: None,
+            is_numbered: false,
             file_name: None,
             earlier_file: None,
             sheet: Sheet::new(&folder, self.links).map_err(Failure::file(&folder))?,

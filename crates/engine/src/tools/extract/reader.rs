@@ -57,8 +57,11 @@ impl Stop {
         let next = quote_up_to(job.next.as_deref().unwrap_or_default(), 60);
         match self {
             Self::LastRow => "that is all on this page".into(),
+            Self::NoControl if job.is_numbered => format!("the pager shows no {next} after that"),
             Self::NoControl if job.turns == 0 => {
-                format!("no control is named {next}, so only this page was read")
+                format!(
+                    "no control is named {next}, so only this page was read; for a pager of numbers, give next \"2\""
+                )
             }
             Self::NoControl => format!("the last page has no {next}"),
             Self::Disabled => format!("{next} is disabled on the last page"),
@@ -414,7 +417,13 @@ impl<'r, 'c> Reader<'r, 'c> {
         self.cx.tabs.wait_for_owner(tab, self.cx.reply).await?;
         self.cx.action.begin_again().await;
         let page = self.cx.observer.look(tab).await?;
-        let control = match next::find(&page, name, self.rows().last()) {
+        self.job.is_numbered |= next::is_page_number(&page, name);
+        let found = if self.job.is_numbered {
+            next::find_page(&page, name, self.rows().last())
+        } else {
+            next::find(&page, name, self.rows().last())
+        };
+        let control = match found {
             None => Err(Stop::NoControl),
             Some(line) if line.is("disabled") || line.looks == "disabled" => Err(Stop::Disabled),
             Some(line) => Ok(line),
@@ -483,6 +492,10 @@ impl<'r, 'c> Reader<'r, 'c> {
         let address = self.cx.tab.url().to_string();
         self.job.has_moved = self.job.clicked_at.take() != Some(address);
         self.job.turns += 1;
+        if self.job.is_numbered && !matches!(turn, Turn::Nothing) {
+            let following = self.job.next.take();
+            self.job.next = following.and_then(|name| next::counted_on(&name, 1));
+        }
         match turn {
             Turn::Nothing => return Ok(false),
             Turn::Added(new) => {
