@@ -203,6 +203,11 @@ test("text that has the colour of its background is in no reading of the page", 
   has(await agent.do("find", { text: "unseen" }), "no match");
 });
 
+test("a bar that stays in front of unseen text does not bring it out", async () => {
+  const bar = '<div style="position:fixed;top:0;width:100%;height:80px;background:#eee">Bar</div>';
+  assert.deepEqual(body(await open(`<p style="${WHITE}">unseen</p>${bar}`)), ["Bar"]);
+});
+
 test("white or clear text that a person can read is kept", async () => {
   const cases = [
     `<p style="${WHITE};background:linear-gradient(red,blue)">@`,

@@ -83,6 +83,8 @@ struct Paint {
     bounds: Option<Rect>,
     /// `None` for a picture.
     color: Option<Color>,
+    /// It is a plain box that keeps its place on the screen, as a sticky footer does.
+    is_bar: bool,
 }
 
 impl Capture {
@@ -98,10 +100,13 @@ impl Capture {
             .filter_map(|index| self.paint_of(document, index))
             .collect();
         let faint = alike.into_iter().filter(|&(index, text)| {
+            let scrolls = !stays(document, &document.rows[index]);
             !paints.iter().any(|paint| {
-                paint
-                    .bounds
-                    .is_none_or(|bounds| !bounds.intersection(text.bounds).is_empty())
+                let is_in_front = paint.is_bar && scrolls && paint.rows.start > index;
+                !is_in_front
+                    && paint
+                        .bounds
+                        .is_none_or(|bounds| !bounds.intersection(text.bounds).is_empty())
                     && !paint.rows.contains(&index)
                     && paint
                         .color
@@ -163,19 +168,16 @@ impl Capture {
         if !self.strings.is_node(row) {
             bounds = bounds.union(parent(row)?.layout.map_or(bounds, |host| host.bounds));
         }
-        let stays = |row: &Row| {
-            row.layout.is_some_and(|layout| {
-                matches!(layout.style.position, Position::Fixed | Position::Sticky)
-            })
-        };
+        let stays = stays(document, row);
         let screen = document.viewport();
         let is_wallpaper = bounds.width() > screen.width() / 2.0
             && bounds.height() > screen.height() / 2.0
-            && std::iter::successors(Some(row), |row| parent(row)).any(stays);
+            && stays;
         Some(Paint {
             rows: index..index + row.size as usize,
             bounds: (!is_wallpaper).then_some(bounds),
             color: (!is_picture).then_some(style.background),
+            is_bar: stays && !is_wallpaper && !is_picture,
         })
     }
 
@@ -186,6 +188,13 @@ impl Capture {
                 layout.style.position == Position::Absolute && self.string(layout.text).is_empty()
             })
     }
+}
+
+/// Whether it keeps its place on the screen while the page scrolls.
+fn stays(document: &Document, row: &Row) -> bool {
+    std::iter::successors(Some(row), |row| document.rows.get(row.parent as usize))
+        .filter_map(|row| row.layout)
+        .any(|layout| matches!(layout.style.position, Position::Fixed | Position::Sticky))
 }
 
 /// Emoji have colours of their own.
