@@ -377,9 +377,11 @@ test("a checkbox can be an input, and so can a field that a row leaves empty", a
   });
   await agent.do("click", { name: "Save" });
   await agent.do("task", { save: "ship", inputs: { port: "Bergen", active: "true" } });
-  await open("<p>Elsewhere");
-  await agent.do("task", { name: "ship", inputs: { port: "", active: "FALSE" } });
-  has(await agent.do("snapshot"), "Active is false");
+  for (const [active, state] of [["FALSE", false], ["x", true], ["", false]]) {
+    await open("<p>Elsewhere");
+    await agent.do("task", { name: "ship", inputs: { port: "", active } });
+    has(await agent.do("snapshot"), `Active is ${state}`);
+  }
 });
 
 test("a saved job takes a choice in any letter case or none, and a value that its field rewrites", async () => {

@@ -252,8 +252,8 @@ pub fn counted(number: usize, noun: &str) -> String {
 /// What a person or a spreadsheet means by a checkbox's value.
 pub fn switch_state(value: &str) -> Option<bool> {
     match value.trim().to_ascii_lowercase().as_str() {
-        "true" | "on" | "yes" | "checked" | "1" => Some(true),
-        "false" | "off" | "no" | "unchecked" | "0" => Some(false),
+        "true" | "on" | "yes" | "y" | "checked" | "1" | "x" | "[x]" => Some(true),
+        "false" | "off" | "no" | "n" | "unchecked" | "0" | "" | "[ ]" => Some(false),
         _ => None,
     }
 }
