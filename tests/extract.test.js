@@ -96,11 +96,15 @@ test("a pager of numbers is counted through, past ids and page sizes that look l
   const pages = range(4, (page) => [`<a href=/missing>${page + 2}</a>,Oslo ${page}`, `Bo ${page},Kiel`]);
   for (const word of ["", "Page "]) {
     const number = (page, n) => (n === page ? `<b>${n + 1}</b>` : `<a href="?page=${n}">${word}${n + 1}</a>`);
-    const pager = (page) => `${range(4, (n) => number(page, n)).join(" ")}<p>Rows: <a href=/missing>1</a> <a href=/missing>5</a>`;
+    const pager = (page) =>
+      `${range(4, (n) => number(page, n)).join(" ")}<p>Rows: <a href=/missing>1</a> <a href=/missing>5</a>`;
     await agent.do("navigate", { url: paged(pages, pager) });
     has(await agent.do("extract", { next: `${word}2`, save: "numbered", maxRows: 3 }), "stopped at maxRows");
     const reply = await agent.do("extract", { next: `${word}2`, resume: true });
-    assert.deepEqual(linesOf(reply).slice(1), pages.flat().map((row) => row.replace(/<.*?>/g, "")));
+    assert.deepEqual(
+      linesOf(reply).slice(1),
+      pages.flat().map((row) => row.replace(/<.*?>/g, "")),
+    );
     has(reply, `the pager shows no "${word}5"`);
   }
 });

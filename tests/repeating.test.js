@@ -377,7 +377,11 @@ test("a checkbox can be an input, and so can a field that a row leaves empty", a
   });
   await agent.do("click", { name: "Save" });
   await agent.do("task", { save: "ship", inputs: { port: "Bergen", active: "true" } });
-  for (const [active, state] of [["FALSE", false], ["x", true], ["", false]]) {
+  for (const [active, state] of [
+    ["FALSE", false],
+    ["x", true],
+    ["", false],
+  ]) {
     await open("<p>Elsewhere");
     await agent.do("task", { name: "ship", inputs: { port: "", active } });
     has(await agent.do("snapshot"), `Active is ${state}`);
