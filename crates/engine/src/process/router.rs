@@ -4,7 +4,9 @@
 use super::current::CurrentBrowser;
 use super::proxy::answer_proxy;
 use crate::agents::Notice;
+use crate::desk::audit;
 use crate::guards::Outgoing;
+use crate::reply::Code;
 use crate::services::Services;
 use marlin_browser::{EXTENSION_SCHEME, Event, HeldRequest, Prompt, TabId, Traffic};
 use marlin_policy::site_of;
@@ -178,14 +180,36 @@ impl Router {
             },
             is_redirect: request.is_redirect,
         };
-        let Some(filled_in) = self.services.filled_passwords.find_stray(&outgoing) else {
+        let Services {
+            agents,
+            desk,
+            filled_passwords,
+            ..
+        } = &*self.services;
+        let Some(stray) = filled_passwords.find_stray(&outgoing) else {
             return false;
         };
-        let tab = request.tab.unwrap_or(filled_in);
-        let site = marlin_policy::parse_origin(&request.url).unwrap_or_default();
-        self.services
-            .agents
-            .notify_about(tab, Notice::PasswordStopped { tab, site });
+        let tab = request.tab.unwrap_or(stray.tab);
+        let entry = audit::Entry {
+            agent: agents.audience_of(tab).unwrap_or_default(),
+            action: "send_password",
+            origin: Some(stray.origin.clone()),
+            name: Some(stray.secret),
+            outcome: Code::Refused.to_string(),
+        };
+        let desk = desk.clone();
+        tokio::task::spawn_blocking(move || {
+            if let Err(failure) = audit::record(&desk, entry) {
+                tracing::error!("{failure}");
+            }
+        });
+        agents.notify_about(
+            tab,
+            Notice::PasswordStopped {
+                tab,
+                site: stray.origin,
+            },
+        );
         true
     }
 

@@ -190,8 +190,7 @@ pub(super) async fn fill(
     };
     vault.note_filled(text);
     if !is_code {
-        cx.guard
-            .confine_password(cx.tab, text, &entry.binding.origins);
+        cx.guard.confine_password(cx.tab, text, &entry.binding);
     }
     match cx
         .tab
