@@ -101,7 +101,7 @@ test("a click with no visible effect is proved by its request, or else marked as
   assert.deepEqual([task.steps[0].unproved, task.steps[1].unproved], [true, undefined]);
   const address = `${save.url.replace(/[.-]/g, "\\$&").replace(/\d+$/, "\\d+")}($|[?#;])`;
   assert.deepEqual(task.steps[1].check, [
-    { type: "request", op: "~=", value: address, method: "POST" },
+    { type: "request", op: "~=", value: address, method: "POST", status: "2xx" },
     { type: "error", state: "absent" },
   ]);
 

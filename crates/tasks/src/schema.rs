@@ -81,7 +81,7 @@ pub fn schema() -> Value {
         "expect": {},
         "state": { "enum": ["visible", "absent"] },
         "method": { "type": "string", "pattern": "^[A-Za-z]+$" },
-        "status": { "type": "integer", "minimum": 100, "maximum": 599 },
+        "status": { "anyOf": [{ "type": "integer", "minimum": 100, "maximum": 599 }, { "const": "2xx" }] },
         "if_sent": { "type": "boolean" },
         "timeout_ms": defined("timeout"),
     });

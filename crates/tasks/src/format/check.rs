@@ -50,7 +50,7 @@ struct Written {
     expect: Option<Value>,
     state: Option<State>,
     method: Option<String>,
-    status: Option<u16>,
+    status: Option<super::request::Status>,
     #[serde(default, alias = "ifSent")]
     if_sent: bool,
     name: Option<Text>,

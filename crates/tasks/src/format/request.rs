@@ -3,20 +3,30 @@
 use marlin_browser::Exchange;
 use marlin_engine::{Failure, Result};
 use marlin_snapshot::text::{clean, cut, quote_up_to};
+use serde::Deserialize;
 use std::fmt;
 
 const LONGEST_METHOD: usize = 16;
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(expecting = "status must be a number, or \"2xx\"")]
+pub(crate) enum Status {
+    #[serde(rename = "2xx")]
+    Success,
+    #[serde(untagged)]
+    Exactly(u16),
+}
+
 #[derive(Clone)]
 pub(crate) struct Wanted {
     method: Option<String>,
-    status: Option<u16>,
+    status: Option<Status>,
     /// It need not be sent, but must fit if it is.
     pub is_optional: bool,
 }
 
 impl Wanted {
-    pub fn new(method: Option<String>, status: Option<u16>, is_optional: bool) -> Result<Self> {
+    pub fn new(method: Option<String>, status: Option<Status>, is_optional: bool) -> Result<Self> {
         let method = method.map(|method| method.trim().to_ascii_uppercase());
         let is_word = |method: &String| {
             (1..=LONGEST_METHOD).contains(&method.len())
@@ -26,7 +36,9 @@ impl Wanted {
             return Err(Failure::argument("method must be a word such as POST"));
         }
         match status {
-            Some(..100 | 600..) => Err(Failure::argument("status must be from 100 to 599")),
+            Some(Status::Exactly(..100 | 600..)) => {
+                Err(Failure::argument("status must be from 100 to 599"))
+            }
             _ => Ok(Self {
                 method,
                 status,
@@ -43,9 +55,11 @@ impl Wanted {
 
     pub fn fits(&self, request: &Exchange) -> bool {
         self.has_method_of(request)
-            && self.status.map_or(has_succeeded(request), |status| {
-                request.status == Some(status)
-            })
+            && match self.status {
+                None => has_succeeded(request),
+                Some(Status::Success) => has_succeeded(request) && request.status < Some(300),
+                Some(Status::Exactly(status)) => request.status == Some(status),
+            }
     }
 }
 
@@ -55,8 +69,10 @@ impl fmt::Display for Wanted {
             write!(out, "{method} ")?;
         }
         out.write_str("request")?;
-        if let Some(status) = self.status {
-            write!(out, " with status {status}")?;
+        match self.status {
+            None => {}
+            Some(Status::Success) => out.write_str(" with status 2xx")?,
+            Some(Status::Exactly(status)) => write!(out, " with status {status}")?,
         }
         out.write_str(" whose address")
     }

@@ -64,28 +64,42 @@ impl Proposal {
                 !is_write(request),
                 request.kind != "Document",
                 !request.came_with_input,
+                matches!(request.status, Some(307 | 308)),
                 marlin_policy::parse_origin(&request.url) != origin,
             )
         };
         let Some(request) = candidates.min_by_key(rank) else {
             return;
         };
-        let mut check = url_check(&scrubber.scrub_address(&request.url));
-        check["type"] = "request".into();
-        check["method"] = request.method.clone().into();
-        // A site that redirects after a form answers with 200 when it turns that down.
-        if let Some(status @ 301..=303) = request.status.filter(|_| is_write(request)) {
-            check["status"] = status.into();
+        let mut check = request_check(request, scrubber);
+        // A site that redirects after a form answers with 200 when it turns that down. One that
+        // does not, redirects when the session has run out.
+        match request.status.filter(|_| is_write(request)) {
+            Some(status @ 301..=303) => check["status"] = status.into(),
+            Some(..=299) if request.kind != "Document" => check["status"] = "2xx".into(),
+            _ => {}
         }
-        // A write that came later may be the page's own, and then would not come in a replay.
-        let is_the_steps = request.came_with_input || request.kind == "Document" || self.is_unseen;
-        if is_write(request) && !is_beacon(request) && is_the_steps {
-            self.write = Some(check.clone());
-            self.has_posted_form = request.kind == "Document";
+        if is_write(request) && !is_beacon(request) {
+            // A write that came later may be the page's own, and then would not come in a replay.
+            let is_the_steps =
+                request.came_with_input || request.kind == "Document" || self.is_unseen;
+            if is_the_steps {
+                self.write = Some(check.clone());
+                self.has_posted_form = request.kind == "Document";
+            }
             // A server's refusal may well repeat the text that a page shows after success.
-            let is_press = submits(&self.action) || self.action["action"] == "click";
-            if is_press && !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
-                self.checks.push(check.clone());
+            if !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
+                let mut check = check.clone();
+                let is_press = submits(&self.action) || self.action["action"] == "click";
+                if !is_press || !is_the_steps {
+                    check["if_sent"] = true.into();
+                } else if self.from == self.to {
+                    // No address shows whether script was led to the result or to a sign-in.
+                    let target = redirect_of(request, sent);
+                    self.checks
+                        .extend(target.map(|target| request_check(target, scrubber)));
+                }
+                self.checks.push(check);
             }
         }
         // A beacon, or a read from another site, may only count clicks.
@@ -99,6 +113,23 @@ impl Proposal {
         self.warning
             .take_if(|warning| [UNPROVED, WEAK].contains(&warning.as_ref()));
     }
+}
+
+fn request_check(request: &Exchange, scrubber: &Scrubber) -> Value {
+    let mut check = url_check(&scrubber.scrub_address(&request.url));
+    check["type"] = "request".into();
+    check["method"] = request.method.clone().into();
+    check
+}
+
+/// The read that a script's write was redirected to.
+fn redirect_of<'s>(write: &Exchange, sent: &'s [Exchange]) -> Option<&'s Exchange> {
+    let location = write
+        .response_headers
+        .get("location")
+        .filter(|_| write.kind != "Document" && matches!(write.status, Some(301..=303)))?;
+    sent.iter()
+        .find(|next| next.number > write.number && next.url.ends_with(location))
 }
 
 /// The best sign that a write went through is what was typed for it, on the page afterwards.
