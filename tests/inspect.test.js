@@ -52,6 +52,13 @@ test("pdf writes a PDF", async () => {
   assert.match(readFileSync(await agent.do("pdf"), "latin1"), /^%PDF.*%%EOF/s);
 });
 
+test("evaluate's result stays JSON when it has something like a ref", async () => {
+  await open("<p>Page");
+  const reply = await agent.do("evaluate", { expression: '"a [e9] b"' });
+  lacks(reply, "[e9]");
+  assert.equal(JSON.parse(reply), "a [e9] b");
+});
+
 test("evaluate takes expressions, statements, functions and elements, each run once", async () => {
   await open("<button id=b>Go</button><script>var runs = 0</script>");
   const results = [

@@ -216,8 +216,17 @@ fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// As [`one_line`], with an escape that JSON knows.
+pub fn one_line_of_json(json: &str) -> String {
+    one_line(&close_refs_with(visible(json).collect(), "\\u005d"))
+}
+
 /// Writes `[e12]` as `[e12\]`, wherever it stands.
 fn defuse_refs(text: String) -> String {
+    close_refs_with(text, "\\]")
+}
+
+fn close_refs_with(text: String, bracket: &str) -> String {
     if !text.contains("[e") {
         return text;
     }
@@ -225,7 +234,7 @@ fn defuse_refs(text: String) -> String {
         .strip_suffix(']')
         .and_then(|piece| piece.rsplit_once("[e"))
     {
-        Some((before, number)) if is_number(number) => format!("{before}[e{number}\\]"),
+        Some((before, number)) if is_number(number) => format!("{before}[e{number}{bracket}"),
         _ => piece.to_owned(),
     };
     text.split_inclusive(']').map(defuse).collect()

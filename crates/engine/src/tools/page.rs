@@ -7,7 +7,7 @@ use crate::observe::describe_request;
 use crate::reply::{describe_dialog, scrub_json};
 use marlin_browser::{Error as BrowserError, PageRequest, RESEND, Returned, Tab};
 use marlin_policy::{Certificate, parse_origin};
-use marlin_snapshot::text::{count, cut, length, one_line};
+use marlin_snapshot::text::{count, cut, length, one_line_of_json};
 
 /// A script's string is saved to these as it is, and not as JSON.
 const TEXT_FILES: &[&str] = &["txt", "md", "csv"];
@@ -216,7 +216,7 @@ impl InputTool for Evaluate {
             save.write_text(&desk, &kinds, text, cx.reply).await?;
             return Ok(Show::ChangesIfAny);
         }
-        let json = one_line(&json);
+        let json = one_line_of_json(&json);
         let shown = cut(&json, cx.reply.room() * 3 / 4);
         cx.reply.say(shown);
         if shown.len() < json.len() {
