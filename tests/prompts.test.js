@@ -117,6 +117,16 @@ test("a permission request waits without stopping input, and the agent can refus
   await agent.fails("no_dialog", "handle_dialog", { accept: true });
 });
 
+test("an emulated location is given even where the owner has allowed the real one", async () => {
+  await open(asking(`(await ${LOCATE}).coords.latitude`), "map.localhost");
+  await agent.click("Ask");
+  await Promise.all([agent.do("handle_dialog", { accept: true }), desk.answer("y")]);
+  await agent.do("emulate", { location: "54,10" });
+  await agent.click("Ask");
+  await agent.do("wait", { text: "got 54" });
+  await agent.do("close_tab");
+});
+
 test("the agent allows notifications, and only the owner the camera, while the tab stays there", async () => {
   await open(asking("Notification.requestPermission()"));
   await agent.click("Ask");

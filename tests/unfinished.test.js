@@ -185,10 +185,13 @@ test("a fresh reload goes past the cache", async () => {
   const script = site.route((_, response) =>
     response.writeHead(200, { "cache-control": "max-age=9999" }).end(`say("Version ${version}")`),
   );
-  await open(`${OUT}<script src="${script}"></script>`);
+  await open(`${OUT}<script src="${script}"></script>
+    <button onclick="fetch('${script}?later').then((answer) => answer.text()).then(say)">Load</button>`);
+  await agent.click("Load");
   version = 2;
   has(await agent.do("history", { action: "reload" }), "Version 1");
   has(await agent.do("history", { action: "reload", fresh: true }), "Version 2");
+  has(await agent.do("click", { name: "Load" }), "say(", "Version 2");
   await agent.fails("bad_argument", "history", { action: "back", fresh: true });
 });
 

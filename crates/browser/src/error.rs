@@ -60,8 +60,7 @@ pub enum Error {
     Obstructed(NodeKey, Obstacle),
     #[error("the page did not load: {reason}")]
     NavigationFailed { url: String, reason: String },
-    // A server may well have answered: the browser holds back the start of a short stream.
-    #[error("no page came from the server in time")]
+    #[error("the server sent nothing in time, or too little of a stream for the browser to show")]
     NavigationTimeout,
     #[error("{0}")]
     Script(String),

@@ -100,6 +100,7 @@ commands! {
     "Network.emulateNetworkConditions" EmulateNetwork { offline: bool, latency: u32, download_throughput: i32, upload_throughput: i32 } -> Empty;
     "Network.getCookies" GetCookies {} -> Cookies;
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool } -> Empty;
+    "Network.clearBrowserCache" ClearCache {} -> Empty;
     "Network.deleteCookies" DeleteCookie { name: String, domain: String, path: String; partition_key: Value } -> Empty;
     "Network.streamResourceContent" StreamContent { request_id: String } -> Buffered;
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
@@ -119,6 +120,8 @@ commands! {
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {} -> Empty;
     "Emulation.setTouchEmulationEnabled" EmulateTouch { enabled: bool, max_touch_points: u8 } -> Empty;
     "Emulation.setPageScaleFactor" SetPageScale { page_scale_factor: f64 } -> Empty;
+    "Emulation.setGeolocationOverride" SetLocation { latitude: f64, longitude: f64, accuracy: f64 } -> Empty;
+    "Emulation.clearGeolocationOverride" ClearLocation {} -> Empty;
     "Emulation.setLocaleOverride" SetLocale { locale: String } -> Empty;
     "Emulation.setTimezoneOverride" SetTimezone { timezone_id: String } -> Empty;
     "Emulation.setUserAgentOverride" SetUserAgent { user_agent: String; accept_language: String, user_agent_metadata: Value } -> Empty;

@@ -8,8 +8,8 @@ use crate::tab::device::Device;
 use crate::tab::frames::Frames;
 use marlin_cdp::Session;
 use marlin_cdp::commands::{
-    ClearDeviceMetrics, EmulateNetwork, EmulateTouch, GetVersion, SetDeviceMetrics,
-    SetEmulatedMedia, SetLocale, SetPageScale, SetTimezone, SetUserAgent,
+    ClearDeviceMetrics, ClearLocation, EmulateNetwork, EmulateTouch, GetVersion, SetDeviceMetrics,
+    SetEmulatedMedia, SetLocale, SetLocation, SetPageScale, SetTimezone, SetUserAgent,
 };
 use marlin_cdp::types::MediaFeature;
 use parking_lot::Mutex;
@@ -238,7 +238,19 @@ impl Emulator {
             session.send(emulation.touch()).await?;
             session.send(emulation.network()).await?;
         }
+        // A page that may know the real location asks the browser, and not Marlin.
+        if old.location.is_some() && emulation.location.is_none() {
+            session.send(ClearLocation {}).await?;
+        }
         if let Some(location) = emulation.location.filter(|&new| Some(new) != old.location) {
+            let [latitude, longitude] = location;
+            session
+                .send(SetLocation {
+                    latitude,
+                    longitude,
+                    accuracy: 10.0,
+                })
+                .await?;
             for world in self.frames.worlds() {
                 world.call_no_reply(AnswerLocation { id: None, location });
             }

@@ -17,7 +17,8 @@ use crate::tab::state_lock::StateLock;
 use crate::tab::watchdog::Watchdog;
 use marlin_cdp::Session;
 use marlin_cdp::commands::{
-    BypassServiceWorker, GetHistory, GoToHistoryEntry, Navigate, ResetHistory, TerminateExecution,
+    BypassServiceWorker, ClearCache, GetHistory, GoToHistoryEntry, Navigate, ResetHistory,
+    TerminateExecution,
 };
 use std::time::Duration;
 use tokio::time::{Instant, timeout};
@@ -86,6 +87,8 @@ impl<'t> Navigator<'t> {
 
     /// The page and all that it loads come from their servers.
     pub async fn reload_past_cache(self) -> Result<()> {
+        // A reload goes past the cache only for what the page loads at once.
+        self.session().send(ClearCache {}).await?;
         self.reload_with(true).await
     }
 

@@ -91,7 +91,7 @@ pub(super) fn browser_advice(error: &BrowserError) -> String {
         BrowserError::TabClosed => "tabs lists those that are open",
         BrowserError::NoDialog => "a dialog that the page draws itself has refs to click",
         BrowserError::Unresponsive => {
-            "try again, or leave it with navigate, history reload or close_tab"
+            "try again, or leave it with navigate or history reload; if that fails too, use close_tab"
         }
         BrowserError::NavigationTimeout => {
             "loading was stopped, though the server may have got the request"
@@ -149,8 +149,8 @@ fn network_advice(reason: &str) -> &'static str {
         "INVALID_AUTH_CREDENTIALS" => "the site asks for HTTP authentication, which login answers",
         "SSL_PROTOCOL_ERROR" => "the server may not speak https, so try http://",
         "BLOCKED_BY_CLIENT" => {
-            "an extension blocked it, it is a file outside fileFolders, it posts to an account that may only read, or \
-            an event below says why"
+            "unless an event below says why, an extension blocked it, it is a file outside fileFolders, or it posts to \
+            an account that may only read"
         }
         "CACHE_MISS" => {
             "it was the answer to a form, and history reload asks whether to send that again"
