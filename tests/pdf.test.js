@@ -41,6 +41,16 @@ const serve = (bytes, type = "application/pdf") =>
   site.route((_, response) => response.writeHead(200, { "content-type": type }).end(bytes));
 const visit = (bytes, type) => agent.do("navigate", { url: serve(bytes, type) });
 
+test("an embedded PDF is called one, and read_text gives its address", async () => {
+  const url = serve(drawn(line("Tide tables")));
+  for (const html of [`<iframe src="${url}"></iframe>`, `<embed type=application/pdf src="${url}">`]) {
+    await open(html);
+    await eventually(async () => (await agent.do("snapshot")).includes("iframe pdf"));
+    has(await agent.do("read_text"), `[embedded PDF, not read here](${url})`);
+    has(await agent.do("find", { text: "Tide" }), "was not searched");
+  }
+});
+
 test("a PDF is read by page, in place of the page before it", async () => {
   await open("<p>Earlier page");
   const start = await visit(

@@ -58,6 +58,44 @@ test("every tool takes a name, and an ambiguous one lists refs that work", async
   await agent.fails("bad_argument", "click", { ref: "e1", name: "Remove" });
 });
 
+test("in takes no row that only resembles the one named, and says when it took a part for the whole", async () => {
+  const long = "far too long a note ".repeat(6);
+  const rows = ["Alice Smith", "a.txt.bak", "Green tea", "Item<td>10", "Item 10<td>3", `${long}A`, `${long}B`];
+  const button = (number) => `<button onclick="say('Deleted ${number}')">Delete</button>`;
+  await open(`<table><tr><td>Alice<td><button>Restore</button>
+    ${rows.map((row, number) => `<tr><td>${row}<td>${button(number)}`).join("")}</table>${OUT}`);
+  const remove = (row) => ({ action: "click", name: "Delete", in: row });
+  const step = (row) => ({ steps: [{ do: remove(row), timeout_ms: 100 }] });
+  await agent.fails("no_match", "batch", step("Alice"));
+  await agent.fails("no_match", "batch", step("a.txt"));
+  await agent.fails("ambiguous", "batch", step("Item 10"));
+  has(await agent.do("batch", step("tea")), 'taken to mean button "Delete" in "Green tea"', "Deleted 2");
+  const whole = await agent.do("click", { name: "Delete", in: `${long}B` });
+  has(whole, "Deleted 6");
+  lacks(whole, "taken to mean");
+});
+
+test("a replay fails when its write is redirected elsewhere, or comes late and is refused", async () => {
+  let answer;
+  const toSignIn = [302, { location: "/sign-in" }];
+  site.routes.set("/sign-in", (_, response) => response.end());
+  const api = site.route((_, response) => response.writeHead(...answer).end());
+  const post = `fetch('${api}', { method: 'POST' })`;
+  for (const [name, script, accepted, refused] of [
+    ["at-once", post, [200], toSignIn],
+    ["led-on", post, [302, { location: site.page("<p>Stored") }], toSignIn],
+    ["late", `setTimeout(() => ${post}, 400)`, [200], [500]],
+  ]) {
+    answer = accepted;
+    await open(`${OUT}<button onclick="say('Rope was put in'); ${script}">Add</button>`);
+    await agent.do("click", { name: "Add" });
+    await agent.do("task", { save: name });
+    await agent.do("task", { name });
+    answer = refused;
+    has(await agent.fails("check_failed", "task", { name }), `answered with ${refused[0]}`);
+  }
+});
+
 test("the command line takes a tool's arguments as flags", async () => {
   const tool = (...words) => desk.run(["tool", ...words]);
   await tool(

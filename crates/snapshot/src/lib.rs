@@ -35,6 +35,7 @@ pub use document::purpose::Purpose;
 pub use geometry::Rect;
 pub use node::{DocumentId, NodeKey};
 pub use page::budget::{Printed, Refs};
+pub use page::row_texts::RowTexts;
 
 pub use page::changes::{Changes, differing_parts};
 pub use page::lines::{Cell, Kind, Line, Meaning, Page};

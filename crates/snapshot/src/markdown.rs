@@ -67,6 +67,11 @@ struct Fence {
     bounds: Rect,
 }
 
+fn link_target(href: &str, base: Option<&Url>) -> Option<String> {
+    let target = Url::options().base_url(base).parse(href).ok()?;
+    (!matches!(target.scheme(), "javascript" | "data")).then(|| target.as_str().replace(')', "%29"))
+}
+
 impl Writer {
     fn subtree(&mut self, documents: &Documents, analysis: &Analysis, root: usize) {
         let dom = &analysis.dom;
@@ -76,7 +81,7 @@ impl Writer {
                 Step::Enter(node) if dom.nodes[node].is_text() => self.piece(analysis, node),
                 Step::Enter(node) => {
                     self.element(analysis, node, base.as_ref(), true);
-                    self.content(documents, analysis, node);
+                    self.content(documents, analysis, node, base.as_ref());
                 }
                 // Generated text has its element's key, and must not close that.
                 Step::Leave(node) if dom.nodes[node].is_generated => {
@@ -118,15 +123,8 @@ impl Writer {
                 let href = dom
                     .filled(index, "href")
                     .filter(|href| !href.starts_with('#'));
-                let target = href.and_then(|href| Url::options().base_url(base).parse(href).ok());
-                if let Some(target) =
-                    target.filter(|target| !matches!(target.scheme(), "javascript" | "data"))
-                {
-                    self.wrap(
-                        entering,
-                        "[",
-                        &format!("]({})", target.as_str().replace(')', "%29")),
-                    );
+                if let Some(target) = href.and_then(|href| link_target(href, base)) {
+                    self.wrap(entering, "[", &format!("]({target})"));
                     nest(&mut self.one_line);
                 }
                 self.pause(if node.style.display == Display::Block && !entering {
@@ -221,16 +219,26 @@ impl Writer {
     }
 
     /// What an element shows without having text nodes.
-    fn content(&mut self, documents: &Documents, analysis: &Analysis, node: usize) {
+    fn content(
+        &mut self,
+        documents: &Documents,
+        analysis: &Analysis,
+        node: usize,
+        base: Option<&Url>,
+    ) {
         let dom = &analysis.dom;
         let role = analysis.roles[node];
         let shown = match (dom.nodes[node].tag, role) {
             (_, "iframe") => {
                 self.pause(2);
-                if let Some(inner) = documents.inside(dom, node) {
-                    self.subtree(documents, inner, 0);
+                match (documents.pdf_in(dom, node), documents.inside(dom, node)) {
+                    (Some(address), _) => Some(format!(
+                        "[embedded PDF, not read here]({})",
+                        link_target(address, base).unwrap_or_default()
+                    )),
+                    (None, Some(inner)) => return self.subtree(documents, inner, 0),
+                    (None, None) => Some("![frame that could not be read]".to_owned()),
                 }
-                return;
             }
             (_, "canvas") if dom.has_fallback(node) => {
                 Some("![canvas, whose fallback content follows]".to_owned())

@@ -63,10 +63,11 @@ fn write_document<'a>(
         || contexts.of_all_controls(),
     );
     for (line, node) in waiting {
-        let (context, in_row) = found.remove(&node).unwrap_or_else(|| contexts.around(node));
-        let meaning = &mut lines[line].meaning;
-        meaning.context = context;
-        meaning.needs_context |= in_row;
+        let around = found.remove(&node).unwrap_or_else(|| contexts.around(node));
+        let Line { meaning, row, .. } = &mut lines[line];
+        meaning.context = around.context;
+        meaning.needs_context |= around.is_row;
+        *row = around.texts;
     }
 }
 
@@ -571,6 +572,9 @@ impl<'w, 'a> Writer<'w, 'a> {
             in_overlay: line.in_overlay,
         };
         let inner = (role == "iframe").then(|| self.documents.inside(dom, node));
+        if inner.is_some() && self.documents.pdf_in(dom, node).is_some() {
+            line.details.push_str(" pdf");
+        }
         if matches!(inner, Some(None)) {
             line.details.push_str(" unreadable");
         }

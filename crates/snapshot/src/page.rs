@@ -8,5 +8,6 @@ mod familiar;
 mod find;
 pub(crate) mod lines;
 mod message;
+pub(crate) mod row_texts;
 pub(crate) mod rows;
 pub(crate) mod search;

@@ -159,6 +159,15 @@ impl Reply {
         self.events.splice(..0, earlier);
     }
 
+    /// Puts lines that have been scrubbed before its own.
+    pub fn put_findings(&mut self, lines: impl Iterator<Item = String>) {
+        let parts = lines.map(|line| Part {
+            kind: PartKind::Finding,
+            text: line + "\n",
+        });
+        self.parts.splice(..0, parts);
+    }
+
     /// Adds a last line, about something other than this call.
     pub fn set_postscript(&mut self, text: &str, scrubber: &Scrubber) {
         self.postscript = Some(scrubber.scrub(text).into_owned());

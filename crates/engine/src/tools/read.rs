@@ -4,6 +4,7 @@ use super::prelude::*;
 use super::save::SaveAs;
 use crate::desk::Desk;
 use crate::observe::{PdfView, Reading, UNDRAWN_ROWS, portion};
+use marlin_snapshot::Line;
 use marlin_snapshot::text::{block, clean, counted};
 
 const TEXT_FILES: &[&str] = &["md", "txt"];
@@ -80,7 +81,14 @@ impl ReadTool for Find {
         let (matches, printed) = cx.observer.with_refs(tab, |refs| {
             page.find(&self.text.0, cx.reply.room().saturating_sub(40), refs)
         });
+        let is_unread = |line: &Line| {
+            line.meaning.role == "iframe" && (line.is("pdf") || line.is("unreadable"))
+        };
         match matches {
+            0 if page.lines.iter().any(is_unread) => cx.reply.say(format!(
+                "{}: no match; an embedded PDF or an unreadable frame was not searched",
+                tab.id
+            )),
             0 if page
                 .lines
                 .iter()

@@ -4,16 +4,27 @@
 use crate::capture::style::Display;
 use crate::document::controls::Analysis;
 use crate::document::role;
+use crate::page::row_texts::RowTexts;
 use crate::text::{clean, cut};
 use crate::words::first_words;
 use foldhash::HashMap;
 use std::sync::Arc;
 
 const LONGEST_CONTEXT: usize = 60;
+/// How much of a row a name may refer to.
+const LONGEST_ROW: usize = 300;
 /// An ancestor with more nodes than this is a part of the page, not a row.
 const LARGEST_ROW: usize = 400;
 /// The same goes for more texts than this, outside a table or list.
 const MOST_NEIGHBOURS: usize = 12;
+
+pub(crate) struct Around {
+    /// The start of the texts.
+    pub context: String,
+    pub texts: RowTexts,
+    /// They are those of a row of a table or list.
+    pub is_row: bool,
+}
 
 pub(crate) struct Contexts<'r, 'a> {
     pub analysis: &'r Analysis<'a>,
@@ -79,9 +90,8 @@ impl<'r, 'a> Contexts<'r, 'a> {
         (node < self.analysis.dom.nodes[*holder].end).then(|| heading.clone())
     }
 
-    /// The text of the nearest ancestor that has any, and whether that ancestor is a row of a table
-    /// or list.
-    pub fn around(&self, control: usize) -> (String, bool) {
+    /// The text of the nearest ancestor that has any.
+    pub fn around(&self, control: usize) -> Around {
         let dom = &self.analysis.dom;
         let roles = &self.analysis.roles;
         let near = || {
@@ -151,10 +161,15 @@ impl<'r, 'a> Contexts<'r, 'a> {
             .into_iter()
             .flat_map(beside)
             .filter(|&&text| !is_listed(text));
-        (self.excerpt(texts), row.is_some())
+        let texts = self.row_texts(texts, LONGEST_ROW);
+        Around {
+            context: shortened(&texts.joined()),
+            texts,
+            is_row: row.is_some(),
+        }
     }
 
-    pub fn of_all_controls(&self) -> HashMap<usize, (String, bool)> {
+    pub fn of_all_controls(&self) -> HashMap<usize, Around> {
         let controls = self.analysis.controls.iter().enumerate();
         controls
             .filter(|(_, control)| control.is_some_and(|control| !control.is_container))
@@ -176,21 +191,22 @@ impl<'r, 'a> Contexts<'r, 'a> {
     }
 
     pub(super) fn excerpt<'t>(&self, texts: impl Iterator<Item = &'t usize>) -> String {
-        let dom = &self.analysis.dom;
-        let mut excerpt = String::new();
+        shortened(&self.row_texts(texts, 3 * LONGEST_CONTEXT).joined())
+    }
+
+    fn row_texts<'t>(&self, texts: impl Iterator<Item = &'t usize>, most: usize) -> RowTexts {
+        let mut row = RowTexts::default();
         let mut last = None;
         for &index in texts {
-            let node = &dom.nodes[index];
             if last.is_some_and(|last| !self.touch(last, index)) {
-                excerpt.push(' ');
+                row.begin_text();
             }
-            excerpt.push_str(cut(node.text.trim(), 2 * LONGEST_CONTEXT));
-            if excerpt.len() > 3 * LONGEST_CONTEXT {
+            if row.push(cut(self.analysis.dom.nodes[index].text.trim(), most)) > most {
                 break;
             }
             last = Some(index);
         }
-        shortened(&excerpt)
+        row
     }
 
     /// Whether two texts are drawn as one word, as when a part of it is bold.

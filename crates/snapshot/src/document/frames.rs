@@ -20,3 +20,20 @@ impl<'a> Documents<'a> {
         })
     }
 }
+
+impl Documents<'_> {
+    /// The address of the PDF that a frame stands for. The browser shows a button in its place.
+    pub fn pdf_in<'d>(&self, dom: &'d Dom, owner: usize) -> Option<&'d str> {
+        let address = dom.filled(owner, "src").or(dom.filled(owner, "data"))?;
+        let path = address.split(['?', '#']).next()?;
+        let is_pdf = match self.inside(dom, owner) {
+            // That page's address is its own source.
+            Some(inner) => inner.dom.base_url().contains("plugin.openPDF()"),
+            None => {
+                dom.attribute(owner, "type") == Some("application/pdf")
+                    || path.to_ascii_lowercase().ends_with(".pdf")
+            }
+        };
+        is_pdf.then_some(address)
+    }
+}

@@ -1,6 +1,6 @@
 //! What a control's line says beside its role, name and value.
 
-use crate::document::context::{Contexts, shortened};
+use crate::document::context::{Around, Contexts, shortened};
 use crate::document::{purpose, role};
 use crate::page::lines::Line;
 use crate::text::{clean, cut, quote};
@@ -92,9 +92,14 @@ fn add_context(
     if !is_nameless && !is_gauge {
         return Context::Later;
     }
-    let (context, in_row) = contexts.around(node);
+    let Around {
+        context,
+        texts,
+        is_row: in_row,
+    } = contexts.around(node);
     let keeps_context = in_row || line.label.is_empty();
     line.meaning.context = if keeps_context {
+        line.row = texts;
         context
     } else {
         line.label.clone()

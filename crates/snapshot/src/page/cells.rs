@@ -3,6 +3,7 @@
 use crate::document::context::shortened;
 use crate::node::NodeKey;
 use crate::page::lines::{Cell, Line, Meaning, Page};
+use crate::page::row_texts::RowTexts;
 use foldhash::HashMap;
 
 impl Cell {
@@ -23,6 +24,11 @@ impl Page {
             .iter()
             .take_while(move |cell| cell.line == line);
         own.filter(|cell| !cell.text.is_empty())
+    }
+
+    /// The texts of all cells that hold no control.
+    pub fn cell_texts(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|cell| cell.text.as_str())
     }
 
     /// A line for each cell that is wanted. Its context is its row, and its label the first cell of
@@ -50,6 +56,7 @@ impl Page {
                         needs_context: true,
                     },
                     label: above.map(|above| above.text.clone()).unwrap_or_default(),
+                    row: RowTexts::of(&texts),
                     bounds: cell.bounds,
                     ..Line::default()
                 });

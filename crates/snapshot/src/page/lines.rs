@@ -7,6 +7,7 @@ use crate::document::state::LONGEST_VALUE;
 use crate::geometry::Rect;
 use crate::node::{DocumentId, NodeKey};
 use crate::page::errors::Tone;
+use crate::page::row_texts::RowTexts;
 use crate::text::{changed_line, comparable, one_line, page_line, quote, quote_up_to};
 use std::fmt;
 use std::ops::Range;
@@ -94,6 +95,8 @@ pub struct Line {
     /// What a person takes for its label, where the markup ties none to it.
     pub label: String,
     pub placeholder: String,
+    /// All that its context is the start of.
+    pub row: RowTexts,
     /// The heading of the card that it lies in.
     pub card: Option<Arc<str>>,
     /// The address, id or class of a control with no name.

@@ -92,8 +92,12 @@ impl Texts {
     }
 
     pub fn place_of_words(text: &str, words: &str) -> Option<usize> {
+        Self::places_of_words(text, words).next()
+    }
+
+    pub(crate) fn places_of_words(text: &str, words: &str) -> impl Iterator<Item = usize> {
         occurrences(text, words)
-            .find(|&at| is_boundary(text, at) && is_boundary(text, at + words.len()))
+            .filter(|&at| is_boundary(text, at) && is_boundary(text, at + words.len()))
     }
 
     /// The lines that hold a text. It may run over several, as a sentence with a link does.

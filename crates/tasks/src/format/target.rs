@@ -3,7 +3,7 @@
 use crate::problem::Problem;
 use marlin_engine::{Failure, Result, Text};
 use marlin_snapshot::text::{clean, quote_up_to};
-use marlin_snapshot::{Line, Page, Texts};
+use marlin_snapshot::{Line, Page, RowTexts, Texts};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::num::NonZero;
@@ -41,6 +41,17 @@ fn loosely(text: &str) -> String {
 fn names_of(line: &Line) -> impl Iterator<Item = &String> {
     let has_label = line.is_field() && !line.label.is_empty();
     std::iter::once(&line.meaning.name).chain(has_label.then_some(&line.label))
+}
+
+fn has_row_named(page: &Page, name: &str) -> bool {
+    let texts = page
+        .lines
+        .iter()
+        .filter(|line| !line.is_control() || line.meaning.needs_context);
+    texts
+        .map(|line| line.meaning.name.as_str())
+        .chain(page.cell_texts())
+        .any(|text| loosely(text) == name)
 }
 
 impl Target {
@@ -87,29 +98,7 @@ impl Target {
             });
         }
         if let Some(within) = &within {
-            let fits = |row: String| {
-                if self.exact {
-                    row == *within
-                } else {
-                    Texts::has_words(&row, within)
-                }
-            };
-            let is_in_row = |line: &Line| {
-                // A link may be the whole of its row.
-                let is_the_row = self.name.is_none() && fits(loosely(&line.meaning.name));
-                is_the_row
-                    || fits(loosely(&line.meaning.context))
-                    || loosely(&line.label) == *within
-            };
-            if lines.iter().any(|line| is_in_row(line)) {
-                lines.retain(|line| is_in_row(line));
-            } else {
-                lines.retain(|line| {
-                    line.card
-                        .as_deref()
-                        .is_some_and(|card| loosely(card) == *within)
-                });
-            }
+            self.keep_those_in(within, &mut lines, page);
         }
 
         let mut prefer = |is_better: &dyn Fn(&Line) -> bool| {
@@ -127,7 +116,16 @@ impl Target {
                 && within.as_ref().is_some_and(own)
         });
         prefer(&|line| Some(loosely(&line.label)) == within);
-        prefer(&|line| Some(loosely(&line.meaning.context)) == within);
+        if let Some(within) = &within
+            && lines
+                .iter()
+                .any(|line| loosely(&line.meaning.context) == *within)
+        {
+            // The cells "Item" and "10" are no better a match than the cell "Item 10".
+            lines.retain(|line| {
+                loosely(&line.meaning.context) == *within || line.row.has_whole(within, loosely)
+            });
+        }
         // What lies behind a modal dialog cannot be reached. It still counts for `nth`.
         let in_front: Vec<_> = lines
             .iter()
@@ -148,6 +146,49 @@ impl Target {
             lines.remove(0);
         }
         lines
+    }
+
+    fn keep_those_in(&self, within: &str, lines: &mut Vec<&Line>, page: &Page) {
+        let fits = |row: &str| match loosely(row) {
+            row if self.exact => row == within,
+            row => RowTexts::mentions(&row, within),
+        };
+        let is_in_row = |line: &Line| {
+            // A link may be the whole of its row.
+            self.name.is_none() && fits(&line.meaning.name)
+                || fits(&line.meaning.context)
+                || fits(&line.row.joined())
+                || loosely(&line.label) == within
+        };
+        if !lines.iter().any(|line| is_in_row(line)) {
+            let is_in_card = |card: &str| loosely(card) == within;
+            return lines.retain(|line| line.card.as_deref().is_some_and(is_in_card));
+        }
+        lines.retain(|line| is_in_row(line));
+        // The row "Alice" is meant, though only the row "Alice Smith" has such a control.
+        if lines.iter().all(|line| self.is_only_part_of_row(line)) && has_row_named(page, within) {
+            lines.clear();
+        }
+    }
+
+    /// Whether `in` gives only some words of a text in the line's row.
+    pub fn is_only_part_of_row(&self, line: &Line) -> bool {
+        self.within.as_ref().is_some_and(|within| {
+            let within = loosely(&within.0);
+            let Line {
+                meaning,
+                label,
+                row,
+                ..
+            } = line;
+            self.name.is_some()
+                && meaning.needs_context
+                && [&meaning.context, label]
+                    .iter()
+                    .all(|text| loosely(text) != within)
+                && RowTexts::mentions(&loosely(&row.joined()), &within)
+                && !row.has_whole(&within, loosely)
+        })
     }
 
     /// `label` words each candidate for a failure.

@@ -23,7 +23,14 @@ pub(crate) struct Locate {
     pub targets: Vec<Target>,
     pub may_be_text: bool,
     pub until: Option<Instant>,
-    pub found: Arc<Mutex<Vec<Ref>>>,
+    pub found: Arc<Mutex<Located>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Located {
+    pub refs: Vec<Ref>,
+    /// Says which element was taken, where `in` may have meant another row.
+    pub remarks: Vec<String>,
 }
 
 impl Tool for Locate {
@@ -52,9 +59,14 @@ impl ReadTool for Locate {
             let lines = lines.collect::<std::result::Result<Vec<_>, _>>();
             match lines {
                 Ok(lines) => {
-                    *self.found.lock() = cx.observer.with_refs(tab, |refs| {
+                    let refs = cx.observer.with_refs(tab, |refs| {
                         lines.iter().map(|line| Ref(refs(line))).collect()
                     });
+                    let remarks = std::iter::zip(&self.targets, lines)
+                        .filter(|(target, line)| target.is_only_part_of_row(line))
+                        .map(|(_, line)| format!("... the name was taken to mean {}", line.meaning))
+                        .collect();
+                    *self.found.lock() = Located { refs, remarks };
                     return Ok(Show::Nothing);
                 }
                 Err(Problem::NoMatch { .. }) if looks_again(tab, looked, self.until).await => {}

@@ -2,7 +2,7 @@
 
 use super::calls::Runner;
 use super::loading::FinishLoading;
-use super::probe::Locate;
+use super::probe::{Locate, Located};
 use super::proof::{Baseline, Proof, baseline, proof};
 use super::verify::verify;
 use crate::evidence::traffic::{Traffic, is_message};
@@ -356,8 +356,8 @@ impl<'r> Steps<'r> {
             && !matches!(step.expect_fail, Expectation::Fails(true));
         let has_time = || Instant::now() < until;
         loop {
-            let refs = match self.locate(action, until).await {
-                Ok(refs) => refs,
+            let Located { refs, remarks } = match self.locate(action, until).await {
+                Ok(located) => located,
                 Err(reply)
                     if matches!(reply.code(), Some(Code::NoMatch | Code::Stale)) && has_time() =>
                 {
@@ -380,9 +380,10 @@ impl<'r> Steps<'r> {
             let first_new_tab = self.runner.session().next_tab();
             let mut traffic = self.runner.traffic_from_now(tab.or(current));
             let began = Instant::now();
-            let reply = self
+            let mut reply = self
                 .runner
                 .set_events_aside(self.runner.perform(request, &action.targets).await);
+            reply.put_findings(remarks.iter().map(|remark| self.runner.scrub(remark)));
             let is_untouched = match reply.code() {
                 // A ref that has come to mean something else is for the caller to judge.
                 Some(Code::Stale) => {
@@ -417,9 +418,9 @@ impl<'r> Steps<'r> {
         }
     }
 
-    async fn locate(&self, action: &Action, until: Instant) -> Result<Vec<Ref>, Box<Reply>> {
+    async fn locate(&self, action: &Action, until: Instant) -> Result<Located, Box<Reply>> {
         if action.targets.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Located::default());
         }
         let locate = Locate {
             targets: action
@@ -436,7 +437,7 @@ impl<'r> Steps<'r> {
         self.runner
             .try_aside(Request::reading(locate, action.tab))
             .await?;
-        Ok(found.lock().clone())
+        Ok(std::mem::take(&mut found.lock()))
     }
 
     fn nodes_of(&self, request: &Request) -> Vec<NodeKey> {
