@@ -258,6 +258,15 @@ pub fn counted(number: usize, noun: &str) -> String {
     )
 }
 
+/// A number as it is typed. Commas before a point only group its digits.
+pub fn number_in(text: &str) -> Option<f64> {
+    match text.trim().split_once('.') {
+        Some((whole, fraction)) => format!("{}.{fraction}", whole.replace(',', "")).parse(),
+        None => text.trim().parse(),
+    }
+    .ok()
+}
+
 /// What a person or a spreadsheet means by a checkbox's value.
 pub fn switch_state(value: &str) -> Option<bool> {
     match value.trim().to_ascii_lowercase().as_str() {

@@ -32,6 +32,8 @@ pub enum Problem {
     FormStopped,
     #[error("its checks already passed before the step, and {0}")]
     TurnedDown(String),
+    #[error("a moment after its step, the page sent {0}")]
+    LateRefusal(String),
     #[error("the step was expected to fail{}, and {outcome}", .expected.as_ref().map(|code| format!(" as {code}")).unwrap_or_default())]
     NotAsExpected {
         expected: Option<String>,
@@ -76,7 +78,10 @@ impl Problem {
             Self::Forbidden(_) | Self::PryingSelector => Code::Refused,
             Self::NoMatch { .. } => Code::NoMatch,
             Self::Ambiguous { .. } => Code::Ambiguous,
-            Self::Unmet(_) | Self::TurnedDown(_) | Self::NotAsExpected { .. } => Code::CheckFailed,
+            Self::Unmet(_)
+            | Self::TurnedDown(_)
+            | Self::LateRefusal(_)
+            | Self::NotAsExpected { .. } => Code::CheckFailed,
             Self::NoEffect | Self::NoEffectYet | Self::FormStopped => Code::NoEffect,
             Self::PageLost => Code::Recovered,
             Self::StillRunning(_) => Code::Pending,

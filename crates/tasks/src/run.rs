@@ -74,6 +74,9 @@ impl<'r> Run<'r> {
         if task.steps.is_empty() {
             return self.leave_to_agent().await;
         }
+        if let Some(failure) = steps.finish_writes().await {
+            return self.post_mortem(failure, None).await;
+        }
         let (done_when, failure) = self.is_done().await;
         self.ending(done_when, failure).await
     }

@@ -86,8 +86,8 @@ impl Settler<'_> {
 
     /// Waits for the timers of earlier edits and what they set off, so that a later input is not
     /// credited with it.
-    pub async fn let_timers_run(self) -> Result<()> {
-        let Some(due) = self.effects.edit_timer() else {
+    pub async fn let_timers_run(self, also_until: Option<Instant>) -> Result<()> {
+        let Some(due) = self.effects.edit_timer().max(also_until) else {
             return Ok(());
         };
         let mut action = self.follow(Instant::now());
@@ -160,7 +160,10 @@ pub struct Action {
     pub stopped_requests: Vec<String>,
     /// When the last of the timers that the input set is due.
     pub last_timer: Option<Instant>,
-    last_near_timer: Option<Instant>,
+    /// The same, of those that were set for a few seconds at most.
+    pub last_near_timer: Option<Instant>,
+    /// When the input began whose loops are followed, if that is not the action's first.
+    later_input: Option<Instant>,
 }
 
 impl Drop for Action {
@@ -292,6 +295,7 @@ impl Action {
             stopped_requests: Vec::new(),
             last_timer: None,
             last_near_timer: None,
+            later_input: None,
         }
     }
 
@@ -336,6 +340,11 @@ impl Action {
         // This drops the old action, which must end before the new one begins.
         *self = Self::new(self.tab.clone(), Instant::now());
         self.prepare_for_input().await;
+    }
+
+    /// Follows the next input as far as if it were the action's first.
+    pub fn count_from_now(&mut self) {
+        self.later_input = Some(Instant::now());
     }
 
     /// Settles between two inputs of one action.
@@ -458,6 +467,9 @@ impl Action {
         let circumstances = Circumstances {
             is_changing: self.quiet_rounds < QUIET_ROUNDS,
             looks_unfinished: self.looks_unfinished,
+            most_age: self
+                .later_input
+                .map(|input| input.elapsed().as_secs_f64() * 1000.0),
         };
         let schedule = Schedule::of(documents, circumstances);
         let from_now = |left| Instant::now() + milliseconds(left);

@@ -65,6 +65,8 @@ pub(super) struct Circumstances {
     /// following.
     pub is_changing: bool,
     pub looks_unfinished: bool,
+    /// The age of a later input of the same action.
+    pub most_age: Option<f64>,
 }
 
 impl Schedule {
@@ -80,7 +82,10 @@ impl Schedule {
                 if !work.is_new {
                     schedule.note_last(timer);
                 }
-                schedule.add_timer(timer, work.age, horizon, circumstances);
+                let age = circumstances
+                    .most_age
+                    .map_or(work.age, |most| most.min(work.age));
+                schedule.add_timer(timer, age, horizon, circumstances);
             }
             if let Some(age) = work.worker_age {
                 schedule.has_busy_worker = true;
@@ -176,6 +181,7 @@ mod tests {
     use super::*;
 
     const USUAL: Circumstances = Circumstances {
+        most_age: None,
         is_changing: true,
         looks_unfinished: false,
     };
@@ -244,6 +250,7 @@ mod tests {
                 frames(),
                 500.0,
                 Circumstances {
+                    most_age: None,
                     is_changing: false,
                     ..USUAL
                 }

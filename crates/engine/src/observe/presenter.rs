@@ -120,6 +120,7 @@ impl Presenter<'_> {
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();
             effects.last_timer = effects.last_timer.max(action.last_timer);
+            effects.last_near_timer = effects.last_near_timer.max(action.last_near_timer);
             let is_loading = settled.unsettled.is_loading
                 || settled
                     .unsettled

@@ -95,6 +95,8 @@ pub struct Effects {
     pub unfinished_load: Option<(TabId, Instant)>,
     /// Until then, a timer that the input set may still send something.
     pub last_timer: Option<Instant>,
+    /// The same, of the timers that it set for a few seconds at most.
+    pub last_near_timer: Option<Instant>,
     /// Texts that showed while the action settled, and may be gone.
     pub passing: Vec<String>,
     /// A dialog broke into the action, whose rest follows its answer.

@@ -1,7 +1,7 @@
 //! The runner's tools for names and checks. They are in no catalog, but take the pipeline, so they
 //! see only what an agent may.
 
-use crate::evidence::page::{has_unreadable_frame, value_of};
+use crate::evidence::page::{compared_value_of, has_unreadable_frame};
 use crate::evidence::traffic::Traffic;
 use crate::format::{Check, Subject, Target, Verdict};
 use crate::problem::Problem;
@@ -215,7 +215,7 @@ impl Probe {
                 }
                 (Subject::Value(target), Ok(page)) => target
                     .find(page, false, &|line| line.meaning.to_string())
-                    .map(value_of)
+                    .map(compared_value_of)
                     .map_err(|problem| problem.to_string()),
                 (Subject::Count(selector), Ok(_)) => match count(observer, tab, selector).await {
                     Ok(Err(_)) if self.is_baseline => continue,

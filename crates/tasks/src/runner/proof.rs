@@ -81,6 +81,14 @@ fn new_error<'a>(before: &Sample, after: &'a Sample) -> Option<&'a Line> {
     errors.find(|error| !old.has_message(&error.meaning.name))
 }
 
+fn has_new_field(before: &Sample, after: &Sample) -> bool {
+    let pages = before.page.as_ref().zip(after.page.as_ref());
+    pages.is_some_and(|(old, page)| {
+        let fields = |page: &Page| page.lines.iter().filter(|line| line.takes_text).count();
+        fields(page) > fields(old)
+    })
+}
+
 /// `nodes` are the elements that the step is aimed at.
 pub(crate) async fn baseline(
     runner: &Runner,
@@ -94,7 +102,7 @@ pub(crate) async fn baseline(
         .is_some_and(|tab| tab.effects().has_timer_from_edit());
     if has_timer && action.tool != "handle_dialog" {
         runner
-            .try_aside(Request::reading(AwaitTimers {}, tab))
+            .try_aside(Request::reading(AwaitTimers(None), tab))
             .await?;
     }
     let is_telling = |check: &&Check| match check.subject {
@@ -170,7 +178,11 @@ pub(crate) async fn baseline(
 }
 
 /// The write that the page's own server refused, if it took none and no check expects that.
-fn refused_write<'s>(sent: &'s [Exchange], named: &[Exchange], page: &str) -> Option<&'s Exchange> {
+pub(super) fn refused_write<'s>(
+    sent: &'s [Exchange],
+    named: &[Exchange],
+    page: &str,
+) -> Option<&'s Exchange> {
     let own = || {
         sent.iter().filter(|request| {
             is_write(request) && !is_beacon(request) && site_of(&request.url) == site_of(page)
@@ -211,7 +223,9 @@ pub(crate) async fn proof(
         let refusal = format!("it sent {}", describe(request, &scrub));
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
-    if let Some(error) = new_error(before, after) {
+    // A form that has just opened may say at once what it lacks.
+    let is_for_new_form = || !sent.iter().any(is_write) && has_new_field(before, after);
+    if let Some(error) = new_error(before, after).filter(|_| !is_for_new_form()) {
         // A dialog that asks before a deletion is often in the colours of an error.
         if error.in_overlay && !sent.iter().any(is_write) {
             return Ok(Proof::Doubtful);
@@ -361,7 +375,8 @@ impl ReadTool for Watch {
     }
 }
 
-struct AwaitTimers {}
+/// Waits for the timers of edits, and until the given time.
+pub(super) struct AwaitTimers(pub Option<Instant>);
 
 impl Tool for AwaitTimers {
     const NAME: &str = "check";
@@ -371,7 +386,7 @@ impl Tool for AwaitTimers {
 
 impl ReadTool for AwaitTimers {
     async fn run(&mut self, cx: &mut ReadContext<'_>, (): ()) -> Result<Show> {
-        cx.tab.settler().let_timers_run().await?;
+        cx.tab.settler().let_timers_run(self.0).await?;
         Ok(Show::Nothing)
     }
 }

@@ -1,6 +1,7 @@
 //! One step: its action, its checks and its proof, and when it may be tried again.
 
 use super::calls::Runner;
+use super::late_write::LateWrite;
 use super::loading::FinishLoading;
 use super::probe::{Locate, Located};
 use super::proof::{Baseline, Proof, baseline, proof};
@@ -120,6 +121,7 @@ pub(crate) struct Steps<'r> {
     pinned: HashMap<Ref, Line>,
     /// The load that an earlier step has left unfinished.
     loading: Mutex<Option<(TabId, Instant)>>,
+    late_write: Mutex<Option<LateWrite>>,
 }
 
 impl<'r> Steps<'r> {
@@ -132,6 +134,7 @@ impl<'r> Steps<'r> {
             patience,
             pinned: pinned.collect(),
             loading: Mutex::default(),
+            late_write: Mutex::default(),
         }
     }
 
@@ -147,6 +150,12 @@ impl<'r> Steps<'r> {
                 .call_tool("navigate", json!({ "url": "about:blank" }))
                 .await;
         }
+    }
+
+    /// Lets the page send what the steps so far have left for later.
+    pub async fn finish_writes(&self) -> Option<Failed> {
+        let late_write = self.late_write.lock().take()?;
+        late_write.wait(self.runner).await
     }
 
     pub(crate) async fn run(&self, step: &Step) -> StepResult {
@@ -200,6 +209,16 @@ impl<'r> Steps<'r> {
             }
             let is_in_doubt =
                 (is_in_doubt || has_broken_server && !retried.is_empty()) && failure.is_some();
+            if let Some(traffic) = attempt
+                .traffic
+                .as_ref()
+                .filter(|_| step.action.effect == Effect::Acts)
+            {
+                let mut late_write = self.late_write.lock();
+                let tab = attempt.tab.or(self.runner.session().current_tab());
+                *late_write =
+                    LateWrite::after(late_write.take(), tab, attempt.reply.effects(), traffic);
+            }
             let has_written = attempt
                 .traffic
                 .as_ref()
@@ -354,6 +373,11 @@ impl<'r> Steps<'r> {
         let needs_proof = action.needs_proof()
             && !step.check.is_empty()
             && !matches!(step.expect_fail, Expectation::Fails(true));
+        if matches!(action.tool, "navigate" | "history" | "close_tab")
+            && let Some(failed) = self.finish_writes().await
+        {
+            return Attempt::not_made(failed.into());
+        }
         let has_time = || Instant::now() < until;
         loop {
             let Located { refs, remarks } = match self.locate(action, until).await {

@@ -77,6 +77,10 @@ impl Job<'_> {
                 outcome.output.extend(said.map(|part| part.text.as_str()));
             }
         }
+        outcome.failure = steps.finish_writes().await;
+        if outcome.failure.is_some() {
+            return outcome;
+        }
         let (_, failure) = verify(
             runner,
             &task.done_when,
