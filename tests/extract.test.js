@@ -324,6 +324,13 @@ test("a header that is laid out like the cards names their columns, and is no ro
   has(reply, "the first card looks like a header");
 });
 
+test("a header that is moved with its rows names the columns that are out of view", async () => {
+  const table = (rows) => `<table style="width:900px;table-layout:fixed">${rows}</table>`;
+  await open(`<div style="width:400px"><div style="overflow:hidden">${table("<tr><th>Ship<th>Port<th>Day")}</div>
+    <div style="overflow:auto hidden">${table("<tr><td>Ada<td>Oslo<td>1<tr><td>Bo<td>Kiel<td>2")}</div></div>`);
+  assert.deepEqual(rowsIn(await agent.do("extract")), ["Ship,Port,Day", "Ada,Oslo,1", "Bo,Kiel,2"]);
+});
+
 test("a batch that only saves rows leaves their page out", async () => {
   const steps = [
     { action: "navigate", url: paged([["Ada,Oslo"]]) },

@@ -96,6 +96,33 @@ test("a replay fails when its write is redirected elsewhere, or comes late and i
   }
 });
 
+test("a task waits for a write that its page puts off, and fails if that is refused", async () => {
+  const saved = [];
+  const api = site.route(async (request, response) => {
+    saved.push(await bodyOf(request));
+    response.writeHead(saved.at(-1) === "Bad" ? 403 : 200).end();
+  });
+  const start = site.page(`<input id=item aria-label=Item>${OUT}
+    <button onclick="say('Listed'); setTimeout(() => fetch('${api}', { method: 'POST', body: item.value }), 1600)">Add</button>`);
+  await agent.do("navigate", { url: start });
+  await agent.do("type", { name: "Item", text: "First" });
+  await agent.do("click", { name: "Add" });
+  await agent.do("task", { save: "autosave", inputs: { item: "First" } });
+  const each = desk.write("autosave.csv", "item\nRope\nSail\nBad\n");
+  has(await agent.fails("check_failed", "task", { name: "autosave", each }), "answered with 403");
+  assert.deepEqual(saved.slice(-3), ["Rope", "Sail", "Bad"]);
+});
+
+test("a row goes by the button that is its title, and a number field may drop zeros and commas", async () => {
+  const row = (name) => `<tr><td><button>${name}</button><td>kept<td><button onclick="say('No ${name}')">Drop</button>`;
+  await open(`<table>${row("Tea")}${row("Rum")}</table>${OUT}
+    <input role=spinbutton aria-label=Price onblur="value = Number(value.replace(',', ''))">`);
+  has(await agent.do("click", { name: "Drop", in: "Rum" }), "No Rum");
+  const price = "1,250.50";
+  const check = [{ type: "value", name: "Price", expect: price }];
+  await agent.do("batch", { steps: [{ do: { action: "type", name: "Price", text: price }, check }] });
+});
+
 test("the command line takes a tool's arguments as flags", async () => {
   const tool = (...words) => desk.run(["tool", ...words]);
   await tool(

@@ -296,3 +296,29 @@ test("a reply with no change tells of the write that the page sent", async () =>
   await open(`<button onclick="fetch('${url}', { method: 'POST' })">Raise</button>`);
   has(await agent.click("Raise"), "nothing changed", "sent a write, which its server answered with HTTP 409");
 });
+
+test("a label counts beside a name that ARIA gives, and a dropdown may be the box of its label", async () => {
+  const hidden = "position:absolute;width:1px;height:1px;padding:0;border:0;opacity:0";
+  const page = await open(`<label for=day>Departure</label><input id=day aria-label="Select date">
+    <label><input type=checkbox readonly>Insured</label>
+    <label style="display:block;width:200px;height:40px">Services
+      <input readonly role=combobox aria-label=Services style="${hidden}" onclick="say('Opened')"></label>${OUT}`);
+  has(page, 'textbox "Select date" label="Departure"');
+  lacks(page, '"Insured" readonly');
+  has(await agent.do("click", { role: "combobox", name: "Services" }), "Opened");
+});
+
+test("a cell that takes clicks goes by its column", async () => {
+  const row = (lot) => `<tr><td>${lot}<td onclick="say('Note of ${lot}')">none`;
+  await open(`<table><tr><th>Lot<th>Note${row("Tea")}${row("Rum")}</table>${OUT}`);
+  has(await agent.do("click", { role: "cell", name: "Note", in: "Rum" }), "Note of Rum");
+});
+
+test("a drawn line makes no pane, a placeholder no value, and an icon's name no word", async () => {
+  const page = await open(`<style>.step::after { content: ""; position: absolute; width: 1px; height: 9999px }</style>
+    <div style="overflow:hidden;height:150px"><div class=step style="position:relative">Step</div></div>
+    <div contenteditable role=textbox><span class=editor-placeholder contenteditable=false>Start here</span><br></div>
+    <i aria-hidden=true style="letter-spacing:-5px"><span>check</span></i>`);
+  lacks(page, "scrollable", 'value="Start');
+  has(page, "[icon check]");
+});

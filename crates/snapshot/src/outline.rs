@@ -335,7 +335,11 @@ impl<'w, 'a> Writer<'w, 'a> {
                 .trim()
                 .starts_with(|first: char| first.is_ascii_lowercase())
             && !node.text.trim().contains(' ');
-        is_one_glyph && self.in_named_control() && dom.is_true(node.parent, "aria-hidden")
+        is_one_glyph
+            && dom
+                .ancestors(text)
+                .take(2)
+                .any(|above| dom.is_true(above, "aria-hidden"))
     }
 
     /// A box that is only a background, between the words of a sentence.
@@ -357,8 +361,12 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn text(&mut self, index: usize) {
         let node = &self.analysis.dom.nodes[index];
-        if node.is_ornament() || self.was_printed(node.text) || self.is_icon_name(index) {
+        let is_icon = self.is_icon_name(index);
+        if node.is_ornament() || self.was_printed(node.text) || is_icon && self.in_named_control() {
             return self.append(" ");
+        }
+        if is_icon {
+            return self.piece(index, &format!("[icon {}]", node.text.trim()));
         }
         for (number, part) in node.lines().enumerate() {
             if number > 0 {

@@ -162,9 +162,12 @@ impl<'r, 'a> Contexts<'r, 'a> {
             .flat_map(beside)
             .filter(|&&text| !is_listed(text));
         let texts = self.row_texts(texts, LONGEST_ROW);
+        let context = shortened(&texts.joined());
+        // The far end of a form says nothing of a control in it.
+        let is_near = row.is_some() || !context.ends_with('…');
         Around {
-            context: shortened(&texts.joined()),
-            texts,
+            context,
+            texts: if is_near { texts } else { RowTexts::default() },
             is_row: row.is_some(),
         }
     }

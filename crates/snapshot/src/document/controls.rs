@@ -191,7 +191,14 @@ impl<'a> Analysis<'a> {
                 .into_iter()
                 .flatten()
                 .find(|&&label| self.visibility[label].visible);
-            if works_by_label && let Some(&label) = label {
+            // A dropdown's box may be the label of a field that only takes its keys.
+            let is_dropdown = |label: usize| {
+                self.roles[node] == "combobox"
+                    && self.visibility[node].rendered
+                    && self.dom.has(node, "readonly")
+                    && self.dom.descendants(label).contains(&node)
+            };
+            if let Some(&label) = label.filter(|&&label| works_by_label || is_dropdown(label)) {
                 self.visibility[node] = self.visibility[label];
             } else if self.dom.has(node, "hidden")
                 || !works_by_label && self.dom.attribute(node, "tabindex") == Some("-1")

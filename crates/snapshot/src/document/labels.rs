@@ -1,6 +1,7 @@
 //! Finds what a person takes for a control's label, where the markup ties none to it.
 
 use crate::document::context::Contexts;
+use crate::document::controls::Analysis;
 use crate::document::role;
 
 /// In pixels, between a checkbox and its words.
@@ -19,13 +20,28 @@ impl Contexts<'_, '_> {
         } else if role::is_field(role) {
             self.loose_label(control)
                 .or_else(|| self.words_before(control))
-                .or_else(|| self.column_header(control))
+                .or_else(|| self.column_header(self.cell_of(control)?))
                 .or_else(|| self.header_before(control))
         } else {
             self.words_over(control)
                 .or_else(|| self.rest_of_header(control))
         };
         found.unwrap_or_default()
+    }
+
+    /// The words of a control's own `label`, where ARIA has given it a name that lacks them.
+    pub fn overridden_label(&self, control: usize, name: &str) -> Option<String> {
+        let Analysis { dom, labels, .. } = self.analysis;
+        let label = *labels.get(&control)?.first()?;
+        let is_overridden = dom.has(control, "aria-label") || dom.has(control, "aria-labelledby");
+        if !is_overridden || dom.descendants(label).contains(&control) {
+            return None;
+        }
+        let is_in_name = |words: &str| {
+            let words = words.trim_matches(|sign: char| !sign.is_alphanumeric());
+            name.to_lowercase().contains(&words.to_lowercase())
+        };
+        self.text_in(label).filter(|words| !is_in_name(words))
     }
 
     fn text_in(&self, node: usize) -> Option<String> {
@@ -98,13 +114,12 @@ impl Contexts<'_, '_> {
             .find_map(|holder| self.text_in((holder..control).rfind(is_loose)?))
     }
 
-    fn column_header(&self, control: usize) -> Option<String> {
+    pub fn column_header(&self, cell: usize) -> Option<String> {
         let analysis = self.analysis;
         let dom = &analysis.dom;
-        let cell = self.cell_of(control)?;
         let table = dom
             .ancestors(cell)
-            .find(|&node| dom.nodes[node].tag == "table")?;
+            .find(|&node| role::is_table(dom, node))?;
         let first_row = dom
             .descendants(table)
             .find(|&node| analysis.roles[node] == "row")?;

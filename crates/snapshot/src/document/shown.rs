@@ -55,12 +55,19 @@ impl Analysis<'_> {
     /// characters.
     pub fn edited_text(&self, editor: usize, most: usize) -> Option<String> {
         let dom = &self.dom;
+        let is_placeholder = |inner: usize| {
+            dom.attribute(inner, "contenteditable") == Some("false")
+                && dom
+                    .attribute(inner, "class")
+                    .is_some_and(|class| class.contains("placeholder"))
+        };
         let is_content = |inner: usize| {
             let node = &dom.nodes[inner];
             inner == editor
                 || !node.is_generated
                     && (self.visibility[inner].rendered || node.is_blank())
                     && !dom.is_true(inner, "aria-hidden")
+                    && !is_placeholder(inner)
         };
         let mut lines = Vec::new();
         let mut line = Phrase::default();

@@ -181,7 +181,12 @@ impl Analysis<'_> {
                 role::is_widget(role) && is("multiple", "aria-multiselectable"),
             ),
             ("required", is("required", "aria-required")),
-            ("readonly", is("readonly", "aria-readonly")),
+            // The attribute does nothing on a checkbox or a radio button.
+            (
+                "readonly",
+                is("readonly", "aria-readonly")
+                    && !(role::is_switch(role) && dom.has(node, "readonly")),
+            ),
             ("invisible", role == "link" && self.is_faint(node)),
             ("fallback", dom.has_fallback(node)),
             ("invalid", is_set("aria-invalid")),

@@ -2,6 +2,7 @@
 
 use crate::capture::style::{Overflow, Position};
 use crate::document::dom::Dom;
+use crate::document::role;
 use crate::geometry::Rect;
 
 /// A box that hides its overflow and is at least this tall is taken for a pane that script scrolls.
@@ -130,7 +131,9 @@ pub(crate) fn compute(dom: &Dom) -> Vec<Visibility> {
             && !child.visible
             && (child.area.bottom < inherited[node.parent].absolute.reachable.top
                 || is_put_aside(dom, index));
-        if node.style.position != Position::Fixed && !is_put_away {
+        // A line that a style draws may be far longer than the box that cuts it off.
+        let is_decoration = node.is_ornament() && node.bounds.height() > viewport.height();
+        if node.style.position != Position::Fixed && !is_put_away && !is_decoration {
             let spills = node.style.overflow_y == Overflow::Visible
                 && node.style.overflow_x == Overflow::Visible;
             parent.content = parent
@@ -194,6 +197,26 @@ fn scrolls_down(dom: &Dom, index: usize) -> bool {
             && node.bounds.height() >= SHORTEST_SCRIPTED_PANE
 }
 
+/// A table's header that stays in view is moved sideways by script, with the pane of its rows.
+fn follows_next_pane(dom: &Dom, index: usize) -> bool {
+    let nodes = &dom.nodes;
+    let header = &nodes[index];
+    let pane = || {
+        nodes[header.end..]
+            .iter()
+            .take(2)
+            .find(|next| !next.is_blank())
+    };
+    header.style.overflow_x == Overflow::Hidden
+        && pane().is_some_and(|pane| {
+            pane.parent == header.parent && pane.style.overflow_x == Overflow::Scroll
+        })
+        && dom
+            .descendants(index)
+            .take(4)
+            .any(|inner| role::is_table(dom, inner))
+}
+
 fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
     let style = dom.nodes[index].style;
     let bounds = dom.nodes[index].bounds;
@@ -211,7 +234,8 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
     }
     let shown = outer.reachable.intersection(frame);
     let mut reachable = shown;
-    if shown.is_noticeable() && (style.overflow_x == Overflow::Scroll || scrolls_down(dom, index)) {
+    let scrolls_across = style.overflow_x == Overflow::Scroll || follows_next_pane(dom, index);
+    if shown.is_noticeable() && (scrolls_across || scrolls_down(dom, index)) {
         // Where something cuts off an end of the pane, as much of its content never shows.
         let content = if bounds.overhang(shown) > SLIVER {
             dom.descendants(index)
@@ -219,7 +243,7 @@ fn clip_inside(dom: &Dom, index: usize, outer: Clip) -> Clip {
         } else {
             Rect::EVERYWHERE
         };
-        if style.overflow_x == Overflow::Scroll {
+        if scrolls_across {
             reachable.left = content.left + (shown.left - bounds.left);
             reachable.right = content.right - (bounds.right - shown.right);
         }

@@ -86,6 +86,14 @@ fn add_context(
     {
         line.label = contexts.label_of(node, if is_bare_file_field { "textbox" } else { role });
     }
+    if line.label.is_empty() && !is_nameless {
+        line.label = contexts
+            .overridden_label(node, &line.meaning.name)
+            .unwrap_or_default();
+    }
+    if role::is_cell(analysis.roles[node]) {
+        line.column = contexts.column_header(node).unwrap_or_default();
+    }
     if line.label == line.meaning.name {
         line.label.clear();
     }

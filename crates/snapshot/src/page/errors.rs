@@ -17,7 +17,7 @@ const OPENINGS: [&str; 6] = [
     "an error ",
 ];
 /// An alert may as well bring good news.
-const ALERT_WORDS: [&str; 11] = [
+const ALERT_WORDS: [&str; 20] = [
     "error",
     "failed",
     "invalid",
@@ -27,6 +27,15 @@ const ALERT_WORDS: [&str; 11] = [
     "could not",
     "denied",
     "went wrong",
+    "can't",
+    "couldn't",
+    "must ",
+    "not allowed",
+    "not valid",
+    "not saved",
+    "too many",
+    "try again",
+    "choose another",
     "错误",
     "失败",
 ];
@@ -95,6 +104,11 @@ mod tests {
             (Tone::Error, "Value is in the database", true),
             (Tone::Error, "failed", false),
             (Tone::Alert, "That name is already taken", true),
+            (
+                Tone::Alert,
+                "That name is in use. Choose another one.",
+                true,
+            ),
             (Tone::Alert, "Your changes were saved", false),
             (Tone::Plain, "Error: the name is taken", true),
             (Tone::Plain, "Sign-in failed on Safari", false),

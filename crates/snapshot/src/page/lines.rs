@@ -95,6 +95,8 @@ pub struct Line {
     /// What a person takes for its label, where the markup ties none to it.
     pub label: String,
     pub placeholder: String,
+    /// The header above a cell that is itself a control.
+    pub column: String,
     /// All that its context is the start of.
     pub row: RowTexts,
     /// The heading of the card that it lies in.
@@ -131,7 +133,7 @@ impl Line {
         self.kind == Kind::Control
     }
 
-    pub(crate) fn is_in_row_of(&self, other: &Line) -> bool {
+    pub fn is_in_row_of(&self, other: &Line) -> bool {
         let rows = self.place.zip(other.place);
         self.node.document == other.node.document
             && rows.is_some_and(|(own, other)| own.row == other.row)

@@ -26,6 +26,10 @@ impl RowTexts {
         self.0.len()
     }
 
+    pub fn has_several(&self) -> bool {
+        self.0.contains(GAP)
+    }
+
     pub fn joined(&self) -> String {
         self.0.replace(GAP, " ")
     }

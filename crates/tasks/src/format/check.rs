@@ -255,7 +255,7 @@ pub(crate) fn text_of(value: &Value) -> String {
 fn number_of(value: &Value) -> Option<f64> {
     value
         .as_f64()
-        .or_else(|| value.as_str()?.trim().parse().ok())
+        .or_else(|| marlin_snapshot::text::number_in(value.as_str()?))
         .filter(|number: &f64| number.is_finite())
 }
 

@@ -82,7 +82,10 @@ impl Target {
     pub fn fitting<'p>(&self, page: &'p Page, may_be_text: bool) -> Vec<&'p Line> {
         let mut lines: Vec<_> = page.lines.iter().collect();
         match &self.role {
-            Some(role) => lines.retain(|line| line.meaning.role.eq_ignore_ascii_case(role.trim())),
+            Some(role) => lines.retain(|line| {
+                line.meaning.role.eq_ignore_ascii_case(role.trim())
+                    || self.may_be_cell() && !line.column.is_empty()
+            }),
             None => lines.retain(|line| may_be_text || line.is_control()),
         }
         let name = self.name.as_ref().map(|name| &name.0);
@@ -95,6 +98,9 @@ impl Target {
             lines.retain(|line| {
                 is_named(line)
                     || !has_namesake && line.captions().any(|caption| loosely(caption) == name)
+                    || self.role.is_some()
+                        && !line.column.is_empty()
+                        && loosely(&line.column) == name
             });
         }
         if let Some(within) = &within {
@@ -116,15 +122,14 @@ impl Target {
                 && within.as_ref().is_some_and(own)
         });
         prefer(&|line| Some(loosely(&line.label)) == within);
-        if let Some(within) = &within
-            && lines
-                .iter()
-                .any(|line| loosely(&line.meaning.context) == *within)
+        let is_the_row = |line: &Line| Some(loosely(&line.meaning.context)) == within;
+        prefer(&|line| is_the_row(line) && !line.row.has_several());
+        // The cells "Item" and "10" are no better a match than the cell "Item 10".
+        if let Some(within) = within
+            .as_ref()
+            .filter(|_| lines.iter().any(|line| is_the_row(line)))
         {
-            // The cells "Item" and "10" are no better a match than the cell "Item 10".
-            lines.retain(|line| {
-                loosely(&line.meaning.context) == *within || line.row.has_whole(within, loosely)
-            });
+            lines.retain(|line| is_the_row(line) || line.row.has_whole(within, loosely));
         }
         // What lies behind a modal dialog cannot be reached. It still counts for `nth`.
         let in_front: Vec<_> = lines
@@ -161,8 +166,16 @@ impl Target {
                 || loosely(&line.label) == within
         };
         if !lines.iter().any(|line| is_in_row(line)) {
-            let is_in_card = |card: &str| loosely(card) == within;
-            return lines.retain(|line| line.card.as_deref().is_some_and(is_in_card));
+            // A row's texts leave out its buttons, though one may be its title.
+            let titles: Vec<_> = (page.lines.iter())
+                .filter(|line| line.place.is_some() && loosely(&line.meaning.name) == within)
+                .collect();
+            return lines.retain(|line| {
+                line.card
+                    .as_deref()
+                    .is_some_and(|card| loosely(card) == within)
+                    || titles.iter().any(|title| title.is_in_row_of(line))
+            });
         }
         lines.retain(|line| is_in_row(line));
         // The row "Alice" is meant, though only the row "Alice Smith" has such a control.

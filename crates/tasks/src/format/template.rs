@@ -173,7 +173,8 @@ pub(crate) fn placeholder(name: &str) -> String {
     format!("{{{{{name}}}}}")
 }
 
-/// No page can be searched for an empty input, so a check for one goes if another remains.
+/// No page can be searched for an empty input, so a check for one goes, unless it is the last of
+/// `done_when` or of a step that needs proof.
 fn drop_checks_for(task: &mut Value, empty: &[&String]) {
     let is_void = |check: &Value| {
         check["type"] == "text" && empty.iter().any(|name| check["value"] == placeholder(name))
@@ -192,6 +193,17 @@ fn drop_checks_for(task: &mut Value, empty: &[&String]) {
         .into_iter()
         .flatten()
     {
+        let only_chooses = matches!(
+            step["do"]["action"].as_str(),
+            Some("select_option" | "fill_form")
+        );
+        if only_chooses
+            && step["check"]
+                .as_array()
+                .is_some_and(|checks| checks.iter().all(is_void))
+        {
+            step["check"] = serde_json::json!([{ "type": "url", "op": "!=", "value": "" }]);
+        }
         thin_out(step.get_mut("check"));
     }
 }

@@ -146,8 +146,8 @@ impl<'i> Inputs<'i> {
     /// As [`Self::opened`], also where a value stands escaped as a part of a path, a route or a query.
     pub fn opened_address(&self, address: &str) -> (String, Vec<&'i String>) {
         const ENDS: [char; 5] = ['/', '?', '&', '=', '#'];
-        let (opened, mut names) = self.opened(address);
-        let parts = opened.split_inclusive(ENDS).map(|ended| {
+        let mut names = Vec::new();
+        let parts = address.split_inclusive(ENDS).map(|ended| {
             let part = ended.trim_end_matches(ENDS);
             let readings = [part, &part.replace('+', " ")]
                 .map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
@@ -161,7 +161,8 @@ impl<'i> Inputs<'i> {
                 None => ended.to_owned(),
             }
         });
-        (parts.collect(), names)
+        let (opened, others) = self.opened(&parts.collect::<String>());
+        (opened, [names, others].concat())
     }
 
     /// A text with an input in the place of each value, and the inputs that it then has.
