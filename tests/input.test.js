@@ -197,6 +197,35 @@ test("a value that its field drops on leaving is not submitted, also where the f
   lacks(await agent.do("snapshot"), "Sent");
 });
 
+test("a date reaches a picker that takes it only at Tab, and the next field is left alone", async () => {
+  await open(`<input aria-label=Day onkeydown="if (event.key === 'Tab') say('Took ' + value)">
+    <input aria-label=Next onfocus="say('Entered')">${OUT}`);
+  has(await agent.do("type", { name: "Day", text: "2031-03-11" }), "Took 2031-03-11");
+});
+
+test("a calendar does not open under the pointer, and a date with extra numbers fails", async () => {
+  await open(`<input id=day aria-label=Day onfocus="calendar.hidden = false">
+    <div id=calendar hidden onmouseover="day.value = '2027-01-23'" style="position:absolute;height:200px;width:300px;background:#ccc"></div>
+    <p><button>Other</button><p style="margin-top:300px"><input aria-label=End onblur="value = '2027-01-23-05-06'">`);
+  await agent.do("click", { name: "Other" });
+  await agent.do("type", { name: "Day", text: "2027-05-06" });
+  assert.equal(await agent.read("day.value"), "2027-05-06");
+  await agent.fails("not_accepted", "type", { name: "End", text: "2027-05-06" });
+});
+
+test("an open list of plain choices is not mistaken for the site's menu", async () => {
+  await open(`<ul role=menu style="float:left;width:150px"><li role=menuitem onclick="say('Left')">sale</ul>
+    <input id=tags role=combobox readonly aria-label=Tags aria-expanded=false><div id=list hidden></div>${OUT}
+    <script>
+      const show = (isOpen) => { list.hidden = !isOpen; tags.ariaExpanded = isOpen };
+      list.innerHTML = '<p style="cursor:pointer" onclick="say(\\'Chose sale\\'); show(false)">sale';
+      tags.onclick = () => show(true);
+      tags.onkeydown = () => show(false);
+    </script>`);
+  await agent.do("click", { name: "Tags" });
+  has(await agent.do("select_option", { name: "Tags", value: "sale" }), "Chose sale");
+});
+
 test("a date is sent once by a form that also sends itself on a change", async () => {
   let posts = 0;
   const action = site.route((_, response) => {

@@ -65,20 +65,17 @@ export default {
       }),
       async run(agent, { port, least, most, day }, server) {
         await agent.do("navigate", { url: server.url });
-        // Marlin knows the dropdown only by its value, not by its label, and keeps that earlier choice.
-        await agent.do("select_option", { name: "Port 2", values: ["Port 5", port] });
+        await agent.do("select_option", { name: "Ports", values: ["Port 5", port] });
         await agent.do("type", { role: "slider", name: "Minimum", text: least });
         await agent.do("type", { role: "slider", name: "Maximum", text: most });
-        await agent.do("type", { name: "Select Date", text: day });
-        // The picker takes a typed date only at Tab or Enter. Without one it shows the date and sends none.
-        await agent.do("press", { key: "Tab" });
+        await agent.do("type", { name: "Departure", text: day });
         await agent.steps(
           { action: "click", name: "Insured" },
           { action: "click", name: "Order", check: [{ type: "text", value: "Order sent" }] },
         );
       },
       async check({ port, least, most, day }, server) {
-        const wanted = [["Port 2", "Port 5", port], [Number(least), Number(most)], day, ["Insured"]];
+        const wanted = [["Port 5", port], [Number(least), Number(most)], day, ["Insured"]];
         assert.deepEqual(JSON.parse(server.read("order.json")), wanted);
       },
     },
@@ -90,7 +87,7 @@ export default {
         await agent.do("navigate", { url: server.url });
         await agent.do("click", { name: "Cargo" });
         await agent.do("type", { role: "textbox", name: "Lot", text: lot, submit: true });
-        await agent.do("type", { name: "none", in: lot, text: note });
+        await agent.do("type", { role: "cell", name: "Note", in: lot, text: note });
         await agent.steps({ action: "click", name: "Save", check: [{ type: "text", value: "Cargo saved" }] });
       },
       async check({ lot, note }, server) {

@@ -77,9 +77,7 @@ export default {
           { action: "click", name: "Next" },
         );
         await agent.do("select_option", { name: "Quay", value: quay });
-        // Marlin lists this dropdown only as text, and leaves its list open over the fields below.
-        await agent.do("select_option", { role: "text", name: "Services", values: ["Water", "Fuel"] });
-        await agent.do("press", { key: "Escape" });
+        await agent.do("select_option", { name: "Services", values: ["Water", "Fuel"] });
         await agent.do("type", { name: "Arrival", text: day });
         await agent.steps(
           { action: "click", name: "Starboard" },

@@ -151,7 +151,7 @@ interface PageApi {
   fieldIsSlow(): Promise<boolean>;
   readBack(): Promise<string | null>;
   setPicked(args: { text: string }): string | null;
-  commitField(): Promise<void>;
+  commitField(withTab: boolean): Promise<void>;
   enteredField(): Element;
   offerAsPaste(args: { content: Copied }): Promise<boolean>;
   readSelection(): Promise<string | null>;

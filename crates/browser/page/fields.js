@@ -191,10 +191,20 @@ export function setPicked(text) {
   return null;
 }
 
-/** Many fields hand their value to the application, and correct it, only when they lose the focus. */
-export async function commitField() {
+/**
+ * Many fields hand their value to the application, and correct it, only when they lose the focus.
+ * @param {boolean} withTab Some take it only at that key. A real one would also enter the next field.
+ */
+export async function commitField(withTab) {
   const [field] = typedInto;
   if (focused(rootOf(field)) !== field) return;
+  if (withTab) {
+    const tab = { key: "Tab", code: "Tab", keyCode: 9, which: 9, bubbles: true, cancelable: true, composed: true };
+    field.dispatchEvent(new KeyboardEvent("keydown", tab));
+    await awaitBriefTimers();
+    // A dialog may have passed the focus round to its first control.
+    field.focus();
+  }
   field.blur();
   await awaitBriefTimers();
   if (focused() === document.body) field.focus();

@@ -136,7 +136,8 @@ export function surfacesOf(element) {
       .slice(0, 1);
   const { labels } = /** @type {HTMLInputElement} */ (element);
   // A text field's label only gives it the focus.
-  return [element, ...((!element.matches(FIELDS) && labels) || [])];
+  const takesClicks = !element.matches(FIELDS) || element.matches("label [role=combobox][readonly]");
+  return [element, ...((takesClicks && labels) || [])];
 }
 
 /** A control inside another is a part of it if it is its field or has all its text. @param {Element} inner @param {Element} outer */

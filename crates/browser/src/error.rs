@@ -60,7 +60,9 @@ pub enum Error {
     Obstructed(NodeKey, Obstacle),
     #[error("the page did not load: {reason}")]
     NavigationFailed { url: String, reason: String },
-    #[error("the server sent nothing in time, or too little of a stream for the browser to show")]
+    #[error(
+        "no page came in time: the server sent nothing or only the start of a stream, or the old page did not let go"
+    )]
     NavigationTimeout,
     #[error("{0}")]
     Script(String),

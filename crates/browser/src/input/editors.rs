@@ -38,7 +38,10 @@ impl Writing<'_> {
                 .send_paced(&strokes(text, kind), is_code_box)
                 .await?;
             if self.field.commits_on_leaving && self.entry.commits(&self.field) {
-                self.typist.world.call(CommitField {}).await?;
+                self.typist
+                    .world
+                    .call(CommitField { with_tab: false })
+                    .await?;
             }
             match self.verdict().await? {
                 Typed::Wrong(_) if place == Place::Whole => self.clear().await?,

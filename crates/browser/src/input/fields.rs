@@ -1,7 +1,7 @@
 //! Finds what takes a text, at an element or at the focus, and has it typed there.
 
 use crate::error::{Error, Obstacle, Result};
-use crate::input::entry::{Entered, Entry, Place, Typed};
+use crate::input::entry::{Entered, Entry, Place, Typed, is_date};
 use crate::input::keyboard::Keyboard;
 use crate::input::mouse::{Click, Mouse};
 use crate::input::pointer::OBSTACLE_LIMIT;
@@ -52,6 +52,10 @@ impl<'t> Fields<'t> {
 
     pub async fn type_at(self, node: NodeKey, entry: Entry<'_>) -> Result<Entered> {
         let target = self.frames.resolve(node).await?;
+        // A calendar that opens under the pointer may write the day there into its field.
+        if is_date(entry.text) {
+            self.mouse.rest_on(&target).await?;
+        }
         let taker = match self.enter(&target).await {
             Ok(field) => Taker::Field(field),
             Err(error @ Error::Obstructed(_, Obstacle::NotField)) => {

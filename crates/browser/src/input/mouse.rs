@@ -152,6 +152,14 @@ impl<'t> Mouse<'t> {
         self.move_to(point).await
     }
 
+    /// Moves the pointer to an element, if it can get there at once.
+    pub(super) async fn rest_on(self, target: &Handle) -> Result<()> {
+        match self.pointer.aim_once(target, None, Purpose::Point).await {
+            Ok(aim) => self.move_to(aim.point).await,
+            Err(_) => Ok(()),
+        }
+    }
+
     pub async fn hover_at(self, point: Point) -> Result<()> {
         self.pointer.check_in_viewport(&[point]).await?;
         self.move_to(point).await

@@ -65,7 +65,7 @@ async fn write_line(
             Ok(Typed::Unreadable)
         }
         Typed::AsGiven if !field.commits_on_leaving && entry.commits(&field) => {
-            typist.world.call(CommitField {}).await?;
+            typist.world.call(CommitField { with_tab: true }).await?;
             Ok(match typist.world.call(ReadBack {}).await? {
                 Some(held) if held != *text => Typed::Differs(Some(held)),
                 _ => Typed::AsGiven,
@@ -85,7 +85,7 @@ async fn pick(typist: Typist<'_>, field: &Field, entry: Entry<'_>) -> Result<Typ
     // Some forms look at a field only when a key comes up.
     typist.press("Shift").await?;
     if entry.commits(field) {
-        world.call(CommitField {}).await?;
+        world.call(CommitField { with_tab: false }).await?;
     }
     Ok(match world.call(ReadBack {}).await? {
         Some(held) => judge(field, entry.text, Place::Whole, held),

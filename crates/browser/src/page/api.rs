@@ -136,7 +136,7 @@ page_calls! {
     /// Sets a date, colour or range. Gives the field's type if the text is not in its format.
     "setPicked" SetPicked { text: String } -> Option<String>;
     /// Takes the focus from the field that was entered, and gives it back.
-    "commitField" CommitField {} -> ();
+    "commitField" CommitField { with_tab: bool } -> ();
     "enteredField" EnteredField {} -> PageNode, with_nodes;
     /// Tells whether the editor took the text.
     "offerAsPaste" OfferAsPaste { content: Copied } -> bool;

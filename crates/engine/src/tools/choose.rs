@@ -1,10 +1,15 @@
 //! Choosing in dropdowns and lists, native or scripted.
 
 use super::prelude::*;
+use super::wait::looks_again;
 use marlin_browser::{Choices, Motion, Obstacle};
 use marlin_snapshot::text::clean;
 use marlin_snapshot::{Changes, Line, NodeKey, Page};
+use std::time::Duration;
+use tokio::time::Instant;
 
+/// How long a list that calls itself open may take to draw its choices.
+const SLOWEST_OPENING: Duration = Duration::from_secs(2);
 /// A list that draws only the rows in view is scrolled through for at most so many screens.
 const MOST_SCREENS: usize = 300;
 /// A native list with more options is not waiting to be filled, and its menu takes seconds to open.
@@ -60,8 +65,17 @@ pub(super) async fn choose(
     if let Some(choices) = cx.tab.lists().choices(cx.targets.node(reference)).await? {
         return choose_native(cx, reference, wanted, choices).await;
     }
-    let closed = cx.observer.look(cx.tab).await?;
-    let control = cx.targets.line(reference);
+    let mut closed = cx.observer.look(cx.tab).await?;
+    let mut control = cx.targets.line(reference);
+    // Choices with no role are known only by their coming, so their list is opened anew.
+    if control.is("expanded") && !closed.lines.iter().any(|line| is_option_of(&control, line)) {
+        cx.tab.keyboard().press_named("Escape").await?;
+        cx.action.settle_step().await?;
+        closed = cx.observer.look(cx.tab).await?;
+        if let Some((_, now)) = closed.lines_of(control.node).next() {
+            control = now.clone();
+        }
+    }
     let list = Scripted {
         reference,
         control: &control,
@@ -211,10 +225,23 @@ impl Scripted<'_> {
         let tab = cx.tab;
         let mut page = cx.observer.look(tab).await?;
         let is_open = self.is_open(&page);
+        cx.action.count_from_now();
         if !is_open {
             tab.lists().open_list(self.control.node).await?;
             cx.action.settle_step().await?;
-            page = cx.observer.look(tab).await?;
+            let until = Instant::now() + SLOWEST_OPENING;
+            loop {
+                let looked = Instant::now();
+                page = cx.observer.look(tab).await?;
+                let is_opening = self.is_expanded(&page) && self.candidates(&page).is_empty();
+                // A list that is searched may start empty.
+                if !is_opening
+                    || self.search_field(&page).is_some()
+                    || !looks_again(tab, looked, Some(until)).await
+                {
+                    break;
+                }
+            }
         }
         let mut seen = Vec::new();
         let mut known = std::collections::HashSet::new();
@@ -292,7 +319,18 @@ impl Scripted<'_> {
     /// A list that stays open is one of several choices. Those that were not asked for are undone, as in a native list.
     async fn finish(&self, cx: &mut InputContext<'_>, wanted: &[Text]) -> Result<()> {
         let tab = cx.tab;
-        let page = cx.observer.look(tab).await?;
+        let mut page = cx.observer.look(tab).await?;
+        // The list's own search hides the earlier choices.
+        let search = self.search_field(&page).filter(|&field| {
+            let has_query = |line: &Line| wanted.iter().any(|Text(wanted)| line.value == *wanted);
+            self.closed.lines_of(field).next().is_none()
+                && page.lines_of(field).any(|(_, line)| has_query(line))
+        });
+        if let Some(field) = search.filter(|_| self.is_expanded(&page)) {
+            tab.fields().type_text(field, "", true).await?;
+            cx.action.settle_step().await?;
+            page = cx.observer.look(tab).await?;
+        }
         let is_wanted = |line: &Line| {
             wanted.iter().any(|Text(wanted)| {
                 pick(wanted, [line.meaning.name.as_str()].into_iter(), false).is_some()
@@ -407,7 +445,7 @@ impl Scripted<'_> {
                 .collect(),
             page.lines
                 .iter()
-                .filter(|line| was_open && is_option(line))
+                .filter(|line| was_open && is_option_of(self.control, line))
                 .collect(),
             inside
                 .iter()
@@ -451,6 +489,13 @@ fn is_option(line: &Line) -> bool {
         line.meaning.role,
         "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem"
     )
+}
+
+/// A site's menus and trees have such items too, but not above or below the control.
+fn is_option_of(control: &Line, line: &Line) -> bool {
+    let is_in_column =
+        line.bounds.left < control.bounds.right && control.bounds.left < line.bounds.right;
+    line.meaning.role == "option" || is_option(line) && is_in_column
 }
 
 /// Whether the choices lie in something that scrolls by itself.

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use marlin_browser::{Entered, Entry, Place, Typed, has_grown, is_date};
-use marlin_snapshot::text::quote_up_to;
+use marlin_snapshot::text::{number_in, quote_up_to};
 use marlin_snapshot::{Changes, Line, Page};
 
 const TAG_ENDS: [char; 3] = [',', ';', ' '];
@@ -159,12 +159,7 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
             .replace(|sign: char| !sign.is_alphanumeric(), "")
     };
     // With a plus it is a telephone's.
-    let number = |text: &str| {
-        text.trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|_| !text.contains('+'))
-    };
+    let number = |text: &str| number_in(text).filter(|_| !text.contains('+'));
     let [typed, kept] = [entry.text, held].map(essence);
     if let (Place::Whole, Some(wanted), Some(got)) = (entry.place, number(entry.text), number(held))
     {
@@ -183,7 +178,9 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
             .iter()
             .filter(|number| !shown.contains(number))
             .count();
-        return lost <= usize::from(shown.len() < given.len()) && shown.len() <= given.len() + 3;
+        let most_added = if held.contains(':') { 3 } else { 0 };
+        return lost <= usize::from(shown.len() < given.len())
+            && shown.len() <= given.len() + most_added;
     }
     if entry.place == Place::Whole && has_grown(entry.text, held) {
         return false;
