@@ -109,6 +109,14 @@ test("a pager of numbers is counted through, past ids and page sizes that look l
   }
 });
 
+test("a nameless link to the next page is followed by its address, and an icon's title fills its cell", async () => {
+  const pages = range(3, (page) => [`Ada ${page},<span title=Inactive style="padding:8px"></span>`, `Bo ${page},Kiel`]);
+  const pager = (page) => (page < 2 ? `<a href="?page=${page + 1}" style="padding:8px"></a>` : "");
+  await agent.do("navigate", { url: paged(pages, pager) });
+  const reply = await agent.do("extract", { next: "?page=1" });
+  has(reply, "6 rows", "Ada 2,[icon Inactive]");
+});
+
 test("a pager that wraps, stands still or fails doubles nothing, and the reply says so", async () => {
   const pages = [
     ["Ada,Oslo", "Bo,Kiel"],

@@ -123,6 +123,13 @@ test("a row goes by the button that is its title, and a number field may drop ze
   await agent.do("batch", { steps: [{ do: { action: "type", name: "Price", text: price }, check }] });
 });
 
+test("saving warns when the last action failed", async () => {
+  await open("<input aria-label=Item>");
+  await agent.do("type", { name: "Item", text: "Rope" });
+  await agent.fails("no_match", "batch", { steps: [{ do: { action: "click", name: "Add" }, timeout_ms: 100 }] });
+  has(await agent.do("task", { save: "half" }), "it lacks the last action, which failed");
+});
+
 test("the command line takes a tool's arguments as flags", async () => {
   const tool = (...words) => desk.run(["tool", ...words]);
   await tool(
@@ -466,7 +473,7 @@ test("a saved job takes a choice in any letter case or none, and a value that it
   await agent.do("fill_form", { fields });
   await agent.do("click", { name: "Save" });
   await agent.do("task", { save: "paying", last: 3, inputs: { paid: "True", phone: "5551234" } });
-  await agent.do("task", { name: "paying", inputs: { paid: "FALSE", phone: "4449876" } });
+  await agent.do("task", { name: "paying", inputs: { paid: " FALSE ", phone: "4449876" } });
   await agent.do("task", { name: "paying", inputs: { paid: "", phone: "3330000" } });
   assert.deepEqual(saved, ["True,555-1234", "False,444-9876", ",333-0000"]);
 });

@@ -151,7 +151,7 @@ interface PageApi {
   fieldIsSlow(): Promise<boolean>;
   readBack(): Promise<string | null>;
   setPicked(args: { text: string }): string | null;
-  commitField(withTab: boolean): Promise<void>;
+  commitField(args: { withTab: boolean }): Promise<void>;
   enteredField(): Element;
   offerAsPaste(args: { content: Copied }): Promise<boolean>;
   readSelection(): Promise<string | null>;

@@ -100,7 +100,7 @@ export const api = {
   fieldIsSlow,
   readBack,
   setPicked: ({ text }) => setPicked(text),
-  commitField,
+  commitField: ({ withTab }) => commitField(withTab),
   enteredField,
   offerAsPaste: ({ content }) => offerAsPaste(content),
   readSelection,

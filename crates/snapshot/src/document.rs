@@ -11,6 +11,7 @@ mod looks;
 pub(crate) mod marks;
 mod name;
 mod order;
+mod pictures;
 pub(crate) mod purpose;
 pub(crate) mod role;
 mod shown;

@@ -180,7 +180,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             .filter(|_| !self.in_named_control())
         {
             self.piece(icon, &words);
-        } else if node > 0 && self.is_inline_picture(node) {
+        } else if node > 0 && analysis.dom.is_inline_picture(node) && !self.in_named_control() {
             self.piece(node, " img ");
         } else if let Some((&field, Some(control))) = analysis
             .labelled
@@ -324,44 +324,9 @@ impl<'w, 'a> Writer<'w, 'a> {
             || self.in_named_control() && !text.contains(char::is_alphanumeric)
     }
 
-    /// An icon font draws a word such as `arrow_left` as a picture.
-    fn is_icon_name(&self, text: usize) -> bool {
-        let dom = &self.analysis.dom;
-        let node = &dom.nodes[text];
-        let is_one_glyph = node.bounds.width() < 1.5 * node.bounds.height()
-            && node.text.len() > 3
-            && node
-                .text
-                .trim()
-                .starts_with(|first: char| first.is_ascii_lowercase())
-            && !node.text.trim().contains(' ');
-        is_one_glyph
-            && dom
-                .ancestors(text)
-                .take(2)
-                .any(|above| dom.is_true(above, "aria-hidden"))
-    }
-
-    /// A box that is only a background, between the words of a sentence.
-    fn is_inline_picture(&self, index: usize) -> bool {
-        let nodes = &self.analysis.dom.nodes;
-        let node = &nodes[index];
-        let is_words = |other: usize| {
-            nodes.get(other).is_some_and(|other| {
-                other.parent == node.parent && other.is_text() && !other.is_blank()
-            })
-        };
-        let is_painted = node.style.has_picture || !node.style.background.is_clear();
-        is_painted
-            && node.end == index + 1
-            && is_words(index - 1)
-            && is_words(index + 1)
-            && !self.in_named_control()
-    }
-
     fn text(&mut self, index: usize) {
         let node = &self.analysis.dom.nodes[index];
-        let is_icon = self.is_icon_name(index);
+        let is_icon = self.analysis.dom.is_icon_name(index);
         if node.is_ornament() || self.was_printed(node.text) || is_icon && self.in_named_control() {
             return self.append(" ");
         }

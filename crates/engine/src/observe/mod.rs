@@ -9,6 +9,7 @@ mod pdf;
 mod portion;
 mod presenter;
 mod prompts;
+mod remarks;
 pub(crate) mod site_check;
 mod tabs;
 

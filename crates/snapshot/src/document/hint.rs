@@ -54,7 +54,7 @@ impl Analysis<'_> {
         };
         let given = |name| telling(own(name)?);
         (own("href")
-            .or_else(|| inner("data-icon"))
+            .or_else(|| inner("data-icon").or(inner("icon")))
             .or_else(|| inner("href"))
             .map(without_token))
         .or_else(file)
@@ -65,13 +65,13 @@ impl Analysis<'_> {
         .or_else(|| telling(self.rarest_class(node)?))
     }
 
-    /// A cell may say yes or no by an icon alone, which only its classes describe. Gives the icon too.
+    /// A cell may say yes or no by an icon alone, which only its title or its classes describe. Gives the icon too.
     pub fn icon_of_cell(&self, cell: usize) -> Option<(usize, String)> {
         let dom = &self.dom;
         let is_mute = |node: usize| {
             let own = &dom.nodes[node];
             self.controls[node].is_none()
-                && (!own.is_text() || own.is_blank() || own.is_ornament())
+                && (!own.is_text() || own.is_blank() || own.is_ornament() || !own.laid_out)
                 && (self.roles[node] != "img" || self.name(node, "img").is_empty())
         };
         if self.roles[cell] != "cell"
@@ -80,19 +80,30 @@ impl Analysis<'_> {
         {
             return None;
         }
-        dom.descendants(cell).rev().find_map(|node| {
-            let own = &dom.nodes[node];
-            let is_drawn = matches!(own.tag, "i" | "span" | "svg")
-                && self.visibility[node].visible
-                && !own.bounds.is_empty();
-            let classes = dom.filled(node, "class").filter(|_| is_drawn)?;
-            let words: Vec<_> = classes
-                .split_whitespace()
-                .filter_map(telling)
-                .take(4)
-                .collect();
-            (!words.is_empty()).then(|| (node, format!("[icon {}]", words.join(" "))))
-        })
+        let is_drawn =
+            |&node: &usize| self.visibility[node].visible && !dom.nodes[node].bounds.is_empty();
+        let named = dom.descendants(cell).filter(is_drawn).find_map(|node| {
+            let name = ["title", "icon", "data-icon"]
+                .iter()
+                .find_map(|name| dom.filled(node, name))?;
+            Some((node, format!("[icon {}]", clean(name))))
+        });
+        let by_class = || {
+            dom.descendants(cell)
+                .rev()
+                .filter(is_drawn)
+                .find_map(|node| {
+                    let is_icon = matches!(dom.nodes[node].tag, "i" | "span" | "svg");
+                    let classes = dom.filled(node, "class").filter(|_| is_icon)?;
+                    let words: Vec<_> = classes
+                        .split_whitespace()
+                        .filter_map(telling)
+                        .take(4)
+                        .collect();
+                    (!words.is_empty()).then(|| (node, format!("[icon {}]", words.join(" "))))
+                })
+        };
+        named.or_else(by_class)
     }
 
     /// Of the classes on a control and its icon, the rarest says most. Generated ones, with their

@@ -257,6 +257,8 @@ fn filled(text: &str, place: Place, values: &Values) -> Result<String> {
         result.push_str(&rest[..start]);
         result.push_str(&match place {
             Place::Code => return Err(invalid(format!("inputs.{name}"), "an input is text, and cannot stand in a script, a selector or the name of a tool")),
+            // A dropdown takes a cell with a stray space, and shows none.
+            Place::Pattern if value.trim() != value => format!(r"\s*{}\s*", regex_lite::escape(value.trim())),
             Place::Pattern => regex_lite::escape(value),
             // At the start it is the address itself.
             Place::Address if !result.is_empty() => url::form_urlencoded::byte_serialize(value.as_bytes()).collect::<String>().replace('+', "%20"),

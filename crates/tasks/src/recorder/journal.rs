@@ -42,6 +42,8 @@ struct History {
     /// Each with the bytes of its arguments and addresses.
     steps: VecDeque<(Promised, usize)>,
     dropped: usize,
+    /// An action has failed since the last of the steps.
+    has_failed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -145,6 +147,9 @@ impl Journal {
         // around it.
         let may_have_worked = record.failure.is_none()
             || record.tool == "login" && record.failure == Some(Code::Unknown);
+        if !may_have_worked && !only_reads {
+            self.note_failure(&record.agent);
+        }
         if !may_have_worked || only_reads || record.tool == "switch_tab" {
             return;
         }
@@ -186,6 +191,13 @@ impl Journal {
         );
     }
 
+    pub fn note_failure(&self, agent: &str) {
+        let mut agents = self.agents.lock();
+        if let Some(history) = agents.iter_mut().find(|history| history.agent == agent) {
+            history.has_failed = true;
+        }
+    }
+
     fn push(&self, agent: &str, step: Promised, size: usize) {
         let mut agents = self.agents.lock();
         let own = agents
@@ -197,6 +209,7 @@ impl Journal {
             ..History::default()
         });
         history.steps.push_back((step, size));
+        history.has_failed = false;
 
         while history.steps.len() > STEPS_KEPT
             || history.steps.iter().map(|(_, size)| size).sum::<usize>() > LARGEST_FILE
@@ -237,6 +250,7 @@ impl Journal {
             agent,
             steps: promised,
             dropped,
+            has_failed,
         } = history;
         let made = join_all(promised.into_iter().map(|(step, _)| step)).await;
         let mut proposals: Vec<_> = made.into_iter().flatten().collect();
@@ -246,6 +260,9 @@ impl Journal {
                 "the start: it lacks {} that the desk no longer keeps",
                 counted(dropped, "earlier step")
             ));
+        }
+        if has_failed {
+            warnings.push("the end: it lacks the last action, which failed".into());
         }
         proposals.drain(..proposals.len().saturating_sub(last.unwrap_or(usize::MAX)));
         // A replay closes its own tabs, and needs a page for `done_when`.

@@ -75,6 +75,13 @@ impl Runner {
         reply
     }
 
+    /// For a step that failed before its call was made.
+    pub fn note_failure(&self) {
+        if let Some(journal) = &self.journal {
+            journal.note_failure(self.session.agent());
+        }
+    }
+
     /// For a call whose reply the caller does not get.
     pub async fn call_aside(&self, request: Request) -> Reply {
         self.set_events_aside(self.call(request).await)

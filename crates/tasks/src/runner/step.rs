@@ -351,7 +351,12 @@ impl<'r> Steps<'r> {
     /// The owner's list has the action's own failure already, but not that of a search or a check.
     fn report_unlisted(&self, step: &Step, attempt: &Attempt, code: Code) {
         let tool = match (&attempt.traffic, attempt.reply.code()) {
-            (None, _) => step.action.tool,
+            (None, _) => {
+                if step.action.effect == Effect::Acts {
+                    self.runner.note_failure();
+                }
+                step.action.tool
+            }
             (Some(_), None) => "check",
             (Some(_), Some(_)) => return,
         };

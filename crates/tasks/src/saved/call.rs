@@ -251,7 +251,8 @@ async fn run_each(
         .await?;
     let tally = tally.into_inner();
     let advice = match failure {
-        Some(_) if tally.left + tally.failed > 0 => "\nThe same call goes on with the other rows",
+        Some(_) if tally.left > 0 => "\nThe same call goes on with the other rows",
+        Some(_) if tally.failed > 0 => "\nThe same call tries the failed rows again",
         _ if tally.earlier > 0 => "\nRows are run once for each path of a file",
         _ => "",
     };

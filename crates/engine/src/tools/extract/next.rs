@@ -1,25 +1,28 @@
 //! Finds the control that turns the page.
 
-use marlin_snapshot::text::{clean, quote};
+use marlin_snapshot::text::clean;
 use marlin_snapshot::{Line, Page, Row, Texts};
 
 /// Of several with that name, such as the pagers of two tables, the nearest to the last row.
 pub(super) fn find<'p>(page: &'p Page, name: &str, last_row: Option<&Row>) -> Option<&'p Line> {
-    let hint = format!(" hint={}", quote(name));
     let tests: [&dyn Fn(&Line) -> bool; 3] = [
         &|line| has_name(line, name),
         &|line| is_named(&line.meaning.name, name),
-        &|line| line.meaning.name.is_empty() && line.details.starts_with(&hint),
+        &|line| line.hint == name,
     ];
     tests
         .into_iter()
         .find_map(|fits| nearest(page, page.lines.iter().filter(|line| fits(line)), last_row))
 }
 
-/// Whether a name is one of a pager's numbers, as "2" and "Page 2" are, and "Show 20 more" is not.
+/// Whether a name is one of a pager's numbers, as "2", "Page 2" and "?page=2" are, and "Show 20 more" is not.
 pub(super) fn is_page_number(page: &Page, name: &str) -> bool {
     counted_on(name, 1).is_some_and(|following| {
-        words(name).is_empty() || page.lines.iter().any(|line| has_name(line, &following))
+        let is_address =
+            name.contains(['=', '/']) && page.lines.iter().any(|line| line.hint == name);
+        words(name).is_empty()
+            || is_address
+            || page.lines.iter().any(|line| has_name(line, &following))
     })
 }
 
@@ -36,7 +39,7 @@ pub(super) fn find_page<'p>(
         let follows = lines[..2]
             .iter()
             .any(|line| Texts::has_words(line.text(), &present));
-        has_name(&lines[2], name) && (follows || !is_bare)
+        has_name(&lines[2], name) && (follows || !is_bare) || lines[2].hint == name
     });
     nearest(page, fitting.map(|lines| &lines[2]), last_row)
 }
