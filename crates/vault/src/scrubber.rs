@@ -270,6 +270,23 @@ fn is_invisible(letter: char) -> bool {
     matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
+/// As `text-transform` draws it, in Turkish too. The finder ignores the case of ASCII letters only.
+fn recased(secret: &str) -> impl Iterator<Item = String> {
+    let words = secret.split_inclusive(|sign: char| !sign.is_alphanumeric());
+    let capitalised = words.map(|word| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        first.to_uppercase() + rest
+    });
+    [
+        secret.to_uppercase(),
+        secret.to_lowercase(),
+        secret.replace('i', "İ").to_uppercase(),
+        secret.replace('I', "ı").to_lowercase(),
+        capitalised.collect(),
+    ]
+    .into_iter()
+}
+
 fn forms(secret: &str) -> Vec<String> {
     let json = serde_json::Value::from(secret).to_string();
     let html = secret
@@ -301,6 +318,7 @@ fn forms(secret: &str) -> Vec<String> {
         utf8_percent_encode(secret, URI_COMPONENT).to_string(),
         utf8_percent_encode(secret, STRICT_URI).to_string(),
     ];
+    forms.extend(recased(secret).filter(|form| !form.eq_ignore_ascii_case(secret)));
     for engine in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
         forms.push(engine.encode(secret));
         // Inside longer data, the secret can start at any of three places in a base64 group.
@@ -317,6 +335,19 @@ fn forms(secret: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_style_that_changes_the_case_hides_no_secret() {
+        let scrubber = Scrubber::new(["Straße-über-Iris"], 4);
+        for drawn in [
+            "STRASSE-ÜBER-IRIS",
+            "STRASSE-ÜBER-IRİS",
+            "straße-über-ıris",
+            "Straße-Über-Iris",
+        ] {
+            assert_eq!(scrubber.scrub(drawn), crate::MASK);
+        }
+    }
 
     #[test]
     fn a_token_that_is_wrapped_anywhere_loses_a_piece() {
