@@ -291,7 +291,7 @@ test("an error message or a refused write proves no step", async () => {
   assert.equal(await pressing("note.textContent = 'Value is in the database'"), "check_failed");
   assert.equal(await pressing("say('Error: the name is taken')"), "check_failed");
   assert.equal(
-    await pressing("note.textContent = 'Please fill this in'; after(document.createElement('input'))"),
+    await pressing("note.textContent = 'Please fill this in'; this.after(document.createElement('input'))"),
     "ok",
   );
   assert.equal(await pressing(`say('Saving'); ${post(refusing.url)}`), "check_failed");

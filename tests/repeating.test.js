@@ -130,6 +130,35 @@ test("saving warns when the last action failed", async () => {
   has(await agent.do("task", { save: "half" }), "it lacks the last action, which failed");
 });
 
+test("a replay takes no row that only has its input among other words", async () => {
+  const row = (title) => `<tr><td>${title}<td>1<td><button onclick="say('Deleted one')">Delete</button>`;
+  await open(`<table>${["Old note", "Report final", "Minutes"].map(row).join("")}</table>${OUT}`);
+  await agent.do("click", { name: "Delete", in: "Old note" });
+  await agent.do("task", { save: "deleting", inputs: { title: "Old note" } });
+  await agent.do("task", { name: "deleting", inputs: { title: "Minutes" } });
+  await agent.fails("no_match", "task", { name: "deleting", inputs: { title: "Report" } });
+});
+
+test("a replay is unproved when its form brings back the list as it was", async () => {
+  const tags = new Set();
+  const list = site.route(async (request, response) => {
+    if (request.method === "POST") {
+      tags.add(new URLSearchParams(await bodyOf(request)).get("tag"));
+      return response.writeHead(303, { location: list }).end();
+    }
+    response.writeHead(200, { "content-type": "text/html" });
+    response.end(
+      `<form method=post><input name=tag aria-label=Tag><button>Add</button></form><p>${[...tags].join("<p>")}`,
+    );
+  });
+  await agent.do("navigate", { url: list });
+  await agent.do("type", { name: "Tag", text: "anchor" });
+  await agent.do("click", { name: "Add" });
+  await agent.do("task", { save: "tagging", inputs: { tag: "anchor" } });
+  lacks(await agent.do("task", { name: "tagging", inputs: { tag: "compass" } }), "unproved");
+  has(await agent.do("task", { name: "tagging", inputs: { tag: "anchor" } }), "unproved");
+});
+
 test("the command line takes a tool's arguments as flags", async () => {
   const tool = (...words) => desk.run(["tool", ...words]);
   await tool(

@@ -322,3 +322,12 @@ test("a drawn line makes no pane, a placeholder no value, and an icon's name no 
   lacks(page, "scrollable", 'value="Start');
   has(page, "[icon check]");
 });
+
+test("a field goes by the legend of its group", async () => {
+  const group = (legend) =>
+    `<fieldset><legend>${legend}</legend><p><label>Rate <input id=${legend}></label></fieldset>`;
+  await open(group("Day") + group("Night"));
+  has(await agent.fails("ambiguous", "type", { name: "Rate", text: "5" }), 'under "Night"');
+  await agent.do("type", { name: "Rate", in: "Night", text: "5" });
+  assert.deepEqual(await agent.read("[Day.value, Night.value]"), ["", "5"]);
+});

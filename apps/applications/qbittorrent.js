@@ -118,8 +118,7 @@ WebUI\Password_PBKDF2="@ByteArray(${salt.toString("base64")}:${hash.toString("ba
         await agent.do("click", { name: "Speed" });
         await agent.do("fill_form", {
           fields: [
-            // The field's legend, "Alternative Rate Limits", does not work as `in`.
-            { name: "Download:", nth: 2, value: rate },
+            { name: "Download:", in: "Alternative Rate Limits", value: rate },
             { name: "Schedule the use of alternative rate limits", value: "true" },
             { role: "textbox", in: "From:", nth: 1, value: hour },
             { role: "combobox", in: "When:", value: days },

@@ -85,7 +85,10 @@ pub fn schema() -> Value {
         "if_sent": { "type": "boolean" },
         "timeout_ms": defined("timeout"),
     });
-    for (member, schema) in naming().into_iter().filter(|(member, _)| member != "exact") {
+    for (member, schema) in naming()
+        .into_iter()
+        .filter(|(member, _)| member != "exact" && member != "whole")
+    {
         check[member] = schema;
     }
     let step = json!({
@@ -123,6 +126,7 @@ pub fn schema() -> Value {
         "role": { "type": "string" },
         "in": { "type": "string", "description": "Words of the element's row or group" },
         "exact": { "type": "boolean", "description": "`in` is all of the row's words" },
+        "whole": { "type": "boolean", "description": "`in` is all of one of the row's texts" },
         "nth": { "type": "integer", "minimum": 1 },
     });
     schema

@@ -90,6 +90,19 @@ impl<'r, 'a> Contexts<'r, 'a> {
         (node < self.analysis.dom.nodes[*holder].end).then(|| heading.clone())
     }
 
+    /// The legend of the nearest `fieldset` around a field.
+    pub fn legend_of(&self, field: usize) -> Option<String> {
+        let dom = &self.analysis.dom;
+        let group = dom
+            .ancestors(field)
+            .find(|&above| dom.nodes[above].tag == "fieldset")?;
+        let legend = dom
+            .descendants(group)
+            .take(3)
+            .find(|&node| dom.nodes[node].tag == "legend")?;
+        Some(self.inside(legend))
+    }
+
     /// The text of the nearest ancestor that has any.
     pub fn around(&self, control: usize) -> Around {
         let dom = &self.analysis.dom;

@@ -32,6 +32,9 @@ pub(super) fn describe(
         .unwrap_or_default();
     line.options = analysis.option_labels(node);
     line.card = contexts.card_of(node);
+    if role::is_field(role) || role::is_switch(role) {
+        line.legend = contexts.legend_of(node).unwrap_or_default();
+    }
     line.details = analysis.details(node, role, &line.meaning.name, &line.value);
     line.looks = analysis.looks(node, role);
     if !is_container {

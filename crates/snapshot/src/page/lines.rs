@@ -101,6 +101,8 @@ pub struct Line {
     pub row: RowTexts,
     /// The heading of the card that it lies in.
     pub card: Option<Arc<str>>,
+    /// The legend of the group that a field lies in.
+    pub legend: String,
     /// The address, id or class of a control with no name.
     pub hint: String,
     /// A control's text with its marks, if it has any. Its name leaves them out.

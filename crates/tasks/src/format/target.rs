@@ -22,6 +22,9 @@ pub(crate) struct Target {
     /// `in` is all of the row's words, so that "Tea" does not stand for "Green tea".
     #[serde(default)]
     pub exact: bool,
+    /// `in` is all of one of the row's texts, such as a cell.
+    #[serde(default)]
+    pub whole: bool,
     /// It is to take a value, so a field comes before a link or a button of the same name.
     #[serde(skip)]
     pub is_for_value: bool,
@@ -55,7 +58,7 @@ fn has_row_named(page: &Page, name: &str) -> bool {
 }
 
 impl Target {
-    pub const MEMBERS: [&str; 5] = ["name", "role", "in", "nth", "exact"];
+    pub const MEMBERS: [&str; 6] = ["name", "role", "in", "nth", "exact", "whole"];
 
     pub fn read(members: Map<String, Value>) -> Result<Self> {
         if members.get("nth").is_some_and(|nth| nth == 0) {
@@ -155,7 +158,7 @@ impl Target {
 
     fn keep_those_in(&self, within: &str, lines: &mut Vec<&Line>, page: &Page) {
         let fits = |row: &str| match loosely(row) {
-            row if self.exact => row == within,
+            row if self.exact || self.whole => row == within,
             row => RowTexts::mentions(&row, within),
         };
         let is_in_row = |line: &Line| {
@@ -163,6 +166,7 @@ impl Target {
             self.name.is_none() && fits(&line.meaning.name)
                 || fits(&line.meaning.context)
                 || fits(&line.row.joined())
+                || self.whole && line.row.has_whole(within, loosely)
                 || loosely(&line.label) == within
         };
         if !lines.iter().any(|line| is_in_row(line)) {
@@ -174,6 +178,7 @@ impl Target {
                 line.card
                     .as_deref()
                     .is_some_and(|card| loosely(card) == within)
+                    || loosely(&line.legend) == within
                     || titles.iter().any(|title| title.is_in_row_of(line))
             });
         }
@@ -235,6 +240,20 @@ impl Target {
         }
     }
 
+    /// The same, but for no part of a longer text, if that still finds the element.
+    pub fn tightened(&self, page: &Page, element: &Line) -> Self {
+        let whole = Self {
+            whole: self.within.is_some() && !self.exact && self.nth.is_none(),
+            ..self.clone()
+        };
+        let mut fitting = whole.fitting(page, true).into_iter();
+        if fitting.any(|line| line.node == element.node) {
+            whole
+        } else {
+            self.clone()
+        }
+    }
+
     /// As a step gives it.
     pub fn members(&self) -> Map<String, Value> {
         let members = [
@@ -242,6 +261,7 @@ impl Target {
             ("name", self.name.clone().map(|name| name.0.into())),
             ("in", self.within.clone().map(|row| row.0.into())),
             ("exact", self.exact.then_some(true.into())),
+            ("whole", self.whole.then_some(true.into())),
             ("nth", self.nth.map(|nth| nth.get().into())),
         ];
         members

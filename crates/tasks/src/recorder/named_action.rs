@@ -52,7 +52,7 @@ impl NamedAction {
             let [was, now] = [before, after]
                 .map(|page| page.lines_of(element.node).next().map(|(_, line)| line));
             let members = match given {
-                Some(target) => target.members(),
+                Some(target) => target.tightened(before, element).members(),
                 None => place_in_row(element, before)
                     .filter(|_| record.tool == "type")
                     .unwrap_or_else(|| name_of(element, before, true)),
@@ -63,8 +63,7 @@ impl NamedAction {
             if let Some(field) = now.filter(|now| was_set(record, was, now)) {
                 // The caller's own words outlast a row's other texts.
                 let own = given.filter(|target| {
-                    !target.exact
-                        && matches!(target.fitting(after, false)[..], [line] if line.node == field.node)
+                    !target.exact && !target.whole && matches!(target.fitting(after, false)[..], [line] if line.node == field.node)
                 });
                 let members = own.map_or_else(|| name_of(field, after, false), Target::members);
                 this.check_field(&place, field, members);

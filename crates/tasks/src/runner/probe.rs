@@ -10,6 +10,7 @@ use marlin_engine::{
     Code, Effect, Failure, Observer, ReadContext, ReadTool, Ref, Result, Show, TabContext, TabTool,
     Tool, looks_again,
 };
+use marlin_snapshot::text::quote;
 use marlin_snapshot::{Line, Page};
 use parking_lot::Mutex;
 use regex_lite::Regex;
@@ -50,7 +51,10 @@ impl ReadTool for Locate {
             }
             let label = |line: &Line| {
                 let number = cx.observer.with_refs(tab, |refs| refs(line));
-                format!("[e{number}] {}", line.meaning)
+                match line.legend.as_str() {
+                    "" => format!("[e{number}] {}", line.meaning),
+                    legend => format!("[e{number}] {} under {}", line.meaning, quote(legend)),
+                }
             };
             let lines = self
                 .targets

@@ -81,6 +81,32 @@ fn new_error<'a>(before: &Sample, after: &'a Sample) -> Option<&'a Line> {
     errors.find(|error| !old.has_message(&error.meaning.name))
 }
 
+/// Whether the same address has come again, with no more of the texts that are checked for.
+fn is_loaded_again_as_it_was(checks: &[Check], before: &Sample, after: &Sample) -> bool {
+    let (Some(old), Some(page)) = (&before.page, &after.page) else {
+        return false;
+    };
+    let texts: Vec<_> = (checks.iter().filter(|check| !check.rests_on_absence()))
+        .filter_map(|check| match &check.subject {
+            Subject::Text(text) => Some(text.to_lowercase()),
+            _ => None,
+        })
+        .collect();
+    let count = |page: &Page, text: &str| {
+        let names = page
+            .lines
+            .iter()
+            .map(|line| line.meaning.name.to_lowercase());
+        names.filter(|name| name.contains(text)).count()
+    };
+    old.document != page.document
+        && before.url.split('#').next() == after.url.split('#').next()
+        && !texts.is_empty()
+        && texts
+            .iter()
+            .all(|text| count(page, text) <= count(old, text))
+}
+
 fn has_new_field(before: &Sample, after: &Sample) -> bool {
     let pages = before.page.as_ref().zip(after.page.as_ref());
     pages.is_some_and(|(old, page)| {
@@ -196,6 +222,7 @@ pub(super) fn refused_write<'s>(
 /// How far a step whose checks hold is shown to have done something.
 pub(crate) async fn proof(
     runner: &Runner,
+    checks: &[Check],
     baseline: &Baseline,
     Probed {
         sample: after,
@@ -235,6 +262,10 @@ pub(crate) async fn proof(
             quote_up_to(&error.meaning.name, 200)
         );
         return Err(runner.failure(Problem::TurnedDown(refusal)));
+    }
+    // A site that turns a duplicate down shows the same texts as before.
+    if sent.iter().any(is_write) && is_loaded_again_as_it_was(checks, before, after) {
+        return Ok(Proof::Doubtful);
     }
     if effects.reached_browser
         || effects.changed_layout

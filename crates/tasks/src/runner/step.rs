@@ -298,7 +298,15 @@ impl<'r> Steps<'r> {
         if let Some(failure) = failure {
             return (probed.verdicts, Err(failure));
         }
-        let mut judged = proof(self.runner, &attempt.baseline, &probed, effects, &traffic).await;
+        let mut judged = proof(
+            self.runner,
+            &step.check,
+            &attempt.baseline,
+            &probed,
+            effects,
+            &traffic,
+        )
+        .await;
         if judged == Ok(Proof::None)
             && matches!(attempt.baseline, Baseline::Held { .. })
             && !step.unproved

@@ -75,6 +75,15 @@ impl Job<'_> {
                     .iter()
                     .filter(|part| part.kind != PartKind::LooseEnd);
                 outcome.output.extend(said.map(|part| part.text.as_str()));
+            } else {
+                let findings = result
+                    .reply
+                    .parts()
+                    .iter()
+                    .filter(|part| part.kind == PartKind::Finding);
+                outcome
+                    .output
+                    .extend(findings.map(|part| part.text.as_str()));
             }
         }
         outcome.failure = steps.finish_writes().await;
