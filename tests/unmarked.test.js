@@ -331,3 +331,10 @@ test("a field goes by the legend of its group", async () => {
   await agent.do("type", { name: "Rate", in: "Night", text: "5" });
   assert.deepEqual(await agent.read("[Day.value, Night.value]"), ["", "5"]);
 });
+
+test("links that stand under each comment go by that comment", async () => {
+  const comment = (name) =>
+    `<div><p>${name} wrote this</p><div><a href=#>Edit</a> <a href=# onclick="say('No ${name}')">Delete</a></div></div>`;
+  await open(["Ann", "Bob"].map(comment).join("") + OUT);
+  has(await agent.do("click", { name: "Delete", in: "Bob" }), "No Bob");
+});

@@ -7,13 +7,6 @@ import assert from "node:assert/strict";
 const VALID = 1;
 const PENDING = 2;
 
-/** The ref of the first such link after an author's line. @param {string} page @param {string} author @param {string} name */
-function linkUnder(page, author, name) {
-  const ref = page.split(`> ${author} •`)[1]?.match(new RegExp(String.raw`\[(e\d+)\] link "${name}"`))?.[1];
-  assert(ref, `no ${name} under ${author} in:\n${page}`);
-  return ref;
-}
-
 /** @type {import("../application.js").Application} */
 export default {
   title: "Isso 0.14",
@@ -80,10 +73,9 @@ password = ${server.password}
         }
       },
       async run(agent, { reader, spammer }, server) {
-        const page = await agent.do("navigate", { url: `${server.url}/admin/?mode=${PENDING}` });
-        // Marlin does not take a comment's author as `in` for its links, so this job cannot be saved with inputs.
-        await agent.do("click", { ref: linkUnder(page, reader, "Validate") });
-        await agent.do("click", { ref: linkUnder(page, spammer, "Delete") });
+        await agent.do("navigate", { url: `${server.url}/admin/?mode=${PENDING}` });
+        await agent.do("click", { name: "Validate", in: `${reader} •`, whole: true });
+        await agent.do("click", { name: "Delete", in: spammer });
       },
       async check({ reader, spammer }, server) {
         const query = "select author, mode from comments where author in (?, ?, ?) order by author";

@@ -76,6 +76,9 @@ fn text(analysis: &Analysis, root: usize) -> String {
             continue;
         }
         match (node.tag, analysis.roles[index]) {
+            ("#text", _) if dom.is_icon_name(index) => {
+                picture = format!("[icon {}]", node.text.trim())
+            }
             ("#text", _) => {
                 if !last.is_empty() && dom.are_apart(last, node.bounds, 2.0) {
                     line.push_plain(" ");

@@ -7,7 +7,7 @@ use crate::document::role;
 use crate::page::row_texts::RowTexts;
 use crate::text::{clean, cut};
 use crate::words::first_words;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
 const LONGEST_CONTEXT: usize = 60;
@@ -24,6 +24,8 @@ pub(crate) struct Around {
     pub texts: RowTexts,
     /// They are those of a row of a table or list.
     pub is_row: bool,
+    /// What holds them, if they are all links.
+    bar: Option<usize>,
 }
 
 pub(crate) struct Contexts<'r, 'a> {
@@ -105,6 +107,11 @@ impl<'r, 'a> Contexts<'r, 'a> {
 
     /// The text of the nearest ancestor that has any.
     pub fn around(&self, control: usize) -> Around {
+        self.around_past(control, control)
+    }
+
+    /// Words within `passed`, which holds the control, do not end the search.
+    fn around_past(&self, control: usize, passed: usize) -> Around {
         let dom = &self.analysis.dom;
         let roles = &self.analysis.roles;
         let near = || {
@@ -152,8 +159,9 @@ impl<'r, 'a> Contexts<'r, 'a> {
         let has_words = |&text: &usize| dom.nodes[text].text.contains(char::is_alphabetic);
         // A bare number, such as a quantity or a line's, seldom says which row this is.
         let with_words = || {
+            let is_past = |text: &&usize| !dom.descendants(passed).contains(text);
             near()
-                .find(|&node| beside(node).any(has_words))
+                .find(|&node| beside(node).filter(is_past).any(has_words))
                 .filter(is_small)
         };
         let with_text = || {
@@ -176,21 +184,41 @@ impl<'r, 'a> Contexts<'r, 'a> {
             .filter(|&&text| !is_listed(text));
         let texts = self.row_texts(texts, LONGEST_ROW);
         let context = shortened(&texts.joined());
+        let is_link = |text: &usize| {
+            dom.ancestors(*text)
+                .take(2)
+                .any(|node| roles[node] == "link")
+        };
+        let bar = holder.filter(|&holder| row.is_none() && beside(holder).all(is_link));
         // The far end of a form says nothing of a control in it.
         let is_near = row.is_some() || !context.ends_with('…');
         Around {
             context,
             texts: if is_near { texts } else { RowTexts::default() },
             is_row: row.is_some(),
+            bar,
         }
     }
 
     pub fn of_all_controls(&self) -> HashMap<usize, Around> {
         let controls = self.analysis.controls.iter().enumerate();
-        controls
+        let mut all: HashMap<_, _> = controls
             .filter(|(_, control)| control.is_some_and(|control| !control.is_container))
             .map(|(node, _)| (node, self.around(node)))
-            .collect()
+            .collect();
+        let mut bars = HashMap::<_, HashSet<_>>::default();
+        for around in all.values() {
+            if let Some(bar) = around.bar {
+                bars.entry(around.context.clone()).or_default().insert(bar);
+            }
+        }
+        // "Edit" and "Delete" under each comment say nothing of which comment it is.
+        for (&node, around) in &mut all {
+            if let Some(bar) = around.bar.filter(|_| bars[&around.context].len() > 1) {
+                *around = self.around_past(node, bar);
+            }
+        }
+        all
     }
 
     /// The first words in a container.

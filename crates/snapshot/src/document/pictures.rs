@@ -14,10 +14,12 @@ impl Dom<'_> {
                 .starts_with(|first: char| first.is_ascii_lowercase())
             && !node.text.trim().contains(' ');
         is_one_glyph
-            && self
-                .ancestors(text)
-                .take(2)
-                .any(|above| self.is_true(above, "aria-hidden"))
+            && self.ancestors(text).take(2).any(|above| {
+                let class = self.attribute(above, "class").unwrap_or_default();
+                self.is_true(above, "aria-hidden")
+                    || class.contains("icon")
+                    || class.contains("symbols")
+            })
     }
 
     /// A box that is only a background, between the words of a sentence.

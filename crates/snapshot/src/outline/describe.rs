@@ -107,6 +107,7 @@ fn add_context(
         context,
         texts,
         is_row: in_row,
+        ..
     } = contexts.around(node);
     let keeps_context = in_row || line.label.is_empty();
     line.meaning.context = if keeps_context {
