@@ -159,6 +159,40 @@ test("a replay is unproved when its form brings back the list as it was", async 
   has(await agent.do("task", { name: "tagging", inputs: { tag: "anchor" } }), "unproved");
 });
 
+test("an input goes to one of two fields with its value by name, and a list takes fewer choices", async () => {
+  await open(`<label><input type=checkbox id=one>Cold</label><label><input type=checkbox id=two>Mass mail</label>
+    <select multiple id=goods aria-label=Goods><option>Tea<option>Rum<option>Salt</select>${OUT}
+    <button onclick="say('Saved')">Save</button>`);
+  await agent.do("fill_form", { fields: ["Cold", "Mass mail"].map((name) => ({ name, value: "false" })) });
+  await agent.do("select_option", { name: "Goods", values: ["Salt", "Tea"] });
+  await agent.do("click", { name: "Save" });
+  has(await agent.fails("bad_argument", "task", { save: "lead", inputs: { flag: "false" } }), '"Cold", "Mass mail"');
+  await agent.do("task", { save: "lead", inputs: { mass_mail: "false", first: "Salt", second: "Tea" } });
+  await agent.do("task", { name: "lead", inputs: { mass_mail: "true", first: "Rum", second: "" } });
+  assert.deepEqual(await agent.read("[one.checked, two.checked, goods.value]"), [false, true, "Rum"]);
+});
+
+test("a replay fails when a field's own write, or a click's second one, is refused", async () => {
+  let status = 200;
+  site.routes.set("/first", (_, response) => response.end());
+  site.routes.set("/checked", (_, response) => response.writeHead(status).end());
+  const post = (path) => `fetch('${path}', { method: 'POST' })`;
+  const html = `<select aria-label=State onchange="${post("/checked")}"><option>Open<option>Done</select>${OUT}
+    <button onclick="${post("/first")}.then(() => ${post("/checked")}); say('Listed')">Add</button>`;
+  for (const [tool, args] of [
+    ["select_option", { name: "State", value: "Done" }],
+    ["click", { name: "Add" }],
+  ]) {
+    status = 200;
+    await open(html);
+    await agent.do(tool, args);
+    await agent.do("task", { save: `by-${tool}` });
+    await agent.do("task", { name: `by-${tool}` });
+    status = 422;
+    has(await agent.fails("check_failed", "task", { name: `by-${tool}` }), "answered with 422");
+  }
+});
+
 test("the command line takes a tool's arguments as flags", async () => {
   const tool = (...words) => desk.run(["tool", ...words]);
   await tool(

@@ -43,12 +43,15 @@ impl Tool for SelectOption {
 
 impl InputTool for SelectOption {
     async fn run(&mut self, cx: &mut InputContext<'_>, (): ()) -> Result<Show> {
-        choose(
-            cx,
-            self.r#ref,
-            self.values.as_deref().unwrap_or(self.value.as_slice()),
-        )
-        .await?;
+        let mut wanted = self
+            .values
+            .clone()
+            .unwrap_or(self.value.iter().cloned().collect());
+        // A row of a table may fill fewer of a task's choices than there are.
+        if wanted.len() > 1 {
+            wanted.retain(|Text(wanted)| !wanted.trim().is_empty());
+        }
+        choose(cx, self.r#ref, &wanted).await?;
         Ok(Show::Changes)
     }
 

@@ -86,6 +86,10 @@ pub(crate) fn needs_proof(tool: &str, arguments: &Value) -> bool {
     }
 }
 
+pub(crate) fn sets_a_field(tool: &str) -> bool {
+    matches!(tool, "type" | "fill_form" | "select_option" | "upload")
+}
+
 /// The focus, the caret, the selection and the clipboard are in no snapshot.
 fn moves_or_selects(chord: &str) -> bool {
     let chord = chord.trim().to_lowercase();

@@ -378,8 +378,16 @@ impl Check {
             Some(request) => format!("the step sent {}", super::request::describe(request, scrub)),
             None => "none was seen from the step".into(),
         };
+        // A page takes back a search or a draft that a later one has overtaken.
+        let is_withdrawn = |request: &Exchange| {
+            request.status.is_none()
+                && request
+                    .failure
+                    .as_ref()
+                    .is_some_and(|reason| reason.ends_with("ABORTED"))
+        };
         let is_spared = matches!(&self.subject, Subject::Request(wanted) if wanted.is_optional
-            && !sent.iter().any(|request| wanted.has_method_of(request) && self.has_address_of(request, scrub)));
+            && !sent.iter().any(|request| !is_withdrawn(request) && wanted.has_method_of(request) && self.has_address_of(request, scrub)));
         Verdict {
             check: self.describe(scrub),
             holds: met.is_some() || is_spared,

@@ -31,6 +31,11 @@ fn words_of(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| word.len() >= 3).map(str::to_lowercase)
 }
 
+/// A dropdown takes a label in any letter case or by its first words, and an empty input for none.
+pub(super) fn choice_pattern(input: &str) -> String {
+    format!(r"(?i)^{}(\b|\W|$)", placeholder(input))
+}
+
 impl<'i> Inputs<'i> {
     pub fn new(given: &'i Values) -> Result<Self> {
         let mut values: Vec<_> = given.iter().collect();
@@ -40,17 +45,17 @@ impl<'i> Inputs<'i> {
                 "inputs: {name:?} must be the value that you typed"
             )));
         }
-        if let Some(pair) = values.windows(2).find(|pair| pair[0].1 == pair[1].1) {
-            return Err(Failure::argument(format!(
-                "inputs: {:?} and {:?} have one value, so their places cannot be told apart",
-                pair[0].0, pair[1].0
-            )));
-        }
         let words = given.values().flat_map(|value| words_of(value)).collect();
         Ok(Self { values, words })
     }
 
     pub fn open(&self, proposals: &mut [Proposal]) -> Result<()> {
+        if let Some(pair) = self.values.windows(2).find(|pair| pair[0].1 == pair[1].1) {
+            return Err(Failure::argument(format!(
+                "inputs: {:?} and {:?} have one value, so their places cannot be told apart",
+                pair[0].0, pair[1].0
+            )));
+        }
         let mut used = Vec::new();
         let typed_prose = proposals.iter().filter(|proposal| proposal.is_prose);
         let prose: Vec<_> = typed_prose
@@ -255,6 +260,13 @@ impl<'i> Inputs<'i> {
                 "url" => address(),
                 "request" => Some(self.request_check(check)),
                 "value" if self.is_reworded(proposal, check) => None,
+                // A list shows its choices in an order of its own.
+                "value"
+                    if proposal.action["values"].is_array()
+                        && !self.given_in(&proposal.action).is_empty() =>
+                {
+                    None
+                }
                 "text" if proposal.action["action"] != "wait" && !confirms(text) => {
                     self.lasting_text(proposal, check, next.as_deref(), prose)
                 }
@@ -293,13 +305,12 @@ impl<'i> Inputs<'i> {
         })
     }
 
-    /// A dropdown takes a label in any letter case or by its first words, and an empty input for none.
     fn loosened_for_choice(&self, proposal: &Proposal, check: &Value, mut opened: Value) -> Value {
         let is_chosen =
             |value: &String| check["expect"] == *value && proposal.choices.contains(value);
         if let Some((name, _)) = self.values.iter().find(|(_, value)| is_chosen(value)) {
             opened["op"] = "~=".into();
-            opened["expect"] = format!(r"(?i)^{}(\b|\W|$)", placeholder(name)).into();
+            opened["expect"] = choice_pattern(name).into();
         }
         opened
     }

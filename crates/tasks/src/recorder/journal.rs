@@ -5,6 +5,7 @@ use super::inputs::Inputs;
 use super::moves::allow_moves;
 use super::proposal::{Place, Proposal, check_typed_texts, forbid_errors, relax_writes};
 use super::propose::{LARGEST_STEP, propose, scrub_texts};
+use super::shared_values;
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::{saves, tool_named};
 use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
@@ -180,7 +181,7 @@ impl Journal {
                 }
                 let mut sent = traffic.revise(&sent);
                 sent.retain(|request| session.may_read(&request.url));
-                proposal.prove_by_request(&sent, &session.scrubber(tab));
+                proposal.check_requests(&sent, &session.scrubber(tab));
             }
             Some(proposal)
         });
@@ -273,9 +274,16 @@ impl Journal {
         relax_writes(&mut proposals);
         check_typed_texts(&mut proposals);
         forbid_errors(&mut proposals);
-        let inputs = Inputs::new(values)?;
+        let mut unbound = values.clone();
+        let bindings = shared_values::bind(&mut unbound, &mut proposals)?;
+        let inputs = Inputs::new(&unbound)?;
         if !values.is_empty() && !proposals.is_empty() {
             inputs.open(&mut proposals)?;
+        }
+        for binding in &bindings {
+            proposals
+                .iter_mut()
+                .for_each(|proposal| binding.open(proposal));
         }
         allow_moves(&mut proposals, &inputs, now);
         let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {

@@ -9,6 +9,7 @@ mod named_action;
 mod naming;
 mod proposal;
 mod propose;
+mod shared_values;
 mod texts;
 
 pub(crate) use journal::Journal;

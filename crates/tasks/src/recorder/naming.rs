@@ -32,8 +32,14 @@ pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<St
         ("role".into(), json!(meaning.role)),
         ("name".into(), json!(name)),
     ]);
+    // An editor's neighbours are its line numbers and its own text, which typing changes.
+    let is_editor = meaning.role == "textbox"
+        && element.place.is_none()
+        && meaning.context.starts_with("1 ")
+        && meaning.context.contains(" 2 ");
     // The other rows may come later, so a namesake's row is named even while it is alone.
     if !meaning.context.is_empty()
+        && !is_editor
         && (meaning.needs_context || target.fitting(page, true).len() > 1)
     {
         target.within = Some(Text(meaning.context.clone()));

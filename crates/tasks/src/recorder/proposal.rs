@@ -3,7 +3,7 @@
 use super::addresses::url_check;
 use super::texts::LONGEST_TEXT;
 use crate::evidence::traffic::{is_beacon, is_message, is_write};
-use crate::format::action::submits;
+use crate::format::action::{needs_proof, sets_a_field, submits};
 use crate::format::request::has_succeeded;
 use marlin_browser::{Exchange, TabId};
 use marlin_policy::site_of;
@@ -17,6 +17,8 @@ pub(super) const UNPROVED: &str = "no check could show its effect, so it is mark
 pub(super) const WEAK: &str = "no check was found for what it changed, so add one";
 /// A shorter text may be on the next page by chance.
 const SHORTEST_ECHO: usize = 4;
+/// How many of a step's writes are checked.
+const MOST_WRITES: usize = 4;
 
 /// A tab and its address.
 pub(crate) type Place = (Option<TabId>, Option<String>);
@@ -37,6 +39,9 @@ pub(crate) struct Proposal {
     /// clock's.
     pub is_unseen: bool,
     pub is_unproved: bool,
+    /// It sent its site a write, which may have been the page's own.
+    #[serde(default)]
+    pub has_written: bool,
     /// Its write was a form's, and not script's.
     #[serde(default)]
     pub has_posted_form: bool,
@@ -51,13 +56,45 @@ pub(crate) struct Proposal {
 }
 
 impl Proposal {
+    pub fn check_requests(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
+        if needs_proof(
+            self.action["action"].as_str().unwrap_or_default(),
+            &self.action,
+        ) {
+            self.prove_by_request(sent, scrubber);
+        }
+        self.forbid_refusals(sent, scrubber);
+    }
+
+    /// A write that need not come in a replay, such as an autosave, must be taken if it does.
+    fn forbid_refusals(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
+        let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
+        let writes = sent.iter().filter(|request| {
+            is_write(request)
+                && !is_beacon(request)
+                && is_taken(request)
+                && marlin_policy::parse_origin(&request.url) == origin
+        });
+        for request in writes.take(MOST_WRITES) {
+            let mut check = request_check(request, scrubber);
+            let is_same = |other: &Value| {
+                ["type", "value", "method"]
+                    .iter()
+                    .all(|key| other[key] == check[key])
+            };
+            if !self.checks.iter().any(is_same) {
+                check["if_sent"] = true.into();
+                self.checks.push(check);
+            }
+            self.has_written = true;
+        }
+    }
+
     /// Takes a write before a read, and the site's own server before another, which may only count
     /// clicks.
-    pub fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
+    fn prove_by_request(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
         let origin = self.from.1.as_deref().and_then(marlin_policy::parse_origin);
-        let candidates = sent.iter().filter(|request| {
-            is_message(request) && has_succeeded(request) && !request.is_from_standing_timer
-        });
+        let candidates = sent.iter().filter(|request| is_taken(request));
         let rank = |request: &&Exchange| {
             (
                 is_beacon(request),
@@ -71,35 +108,20 @@ impl Proposal {
         let Some(request) = candidates.min_by_key(rank) else {
             return;
         };
-        let mut check = request_check(request, scrubber);
-        // A site that redirects after a form answers with 200 when it turns that down. One that
-        // does not, redirects when the session has run out.
-        match request.status.filter(|_| is_write(request)) {
-            Some(status @ 301..=303) => check["status"] = status.into(),
-            Some(..=299) if request.kind != "Document" => check["status"] = "2xx".into(),
-            _ => {}
-        }
-        if is_write(request) && !is_beacon(request) {
-            // A write that came later may be the page's own, and then would not come in a replay.
-            let is_the_steps =
-                request.came_with_input || request.kind == "Document" || self.is_unseen;
-            if is_the_steps {
-                self.write = Some(check.clone());
-                self.has_posted_form = request.kind == "Document";
-            }
+        let check = request_check(request, scrubber);
+        // A write that came later may be the page's own, and then would not come in a replay.
+        let is_the_steps = request.came_with_input || request.kind == "Document" || self.is_unseen;
+        if is_write(request) && !is_beacon(request) && is_the_steps {
+            self.write = Some(check.clone());
+            self.has_posted_form = request.kind == "Document";
             // A server's refusal may well repeat the text that a page shows after success.
-            if !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
-                let mut check = check.clone();
-                let is_press = submits(&self.action) || self.action["action"] == "click";
-                if !is_press || !is_the_steps {
-                    check["if_sent"] = true.into();
-                } else if self.from == self.to {
-                    // No address shows whether script was led to the result or to a sign-in.
-                    let target = redirect_of(request, sent);
-                    self.checks
-                        .extend(target.map(|target| request_check(target, scrubber)));
-                }
-                self.checks.push(check);
+            let is_press = submits(&self.action) || self.action["action"] == "click";
+            if is_press && !self.is_unseen && marlin_policy::parse_origin(&request.url) == origin {
+                self.checks.push(check.clone());
+                // No address shows whether script was led to the result or to a sign-in.
+                let target = redirect_of(request, sent).filter(|_| self.from == self.to);
+                self.checks
+                    .extend(target.map(|target| request_check(target, scrubber)));
             }
         }
         // A beacon, or a read from another site, may only count clicks.
@@ -119,7 +141,18 @@ fn request_check(request: &Exchange, scrubber: &Scrubber) -> Value {
     let mut check = url_check(&scrubber.scrub_address(&request.url));
     check["type"] = "request".into();
     check["method"] = request.method.clone().into();
+    // A site that redirects after a form answers with 200 when it turns that down. One that does
+    // not, redirects when the session has run out.
+    match request.status.filter(|_| is_write(request)) {
+        Some(status @ 301..=303) => check["status"] = status.into(),
+        Some(..=299) if request.kind != "Document" => check["status"] = "2xx".into(),
+        _ => {}
+    }
     check
+}
+
+fn is_taken(request: &Exchange) -> bool {
+    is_message(request) && has_succeeded(request) && !request.is_from_standing_timer
 }
 
 /// The read that a script's write was redirected to.
@@ -163,7 +196,7 @@ pub(crate) fn check_typed_texts(proposals: &mut [Proposal]) {
 /// Many servers turn a write down with status 200, and only the page says so.
 pub(crate) fn forbid_errors(proposals: &mut [Proposal]) {
     for proposal in proposals {
-        if proposal.write.is_some() && proposal.is_without_error {
+        if (proposal.write.is_some() || proposal.has_written) && proposal.is_without_error {
             proposal
                 .checks
                 .push(json!({ "type": "error", "state": "absent" }));
@@ -174,12 +207,9 @@ pub(crate) fn forbid_errors(proposals: &mut [Proposal]) {
 /// A page may write as it opens something or saves a draft, and not do so in a replay. So of the
 /// writes by script, only the one that ends the job must be sent again.
 pub(crate) fn relax_writes(proposals: &mut [Proposal]) {
-    let last_entry = proposals.iter().rposition(|proposal| {
-        matches!(
-            proposal.action["action"].as_str(),
-            Some("type" | "fill_form" | "select_option" | "upload")
-        )
-    });
+    let last_entry = proposals
+        .iter()
+        .rposition(|proposal| proposal.action["action"].as_str().is_some_and(sets_a_field));
     let last_write = proposals
         .iter()
         .rposition(|proposal| proposal.write.is_some());

@@ -140,6 +140,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         news: news.take(MOST_NEWS).cloned().collect(),
         choices,
         write: None,
+        has_written: false,
         has_posted_form: false,
         is_prose: record.elements.values().all(|field| {
             after

@@ -3,7 +3,7 @@
 
 use crate::evidence::traffic::Traffic;
 use crate::format::Target;
-use crate::format::action::needs_proof;
+use crate::format::action::{needs_proof, sets_a_field};
 use crate::recorder::Journal;
 use marlin_engine::{
     Completed, Event, Failed, Failure, Reply, Request, Session, Tab, TabId, Waiting, catalog,
@@ -62,10 +62,9 @@ impl Runner {
         let Some(journal) = &self.journal else {
             return self.call(request).await;
         };
-        let traffic = if request
-            .arguments()
-            .is_some_and(|arguments| needs_proof(request.name, arguments))
-        {
+        let traffic = if request.arguments().is_some_and(|arguments| {
+            needs_proof(request.name, arguments) || sets_a_field(request.name)
+        }) {
             self.traffic_from_now(self.tab_of(&request).or(self.session.current_tab()))
         } else {
             Traffic::default()

@@ -252,7 +252,9 @@ async fn run_each(
     let tally = tally.into_inner();
     let advice = match failure {
         Some(_) if tally.left > 0 => "\nThe same call goes on with the other rows",
-        Some(_) if tally.failed > 0 => "\nThe same call tries the failed rows again",
+        Some(_) if tally.failed > 0 => {
+            "\nThe same call tries the failed rows again, and stops at one that still fails"
+        }
         _ if tally.earlier > 0 => "\nRows are run once for each path of a file",
         _ => "",
     };
