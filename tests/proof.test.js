@@ -297,6 +297,17 @@ test("an error message or a refused write proves no step", async () => {
   assert.equal(await pressing(`say('Saving'); ${post(refusing.url)}`), "check_failed");
 });
 
+test("a filled field that the page marks as invalid is an error, and an empty one is not", async () => {
+  const check = [{ type: "error", state: "absent" }];
+  const looking = (html) => outcome(html, { do: { action: "snapshot" }, check });
+  assert.equal(await looking("<input aria-label=Title aria-invalid=true value=taken>"), "check_failed");
+  assert.equal(await looking("<p class=text-red-600>The title has already been taken"), "check_failed");
+  assert.equal(
+    await looking("<input aria-label=Title aria-invalid=true><p class=text-red-600>Out of stock today"),
+    "ok",
+  );
+});
+
 test("only a checkbox's value may be expected as yes", async () => {
   const expecting = (check) =>
     outcome("<label><input type=checkbox checked>Wrap</label>", {

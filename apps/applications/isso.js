@@ -74,7 +74,7 @@ password = ${server.password}
       },
       async run(agent, { reader, spammer }, server) {
         await agent.do("navigate", { url: `${server.url}/admin/?mode=${PENDING}` });
-        await agent.do("click", { name: "Validate", in: `${reader} •`, whole: true });
+        await agent.do("click", { name: "Validate", in: reader, whole: true });
         await agent.do("click", { name: "Delete", in: spammer });
       },
       async check({ reader, spammer }, server) {

@@ -191,7 +191,7 @@ impl<'r, 'a> Contexts<'r, 'a> {
         };
         let bar = holder.filter(|&holder| row.is_none() && beside(holder).all(is_link));
         // The far end of a form says nothing of a control in it.
-        let is_near = row.is_some() || !context.ends_with('…');
+        let is_near = row.is_some() || passed != control || !context.ends_with('…');
         Around {
             context,
             texts: if is_near { texts } else { RowTexts::default() },

@@ -55,7 +55,11 @@ impl Tone {
             Self::Plain
         } else if dom.attribute(node, "class").is_some_and(names_an_error) {
             Self::Error
-        } else if dom.attribute(node, "role") == Some("alert") {
+        } else if dom.attribute(node, "role") == Some("alert")
+            || dom
+                .attribute(node, "class")
+                .is_some_and(|class| class.contains("text-red"))
+        {
             Self::Alert
         } else {
             Self::Plain
@@ -88,8 +92,13 @@ fn is_error(line: &Line) -> bool {
 }
 
 impl Page {
+    /// Messages, and then fields whose values the page has marked as wrong. An empty form may mark
+    /// all that it requires.
     pub fn errors(&self) -> impl Iterator<Item = &Line> {
-        self.lines.iter().filter(|line| is_error(line))
+        let is_turned_down =
+            |line: &&Line| line.takes_text && !line.value.is_empty() && line.is("invalid");
+        let messages = self.lines.iter().filter(|line| is_error(line));
+        messages.chain(self.lines.iter().filter(is_turned_down))
     }
 }
 

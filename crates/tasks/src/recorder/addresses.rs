@@ -40,6 +40,13 @@ fn is_encoded(part: &str) -> bool {
     part.ends_with('=') || capitals > 1 && capitals * 4 >= part.len() && !part.contains('%')
 }
 
+/// No long word has a digit in its middle.
+fn is_random(part: &str) -> bool {
+    part.split(['-', '_']).any(|word| {
+        word.len() >= 12 && !word.contains('%') && without_number(word).contains(char::is_numeric)
+    })
+}
+
 fn path_check(address: &str, end: &str) -> Value {
     let Some(url) = url::Url::parse(address).ok().filter(url::Url::has_host) else {
         return json!({ "type": "url", "op": "contains", "value": cut(address, LONGEST_TEXT) });
@@ -51,7 +58,8 @@ fn path_check(address: &str, end: &str) -> Value {
         .filter(|route| !route.is_empty());
     let wildcard = |part: &str| match part.bytes().filter(u8::is_ascii_digit).count() {
         digits if digits > 0 && digits == part.len() => Some("\\d+"),
-        digits => (digits >= 3 || part.contains(MASK) || is_encoded(part)).then_some("[^/]+"),
+        digits => (digits >= 3 || part.contains(MASK) || is_encoded(part) || is_random(part))
+            .then_some("[^/]+"),
     };
     let pattern = |path: &str| {
         let parts = path
@@ -69,4 +77,18 @@ fn path_check(address: &str, end: &str) -> Value {
     });
     let route = route.map_or(end.into(), |route| format!(".*#{}", pattern(route)));
     json!({ "type": "url", "op": "~=", "value": format!("{}{}{route}", regex_lite::escape(origin), pattern(url.path())) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_with_few_digits_may_differ_too() {
+        let check = url_check("http://host/v1/notebooks/nb-c7cbfvqnfgvavrk/save");
+        assert_eq!(
+            check["value"],
+            r"http://host/v\d+/notebooks/[^/]+/save($|[?#;])"
+        );
+    }
 }

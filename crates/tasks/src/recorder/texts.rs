@@ -1,7 +1,7 @@
 //! Picks the texts of a page that show that a step worked, and that will be there in the next run.
 
 use crate::evidence::difference::has_time_of_day;
-use marlin_snapshot::{Kind, Line, Page};
+use marlin_snapshot::{Kind, Line, Page, Texts};
 use marlin_vault::MASK;
 
 pub(super) const LONGEST_TEXT: usize = 60;
@@ -111,6 +111,9 @@ pub(super) fn confirms(text: &str) -> bool {
     ];
 
     let text = text.to_lowercase();
+    if Texts::has_words(&text, "not") {
+        return false;
+    }
     text.contains("成功")
         || text
             .split(|letter: char| !letter.is_alphabetic())
