@@ -66,7 +66,8 @@ impl Extensions {
         let mut installed = self.all();
         change(&mut installed);
         let desk = self.desk.clone();
-        self.set(blocking(move || desk.save_extensions(&installed).map(|()| installed)).await?);
+        let saved = blocking(move || desk.save_extensions(&installed).map(|()| installed)).await?;
+        tokio::task::block_in_place(|| self.set(saved));
         Ok(())
     }
 

@@ -102,7 +102,8 @@ impl Journal {
         });
         scrub_texts(scrubber, &mut stored["agents"]);
         let path = desk.file(STORED_STEPS);
-        marlin_os::write_json(&path, &stored).map_err(Failure::file(&path))
+        tokio::task::block_in_place(|| marlin_os::write_json(&path, &stored))
+            .map_err(Failure::file(&path))
     }
 
     /// How many steps the agent's last job has: those since it last opened an address, before it
