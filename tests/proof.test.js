@@ -317,3 +317,27 @@ test("only a checkbox's value may be expected as yes", async () => {
   assert.equal(await expecting({ type: "value", name: "Wrap", expect: "yes" }), "ok");
   assert.equal(await expecting({ type: "eval", value: "true", expect: "yes" }), "check_failed");
 });
+
+test("a confirmation that the page denies, or a warning that a name is taken, proves no step", async () => {
+  const saying = (message, wanted) =>
+    outcome(`<button onclick="say('${message}')">Go</button>`, { do: click("Go"), check: [text(wanted)] });
+  assert.equal(await saying("No changes saved", "changes saved"), "check_failed");
+  assert.equal(await saying("0 records imported successfully", "imported successfully"), "check_failed");
+  assert.equal(await saying("0 skipped, 3 imported successfully", "imported successfully"), "ok");
+  assert.equal(await saying("No changes saved", "No changes saved"), "ok");
+  const check = [{ type: "error", state: "absent" }];
+  const warning = "<p class=notice-warning>That name is already in use";
+  assert.equal(await outcome(warning, { do: { action: "snapshot" }, check }), "check_failed");
+});
+
+test("a write whose answer says that it failed proves no step, whatever its status", async () => {
+  const answered = (answer) => {
+    const url = `/answer-${site.routes.size}`;
+    site.routes.set(url, (_, response) => response.end(JSON.stringify(answer)));
+    const html = `<button onclick="${post(url)}.then((answer) => answer.json())">Go</button>`;
+    return outcome(html, { do: click("Go"), check: [request(url, { status: "2xx" })] });
+  };
+  assert.equal(await answered({ success: false }), "check_failed");
+  assert.equal(await answered({ errors: { name: ["taken"] } }), "check_failed");
+  assert.equal(await answered({ id: 7, errors: [] }), "ok");
+});

@@ -8,6 +8,8 @@ const SHORTEST_MESSAGE: usize = 10;
 /// A larger part has a class for what it holds, as a form with one wrong field does.
 const MOST_NODES: usize = 16;
 const CLASS_WORDS: [&str; 5] = ["error", "danger", "invalid", "negative", "failure"];
+/// Without their first letters, which may be capitals: alert, flash, notice, toast and warning.
+const ALERT_CLASSES: [&str; 6] = ["text-red", "lert", "lash", "otice", "oast", "arning"];
 const OPENINGS: [&str; 6] = [
     "error:",
     "error!",
@@ -58,7 +60,7 @@ impl Tone {
         } else if dom.attribute(node, "role") == Some("alert")
             || dom
                 .attribute(node, "class")
-                .is_some_and(|class| class.contains("text-red"))
+                .is_some_and(|class| ALERT_CLASSES.iter().any(|word| class.contains(word)))
         {
             Self::Alert
         } else {

@@ -72,6 +72,13 @@ impl Texts {
         occurrences(text, &wanted.replace(' ', "")).any(parts_as_wanted)
     }
 
+    /// The lines that have a text as whole words, each up to that text.
+    pub fn before<'t>(&'t self, text: &str) -> Vec<&'t str> {
+        let wanted = clean(text).to_lowercase();
+        let starts = |line: &'t String| Self::places_of_words(line, &wanted).map(|at| &line[..at]);
+        self.lines.iter().flat_map(starts).collect()
+    }
+
     /// As [`Self::has`], but the last word may go on, as in "Order #" or "Result: 0x".
     pub fn has_start(&self, text: &str) -> bool {
         let wanted = clean(text).to_lowercase();

@@ -4,3 +4,4 @@
 pub(crate) mod difference;
 pub(crate) mod page;
 pub(crate) mod traffic;
+pub(crate) mod wording;

@@ -1,6 +1,7 @@
 //! The requests that a step sent, told apart from the page's own polls and heartbeats.
 
 use super::difference::shape;
+use super::wording::is_refusal;
 use marlin_browser::{Exchange, Tab, TabId};
 use marlin_snapshot::text::cut;
 use std::collections::HashSet;
@@ -11,6 +12,8 @@ use std::time::Duration;
 pub(crate) const WATCH: Duration = Duration::from_millis(2500);
 /// Enough of a body to tell two operations on one GraphQL endpoint apart.
 const BODY_COMPARED: usize = 200;
+/// A longer answer, in bytes, carries data.
+const LONGEST_REFUSAL: u64 = 64 * 1024;
 
 /// Where the request logs of a step's tabs stood when it began.
 #[derive(Clone, Default)]
@@ -96,6 +99,29 @@ impl Traffic {
             .iter()
             .filter(|exchange| is_message(exchange))
             .any(is_open)
+    }
+
+    /// The writes whose answers have a good status, and say in their bodies that they failed.
+    pub async fn disowned_writes(&self) -> Vec<Exchange> {
+        let mut disowned = Vec::new();
+        for (tab, last) in &self.0 {
+            let mut log = tab.network().exchanges();
+            log.retain(|sent| {
+                sent.number > *last
+                    && is_write(sent)
+                    && !sent.is_routine
+                    && matches!(sent.kind.as_str(), "Fetch" | "XHR")
+                    && matches!(sent.status, Some(200..300))
+                    && sent.length <= LONGEST_REFUSAL
+            });
+            for sent in log {
+                let body = tab.unless_blocked(tab.network().response_body(&sent)).await;
+                if body.ok().flatten().is_some_and(|body| is_refusal(&body)) {
+                    disowned.push(sent);
+                }
+            }
+        }
+        disowned
     }
 
     /// Whether a write was answered with 500, which a server can do after it has stored something.

@@ -3,7 +3,7 @@
 
 use super::addresses::{prefix_check, url_check};
 use super::proposal::Proposal;
-use super::texts::confirms;
+use crate::evidence::wording::confirms;
 use crate::format::{Values, placeholder, text_of};
 use marlin_engine::{Failure, Result};
 use marlin_snapshot::Texts;

@@ -1,7 +1,8 @@
 //! Picks the texts of a page that show that a step worked, and that will be there in the next run.
 
 use crate::evidence::difference::has_time_of_day;
-use marlin_snapshot::{Kind, Line, Page, Texts};
+use crate::evidence::wording::confirms;
+use marlin_snapshot::{Kind, Line, Page};
 use marlin_vault::MASK;
 
 pub(super) const LONGEST_TEXT: usize = 60;
@@ -87,35 +88,4 @@ pub(super) fn telling_text(page: &Page, other: &Page) -> Option<String> {
     steady
         .chain(whole.filter(is_usable))
         .find(|text| !other.has(text))
-}
-
-/// Whether a text says that something worked.
-pub(super) fn confirms(text: &str) -> bool {
-    const WORDS: [&str; 16] = [
-        "added",
-        "created",
-        "saved",
-        "updated",
-        "changed",
-        "deleted",
-        "removed",
-        "sent",
-        "submitted",
-        "published",
-        "success",
-        "successful",
-        "successfully",
-        "erfolgreich",
-        "succès",
-        "éxito",
-    ];
-
-    let text = text.to_lowercase();
-    if Texts::has_words(&text, "not") {
-        return false;
-    }
-    text.contains("成功")
-        || text
-            .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| WORDS.contains(&word))
 }

@@ -3,6 +3,7 @@
 
 use crate::evidence::page::{compared_value_of, has_unreadable_frame};
 use crate::evidence::traffic::Traffic;
+use crate::evidence::wording::is_denied;
 use crate::format::{Check, Subject, Target, Verdict};
 use crate::problem::Problem;
 use marlin_browser::{Error as BrowserError, Exchange, Tab, TabId};
@@ -100,6 +101,8 @@ pub(crate) struct Probed {
     pub sample: Sample,
     /// The requests that met a check.
     pub requests: Vec<Exchange>,
+    /// The writes whose answers have a good status, and say in their bodies that they failed.
+    pub disowned: Vec<Exchange>,
 }
 
 impl Probed {
@@ -210,12 +213,19 @@ impl Probe {
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
                 (Subject::Text(text), Ok(page)) => {
                     let parting = self.parting.iter().filter(|_| !check.rests_on_absence());
-                    Ok(json!(
-                        [page]
-                            .into_iter()
-                            .chain(parting)
-                            .any(|page| page.prose().has(text))
-                    ))
+                    let texts = [page].into_iter().chain(parting).map(|page| page.prose());
+                    let holders: Vec<_> = texts.filter(|texts| texts.has(text)).collect();
+                    let is_denied = !check.rests_on_absence()
+                        && !holders.is_empty()
+                        && holders.iter().all(|texts| is_denied(text, texts));
+                    if is_denied {
+                        Err(
+                            "the page has it only after a word such as \"no\", \"not\" or \"0\""
+                                .into(),
+                        )
+                    } else {
+                        Ok(json!(!holders.is_empty()))
+                    }
                 }
                 (Subject::Value(target), Ok(page)) => target
                     .find(page, false, &|line| line.meaning.to_string())
@@ -231,7 +241,13 @@ impl Probe {
             verdicts.push(check.judge(found, &scrub));
         }
         let dialog = tab.dialog().map(|open| open.kind);
+        let mut disowned = Vec::new();
+        if verdicts.iter().all(|verdict| verdict.holds) {
+            disowned = self.traffic.disowned_writes().await;
+            disowned.retain(|request| observer.may_read(&request.url));
+        }
         Ok(Probed {
+            disowned,
             verdicts,
             requests,
             sample: Sample {

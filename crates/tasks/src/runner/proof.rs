@@ -227,6 +227,7 @@ pub(crate) async fn proof(
     Probed {
         sample: after,
         requests: named,
+        disowned,
         ..
     }: &Probed,
     effects: &Effects,
@@ -248,6 +249,12 @@ pub(crate) async fn proof(
     let scrub = |text: &str| runner.scrub(text);
     if let Some(request) = refused_write(&sent, named, &before.url) {
         let refusal = format!("it sent {}", describe(request, &scrub));
+        return Err(runner.failure(Problem::TurnedDown(refusal)));
+    }
+    let is_own = |request: &&Exchange| site_of(&request.url) == site_of(&before.url);
+    if let Some(request) = disowned.iter().find(is_own) {
+        let request = describe(request, &scrub);
+        let refusal = format!("it sent {request} and a body that says it failed");
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
     // A form that has just opened may say at once what it lacks.
