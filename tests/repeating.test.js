@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text as bodyOf } from "node:stream/consumers";
 import { test } from "node:test";
 import { eventually, fixture, has, lacks, OUT } from "./support.js";
+import { text } from "./task-support.js";
 
 const { desk, agent, site, open } = await fixture({ approvalTimeout: 1 });
 
@@ -121,6 +122,30 @@ test("a row goes by the button that is its title, and a number field may drop ze
   const price = "1,250.50";
   const check = [{ type: "value", name: "Price", expect: price }];
   await agent.do("batch", { steps: [{ do: { action: "type", name: "Price", text: price }, check }] });
+});
+
+test("a saved task keeps the text checks of its batch", async () => {
+  await open(`<input id=item aria-label=Item>${OUT}
+    <button onclick="say(item.value + (item.value === 'Rope' ? ' is in stock' : ' is sold out') + ', look 7')">Ask</button>`);
+  const check = [text("Rope is in stock"), text("look 7")];
+  const steps = [
+    { do: { action: "type", name: "Item", text: "Rope" } },
+    { do: { action: "click", name: "Ask" }, check },
+  ];
+  await agent.do("batch", { steps });
+  await agent.do("task", { save: "stock", inputs: { item: "Rope" } });
+  await agent.do("task", { name: "stock", inputs: { item: "Rope" } });
+  has(await agent.fails("check_failed", "task", { name: "stock", inputs: { item: "Sail" } }), "Sail is in stock");
+});
+
+test("a number that was typed does not become the number of its record", async () => {
+  const form = `<!doctype html><input aria-label=Quantity>`;
+  for (const id of [5, 7]) site.routes.set(`/items/${id}`, (_, response) => response.end(form));
+  await agent.do("navigate", { url: site.url("/items/5") });
+  await agent.do("type", { name: "Quantity", text: "5" });
+  await agent.do("task", { save: "quantity", inputs: { amount: "5" } });
+  await agent.do("task", { name: "quantity", inputs: { amount: "7" } });
+  has(await agent.do("snapshot"), "/items/5", 'value="7"');
 });
 
 test("saving warns when the last action failed", async () => {

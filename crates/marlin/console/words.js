@@ -102,8 +102,8 @@ const WORDS = {
   ],
   wantsTrust: ["asks you to trust the certificate of", "请求你信任此网站的证书"],
   certificateRisk: [
-    "The browser does not trust it. Whoever holds its key could read all that the desk sends there.",
-    "浏览器不信任此证书。持有其私钥的人可以读取发往该网站的全部内容。",
+    "The browser does not trust it. Whoever holds its key could read all that the desk sends to this host, on any port.",
+    "浏览器不信任此证书。持有其私钥的人可以读取发往该主机任何端口的全部内容。",
   ],
   madeOutTo: ["Made out to:", "颁发给："],
   issuer: ["Issuer:", "颁发者："],

@@ -349,6 +349,18 @@ impl<'i> Inputs<'i> {
         }
     }
 
+    /// Adds the caller's own checks, but for those that would hold in this run only.
+    pub fn add_asked_texts(&self, proposal: &mut Proposal) {
+        for check in std::mem::take(&mut proposal.asked_texts) {
+            let is_steady = |check: &Value| {
+                let text = check["value"].as_str().unwrap_or_default();
+                !text.contains(char::is_numeric) && !proposal.checks.contains(check)
+            };
+            let check = self.opened_check(check).filter(is_steady);
+            proposal.checks.extend(check);
+        }
+    }
+
     fn opened_check(&self, mut check: Value) -> Option<Value> {
         if check["type"] == "url" || check["type"] == "request" {
             return Some(check);

@@ -8,7 +8,7 @@ use super::propose::{LARGEST_STEP, propose, scrub_texts};
 use super::shared_values;
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
 use crate::format::action::{saves, tool_named};
-use crate::format::{FORMAT, LARGEST_FILE, Target, Values};
+use crate::format::{Check, FORMAT, LARGEST_FILE, Subject, Target, Values};
 use crate::problem::Problem;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, join_all};
@@ -193,6 +193,35 @@ impl Journal {
         );
     }
 
+    /// Takes the checks that have held after the agent's last step.
+    pub fn note_checks(&self, agent: &str, checks: &[Check]) {
+        let as_asked = |check: &Check| match &check.subject {
+            Subject::Text(text) if check.rests_on_absence() => {
+                Some(json!({ "type": "text", "value": text, "state": "absent" }))
+            }
+            Subject::Text(text) => Some(json!({ "type": "text", "value": text })),
+            _ => None,
+        };
+        let texts: Vec<_> = checks.iter().filter_map(as_asked).collect();
+        let mut agents = self.agents.lock();
+        let history = agents.iter_mut().find(|history| history.agent == agent);
+        if let Some((step, size)) = history.and_then(|history| history.steps.back_mut()) {
+            *size += texts
+                .iter()
+                .map(|text| text.to_string().len())
+                .sum::<usize>();
+            let with_texts = |mut proposal: Proposal| {
+                proposal.asked_texts = texts;
+                proposal
+            };
+            *step = step
+                .clone()
+                .map(|made| made.map(with_texts))
+                .boxed()
+                .shared();
+        }
+    }
+
     pub fn note_failure(&self, agent: &str) {
         let mut agents = self.agents.lock();
         if let Some(history) = agents.iter_mut().find(|history| history.agent == agent) {
@@ -285,6 +314,9 @@ impl Journal {
             proposals
                 .iter_mut()
                 .for_each(|proposal| binding.open(proposal));
+        }
+        for proposal in &mut proposals {
+            inputs.add_asked_texts(proposal);
         }
         allow_moves(&mut proposals, &inputs, now);
         let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {

@@ -33,6 +33,9 @@ pub(crate) struct Proposal {
     /// What the dropdowns that it set show.
     #[serde(default)]
     pub choices: Vec<String>,
+    /// The `text` checks that its caller gave, and that held.
+    #[serde(default)]
+    pub asked_texts: Vec<Value>,
     /// A check on the write that it sent.
     pub write: Option<Value>,
     /// None of its checks shows that it worked, or one does only by a number, which may be a

@@ -139,6 +139,7 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         warning: warning.map(Cow::from),
         news: news.take(MOST_NEWS).cloned().collect(),
         choices,
+        asked_texts: Vec::new(),
         write: None,
         has_written: false,
         has_posted_form: false,

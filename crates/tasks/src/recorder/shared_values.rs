@@ -1,5 +1,5 @@
-//! Values that several fields had, as two checkboxes that were both off. Only its name can tell
-//! which of them an input is for.
+//! Values that stand in several places by chance, as with two checkboxes that were both off, or a
+//! quantity that is also the number of its record. An input is then for one field alone.
 
 use super::inputs::choice_pattern;
 use super::proposal::Proposal;
@@ -30,10 +30,13 @@ pub(super) fn bind(values: &mut Values, proposals: &mut [Proposal]) -> Result<Ve
             .collect();
         let is_common = value.len() <= LONGEST_BY_CHANCE || switch_state(value).is_some();
         let has_twin = values.values().filter(|other| *other == value).count() > 1;
-        if fields.len() < 2 || !is_common && !has_twin {
+        let is_shared = fields.len() > 1 && (is_common || has_twin);
+        let may_be_id = is_common || value.chars().all(char::is_numeric);
+        if !is_shared && !(may_be_id && is_in_address_first(value, proposals)) {
             continue;
         }
-        let field = fields.iter().find(|field| letters(field) == letters(input));
+        let field =
+            (fields.iter()).find(|field| fields.len() == 1 || letters(field) == letters(input));
         let field = field.ok_or_else(|| {
             Failure::argument(format!(
                 "inputs: the fields {fields:?} all have the value of {input:?}; give the input its field's name"
@@ -47,6 +50,24 @@ pub(super) fn bind(values: &mut Values, proposals: &mut [Proposal]) -> Result<Ve
     }
     values.retain(|input, _| bindings.iter().all(|bound| bound.input != *input));
     Ok(bindings)
+}
+
+/// Whether a value was a part of the page's address before it was entered in a field.
+fn is_in_address_first(value: &str, proposals: &mut [Proposal]) -> bool {
+    let has_part = |address: &str| {
+        address
+            .split(['/', '?', '&', '=', '#'])
+            .any(|part| part == value)
+    };
+    let mut is_in_address = false;
+    for proposal in proposals {
+        let opened = proposal.action["url"].as_str();
+        is_in_address |= opened.or(proposal.from.1.as_deref()).is_some_and(has_part);
+        if (entries(&mut proposal.action).iter()).any(|(_, given)| text_of(given) == value) {
+            return is_in_address;
+        }
+    }
+    false
 }
 
 impl Binding {

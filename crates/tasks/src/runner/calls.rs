@@ -2,8 +2,8 @@
 //! up.
 
 use crate::evidence::traffic::Traffic;
-use crate::format::Target;
 use crate::format::action::{needs_proof, sets_a_field};
+use crate::format::{Check, Target};
 use crate::recorder::Journal;
 use marlin_engine::{
     Completed, Event, Failed, Failure, Reply, Request, Session, Tab, TabId, Waiting, catalog,
@@ -72,6 +72,13 @@ impl Runner {
         let Completed { reply, record } = self.complete(request).await;
         journal.add(record, named.to_vec(), traffic, &self.session);
         reply
+    }
+
+    /// For a step that acted, and whose checks held.
+    pub fn note_checks(&self, checks: &[Check]) {
+        if let Some(journal) = &self.journal {
+            journal.note_checks(self.session.agent(), checks);
+        }
     }
 
     /// For a step that failed before its call was made.

@@ -201,6 +201,9 @@ impl<'r> Steps<'r> {
                 retried.push(failed.to_string());
                 continue;
             }
+            if judged.is_ok() && step.action.needs_proof() {
+                self.runner.note_checks(&step.check);
+            }
             let is_unproved =
                 judged == Ok(Proof::Doubtful) || step.unproved && judged == Ok(Proof::None);
             let failure = self.against_expectation(&step.expect_fail, judged.err(), is_in_doubt);

@@ -1,0 +1,3 @@
+export default {
+  install: (installer) => installer.pip("label-studio==1.23.2"),
+};
