@@ -1,6 +1,7 @@
 // A step passes only if something shows that it worked.
 
 import assert from "node:assert/strict";
+import { text as bodyOf } from "node:stream/consumers";
 import { test } from "node:test";
 import { acceptSockets, fixture, has, lacks, OUT } from "./support.js";
 import { click, runTask, text, till } from "./task-support.js";
@@ -340,4 +341,29 @@ test("a write whose answer says that it failed proves no step, whatever its stat
   assert.equal(await answered({ success: false }), "check_failed");
   assert.equal(await answered({ errors: { name: ["taken"] } }), "check_failed");
   assert.equal(await answered({ id: 7, errors: [] }), "ok");
+});
+
+test("a form that leads back to its page as it was opened leaves its step unproved", async () => {
+  const notes = ["Looking into it"];
+  const start = site.route(async (sent, response) => {
+    if (sent.method === "POST") {
+      notes.push(...new URLSearchParams(await bodyOf(sent)).getAll("note").filter(Boolean));
+      return response.writeHead(302, { location: sent.url }).end();
+    }
+    response.end(`<!doctype html><h1>Draft</h1><div id=notes><p>${notes.join("<p>")}</div>
+      <button onclick="notes.hidden = true; reply.hidden = false">Respond</button>
+      <form id=reply hidden method=post><input name=note aria-label=Note><button>Save</button></form>`);
+  });
+  const isUnproved = async (note, check) => {
+    const steps = [
+      { do: click("Respond"), check: [text("Save")] },
+      { do: { action: "type", name: "Note", text: note }, check: ALWAYS },
+      { do: click("Save"), check: [check] },
+    ];
+    return (await runTask(desk, { start, steps, done_when: ALWAYS })).result.unproved;
+  };
+  for (const check of [text("Looking into it"), request(start, { status: 302 })]) {
+    assert.equal(await isUnproved("", check), true);
+    assert.equal(await isUnproved("Looking into it", check), false);
+  }
 });

@@ -148,6 +148,26 @@ test("a number that was typed does not become the number of its record", async (
   has(await agent.do("snapshot"), "/items/5", 'value="7"');
 });
 
+test("a record's number in a link's name is pointed out, and can be an input", async () => {
+  const link = (name) => `<p><a href=# onclick="say('Opened'); return false">${name}</a>`;
+  await open(link("50. Rope order") + link("11. Sail order") + OUT);
+  await agent.do("click", { name: "50. Rope order" });
+  has(await agent.do("task", { save: "fixed", inputs: { title: "Rope order" } }), "keeps a number");
+  lacks(await agent.do("task", { save: "numbered", inputs: { title: "Rope order", id: "50" } }), "keeps a number");
+  await agent.do("task", { name: "numbered", inputs: { title: "Sail order", id: "11" } });
+});
+
+test("a title that reads like an error is none, and a name may leave out that its field is optional", async () => {
+  await open(
+    `<label>Title (optional) <input id=words></label><button onclick="say(words.value + ' #7')">Add</button>${OUT}`,
+  );
+  const steps = [
+    { do: { action: "type", name: "Title", text: "Error: the bell is mute" } },
+    { do: { action: "click", name: "Add" }, check: [{ type: "error", state: "absent" }] },
+  ];
+  await agent.do("batch", { steps });
+});
+
 test("saving warns when the last action failed", async () => {
   await open("<input aria-label=Item>");
   await agent.do("type", { name: "Item", text: "Rope" });

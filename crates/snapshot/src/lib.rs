@@ -38,6 +38,7 @@ pub use page::budget::{Printed, Refs};
 pub use page::row_texts::RowTexts;
 
 pub use page::changes::{Changes, differing_parts};
+pub use page::errors::opens_as_error;
 pub use page::lines::{Cell, Kind, Line, Meaning, Page};
 pub use page::search::Texts;
 pub use scene::Scene;

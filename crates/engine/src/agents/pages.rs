@@ -10,6 +10,9 @@ use std::sync::Arc;
 /// Of one tab. An agent whose view has been pushed out gets the whole page in place of its changes.
 const MOST_VIEWS: usize = 256;
 
+/// A longer page is not kept twice.
+const MOST_FIRST_LINES: usize = 5000;
+
 /// A page as one agent last saw it.
 pub(crate) struct View {
     pub page: Arc<Page>,
@@ -30,6 +33,8 @@ pub(crate) struct Checked {
 struct TabPages {
     checked: Checked,
     latest: Option<Arc<Page>>,
+    /// The first outline of the latest document.
+    first: Option<Arc<Page>>,
     pdf: Option<Arc<OpenPdf>>,
 
     /// The newest comes last.
@@ -59,8 +64,24 @@ impl Pages {
 
     pub fn set_latest(&self, tab: TabId, page: Option<Arc<Page>>) {
         if let Some(pages) = self.0.lock().get_mut(&tab) {
+            if let Some(page) = &page
+                && (pages.first.as_ref()).is_none_or(|first| first.document != page.document)
+            {
+                pages.first = (page.lines.len() <= MOST_FIRST_LINES).then(|| page.clone());
+            }
             pages.latest = page;
         }
+    }
+
+    /// For a tab that sleeps.
+    pub fn forget_outlines(&self, tab: TabId) {
+        if let Some(pages) = self.0.lock().get_mut(&tab) {
+            (pages.first, pages.latest) = (None, None);
+        }
+    }
+
+    pub fn first(&self, tab: TabId) -> Option<Arc<Page>> {
+        self.0.lock().get(&tab)?.first.clone()
     }
 
     pub fn pdf(&self, tab: TabId) -> Option<Arc<OpenPdf>> {

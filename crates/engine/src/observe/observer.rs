@@ -229,6 +229,11 @@ impl Observer {
         self.services.pages.last_known(&self.agent, tab.id)
     }
 
+    /// The tab's document as it was at the first look.
+    pub fn first_page(&self, tab: &Tab) -> Option<Arc<Page>> {
+        self.services.pages.first(tab.id)
+    }
+
     /// Finds each ref in the page as it is now. The last outline serves if nothing has changed
     /// since.
     pub(crate) async fn verify(

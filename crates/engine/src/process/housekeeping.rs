@@ -111,7 +111,7 @@ impl Housekeeping {
         if last_used.elapsed() < idle_time {
             return Some(last_used + idle_time);
         }
-        pages.set_latest(tab.id, None);
+        pages.forget_outlines(tab.id);
         tab.power().doze();
         let mut current_tabs = agents
             .current_tabs()

@@ -182,6 +182,11 @@ fn is_reformatted(entry: Entry<'_>, held: &str) -> bool {
         return lost <= usize::from(shown.len() < given.len())
             && shown.len() <= given.len() + most_added;
     }
+    // "1/11/2027" and "11/1/2027" run together alike.
+    let mut parts = entry.text.split(|sign: char| !sign.is_alphanumeric());
+    if is_date(entry.text) && held == typed && parts.any(|part| part.len() == 1) {
+        return false;
+    }
     if entry.place == Place::Whole && has_grown(entry.text, held) {
         return false;
     }
@@ -283,6 +288,7 @@ mod tests {
             ("5.5", "55"),
             ("2021-03-04", "January 1, 2021"),
             ("2021-03-04", ""),
+            ("3/9/2027", "392027"),
             ("Küste", "Kste"),
         ] {
             assert!(!keeps(text, held), "{text} {held}");

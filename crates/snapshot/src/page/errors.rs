@@ -89,8 +89,14 @@ fn is_error(line: &Line) -> bool {
     match line.tone {
         Tone::Error => true,
         Tone::Alert if ALERT_WORDS.iter().any(|word| text.contains(word)) => true,
-        _ => line.place.is_none() && OPENINGS.iter().any(|start| text.starts_with(start)),
+        _ => line.place.is_none() && opens_as_error(&text),
     }
+}
+
+pub fn opens_as_error(text: &str) -> bool {
+    let opens_with =
+        |start: &&str| (text.get(..start.len())).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    OPENINGS.iter().any(opens_with)
 }
 
 impl Page {
@@ -101,6 +107,14 @@ impl Page {
             |line: &&Line| line.takes_text && !line.value.is_empty() && line.is("invalid");
         let messages = self.lines.iter().filter(|line| is_error(line));
         messages.chain(self.lines.iter().filter(is_turned_down))
+    }
+
+    /// Without the plain lines that open with one of these texts, as the title of a bug report does.
+    pub fn errors_beside<'p>(&'p self, typed: &[String]) -> impl Iterator<Item = &'p Line> {
+        self.errors().filter(|line| {
+            let is_echo = |text: &String| line.meaning.name.starts_with(text);
+            line.tone != Tone::Plain || !typed.iter().any(is_echo)
+        })
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Target {
     pub is_for_value: bool,
 }
 
-/// Without letter case, curls in quotes, a label's colon or star, or the mark of a cut.
+/// Without letter case, curls in quotes, a label's colon, star or "(optional)", or the mark of a cut.
 fn loosely(text: &str) -> String {
     clean(text)
         .trim_start_matches(['*', ' '])
@@ -38,6 +38,9 @@ fn loosely(text: &str) -> String {
         .replace(['‘', '’'], "'")
         .replace(['“', '”'], "\"")
         .to_lowercase()
+        .trim_end_matches(" (optional)")
+        .trim_end_matches(" (required)")
+        .to_owned()
 }
 
 /// A list that has been chosen from is often named by the choice, and keeps its label beside that.

@@ -78,6 +78,7 @@ impl<'i> Inputs<'i> {
             }
             proposal.checks = self.lasting_checks(proposal, next, &prose);
             self.open_action(&mut proposal.action, false, &mut used);
+            self.open_number_in_name(proposal, &mut used);
             let text = proposal.action["text"].as_str().unwrap_or_default();
             let Some((name, place)) = self.short_value_in(text) else {
                 continue;
@@ -101,6 +102,30 @@ impl<'i> Inputs<'i> {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// A number beside an input, as in the link "50. {{title}}", belongs to that one record.
+    fn open_number_in_name(&self, proposal: &mut Proposal, used: &mut Vec<&'i String>) {
+        let mut name = proposal.action["name"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned();
+        if !name.contains("{{") {
+            return;
+        }
+        if let Some((input, place)) = self.short_value_in(&name)
+            && name[place.clone()].starts_with(char::is_numeric)
+        {
+            name.replace_range(place, &placeholder(input));
+            used.push(input);
+        }
+        let mut fixed = name.split("{{").filter_map(|part| part.rsplit("}}").next());
+        if fixed.any(|part| part.contains(char::is_numeric)) {
+            let warning =
+                format!("its name {name:?} keeps a number; if that varies, make it an input too");
+            proposal.warning = Some(warning.into());
+        }
+        proposal.action["name"] = name.into();
     }
 
     fn short_value_in(&self, text: &str) -> Option<(&'i String, Range<usize>)> {

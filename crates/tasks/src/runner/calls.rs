@@ -8,6 +8,8 @@ use crate::recorder::Journal;
 use marlin_engine::{
     Completed, Event, Failed, Failure, Reply, Request, Session, Tab, TabId, Waiting, catalog,
 };
+use marlin_snapshot::opens_as_error;
+use marlin_snapshot::text::clean;
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::sync::Arc;
@@ -21,6 +23,8 @@ pub(crate) struct Runner {
     /// The card that the present call has put up.
     card: watch::Sender<Option<Waiting>>,
     events: Mutex<Vec<Event>>,
+    /// The lines that its calls have entered, and that read like error messages.
+    typed_errors: Mutex<Vec<String>>,
 }
 
 impl Runner {
@@ -30,6 +34,7 @@ impl Runner {
             journal,
             card: watch::Sender::default(),
             events: Mutex::default(),
+            typed_errors: Mutex::default(),
         }
     }
 
@@ -59,6 +64,9 @@ impl Runner {
 
     /// For a call that a recording may repeat. `named` are the caller's own words for its elements.
     pub async fn perform(&self, request: Request, named: &[(String, Target)]) -> Reply {
+        if let Some(arguments) = request.arguments() {
+            self.note_typed(arguments);
+        }
         let Some(journal) = &self.journal else {
             return self.call(request).await;
         };
@@ -72,6 +80,20 @@ impl Runner {
         let Completed { reply, record } = self.complete(request).await;
         journal.add(record, named.to_vec(), traffic, &self.session);
         reply
+    }
+
+    fn note_typed(&self, arguments: &Value) {
+        let fields = arguments["fields"].as_array().into_iter().flatten();
+        let texts = fields
+            .map(|field| &field["value"])
+            .chain([&arguments["text"]]);
+        let lines = texts.filter_map(Value::as_str).flat_map(str::lines);
+        let errors = lines.map(clean).filter(|line| opens_as_error(line));
+        self.typed_errors.lock().extend(errors);
+    }
+
+    pub fn typed_errors(&self) -> Vec<String> {
+        self.typed_errors.lock().clone()
     }
 
     /// For a step that acted, and whose checks held.

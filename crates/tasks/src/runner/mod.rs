@@ -6,6 +6,7 @@ mod late_write;
 mod loading;
 mod probe;
 mod proof;
+mod reloaded;
 mod step;
 mod summary;
 mod unheard;

@@ -92,6 +92,8 @@ pub(crate) struct Probe {
     pub is_baseline: bool,
     /// What the step's page said before it was left or loaded again.
     pub parting: Option<Arc<Page>>,
+    /// Texts of the run's own that read like error messages.
+    pub typed_errors: Vec<String>,
     pub probed: Arc<Mutex<Probed>>,
 }
 
@@ -119,6 +121,8 @@ pub(crate) struct Sample {
     /// The kind of the open dialog.
     pub dialog: Option<String>,
     pub page: Option<Arc<Page>>,
+    /// The same document at the first look.
+    pub first_page: Option<Arc<Page>>,
 }
 
 type Found = std::result::Result<Value, String>;
@@ -208,7 +212,8 @@ impl Probe {
                     Err("a frame on the screen cannot be read".into())
                 }
                 (Subject::Error, Ok(page)) => {
-                    Ok(json!(page.errors().next().map(|line| &line.meaning.name)))
+                    let error = page.errors_beside(&self.typed_errors).next();
+                    Ok(json!(error.map(|line| &line.meaning.name)))
                 }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
                 (Subject::Text(text), Ok(page)) => {
@@ -255,6 +260,7 @@ impl Probe {
                 url: tab.url(),
                 dialog,
                 page: seen.ok(),
+                first_page: observer.first_page(tab),
             },
         })
     }

@@ -2,6 +2,7 @@
 
 use super::calls::Runner;
 use super::probe::{Probe, Probed, Sample};
+use super::reloaded::{has_no_more_texts, is_as_at_first};
 use super::verify::{judge_script, probe};
 use crate::evidence::difference::{Difference, Drift, have_same_controls};
 use crate::evidence::traffic::{Traffic, WATCH, is_beacon, is_message, is_write, pattern};
@@ -26,7 +27,7 @@ pub(crate) enum Baseline {
     /// The step has no checks, or only sets a value.
     NotNeeded,
     /// One did not hold, so their holding afterwards is the proof.
-    Unmet,
+    Unmet(Sample),
     /// All held, or could not be tried. `typed_into` is the field of a submit, whose new text
     /// proves nothing. `unhovered` is the page before the pointer came to the target of a click.
     Held {
@@ -44,12 +45,6 @@ pub(crate) enum Proof {
     /// Only a request that no check names, which may just count clicks, or a warning in a dialog.
     Doubtful,
     Shown,
-}
-
-impl From<bool> for Proof {
-    fn from(is_shown: bool) -> Self {
-        if is_shown { Self::Shown } else { Self::None }
-    }
 }
 
 /// A click here only sets what is set already.
@@ -72,39 +67,13 @@ fn is_same_place(before: &Sample, after: &Sample) -> bool {
     before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
 }
 
-fn new_error<'a>(before: &Sample, after: &'a Sample) -> Option<&'a Line> {
+fn new_error<'a>(before: &Sample, after: &'a Sample, typed: &[String]) -> Option<&'a Line> {
     let old = before
         .page
         .as_ref()
         .filter(|_| is_same_place(before, after))?;
-    let mut errors = after.page.as_ref()?.errors();
+    let mut errors = after.page.as_ref()?.errors_beside(typed);
     errors.find(|error| !old.has_message(&error.meaning.name))
-}
-
-/// Whether the same address has come again, with no more of the texts that are checked for.
-fn is_loaded_again_as_it_was(checks: &[Check], before: &Sample, after: &Sample) -> bool {
-    let (Some(old), Some(page)) = (&before.page, &after.page) else {
-        return false;
-    };
-    let texts: Vec<_> = (checks.iter().filter(|check| !check.rests_on_absence()))
-        .filter_map(|check| match &check.subject {
-            Subject::Text(text) => Some(text.to_lowercase()),
-            _ => None,
-        })
-        .collect();
-    let count = |page: &Page, text: &str| {
-        let names = page
-            .lines
-            .iter()
-            .map(|line| line.meaning.name.to_lowercase());
-        names.filter(|name| name.contains(text)).count()
-    };
-    old.document != page.document
-        && before.url.split('#').next() == after.url.split('#').next()
-        && !texts.is_empty()
-        && texts
-            .iter()
-            .all(|text| count(page, text) <= count(old, text))
 }
 
 fn has_new_field(before: &Sample, after: &Sample) -> bool {
@@ -162,7 +131,7 @@ pub(crate) async fn baseline(
         return Ok(Baseline::NotNeeded);
     }
     if probed.verdicts.iter().any(|verdict| !verdict.holds) {
-        return Ok(Baseline::Unmet);
+        return Ok(Baseline::Unmet(before));
     }
     // Script would keep the secret from being filled.
     if action.tool != "fill_secret" {
@@ -172,7 +141,7 @@ pub(crate) async fn baseline(
                     .await
                     .is_ok_and(|verdict| !verdict.holds)
             {
-                return Ok(Baseline::Unmet);
+                return Ok(Baseline::Unmet(before));
             }
         }
     }
@@ -233,19 +202,24 @@ pub(crate) async fn proof(
     effects: &Effects,
     traffic: &Traffic,
 ) -> std::result::Result<Proof, Failed> {
-    let Baseline::Held {
-        before,
-        unhovered,
-        typed_into,
-    } = baseline
-    else {
-        return Ok(matches!(baseline, Baseline::Unmet).into());
+    let sent = traffic.sent();
+    let has_written = sent.iter().any(is_write);
+    let (before, unhovered, typed_into) = match baseline {
+        Baseline::NotNeeded => return Ok(Proof::None),
+        Baseline::Unmet(before) if has_written && is_as_at_first(checks, before, after) => {
+            return Ok(Proof::Doubtful);
+        }
+        Baseline::Unmet(_) => return Ok(Proof::Shown),
+        Baseline::Held {
+            before,
+            unhovered,
+            typed_into,
+        } => (before, unhovered, typed_into),
     };
     // Whatever else the page did meanwhile, such as saving a draft, is not the form's result.
     if effects.stopped_form {
         return Ok(Proof::None);
     }
-    let sent = traffic.sent();
     let scrub = |text: &str| runner.scrub(text);
     if let Some(request) = refused_write(&sent, named, &before.url) {
         let refusal = format!("it sent {}", describe(request, &scrub));
@@ -258,10 +232,11 @@ pub(crate) async fn proof(
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
     // A form that has just opened may say at once what it lacks.
-    let is_for_new_form = || !sent.iter().any(is_write) && has_new_field(before, after);
-    if let Some(error) = new_error(before, after).filter(|_| !is_for_new_form()) {
+    let is_for_new_form = || !has_written && has_new_field(before, after);
+    let error = new_error(before, after, &runner.typed_errors());
+    if let Some(error) = error.filter(|_| !is_for_new_form()) {
         // A dialog that asks before a deletion is often in the colours of an error.
-        if error.in_overlay && !sent.iter().any(is_write) {
+        if error.in_overlay && !has_written {
             return Ok(Proof::Doubtful);
         }
         let refusal = format!(
@@ -270,8 +245,9 @@ pub(crate) async fn proof(
         );
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
-    // A site that turns a duplicate down shows the same texts as before.
-    if sent.iter().any(is_write) && is_loaded_again_as_it_was(checks, before, after) {
+    if has_written
+        && (has_no_more_texts(checks, before, after) || is_as_at_first(checks, before, after))
+    {
         return Ok(Proof::Doubtful);
     }
     if effects.reached_browser
@@ -301,10 +277,10 @@ pub(crate) async fn proof(
         return Ok(Proof::Shown);
     }
     // A tooltip that the press put away leaves the page as it was at first.
-    let is_as_at_first = |first: &&Arc<Page>| {
+    let is_unchanged = |first: &&Arc<Page>| {
         !Difference::between(first, page, typed_into).exceeds(&Drift::default())
     };
-    let old = unhovered.as_ref().filter(is_as_at_first).unwrap_or(old);
+    let old = unhovered.as_ref().filter(is_unchanged).unwrap_or(old);
     // Text that a style alone has shown or hidden, as for the focus, is a hint and no result.
     let restyled = effects.unedited_page.as_ref();
     let old = restyled

@@ -172,7 +172,7 @@ impl<'r> Steps<'r> {
                 .await;
         }
         let mut retried = Vec::new();
-        let mut was_unmet = false;
+        let mut unmet = None;
         let mut has_broken_server = false;
         loop {
             let mut attempt = self.act(step, Instant::now() + patience.0).await;
@@ -180,10 +180,9 @@ impl<'r> Steps<'r> {
                 *self.loading.lock() = Some(loading);
             }
             // An earlier attempt's result may have come late.
-            if was_unmet {
-                attempt.baseline = Baseline::Unmet;
+            if let Some(before) = unmet.take() {
+                attempt.baseline = Baseline::Unmet(before);
             }
-            was_unmet = matches!(attempt.baseline, Baseline::Unmet);
             let (verdicts, judged) = self.judge_attempt(step, &attempt, patience).await;
             let is_in_doubt = judged
                 .as_ref()
@@ -199,6 +198,9 @@ impl<'r> Steps<'r> {
                 && !self.may_have_written(&attempt).await
             {
                 retried.push(failed.to_string());
+                if let Baseline::Unmet(before) = attempt.baseline {
+                    unmet = Some(before);
+                }
                 continue;
             }
             if judged.is_ok() && step.action.needs_proof() {

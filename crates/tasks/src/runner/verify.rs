@@ -81,9 +81,10 @@ async fn judge(
 
 pub(crate) async fn probe(
     runner: &Runner,
-    probe: Probe,
+    mut probe: Probe,
     tab: Option<TabId>,
 ) -> Result<Probed, Box<Reply>> {
+    probe.typed_errors = runner.typed_errors();
     let probed = probe.probed.clone();
     runner.try_aside(Request::beside_page(probe, tab)).await?;
     Ok(std::mem::take(&mut probed.lock()))
