@@ -356,3 +356,23 @@ test("a cell that is only an icon keeps its meaning", async () => {
   has(page, "Ada | [icon fa fa-check]");
   assert.deepEqual(rowsIn(await agent.do("extract")), ["Ship,Port", "Ada,[icon fa fa-check]", "Bo,[icon fa fa-times]"]);
 });
+
+test("a cell keeps all its pictures, and the spaces that it shows", async () => {
+  const picture = (name) => `<img width=16 height=16 alt="${name}">`;
+  await open(table([`Ada,${picture("Pause")}${picture("Mute")}`, "Bo,<span style='white-space: pre'>a  b</span>"]));
+  assert.deepEqual(linesOf(await agent.do("extract", { save: "cells" })).slice(1), ['Ada,"Pause, Mute"', "Bo,a  b"]);
+});
+
+test("a row of titles above rows of another kind names their columns", async () => {
+  const cells = (tag, texts) => texts.map((text) => `<${tag}>${text}</${tag}>`).join("");
+  const row = (...texts) => `<div class=row>${cells("div", ["<input type=checkbox>", ...texts])}</div>`;
+  await open(`<style>.row, .head { display: flex } .row > *, .head > * { width: 90px }</style><div>
+    <div class=head>${cells("span", ["<input type=checkbox>", "ID", "text"])}</div>${row(1, "Ebb")}${row(2, "Flood")}</div>`);
+  assert.deepEqual(rowsIn(await agent.do("extract")), ["checkbox,ID,text", "[ ],1,Ebb", "[ ],2,Flood"]);
+});
+
+test("a grid's scroll range counts the tracks of rows that it has not drawn", async () => {
+  const style = "display: grid; height: 200px; overflow: auto; grid-template-rows: repeat(120, 25px)";
+  const rows = range(12, (n) => `<div role=row><span role=gridcell>Ship ${n}</span></div>`).join("");
+  has(await open(`<div role=grid aria-rowcount=120 style="${style}">${rows}</div>`), "scrolled=0/2800");
+});

@@ -168,6 +168,18 @@ test("a title that reads like an error is none, and a name may leave out that it
   await agent.do("batch", { steps });
 });
 
+test("plain text is told from a missing control, and a wrapper names its button", async () => {
+  has(
+    await open("<p>Tide at Oslo<p><span aria-label=Keep><button disabled></button></span>"),
+    'button "Keep" disabled',
+  );
+  const steps = [{ do: { action: "click", name: "Tide at Oslo" }, timeout_ms: 100 }];
+  has(
+    await agent.fails("no_match", "batch", { steps }),
+    'is plain text and no control; to act on it, add the role "text"',
+  );
+});
+
 test("saving warns when the last action failed", async () => {
   await open("<input aria-label=Item>");
   await agent.do("type", { name: "Item", text: "Rope" });

@@ -25,7 +25,14 @@ type Obstacle =
 /** Rust's `Result<T, Obstacle>`. */
 type OrObstacle<T> = { Ok: T } | { Err: Obstacle };
 
-type CaptureHints = { mixed: Element[]; unfolded: Element[]; passwords: Element[]; origin: ScrollOrigin };
+type CaptureHints = {
+  mixed: Element[];
+  unfolded: Element[];
+  passwords: Element[];
+  grids: Element[];
+  gridRanges: number[];
+  origin: ScrollOrigin;
+};
 type ScrollOrigin = { isRight: boolean; isBottom: boolean; isVertical: boolean };
 type Counted = { matches: number; attributes: string };
 type Printout = { text: string; generated: string };

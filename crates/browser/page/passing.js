@@ -63,7 +63,11 @@ function reportGone() {
       continue;
     }
     showing.delete(element);
-    if (reportCount++ < MOST_REPORTS) report({ kind: "showed", text: earlier });
+    const isRedrawn = (/** @type {Element} */ candidate) => {
+      const message = candidate.isConnected && messageAt(candidate);
+      return message && continues(readableText(message), earlier);
+    };
+    if (![...candidates].some(isRedrawn) && reportCount++ < MOST_REPORTS) report({ kind: "showed", text: earlier });
   }
 }
 

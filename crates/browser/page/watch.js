@@ -92,5 +92,7 @@ export function beforeCapture() {
     (details) => getComputedStyle(details, "::details-content").contentVisibility === "visible",
   );
   const mixed = [...document.querySelectorAll("input[type=checkbox]:indeterminate")];
-  return { mixed, unfolded, passwords, origin: scrollOrigin() };
+  const grids = [...document.querySelectorAll("[aria-rowcount]")];
+  const gridRanges = grids.map((grid) => grid.scrollHeight - grid.clientHeight);
+  return { mixed, unfolded, passwords, grids, gridRanges, origin: scrollOrigin() };
 }

@@ -174,6 +174,9 @@ impl<'t> Capturer<'t> {
                 passwords,
                 mixed: ids(hints.mixed).collect(),
                 unfolded: ids(hints.unfolded).collect(),
+                scroll_ranges: std::iter::zip(hints.grids, hints.grid_ranges)
+                    .filter_map(|(grid, range)| Some((ids(vec![grid]).next()?, range)))
+                    .collect(),
                 faint: faint::faint_texts(world, &capture).await,
                 origin: hints.origin,
                 listeners,

@@ -10,6 +10,8 @@ pub enum Problem {
     Forbidden(&'static str),
     #[error("the page has no {target}{}", listed("; it has", .near))]
     NoMatch { target: String, near: Vec<String> },
+    #[error("{target} is plain text and no control; to act on it, add the role {role:?}")]
+    OnlyText { target: String, role: &'static str },
     #[error("{target} fits {count} elements, so add role, in or nth{}", listed(":", .candidates))]
     Ambiguous {
         target: String,
@@ -76,7 +78,7 @@ impl Problem {
         match self {
             Self::Invalid { .. } => Code::BadArgument,
             Self::Forbidden(_) | Self::PryingSelector => Code::Refused,
-            Self::NoMatch { .. } => Code::NoMatch,
+            Self::NoMatch { .. } | Self::OnlyText { .. } => Code::NoMatch,
             Self::Ambiguous { .. } => Code::Ambiguous,
             Self::Unmet(_)
             | Self::TurnedDown(_)

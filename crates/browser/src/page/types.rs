@@ -77,6 +77,7 @@ impl PageNode {
 /// What script knows of a document, and a capture of it does not show. A node that is in two of the
 /// lists is `None` in the second.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct CaptureHints {
     /// Half-checked boxes.
     pub mixed: Vec<Option<PageNode>>,
@@ -84,6 +85,9 @@ pub(crate) struct CaptureHints {
     pub unfolded: Vec<Option<PageNode>>,
     /// Fields that are password fields, or once were.
     pub passwords: Vec<Option<PageNode>>,
+    /// Elements that declare a number of rows, and how far down each can scroll.
+    pub grids: Vec<Option<PageNode>>,
+    pub grid_ranges: Vec<f32>,
     pub origin: marlin_snapshot::ScrollOrigin,
 }
 

@@ -21,6 +21,8 @@ pub struct FrameFacts {
     pub unfolded: HashSet<i32>,
     /// Text whose colour does not show on what is behind it.
     pub faint: HashSet<i32>,
+    /// How far down grids can scroll. The tracks of their undrawn rows have no box.
+    pub scroll_ranges: HashMap<i32, f32>,
     pub origin: ScrollOrigin,
     pub listeners: Arc<HashMap<i32, Listeners>>,
     pub declared: HashMap<i32, Declared>,

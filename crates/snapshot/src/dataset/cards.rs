@@ -49,6 +49,10 @@ impl CardsPattern {
         if starts_with_header(analysis, fields, &cards) {
             headers = field::under(analysis, fields, cards.remove(0));
         }
+        let has_guessed_header = !headers.is_empty();
+        if !has_guessed_header {
+            headers = headers_above(analysis, fields, &cards);
+        }
         let mut columns = Vec::new();
         let mut places = HashMap::default();
         let mut rows = Vec::new();
@@ -74,7 +78,7 @@ impl CardsPattern {
             footer: Vec::new(),
             declared_rows: number_in(analysis, cards[0], "aria-setsize"),
             undrawn_columns: 0,
-            has_guessed_header: !headers.is_empty(),
+            has_guessed_header,
             is_fixed: is_fixed(analysis, cards[0]),
         }
     }
@@ -199,13 +203,39 @@ fn starts_with_header(analysis: &Analysis, fields: &[usize], cards: &[usize]) ->
         && rest.iter().take(50).all(is_unlike)
 }
 
+/// The titles in a row of another kind just above the cards, if most of a card's values have one.
+fn headers_above<'f>(analysis: &Analysis, fields: &'f [usize], cards: &[usize]) -> &'f [usize] {
+    let dom = &analysis.dom;
+    let Some(&last) = fields[..fields.partition_point(|&field| field < cards[0])].last() else {
+        return &[];
+    };
+    let is_before = |node: &usize| dom.nodes[*node].end <= cards[0];
+    let row = dom
+        .ancestors(last)
+        .take_while(is_before)
+        .last()
+        .unwrap_or(last);
+    let titles = field::under(analysis, fields, row);
+    let values = field::under(analysis, fields, cards[0]);
+    let named = values
+        .iter()
+        .filter_map(|&value| header_over(analysis, titles, value));
+    let named = named.collect::<HashSet<_>>().len();
+    let [head, first] = [row, cards[0]].map(|node| dom.nodes[node].bounds);
+    let is_header = named > 1
+        && named * 3 > values.len()
+        && first.top - head.bottom < first.height()
+        && starts_with_header(analysis, fields, &[row, cards[0]]);
+    if is_header { titles } else { &[] }
+}
+
 fn header_over(analysis: &Analysis, headers: &[usize], node: usize) -> Option<String> {
     let own = analysis.dom.nodes[node].bounds;
     let header = headers.iter().find(|&&header| {
         let bounds = analysis.dom.nodes[header].bounds;
         bounds.left < own.right && own.left < bounds.right
     })?;
-    Some(field::read(analysis, *header).text)
+    Some(field::read(analysis, *header).text).filter(|_| analysis.roles[*header] != "checkbox")
 }
 
 /// Each with its place in the card: its class, the tags above it, and which of such it is.
@@ -248,7 +278,7 @@ fn name_of(analysis: &Analysis, card: usize, node: usize) -> String {
             .or(match analysis.roles[step] {
                 "heading" => Some("title"),
                 "img" => Some("picture"),
-                "button" => Some("button"),
+                role @ ("button" | "checkbox") => Some(role),
                 _ => None,
             })
     };

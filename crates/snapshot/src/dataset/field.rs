@@ -59,12 +59,12 @@ pub(super) fn read(analysis: &Analysis, root: usize) -> Field {
     }
 }
 
-/// A picture's name counts only where there are no words.
+/// The names of pictures count only where there are no words.
 fn text(analysis: &Analysis, root: usize) -> String {
     let dom = &analysis.dom;
     let mut lines = Vec::new();
     let mut line = Phrase::default();
-    let mut picture = String::new();
+    let mut pictures = Vec::new();
     let mut last = Rect::default();
     for step in dom.walk(root, |node| analysis.is_read(node)) {
         let (Step::Enter(index) | Step::Leave(index)) = step;
@@ -77,7 +77,7 @@ fn text(analysis: &Analysis, root: usize) -> String {
         }
         match (node.tag, analysis.roles[index]) {
             ("#text", _) if dom.is_icon_name(index) => {
-                picture = format!("[icon {}]", node.text.trim())
+                pictures.push(format!("[icon {}]", node.text.trim()))
             }
             ("#text", _) => {
                 if !last.is_empty() && dom.are_apart(last, node.bounds, 2.0) {
@@ -88,11 +88,12 @@ fn text(analysis: &Analysis, root: usize) -> String {
                     if number > 0 {
                         lines.push(std::mem::take(&mut line).written());
                     }
-                    line.push(part, analysis.marks[index] & Marks::ESSENTIAL, false);
+                    let marks = analysis.marks[index] & Marks::ESSENTIAL;
+                    line.push(part, marks, node.style.keeps_spaces);
                 }
             }
             ("br", _) => lines.push(std::mem::take(&mut line).written()),
-            (_, "img") if picture.is_empty() => picture = analysis.name(index, "img"),
+            (_, "img") => pictures.push(analysis.name(index, "img")),
             (tag, "checkbox" | "radio" | "switch") => {
                 let is_on =
                     tag == "input" && dom.is_checked(index) || dom.is_true(index, "aria-checked");
@@ -106,10 +107,12 @@ fn text(analysis: &Analysis, root: usize) -> String {
         }
     }
     lines.push(line.written());
+    pictures.retain(|name| !name.is_empty());
     match lines.join("\n").trim() {
         "" => analysis
             .icon_of_cell(root)
-            .map_or(picture, |(_, words)| words),
+            .filter(|_| pictures.len() < 2)
+            .map_or(pictures.join(", "), |(_, words)| words),
         text => text.to_owned(),
     }
 }

@@ -36,6 +36,18 @@ impl Analysis<'_> {
                 None
             }
         };
+        // A disabled button gets no pointer events, so pages put its tooltip on a wrapper.
+        let wrapper = || {
+            let parent = dom.nodes[node].parent;
+            let is_wrapper = role == "button"
+                && dom.nodes[parent].tag == "span"
+                && !dom.has(parent, "role")
+                && dom.size(parent) == dom.size(node) + 1;
+            let label = dom
+                .filled(parent, "aria-label")
+                .or(dom.filled(parent, "title"));
+            label.filter(|_| is_wrapper).map(clean)
+        };
         (dom.facts
             .declared
             .get(&dom.nodes[node].id)
@@ -46,6 +58,7 @@ impl Analysis<'_> {
         .or_else(|| attribute("title"))
         .or_else(|| attribute("placeholder"))
         .or_else(|| attribute("aria-placeholder"))
+        .or_else(wrapper)
         .unwrap_or_default()
     }
 

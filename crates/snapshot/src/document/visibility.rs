@@ -304,12 +304,12 @@ pub(crate) fn scroll_state(dom: &Dom, index: usize, visibility: &Visibility) -> 
         let behind = if before > WIDEST_GUTTER { before } else { 0.0 };
         (behind + after > slack).then(|| format!(" {name}={before:.0}/{:.0}", before + after))
     };
-    let down = describe(
-        "scrolled",
-        frame.top - content.top,
-        content.bottom - frame.bottom,
-        slack,
-    );
+    let above = frame.top - content.top;
+    let range = dom.facts.scroll_ranges.get(&node.id);
+    let below = range.map_or(content.bottom - frame.bottom, |range| {
+        range - above.max(0.0)
+    });
+    let down = describe("scrolled", above, below, slack);
     let across = describe(
         "across",
         frame.left - content.left,

@@ -236,6 +236,10 @@ impl Target {
                 candidates: list(&fitting),
             }),
             (Some(nth), lines) if nth.get() <= lines.len() => Ok(lines[nth.get() - 1]),
+            (None, []) if let [text] = self.fitting(page, true)[..] => Err(Problem::OnlyText {
+                target,
+                role: text.meaning.role,
+            }),
             _ => Err(Problem::NoMatch {
                 target,
                 near: list(&self.near(page)),

@@ -74,7 +74,8 @@ impl ReadTool for Locate {
                     *self.found.lock() = Located { refs, remarks };
                     return Ok(Show::Nothing);
                 }
-                Err(Problem::NoMatch { .. }) if looks_again(tab, looked, self.until).await => {}
+                Err(Problem::NoMatch { .. } | Problem::OnlyText { .. })
+                    if looks_again(tab, looked, self.until).await => {}
                 Err(problem) => return Err(problem.into()),
             }
         }
