@@ -367,3 +367,29 @@ test("a form that leads back to its page as it was opened leaves its step unprov
     assert.equal(await isUnproved("Looking into it", check), false);
   }
 });
+
+test("a form that comes back with an error proves nothing, under another query or by repeating a word", async () => {
+  const start = site.route((sent, response) => {
+    const error = sent.method === "POST" ? "<p class=invalid-feedback>The name alpha already exists" : "";
+    response.end(`<!doctype html><h1>Draft</h1><form method=post action="?f=1">${error}<button>Save</button></form>`);
+  });
+  const run = async (wanted) => {
+    const steps = [{ do: click("Save"), check: [text(wanted)] }];
+    const { code, unproved } = (await runTask(desk, { start, steps, done_when: ALWAYS })).result;
+    return code ?? unproved;
+  };
+  assert.equal(await run("Draft"), "check_failed");
+  assert.equal(await run("alpha"), true);
+  assert.equal(await run("alpha already exists"), false);
+});
+
+test("a page that asks before it is left proves no step by its own address", async () => {
+  const url = site.page("<p>Next");
+  await open(
+    "<h1>Draft</h1><input aria-label=Note><script>onbeforeunload = (event) => event.preventDefault()</script>",
+  );
+  await agent.do("type", { name: "Note", text: "Milk" });
+  const steps = [{ do: { action: "navigate", url }, check: [{ type: "url", value: "http" }] }];
+  has(await agent.do("batch", { steps }), "unproved");
+  await agent.do("handle_dialog", { accept: true });
+});

@@ -67,13 +67,28 @@ fn is_same_place(before: &Sample, after: &Sample) -> bool {
     before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
 }
 
+/// A form that is turned down often comes back under another query.
+fn is_same_page(before: &Sample, after: &Sample) -> bool {
+    let [old, new] = [before, after].map(|sample| sample.url.split('?').next());
+    is_same_place(before, after) || before.tab == after.tab && old == new
+}
+
 fn new_error<'a>(before: &Sample, after: &'a Sample, typed: &[String]) -> Option<&'a Line> {
-    let old = before
-        .page
-        .as_ref()
-        .filter(|_| is_same_place(before, after))?;
+    let old = before.page.as_ref()?;
     let mut errors = after.page.as_ref()?.errors_beside(typed);
     errors.find(|error| !old.has_message(&error.meaning.name))
+}
+
+/// Whether the checks ask for this error, and not for a word that it happens to repeat.
+fn is_expected(error: &Line, checks: &[Check]) -> bool {
+    let message = error.meaning.name.to_lowercase();
+    let mut wanted = checks.iter().filter(|check| !check.rests_on_absence());
+    wanted.any(|check| match &check.subject {
+        Subject::Text(text) => {
+            message.contains(&text.to_lowercase()) && text.len() * 2 >= message.len()
+        }
+        subject => matches!(subject, Subject::Error),
+    })
 }
 
 fn has_new_field(before: &Sample, after: &Sample) -> bool {
@@ -204,12 +219,31 @@ pub(crate) async fn proof(
 ) -> std::result::Result<Proof, Failed> {
     let sent = traffic.sent();
     let has_written = sent.iter().any(is_write);
+    let error_since = |before: &Sample| new_error(before, after, &runner.typed_errors());
     let (before, unhovered, typed_into) = match baseline {
-        Baseline::NotNeeded => return Ok(Proof::None),
-        Baseline::Unmet(before) if has_written && is_as_at_first(checks, before, after) => {
-            return Ok(Proof::Doubtful);
+        Baseline::NotNeeded => {
+            // The checks have seen the page that was to be left.
+            let is_held_back = after.dialog.as_deref() == Some("beforeunload")
+                && !checks
+                    .iter()
+                    .any(|check| matches!(check.subject, Subject::Dialog));
+            return Ok(if is_held_back {
+                Proof::Doubtful
+            } else {
+                Proof::None
+            });
         }
-        Baseline::Unmet(_) => return Ok(Proof::Shown),
+        Baseline::Unmet(before) => {
+            let is_turned_down = is_same_page(before, after)
+                && error_since(before).is_some_and(|error| !is_expected(error, checks));
+            let is_doubtful =
+                has_written && (is_turned_down || is_as_at_first(checks, before, after));
+            return Ok(if is_doubtful {
+                Proof::Doubtful
+            } else {
+                Proof::Shown
+            });
+        }
         Baseline::Held {
             before,
             unhovered,
@@ -233,10 +267,11 @@ pub(crate) async fn proof(
     }
     // A form that has just opened may say at once what it lacks.
     let is_for_new_form = || !has_written && has_new_field(before, after);
-    let error = new_error(before, after, &runner.typed_errors());
+    let error = error_since(before).filter(|_| has_written || is_same_place(before, after));
     if let Some(error) = error.filter(|_| !is_for_new_form()) {
         // A dialog that asks before a deletion is often in the colours of an error.
-        if error.in_overlay && !has_written {
+        // Another page may have such colours for a reason of its own.
+        if error.in_overlay && !has_written || !is_same_page(before, after) {
             return Ok(Proof::Doubtful);
         }
         let refusal = format!(
