@@ -152,9 +152,12 @@ test("a record's number in a link's name is pointed out, and can be an input", a
   const link = (name) => `<p><a href=# onclick="say('Opened'); return false">${name}</a>`;
   await open(link("50. Rope order") + link("11. Sail order") + OUT);
   await agent.do("click", { name: "50. Rope order" });
-  has(await agent.do("task", { save: "fixed", inputs: { title: "Rope order" } }), "keeps a number");
-  lacks(await agent.do("task", { save: "numbered", inputs: { title: "Rope order", id: "50" } }), "keeps a number");
-  await agent.do("task", { name: "numbered", inputs: { title: "Sail order", id: "11" } });
+  has(await agent.do("task", { save: "with-its-number", inputs: { title: "Rope order" } }), "keeps a number");
+  lacks(
+    await agent.do("task", { save: "with-any-number", inputs: { title: "Rope order", id: "50" } }),
+    "keeps a number",
+  );
+  await agent.do("task", { name: "with-any-number", inputs: { title: "Sail order", id: "11" } });
 });
 
 test("a title that reads like an error is none, and a name may leave out that its field is optional", async () => {

@@ -77,8 +77,15 @@ impl<'i> Inputs<'i> {
                 )));
             }
             proposal.checks = self.lasting_checks(proposal, next, &prose);
-            self.open_action(&mut proposal.action, false, &mut used);
-            self.open_number_in_name(proposal, &mut used);
+            self.open_step(&mut proposal.action, &mut used);
+            let name = proposal.action["name"].as_str().unwrap_or_default();
+            let mut fixed = name.split("{{").filter_map(|part| part.rsplit("}}").next());
+            if name.contains("{{") && fixed.any(|part| part.contains(char::is_numeric)) {
+                let warning = format!(
+                    "its name {name:?} keeps a number; if that varies, make it an input too"
+                );
+                proposal.warning = Some(warning.into());
+            }
             let text = proposal.action["text"].as_str().unwrap_or_default();
             let Some((name, place)) = self.short_value_in(text) else {
                 continue;
@@ -104,28 +111,18 @@ impl<'i> Inputs<'i> {
         }
     }
 
-    /// A number beside an input, as in the link "50. {{title}}", belongs to that one record.
-    fn open_number_in_name(&self, proposal: &mut Proposal, used: &mut Vec<&'i String>) {
-        let mut name = proposal.action["name"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned();
-        if !name.contains("{{") {
-            return;
-        }
+    /// A number beside an input, as in the link "50. {{title}}", may be an input however short.
+    fn open_step(&self, action: &mut Value, used: &mut Vec<&'i String>) {
+        self.open_action(action, false, used);
+        let mut name = action["name"].as_str().unwrap_or_default().to_owned();
         if let Some((input, place)) = self.short_value_in(&name)
+            && name.contains("{{")
             && name[place.clone()].starts_with(char::is_numeric)
         {
             name.replace_range(place, &placeholder(input));
+            action["name"] = name.into();
             used.push(input);
         }
-        let mut fixed = name.split("{{").filter_map(|part| part.rsplit("}}").next());
-        if fixed.any(|part| part.contains(char::is_numeric)) {
-            let warning =
-                format!("its name {name:?} keeps a number; if that varies, make it an input too");
-            proposal.warning = Some(warning.into());
-        }
-        proposal.action["name"] = name.into();
     }
 
     fn short_value_in(&self, text: &str) -> Option<(&'i String, Range<usize>)> {
@@ -142,7 +139,7 @@ impl<'i> Inputs<'i> {
     /// The inputs whose values an action has.
     pub fn given_in(&self, action: &Value) -> Vec<&'i String> {
         let mut used = Vec::new();
-        self.open_action(&mut action.clone(), false, &mut used);
+        self.open_step(&mut action.clone(), &mut used);
         used
     }
 
