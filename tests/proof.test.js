@@ -383,6 +383,25 @@ test("a form that comes back with an error proves nothing, under another query o
   assert.equal(await run("alpha already exists"), false);
 });
 
+test("a form that is turned down a second time, or taken with a warning, is unproved", async () => {
+  let count = 0;
+  const answering = (message) =>
+    site.route((_, response) =>
+      response.end(
+        `<!doctype html><h1>Try ${++count}</h1>${message(count)}<form method=post><button>Save</button></form>`,
+      ),
+    );
+  for (const message of [
+    () => "<p class=errorlist>This title already exists",
+    (count) => (count > 1 ? "<p class=warning>Ignoring a file in a subfolder" : ""),
+  ]) {
+    count = 0;
+    await agent.do("navigate", { url: answering(message) });
+    const reply = await agent.do("batch", { steps: [{ do: click("Save"), check: [text("Try 2")] }] });
+    has(reply, "unproved", `the page then said "${message(2).split(">")[1]}"`);
+  }
+});
+
 test("a page that asks before it is left proves no step by its own address", async () => {
   const url = site.page("<p>Next");
   await open(

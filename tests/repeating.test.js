@@ -183,6 +183,15 @@ test("plain text is told from a missing control, and a wrapper names its button"
   );
 });
 
+test("a confirmation is checked without the name of the record that an input has led to", async () => {
+  await open(`<input id=key aria-label=Key>${OUT}
+    <button onclick="say('The ship “' + { first: 'Tern', other: 'Auk' }[key.value] + '” was deleted')">Drop</button>`);
+  await agent.do("type", { name: "Key", text: "first" });
+  await agent.do("click", { name: "Drop" });
+  await agent.do("task", { save: "wreck", inputs: { key: "first" } });
+  await agent.do("task", { name: "wreck", inputs: { key: "other" } });
+});
+
 test("saving warns when the last action failed", async () => {
   await open("<input aria-label=Item>");
   await agent.do("type", { name: "Item", text: "Rope" });

@@ -162,8 +162,8 @@ impl Reply {
     }
 
     /// Puts lines that have been scrubbed before its own.
-    pub fn put_findings(&mut self, lines: impl Iterator<Item = String>) {
-        let parts = lines.map(|line| Part {
+    pub fn put_findings(&mut self, lines: impl IntoIterator<Item = String>) {
+        let parts = lines.into_iter().map(|line| Part {
             kind: PartKind::Finding,
             text: line + "\n",
         });

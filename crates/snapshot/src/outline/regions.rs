@@ -50,7 +50,7 @@ impl Regions {
             self.navigation = end;
         }
         let tone = Tone::of(dom, node);
-        if tone == Tone::Error || tone == Tone::Alert && node >= self.toned.0 {
+        if tone == Tone::Error || tone != Tone::Plain && node >= self.toned.0 {
             self.toned = (end, tone);
         }
     }

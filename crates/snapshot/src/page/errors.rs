@@ -8,8 +8,10 @@ const SHORTEST_MESSAGE: usize = 10;
 /// A larger part has a class for what it holds, as a form with one wrong field does.
 const MOST_NODES: usize = 16;
 const CLASS_WORDS: [&str; 5] = ["error", "danger", "invalid", "negative", "failure"];
-/// Without their first letters, which may be capitals: alert, flash, notice, toast and warning.
-const ALERT_CLASSES: [&str; 6] = ["text-red", "lert", "lash", "otice", "oast", "arning"];
+/// Without their first letters, which may be capitals: alert, flash, notice and toast.
+const ALERT_CLASSES: [&str; 5] = ["text-red", "lert", "lash", "otice", "oast"];
+/// A shorter text in the colours of a warning is a status, such as "Awaiting review".
+const SHORTEST_WARNING: usize = 25;
 const OPENINGS: [&str; 6] = [
     "error:",
     "error!",
@@ -48,6 +50,7 @@ pub enum Tone {
     #[default]
     Plain,
     Alert,
+    Warning,
     Error,
 }
 
@@ -57,6 +60,8 @@ impl Tone {
             Self::Plain
         } else if dom.attribute(node, "class").is_some_and(names_an_error) {
             Self::Error
+        } else if (dom.attribute(node, "class")).is_some_and(|class| class.contains("arning")) {
+            Self::Warning
         } else if dom.attribute(node, "role") == Some("alert")
             || dom
                 .attribute(node, "class")
@@ -88,7 +93,7 @@ fn is_error(line: &Line) -> bool {
     let text = line.meaning.name.to_lowercase();
     match line.tone {
         Tone::Error => true,
-        Tone::Alert if ALERT_WORDS.iter().any(|word| text.contains(word)) => true,
+        Tone::Alert | Tone::Warning if ALERT_WORDS.iter().any(|word| text.contains(word)) => true,
         _ => line.place.is_none() && opens_as_error(&text),
     }
 }
@@ -107,6 +112,14 @@ impl Page {
             |line: &&Line| line.takes_text && !line.value.is_empty() && line.is("invalid");
         let messages = self.lines.iter().filter(|line| is_error(line));
         messages.chain(self.lines.iter().filter(is_turned_down))
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| {
+            line.tone == Tone::Warning
+                && line.kind == Kind::Text
+                && line.meaning.name.len() >= SHORTEST_WARNING
+        })
     }
 
     /// Without the plain lines that open with one of these texts, as the title of a bug report does.

@@ -221,9 +221,15 @@ impl<'i> Inputs<'i> {
         words_of(&rest).any(|word| self.words.contains(&word))
     }
 
-    /// "Saved" for "Saved (Kiel", where a value begins with Kiel.
+    /// "Saved" for "Saved (Kiel", where a value begins with Kiel. A name in quotes is that of a record
+    /// which a value may have led to.
     fn confirming_part(&self, text: &str) -> Option<String> {
-        let words: Vec<_> = text.split(' ').collect();
+        let mut unquoted = text.split(['"', '“', '”', '„', '«', '»']).step_by(2);
+        let words: Vec<_> = unquoted
+            .find(|part| confirms(part))?
+            .trim()
+            .split(' ')
+            .collect();
         let runs = words.split(|word| !confirms(word) && self.is_derived(word));
         runs.map(|run| run.join(" ")).find(|run| confirms(run))
     }

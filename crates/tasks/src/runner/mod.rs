@@ -2,6 +2,7 @@
 
 mod batch;
 mod calls;
+mod complaints;
 mod late_write;
 mod loading;
 mod probe;

@@ -1,6 +1,7 @@
 //! Whether a click or a submit did anything. Checks that held before it cannot say.
 
 use super::calls::Runner;
+use super::complaints::{complaint, is_same_page, is_same_place, new_error};
 use super::probe::{Probe, Probed, Sample};
 use super::reloaded::{has_no_more_texts, is_as_at_first};
 use super::verify::{judge_script, probe};
@@ -38,12 +39,14 @@ pub(crate) enum Baseline {
 }
 
 /// What shows that a step did something.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) enum Proof {
     #[default]
     None,
-    /// Only a request that no check names, which may just count clicks, or a warning in a dialog.
+    /// Only a request that no check names, which may just count clicks, or a page that is as it was.
     Doubtful,
+    /// The page has this error or warning.
+    Disputed(String),
     Shown,
 }
 
@@ -60,35 +63,6 @@ fn is_idempotent(line: &Line) -> bool {
             "textbox" | "searchbox" | "spinbutton" | "combobox"
         );
     is_text_field || is_chosen
-}
-
-/// A link to `#` goes nowhere.
-fn is_same_place(before: &Sample, after: &Sample) -> bool {
-    before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
-}
-
-/// A form that is turned down often comes back under another query.
-fn is_same_page(before: &Sample, after: &Sample) -> bool {
-    let [old, new] = [before, after].map(|sample| sample.url.split('?').next());
-    is_same_place(before, after) || before.tab == after.tab && old == new
-}
-
-fn new_error<'a>(before: &Sample, after: &'a Sample, typed: &[String]) -> Option<&'a Line> {
-    let old = before.page.as_ref()?;
-    let mut errors = after.page.as_ref()?.errors_beside(typed);
-    errors.find(|error| !old.has_message(&error.meaning.name))
-}
-
-/// Whether the checks ask for this error, and not for a word that it happens to repeat.
-fn is_expected(error: &Line, checks: &[Check]) -> bool {
-    let message = error.meaning.name.to_lowercase();
-    let mut wanted = checks.iter().filter(|check| !check.rests_on_absence());
-    wanted.any(|check| match &check.subject {
-        Subject::Text(text) => {
-            message.contains(&text.to_lowercase()) && text.len() * 2 >= message.len()
-        }
-        subject => matches!(subject, Subject::Error),
-    })
 }
 
 fn has_new_field(before: &Sample, after: &Sample) -> bool {
@@ -219,7 +193,11 @@ pub(crate) async fn proof(
 ) -> std::result::Result<Proof, Failed> {
     let sent = traffic.sent();
     let has_written = sent.iter().any(is_write);
-    let error_since = |before: &Sample| new_error(before, after, &runner.typed_errors());
+    let typed = runner.typed_errors();
+    let doubt_since = |before: &Sample| match complaint(checks, (before, after), &sent, &typed) {
+        Some(line) => Some(Proof::Disputed(line.meaning.name.clone())),
+        None => (has_written && is_as_at_first(checks, before, after)).then_some(Proof::Doubtful),
+    };
     let (before, unhovered, typed_into) = match baseline {
         Baseline::NotNeeded => {
             // The checks have seen the page that was to be left.
@@ -233,17 +211,7 @@ pub(crate) async fn proof(
                 Proof::None
             });
         }
-        Baseline::Unmet(before) => {
-            let is_turned_down = is_same_page(before, after)
-                && error_since(before).is_some_and(|error| !is_expected(error, checks));
-            let is_doubtful =
-                has_written && (is_turned_down || is_as_at_first(checks, before, after));
-            return Ok(if is_doubtful {
-                Proof::Doubtful
-            } else {
-                Proof::Shown
-            });
-        }
+        Baseline::Unmet(before) => return Ok(doubt_since(before).unwrap_or(Proof::Shown)),
         Baseline::Held {
             before,
             unhovered,
@@ -267,12 +235,13 @@ pub(crate) async fn proof(
     }
     // A form that has just opened may say at once what it lacks.
     let is_for_new_form = || !has_written && has_new_field(before, after);
-    let error = error_since(before).filter(|_| has_written || is_same_place(before, after));
+    let error =
+        new_error(before, after, &typed).filter(|_| has_written || is_same_place(before, after));
     if let Some(error) = error.filter(|_| !is_for_new_form()) {
         // A dialog that asks before a deletion is often in the colours of an error.
         // Another page may have such colours for a reason of its own.
         if error.in_overlay && !has_written || !is_same_page(before, after) {
-            return Ok(Proof::Doubtful);
+            return Ok(Proof::Disputed(error.meaning.name.clone()));
         }
         let refusal = format!(
             "the page now says {}",
@@ -280,9 +249,10 @@ pub(crate) async fn proof(
         );
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
-    if has_written
-        && (has_no_more_texts(checks, before, after) || is_as_at_first(checks, before, after))
-    {
+    if let Some(doubt) = doubt_since(before) {
+        return Ok(doubt);
+    }
+    if has_written && has_no_more_texts(checks, before, after) {
         return Ok(Proof::Doubtful);
     }
     if effects.reached_browser
@@ -347,7 +317,7 @@ pub(crate) async fn proof(
             ..
         }) => Ok(Proof::Shown),
         Some(failure) => Err(failure),
-        None => Ok(*proof.lock()),
+        None => Ok(proof.lock().clone()),
     }
 }
 

@@ -1,0 +1,60 @@
+//! What a page says against a step whose checks hold.
+
+use super::probe::Sample;
+use crate::evidence::traffic::is_write;
+use crate::format::{Check, Subject};
+use marlin_browser::Exchange;
+use marlin_snapshot::Line;
+
+/// A link to `#` goes nowhere.
+pub(super) fn is_same_place(before: &Sample, after: &Sample) -> bool {
+    before.tab == after.tab && before.url.trim_end_matches('#') == after.url.trim_end_matches('#')
+}
+
+/// A form that is turned down often comes back under another query.
+pub(super) fn is_same_page(before: &Sample, after: &Sample) -> bool {
+    let [old, new] = [before, after].map(|sample| sample.url.split('?').next());
+    is_same_place(before, after) || before.tab == after.tab && old == new
+}
+
+pub(super) fn new_error<'a>(
+    before: &Sample,
+    after: &'a Sample,
+    typed: &[String],
+) -> Option<&'a Line> {
+    let old = before.page.as_ref()?;
+    let mut errors = after.page.as_ref()?.errors_beside(typed);
+    errors.find(|error| !old.has_message(&error.meaning.name))
+}
+
+/// Whether the checks ask for this error, and not for a word that it happens to repeat.
+fn is_expected(error: &Line, checks: &[Check]) -> bool {
+    let message = error.meaning.name.to_lowercase();
+    let mut wanted = checks.iter().filter(|check| !check.rests_on_absence());
+    wanted.any(|check| match &check.subject {
+        Subject::Text(text) => {
+            message.contains(&text.to_lowercase()) && text.len() * 2 >= message.len()
+        }
+        subject => matches!(subject, Subject::Error),
+    })
+}
+
+/// An error or a warning that came with a write, and that no check asks for.
+pub(super) fn complaint<'a>(
+    checks: &[Check],
+    (before, after): (&Sample, &'a Sample),
+    sent: &[Exchange],
+    typed: &[String],
+) -> Option<&'a Line> {
+    let (old, page) = before.page.as_ref().zip(after.page.as_ref())?;
+    let last_write = sent.iter().rfind(|request| is_write(request))?;
+    // A form that is turned down twice says the same twice.
+    let is_forms_answer = last_write.kind == "Document" && last_write.status == Some(200);
+    let is_new = |line: &&Line| !old.has_message(&line.meaning.name);
+    let errors = page
+        .errors_beside(typed)
+        .filter(|error| is_same_page(before, after) && (is_forms_answer || is_new(error)));
+    let found: Vec<_> = errors.chain(page.warnings().filter(is_new)).collect();
+    let is_awaited = found.iter().any(|line| is_expected(line, checks));
+    found.first().copied().filter(|_| !is_awaited)
+}
