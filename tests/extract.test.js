@@ -376,3 +376,10 @@ test("a grid's scroll range counts the tracks of rows that it has not drawn", as
   const rows = range(12, (n) => `<div role=row><span role=gridcell>Ship ${n}</span></div>`).join("");
   has(await open(`<div role=grid aria-rowcount=120 style="${style}">${rows}</div>`), "scrolled=0/2800");
 });
+
+test("the panes of a page are no rows, however many values they hold", async () => {
+  const pane = (inside) =>
+    `<div class=pane>${range(30, (n) => `<b${n} style="display: block">Key ${n}</b${n}>`).join("")}${inside}</div>`;
+  await open(pane("") + pane(table(["Ada,Oslo", "Bo,Kiel"])) + pane(""));
+  assert.deepEqual(rowsIn(await agent.do("extract")), ["Ship,Port", "Ada,Oslo", "Bo,Kiel"]);
+});

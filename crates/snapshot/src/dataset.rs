@@ -13,6 +13,8 @@ use crate::page::lines::{Kind, Line};
 use model::{Candidate, Pattern};
 use std::ops::Range;
 
+const MOST_PANES: usize = 6;
+
 /// Which dataset to read.
 #[derive(Clone)]
 pub enum Wanted {
@@ -140,6 +142,21 @@ impl<'s, 'a> Survey<'s, 'a> {
         counts[(counts.len() - 1) / 2]
     }
 
+    /// Whether only one of the members has a table in it, as the main pane of a page does.
+    fn is_layout(&self, candidate: &Candidate) -> bool {
+        let tables = self.candidates.iter().filter_map(|other| other.table);
+        let holder = |table: usize| {
+            let before = candidate.members.partition_point(|&member| member <= table);
+            let member = candidate.members[..before].last()?;
+            (table < self.analysis.dom.nodes[*member].end).then_some(member)
+        };
+        let mut holders = tables.filter_map(holder);
+        let first = holders.next();
+        candidate.members.len() <= MOST_PANES
+            && first.is_some()
+            && holders.all(|other| Some(other) == first)
+    }
+
     /// Where cards stand in rows, both hold the same values, and the cards win by their number.
     fn score(&self, candidate: &Candidate) -> f32 {
         let dom = &self.analysis.dom;
@@ -154,6 +171,7 @@ impl<'s, 'a> Survey<'s, 'a> {
         let weight = match candidate.table {
             _ if dom.ancestors(candidate.members[0]).any(is_margin) => 0.02,
             Some(_) => 3.0,
+            None if self.is_layout(candidate) => 0.02,
             None if width == 1 => 0.25,
             None => 1.0,
         };

@@ -148,13 +148,10 @@ impl<'r, 'c> Reader<'r, 'c> {
             // The click may only have made the pane longer.
             let before = self.job.rows;
             self.scroll_to_end().await?;
-            if !has_turned && self.job.rows == before {
-                self.job.turns -= 1;
-                if !may_repeat {
-                    // The rows may still come, and must then not be clicked past.
-                    self.job.clicked_at = Some(self.cx.tab.url().to_string());
-                    return Ok(Stop::NoNewRows);
-                }
+            if !has_turned && self.job.rows == before && !may_repeat {
+                // The rows may still come, and must then not be clicked past.
+                self.job.clicked_at = Some(self.cx.tab.url().to_string());
+                return Ok(Stop::NoNewRows);
             }
             may_repeat = false;
             let Some(name) = self.job.next.clone() else {
@@ -453,6 +450,8 @@ impl<'r, 'c> Reader<'r, 'c> {
         let clicked = tab.mouse().click(control.node, &Click::default()).await;
         if matches!(clicked, Err(marlin_browser::Error::Obstructed { .. })) {
             self.job.clicked_at = None;
+        } else {
+            self.job.turns += 1;
         }
         Ok(clicked?)
     }
@@ -491,7 +490,6 @@ impl<'r, 'c> Reader<'r, 'c> {
         let turn = turn(self);
         let address = self.cx.tab.url().to_string();
         self.job.has_moved = self.job.clicked_at.take() != Some(address);
-        self.job.turns += 1;
         if self.job.is_numbered && !matches!(turn, Turn::Nothing) {
             let following = self.job.next.take();
             self.job.next = following.and_then(|name| next::counted_on(&name, 1));
