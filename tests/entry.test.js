@@ -340,3 +340,18 @@ test("a page that is handed its password as a token can be edited", async () => 
   );
   has(await agent.type("Cell", "new"), 'value="new"');
 });
+
+test("fill_form fails if a field drops its text, and chooses in a list that replaces a hidden select", async () => {
+  const page = await open(`<input aria-label=Dock autocomplete=new-password onblur="value = ''">
+    <select hidden id=port></select><div><div><span id=chosen>Kiel</span>
+      <input type=text aria-label=Port onclick="choices.hidden = false" onblur="value = ''"></div>
+      <div id=choices hidden><p onclick="chosen.textContent = 'Dover'; choices.hidden = true">Dover</div></div>
+    <input aria-label=Ship><input aria-label="New password" autocomplete=new-password>`);
+  has(page, 'textbox "Dock"\n', 'combobox "Port"', 'textbox "New password" password');
+  const fields = (name) => [
+    { name, value: "Dover" },
+    { name: "Ship", value: "Tern" },
+  ];
+  has(await agent.fails("not_accepted", "fill_form", { fields: fields("Dock") }), "is empty again");
+  has(await agent.do("fill_form", { fields: fields("Port") }), "Dover");
+});

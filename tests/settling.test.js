@@ -116,3 +116,9 @@ test("a dead host, an error status and HTTP authentication are told, and the tab
   has((await agent.call("navigate", { url: locked })).text, "HTTP authentication");
   has(await open("<p>Fine"), "Fine");
 });
+
+test("a widget that draws at the beat of its own interval is waited for", async () => {
+  await open(`<button onclick="crew++">More</button><p id=shown>Crew 10</p><script>
+    let crew = 10; setInterval(() => shown.textContent !== "Crew " + crew && (shown.textContent = "Crew " + crew), 300)</script>`);
+  for (const crew of [11, 12, 13]) has(await agent.do("click", { name: "More" }), `+ Crew ${crew}`);
+});

@@ -75,11 +75,10 @@ export default {
       prepare: ({ papers }, _, folder) => writeFileSync(join(folder, papers), `These are ${papers}`),
       async run(agent, { ship, port, cargo, arrival, departure, tons, notes, papers }, server) {
         await agent.do("navigate", { url: server.url });
-        // `fill_form` takes a Selectize list for a password field, and chooses nothing in it.
-        await agent.do("select_option", { name: "Port", value: port });
-        await agent.do("select_option", { name: "Cargo", value: cargo });
         await agent.do("fill_form", {
           fields: [
+            { name: "Port", value: port },
+            { name: "Cargo", value: cargo },
             { name: "Ship", value: ship },
             { name: "Arrival", value: arrival },
             { name: "Stay", nth: 2, value: departure },

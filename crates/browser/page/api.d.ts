@@ -37,7 +37,7 @@ type ScrollOrigin = { isRight: boolean; isBottom: boolean; isVertical: boolean }
 type Counted = { matches: number; attributes: string };
 type Printout = { text: string; generated: string };
 
-type Timer = { left: number; delay: number; repeats: boolean; frame: boolean };
+type Timer = { left: number; delay: number; repeats: boolean; frame: boolean; standing: boolean };
 type PendingWork = {
   age: number;
   timers: Timer[];

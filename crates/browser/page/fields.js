@@ -218,6 +218,8 @@ export function takesFiles(node) {
 /** Whether a click is a fair way to look for a field. On anything else it could set something off. @param {Node} node */
 export function mayOpenField(node) {
   const element = elementOf(node);
+  // Such a field only carries a widget's value to its form.
+  if (element.matches("input[readonly][tabindex='-1']") && element.clientWidth === 0) return false;
   const looksEditable = getComputedStyle(element).cursor === "text" || element.querySelector(FIELDS) !== null;
   const isField = fieldOf(node) !== null || element.matches("[role=textbox],[role=searchbox],[role=combobox]");
   return isField || (looksEditable && !element.closest(CONTROLS));

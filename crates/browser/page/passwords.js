@@ -26,10 +26,22 @@ const typeChanges = new MutationObserver((records) => {
   }
 });
 
+const PASSWORD_WORDS = /pass|pwd|secret|kennwort|contrase|senha|парол|密码|密碼|パスワード|비밀번호/i;
+
+/** Pages put `new-password` on any field, to keep the browser's suggestions away. @param {HTMLInputElement} field */
+function isForNewPassword(field) {
+  if (!field.autocomplete.endsWith("new-password")) return false;
+  const labels = [...(field.labels ?? [])].map((label) => label.textContent);
+  const words = [field.name, field.id, field.className, field.placeholder, field.ariaLabel, ...labels];
+  const isMasked = getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
+  return isMasked || PASSWORD_WORDS.test(words.join(" "));
+}
+
 /** @param {unknown} field @returns {field is HTMLInputElement} */
 export function isPassword(field) {
   if (!(field instanceof HTMLInputElement)) return false;
-  if (field.type === "password" || field.autocomplete.endsWith("-password")) passwordFields.add(field);
+  if (field.type === "password" || field.autocomplete.endsWith("current-password") || isForNewPassword(field))
+    passwordFields.add(field);
   return passwordFields.has(field);
 }
 
@@ -118,6 +130,7 @@ export function revealsPassword() {
 
 /** Every field that is a password field or once was. It takes in copies of secrets, and forgets fields that have gone. */
 export function knownPasswordFields() {
+  for (const field of document.querySelectorAll("input[autocomplete]")) isPassword(field);
   if (filledSecrets.size > 0) {
     for (const field of document.querySelectorAll("input")) adoptCopy(field);
   }

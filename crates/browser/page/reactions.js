@@ -13,8 +13,8 @@ export function askTimers(request) {
   performance.removeEventListener(`${CHANNEL}!`, takeAnswer);
   const [age, printAsked, workerAge, ...rows] = answer.split(" ");
   const timers = rows.map((row) => {
-    const [left, delay, repeats, frame] = row.split(",").map(Number);
-    return { left, delay, repeats: repeats === 1, frame: frame === 1 };
+    const [left, delay, repeats, frame, standing] = row.split(",").map(Number);
+    return { left, delay, repeats: repeats === 1, frame: frame === 1, standing: standing === 1 };
   });
   return {
     age: Number(age),

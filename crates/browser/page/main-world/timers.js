@@ -24,6 +24,9 @@ function watchTimers(channel) {
   let began = now();
   /** @type {Record<string, { due: number, delay: number, repeats: boolean, frame: boolean }>} */
   let pending = table();
+  /** Quick timers, whoever set them. A widget may draw only at their beat. @type {typeof pending} */
+  const beats = table();
+  const SLOWEST_BEAT = 400;
   /** Callbacks that have run in this action. Setting one again is a loop. @type {Record<string, true>} */
   let fired = table();
   /** Callbacks that the page sets when left alone. @type {Record<string, true>} */
@@ -79,11 +82,12 @@ function watchTimers(channel) {
         /** @this {unknown} @param {unknown[]} given */
         values[0] = function (...given) {
           const run = isFromInput && (!interval || action === pending) ? apply : standingTimer;
+          if (interval) timer.due = now() + delay;
+          else delete beats[key];
           if (phase === "rest") return run(callback, this, given);
           running = action === pending ? "caused" : "background";
           if (action === pending) fired[signature] = true;
-          if (interval) timer.due = now() + delay;
-          else if (action) delete action[key];
+          if (!interval && action) delete action[key];
           try {
             return run(callback, this, given);
           } finally {
@@ -93,6 +97,7 @@ function watchTimers(channel) {
         const id = apply(native, self, values);
         const key = `${frame}${id}`;
         if (action) action[key] = timer;
+        if (!frame && delay <= SLOWEST_BEAT) beats[key] = timer;
         return id;
       },
     });
@@ -104,7 +109,11 @@ function watchTimers(channel) {
       // @ts-expect-error As above.
       __proto__: null,
       apply(native, self, values) {
-        if (typeof values[0] === "number") delete pending[`${name === "cancelAnimationFrame"}${values[0]}`];
+        if (typeof values[0] === "number") {
+          const key = `${name === "cancelAnimationFrame"}${values[0]}`;
+          delete pending[key];
+          delete beats[key];
+        }
         return apply(native, self, values);
       },
     });
@@ -138,7 +147,7 @@ function watchTimers(channel) {
 
   /**
    * The age of the action, whether it asked to print, how long ago it last asked a worker that has not answered (or -1),
-   * and then each pending timer as `time left,delay,repeats,frame`.
+   * and then each pending timer as `time left,delay,repeats,frame,standing`.
    */
   function report() {
     let lastAsked = -1;
@@ -147,7 +156,10 @@ function watchTimers(channel) {
     let room = 200;
     for (const key in pending) {
       const { due, delay, repeats, frame } = pending[key];
-      if (room-- > 0) text += ` ${due - now()},${delay},${+repeats},${+frame}`;
+      if (room-- > 0) text += ` ${due - now()},${delay},${+repeats},${+frame},0`;
+    }
+    for (const key in beats) {
+      if (!pending[key] && room-- > 0) text += ` ${beats[key].due - now()},${beats[key].delay},1,0,1`;
     }
     return text;
   }

@@ -132,6 +132,8 @@ pub(crate) struct Timer {
     pub delay: f64,
     /// It is an interval, or its callback has set it again.
     pub repeats: bool,
+    /// The page runs it regardless of the action.
+    pub standing: bool,
     /// It is a request for an animation frame.
     pub frame: bool,
 }

@@ -34,6 +34,9 @@ const LATEST_TIMER: f64 = 3000.0;
 /// A timer up to this long may still send something, as "undo send" does.
 const LATEST_EFFECT: f64 = 60_000.0;
 
+/// A beat this soon after the start of an action may have come before its input.
+const INPUT_TIME: f64 = 50.0;
+
 /// How long a worker gets to answer, unless the page looks unfinished. Not every message has an
 /// answer.
 const WORKER_WAIT: f64 = 300.0;
@@ -79,7 +82,7 @@ impl Schedule {
                 &AFTER_INPUT
             };
             for timer in &work.timers {
-                if !work.is_new {
+                if !work.is_new && !timer.standing {
                     schedule.note_last(timer);
                 }
                 let age = circumstances
@@ -137,6 +140,11 @@ impl Schedule {
             let may_come = timer.left > -100.0;
             self.needs_frame |=
                 may_come && (!timer.repeats || loop_is_young && circumstances.is_changing);
+        } else if timer.standing {
+            let is_first_beat = timer.left > 0.0 && age_when_due <= timer.delay + INPUT_TIME;
+            if circumstances.looks_unfinished && is_first_beat {
+                keep_earliest(&mut self.next, timer.left);
+            }
         } else if timer.repeats {
             let first_round_may_help = age_when_due <= LATEST_TIMER && age < timer.delay;
             if loop_is_young || circumstances.looks_unfinished && first_round_may_help {
@@ -191,6 +199,7 @@ mod tests {
             left: delay,
             delay,
             repeats: false,
+            standing: false,
             frame: false,
         }
     }

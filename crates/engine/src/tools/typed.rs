@@ -212,6 +212,19 @@ fn is_echoed(text: &str, before: &Page, after: &Page) -> bool {
         .all(|line| after.matches(&line).count() > before.matches(&line).count())
 }
 
+/// Whether a field is empty again after the focus has left it, with its text nowhere on the page.
+pub(super) fn has_dropped(text: &str, field: &Line, before: &Page, after: &Page) -> bool {
+    let is_empty = |(_, now): (usize, &Line)| now.value.is_empty() && now.holds == 0;
+    field.takes_text
+        && matches!(field.meaning.role, "textbox" | "combobox")
+        && !field.is_password
+        && !field.is("multiline")
+        && text.contains(char::is_alphanumeric)
+        && after.lines_of(field.node).next().is_some_and(is_empty)
+        && !after.prose().has_part(text)
+        && !is_echoed(&text.replace(TAG_ENDS, "\n"), before, after)
+}
+
 /// The first line in which two texts differ.
 fn difference(held: &str, wanted: &str) -> String {
     let [held, wanted] = [held, wanted].map(|text| text.split('\n').collect::<Vec<_>>());

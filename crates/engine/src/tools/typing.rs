@@ -3,7 +3,7 @@
 use super::choose::choose;
 use super::markdown::RichText;
 use super::prelude::*;
-use super::typed::enter;
+use super::typed::{enter, has_dropped};
 use crate::agents::Clipboard;
 use crate::wallets::Reach;
 use marlin_browser::{Aimed, Chord, Entry, Place, Typed};
@@ -131,6 +131,21 @@ impl InputTool for FillForm {
             field.fill(cx, switch).await?;
         }
         cx.reply.set_progress(None);
+        if let [earlier @ .., _] = &self.fields[..]
+            && !earlier.is_empty()
+        {
+            let page = cx.observer.look(cx.tab).await?;
+            let is_lost = |field: &&Field| {
+                let line = cx.targets.line(field.r#ref);
+                has_dropped(&field.value.0, &line, cx.targets.page(), &page)
+            };
+            if let Some(field) = earlier.iter().find(is_lost) {
+                return Err(Failure::NotAsTyped(format!(
+                    "{} took its text, but is empty again now that the later fields are filled",
+                    field.r#ref
+                )));
+            }
+        }
         Ok(Show::Changes)
     }
 

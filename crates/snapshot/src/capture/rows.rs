@@ -204,8 +204,16 @@ impl Capture {
                     .unwrap_or_default()
                     .to_ascii_lowercase()
             };
+            // The page's script judges `new-password` more fully, but sees into no shadow root.
+            let is_new = || {
+                let mut names = ["name", "id", "placeholder", "aria-label"].into_iter();
+                value("autocomplete").ends_with("new-password")
+                    && names.any(|name| value(name).contains("pass"))
+            };
             self.string(row.name) == "input"
-                && (value("type") == "password" || value("autocomplete").ends_with("-password"))
+                && (value("type") == "password"
+                    || value("autocomplete").ends_with("current-password")
+                    || is_new())
         })
     }
 

@@ -123,7 +123,7 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
     match input_type.as_str() {
         _ if autocomplete.contains("one-time-code") => Purpose::OneTimeCode,
         _ if is_code_box(dom, node) => Purpose::OneTimeCode,
-        _ if autocomplete.contains("new-password") => Purpose::NewPassword,
+        _ if dom.is_password(node) && autocomplete.contains("new-password") => Purpose::NewPassword,
         _ if dom.is_password(node) => Purpose::Password,
         _ if autocomplete.contains("username") || input_type == "email" => Purpose::Username,
         _ if attribute("maxlength") == "1" || mentions(&CODE_WORDS) && !mentions(&OTHER_CODES) => {

@@ -206,10 +206,28 @@ fn input_role(dom: &Dom, node: usize) -> Role {
         {
             "combobox"
         }
+        "text" if replaces_select(dom, node) => "combobox",
         "number" => "spinbutton",
         "search" => "searchbox",
         _ => "textbox",
     }
+}
+
+/// Whether a field is the start of a widget that follows a hidden `select`, and searches its options.
+fn replaces_select(dom: &Dom, field: usize) -> bool {
+    const MOST_WRAPPERS: usize = 3;
+    // A field of a form's own has a name.
+    !dom.has(field, "name")
+        && dom
+            .ancestors(field)
+            .take(MOST_WRAPPERS)
+            .filter(|&wrapper| wrapper > 0)
+            .any(|wrapper| {
+                let parent = dom.nodes[wrapper].parent;
+                let before = [wrapper - 1].into_iter().chain(dom.ancestors(wrapper - 1));
+                let mut before = before.take_while(|&node| node > parent);
+                before.any(|node| dom.nodes[node].tag == "select" && !dom.nodes[node].laid_out)
+            })
 }
 
 pub(crate) fn heading_level(dom: &Dom, node: usize) -> u8 {
