@@ -319,6 +319,31 @@ test("a form that may pass the password on to another server asks the owner", as
   has(await reply, "signed in");
 });
 
+test("after an agent has given a site markup, only a familiar page gets the password unasked", async () => {
+  const host = await ownersSite();
+  const signIn = site.page(FORM, host);
+  const isAsked = async () => {
+    const reply = agent.fails("declined", "login");
+    has(await desk.answer("n"), "may be its own work");
+    await reply;
+    await desk.inTerminal(`site forget ${host}`);
+  };
+  await agent.do("navigate", { url: signIn });
+  await agent.do("login");
+  await open("<textarea aria-label=Paste></textarea>", host);
+  await agent.do("type", { name: "Paste", text: "<input type=password>" });
+  await desk.run(["stop"]);
+  for (const planted of [
+    `${FORM}<script>history.replaceState(0, "", "${signIn}")</script>`,
+    `<iframe src="${signIn}"></iframe>`,
+  ]) {
+    await open(planted, host);
+    await isAsked();
+  }
+  await agent.do("navigate", { url: signIn });
+  has(await agent.do("login"), "signed in");
+});
+
 test("so does a prompt in an application, or a server's field beside a password with no form", async () => {
   const key = "<input type=password aria-label=Key>";
   for (const page of [

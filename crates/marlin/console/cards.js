@@ -55,7 +55,11 @@ function factsOf(card) {
   if (card.kind === "fill") {
     return [
       make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),
-      make("p", { className: "warning" }, say(card.target ? "postsElsewhere" : "takesMore")),
+      make(
+        "p",
+        { className: "warning" },
+        say(card.target ? "postsElsewhere" : card.planted ? "mayBePlanted" : "takesMore"),
+      ),
       make("blockquote", {}, card.target ?? card.fields.join(", ")),
     ];
   }

@@ -39,6 +39,8 @@ pub struct FormFacts {
     pub is_prompt: bool,
     /// The field is for choosing a password, as where an account is made.
     pub is_for_choosing: bool,
+    /// An agent has given the site markup, and this page has had no password before.
+    pub may_be_agents: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -114,7 +116,8 @@ impl FormFacts {
                 .to_owned()
         };
         let fields = self.fields.iter().filter(counts).map(describe).collect();
-        (target.is_some() || takes_more).then(|| Question::Fill {
+        (target.is_some() || takes_more || self.may_be_agents).then(|| Question::Fill {
+            may_be_agents: self.may_be_agents,
             origin: origin.to_owned(),
             target,
             fields,

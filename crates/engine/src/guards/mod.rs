@@ -2,6 +2,7 @@
 
 mod documents;
 mod editors;
+mod markup;
 mod outgoing;
 mod policy;
 mod posts;
@@ -14,6 +15,7 @@ mod taint;
 mod uploads;
 
 pub(crate) use editors::EditorGuard;
+pub(crate) use markup::{may_carry_markup, page_keys};
 pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;

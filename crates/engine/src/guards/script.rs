@@ -396,6 +396,19 @@ impl ScriptGuard {
         .await
     }
 
+    /// The caller saves before it acts.
+    pub fn note_markup(&self, origin: &str) {
+        self.state.lock().sites.note_markup(origin);
+    }
+
+    pub fn note_password_pages(&self, origin: &str, keys: Vec<String>) {
+        self.state.lock().sites.note_password_pages(origin, keys);
+    }
+
+    pub fn may_be_agents_page(&self, origin: &str, keys: &[String]) -> bool {
+        self.state.lock().sites.may_be_agents_page(origin, keys)
+    }
+
     /// Takes an address or an origin.
     fn note_signed_in(&self, address: &str) {
         self.state.lock().sites.note_signed_in(address);

@@ -12,6 +12,7 @@ const FORMAT: u32 = 1;
 /// Past this, every site counts as one where the desk may be signed in.
 const MOST_SITES: usize = 20_000;
 const MOST_STORAGE_KEYS: usize = 100;
+const MOST_PASSWORD_PAGES: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +31,12 @@ struct Site {
     /// The storage keys under which an agent's script may have left something.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     scripted: BTreeSet<String>,
+    /// The origins to which an agent has given markup or a file.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    given_markup: BTreeSet<String>,
+    /// The keys of the pages that have had a password.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    password_pages: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -191,6 +198,35 @@ impl Sites {
             let room = MOST_STORAGE_KEYS.saturating_sub(known.scripted.len());
             known.scripted.extend(keys.into_iter().take(room));
         });
+    }
+
+    /// Only a site where a password may be filled is worth noting.
+    pub fn note_markup(&mut self, origin: &str) {
+        let is_owners =
+            |site: &String| self.with_secrets.is_none() || self.is_known_as_signed_in(site);
+        if let Some(site) = site_of(origin).filter(is_owners) {
+            self.edit(&site, |known| {
+                known.given_markup.insert(origin.to_owned());
+            });
+        }
+    }
+
+    pub fn note_password_pages(&mut self, origin: &str, keys: Vec<String>) {
+        if let Some(site) = site_of(origin) {
+            self.edit(&site, |known| {
+                let room = MOST_PASSWORD_PAGES.saturating_sub(known.password_pages.len());
+                known.password_pages.extend(keys.into_iter().take(room));
+            });
+        }
+    }
+
+    /// Whether one of these pages could be of an agent's making.
+    pub fn may_be_agents_page(&self, origin: &str, keys: &[String]) -> bool {
+        let known = site_of(origin).and_then(|site| self.file.sites.get(&site));
+        known.is_some_and(|known| {
+            known.given_markup.contains(origin)
+                && !keys.iter().all(|key| known.password_pages.contains(key))
+        })
     }
 
     pub fn scripted_keys(&self, site: &str) -> Vec<String> {

@@ -235,6 +235,15 @@ fn reason_for(question: &Question) -> &'static str {
         Question::Credentials {
             was_rejected: true, ..
         } => "the site rejected the password; ",
+        Question::Fill {
+            may_be_agents: true,
+            ..
+        } => {
+            "an agent has given this site markup or a file, and this page has had no password before; "
+        }
+        Question::Fill { target: None, .. } => {
+            "that is no plain sign-in form, so it could pass the password on; "
+        }
         Question::Fill { .. } => "that form could pass the password on to another server; ",
         Question::Edit { .. } => {
             "a field or an editor on this page holds a secret, which an edit could reveal, so input there needs their approval; "

@@ -74,6 +74,8 @@ pub enum Facts {
         origin: String,
         target: Option<String>,
         fields: Vec<String>,
+        /// An agent may have made the page.
+        planted: bool,
     },
     ClearSite {
         site: String,
@@ -193,7 +195,9 @@ impl Facts {
                 origin,
                 target,
                 fields,
+                may_be_agents,
             } => Facts::Fill {
+                planted: *may_be_agents,
                 origin: origin.clone(),
                 target: target.clone(),
                 fields: fields

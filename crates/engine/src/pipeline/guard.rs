@@ -2,7 +2,10 @@
 //! done.
 
 use crate::calls::{CallRecord, Milestone};
-use crate::guards::{Digest, Uploads, Visitor, judged_url, survey_for_script, survey_for_secret};
+use crate::guards::{
+    Digest, Uploads, Visitor, judged_url, may_carry_markup, page_keys, survey_for_script,
+    survey_for_secret,
+};
 use crate::observe::Observer;
 use crate::reply::{Failure, Result};
 use crate::secrets::evidence::offers_sign_out;
@@ -188,6 +191,14 @@ impl Guard {
                     permit.digests.clone_from(digests);
                 }
                 permit.is_approved = self.accept(verdict)?;
+                if may_carry_markup(intent, &self.record.arguments) {
+                    // Keys go to the focus, which may be in any frame.
+                    let script_guard = &self.services.script_guard;
+                    for document in tab.frames().documents() {
+                        script_guard.note_markup(&document.origin);
+                    }
+                    script_guard.save().await?;
+                }
             }
         }
         self.audit_leave(permit.is_approved).await?;
@@ -304,11 +315,14 @@ impl Guard {
         } else {
             None
         };
+        let mut pages = Vec::new();
         if let Some(field) = field
             && field.is_password
             && tab.extension().is_none()
         {
             facts.form = self.form_facts(tab, field).await?;
+            pages = page_keys(&self.browser, tab, &document);
+            facts.form.may_be_agents = script_guard.may_be_agents_page(&document.origin, &pages);
         }
         permit.is_approved =
             script_guard.admit(visitor, &self.browser, &document, &survey, |script| {
@@ -323,6 +337,7 @@ impl Guard {
                 Ok(is_approved)
             })?;
         permit.document = Some(document.id);
+        script_guard.note_password_pages(&document.origin, pages);
         agents.mark_signing_in(
             tab.id,
             (visitor == Visitor::Secret).then_some(document.origin),

@@ -264,6 +264,14 @@ fn describe(card: &Card) -> String {
                 "wants to put a password into a form at {origin} that is sent to another site, {target}.\nAllow it?"
             )
         }
+        Facts::Fill {
+            origin,
+            planted: true,
+            ..
+        } => format!(
+            "wants to put a password into a page of {origin} that has had none before. An agent has given that site \
+            markup or a file, so the page may be its own work. Look at its address first.\nAllow it?"
+        ),
         Facts::Fill { origin, fields, .. } => format!(
             "wants to put a password into a form at {origin} that is no plain sign-in, so the site may pass \
             it on. Its other fields, if any:\n  {}\nAllow it?",
