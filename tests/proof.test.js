@@ -398,8 +398,22 @@ test("a form that is turned down a second time, or taken with a warning, is unpr
     count = 0;
     await agent.do("navigate", { url: answering(message) });
     const reply = await agent.do("batch", { steps: [{ do: click("Save"), check: [text("Try 2")] }] });
-    has(reply, "unproved", `the page then said "${message(2).split(">")[1]}"`);
+    has(reply, "unproved", `the page now says "${message(2).split(">")[1]}"`);
   }
+});
+
+test("a form that is refused proves nothing by leaving its page", async () => {
+  const refusing = site.route((_, response) =>
+    response.writeHead(400, { "content-type": "text/html" }).end("Bad Request"),
+  );
+  const sending = async (check) => {
+    await open(`<h1>Draft</h1><form method=post action="${refusing}"><button>Save</button></form>`);
+    return (await agent.call("batch", { steps: [{ do: click("Save"), check: [check] }] })).text;
+  };
+  has(await sending({ type: "url", value: refusing }), "check_failed", "answered with 400");
+  has(await sending({ type: "text", value: "Draft", state: "absent" }), "check_failed");
+  has(await sending(text("Bad Request")), "unproved", "answered with 400");
+  has(await sending(request(refusing, { status: 400 })), "checked:");
 });
 
 test("a page that asks before it is left proves no step by its own address", async () => {

@@ -32,7 +32,7 @@ pub enum Problem {
         "its checks already passed before the step, and the browser found the form invalid and did not send it"
     )]
     FormStopped,
-    #[error("its checks already passed before the step, and {0}")]
+    #[error("its checks passed, but {0}")]
     TurnedDown(String),
     #[error("a moment after its step, the page sent {0}")]
     LateRefusal(String),

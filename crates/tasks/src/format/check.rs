@@ -424,10 +424,12 @@ impl Check {
 }
 
 impl Verdict {
-    /// One line for each check that does not hold.
+    /// One line for each check that does not hold. The page's own word comes first.
     pub(crate) fn complaints(verdicts: &[Self]) -> Vec<String> {
-        let unmet = verdicts.iter().filter(|verdict| !verdict.holds);
+        let mut unmet: Vec<_> = verdicts.iter().filter(|verdict| !verdict.holds).collect();
+        unmet.sort_by_key(|verdict| !verdict.is_final);
         unmet
+            .into_iter()
             .map(|Self { check, found, .. }| format!("expected {check}, but {found}"))
             .collect()
     }

@@ -32,14 +32,16 @@ pub(crate) struct Target {
 
 /// Without letter case, curls in quotes, a label's colon, star or "(optional)", or the mark of a cut.
 fn loosely(text: &str) -> String {
+    const LABEL_ENDS: [char; 5] = [':', '：', '*', '…', ' '];
     clean(text)
-        .trim_start_matches(['*', ' '])
-        .trim_end_matches([':', '：', '*', '…', ' '])
         .replace(['‘', '’'], "'")
         .replace(['“', '”'], "\"")
         .to_lowercase()
+        .trim_start_matches(['*', ' '])
+        .trim_end_matches(LABEL_ENDS)
         .trim_end_matches(" (optional)")
         .trim_end_matches(" (required)")
+        .trim_end_matches(LABEL_ENDS)
         .to_owned()
 }
 

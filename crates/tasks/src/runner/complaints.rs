@@ -5,6 +5,7 @@ use crate::evidence::traffic::is_write;
 use crate::format::{Check, Subject};
 use marlin_browser::Exchange;
 use marlin_snapshot::Line;
+use marlin_snapshot::text::quote_up_to;
 
 /// A link to `#` goes nowhere.
 pub(super) fn is_same_place(before: &Sample, after: &Sample) -> bool {
@@ -57,4 +58,20 @@ pub(super) fn complaint<'a>(
     let found: Vec<_> = errors.chain(page.warnings().filter(is_new)).collect();
     let is_awaited = found.iter().any(|line| is_expected(line, checks));
     found.first().copied().filter(|_| !is_awaited)
+}
+
+pub(super) fn expects_error(checks: &[Check], after: &Sample) -> bool {
+    let mut errors = after.page.iter().flat_map(|page| page.errors());
+    errors.any(|error| is_expected(error, checks))
+}
+
+/// Whether a check asks for something on the page, and not only for an address or an absence.
+pub(super) fn looks_for_words(checks: &[Check]) -> bool {
+    checks.iter().any(|check| {
+        !check.rests_on_absence() && !matches!(check.subject, Subject::Url | Subject::Request(_))
+    })
+}
+
+pub(super) fn said(line: &Line) -> String {
+    format!("the page now says {}", quote_up_to(&line.meaning.name, 200))
 }

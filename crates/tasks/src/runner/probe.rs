@@ -213,8 +213,10 @@ impl Probe {
                     Err("a frame on the screen cannot be read".into())
                 }
                 (Subject::Error, Ok(page)) => {
-                    let error = page.errors_beside(&self.typed_errors).next();
-                    Ok(json!(error.map(|line| &line.meaning.name)))
+                    // The first may only say that there are others below.
+                    let errors = page.errors_beside(&self.typed_errors).take(2);
+                    let texts: Vec<_> = errors.map(|line| line.meaning.name.as_str()).collect();
+                    Ok(json!((!texts.is_empty()).then(|| texts.join(" / "))))
                 }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
                 (Subject::Text(text), Ok(page)) => {

@@ -1,7 +1,9 @@
 //! Whether a click or a submit did anything. Checks that held before it cannot say.
 
 use super::calls::Runner;
-use super::complaints::{complaint, is_same_page, is_same_place, new_error};
+use super::complaints::{
+    complaint, expects_error, is_same_page, is_same_place, looks_for_words, new_error, said,
+};
 use super::probe::{Probe, Probed, Sample};
 use super::reloaded::{has_no_more_texts, is_as_at_first};
 use super::verify::{judge_script, probe};
@@ -16,7 +18,6 @@ use marlin_engine::{
     Result, Show, Tool, looks_again,
 };
 use marlin_policy::{Intent, Principal, site_of};
-use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Line, NodeKey, Page};
 use parking_lot::Mutex;
 use std::collections::HashSet;
@@ -45,7 +46,7 @@ pub(crate) enum Proof {
     None,
     /// Only a request that no check names, which may just count clicks, or a page that is as it was.
     Doubtful,
-    /// The page has this error or warning.
+    /// The page or its server has said something against it.
     Disputed(String),
     Shown,
 }
@@ -195,8 +196,21 @@ pub(crate) async fn proof(
     let has_written = sent.iter().any(is_write);
     let typed = runner.typed_errors();
     let doubt_since = |before: &Sample| match complaint(checks, (before, after), &sent, &typed) {
-        Some(line) => Some(Proof::Disputed(line.meaning.name.clone())),
+        Some(line) => Some(Proof::Disputed(said(line))),
         None => (has_written && is_as_at_first(checks, before, after)).then_some(Proof::Doubtful),
+    };
+    let refusal_on = |before: &Sample| {
+        let describe = |request| describe(request, &|text| runner.scrub(text));
+        let is_own = |request: &&Exchange| site_of(&request.url) == site_of(&before.url);
+        match refused_write(&sent, named, &before.url) {
+            Some(request) => Some(format!("it sent {}", describe(request))),
+            None => (disowned.iter().find(is_own)).map(|request| {
+                format!(
+                    "it sent {} and a body that says it failed",
+                    describe(request)
+                )
+            }),
+        }
     };
     let (before, unhovered, typed_into) = match baseline {
         Baseline::NotNeeded => {
@@ -211,7 +225,14 @@ pub(crate) async fn proof(
                 Proof::None
             });
         }
-        Baseline::Unmet(before) => return Ok(doubt_since(before).unwrap_or(Proof::Shown)),
+        Baseline::Unmet(before) => {
+            return match refusal_on(before).filter(|_| !expects_error(checks, after)) {
+                // What has come may be the refusal, in words that are not marked as one.
+                Some(refusal) if looks_for_words(checks) => Ok(Proof::Disputed(refusal)),
+                Some(refusal) => Err(runner.failure(Problem::TurnedDown(refusal))),
+                None => Ok(doubt_since(before).unwrap_or(Proof::Shown)),
+            };
+        }
         Baseline::Held {
             before,
             unhovered,
@@ -222,15 +243,7 @@ pub(crate) async fn proof(
     if effects.stopped_form {
         return Ok(Proof::None);
     }
-    let scrub = |text: &str| runner.scrub(text);
-    if let Some(request) = refused_write(&sent, named, &before.url) {
-        let refusal = format!("it sent {}", describe(request, &scrub));
-        return Err(runner.failure(Problem::TurnedDown(refusal)));
-    }
-    let is_own = |request: &&Exchange| site_of(&request.url) == site_of(&before.url);
-    if let Some(request) = disowned.iter().find(is_own) {
-        let request = describe(request, &scrub);
-        let refusal = format!("it sent {request} and a body that says it failed");
+    if let Some(refusal) = refusal_on(before) {
         return Err(runner.failure(Problem::TurnedDown(refusal)));
     }
     // A form that has just opened may say at once what it lacks.
@@ -241,13 +254,9 @@ pub(crate) async fn proof(
         // A dialog that asks before a deletion is often in the colours of an error.
         // Another page may have such colours for a reason of its own.
         if error.in_overlay && !has_written || !is_same_page(before, after) {
-            return Ok(Proof::Disputed(error.meaning.name.clone()));
+            return Ok(Proof::Disputed(said(error)));
         }
-        let refusal = format!(
-            "the page now says {}",
-            quote_up_to(&error.meaning.name, 200)
-        );
-        return Err(runner.failure(Problem::TurnedDown(refusal)));
+        return Err(runner.failure(Problem::TurnedDown(said(error))));
     }
     if let Some(doubt) = doubt_since(before) {
         return Ok(doubt);

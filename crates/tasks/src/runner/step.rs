@@ -12,7 +12,6 @@ use crate::format::{Expectation, Patience, Step, Task, Verdict};
 use crate::problem::Problem;
 use marlin_browser::TabId;
 use marlin_engine::{Code, Effect, Failed, Ref, Reply, Request, catalog};
-use marlin_snapshot::text::quote_up_to;
 use marlin_snapshot::{Line, NodeKey};
 use parking_lot::Mutex;
 use serde_json::json;
@@ -210,10 +209,8 @@ impl<'r> Steps<'r> {
             let is_unproved = matches!(judged, Ok(Proof::Doubtful | Proof::Disputed(_)))
                 || step.unproved && judged == Ok(Proof::None);
             if let Ok(Proof::Disputed(message)) = &judged {
-                let message = quote_up_to(&self.runner.scrub(message), 200);
-                attempt
-                    .reply
-                    .put_findings([format!("... the page then said {message}")]);
+                let remark = self.runner.scrub(&format!("... {message}"));
+                attempt.reply.put_findings([remark]);
             }
             let failure = self.against_expectation(&step.expect_fail, judged.err(), is_in_doubt);
             if let Some(failed) = &failure {
