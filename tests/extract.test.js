@@ -65,6 +65,7 @@ test("a formula stays text in a CSV file, and a negative number a number", async
   await open(table(["=1+1,-5.5", "@SUM(A1),-2+3"]));
   assert.deepEqual(linesOf(await agent.do("extract", { save: "f" })), ["Ship,Port", "'=1+1,-5.5", "'@SUM(A1),'-2+3"]);
   assert.equal(JSON.parse(fileOf(await agent.do("extract", { save: "f.json" })))[0].Ship, "=1+1");
+  has(await agent.do("extract", { save: "f" }), "put ' before 3 cells");
 });
 
 test("cards keep a missing value's column, and a ref or a name chooses among lists", async () => {

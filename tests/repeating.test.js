@@ -192,6 +192,22 @@ test("a confirmation is checked without the name of the record that an input has
   await agent.do("task", { name: "wreck", inputs: { key: "other" } });
 });
 
+test("an icon in a card's toolbar is saved by its card, and one that only its place tells is pointed out", async () => {
+  const icon = (name, job) =>
+    `<li><button onclick="say('${name} of ${job}')"><svg class=icon-${name} width=16 height=16></svg></button>`;
+  const card = (job) =>
+    `<div><a href=#>${job}</a><div><ul>${icon("pencil", job)}${icon("trash", job)}</ul></div></div>`;
+  await open(card("Ebb chart") + card("Flood chart") + OUT);
+  await agent.do("click", { ref: agent.ref('in "Flood chart" hint="icon-trash"') });
+  await agent.do("task", { save: "wipe", inputs: { job: "Flood chart" } });
+  await agent.do("task", { name: "wipe", inputs: { job: "Ebb chart" } });
+  has(await agent.do("snapshot"), "trash of Ebb chart");
+
+  await open(`<button onclick="say('Gone')">Drop</button>`.repeat(2) + OUT);
+  await agent.click('"Drop"');
+  has(await agent.do("task", { save: "wipe-first" }), "only its place tells");
+});
+
 test("saving warns when the last action failed", async () => {
   await open("<input aria-label=Item>");
   await agent.do("type", { name: "Item", text: "Rope" });

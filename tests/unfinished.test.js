@@ -207,3 +207,7 @@ test("an alert that is gone before the action has settled is reported", async ()
   const flash = "out.role = 'alert'; say('Payment failed'); setTimeout(() => say(''), 300)";
   has(await press(flash), 'showed "Payment failed"');
 });
+
+test("a new page that says it is loading, with nothing under way, gets a note", async () => {
+  has(await open("<p>Loading..."), "the page says that it is loading");
+});

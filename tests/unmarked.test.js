@@ -338,3 +338,8 @@ test("links that stand under each comment go by that comment", async () => {
   await open(["Ann", "Bob"].map(comment).join("") + OUT);
   has(await agent.do("click", { name: "Delete", in: "Bob" }), "No Bob");
 });
+
+test("a tree's branch between brackets does not read as empty", async () => {
+  const branch = "<div role=treeitem>depth:[<ul role=group><li role=treeitem>1</ul>]</div>";
+  has(await open(`<div role=tree>${branch}</div>`), 'treeitem "depth:[…]"');
+});

@@ -52,10 +52,8 @@ export default {
         await agent.do("navigate", { url: `${server.url}/queue/charts?status=waiting` });
         // That reply can come before the queue has loaded.
         await agent.do("wait", { text: "No workers" });
-        await agent.do("snapshot");
-        // The queue's menu has no name, and its hint is an id that differs between visits.
-        await agent.click('hint="base-ui-');
         await agent.steps(
+          { action: "click", name: "lucide-ellipsis-vertical" },
           { action: "click", name: "Add job" },
           { action: "type", name: "Job name", text: name },
           { action: "type", role: "textbox", in: "Job data", text: data },
@@ -80,12 +78,11 @@ export default {
           await ask(server, `queue.add("sound", { port: "Kiel" }, { jobId: "${jobId}", delay: 9e6 })`);
       },
       async run(agent, { id, data }, server) {
-        // In the list, `in` does not find a card's buttons, and a task saves them by their place. So it opens the job.
-        await agent.do("navigate", { url: `${server.url}/queue/charts/${id}` });
-        await agent.do("click", { name: "lucide-pencil" });
+        await agent.do("navigate", { url: `${server.url}/queue/charts?status=delayed` });
+        await agent.do("click", { name: "lucide-pencil", in: id });
         await agent.do("type", { role: "textbox", text: data });
         await agent.do("click", { name: "Update" });
-        await agent.do("click", { name: "lucide-corner-up-left" });
+        await agent.do("click", { name: "lucide-corner-up-left", in: id });
         await agent.do("click", { name: "Confirm" });
       },
       async check({ id, data }, server) {

@@ -60,7 +60,11 @@ impl<'t> Uploads<'t> {
     }
 
     async fn drop_files(self, target: &Handle, files: Vec<String>) -> Result<()> {
-        let point = self.pointer.aim(target, Purpose::Point).await?.point;
+        let point = match self.pointer.aim(target, Purpose::Point).await {
+            // It could be reached for the click, so that has brought up something else.
+            Err(Error::Obstructed(..)) => return Err(Error::TakesNoFiles),
+            aimed => aimed?.point,
+        };
         let data = serde_json::json!({ "items": [], "files": files, "dragOperationsMask": COPY });
         let send = |r#type| {
             self.frames.session().send(DragEvent {

@@ -28,6 +28,7 @@ pub(crate) struct Sheet {
     /// Each with whether any row has a link there.
     columns: Vec<(Column, bool)>,
     rows: usize,
+    formulas: usize,
 }
 
 /// A sheet's rows so far, which can be written on another thread.
@@ -46,11 +47,17 @@ impl Sheet {
             keeps_links,
             columns: Vec::new(),
             rows: 0,
+            formulas: 0,
         })
     }
 
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// How many cells a spreadsheet would run.
+    pub fn formulas(&self) -> usize {
+        self.formulas
     }
 
     pub fn width(&self) -> usize {
@@ -119,6 +126,7 @@ impl Sheet {
         serde_json::to_writer(&mut self.spool, &record.0)?;
         self.spool.write_all(b"\n")?;
         self.rows += 1;
+        self.formulas += record.0.iter().filter(|text| is_formula(text)).count();
         Ok(())
     }
 
@@ -126,6 +134,7 @@ impl Sheet {
     pub fn clear(&mut self, folder: &Path) -> io::Result<()> {
         self.spool = BufWriter::new(marlin_os::temporary_file_in(folder)?);
         self.rows = 0;
+        self.formulas = 0;
         Ok(())
     }
 

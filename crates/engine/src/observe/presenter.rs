@@ -117,6 +117,18 @@ impl Presenter<'_> {
                 ));
                 self.reply.effects.parting = Some(Arc::new(parting));
             }
+            let says_it_loads = |line: &Line| {
+                line.on_screen
+                    && says_to_wait(line)
+                    && line.meaning.name.to_lowercase().starts_with("load")
+            };
+            if view.is_none()
+                && !settled.unsettled.is_under_way()
+                && settled.page.lines.iter().any(says_it_loads)
+            {
+                let note = "the page says that it is loading; wait if you need the rest";
+                notes.push((PartKind::LooseEnd, note.into()));
+            }
             let effects = &mut self.reply.effects;
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();

@@ -134,6 +134,12 @@ impl InputTool for Extract {
         match job.file_name.clone() {
             Some(name) => {
                 let format = format_of(&name);
+                if job.sheet.formulas() > 0 && format != Format::Json {
+                    cx.reply.say(format!(
+                        "... put ' before {} that a spreadsheet would run; a .json file has them unchanged",
+                        counted(job.sheet.formulas(), "cell")
+                    ));
+                }
                 say_saved(cx.reply, &save(&desk, job, name).await?);
                 say_start(cx.reply, &first_rows(&desk, job, FIRST_ROWS, format)?);
             }

@@ -144,10 +144,18 @@ impl<'r, 'a> Contexts<'r, 'a> {
             let outer = near().find(|&node| roles[node] == "row");
             outer.filter(|&outer| !is_layout(outer)).unwrap_or(row)
         };
+        // A list of nothing but buttons is the toolbar of what it stands in.
+        let is_in_toolbar = |row: usize| {
+            let list = dom.nodes[row].parent;
+            roles[row] == "listitem"
+                && roles[control] == "button"
+                && self.between(list, dom.nodes[list].end).is_empty()
+        };
         let row = near()
             .find(|&node| is_row(node))
             .filter(|&row| !is_layout(row))
-            .map(widened);
+            .map(widened)
+            .filter(|&row| !is_in_toolbar(row));
         let is_the_page = |holder: usize| {
             let bounds = dom.nodes[holder].bounds;
             bounds.width() > 0.8 * screen.width() && bounds.height() > 0.8 * screen.height()

@@ -167,7 +167,11 @@ fn names_a_state(class: &str) -> bool {
 /// An author's name for something, without the parts that a program made up. `None` if that is all.
 fn telling(name: &str) -> Option<String> {
     let words = || name.split(|letter: char| !letter.is_alphanumeric());
-    // Such as `:r1:` and `_r_1_`.
+    // React's ids, also behind a library's prefix.
+    if name.contains("_r_") && name.ends_with('_') || name.contains(":r") && name.ends_with(':') {
+        return None;
+    }
+    // Such as `«r1»`.
     let is_counter = !name.starts_with(char::is_alphanumeric) && words().all(|word| word.len() < 4);
     if !words().any(is_hash) {
         return (!is_counter || !name.contains(char::is_numeric)).then(|| clean(name));

@@ -174,14 +174,17 @@ impl Analysis<'_> {
         let is_field = self.roles[root] == "textbox";
         let is_heading = self.roles[root] == "heading";
         let replaced_until = Cell::new(0);
+        let has_sublist = Cell::new(false);
         let counts = |index: usize| {
             let node = &dom.nodes[index];
             let is_space = node.is_text() && node.text.trim().is_empty();
             let is_sublist = || {
-                matches!(
+                let is_one = matches!(
                     dom.attribute(index, "role"),
                     Some("group" | "menu" | "tree" | "listbox")
-                )
+                );
+                has_sublist.set(has_sublist.get() || is_one && dom.size(index) > 1);
+                is_one
             };
             index == root
                 || index >= replaced_until.get()
@@ -205,7 +208,13 @@ impl Analysis<'_> {
             }
             match step {
                 _ if text.len() > ENOUGH_BYTES => break,
-                Step::Enter(_) if node.is_text() => text.push_str(node.text),
+                Step::Enter(_) if node.is_text() => {
+                    // A tree's branch has its items between brackets, and would read as empty.
+                    if has_sublist.get() && text.trim_end().ends_with(['[', '{']) {
+                        text.push('…');
+                    }
+                    text.push_str(node.text);
+                }
                 Step::Enter(_) if index != root => {
                     let tooltip = || {
                         if dom.descendants(index).is_empty() {

@@ -24,6 +24,8 @@ pub(super) struct NamedAction {
     pub choices: Vec<String>,
     pub has_password: bool,
     pub is_named_by_time: bool,
+    /// Nothing but its place tells the element from others, and the caller did not give that.
+    pub is_named_by_place: bool,
 }
 
 impl NamedAction {
@@ -57,6 +59,7 @@ impl NamedAction {
                     .filter(|_| record.tool == "type")
                     .unwrap_or_else(|| name_of(element, before, true)),
             };
+            this.is_named_by_place |= given.is_none() && members.contains_key("nth");
             let may_be_password =
                 (was.or(now)).map_or(element.meaning.role != "cell", |line| line.is_password);
             this.put_name(&place, members, may_be_password)?;

@@ -49,6 +49,16 @@ pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<St
             members.insert("exact".into(), json!(true));
         }
     }
+    if let Some(hint) = hint.filter(|_| name.is_empty() && target.fitting(page, true).len() > 1) {
+        let by_hint = Target {
+            name: Some(Text(hint.clone())),
+            ..target.clone()
+        };
+        if (by_hint.fitting(page, true).iter()).any(|line| line.node == element.node) {
+            members.insert("name".into(), json!(hint));
+            target = by_hint;
+        }
+    }
     let fitting = target.fitting(page, true);
     if fitting.len() > 1
         && let Some(at) = fitting.iter().position(|line| line.node == element.node)

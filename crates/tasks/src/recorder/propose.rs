@@ -37,9 +37,14 @@ pub(crate) fn propose(record: CallRecord, named: &[(String, Target)]) -> Option<
         choices,
         has_password,
         is_named_by_time,
+        is_named_by_place,
     } = NamedAction::of(&record, named, [before, after])?;
     let mut warning =
         is_named_by_time.then_some("its element is named by a time, which may differ in a replay");
+    if is_named_by_place {
+        warning =
+            Some("only its place tells its element from others, so a replay may act on another");
+    }
 
     let is_visit = matches!(
         record.tool,

@@ -32,7 +32,8 @@ pub(super) fn bind(values: &mut Values, proposals: &mut [Proposal]) -> Result<Ve
         let has_twin = values.values().filter(|other| *other == value).count() > 1;
         let is_shared = fields.len() > 1 && (is_common || has_twin);
         let may_be_id = is_common || value.chars().all(char::is_numeric);
-        if !is_shared && !(may_be_id && is_in_address_first(value, proposals)) {
+        let is_also_id = may_be_id && is_in_address_first(value, proposals);
+        if !is_shared && !is_also_id {
             continue;
         }
         let field =

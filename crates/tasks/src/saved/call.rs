@@ -177,8 +177,11 @@ async fn save(
 
     let task = saved.template(name)?.unfilled()?;
     let describe = |step: &Step| {
-        step.action
-            .describe(&|text| scrubber.scrub(text).into_owned())
+        let described = step
+            .action
+            .describe(&|text| scrubber.scrub(text).into_owned());
+        // An input's own name has been escaped like a value.
+        described.replace("%7B%7B", "{{").replace("%7D%7D", "}}")
     };
     let opening = task.opening()?.map(|step| describe(&step));
     let numbered = task
@@ -255,7 +258,7 @@ async fn run_each(
         Some(_) if tally.failed > 0 => {
             "\nThe same call tries the failed rows again, and stops at one that still fails"
         }
-        _ if tally.earlier > 0 => "\nRows are run once for each path of a file",
+        _ if tally.earlier > 0 => "\nTo run its rows again, copy the file to another path",
         _ => "",
     };
     let text = format!("{tally}; see {:?}{advice}", run.folder.join(RESULTS));
