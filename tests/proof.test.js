@@ -416,6 +416,12 @@ test("a form that is refused proves nothing by leaving its page", async () => {
   has(await sending(request(refusing, { status: 400 })), "checked:");
 });
 
+test("a form's own answer is unproved unless a check reads it", async () => {
+  const answer = site.page("<p>This list is closed");
+  await open(`<form method=post action="${answer}"><button>Join</button></form>`);
+  has(await agent.do("batch", { steps: [{ do: click("Join"), check: [request(answer)] }] }), "unproved");
+});
+
 test("a page that asks before it is left proves no step by its own address", async () => {
   const url = site.page("<p>Next");
   await open(

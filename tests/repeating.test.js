@@ -208,6 +208,42 @@ test("an icon in a card's toolbar is saved by its card, and one that only its pl
   has(await agent.do("task", { save: "wipe-first" }), "only its place tells");
 });
 
+test("a confirmed form may lead elsewhere in a replay, but not without its confirmation", async () => {
+  let next = site.page("<h1>Home</h1><p>The row was added");
+  const adding = site.route((_, response) => response.writeHead(302, { location: next }).end());
+  await open(`<form method=post action="${adding}"><input name=ship aria-label=Ship><button>Save</button></form>`);
+  await agent.do("type", { name: "Ship", text: "Tern" });
+  await agent.do("click", { name: "Save" });
+  await agent.do("task", { save: "wharf", inputs: { ship: "Tern" } });
+  const leadTo = (path, html) => {
+    site.routes.set(path, (_, response) => response.end(`<!doctype html>${html}`));
+    next = path;
+  };
+  leadTo("/ships", "<h1>Ships</h1><p>The row was added");
+  await agent.do("task", { name: "wharf", inputs: { ship: "Auk" } });
+  leadTo("/sign-in", "<h1>Sign in</h1>");
+  await agent.fails("check_failed", "task", { name: "wharf", inputs: { ship: "Gull" } });
+});
+
+test("a confirmation keeps its own words where the rest of it comes from an input", async () => {
+  await open(`<input id=list aria-label=List>${OUT}
+    <button onclick="say(list.value === 'tides' ? 'You have been subscribed to Tides.' : 'This list is closed.')">Join</button>`);
+  await agent.do("type", { name: "List", text: "tides" });
+  await agent.do("click", { name: "Join" });
+  await agent.do("task", { save: "with-list", inputs: { list: "tides" } });
+  has(
+    await agent.fails("check_failed", "task", { name: "with-list", inputs: { list: "winds" } }),
+    "have been subscribed",
+  );
+});
+
+test("in takes words from the end of a long card", async () => {
+  const card = (note) => `<div><a href=#>Jan. 4, 2027, 11:13 a.m. by anonymous, whose address was not logged
+    <div>${note}</div></a><div><button onclick="say('Shown: ${note}')">Preview</button><input type=radio></div></div>`;
+  await open(card("Rates for spring") + card("Rates for autumn") + OUT);
+  has(await agent.do("click", { name: "Preview", in: "Rates for autumn" }), "Shown: Rates for autumn");
+});
+
 test("saving warns when the last action failed", async () => {
   await open("<input aria-label=Item>");
   await agent.do("type", { name: "Item", text: "Rope" });

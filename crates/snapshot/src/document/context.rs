@@ -199,7 +199,13 @@ impl<'r, 'a> Contexts<'r, 'a> {
         };
         let bar = holder.filter(|&holder| row.is_none() && beside(holder).all(is_link));
         // The far end of a form says nothing of a control in it.
-        let is_near = row.is_some() || passed != control || !context.ends_with('…');
+        let is_form = || {
+            let mut inside = holder
+                .into_iter()
+                .flat_map(|holder| dom.descendants(holder));
+            inside.any(|node| role::is_field(roles[node]) && !role::is_switch(roles[node]))
+        };
+        let is_near = row.is_some() || passed != control || !context.ends_with('…') || !is_form();
         Around {
             context,
             texts: if is_near { texts } else { RowTexts::default() },

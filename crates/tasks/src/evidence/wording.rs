@@ -32,7 +32,9 @@ pub(crate) fn confirms(text: &str) -> bool {
     if text.split_whitespace().any(is_denial) {
         return false;
     }
-    text.contains("成功")
+    ["成功", "has been ", "have been ", "thank you"]
+        .iter()
+        .any(|words| text.contains(words))
         || text
             .split(|letter: char| !letter.is_alphabetic())
             .any(|word| CONFIRMATIONS.contains(&word))

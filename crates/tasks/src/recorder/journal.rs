@@ -3,7 +3,9 @@
 
 use super::inputs::Inputs;
 use super::moves::allow_moves;
-use super::proposal::{Place, Proposal, check_typed_texts, forbid_errors, relax_writes};
+use super::proposal::{
+    Place, Proposal, check_typed_texts, forbid_errors, is_confirmation, relax_writes,
+};
 use super::propose::{LARGEST_STEP, propose, scrub_texts};
 use super::shared_values;
 use crate::evidence::traffic::{Traffic, WATCH, is_write};
@@ -319,6 +321,10 @@ impl Journal {
             inputs.add_asked_texts(proposal);
         }
         allow_moves(&mut proposals, &inputs, now);
+        // Many sites lead back to wherever their user was before the form.
+        if let Some(end) = proposals.last_mut().filter(|end| end.is_confirmed_form()) {
+            end.checks.retain(|check| check["type"] != "url");
+        }
         let (Some(first), Some(end)) = (proposals.first(), proposals.last()) else {
             return Err(nothing().into());
         };
@@ -337,7 +343,12 @@ impl Journal {
                 .map(|address| inputs.opened_address(address).0.into())
         };
         let mut done_when = end.checks.clone();
-        done_when.retain(|check| check["type"] != "request");
+        // The step has checked those, and a confirmation may be a toast that has gone since.
+        done_when.retain(|check| check["type"] != "request" && !is_confirmation(check));
+        if end.is_confirmed_form() {
+            let origin = end.to.1.as_deref().and_then(marlin_policy::parse_origin);
+            done_when.push(json!({ "type": "url", "value": origin.unwrap_or("http".into()) }));
+        }
         if !done_when.iter().any(|check| check["type"] == "url") {
             done_when.extend(
                 end.to

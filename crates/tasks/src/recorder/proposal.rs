@@ -3,6 +3,7 @@
 use super::addresses::url_check;
 use super::texts::LONGEST_TEXT;
 use crate::evidence::traffic::{is_beacon, is_message, is_write};
+use crate::evidence::wording::confirms;
 use crate::format::action::{needs_proof, sets_a_field, submits};
 use crate::format::request::has_succeeded;
 use marlin_browser::{Exchange, TabId};
@@ -58,7 +59,18 @@ pub(crate) struct Proposal {
     pub to: Place,
 }
 
+pub(super) fn is_confirmation(check: &Value) -> bool {
+    check["type"] == "text"
+        && check["state"] != "absent"
+        && check["value"].as_str().is_some_and(confirms)
+}
+
 impl Proposal {
+    /// Whether it posted a form, and the next page said that this had worked.
+    pub fn is_confirmed_form(&self) -> bool {
+        self.has_posted_form && self.checks.iter().any(is_confirmation)
+    }
+
     pub fn check_requests(&mut self, sent: &[Exchange], scrubber: &Scrubber) {
         if needs_proof(
             self.action["action"].as_str().unwrap_or_default(),

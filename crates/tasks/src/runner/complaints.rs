@@ -48,9 +48,9 @@ pub(super) fn complaint<'a>(
     typed: &[String],
 ) -> Option<&'a Line> {
     let (old, page) = before.page.as_ref().zip(after.page.as_ref())?;
-    let last_write = sent.iter().rfind(|request| is_write(request))?;
+    sent.iter().find(|request| is_write(request))?;
     // A form that is turned down twice says the same twice.
-    let is_forms_answer = last_write.kind == "Document" && last_write.status == Some(200);
+    let is_forms_answer = ends_in_forms_answer(sent);
     let is_new = |line: &&Line| !old.has_message(&line.meaning.name);
     let errors = page
         .errors_beside(typed)
@@ -58,6 +58,12 @@ pub(super) fn complaint<'a>(
     let found: Vec<_> = errors.chain(page.warnings().filter(is_new)).collect();
     let is_awaited = found.iter().any(|line| is_expected(line, checks));
     found.first().copied().filter(|_| !is_awaited)
+}
+
+/// Whether the last write was a form's, and its server answered with a page and no redirect.
+pub(super) fn ends_in_forms_answer(sent: &[Exchange]) -> bool {
+    let last_write = sent.iter().rfind(|request| is_write(request));
+    last_write.is_some_and(|write| write.kind == "Document" && write.status == Some(200))
 }
 
 pub(super) fn expects_error(checks: &[Check], after: &Sample) -> bool {

@@ -2,7 +2,8 @@
 
 use super::calls::Runner;
 use super::complaints::{
-    complaint, expects_error, is_same_page, is_same_place, looks_for_words, new_error, said,
+    complaint, ends_in_forms_answer, expects_error, is_same_page, is_same_place, looks_for_words,
+    new_error, said,
 };
 use super::probe::{Probe, Probed, Sample};
 use super::reloaded::{has_no_more_texts, is_as_at_first};
@@ -261,7 +262,9 @@ pub(crate) async fn proof(
     if let Some(doubt) = doubt_since(before) {
         return Ok(doubt);
     }
-    if has_written && has_no_more_texts(checks, before, after) {
+    // Such an answer has the same status whether the form was taken or not.
+    let is_unread = ends_in_forms_answer(&sent) && !looks_for_words(checks);
+    if is_unread || has_written && has_no_more_texts(checks, before, after) {
         return Ok(Proof::Doubtful);
     }
     if effects.reached_browser

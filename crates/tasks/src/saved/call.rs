@@ -258,7 +258,9 @@ async fn run_each(
         Some(_) if tally.failed > 0 => {
             "\nThe same call tries the failed rows again, and stops at one that still fails"
         }
-        _ if tally.earlier > 0 => "\nTo run its rows again, copy the file to another path",
+        _ if tally.earlier > 0 => {
+            "\nThe rows that have run are remembered with this file's path, and are not repeated"
+        }
         _ => "",
     };
     let text = format!("{tally}; see {:?}{advice}", run.folder.join(RESULTS));
