@@ -91,19 +91,17 @@ export default {
     },
     {
       name: "preview an old revision and switch to it",
-      inputs: (round) => ({ slug: `dues-${round}`, revision: `(#${(round % 3) + 2})` }),
+      inputs: (round) => ({ slug: `dues-${round}`, message: `Rates of revision ${(round % 3) + 2}` }),
       prepare({ slug }, server) {
         const messages = [2, 3, 4, 5].map((number) => `Rates of revision ${number}`);
         return server.run("python", "-c", ADD_REVISIONS, slug, ...messages);
       },
-      async run(agent, { slug, revision }, server) {
+      async run(agent, { slug, message }, server) {
         await agent.do("navigate", { url: `${server.url}/${slug}/_history/` });
-        // By its number, because `in` does not find the log message, which starts after the row's first 60 characters.
-        await agent.do("click", { name: "Preview this revision", in: revision });
+        await agent.do("click", { name: "Preview this revision", in: message });
         await agent.do("click", { name: "Switch to this version" });
       },
-      async check({ slug, revision }, server) {
-        const message = `Rates of revision ${revision.replace(/\D/g, "")}`;
+      async check({ slug, message }, server) {
         assert.deepEqual(await server.rows("db.sqlite3", CURRENT, slug), [
           { title: "Dues", content: `Dues after: ${message}`, user_message: message },
         ]);
