@@ -422,6 +422,18 @@ test("a form's own answer is unproved unless a check reads it", async () => {
   has(await agent.do("batch", { steps: [{ do: click("Join"), check: [request(answer)] }] }), "unproved");
 });
 
+test("a write that leads to a sign-in is unproved, unless a check has waited for that page", async () => {
+  const signIn = site.page("<input type=password aria-label=Password>");
+  const saving = site.route((_, response) => response.writeHead(302, { location: signIn }).end());
+  const sending = async (check) => {
+    await open(`<h1>Draft</h1><form method=post action="${saving}"><button>Save</button></form>`);
+    return agent.do("batch", { steps: [{ do: click("Save"), check: [check] }] });
+  };
+  has(await sending(request(saving)), "unproved", "asks for a password");
+  has(await sending({ ...text("Draft"), state: "absent" }), "unproved");
+  has(await sending({ type: "url", value: signIn }), "checked:");
+});
+
 test("a page that asks before it is left proves no step by its own address", async () => {
   const url = site.page("<p>Next");
   await open(

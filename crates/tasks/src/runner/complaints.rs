@@ -66,6 +66,15 @@ pub(super) fn ends_in_forms_answer(sent: &[Exchange]) -> bool {
     last_write.is_some_and(|write| write.kind == "Document" && write.status == Some(200))
 }
 
+/// Whether a password is now asked for on another page, as when a session has run out.
+pub(super) fn has_led_to_sign_in(before: &Sample, after: &Sample) -> bool {
+    let asks = |sample: &Sample| {
+        let mut lines = sample.page.iter().flat_map(|page| &page.lines);
+        lines.any(|line| line.is_password)
+    };
+    !is_same_page(before, after) && asks(after) && !asks(before)
+}
+
 pub(super) fn expects_error(checks: &[Check], after: &Sample) -> bool {
     let mut errors = after.page.iter().flat_map(|page| page.errors());
     errors.any(|error| is_expected(error, checks))

@@ -2,8 +2,8 @@
 
 use super::calls::Runner;
 use super::complaints::{
-    complaint, ends_in_forms_answer, expects_error, is_same_page, is_same_place, looks_for_words,
-    new_error, said,
+    complaint, ends_in_forms_answer, expects_error, has_led_to_sign_in, is_same_page,
+    is_same_place, looks_for_words, new_error, said,
 };
 use super::probe::{Probe, Probed, Sample};
 use super::reloaded::{has_no_more_texts, is_as_at_first};
@@ -196,8 +196,16 @@ pub(crate) async fn proof(
     let sent = traffic.sent();
     let has_written = sent.iter().any(is_write);
     let typed = runner.typed_errors();
+    let has_address = checks
+        .iter()
+        .any(|check| matches!(check.subject, Subject::Url));
+    let is_awaited =
+        matches!(baseline, Baseline::Unmet(_)) && (has_address || looks_for_words(checks));
     let doubt_since = |before: &Sample| match complaint(checks, (before, after), &sent, &typed) {
         Some(line) => Some(Proof::Disputed(said(line))),
+        None if has_written && !is_awaited && has_led_to_sign_in(before, after) => Some(
+            Proof::Disputed("it led to a page that asks for a password".into()),
+        ),
         None => (has_written && is_as_at_first(checks, before, after)).then_some(Proof::Doubtful),
     };
     let refusal_on = |before: &Sample| {
