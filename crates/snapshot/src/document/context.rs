@@ -205,7 +205,10 @@ impl<'r, 'a> Contexts<'r, 'a> {
                 .flat_map(|holder| dom.descendants(holder));
             inside.any(|node| role::is_field(roles[node]) && !role::is_switch(roles[node]))
         };
-        let is_near = row.is_some() || passed != control || !context.ends_with('…') || !is_form();
+        let is_near = row.is_some()
+            || passed != control
+            || !context.ends_with('…')
+            || roles[control] != "link" && !is_form();
         Around {
             context,
             texts: if is_near { texts } else { RowTexts::default() },

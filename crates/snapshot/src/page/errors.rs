@@ -2,14 +2,15 @@
 
 use crate::document::dom::Dom;
 use crate::{Kind, Line, Page};
+use aho_corasick::AhoCorasick;
+use std::sync::LazyLock;
 
 /// A shorter text is a badge or a mark, such as "failed" or "*".
 const SHORTEST_MESSAGE: usize = 10;
 /// A larger part has a class for what it holds, as a form with one wrong field does.
 const MOST_NODES: usize = 16;
 const CLASS_WORDS: [&str; 5] = ["error", "danger", "invalid", "negative", "failure"];
-/// Without their first letters, which may be capitals: alert, flash, notice and toast.
-const ALERT_CLASSES: [&str; 5] = ["text-red", "lert", "lash", "otice", "oast"];
+const ALERT_CLASSES: [&str; 5] = ["text-red", "alert", "flash", "notice", "toast"];
 /// A shorter text in the colours of a warning is a status, such as "Awaiting review".
 const SHORTEST_WARNING: usize = 25;
 const OPENINGS: [&str; 6] = [
@@ -57,16 +58,34 @@ pub enum Tone {
 impl Tone {
     pub(crate) fn of(dom: &Dom, node: usize) -> Self {
         if dom.size(node) > MOST_NODES {
-            Self::Plain
-        } else if dom.attribute(node, "class").is_some_and(names_an_error) {
+            return Self::Plain;
+        }
+        let classes = dom.attribute(node, "class").unwrap_or_default();
+        match Self::of_classes(classes) {
+            Self::Plain if dom.attribute(node, "role") == Some("alert") => Self::Alert,
+            tone => tone,
+        }
+    }
+
+    fn of_classes(classes: &str) -> Self {
+        // The quick test spares nearly every element the slow ones.
+        static TELLING: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            let words = CLASS_WORDS.iter().chain(&ALERT_CLASSES).chain(&["warning"]);
+            let mut builder = AhoCorasick::builder();
+            builder
+                .ascii_case_insensitive(true)
+                .build(words)
+                .expect("fixed words")
+        });
+        if !TELLING.is_match(classes) {
+            return Self::Plain;
+        }
+        let classes = classes.to_ascii_lowercase();
+        if names_an_error(&classes) {
             Self::Error
-        } else if (dom.attribute(node, "class")).is_some_and(|class| class.contains("arning")) {
+        } else if classes.contains("warning") {
             Self::Warning
-        } else if dom.attribute(node, "role") == Some("alert")
-            || dom
-                .attribute(node, "class")
-                .is_some_and(|class| ALERT_CLASSES.iter().any(|word| class.contains(word)))
-        {
+        } else if ALERT_CLASSES.iter().any(|word| classes.contains(word)) {
             Self::Alert
         } else {
             Self::Plain
@@ -75,15 +94,11 @@ impl Tone {
 }
 
 fn names_an_error(classes: &str) -> bool {
-    // The quick test spares nearly every element the slow one.
-    ["rror", "anger", "nvalid", "egative", "ailure"]
-        .iter()
-        .any(|part| classes.contains(part))
-        && classes
-            .split_ascii_whitespace()
-            .filter(|class| !class.contains(':') && !class.starts_with("no-"))
-            .map(str::to_ascii_lowercase)
-            .any(|class| CLASS_WORDS.iter().any(|word| class.contains(word)))
+    classes
+        .split_ascii_whitespace()
+        .filter(|class| !class.contains(':') && !class.starts_with("no-"))
+        .map(str::to_ascii_lowercase)
+        .any(|class| CLASS_WORDS.iter().any(|word| class.contains(word)))
 }
 
 fn is_error(line: &Line) -> bool {
