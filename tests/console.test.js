@@ -27,7 +27,7 @@ function witness() {
 }
 
 async function watching(context, html, options) {
-  const tab = tabOf(await open(`<body style="background:red">${html}`));
+  const tab = tabOf(await open(`<body style="background:red">${html}`, options?.host));
   const console = await openConsole(browser, desk, options);
   context.after(() => console.page.close());
   await console.shows(900, 600, RED);
@@ -159,9 +159,11 @@ test("cards are answered in the console, and a password that the owner types sta
   const { page, click } = await watching(
     context,
     `<input type=file aria-label=File><input type=password style="${place(100, 100)}" oninput="say('Is ' + value)">${OUT}`,
+    // After an upload, a sign-in at the same origin would bring up a card of its own.
+    { host: "tax.localhost" },
   );
   const uploading = agent.do("upload", { ref: agent.ref("File"), paths: ["../<b>tax.txt"] });
-  has(await page.locator("#cards .card").innerText(), site.url(""), "<b>tax.txt", "5 bytes");
+  has(await page.locator("#cards .card").innerText(), site.url("", "tax.localhost"), "<b>tax.txt", "5 bytes");
   await page.getByRole("button", { name: "Allow" }).click();
   has(await uploading, "tax.txt");
 

@@ -7,23 +7,28 @@ use marlin_policy::Intent;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-/// Whether a call may give a site a tag, whole or in pieces.
-pub(crate) fn may_carry_markup(intent: &Intent, arguments: &Value) -> bool {
+/// Whether a call may give a site a tag, whole or in pieces. `copied` is what a paste would give.
+pub(crate) fn may_carry_markup(intent: &Intent, arguments: &Value, copied: &str) -> bool {
     let chord = arguments["key"].as_str().and_then(|key| key.parse().ok());
     match intent {
         Intent::Upload { .. } => true,
         Intent::Click | Intent::Type | Intent::Input => {
-            has_tag(arguments) || chord.is_some_and(|chord: Chord| chord.pastes())
+            has_tag(arguments)
+                || chord.is_some_and(|chord: Chord| chord.pastes() && opens_tag(copied))
         }
         _ => false,
     }
 }
 
+fn opens_tag(text: &str) -> bool {
+    let is_comparison = |next: char| next.is_ascii_digit() || " =".contains(next);
+    let mut rests = text.split('<').skip(1);
+    rests.any(|rest| !rest.starts_with(is_comparison))
+}
+
 fn has_tag(json: &Value) -> bool {
     match json {
-        Value::String(text) => (text.split('<').skip(1)).any(|rest| {
-            !rest.starts_with(|next: char| next.is_ascii_digit() || " =".contains(next))
-        }),
+        Value::String(text) => opens_tag(text),
         Value::Array(items) => items.iter().any(has_tag),
         Value::Object(members) => members.values().any(has_tag),
         _ => false,
@@ -50,7 +55,12 @@ mod tests {
 
     #[test]
     fn a_tag_counts_in_pieces_too_and_a_comparison_does_not() {
-        let carries = |arguments| may_carry_markup(&Intent::Input, &arguments);
+        let carries = |arguments| may_carry_markup(&Intent::Input, &arguments, "<b>");
+        assert!(!may_carry_markup(
+            &Intent::Input,
+            &json!({ "key": "Control+v" }),
+            "tea"
+        ));
         assert!(carries(json!({ "fields": [{ "value": "a<script>" }] })));
         assert!(carries(json!({ "text": "<" })) && carries(json!({ "key": "Control+v" })));
         assert!(!carries(json!({ "text": "1 < 2, <3, a <= b" })));

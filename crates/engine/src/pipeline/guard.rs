@@ -191,7 +191,9 @@ impl Guard {
                     permit.digests.clone_from(digests);
                 }
                 permit.is_approved = self.accept(verdict)?;
-                if may_carry_markup(intent, &self.record.arguments) {
+                let clipboard = self.services.clipboard.content(self.principal.agent());
+                let copied = clipboard.as_ref().map_or("", |content| &content.text);
+                if may_carry_markup(intent, &self.record.arguments, copied) {
                     // Keys go to the focus, which may be in any frame.
                     let script_guard = &self.services.script_guard;
                     for document in tab.frames().documents() {

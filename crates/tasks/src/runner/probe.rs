@@ -215,7 +215,11 @@ impl Probe {
                 (Subject::Error, Ok(page)) => {
                     // The first may only say that there are others below.
                     let errors = page.errors_beside(&self.typed_errors).take(2);
-                    let texts: Vec<_> = errors.map(|line| line.meaning.name.as_str()).collect();
+                    let words = |line: &Line| match line.takes_text {
+                        true => format!("{} is invalid", line.meaning),
+                        false => line.meaning.name.clone(),
+                    };
+                    let texts: Vec<_> = errors.map(words).collect();
                     Ok(json!((!texts.is_empty()).then(|| texts.join(" / "))))
                 }
                 (Subject::Title, Ok(page)) => Ok(json!(page.title)),
