@@ -181,8 +181,8 @@ mod tests {
             1 => json.to_owned(),
             2 => json.replace('&', "\\u0026").replace('<', "\\u003C"),
             // As Python, PHP and SQL write a string.
-            3 => text.replace('\\', "\\\\").replace('\'', "\\'"),
-            4 => text.replace('\'', "''"),
+            4 => text.replace('\\', "\\\\").replace('\'', "\\'"),
+            5 => text.replace('\'', "''"),
             _ => url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
         }
     }
@@ -207,17 +207,18 @@ mod tests {
         ) {
             let escaped = kinds.iter().fold(secret.clone(), |text, &kind| escape(&text, kind));
             let shown = Scrubber::new([&secret], 6).scrub(&format!("p{escaped}q")).into_owned();
+            // Of a doubled quote at either end, one may be left beside the mask.
             prop_assert_eq!(shown.replace('\'', ""), "p[hidden]q");
         }
 
         #[test]
         fn no_layers_of_escapes_hide_a_secret(
             secret in "[&<\"'\\\\ é!]?([G-KV-W]{3}[0-9]?[&<\"'\\\\ é!#]{1,2}){2,3}[G-K]{2}[&<'!]?",
-            kinds in prop::collection::vec(0..6u8, 0..5),
+            kinds in prop::collection::vec(0..5u8, 0..5),
         ) {
             let escaped = kinds.iter().fold(secret.clone(), |text, &kind| escape(&text, kind));
-            let shown = Scrubber::new([&secret], 6).scrub(&format!("p{escaped}q")).into_owned();
-            prop_assert_eq!(shown.replace('\'', ""), "p[hidden]q");
+            let text = format!("p{escaped}q");
+            prop_assert_eq!(Scrubber::new([&secret], 6).scrub(&text), "p[hidden]q");
         }
     }
 }
