@@ -144,6 +144,9 @@ impl<'s, 'a> Survey<'s, 'a> {
 
     /// Whether only one of the members has a table in it, as the main pane of a page does.
     fn is_layout(&self, candidate: &Candidate) -> bool {
+        if candidate.members.len() > MOST_PANES {
+            return false;
+        }
         let tables = self.candidates.iter().filter_map(|other| other.table);
         let holder = |table: usize| {
             let before = candidate.members.partition_point(|&member| member <= table);
@@ -152,9 +155,7 @@ impl<'s, 'a> Survey<'s, 'a> {
         };
         let mut holders = tables.filter_map(holder);
         let first = holders.next();
-        candidate.members.len() <= MOST_PANES
-            && first.is_some()
-            && holders.all(|other| Some(other) == first)
+        first.is_some() && holders.all(|other| Some(other) == first)
     }
 
     /// Where cards stand in rows, both hold the same values, and the cards win by their number.
