@@ -1,6 +1,7 @@
 // A ticket tracker, with a date picker, a reply form under a tab, and a board whose cards are dragged.
 
 import assert from "node:assert/strict";
+import { startDjango } from "../django.js";
 
 const SETTINGS = `from harbour.settings import *
 INSTALLED_APPS += ["django.contrib.sites", "django.contrib.humanize", "rest_framework", "helpdesk"]
@@ -37,18 +38,8 @@ const CLOSED = 4;
 export default {
   title: "django-helpdesk 2.6",
   install: (installer) => installer.pip("django==5.2.*", "django-helpdesk==2.6.1"),
-  async start(server) {
-    // It has no telemetry and looks for no updates.
-    await server.run("django-admin", "startproject", "harbour", ".");
-    server.write("local.py", SETTINGS);
-    server.write("routes.py", ROUTES);
-    Object.assign(server.env, { DJANGO_SETTINGS_MODULE: "local", DJANGO_SUPERUSER_PASSWORD: server.password });
-    const manage = (/** @type {string[]} */ ...args) => server.run("python", "manage.py", ...args);
-    await manage("migrate");
-    await manage("createsuperuser", "--noinput", "--username", server.username, "--email", "operator@example.org");
-    await manage("shell", "-c", FILL);
-    server.spawn("python", "manage.py", "runserver", "--noreload", `127.0.0.1:${server.port}`);
-  },
+  // It has no telemetry and looks for no updates.
+  start: (server) => startDjango(server, { settings: SETTINGS, routes: ROUTES, fill: FILL }),
   signIn: (agent, server) => agent.steps({ action: "navigate", url: `${server.url}/login/` }, { action: "login" }),
   jobs: [
     {

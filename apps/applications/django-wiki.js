@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { startDjango } from "../django.js";
 
 const SETTINGS = `from harbour.settings import *
 INSTALLED_APPS += ["django.contrib.sites", "django.contrib.humanize", "django_nyt", "mptt", "sekizai", "sorl.thumbnail",
@@ -36,18 +37,8 @@ const CURRENT = `select title, content, user_message from wiki_urlpath p join wi
 export default {
   title: "django-wiki 0.13",
   install: (installer) => installer.pip("django==5.2.*", "wiki==0.13.0"),
-  async start(server) {
-    // It has no telemetry and looks for no updates.
-    await server.run("django-admin", "startproject", "harbour", ".");
-    server.write("local.py", SETTINGS);
-    server.write("routes.py", ROUTES);
-    Object.assign(server.env, { DJANGO_SETTINGS_MODULE: "local", DJANGO_SUPERUSER_PASSWORD: server.password });
-    const manage = (/** @type {string[]} */ ...args) => server.run("python", "manage.py", ...args);
-    await manage("migrate");
-    await manage("createsuperuser", "--noinput", "--username", server.username, "--email", "operator@example.org");
-    await manage("shell", "-c", FILL);
-    server.spawn("python", "manage.py", "runserver", "--noreload", `127.0.0.1:${server.port}`);
-  },
+  // It has no telemetry and looks for no updates.
+  start: (server) => startDjango(server, { settings: SETTINGS, routes: ROUTES, fill: FILL }),
   signIn: (agent, server) =>
     agent.steps({ action: "navigate", url: `${server.url}/_accounts/login/` }, { action: "login" }),
   jobs: [
