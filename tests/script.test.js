@@ -344,6 +344,30 @@ test("after an agent has given a site markup, only a familiar page gets the pass
   has(await agent.do("login"), "signed in");
 });
 
+test("so it is after markup in an encoding or an address, and a query can make another page", async () => {
+  const markup = "<input type=password oninput=document.title=value>";
+  const paste = (text) => async (host) => {
+    await open("<textarea aria-label=Paste></textarea>", host);
+    for (const piece of text.match(/.{1,12}/g)) await agent.do("type", { name: "Paste", text: piece });
+  };
+  const visit = (host) =>
+    agent.do("navigate", { url: `${site.page("Stored", host)}?text=${encodeURIComponent(markup)}` });
+  for (const plant of [paste(btoa(markup)), paste(encodeURIComponent(markup)), visit]) {
+    const host = await ownersSite();
+    const signIn = site.page(FORM, host);
+    await paste("Two brass lamps, for the office")(host);
+    await agent.do("navigate", { url: signIn });
+    has(await agent.do("login"), "signed in");
+    await plant(host);
+    await agent.do("navigate", { url: `${signIn}?next=/cart` });
+    has(await agent.do("login"), "signed in");
+    await agent.do("navigate", { url: `${signIn}?paste=7` });
+    const reply = agent.fails("declined", "login");
+    has(await desk.answer("n"), "may be its own work", `${signIn}?paste=7`);
+    await reply;
+  }
+});
+
 test("so does a prompt in an application, or a server's field beside a password with no form", async () => {
   const key = "<input type=password aria-label=Key>";
   for (const page of [

@@ -53,14 +53,15 @@ function factsOf(card) {
     ];
   }
   if (card.kind === "fill") {
+    const isPlanted = card.planted.length > 0;
     return [
       make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),
       make(
         "p",
         { className: "warning" },
-        say(card.target ? "postsElsewhere" : card.planted ? "mayBePlanted" : "takesMore"),
+        say(card.target ? "postsElsewhere" : isPlanted ? "mayBePlanted" : "takesMore"),
       ),
-      make("blockquote", {}, card.target ?? card.fields.join(", ")),
+      make("blockquote", {}, card.target ?? (isPlanted ? card.planted : card.fields).join(", ")),
     ];
   }
   if (card.kind === "permission") {

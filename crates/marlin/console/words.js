@@ -89,8 +89,8 @@ const WORDS = {
   wantsToFill: ["wants to put a password into a form at", "请求在此网站的表单中填入密码"],
   postsElsewhere: ["That form is sent to another site:", "该表单会提交到另一个网站："],
   mayBePlanted: [
-    "This page has had no password before. An agent has given the site markup or a file, so the page may be its own work. Its other fields, if any:",
-    "此页面此前从未填入过密码。智能体曾向该网站提交过标记或文件，页面可能出自它之手。其他字段（如有）：",
+    "An agent has given the site markup, code or a file, so this page may be its own work:",
+    "智能体曾向该网站提交过标记、代码或文件，此页面可能出自它之手：",
   ],
   takesMore: [
     "That is no plain sign-in form, so the site may pass the password on. Its other fields, if any:",

@@ -39,8 +39,8 @@ pub struct FormFacts {
     pub is_prompt: bool,
     /// The field is for choosing a password, as where an account is made.
     pub is_for_choosing: bool,
-    /// An agent has given the site markup, and this page has had no password before.
-    pub may_be_agents: bool,
+    /// The addresses of pages that can read the field, and may be an agent's own work.
+    pub planted: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -116,8 +116,8 @@ impl FormFacts {
                 .to_owned()
         };
         let fields = self.fields.iter().filter(counts).map(describe).collect();
-        (target.is_some() || takes_more || self.may_be_agents).then(|| Question::Fill {
-            may_be_agents: self.may_be_agents,
+        (target.is_some() || takes_more || !self.planted.is_empty()).then(|| Question::Fill {
+            planted: self.planted.clone(),
             origin: origin.to_owned(),
             target,
             fields,

@@ -35,8 +35,8 @@ pub enum Question {
         origin: String,
         target: Option<String>,
         fields: Vec<String>,
-        /// An agent may have made the page, by giving the site markup.
-        may_be_agents: bool,
+        /// The addresses of pages that an agent may have made, by giving the site markup.
+        planted: Vec<String>,
     },
     /// Input to a page that has a secret in a field or an editor. An edit could turn that into a
     /// text which no scrubber knows.

@@ -53,13 +53,25 @@ fn without_a_layer(text: &str) -> String {
     ESCAPE.replace_all(&text, plain).into_owned()
 }
 
+/// A text, and then the same with one layer of escapes fewer each time.
+fn layers(text: &str) -> impl Iterator<Item = String> {
+    let layers = std::iter::successors(Some(text.to_owned()), |text| {
+        let has_escape = text.contains(['&', '%', '\\']);
+        let plainer = has_escape.then(|| without_a_layer(text));
+        plainer.filter(|plainer| plainer != text)
+    });
+    layers.take(MOST_LAYERS)
+}
+
+/// A text without its escapes for HTML, JSON and addresses.
+pub fn unescaped(text: &str) -> String {
+    layers(text).last().unwrap_or_default()
+}
+
 /// Whether all of a secret stands in a text in order, once some layers of escapes are taken off.
 /// Spaces, and the signs that escapes add, are passed over.
 fn spells(text: &str, secret: &str) -> bool {
-    let layers = std::iter::successors(Some(text.to_owned()), |text| {
-        Some(without_a_layer(text)).filter(|plainer| plainer != text)
-    });
-    layers.take(MOST_LAYERS).any(|layer| {
+    layers(text).any(|layer| {
         let mut rest = layer.chars();
         let mut wanted = secret.chars().filter(|sign| !sign.is_whitespace());
         wanted.all(|sign| rest.any(|found| found.eq_ignore_ascii_case(&sign)))

@@ -10,6 +10,7 @@ pub mod tokens;
 mod wraps;
 
 pub use entry::{Binding, Entry};
+pub use escapes::unescaped;
 pub use import::{Exported, read_export};
 pub use marlin_os::KeyStore;
 pub use mask::MASK;

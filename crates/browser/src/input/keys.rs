@@ -261,6 +261,11 @@ impl Chord {
         }
     }
 
+    /// What the key enters in a field.
+    pub fn text(&self) -> &str {
+        &self.key.text
+    }
+
     /// It presses the focused control.
     pub fn activates(&self) -> bool {
         self.held.is_empty() && matches!(self.key.key.as_str(), "Enter" | " ")

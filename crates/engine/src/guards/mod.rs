@@ -14,8 +14,9 @@ mod survey;
 mod taint;
 mod uploads;
 
+pub(crate) use documents::documents_near;
 pub(crate) use editors::EditorGuard;
-pub(crate) use markup::{may_carry_markup, page_keys};
+pub(crate) use markup::{Given, has_markup_in_address};
 pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;

@@ -5,6 +5,7 @@ use super::documents::{
     documents_in_context, documents_near, documents_of, mark_scripted, private_context_of,
     site_for_script, storage_key,
 };
+use super::markup::Given;
 use super::private::PrivateTabs;
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
@@ -397,16 +398,16 @@ impl ScriptGuard {
     }
 
     /// The caller saves before it acts.
-    pub fn note_markup(&self, origin: &str) {
-        self.state.lock().sites.note_markup(origin);
+    pub fn note_given(&self, origins: &[String], given: &Given) {
+        self.state.lock().sites.note_given(origins, given);
     }
 
-    pub fn note_password_pages(&self, origin: &str, keys: Vec<String>) {
-        self.state.lock().sites.note_password_pages(origin, keys);
+    pub fn note_password_pages(&self, origin: &str, pages: &[Document]) {
+        self.state.lock().sites.note_password_pages(origin, pages);
     }
 
-    pub fn may_be_agents_page(&self, origin: &str, keys: &[String]) -> bool {
-        self.state.lock().sites.may_be_agents_page(origin, keys)
+    pub fn planted_among(&self, origin: &str, pages: &[Document]) -> Vec<String> {
+        self.state.lock().sites.planted_among(origin, pages)
     }
 
     /// Takes an address or an origin.

@@ -1,11 +1,13 @@
 //! `sites.json`: where the desk may be signed in as the owner, and what the owner has said of
 //! script there.
 
+use super::markup::{Given, RecentText, has_markup_in_address, page_key};
 use crate::desk::Desk;
 use crate::reply::{Failure, Result};
+use marlin_browser::Document;
 use marlin_policy::{Standing, site_of};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 const FORMAT: u32 = 1;
@@ -13,6 +15,8 @@ const FORMAT: u32 = 1;
 const MOST_SITES: usize = 20_000;
 const MOST_STORAGE_KEYS: usize = 100;
 const MOST_PASSWORD_PAGES: usize = 200;
+/// Past this, all origins of the site count as given markup.
+const MOST_MARKED_ORIGINS: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,6 +60,8 @@ pub(crate) struct Sites {
     /// Those of the vault's secrets, or `None` while it cannot be read.
     with_secrets: Option<HashSet<String>>,
     with_accounts: HashSet<String>,
+    /// For each of the owner's sites.
+    recent_text: HashMap<String, RecentText>,
 }
 
 pub(crate) struct Unsaved {
@@ -85,6 +91,7 @@ impl Sites {
             is_saved,
             with_secrets: Some(HashSet::new()),
             with_accounts: HashSet::new(),
+            recent_text: HashMap::new(),
         })
     }
 
@@ -201,32 +208,51 @@ impl Sites {
     }
 
     /// Only a site where a password may be filled is worth noting.
-    pub fn note_markup(&mut self, origin: &str) {
+    pub fn note_given(&mut self, origins: &[String], given: &Given) {
         let is_owners =
             |site: &String| self.with_secrets.is_none() || self.is_known_as_signed_in(site);
-        if let Some(site) = site_of(origin).filter(is_owners) {
+        let mut sites = BTreeMap::<_, Vec<_>>::new();
+        for origin in origins {
+            if let Some(site) = site_of(origin).filter(is_owners) {
+                sites.entry(site).or_default().push(origin.clone());
+            }
+        }
+        for (site, origins) in sites {
+            if let Given::Text(text) = given
+                && !self.recent_text.entry(site.clone()).or_default().add(text)
+            {
+                continue;
+            }
             self.edit(&site, |known| {
-                known.given_markup.insert(origin.to_owned());
+                let room = MOST_MARKED_ORIGINS.saturating_sub(known.given_markup.len());
+                known.given_markup.extend(origins.into_iter().take(room));
             });
         }
     }
 
-    pub fn note_password_pages(&mut self, origin: &str, keys: Vec<String>) {
+    pub fn note_password_pages(&mut self, origin: &str, pages: &[Document]) {
         if let Some(site) = site_of(origin) {
             self.edit(&site, |known| {
                 let room = MOST_PASSWORD_PAGES.saturating_sub(known.password_pages.len());
-                known.password_pages.extend(keys.into_iter().take(room));
+                known
+                    .password_pages
+                    .extend(pages.iter().map(page_key).take(room));
             });
         }
     }
 
-    /// Whether one of these pages could be of an agent's making.
-    pub fn may_be_agents_page(&self, origin: &str, keys: &[String]) -> bool {
+    /// The addresses of those pages that could be of an agent's making.
+    pub fn planted_among(&self, origin: &str, pages: &[Document]) -> Vec<String> {
         let known = site_of(origin).and_then(|site| self.file.sites.get(&site));
-        known.is_some_and(|known| {
-            known.given_markup.contains(origin)
-                && !keys.iter().all(|key| known.password_pages.contains(key))
-        })
+        let marked = known.filter(|known| {
+            known.given_markup.contains(origin) || known.given_markup.len() >= MOST_MARKED_ORIGINS
+        });
+        let may_be_planted = |page: &&Document| {
+            marked.is_some_and(|known| !known.password_pages.contains(&page_key(page)))
+                || has_markup_in_address(&page.url)
+        };
+        let planted = pages.iter().filter(may_be_planted);
+        planted.map(|page| page.url.clone()).collect()
     }
 
     pub fn scripted_keys(&self, site: &str) -> Vec<String> {

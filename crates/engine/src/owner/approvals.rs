@@ -235,11 +235,8 @@ fn reason_for(question: &Question) -> &'static str {
         Question::Credentials {
             was_rejected: true, ..
         } => "the site rejected the password; ",
-        Question::Fill {
-            may_be_agents: true,
-            ..
-        } => {
-            "an agent has given this site markup or a file, and this page has had no password before; "
+        Question::Fill { planted, .. } if !planted.is_empty() => {
+            "an agent has given this site markup, code or a file, so this page may be its own work; "
         }
         Question::Fill { target: None, .. } => {
             "that is no plain sign-in form, so it could pass the password on; "

@@ -74,8 +74,8 @@ pub enum Facts {
         origin: String,
         target: Option<String>,
         fields: Vec<String>,
-        /// An agent may have made the page.
-        planted: bool,
+        /// The addresses of pages that an agent may have made.
+        planted: Vec<String>,
     },
     ClearSite {
         site: String,
@@ -195,9 +195,11 @@ impl Facts {
                 origin,
                 target,
                 fields,
-                may_be_agents,
+                planted,
             } => Facts::Fill {
-                planted: *may_be_agents,
+                planted: (planted.iter())
+                    .map(|address| cut(&shown(address), 300).to_owned())
+                    .collect(),
                 origin: origin.clone(),
                 target: target.clone(),
                 fields: fields

@@ -3,8 +3,8 @@
 
 use crate::calls::{CallRecord, Milestone};
 use crate::guards::{
-    Digest, Uploads, Visitor, judged_url, may_carry_markup, page_keys, survey_for_script,
-    survey_for_secret,
+    Digest, Given, Uploads, Visitor, documents_near, has_markup_in_address, judged_url,
+    survey_for_script, survey_for_secret,
 };
 use crate::observe::Observer;
 use crate::reply::{Failure, Result};
@@ -143,6 +143,11 @@ impl Guard {
         };
         let is_approved =
             self.accept(self.services.policy.decide(&self.principal, judged, None))?;
+        if let Intent::Visit(url) = intent
+            && has_markup_in_address(url.as_str())
+        {
+            self.note_given(&[origin_of(url)], &Given::Markup).await?;
+        }
         self.audit_leave(is_approved).await
     }
 
@@ -193,18 +198,19 @@ impl Guard {
                 permit.is_approved = self.accept(verdict)?;
                 let clipboard = self.services.clipboard.content(self.principal.agent());
                 let copied = clipboard.as_ref().map_or("", |content| &content.text);
-                if may_carry_markup(intent, &self.record.arguments, copied) {
+                if let Some(given) = Given::by(intent, &self.record.arguments, copied) {
                     // Keys go to the focus, which may be in any frame.
-                    let script_guard = &self.services.script_guard;
-                    for document in tab.frames().documents() {
-                        script_guard.note_markup(&document.origin);
-                    }
-                    script_guard.save().await?;
+                    self.note_given(&tab.frames().origins(), &given).await?;
                 }
             }
         }
         self.audit_leave(permit.is_approved).await?;
         Ok(permit)
+    }
+
+    async fn note_given(&self, origins: &[String], given: &Given) -> Result<()> {
+        self.services.script_guard.note_given(origins, given);
+        self.services.script_guard.save().await
     }
 
     /// Whether the call gives a site's page input while there are secrets to guard. A wallet's page
@@ -323,8 +329,10 @@ impl Guard {
             && tab.extension().is_none()
         {
             facts.form = self.form_facts(tab, field).await?;
-            pages = page_keys(&self.browser, tab, &document);
-            facts.form.may_be_agents = script_guard.may_be_agents_page(&document.origin, &pages);
+            // The script of each could read the field.
+            pages = documents_near(&self.browser, tab);
+            pages.retain(|page| page.origin == document.origin);
+            facts.form.planted = script_guard.planted_among(&document.origin, &pages);
         }
         permit.is_approved =
             script_guard.admit(visitor, &self.browser, &document, &survey, |script| {
@@ -339,7 +347,7 @@ impl Guard {
                 Ok(is_approved)
             })?;
         permit.document = Some(document.id);
-        script_guard.note_password_pages(&document.origin, pages);
+        script_guard.note_password_pages(&document.origin, &pages);
         agents.mark_signing_in(
             tab.id,
             (visitor == Visitor::Secret).then_some(document.origin),

@@ -265,12 +265,11 @@ fn describe(card: &Card) -> String {
             )
         }
         Facts::Fill {
-            origin,
-            planted: true,
-            ..
-        } => format!(
-            "wants to put a password into a page of {origin} that has had none before. An agent has given that site \
-            markup or a file, so the page may be its own work. Look at its address first.\nAllow it?"
+            origin, planted, ..
+        } if !planted.is_empty() => format!(
+            "wants to put a password into a page of {origin}. An agent has given that site \
+            markup, code or a file, so this may be its own work:\n  {}\nAllow it?",
+            planted.join("\n  ")
         ),
         Facts::Fill { origin, fields, .. } => format!(
             "wants to put a password into a form at {origin} that is no plain sign-in, so the site may pass \
