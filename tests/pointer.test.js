@@ -165,3 +165,27 @@ test("a click reaches a text area inside its label", async () => {
   await agent.do("press", { key: "x" });
   assert.equal(await agent.read("note.value"), "x");
 });
+
+test("a drag selects words, and the page has them at the release", async () => {
+  const text =
+    "<p>The <b>brass</b> lamp, the lamps and the <i>other lamp</i>. <button>Buy</button><p style=user-select:none>Fixed";
+  const page = `<div style=height:2000px></div>${text}<script>onmouseup = () => top.postMessage(String(getSelection()), "*")</script>`;
+  const listener = `${OUT}<script>onmessage = ({ data }) => say("Got " + JSON.stringify(data))</script>`;
+  for (const content of [page, `<iframe src="${site.page(page, "b.localhost")}" width=500></iframe>`]) {
+    await open(listener + content);
+    await agent.do("drag", { text: "The brass" });
+    await agent.do("wait", { text: 'Got "The brass"' });
+    has(await agent.fails("ambiguous", "drag", { text: "lamp" }), "2 places");
+    await agent.do("drag", { text: "lamp", occurrence: 1 });
+    await agent.do("wait", { text: 'Got "lamp"' });
+    for (const text of ["copper", "Buy"]) await agent.fails("no_match", "drag", { text });
+    await agent.fails("not_accepted", "drag", { text: "Fixed" });
+  }
+});
+
+test("words that a drag selects in an editor take its commands", async () => {
+  await open("<div id=text contenteditable role=textbox>Two brass lamps</div>");
+  await agent.do("drag", { text: "brass" });
+  await agent.do("press", { key: "Control+b" });
+  assert.equal(await agent.read("text.innerHTML"), "Two <b>brass</b> lamps");
+});

@@ -15,7 +15,14 @@ const trickle = site.route((_, response) => {
   setTimeout(() => response.end("ne"), 300);
 });
 
+const polled = (
+  delay,
+) => `const call = new XMLHttpRequest(); call.open("GET", "${site.slow("Done", delay)}"); call.send();
+  const id = setInterval(() => { if (call.readyState === 4) { clearInterval(id); say(call.response) } }, 90)`;
+
 const RESULTS = {
+  "a slow request that an interval looks after": `say("Wait"); ${polled(1300)}`,
+  "such a request of a new page": `location = "${site.page(`Start${OUT}<script>${polled(100)}</script>`)}"`,
   "a fetch": `say(${answer(150)})`,
   "a slow fetch": `say("Wait"); say(${answer(1800)})`,
   "two fetches with a timer between": `${answer(40)}; await new Promise((done) => setTimeout(done, 120)); say(${answer(40)})`,

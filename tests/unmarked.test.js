@@ -339,6 +339,13 @@ test("links that stand under each comment go by that comment", async () => {
   has(await agent.do("click", { name: "Delete", in: "Bob" }), "No Bob");
 });
 
+test("a tree's items say how deep they lie", async () => {
+  const page = await open(`<ul role=tree><li role=treeitem>Ships<ul role=group><li role=treeitem>Tern</ul>
+    <li role=treeitem aria-level=3>Mast<li role=treeitem>Ports</ul>`);
+  has(page, '"Tern" level=2', '"Mast" level=3');
+  lacks(page, "level=1");
+});
+
 test("a tree's branch between brackets does not read as empty", async () => {
   const branch = "<div role=treeitem>depth:[<ul role=group><li role=treeitem>1</ul>]</div>";
   has(await open(`<div role=tree>${branch}</div>`), 'treeitem "depth:[…]"');

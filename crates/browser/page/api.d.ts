@@ -63,6 +63,7 @@ type Motion = { across: boolean; sign: number; amount: number | null };
 type Scrolled = { from: number; at: number; most: number };
 
 type Redraw = { isRestyled: boolean; isOnCanvas: boolean; selected: string };
+type FoundWords = { count: number; ends: [Point, Point] | null };
 type Dragged = { moved: number[]; grew: number[]; newShapes: number; unseen: "canvas" | "frame" | null };
 
 type Field = {
@@ -148,6 +149,13 @@ interface PageApi {
   pressWasStopped(): boolean;
   watchDrag(args: { node: Node | null; point: Point }): void;
   dragResult(): Dragged | null;
+  findWords(args: {
+    node: Node;
+    words: string;
+    isWithin: boolean;
+    occurrence: number | null;
+  }): Promise<OrObstacle<FoundWords>>;
+  correctSelection(): boolean;
   acceptsDrop(): boolean;
   scrollPane(args: { node: Node | null; motion: Motion }): Promise<Scrolled | null>;
   bringIntoView(args: { node: Node }): Promise<void>;

@@ -34,6 +34,7 @@ import { revealedNodes } from "./reading.js";
 import { redraw } from "./redraw.js";
 import { bringIntoView, scrollPane } from "./scroll.js";
 import { clearField, describeForm, fillCode, fillPassword, popupText } from "./secrets.js";
+import { correctSelection, findWords } from "./selection.js";
 import { comparableItems, noteArrival, readableText, storageChecked } from "./storage.js";
 import { cellText, enterSurface, fieldOpens } from "./surfaces.js";
 import { nextFrames, untilParsed } from "./waiting.js";
@@ -91,6 +92,8 @@ export const api = {
   pressWasStopped,
   watchDrag: ({ node, point }) => watchDrag(node, point),
   dragResult,
+  findWords: ({ node, words, isWithin, occurrence }) => findWords(node, { words, isWithin, occurrence }),
+  correctSelection,
   acceptsDrop,
   scrollPane: ({ node, motion }) => scrollPane(node, motion),
   bringIntoView: ({ node }) => bringIntoView(node),

@@ -31,7 +31,7 @@ pub use downloads::outcome::{Download, DownloadOutcome};
 pub use downloads::strays::StrayDownloads;
 pub use error::{Error, Obstacle, Result};
 pub use event::Event;
-pub use input::drag::{Destination, Drags};
+pub use input::drag::{Destination, Drags, Selected, Words};
 pub use input::entry::{Entered, Entry, Mismatch, Place, Typed, has_grown, is_date};
 pub use input::fields::Fields;
 pub use input::keyboard::Keyboard;

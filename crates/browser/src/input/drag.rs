@@ -5,7 +5,9 @@ use crate::error::{Obstacle, Result};
 use crate::input::dispatch::{await_answers, dispatch};
 use crate::input::mouse_events::{Button, moved, pressed, released};
 use crate::input::pointer::{Pointer, Purpose};
-use crate::page::api::{AnimationsEnd, AwaitBriefTimers, DragResult, WatchDrag};
+use crate::page::api::{
+    AnimationsEnd, AwaitBriefTimers, CorrectSelection, DragResult, FindWords, WatchDrag,
+};
 use crate::page::call::NodeRef;
 use crate::page::types::{Dragged, Point};
 use crate::page::world::World;
@@ -29,6 +31,25 @@ const OVERSHOOT: f64 = 2.0;
 pub enum Destination {
     Node(NodeKey),
     Offset(Point),
+}
+
+/// Words to select.
+pub struct Words<'w> {
+    pub text: &'w str,
+    /// An element of their document.
+    pub node: NodeKey,
+    /// They must be inside that element.
+    pub is_within: bool,
+    /// Which of several matches, from 1.
+    pub occurrence: Option<usize>,
+}
+
+pub enum Selected {
+    Words,
+    /// The page does not let them be selected.
+    Nothing,
+    /// They are drawn so many times, and that does not single one out.
+    Unclear(usize),
 }
 
 pub struct Drags {
@@ -154,6 +175,38 @@ impl Drags {
         }
         self.pointer.set_position(end);
         button.release().await
+    }
+
+    /// Drags across words, since pages that offer something for a selection do so at the release.
+    pub async fn select(self: &Arc<Self>, words: Words<'_>) -> Result<Selected> {
+        let holder = self.frames.resolve(words.node).await?;
+        let search = FindWords {
+            node: holder.node(),
+            words: words.text.to_owned(),
+            is_within: words.is_within,
+            occurrence: words.occurrence,
+        };
+        let found = holder.call(search).await?;
+        let found = found.map_err(|obstacle| holder.obstructed(obstacle))?;
+        let Some([start, end]) = found.ends else {
+            return Ok(Selected::Unclear(found.count));
+        };
+        let start = self.pointer.locate(&holder, start, false).await?.point;
+        let end = self.pointer.locate(&holder, end, false).await?.point;
+        let mut button = HeldButton::begin(self, start);
+        // A link that begins to move must take nothing along.
+        button.is_secret = Box::new(|_| true);
+        self.frames.session().send_no_reply(moved(start));
+        dispatch(&self.frames, [pressed(start, Button::Left)]).await?;
+        button.glide_to(&holder.world, end).await?;
+        let is_selected = holder.call(CorrectSelection {}).await?;
+        self.pointer.set_position(end);
+        button.release().await?;
+        Ok(if is_selected {
+            Selected::Words
+        } else {
+            Selected::Nothing
+        })
     }
 
     /// What the last drag did, or `None` if its document has gone.

@@ -139,6 +139,16 @@ impl Pointer {
             self.frames.session().send(moved(position)).await?;
         }
 
+        self.locate(target, spot.point, press).await
+    }
+
+    /// Takes a point in the viewport of the target's own document.
+    pub(super) async fn locate(
+        &self,
+        target: &Handle,
+        point: Point,
+        press: bool,
+    ) -> Result<Located> {
         let worlds = self.worlds_down_to(&target.world);
         let mut to_top = Projection::IDENTITY;
         // Chromium gives a frame's box in the coordinates of the outermost frame of its process.
@@ -169,7 +179,7 @@ impl Pointer {
                 process_to_top = to_top;
             }
         }
-        let point = to_top.apply(spot.point);
+        let point = to_top.apply(point);
         for (owner, projection) in owners {
             let through = AimThrough {
                 owner: owner.node(),

@@ -48,6 +48,13 @@ impl NetworkLog {
         posts.filter_map(|exchange| exchange.status).collect()
     }
 
+    /// When the last of an action's requests for data got the end of its answer.
+    pub fn last_answer(&self, since: Instant) -> Option<Instant> {
+        let for_data = |exchange: &&Exchange| matches!(exchange.kind.as_str(), "XHR" | "Fetch");
+        let answered = self.caused_since(since).filter(for_data);
+        answered.filter_map(|exchange| exchange.last_data).max()
+    }
+
     /// The open requests that an action caused, and when to stop waiting for each.
     pub fn awaited(
         &self,
@@ -158,6 +165,7 @@ impl NetworkLog {
                     return;
                 };
                 exchange.finished = true;
+                exchange.last_data = Some(Instant::now());
             }
             Event::RequestFailed(failed) => {
                 let Some(exchange) = self.find(&failed.request_id) else {

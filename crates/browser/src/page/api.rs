@@ -118,6 +118,8 @@ page_calls! {
     /// Notes the place of the node, or else of what is at the point, before a drag.
     "watchDrag" WatchDrag { node: Option<NodeRef>, point: Point } -> ();
     "dragResult" DragResult {} -> Option<Dragged>;
+    "findWords" FindWords { node: NodeRef, words: String, is_within: bool, occurrence: Option<usize> } -> Result<FoundWords, Obstacle>;
+    "correctSelection" CorrectSelection {} -> bool;
     "acceptsDrop" AcceptsDrop {} -> bool;
     /// Scrolls the pane around a node, or the main one. `None` if there is no such pane.
     "scrollPane" ScrollPane { node: Option<NodeRef>, motion: Motion } -> Option<Scrolled>;

@@ -38,6 +38,7 @@ const MODULES: &[(&str, &str)] = modules![
     "clipboard",
     "pointer",
     "drags",
+    "selection",
     "editors",
     "fields",
     "surfaces",

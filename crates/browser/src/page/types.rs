@@ -222,6 +222,13 @@ pub struct Redraw {
     pub selected: String,
 }
 
+#[derive(Debug, Deserialize)]
+pub(crate) struct FoundWords {
+    pub count: usize,
+    /// Where to press and to let go, if one match is meant.
+    pub ends: Option<[Point; 2]>,
+}
+
 /// What a drag did that no snapshot shows. Lengths are in pixels, across and down.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -464,12 +464,12 @@ impl Action {
             self.download_noted = true;
             self.tab.effects.download_asked(self.began);
         }
+        let age = |moment: Instant| moment.elapsed().as_secs_f64() * 1000.0;
         let circumstances = Circumstances {
             is_changing: self.quiet_rounds < QUIET_ROUNDS,
             looks_unfinished: self.looks_unfinished,
-            most_age: self
-                .later_input
-                .map(|input| input.elapsed().as_secs_f64() * 1000.0),
+            most_age: self.later_input.map(age),
+            answer_age: (self.tab.network.read(|log| log.last_answer(self.began))).map(age),
         };
         let schedule = Schedule::of(documents, circumstances);
         let from_now = |left| Instant::now() + milliseconds(left);

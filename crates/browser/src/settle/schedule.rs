@@ -37,6 +37,9 @@ const LATEST_EFFECT: f64 = 60_000.0;
 /// A beat this soon after the start of an action may have come before its input.
 const INPUT_TIME: f64 = 50.0;
 
+/// Some libraries learn of a request's answer only at the next beat of an interval this quick.
+const SLOWEST_PICKUP: f64 = 100.0;
+
 /// How long a worker gets to answer, unless the page looks unfinished. Not every message has an
 /// answer.
 const WORKER_WAIT: f64 = 300.0;
@@ -70,6 +73,8 @@ pub(super) struct Circumstances {
     pub looks_unfinished: bool,
     /// The age of a later input of the same action.
     pub most_age: Option<f64>,
+    /// How long ago the last of the action's requests for data was answered.
+    pub answer_age: Option<f64>,
 }
 
 impl Schedule {
@@ -147,7 +152,12 @@ impl Schedule {
             }
         } else if timer.repeats {
             let first_round_may_help = age_when_due <= LATEST_TIMER && age < timer.delay;
-            if loop_is_young || circumstances.looks_unfinished && first_round_may_help {
+            let has_answer_to_pick_up = timer.delay <= SLOWEST_PICKUP
+                && (circumstances.answer_age).is_some_and(|age| age < timer.delay - timer.left);
+            if loop_is_young
+                || has_answer_to_pick_up
+                || circumstances.looks_unfinished && first_round_may_help
+            {
                 keep_earliest(&mut self.next, timer.left);
             }
         } else if timer.delay <= horizon.timer
@@ -190,6 +200,7 @@ mod tests {
 
     const USUAL: Circumstances = Circumstances {
         most_age: None,
+        answer_age: None,
         is_changing: true,
         looks_unfinished: false,
     };
@@ -259,7 +270,6 @@ mod tests {
                 frames(),
                 500.0,
                 Circumstances {
-                    most_age: None,
                     is_changing: false,
                     ..USUAL
                 }

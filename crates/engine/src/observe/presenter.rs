@@ -2,7 +2,7 @@
 
 use super::observer::Observer;
 use super::pdf::PdfView;
-use super::remarks::Remarks;
+use super::remarks::{Remarks, says_to_wait};
 use super::site_check;
 use crate::agents::View;
 use crate::pdf::OpenPdf;
@@ -10,7 +10,7 @@ use crate::reply::{Draft, Failure, PartKind, Result};
 use crate::services::Services;
 use marlin_browser::{Action, Browser, Error as BrowserError, Tab, Unsettled};
 use marlin_snapshot::text::{clean, length, quote_up_to};
-use marlin_snapshot::{Changes, Kind, Line, Page, Printed};
+use marlin_snapshot::{Changes, Line, Page, Printed};
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -117,18 +117,7 @@ impl Presenter<'_> {
                 ));
                 self.reply.effects.parting = Some(Arc::new(parting));
             }
-            let says_it_loads = |line: &Line| {
-                line.on_screen
-                    && says_to_wait(line)
-                    && line.meaning.name.to_lowercase().starts_with("load")
-            };
-            if view.is_none()
-                && !settled.unsettled.is_under_way()
-                && settled.page.lines.iter().any(says_it_loads)
-            {
-                let note = "the page says that it is loading; wait if you need the rest";
-                notes.push((PartKind::LooseEnd, note.into()));
-            }
+
             let effects = &mut self.reply.effects;
             effects.reached_browser |= action.reached_browser();
             effects.sent_message |= action.sent_message();
@@ -158,7 +147,7 @@ impl Presenter<'_> {
             );
             notes.extend(
                 remarks
-                    .loose_ends(&settled.unsettled)
+                    .loose_ends(&settled.unsettled, &settled.page)
                     .map(|note| (PartKind::LooseEnd, note)),
             );
         }
@@ -493,14 +482,6 @@ impl Presenter<'_> {
             .pages
             .set_view(self.agent, self.tab.id, Arc::new(view));
     }
-}
-
-/// "Saving…" and its like, in any language.
-fn says_to_wait(line: &Line) -> bool {
-    let text = &line.meaning.name;
-    let trails_off = (text.ends_with('…') || text.ends_with("...")) && text.split(' ').count() <= 3;
-    line.meaning.role == "progressbar"
-        || trails_off && (line.kind != Kind::Control || line.is("disabled"))
 }
 
 fn is_only_download(action: &Action) -> bool {

@@ -4,6 +4,7 @@ use super::observer::Observer;
 use crate::agents::Clipboard;
 use marlin_browser::{Action, Tab, Unsettled};
 use marlin_snapshot::text::counted;
+use marlin_snapshot::{Kind, Line, Page};
 
 pub(super) struct Remarks<'r> {
     pub observer: &'r Observer,
@@ -72,13 +73,25 @@ impl Remarks<'_> {
     }
 
     /// What the reply could not wait for, and what the page asked the browser for.
-    pub fn loose_ends(&self, unsettled: &Unsettled) -> impl Iterator<Item = String> + use<> {
+    pub fn loose_ends(
+        &self,
+        unsettled: &Unsettled,
+        page: &Page,
+    ) -> impl Iterator<Item = String> + use<> {
         let Self {
             action,
             is_same_document,
             ..
         } = *self;
         let mut notes = Vec::new();
+        let says_it_loads = |line: &Line| {
+            line.on_screen
+                && says_to_wait(line)
+                && line.meaning.name.to_lowercase().starts_with("load")
+        };
+        if !is_same_document && !unsettled.is_under_way() && page.lines.iter().any(says_it_loads) {
+            notes.push("the page says that it is loading; wait if you need the rest".into());
+        }
         if unsettled.is_loading {
             notes.push("the page is still loading; wait if you need the rest".into());
         }
@@ -123,4 +136,12 @@ impl Remarks<'_> {
         }
         notes.into_iter()
     }
+}
+
+/// "Saving…" and its like, in any language.
+pub(super) fn says_to_wait(line: &Line) -> bool {
+    let text = &line.meaning.name;
+    let trails_off = (text.ends_with('…') || text.ends_with("...")) && text.split(' ').count() <= 3;
+    line.meaning.role == "progressbar"
+        || trails_off && (line.kind != Kind::Control || line.is("disabled"))
 }

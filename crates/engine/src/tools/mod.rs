@@ -20,6 +20,7 @@ mod prelude;
 mod read;
 mod save;
 mod secrets;
+mod selection;
 mod spec;
 mod tabs;
 mod typed;

@@ -2,6 +2,7 @@
 
 use super::page_tool;
 use super::prelude::*;
+use super::selection::select_words;
 use crate::wallets::Reach;
 use marlin_browser::{Aimed, Button, Destination, Dragged, Motion, Point, Scrolled};
 use marlin_snapshot::text::counted;
@@ -173,7 +174,7 @@ impl InputTool for Hover {
     }
 }
 
-/// Drag a ref onto another or by dx,dy pixels, or along a path of [x,y] points.
+/// Drag a ref onto another or by dx,dy pixels, along a path of [x,y] points, or across text to select it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Drag {
@@ -182,6 +183,9 @@ pub(crate) struct Drag {
     dx: Option<f64>,
     dy: Option<f64>,
     path: Option<Vec<[f64; 2]>>,
+    text: Option<Text>,
+    /// Of text, from 1
+    occurrence: Option<usize>,
 }
 
 impl Drag {
@@ -200,15 +204,22 @@ impl Tool for Drag {
     }
 
     fn intent(&self, _: &Principal) -> Result<Intent> {
-        match (self.from, self.to, self.dx.or(self.dy), &self.path) {
-            (Some(_), Some(_), None, None) | (Some(_), None, Some(_), None) => Ok(Intent::Input),
-            (None, None, None, Some(path)) if (2..=MOST_POINTS).contains(&path.len()) => {
-                Ok(Intent::Input)
+        let is_usable = match (self.to, self.dx.or(self.dy), &self.path, &self.text) {
+            (None, None, None, Some(Text(text))) => {
+                !text.trim().is_empty() && self.occurrence != Some(0)
             }
-            _ => Err(Failure::argument(format!(
-                "drag takes from with either to, or dx and dy; or only a path of 2 to {MOST_POINTS} points"
-            ))),
-        }
+            _ if self.occurrence.is_some() => false,
+            (Some(_), None, None, None) | (None, Some(_), None, None) => self.from.is_some(),
+            (None, None, Some(path), None) => {
+                self.from.is_none() && (2..=MOST_POINTS).contains(&path.len())
+            }
+            _ => false,
+        };
+        is_usable.then_some(Intent::Input).ok_or_else(|| {
+            Failure::argument(format!(
+                "drag takes from with either to, or dx and dy; or only a path of 2 to {MOST_POINTS} points; or text, and from and occurrence if need be"
+            ))
+        })
     }
 
     fn reach(&self) -> Reach {
@@ -227,6 +238,9 @@ impl InputTool for Drag {
         };
         if page.shows_secret_as_text() {
             return Err(marlin_policy::Refusal::DragNearSecret.into());
+        }
+        if let Some(Text(text)) = &self.text {
+            return select_words(cx, &page, text, self.from, self.occurrence).await;
         }
         // A link takes its address along.
         let known = cx.observer.scrubber(cx.tab);

@@ -118,6 +118,11 @@ impl Analysis<'_> {
             }
             add("options", &format!("[{}]", listed.join(",")));
         }
+        if role == "treeitem"
+            && let level @ 2.. = self.tree_level(node)
+        {
+            add("level", &level.to_string());
+        }
         for state in self.states(node, role) {
             details.extend([" ", state]);
         }
@@ -138,6 +143,19 @@ impl Analysis<'_> {
             details.extend(visibility::scroll_state(dom, node, &self.visibility[node]));
         }
         details
+    }
+
+    /// A tree is either a flat list of items that state their level, or nested groups.
+    fn tree_level(&self, item: usize) -> usize {
+        let stated = self.dom.aria(item, "aria-level");
+        stated
+            .and_then(|level| level.parse().ok())
+            .unwrap_or_else(|| {
+                let roles = (self.dom.ancestors(item))
+                    .filter_map(|above| self.dom.attribute(above, "role"));
+                let within_tree = roles.take_while(|&role| role != "tree");
+                1 + within_tree.filter(|&role| role == "group").count()
+            })
     }
 
     fn states(&self, node: usize, role: Role) -> impl Iterator<Item = &'static str> {
