@@ -324,7 +324,7 @@ test("after an agent has given a site markup, only a familiar page gets the pass
   const signIn = site.page(FORM, host);
   const isAsked = async () => {
     const reply = agent.fails("declined", "login");
-    has(await desk.answer("n"), "may be its own work");
+    has(await desk.answer("n"), "may be their work");
     await reply;
     await desk.inTerminal(`site forget ${host}`);
   };
@@ -352,7 +352,16 @@ test("so it is after markup in an encoding or an address, and a query can make a
   };
   const visit = (host) =>
     agent.do("navigate", { url: `${site.page("Stored", host)}?text=${encodeURIComponent(markup)}` });
-  for (const plant of [paste(btoa(markup)), paste(encodeURIComponent(markup)), visit]) {
+  const fromElsewhere = (html) => async (host) => {
+    await agent.do("navigate", { url: `data:text/html,${encodeURIComponent(html(site.page("Stored", host)))}` });
+    await agent.do("click", { name: "Go" });
+  };
+  const posted = fromElsewhere((url) => `<form method=post action=${url}><button>Go</button></form>`);
+  const linked = fromElsewhere((url) => `<a href="${url}?text=${encodeURIComponent(markup)}">Go</a>`);
+  const fetched = async (host) => {
+    await open(`<script>fetch("${site.page("Stored", host)}", { method: "POST", mode: "no-cors" })</script>`);
+  };
+  for (const plant of [paste(btoa(markup)), paste(encodeURIComponent(markup)), visit, posted, linked, fetched]) {
     const host = await ownersSite();
     const signIn = site.page(FORM, host);
     await paste("Two brass lamps, for the office")(host);
@@ -363,8 +372,21 @@ test("so it is after markup in an encoding or an address, and a query can make a
     has(await agent.do("login"), "signed in");
     await agent.do("navigate", { url: `${signIn}?paste=7` });
     const reply = agent.fails("declined", "login");
-    has(await desk.answer("n"), "may be its own work", `${signIn}?paste=7`);
+    has(await desk.answer("n"), "may be their work", `${signIn}?paste=7`);
     await reply;
+  }
+});
+
+test("a yes to such a page counts once, unless the owner says always", async () => {
+  const host = await ownersSite();
+  await open("<textarea aria-label=Paste></textarea>", host);
+  await agent.do("type", { name: "Paste", text: "<b>" });
+  const url = site.page(FORM, host);
+  for (const answer of ["y", "a", null]) {
+    await agent.do("navigate", { url });
+    const reply = agent.do("login");
+    if (answer) has(await desk.answer(answer), "may be their work");
+    has(await reply, "signed in");
   }
 });
 

@@ -51,6 +51,11 @@ pub enum Event {
         from: String,
         to: String,
     },
+    /// A page or a worker has sent a write. Both are addresses.
+    Wrote {
+        from: String,
+        to: String,
+    },
     /// A document of a watched site has begun, with these items in its storage. A served one came
     /// from its server.
     Arrived {

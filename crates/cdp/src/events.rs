@@ -58,6 +58,7 @@ events! {
     "Network.requestWillBeSent" RequestSent {
         request_id: String, loader_id: String, frame_id: String, r#type: String, request: Request, initiator: Initiator,
         redirect_response: Option<Response>,
+        #[serde(rename = "documentURL")] document_url: String,
     }
     "Network.requestWillBeSentExtraInfo" CookiesSent { associated_cookies: Vec<AssociatedCookie> }
     "Network.responseReceivedExtraInfo" HeadersReceived { headers: Headers }

@@ -117,7 +117,12 @@ function buildCard(card, show) {
     disabled: true,
   });
   approve.append(say(APPROVING_WORDS[card.kind] ?? "allow"));
-  const always = make("button", { type: "button", className: "control", disabled: true }, say("allowAlways"));
+  const isForPage = card.kind === "fill" && card.planted.length > 0 && !card.target;
+  const always = make(
+    "button",
+    { type: "button", className: "control", disabled: true },
+    say(isForPage ? "allowOnPage" : "allowAlways"),
+  );
   always.onclick = () => send({ do: "answer", id: card.id, approve: true, always: true });
   for (const button of [approve, always]) setTimeout(() => button.removeAttribute("disabled"), SETTLE_MS);
   const { tab } = card;
@@ -131,7 +136,7 @@ function buildCard(card, show) {
       { type: "button", className: "control", onclick: () => send({ do: "answer", id: card.id, approve: false }) },
       say("decline"),
     ),
-    card.kind === "script" && always,
+    (card.kind === "script" || isForPage) && always,
     approve,
   );
   const form = make("form", { className: "card fields" }, ...factsOf(card), actions);

@@ -75,6 +75,7 @@ const WORDS = {
     "此浏览器可能已用你的身份登录该网站。脚本可以读取该会话并在其中执行任何操作。",
   ],
   allowOnce: ["Allow once", "允许一次"],
+  allowOnPage: ["Always on this page", "始终允许此页面"],
   allowAlways: ["Always on this site", "始终允许此网站"],
   editRisk: [
     "The page has one of your passwords or tokens in a field or an editor. By editing that text, the agent could read it. Your yes lasts until the page is left or reloaded.",
@@ -89,8 +90,8 @@ const WORDS = {
   wantsToFill: ["wants to put a password into a form at", "请求在此网站的表单中填入密码"],
   postsElsewhere: ["That form is sent to another site:", "该表单会提交到另一个网站："],
   mayBePlanted: [
-    "An agent has given the site markup, code or a file, so this page may be its own work:",
-    "智能体曾向该网站提交过标记、代码或文件，此页面可能出自它之手：",
+    "An agent or another site has given this site markup or a file, so this page may be their work:",
+    "智能体或其他网站曾向该网站提交过标记或文件，此页面可能出自它们之手：",
   ],
   takesMore: [
     "That is no plain sign-in form, so the site may pass the password on. Its other fields, if any:",

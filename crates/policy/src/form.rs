@@ -39,8 +39,17 @@ pub struct FormFacts {
     pub is_prompt: bool,
     /// The field is for choosing a password, as where an account is made.
     pub is_for_choosing: bool,
-    /// The addresses of pages that can read the field, and may be an agent's own work.
-    pub planted: Vec<String>,
+    /// The pages that can read the field, and may be an agent's own work.
+    #[serde(skip)]
+    pub planted: Vec<PasswordPage>,
+}
+
+/// A page that holds a password field, or can read one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PasswordPage {
+    pub address: String,
+    /// What it is known by at later visits. It is a hash, since an address may hold a token.
+    pub key: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -17,7 +17,7 @@ pub use address::{
 };
 pub use extensions::{Candidate, Replaced};
 pub use facts::{PageFacts, Target};
-pub use form::FormFacts;
+pub use form::{FormFacts, PasswordPage};
 pub use intent::{Action, Certificate, Intent};
 pub use principal::Principal;
 pub use rules::Rules;

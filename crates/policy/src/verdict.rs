@@ -35,8 +35,8 @@ pub enum Question {
         origin: String,
         target: Option<String>,
         fields: Vec<String>,
-        /// The addresses of pages that an agent may have made, by giving the site markup.
-        planted: Vec<String>,
+        /// The pages that an agent may have made, by giving the site markup.
+        planted: Vec<crate::PasswordPage>,
     },
     /// Input to a page that has a secret in a field or an editor. An edit could turn that into a
     /// text which no scrubber knows.

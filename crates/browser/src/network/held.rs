@@ -45,7 +45,7 @@ impl HeldRequest {
         Self {
             tab,
             url: format!("{}{}", request.url, request.url_fragment),
-            is_post: !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"),
+            is_post: super::traffic::may_write(&request.method),
             is_redirect: paused.redirected_request_id.is_some(),
             body: request.post_data.clone().unwrap_or_default(),
             is_document: paused.resource_type == "Document",

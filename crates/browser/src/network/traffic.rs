@@ -19,10 +19,26 @@ pub enum Traffic {
     },
 }
 
-/// One site gives another something that may be a sign-in. Each is an address or an origin.
+/// One site gives another something, such as a sign-in. Each is an address or an origin.
 pub(crate) struct Handover {
     pub from: String,
     pub to: String,
+}
+
+/// The addresses of the document or worker that sends a write, and of the write. A document's own
+/// request is held, and is seen there.
+pub(crate) fn write_in(event: &Event) -> Option<Handover> {
+    let Event::RequestSent(sent) = event else {
+        return None;
+    };
+    (sent.r#type != "Document" && may_write(&sent.request.method)).then(|| Handover {
+        from: sent.document_url.clone(),
+        to: sent.request.url.clone(),
+    })
+}
+
+pub(super) fn may_write(method: &str) -> bool {
+    !matches!(method, "GET" | "HEAD" | "OPTIONS")
 }
 
 pub(crate) fn traffic_in(event: &Event) -> Vec<Traffic> {

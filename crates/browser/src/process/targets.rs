@@ -9,7 +9,7 @@ use crate::contexts::PrivateContexts;
 use crate::downloads::outcome::Download;
 use crate::downloads::tracker::DownloadTracker;
 use crate::event::Event;
-use crate::network::traffic::{Handover, handover_in, traffic_in};
+use crate::network::traffic::{Handover, handover_in, traffic_in, write_in};
 use crate::process::challenges::Challenges;
 use crate::process::prompting::{audience_of, check_failure, check_navigation};
 use crate::process::reports::handle_report;
@@ -318,6 +318,9 @@ impl TargetManager {
     fn tab_event(&self, tab: &Tab, session: &Session, event: &CdpEvent) {
         for traffic in traffic_in(event) {
             (self.emit)(Event::Traffic(tab.id, traffic));
+        }
+        if let Some(Handover { from, to }) = write_in(event) {
+            (self.emit)(Event::Wrote { from, to });
         }
         if !tab.is_private()
             && let Some(Handover { from, to }) = handover_in(event)

@@ -15,7 +15,7 @@ pub(super) fn documents_of(browser: &Browser, site: &str) -> Vec<Document> {
 }
 
 /// Those of a tab, and of the tabs whose windows its script can hold.
-pub(crate) fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
+pub(super) fn documents_near(browser: &Browser, tab: &Tab) -> Vec<Document> {
     browser
         .tabs()
         .iter()

@@ -2,10 +2,11 @@
 //! field there belongs to the agent, so after input that could be code only familiar pages get a
 //! password unasked.
 
+use super::documents::documents_near;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use marlin_browser::{Chord, Document};
-use marlin_policy::Intent;
+use marlin_browser::{Browser, Chord, Document, Tab};
+use marlin_policy::{Intent, PasswordPage};
 use marlin_vault::unescaped;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -74,6 +75,8 @@ impl RecentText {
         let could_be_code = opens_tag(&plain)
             || has_call(&plain)
             || has_long_word(text)
+            // The site may fetch a page from there.
+            || text.contains("://")
             || has_tag(&unescaped(&self.0))
             || self.0.as_bytes().windows(ENCODED_RUN).any(is_encoded);
         let start = self.0.len().saturating_sub(ENCODED_RUN);
@@ -125,10 +128,18 @@ pub(crate) fn has_markup_in_address(address: &str) -> bool {
     has_tag(&plain) || plain.contains("javascript:") || parts.any(decodes_to_tag)
 }
 
-/// What a page is known by. It is a hash, since an address may hold a token.
-pub(crate) fn page_key(document: &Document) -> String {
-    let place = format!("{} {}", document.ancestors.len(), page_name(&document.url));
-    hex::encode(&Sha256::digest(place)[..12])
+/// Each document whose script could read a field in this one, itself included.
+pub(crate) fn pages_near(browser: &Browser, tab: &Tab, document: &Document) -> Vec<PasswordPage> {
+    let page = |other: Document| {
+        let place = format!("{} {}", other.ancestors.len(), page_name(&other.url));
+        PasswordPage {
+            key: hex::encode(&Sha256::digest(place)[..12]),
+            address: other.url,
+        }
+    };
+    let mut near = documents_near(browser, tab);
+    near.retain(|other| other.origin == document.origin);
+    near.into_iter().map(page).collect()
 }
 
 /// An address without what differs between visits to one sign-in page.
@@ -171,7 +182,13 @@ mod tests {
         for key in ["Control+v", "<"] {
             assert!(counts(json!({ "key": key })), "{key}");
         }
-        for text in ["<", "%253Cb", "&#x3c;b", "script. send(p)"] {
+        for text in [
+            "<",
+            "%253Cb",
+            "&#x3c;b",
+            "script. send(p)",
+            "http://a.example/",
+        ] {
             assert!(counts(json!({ "text": text })), "{text}");
         }
     }
@@ -185,7 +202,6 @@ mod tests {
             "Two Lamps For The Harbour Office, Second Floor",
             "12 item(s) (large)",
             "+44 20 7946 0000",
-            "https://shop.example/lamps/brass?page=2",
             "请把两盏灯送到港口办公室的二楼，谢谢",
         ] {
             assert!(!recent.add(text), "{text}");

@@ -14,9 +14,8 @@ mod survey;
 mod taint;
 mod uploads;
 
-pub(crate) use documents::documents_near;
 pub(crate) use editors::EditorGuard;
-pub(crate) use markup::{Given, has_markup_in_address};
+pub(crate) use markup::{Given, has_markup_in_address, pages_near};
 pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;

@@ -13,7 +13,7 @@ use crate::desk::{Desk, blocking};
 use crate::reply::{Code, Failure, Result};
 use crate::secrets::is_cookie_of;
 use marlin_browser::{Browser, Document, EXTENSION_SCHEME, HeldRequest, Tab, TabId};
-use marlin_policy::{Exposure, ScriptFacts, Standing, site_of};
+use marlin_policy::{Exposure, PasswordPage, ScriptFacts, Standing, site_of};
 use marlin_vault::tokens;
 use parking_lot::Mutex;
 use std::collections::BTreeSet;
@@ -397,16 +397,18 @@ impl ScriptGuard {
         .await
     }
 
-    /// The caller saves before it acts.
-    pub fn note_given(&self, origins: &[String], given: &Given) {
-        self.state.lock().sites.note_given(origins, given);
+    /// Gives whether there is something to save.
+    pub fn note_given(&self, origins: &[String], given: &Given) -> bool {
+        let sites = &mut self.state.lock().sites;
+        sites.note_given(origins, given);
+        !sites.is_saved()
     }
 
-    pub fn note_password_pages(&self, origin: &str, pages: &[Document]) {
+    pub fn note_password_pages(&self, origin: &str, pages: &[PasswordPage]) {
         self.state.lock().sites.note_password_pages(origin, pages);
     }
 
-    pub fn planted_among(&self, origin: &str, pages: &[Document]) -> Vec<String> {
+    pub fn planted_among(&self, origin: &str, pages: &[PasswordPage]) -> Vec<PasswordPage> {
         self.state.lock().sites.planted_among(origin, pages)
     }
 

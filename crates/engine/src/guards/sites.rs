@@ -1,11 +1,10 @@
 //! `sites.json`: where the desk may be signed in as the owner, and what the owner has said of
 //! script there.
 
-use super::markup::{Given, RecentText, has_markup_in_address, page_key};
+use super::markup::{Given, RecentText, has_markup_in_address};
 use crate::desk::Desk;
 use crate::reply::{Failure, Result};
-use marlin_browser::Document;
-use marlin_policy::{Standing, site_of};
+use marlin_policy::{PasswordPage, Standing, site_of};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -230,29 +229,28 @@ impl Sites {
         }
     }
 
-    pub fn note_password_pages(&mut self, origin: &str, pages: &[Document]) {
+    pub fn note_password_pages(&mut self, origin: &str, pages: &[PasswordPage]) {
         if let Some(site) = site_of(origin) {
             self.edit(&site, |known| {
                 let room = MOST_PASSWORD_PAGES.saturating_sub(known.password_pages.len());
                 known
                     .password_pages
-                    .extend(pages.iter().map(page_key).take(room));
+                    .extend(pages.iter().map(|page| page.key.clone()).take(room));
             });
         }
     }
 
-    /// The addresses of those pages that could be of an agent's making.
-    pub fn planted_among(&self, origin: &str, pages: &[Document]) -> Vec<String> {
+    /// Those pages that could be of an agent's making.
+    pub fn planted_among(&self, origin: &str, pages: &[PasswordPage]) -> Vec<PasswordPage> {
         let known = site_of(origin).and_then(|site| self.file.sites.get(&site));
         let marked = known.filter(|known| {
             known.given_markup.contains(origin) || known.given_markup.len() >= MOST_MARKED_ORIGINS
         });
-        let may_be_planted = |page: &&Document| {
-            marked.is_some_and(|known| !known.password_pages.contains(&page_key(page)))
-                || has_markup_in_address(&page.url)
+        let may_be_planted = |page: &&PasswordPage| {
+            marked.is_some_and(|known| !known.password_pages.contains(&page.key))
+                || has_markup_in_address(&page.address)
         };
-        let planted = pages.iter().filter(may_be_planted);
-        planted.map(|page| page.url.clone()).collect()
+        pages.iter().filter(may_be_planted).cloned().collect()
     }
 
     pub fn scripted_keys(&self, site: &str) -> Vec<String> {

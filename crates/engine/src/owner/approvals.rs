@@ -139,6 +139,15 @@ impl Approvals {
                 .await
                 .map(|()| None),
             (
+                Question::Fill {
+                    origin, planted, ..
+                },
+                Ok(Ok(response)),
+            ) if response.approve && response.always => {
+                self.script_guard.note_password_pages(origin, planted);
+                self.script_guard.save().await.map(|()| None)
+            }
+            (
                 _,
                 Ok(Ok(Response {
                     approve: true,
@@ -236,7 +245,7 @@ fn reason_for(question: &Question) -> &'static str {
             was_rejected: true, ..
         } => "the site rejected the password; ",
         Question::Fill { planted, .. } if !planted.is_empty() => {
-            "an agent has given this site markup, code or a file, so this page may be its own work; "
+            "an agent or another site has given this site markup or a file, so this page may be their work; "
         }
         Question::Fill { target: None, .. } => {
             "that is no plain sign-in form, so it could pass the password on; "

@@ -124,6 +124,16 @@ pub struct Credentials {
 }
 
 impl Facts {
+    /// Whether the owner may answer for later requests too.
+    pub fn offers_always(&self) -> bool {
+        match self {
+            Self::Fill {
+                planted, target, ..
+            } => !planted.is_empty() && target.is_none(),
+            other => matches!(other, Self::Script { .. }),
+        }
+    }
+
     /// `scripted` tells whether an agent's script may live in the page.
     pub(super) fn of(question: &Question, scrubber: &Scrubber, scripted: bool) -> Self {
         let shown = |details: &str| {
@@ -198,7 +208,7 @@ impl Facts {
                 planted,
             } => Facts::Fill {
                 planted: (planted.iter())
-                    .map(|address| cut(&shown(address), 300).to_owned())
+                    .map(|page| cut(&shown(&page.address), 300).to_owned())
                     .collect(),
                 origin: origin.clone(),
                 target: target.clone(),

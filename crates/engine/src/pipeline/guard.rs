@@ -3,8 +3,7 @@
 
 use crate::calls::{CallRecord, Milestone};
 use crate::guards::{
-    Digest, Given, Uploads, Visitor, documents_near, has_markup_in_address, judged_url,
-    survey_for_script, survey_for_secret,
+    Digest, Given, Uploads, Visitor, judged_url, pages_near, survey_for_script, survey_for_secret,
 };
 use crate::observe::Observer;
 use crate::reply::{Failure, Result};
@@ -143,11 +142,7 @@ impl Guard {
         };
         let is_approved =
             self.accept(self.services.policy.decide(&self.principal, judged, None))?;
-        if let Intent::Visit(url) = intent
-            && has_markup_in_address(url.as_str())
-        {
-            self.note_given(&[origin_of(url)], &Given::Markup).await?;
-        }
+
         self.audit_leave(is_approved).await
     }
 
@@ -200,17 +195,14 @@ impl Guard {
                 let copied = clipboard.as_ref().map_or("", |content| &content.text);
                 if let Some(given) = Given::by(intent, &self.record.arguments, copied) {
                     // Keys go to the focus, which may be in any frame.
-                    self.note_given(&tab.frames().origins(), &given).await?;
+                    let script_guard = &self.services.script_guard;
+                    script_guard.note_given(&tab.frames().origins(), &given);
+                    script_guard.save().await?;
                 }
             }
         }
         self.audit_leave(permit.is_approved).await?;
         Ok(permit)
-    }
-
-    async fn note_given(&self, origins: &[String], given: &Given) -> Result<()> {
-        self.services.script_guard.note_given(origins, given);
-        self.services.script_guard.save().await
     }
 
     /// Whether the call gives a site's page input while there are secrets to guard. A wallet's page
@@ -329,10 +321,10 @@ impl Guard {
             && tab.extension().is_none()
         {
             facts.form = self.form_facts(tab, field).await?;
-            // The script of each could read the field.
-            pages = documents_near(&self.browser, tab);
-            pages.retain(|page| page.origin == document.origin);
+            pages = pages_near(&self.browser, tab, &document);
             facts.form.planted = script_guard.planted_among(&document.origin, &pages);
+            // Only the owner's "always" makes such a page familiar.
+            pages.retain(|page| !facts.form.planted.contains(page));
         }
         permit.is_approved =
             script_guard.admit(visitor, &self.browser, &document, &survey, |script| {

@@ -5,11 +5,11 @@ use super::current::CurrentBrowser;
 use super::proxy::answer_proxy;
 use crate::agents::Notice;
 use crate::desk::audit;
-use crate::guards::Outgoing;
+use crate::guards::{Given, Outgoing, has_markup_in_address};
 use crate::reply::Code;
 use crate::services::Services;
 use marlin_browser::{EXTENSION_SCHEME, Event, HeldRequest, Prompt, TabId, Traffic};
-use marlin_policy::site_of;
+use marlin_policy::{may_receive_password, parse_origin, site_of};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -37,6 +37,10 @@ impl Router {
             // These come by the hundred, and are no news to the owner.
             Event::RequestHeld(request) => {
                 let may_pass = self.may_pass(&request);
+                if may_pass && request.is_post {
+                    let sources = request.navigation.iter().flat_map(|moving| &moving.sources);
+                    sources.for_each(|source| self.on_write(source, &request.url));
+                }
                 return request.decide(may_pass);
             }
             Event::ProxyChallenge(tab, held) => {
@@ -49,6 +53,7 @@ impl Router {
             }
             Event::Traffic(tab, traffic) => return self.on_traffic(tab, &traffic),
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
+            Event::Wrote { from, to } => return self.on_write(&from, &to),
             Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
             Event::Copied {
                 tab,
@@ -152,7 +157,12 @@ impl Router {
     fn on_traffic(&self, tab: TabId, traffic: &Traffic) {
         self.services.secrets.saw(tab, traffic);
         match traffic {
-            Traffic::Address(address) => self.services.restore_guard.check_for_passwords(address),
+            Traffic::Address(address) => {
+                self.services.restore_guard.check_for_passwords(address);
+                if has_markup_in_address(address) {
+                    self.note_markup(address);
+                }
+            }
             // Housekeeping gets cookies onto the disk.
             Traffic::Headers(headers)
                 if headers
@@ -162,6 +172,21 @@ impl Router {
                 self.services.wakeups.request_housekeeping()
             }
             _ => {}
+        }
+    }
+
+    /// An agent or a hostile page may have written the sender, and so all that it sends.
+    fn on_write(&self, from: &str, to: &str) {
+        if parse_origin(to).is_some_and(|to| !may_receive_password(from, &to)) {
+            self.note_markup(to);
+        }
+    }
+
+    fn note_markup(&self, address: &str) {
+        let origin = parse_origin(address);
+        let script_guard = &self.services.script_guard;
+        if script_guard.note_given(origin.as_slice(), &Given::Markup) {
+            self.services.wakeups.request_housekeeping();
         }
     }
 

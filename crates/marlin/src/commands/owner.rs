@@ -97,8 +97,7 @@ pub async fn approvals(desk: &Desk) -> Outcome {
             break;
         };
         let answer = ask(&describe(&card))?.to_lowercase();
-        let always =
-            matches!(card.facts, Facts::Script { .. }) && matches!(answer.as_str(), "a" | "always");
+        let always = card.facts.offers_always() && matches!(answer.as_str(), "a" | "always");
         if let Some(approve) = yes_or_no(&answer).or(always.then_some(true)) {
             let credentials = match &card.facts {
                 Facts::Credentials { username, .. } if approve => Some(Credentials {
@@ -267,8 +266,8 @@ fn describe(card: &Card) -> String {
         Facts::Fill {
             origin, planted, ..
         } if !planted.is_empty() => format!(
-            "wants to put a password into a page of {origin}. An agent has given that site \
-            markup, code or a file, so this may be its own work:\n  {}\nAllow it?",
+            "wants to put a password into a page of {origin}. An agent or another site has given that site \
+            markup or a file, so this page may be their work:\n  {}\nAllow it once? Answer a if it is the site's own sign-in, to always allow that page.",
             planted.join("\n  ")
         ),
         Facts::Fill { origin, fields, .. } => format!(
