@@ -243,3 +243,13 @@ test("a replay fails if the site turns a write down with status 200, and says so
   assert.equal(status, 1);
   has(result.failure, 'the page says "That name is taken"');
 });
+
+test("a button is not recorded by the counter of a pager beside it", async () => {
+  const tool = (words) => `<button class=tool onclick="say('${words}')"><svg width=16 height=16></svg></button>`;
+  const count = `<script>counter.textContent = (localStorage.seen = +(localStorage.seen ?? 3) + 1) + " of 10"</script>`;
+  const { text } = await agent.call("navigate", {
+    url: site.page(`<div>${tool("Marked")}${tool("Commented")}<span id=counter></span></div>${OUT}${count}`),
+  });
+  await agent.do("click", { ref: [...text.matchAll(/\[(e\d+)\] button/g)][1][1] });
+  await replay((await record("--last", "2")).content);
+});

@@ -350,3 +350,34 @@ test("a tree's branch between brackets does not read as empty", async () => {
   const branch = "<div role=treeitem>depth:[<ul role=group><li role=treeitem>1</ul>]</div>";
   has(await open(`<div role=tree>${branch}</div>`), 'treeitem "depth:[…]"');
 });
+
+test("a row that a list only highlights is chosen, and one that is chosen stays so", async () => {
+  const list = (onclick) => `<label>Cargo <input role=combobox onclick="rows.hidden = false"></label>
+    <div id=rows role=listbox aria-multiselectable=true hidden onclick="${onclick}">
+    <div id=first role=option aria-selected=true>Rope</div><div role=option>Tea</div></div>${OUT}`;
+  await open(list("say('Has ' + event.target.textContent)"));
+  has(await agent.do("select_option", { name: "Cargo", value: "Rope" }), "Has Rope");
+  await open(list("event.target.ariaSelected = event.target.ariaSelected !== 'true'"));
+  await agent.do("select_option", { name: "Cargo", value: "Rope" });
+  assert.equal(await agent.read("first.ariaSelected"), "true");
+});
+
+test("the rows of a bare menu are choices, and a choice by its first words is named", async () => {
+  const page = `<label>Port <input id=port oninput="rows.hidden = false"></label>
+    <div id=rows hidden style="position:absolute;cursor:pointer" onclick="port.value = event.target.textContent; rows.hidden = true">
+    <div>Kiel</div><div>Kiel Canal</div><div>Bergen Quay</div></div>`;
+  await open(page);
+  has(await agent.do("select_option", { name: "Port", value: "Kiel" }), 'value="Kiel"');
+  await open(page);
+  has(await agent.do("select_option", { name: "Port", value: "Bergen" }), 'Took "Bergen Quay"');
+});
+
+test("a symbol goes by its tooltip, and a cell's tick is read", async () => {
+  const row = (name, state) =>
+    `<div role=row><span role=gridcell>${name}</span><span role=gridcell aria-checked=${state}><svg width=9 height=9></svg></span></div>`;
+  const page = await open(`<button title="Pause job" onclick="say('Paused')">⏸</button>${OUT}<div role=grid>
+    <div role=row><span role=columnheader>Berth</span><span role=columnheader>Power</span></div>${row("B1", true)}${row("B2", false)}</div>`);
+  has(page, "B1 | [x]", "B2 | [ ]");
+  has(await agent.do("extract"), "B1,[x]", "B2,[ ]");
+  has(await agent.do("click", { name: "Pause job" }), "Paused");
+});

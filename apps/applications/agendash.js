@@ -60,8 +60,8 @@ export default {
           ],
         });
         await agent.do("click", { name: "Create Job" });
-        // Marlin does not give this control's title, "Pause job".
-        await agent.do("click", { name: "⏸", in: name });
+
+        await agent.do("click", { name: "Pause job", in: name });
         await agent.do("click", { name: "Pause" });
       },
       async check({ name, every, data }, server) {

@@ -1,5 +1,4 @@
 // A tool for labelling texts, in Nuxt and Vuetify, with cards, chips and a toolbar of nameless icons.
-// No job marks a span: that takes selecting words in a sentence, which Marlin can do only by coordinates.
 
 import assert from "node:assert/strict";
 
@@ -109,7 +108,7 @@ export default {
         // If the dataset's address is opened directly, doccano links its rows to a page that does not exist.
         await agent.do("navigate", { url: `${server.url}/projects/1` });
         await agent.do("click", { name: "Dataset" });
-        // A saved task names the toolbar's buttons by the counter beside them. The search keeps that at "1 of 1".
+
         await agent.do("type", { name: "Search (e.g. label:positive)", text });
         await agent.do("click", { name: "Annotate", in: text });
         // The toolbar's buttons have no names, only tooltips that hovering shows.

@@ -57,10 +57,10 @@ export default {
       name: "book a call with nine kinds of widget",
       inputs: (round) => ({
         ship: `Tern ${round}`,
-        // Not "Kiel", for which select_option takes "Kiel Canal".
-        port: ["Bergen", "Bremen", "Oslo"][round % 3],
-        // Not "Rope": the list highlights its first choice with aria-selected, and select_option then chooses nothing.
-        cargo: ["Tea", "Green tea"][round % 2],
+        // "Kiel Canal" is offered too.
+        port: ["Bergen", "Kiel", "Oslo"][round % 3],
+        // The list highlights its first choice, "Rope", with aria-selected.
+        cargo: ["Tea", "Rope", "Green tea"][round % 3],
         arrival: `March ${round + 10}, 2031`,
         crew: String(round + 16),
         draught: `${round + 6}.25`,

@@ -13,11 +13,20 @@ pub fn guid_of_partial(path: &Path) -> Option<&str> {
         .file_name()?
         .to_str()?
         .strip_suffix(PARTIAL_EXTENSION)?;
-    let is_guid = stem.len() == 36
-        && stem
+    is_guid(stem).then_some(stem)
+}
+
+fn is_guid(name: &str) -> bool {
+    name.len() == 36
+        && name
             .bytes()
-            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    is_guid.then_some(stem)
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+/// Chromium reserves a name with an empty file, at times after the download was cancelled.
+fn is_reservation(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(is_guid) && path.metadata().is_ok_and(|file| file.len() == 0)
 }
 
 impl DownloadFolder {
@@ -72,7 +81,7 @@ impl DownloadFolder {
             .flatten()
             .map(|entry| entry.path());
         for path in paths {
-            if guid_of_partial(&path).is_some() {
+            if guid_of_partial(&path).is_some() || is_reservation(&path) {
                 drop(fs::remove_file(path));
             }
         }

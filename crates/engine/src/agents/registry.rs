@@ -14,9 +14,10 @@ const MOST_AGENTS: usize = 256;
 const MOST_NOTICES: usize = 40;
 const FORM_RESULT: &str = "form:";
 
-/// An MCP client that gave no name has one that lasts only as long as its connection.
+/// An MCP client or a run that gave no name has one that lasts only as long as its connection.
 pub(crate) fn is_nameless(agent: &str) -> bool {
-    agent.starts_with("mcp-")
+    let is_process = |rest: &str| rest.parse::<u32>().is_ok();
+    agent.starts_with("mcp-") || agent.strip_prefix("run-").is_some_and(is_process)
 }
 
 /// Where an agent is, in a form that outlasts the browser.

@@ -4,7 +4,7 @@ use super::prelude::*;
 use super::wait::looks_again;
 use marlin_browser::{Choices, Motion, Obstacle};
 use marlin_snapshot::text::clean;
-use marlin_snapshot::{Changes, Line, NodeKey, Page};
+use marlin_snapshot::{Changes, Line, NodeKey, Page, Texts};
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -126,6 +126,12 @@ fn pick<'l>(
         .or_else(only_start)
 }
 
+fn say_nearest(cx: &mut InputContext<'_>, label: &str) {
+    let label = cx.quote(label, 80);
+    cx.reply
+        .say(format!("Took {label}, the only choice that starts so"));
+}
+
 async fn choose_native(
     cx: &mut InputContext<'_>,
     reference: Ref,
@@ -155,8 +161,7 @@ async fn choose_native(
         && choices.options.len() <= MOST_UNFILLED
         && wanted.iter().any(|wanted| find(&choices, wanted).is_none())
     {
-        tab.mouse().click(node, &Default::default()).await?;
-        cx.action.settle_step().await?;
+        click(cx, node).await?;
         tab.lists().close_native_list(node).await?;
         choices = tab.lists().choices(node).await?.unwrap_or(choices);
     }
@@ -181,6 +186,11 @@ async fn choose_native(
                 reference,
                 obstacle: Obstacle::Disabled,
             });
+        }
+        let option = &choices.options[index];
+        if option.value != wanted.0 && pick(&wanted.0, [&*option.label].into_iter(), true).is_none()
+        {
+            say_nearest(cx, &option.label);
         }
         indexes.push(index);
     }
@@ -293,6 +303,7 @@ impl Scripted<'_> {
             candidates.iter().map(|line| line.meaning.name.as_str()),
             false,
         ) {
+            say_nearest(cx, &candidates[index].meaning.name);
             return self.take(cx, candidates[index]).await;
         }
         if has_searched && let Some(field) = self.search_field(&page) {
@@ -351,10 +362,7 @@ impl Scripted<'_> {
             .iter()
             .filter(|line| is_marked && line.is("selected") && !is_wanted(line))
         {
-            tab.mouse()
-                .click(unwanted.node, &Default::default())
-                .await?;
-            cx.action.settle_step().await?;
+            click(cx, unwanted.node).await?;
         }
         let page = if is_marked {
             cx.observer.look(tab).await?
@@ -407,15 +415,46 @@ impl Scripted<'_> {
         let is_list = self.control.is("multiple")
             || (0..page.lines.len())
                 .any(|index| page.lines[index].is("multiple") && is_holder(index));
+        let is_marked = is_list && option.is("selected");
         // A click would undo a choice that has been made in a list of several.
-        if !(option.is("checked") || option.looks == "checked" || is_list && option.is("selected"))
-        {
-            cx.tab
-                .mouse()
-                .click(option.node, &Default::default())
-                .await?;
+        if option.is("checked") || option.looks == "checked" || is_marked && self.showed(option) {
+            return Ok(cx.action.settle_step().await?);
         }
-        Ok(cx.action.settle_step().await?)
+        click(cx, option.node).await?;
+        // Some lists mark only the row that Enter would take. If the mark has gone, it was a choice.
+        if is_marked {
+            let page = cx.observer.look(cx.tab).await?;
+            let is_undone = |line: &&Line| {
+                is_option(line) && line.meaning.name == option.meaning.name && !line.is("selected")
+            };
+            let undone = page.lines.iter().find(is_undone);
+            if let Some(undone) = undone.filter(|_| !self.shows(&page, option)) {
+                click(cx, undone.node).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the choice could be seen as made before the list was opened.
+    fn showed(&self, option: &Line) -> bool {
+        self.control.meaning.role == "listbox" || self.shows(self.closed, option)
+    }
+
+    /// Whether the control, or a tag on a level with it, has the choice's label.
+    fn shows(&self, page: &Page, option: &Line) -> bool {
+        let Some((_, control)) = page.lines_of(self.control.node).next() else {
+            return false;
+        };
+        let is_beside = |line: &&Line| {
+            let middle = line.bounds.top.midpoint(line.bounds.bottom);
+            !is_option(line) && (control.bounds.top..control.bounds.bottom).contains(&middle)
+        };
+        page.lines.iter().filter(is_beside).any(|line| {
+            let shown = if line.takes_text { "" } else { &line.value };
+            [&line.meaning.name, shown]
+                .iter()
+                .any(|text| Texts::has_words(text, &option.meaning.name))
+        })
     }
 
     /// Options that are new on the page or inside the control, else those of an open list, else anything that is new.
@@ -485,6 +524,11 @@ impl Scripted<'_> {
             .or(Some(self.control).filter(is_field))
             .map(|line| line.node)
     }
+}
+
+async fn click(cx: &mut InputContext<'_>, node: NodeKey) -> Result<()> {
+    cx.tab.mouse().click(node, &Default::default()).await?;
+    Ok(cx.action.settle_step().await?)
 }
 
 fn is_option(line: &Line) -> bool {

@@ -413,6 +413,7 @@ impl<'a> Analysis<'a> {
         } else if listeners.drop && listeners.count < DELEGATING {
             "dropzone"
         } else if cursor == Cursor::Pointer
+            || is_small && inside.characters > 0 && self.is_row_of_menu(index)
             || self.listens(index)
                 && (inside.controls == 0 || self.roles[index] == "row" || dom.has(index, "onclick"))
             || is_small
@@ -442,6 +443,35 @@ impl<'a> Analysis<'a> {
             role,
             is_container: !is_small || !is_one_thing || role == "dropzone",
         })
+    }
+
+    /// A box that floats over the page, and takes the clicks for the like rows that it holds.
+    fn is_row_of_menu(&self, row: usize) -> bool {
+        let nodes = &self.dom.nodes;
+        let (own, menu) = (&nodes[row], nodes[row].parent);
+        let floats = matches!(
+            nodes[menu].style.position,
+            Position::Absolute | Position::Fixed
+        );
+        if !floats || own.style.cursor != Cursor::Pointer {
+            return false;
+        }
+        let next = |&child: &usize| Some(nodes.get(child)?.end);
+        let children = std::iter::successors(Some(menu + 1), next);
+        let mut others = children
+            .take_while(|&child| child < nodes[menu].end)
+            .filter(|&child| {
+                child != row && self.visibility[child].visible && !nodes[child].is_blank()
+            })
+            .take(3)
+            .peekable();
+        let is_like = |other: usize| {
+            let other = &nodes[other];
+            other.tag == own.tag
+                && other.bounds.left == own.bounds.left
+                && (other.bounds.height() - own.bounds.height()).abs() < 1.0
+        };
+        others.peek().is_some() && others.all(is_like)
     }
 
     /// A layer over the page, or a pane that scrolls by itself.

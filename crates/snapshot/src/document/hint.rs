@@ -1,6 +1,7 @@
 //! Hints, which stand in for the name of a control that has none.
 
 use crate::document::controls::Analysis;
+use crate::document::role;
 use crate::text::clean;
 use foldhash::HashMap;
 use std::cmp::Reverse;
@@ -74,7 +75,14 @@ impl Analysis<'_> {
                 && (!own.is_text() || own.is_blank() || own.is_ornament() || !own.laid_out)
                 && (self.roles[node] != "img" || self.name(node, "img").is_empty())
         };
-        if self.roles[cell] != "cell"
+        if role::is_cell(self.roles[cell])
+            && dom.size(cell) <= LARGEST_ICON_CELL
+            && let Some(state) = dom.aria(cell, "aria-checked")
+            && dom.descendants(cell).all(is_mute)
+        {
+            return Some((cell, if state == "true" { "[x]" } else { "[ ]" }.into()));
+        }
+        if !matches!(self.roles[cell], "cell" | "gridcell")
             || dom.size(cell) > LARGEST_ICON_CELL
             || !(cell..dom.nodes[cell].end).all(is_mute)
         {

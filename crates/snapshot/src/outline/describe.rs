@@ -7,6 +7,7 @@ use crate::text::{clean, cut, quote};
 use foldhash::HashMap;
 
 const LONGEST_HINT: usize = 40;
+const LONGEST_TITLE: usize = 100;
 
 /// Most controls get the text around them later, from another thread.
 #[derive(PartialEq)]
@@ -93,6 +94,13 @@ fn add_context(
         line.label = contexts
             .overridden_label(node, &line.meaning.name)
             .unwrap_or_default();
+    }
+    // A symbol such as ↻ says little without its tooltip.
+    if line.label.is_empty()
+        && !line.meaning.name.contains(char::is_alphanumeric)
+        && let Some(title) = analysis.dom.filled(node, "title")
+    {
+        line.label = cut(&clean(title), LONGEST_TITLE).to_owned();
     }
     if role::is_cell(analysis.roles[node]) {
         line.column = contexts.column_header(node).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! The words by which a recorded step finds its element again.
 
-use super::texts::is_dated;
+use super::texts::{is_counter, is_dated};
 use crate::format::Target;
 use marlin_engine::Text;
 use marlin_snapshot::{Line, Page};
@@ -40,6 +40,7 @@ pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<St
     // The other rows may come later, so a namesake's row is named even while it is alone.
     if !meaning.context.is_empty()
         && !is_editor
+        && !is_beside_pager(element, page)
         && (meaning.needs_context || target.fitting(page, true).len() > 1)
     {
         target.within = Some(Text(meaning.context.clone()));
@@ -66,6 +67,15 @@ pub(super) fn name_of(element: &Line, page: &Page, is_for_input: bool) -> Map<St
         members.insert("nth".into(), json!(at + 1));
     }
     members
+}
+
+/// Rows may be numbered in the same way, but then there are several.
+fn is_beside_pager(element: &Line, page: &Page) -> bool {
+    let own = &element.meaning.context;
+    let mut contexts = page.lines.iter().map(|line| &line.meaning.context);
+    element.place.is_none()
+        && is_counter(own)
+        && contexts.all(|other| other == own || !is_counter(other))
 }
 
 /// A grid's cell is named by its text, which typing replaces. The rest of its row tells it as well.

@@ -29,6 +29,19 @@ pub(super) fn is_dated(text: &str) -> bool {
     has_time_of_day(text) || tells_an_age(text)
 }
 
+/// Such as "4 of 10", which a pager shows beside its buttons.
+pub(super) fn is_counter(text: &str) -> bool {
+    let words = || {
+        text.split(|sign: char| !sign.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+    };
+    let is_number = |word: &&str| word.chars().all(char::is_numeric);
+    let is_joined = text.contains('/') && words().count() == 2 || words().any(|word| word == "of");
+    is_joined
+        && words().filter(is_number).count() >= 2
+        && words().filter(|word| !is_number(word)).count() <= 2
+}
+
 /// "2 seconds ago" changes its words along with its number.
 fn tells_an_age(text: &str) -> bool {
     let text = text.to_lowercase();
