@@ -20,6 +20,7 @@ async function addLogs(server) {
   headers.set("Authorization", `Token ${key}`);
   const kind = { project_type: "SequenceLabeling", resourcetype: "SequenceLabelingProject" };
   await post("projects", { name: "Logs", description: "Ships' logs", ...kind });
+  await post("projects/1/span-types", { text: "Berth" });
   for (let n = 10; n < 20; n += 1) await post("projects/1/examples", { text: log(n) });
 }
 
@@ -99,6 +100,22 @@ export default {
           JOIN label_types_spantype type ON type.project_id = project.id
           WHERE name = ?`;
         assert.deepEqual(await server.rows("doccano.db", query, project), [{ overlaps: 1, tag, label, key, colour }]);
+      },
+    },
+    {
+      name: "label words of a text",
+      inputs: (round) => ({ text: log(round + 15), words: `berth B${round + 15}` }),
+      async run(agent, { text, words }, server) {
+        await agent.do("navigate", { url: `${server.url}/projects/1` });
+        await agent.do("click", { name: "Dataset" });
+        await agent.do("click", { name: "Annotate", in: text });
+        await agent.do("drag", { text: words });
+        await agent.do("click", { role: "menuitem", name: "Berth" });
+      },
+      async check({ text, words }, server) {
+        const query = `SELECT substr(text, start_offset + 1, end_offset - start_offset) AS words
+          FROM labels_span span JOIN examples_example example ON example.id = span.example_id WHERE text = ?`;
+        assert.deepEqual(await server.rows("doccano.db", query, text), [{ words }]);
       },
     },
     {
