@@ -388,6 +388,29 @@ test("a yes to such a page counts once, unless the owner says always", async () 
     if (answer) has(await desk.answer(answer), "may be their work");
     has(await reply, "signed in");
   }
+  has((await desk.run(["site", "list"])).out, "1 page may always get a password");
+  await desk.inTerminal(`site forget ${host}`);
+  await agent.do("navigate", { url });
+  const reply = agent.fails("declined", "login");
+  await desk.answer("n");
+  await reply;
+});
+
+test("a sign-in that such a page has opened stays in doubt after that has closed", async () => {
+  const host = await ownersSite();
+  const url = site.page(FORM, host);
+  await agent.do("navigate", { url });
+  await agent.do("login");
+  const opener = await open(`<input aria-label=Paste><button onclick="window.open('${url}')">Go</button>`, host);
+  await agent.do("type", { name: "Paste", text: "{% page %}" });
+  await agent.do("click", { name: "Go" });
+  await agent.do("close_tab", { tab: /^t\d+/.exec(opener)[0] });
+  const reply = agent.fails("declined", "login");
+  has(await desk.answer("n"), "may be their work");
+  await reply;
+  await desk.inTerminal(`site forget ${host}`);
+  await agent.do("history", { action: "reload" });
+  has(await agent.do("login"), "signed in");
 });
 
 test("so does a prompt in an application, or a server's field beside a password with no form", async () => {

@@ -51,6 +51,8 @@ pub enum Event {
         from: String,
         to: String,
     },
+    /// A frame of the tab has a new document.
+    Navigated(TabId),
     /// A page or a worker has sent a write. Both are addresses.
     Wrote {
         from: String,

@@ -64,6 +64,9 @@ pub struct SiteSummary {
     pub script: Option<ScriptRule>,
     /// The kinds of request that the owner has declined there, such as `upload`.
     pub declined: Vec<String>,
+    /// How many pages the owner has said may always get a password.
+    #[serde(rename = "allowedPages")]
+    pub allowed_pages: usize,
 }
 
 /// The origin of an address or a bare host, and its site.
@@ -294,6 +297,9 @@ impl OwnerDesk {
         for (site, rule) in self.services.script_guard.rules() {
             all.entry(site).or_default().script = Some(rule);
         }
+        for (site, count) in self.services.script_guard.allowed_page_counts() {
+            all.entry(site).or_default().allowed_pages = count;
+        }
         for subject in self.services.approvals.declined() {
             let Some((kind, site)) = kind_and_site(&subject) else {
                 continue;
@@ -319,7 +325,7 @@ impl OwnerDesk {
     /// Takes back all that the owner has allowed or declined there.
     pub async fn forget_site(&self, typed: &str) -> Result<String> {
         let (_, site) = parse_site(typed)?;
-        self.services.script_guard.set_rule(&site, None).await?;
+        self.services.script_guard.forget_answers(&site).await?;
         let forgotten = site.clone();
         let is_there =
             move |subject: &str| kind_and_site(subject).is_some_and(|(_, site)| site == forgotten);

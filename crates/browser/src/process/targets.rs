@@ -359,6 +359,9 @@ impl TargetManager {
             _ => {}
         }
         tab.handle_event(session, event);
+        if matches!(event, CdpEvent::ContextCreated(_)) {
+            (self.emit)(Event::Navigated(tab.id));
+        }
         let may_have_moved = matches!(
             event,
             CdpEvent::ContextCreated(_) | CdpEvent::NavigatedWithinDocument(_)

@@ -2,10 +2,9 @@
 //! field there belongs to the agent, so after input that could be code only familiar pages get a
 //! password unasked.
 
-use super::documents::documents_near;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use marlin_browser::{Browser, Chord, Document, Tab};
+use marlin_browser::{Chord, Document};
 use marlin_policy::{Intent, PasswordPage};
 use marlin_vault::unescaped;
 use serde_json::Value;
@@ -74,6 +73,7 @@ impl RecentText {
         };
         let could_be_code = opens_tag(&plain)
             || has_call(&plain)
+            || plain.ends_with(['{', '('])
             || has_long_word(text)
             // The site may fetch a page from there.
             || text.contains("://")
@@ -97,9 +97,11 @@ fn has_tag(text: &str) -> bool {
     rests.any(|rest| rest.starts_with(|next: char| next.is_ascii_alphabetic()))
 }
 
-/// Script and templates need no tag: `fetch(x)`, `input(type=password)`, `[a](javascript:x)`.
+/// Script and templates need no tag: `fetch(x)`, `input(type=password)`, `{{ x }}`.
 fn has_call(text: &str) -> bool {
-    text.contains("javascript:")
+    ["javascript:", "{{", "{%", "${", "#{"]
+        .iter()
+        .any(|sign| text.contains(sign))
         || text.match_indices('(').any(|(place, _)| {
             text[..place].ends_with(|sign: char| sign.is_ascii_alphabetic())
                 && !text[place..].starts_with("(s)")
@@ -128,18 +130,12 @@ pub(crate) fn has_markup_in_address(address: &str) -> bool {
     has_tag(&plain) || plain.contains("javascript:") || parts.any(decodes_to_tag)
 }
 
-/// Each document whose script could read a field in this one, itself included.
-pub(crate) fn pages_near(browser: &Browser, tab: &Tab, document: &Document) -> Vec<PasswordPage> {
-    let page = |other: Document| {
-        let place = format!("{} {}", other.ancestors.len(), page_name(&other.url));
-        PasswordPage {
-            key: hex::encode(&Sha256::digest(place)[..12]),
-            address: other.url,
-        }
-    };
-    let mut near = documents_near(browser, tab);
-    near.retain(|other| other.origin == document.origin);
-    near.into_iter().map(page).collect()
+pub(super) fn page_of(document: &Document) -> PasswordPage {
+    let place = format!("{} {}", document.ancestors.len(), page_name(&document.url));
+    PasswordPage {
+        key: hex::encode(&Sha256::digest(place)[..12]),
+        address: document.url.clone(),
+    }
 }
 
 /// An address without what differs between visits to one sign-in page.
@@ -187,6 +183,7 @@ mod tests {
             "%253Cb",
             "&#x3c;b",
             "script. send(p)",
+            "{% with a=b %}",
             "http://a.example/",
         ] {
             assert!(counts(json!({ "text": text })), "{text}");

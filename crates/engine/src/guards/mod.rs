@@ -1,5 +1,6 @@
 //! The state that guards need between calls. `marlin-policy` gives the verdicts.
 
+mod contacts;
 mod documents;
 mod editors;
 mod markup;
@@ -15,7 +16,7 @@ mod taint;
 mod uploads;
 
 pub(crate) use editors::EditorGuard;
-pub(crate) use markup::{Given, has_markup_in_address, pages_near};
+pub(crate) use markup::{Given, has_markup_in_address};
 pub(crate) use outgoing::{FilledPasswords, Outgoing};
 pub(crate) use policy::{Policy, judged_url};
 pub(crate) use posts::PostGuard;

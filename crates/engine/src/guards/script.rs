@@ -1,11 +1,12 @@
 //! Keeps an agent's script and the owner's secrets apart. It knows which sites are the owner's, and
 //! where script may live on.
 
+use super::contacts::Contacts;
 use super::documents::{
     documents_in_context, documents_near, documents_of, mark_scripted, private_context_of,
     site_for_script, storage_key,
 };
-use super::markup::Given;
+use super::markup::{Given, has_markup_in_address, page_of};
 use super::private::PrivateTabs;
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
@@ -32,6 +33,7 @@ struct State {
     sites: Sites,
     taints: Taints,
     private: PrivateTabs,
+    contacts: Contacts,
 }
 
 /// What is about to go into a document.
@@ -189,6 +191,7 @@ impl ScriptGuard {
                 taints: Taints::new(sites.scripted()),
                 sites,
                 private: PrivateTabs::default(),
+                contacts: Contacts::default(),
             }),
             writing: Mutex::default(),
         })
@@ -351,6 +354,37 @@ impl ScriptGuard {
         }
     }
 
+    /// A document has begun in this tab.
+    pub fn note_contacts(&self, browser: &Browser, tab: &Tab) {
+        let near = documents_near(browser, tab);
+        if near.len() < 2 {
+            return;
+        }
+        let State {
+            sites, contacts, ..
+        } = &mut *self.state.lock();
+        let origins: BTreeSet<_> = near.iter().map(|document| &document.origin).collect();
+        for origin in origins {
+            let own = || near.iter().filter(|document| document.origin == *origin);
+            if own().count() < 2
+                || !site_of(origin).is_some_and(|site| sites.may_be_signed_in(&site))
+            {
+                continue;
+            }
+            let mut pages: Vec<_> = own()
+                .flat_map(|document| contacts.of(document))
+                .cloned()
+                .collect();
+            pages.extend(own().map(page_of));
+            pages.retain(|page| {
+                !sites.is_familiar(origin, page) || has_markup_in_address(&page.address)
+            });
+            own().for_each(|document| contacts.note(document, &pages));
+        }
+        let tabs = browser.tabs();
+        contacts.keep_only(|id| tabs.iter().any(|tab| tab.frames().has_document(id)));
+    }
+
     pub fn storage_changed(&self, origin: &str) {
         if let Some(site) = site_of(origin)
             && !origin.starts_with(EXTENSION_SCHEME)
@@ -408,8 +442,35 @@ impl ScriptGuard {
         self.state.lock().sites.note_password_pages(origin, pages);
     }
 
-    pub fn planted_among(&self, origin: &str, pages: &[PasswordPage]) -> Vec<PasswordPage> {
-        self.state.lock().sites.planted_among(origin, pages)
+    pub fn allow_pages(&self, origin: &str, pages: &[PasswordPage]) {
+        self.state.lock().sites.allow_pages(origin, pages);
+    }
+
+    /// Of the pages whose script could read a field in this document, gives those that may be an
+    /// agent's work, and the others. One application often serves all of a secret's `origins`.
+    pub fn sort_pages_near(
+        &self,
+        browser: &Browser,
+        tab: &Tab,
+        document: &Document,
+        origins: &[String],
+    ) -> (Vec<PasswordPage>, Vec<PasswordPage>) {
+        let State {
+            sites, contacts, ..
+        } = &*self.state.lock();
+        let mut near = documents_near(browser, tab);
+        near.retain(|other| other.origin == document.origin);
+        let mut pages: Vec<_> = near.iter().map(page_of).collect();
+        for met in near.iter().flat_map(|other| contacts.of(other)) {
+            if !pages.contains(met) {
+                pages.push(met.clone());
+            }
+        }
+        let is_marked = origins.iter().any(|origin| sites.was_given_markup(origin));
+        pages.into_iter().partition(|page| {
+            is_marked && !sites.is_familiar(&document.origin, page)
+                || has_markup_in_address(&page.address)
+        })
     }
 
     /// Takes an address or an origin.
@@ -476,6 +537,15 @@ impl ScriptGuard {
             .rules()
             .map(|(site, rule)| (site.clone(), rule))
             .collect()
+    }
+
+    pub fn allowed_page_counts(&self) -> Vec<(String, usize)> {
+        self.state.lock().sites.allowed_page_counts()
+    }
+
+    pub async fn forget_answers(self: &Arc<Self>, site: &str) -> Result<()> {
+        self.state.lock().sites.forget_answers(site);
+        self.save().await
     }
 
     pub async fn set_rule(self: &Arc<Self>, site: &str, rule: Option<ScriptRule>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `sites.json`: where the desk may be signed in as the owner, and what the owner has said of
 //! script there.
 
-use super::markup::{Given, RecentText, has_markup_in_address};
+use super::markup::{Given, RecentText};
 use crate::desk::Desk;
 use crate::reply::{Failure, Result};
 use marlin_policy::{PasswordPage, Standing, site_of};
@@ -40,6 +40,9 @@ struct Site {
     /// The keys of the pages that have had a password.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     password_pages: BTreeSet<String>,
+    /// The keys of the pages for which the owner has said "always".
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    allowed_pages: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -59,7 +62,7 @@ pub(crate) struct Sites {
     /// Those of the vault's secrets, or `None` while it cannot be read.
     with_secrets: Option<HashSet<String>>,
     with_accounts: HashSet<String>,
-    /// For each of the owner's sites.
+    /// For each origin of the owner's sites.
     recent_text: HashMap<String, RecentText>,
 }
 
@@ -210,47 +213,79 @@ impl Sites {
     pub fn note_given(&mut self, origins: &[String], given: &Given) {
         let is_owners =
             |site: &String| self.with_secrets.is_none() || self.is_known_as_signed_in(site);
-        let mut sites = BTreeMap::<_, Vec<_>>::new();
-        for origin in origins {
-            if let Some(site) = site_of(origin).filter(is_owners) {
-                sites.entry(site).or_default().push(origin.clone());
-            }
+        let owners: BTreeMap<_, _> = (origins.iter())
+            .filter_map(|origin| Some((origin, site_of(origin).filter(is_owners)?)))
+            .collect();
+        if self.recent_text.len() >= MOST_SITES {
+            self.recent_text.clear();
         }
-        for (site, origins) in sites {
+        for (origin, site) in owners {
             if let Given::Text(text) = given
-                && !self.recent_text.entry(site.clone()).or_default().add(text)
+                && !self
+                    .recent_text
+                    .entry(origin.clone())
+                    .or_default()
+                    .add(text)
             {
                 continue;
             }
             self.edit(&site, |known| {
-                let room = MOST_MARKED_ORIGINS.saturating_sub(known.given_markup.len());
-                known.given_markup.extend(origins.into_iter().take(room));
+                if known.given_markup.len() < MOST_MARKED_ORIGINS {
+                    known.given_markup.insert(origin.clone());
+                }
             });
         }
+    }
+
+    pub fn was_given_markup(&self, origin: &str) -> bool {
+        self.site_at(origin).is_some_and(|known| {
+            known.given_markup.contains(origin) || known.given_markup.len() >= MOST_MARKED_ORIGINS
+        })
+    }
+
+    fn site_at(&self, origin: &str) -> Option<&Site> {
+        self.file.sites.get(&site_of(origin)?)
     }
 
     pub fn note_password_pages(&mut self, origin: &str, pages: &[PasswordPage]) {
         if let Some(site) = site_of(origin) {
             self.edit(&site, |known| {
                 let room = MOST_PASSWORD_PAGES.saturating_sub(known.password_pages.len());
-                known
-                    .password_pages
-                    .extend(pages.iter().map(|page| page.key.clone()).take(room));
+                let keys = pages.iter().map(|page| page.key.clone());
+                let unasked = keys.filter(|key| !known.allowed_pages.contains(key));
+                known.password_pages.extend(unasked.take(room));
             });
         }
     }
 
-    /// Those pages that could be of an agent's making.
-    pub fn planted_among(&self, origin: &str, pages: &[PasswordPage]) -> Vec<PasswordPage> {
-        let known = site_of(origin).and_then(|site| self.file.sites.get(&site));
-        let marked = known.filter(|known| {
-            known.given_markup.contains(origin) || known.given_markup.len() >= MOST_MARKED_ORIGINS
+    pub fn allow_pages(&mut self, origin: &str, pages: &[PasswordPage]) {
+        if let Some(site) = site_of(origin) {
+            let keys = pages.iter().map(|page| page.key.clone());
+            self.edit(&site, |known| known.allowed_pages.extend(keys));
+        }
+    }
+
+    pub fn is_familiar(&self, origin: &str, page: &PasswordPage) -> bool {
+        self.site_at(origin).is_some_and(|known| {
+            known.password_pages.contains(&page.key) || known.allowed_pages.contains(&page.key)
+        })
+    }
+
+    pub fn allowed_page_counts(&self) -> Vec<(String, usize)> {
+        let count = |(name, site): (&String, &Site)| (name.clone(), site.allowed_pages.len());
+        self.file
+            .sites
+            .iter()
+            .map(count)
+            .filter(|(_, count)| *count > 0)
+            .collect()
+    }
+
+    pub fn forget_answers(&mut self, site: &str) {
+        self.edit(site, |known| {
+            known.script = None;
+            known.allowed_pages.clear();
         });
-        let may_be_planted = |page: &&PasswordPage| {
-            marked.is_some_and(|known| !known.password_pages.contains(&page.key))
-                || has_markup_in_address(&page.address)
-        };
-        pages.iter().filter(may_be_planted).cloned().collect()
     }
 
     pub fn scripted_keys(&self, site: &str) -> Vec<String> {

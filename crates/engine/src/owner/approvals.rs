@@ -144,7 +144,7 @@ impl Approvals {
                 },
                 Ok(Ok(response)),
             ) if response.approve && response.always => {
-                self.script_guard.note_password_pages(origin, planted);
+                self.script_guard.allow_pages(origin, planted);
                 self.script_guard.save().await.map(|()| None)
             }
             (

@@ -3,7 +3,7 @@
 
 use crate::calls::{CallRecord, Milestone};
 use crate::guards::{
-    Digest, Given, Uploads, Visitor, judged_url, pages_near, survey_for_script, survey_for_secret,
+    Digest, Given, Uploads, Visitor, judged_url, survey_for_script, survey_for_secret,
 };
 use crate::observe::Observer;
 use crate::reply::{Failure, Result};
@@ -321,10 +321,10 @@ impl Guard {
             && tab.extension().is_none()
         {
             facts.form = self.form_facts(tab, field).await?;
-            pages = pages_near(&self.browser, tab, &document);
-            facts.form.planted = script_guard.planted_among(&document.origin, &pages);
-            // Only the owner's "always" makes such a page familiar.
-            pages.retain(|page| !facts.form.planted.contains(page));
+            if let Intent::FillSecret { origins } = intent {
+                (facts.form.planted, pages) =
+                    script_guard.sort_pages_near(&self.browser, tab, &document, origins);
+            }
         }
         permit.is_approved =
             script_guard.admit(visitor, &self.browser, &document, &survey, |script| {

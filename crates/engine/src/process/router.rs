@@ -54,6 +54,14 @@ impl Router {
             Event::Traffic(tab, traffic) => return self.on_traffic(tab, &traffic),
             Event::Passed { from, to } => return script_guard.sign_in_may_pass(&from, &to),
             Event::Wrote { from, to } => return self.on_write(&from, &to),
+            Event::Navigated(tab) => {
+                if let Some(browser) = self.browser.running()
+                    && let Some(tab) = browser.tab(tab)
+                {
+                    script_guard.note_contacts(&browser, &tab);
+                }
+                return;
+            }
             Event::StorageChanged { origin } => return script_guard.storage_changed(&origin),
             Event::Copied {
                 tab,

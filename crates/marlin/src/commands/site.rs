@@ -139,6 +139,7 @@ fn listing(sites: Vec<SiteSummary>) -> Answer {
                         site,
                         script,
                         declined,
+                        allowed_pages,
                     }: &SiteSummary| {
         let script = script.map(|rule| {
             if rule == ScriptRule::Trusted {
@@ -148,8 +149,15 @@ fn listing(sites: Vec<SiteSummary>) -> Answer {
             }
             .to_owned()
         });
+        let pages = (*allowed_pages > 0).then(|| {
+            format!(
+                "{} may always get a password",
+                counted(*allowed_pages, "page")
+            )
+        });
         let answers: Vec<_> = script
             .into_iter()
+            .chain(pages)
             .chain(declined.iter().map(|kind| format!("{kind} declined")))
             .collect();
         format!("{site:<32} {}", answers.join(", "))
