@@ -384,3 +384,8 @@ test("the panes of a page are no rows, however many values they hold", async () 
   await open(pane("") + pane(table(["Ada,Oslo", "Bo,Kiel"])) + pane(""));
   assert.deepEqual(rowsIn(await agent.do("extract")), ["Ship,Port", "Ada,Oslo", "Bo,Kiel"]);
 });
+
+test("what stands in a column's filter is no part of its name", async () => {
+  await open("<table><tr><th>Ship<input value=Te><th>Port<tr><td>Tern<td>Kiel<tr><td>Teal<td>Oslo</table>");
+  assert.equal(rowsIn(await agent.do("extract"))[0], "Ship,Port");
+});

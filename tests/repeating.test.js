@@ -194,6 +194,7 @@ test("the command line takes a tool's arguments as flags", async () => {
     site.page(`<form onsubmit="say(q.value); return false"><input id=q aria-label=Find></form>${OUT}`),
   );
   has((await tool("type", "--name", "Find", "--text", '-5 "tons"', "--submit")).out, '-5 \\"tons\\"');
+  assert.equal((await tool("click", "--name", "Find", "--modifiers", '["Shift","Alt"]')).status, 0);
   has((await tool("snapshot", "--max-chars", "500", "--json")).out, '"ok":true');
   const { status, err } = await tool("click", "--reff", "e1");
   assert.equal(status, 2);

@@ -381,3 +381,21 @@ test("a symbol goes by its tooltip, and a cell's tick is read", async () => {
   has(await agent.do("extract"), "B1,[x]", "B2,[ ]");
   has(await agent.do("click", { name: "Pause job" }), "Paused");
 });
+
+test("a word that a flex box splits stays whole, and a dimmed sign is marked", async () => {
+  const row = (pieces, style) =>
+    `<tr><td><a href=# style=display:inline-flex>${pieces}</a><td><span style=${style}>W</span> <a href=# style=${style}>P</a>`;
+  const page = await open(`<table><tr><th>Worker<th>Files${row("<span>p</span><span>ilot</span>", "opacity:.1")}
+    ${row("<span style=margin-right:4px>Ann</span><span>Lee</span>", "opacity:1")}</table>`);
+  has(page, 'link "pilot"', "<dim>W</dim>", "looks=dim");
+  has(await agent.do("extract"), "pilot,<dim>W P</dim>", "Ann Lee,W P");
+});
+
+test("a radio button goes by its question, also one that only screen readers get", async () => {
+  const answers = (id) => `<label><input type=radio id=${id}> Yes</label><label><input type=radio> No</label>`;
+  await open(`<fieldset><legend style="position:absolute;clip:rect(0,0,0,0)">Hidden list</legend>${answers("one")}</fieldset>
+    <div role=radiogroup aria-label=Filter>${answers("two")}</div>`);
+  has(await agent.do("find", { text: "Yes" }), 'radio "Yes" in "Hidden list"', 'radio "Yes" in "Filter"');
+  await agent.do("click", { name: "Yes", in: "Filter" });
+  assert.deepEqual(await agent.read("[one.checked, two.checked]"), [false, true]);
+});

@@ -92,9 +92,9 @@ export default {
         });
         await agent.do("click", { name: "Create list" });
         await agent.do("click", { name: "Settings" });
-        const page = await agent.do("click", { name: "Alter Messages" });
+        await agent.do("click", { name: "Alter Messages" });
         for (const question of ["Anonymous list", "Filter content"])
-          await agent.do("click", { ref: page.match(`> ${question}\\n\\[(e\\d+)\\] radio "Yes"`)?.[1] });
+          await agent.do("click", { name: "Yes", in: question });
         await agent.do("select_option", { name: "Reply goes to list", value: "Reply goes to list" });
         await agent.do("click", { name: "Save changes" });
       },

@@ -92,6 +92,15 @@ fn flag(name: &str, schema: &Value) -> Arg {
     }
 }
 
+/// Other lists are given as JSON, so one of texts may be too.
+fn list_of(values: Vec<Value>) -> Value {
+    let as_json = match &values[..] {
+        [Value::String(only)] => serde_json::from_str::<Vec<String>>(only).ok(),
+        _ => None,
+    };
+    as_json.map_or(values.into(), Value::from)
+}
+
 /// The arguments that were given as flags.
 pub fn given(matches: &ArgMatches, spec: &Spec) -> Map<String, Value> {
     let Some(tool) = matches.subcommand_matches("tool") else {
@@ -104,7 +113,7 @@ pub fn given(matches: &ArgMatches, spec: &Spec) -> Map<String, Value> {
         Some((
             name.to_owned(),
             if is_list {
-                values.collect()
+                list_of(values.collect())
             } else {
                 values.next()?
             },

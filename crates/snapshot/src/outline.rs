@@ -64,8 +64,21 @@ fn write_document<'a>(
     );
     for (line, node) in waiting {
         let around = found.remove(&node).unwrap_or_else(|| contexts.around(node));
-        let Line { meaning, row, .. } = &mut lines[line];
-        meaning.context = around.context;
+        let Line {
+            meaning,
+            row,
+            legend,
+            ..
+        } = &mut lines[line];
+        // The words beside "Yes" are only "Yes" and "No".
+        let is_answer = meaning.role == "radio"
+            && !legend.is_empty()
+            && (!around.is_row || around.context == meaning.name);
+        meaning.context = if is_answer {
+            legend.clone()
+        } else {
+            around.context
+        };
         meaning.needs_context |= around.is_row;
         *row = around.texts;
     }

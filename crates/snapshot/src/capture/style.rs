@@ -73,6 +73,8 @@ pub(crate) struct Style {
     pub transparent: bool,
     /// So nearly transparent that its text cannot be read. Its controls still take input.
     pub is_faded: bool,
+    /// It can just be seen, as an icon for something that is missing.
+    pub is_dim: bool,
     pub cursor: Cursor,
     pub position: Position,
     /// `clip` or `clip-path` leaves nothing of it.
@@ -164,6 +166,7 @@ impl Style {
             invisible: matches!(visibility, "hidden" | "collapse"),
             transparent: opacity == "0" || is_filtered_out,
             is_faded: opacity.parse().is_ok_and(|opacity: f32| opacity <= 0.02),
+            is_dim: (opacity.parse()).is_ok_and(|opacity: f32| opacity > 0.02 && opacity <= 0.25),
             cursor: match cursor {
                 "pointer" => Cursor::Pointer,
                 "text" => Cursor::Text,

@@ -54,13 +54,21 @@ pub(super) fn under<'f>(analysis: &Analysis, fields: &'f [usize], node: usize) -
 
 pub(super) fn read(analysis: &Analysis, root: usize) -> Field {
     Field {
-        text: text(analysis, root),
+        text: text(analysis, root, true),
         link: link(analysis, root).unwrap_or_default(),
     }
 }
 
+/// What is typed in a column's filter is no part of its name.
+pub(super) fn read_header(analysis: &Analysis, root: usize) -> Field {
+    Field {
+        text: text(analysis, root, false),
+        ..Field::default()
+    }
+}
+
 /// The names of pictures count only where there are no words.
-fn text(analysis: &Analysis, root: usize) -> String {
+fn text(analysis: &Analysis, root: usize, with_values: bool) -> String {
     let dom = &analysis.dom;
     let mut lines = Vec::new();
     let mut line = Phrase::default();
@@ -99,7 +107,7 @@ fn text(analysis: &Analysis, root: usize) -> String {
                     tag == "input" && dom.is_checked(index) || dom.is_true(index, "aria-checked");
                 line.push_plain(if is_on { " [x] " } else { " [ ] " });
             }
-            ("input" | "textarea" | "select", _) => {
+            ("input" | "textarea" | "select", _) if with_values => {
                 let value = analysis.native_value(index).unwrap_or_default();
                 line.push(&format!(" {value} "), Marks::NONE, false);
             }

@@ -148,7 +148,10 @@ fn lay_out(analysis: &Analysis, rows: &[usize]) -> (Vec<(Part, Row)>, usize) {
             row.number = row.number.or(number("aria-rowindex"));
             row.fields
                 .resize(row.fields.len().max(filled), Field::default());
-            row.fields[column..filled].fill(field::read(analysis, cell));
+            row.fields[column..filled].fill(match part {
+                Part::Header => field::read_header(analysis, cell),
+                _ => field::read(analysis, cell),
+            });
             taken.resize(taken.len().max(end), 0);
             taken[column..end].fill(if down == 0 { usize::MAX } else { down });
             drawn.extend(column..end);

@@ -92,17 +92,24 @@ impl<'r, 'a> Contexts<'r, 'a> {
         (node < self.analysis.dom.nodes[*holder].end).then(|| heading.clone())
     }
 
-    /// The legend of the nearest `fieldset` around a field.
+    /// The name of the nearest group around a field. It is often there for screen readers alone.
     pub fn legend_of(&self, field: usize) -> Option<String> {
         let dom = &self.analysis.dom;
-        let group = dom
-            .ancestors(field)
-            .find(|&above| dom.nodes[above].tag == "fieldset")?;
+        let group = dom.ancestors(field).find(|&above| {
+            dom.nodes[above].tag == "fieldset" || dom.attribute(above, "role") == Some("radiogroup")
+        })?;
         let legend = dom
             .descendants(group)
             .take(3)
-            .find(|&node| dom.nodes[node].tag == "legend")?;
-        Some(self.inside(legend))
+            .find(|&node| dom.nodes[node].tag == "legend");
+        let shown = legend.map(|legend| self.inside(legend));
+        let unseen = || match legend {
+            Some(legend) => self.analysis.text_of_label(legend),
+            None => self.analysis.name(group, ""),
+        };
+        shown
+            .filter(|shown| !shown.is_empty())
+            .or_else(|| Some(shortened(&unseen())))
     }
 
     /// The text of the nearest ancestor that has any.

@@ -4,7 +4,7 @@
 use crate::capture::facts::FrameFacts;
 use crate::capture::listeners::Listeners;
 use crate::capture::rows::{Capture, Document, Row};
-use crate::capture::style::{Display, Style};
+use crate::capture::style::{Display, Position, Style};
 use crate::document::order::reading_order;
 use crate::geometry::Rect;
 use crate::node::NodeKey;
@@ -94,6 +94,7 @@ impl<'a> Dom<'a> {
         dom.estimate_lazy_layout();
         dom.place_fallback_content();
         dom.drop_folded_layout();
+        dom.join_split_words();
         (!dom.nodes.is_empty()).then_some(dom)
     }
 
@@ -308,6 +309,33 @@ impl<'a> Dom<'a> {
                 next = self.nodes[next].end;
             }
         })
+    }
+
+    /// A flex box makes blocks of its spans, though they are drawn as one word where they touch.
+    fn join_split_words(&mut self) {
+        for second in 3..self.nodes.len().saturating_sub(1) {
+            let first = second - 2;
+            let [one, text, other, next] = &self.nodes[first..second + 2] else {
+                continue;
+            };
+            let is_piece = |span: &Node, end| span.tag == "span" && span.end == end;
+            let touches = other.style.display == Display::Block
+                && other.style.position == Position::Static
+                && is_piece(one, second)
+                && is_piece(other, second + 2)
+                && one.parent == other.parent
+                && text.text.ends_with(|last: char| !last.is_whitespace())
+                && next.text.starts_with(|first: char| !first.is_whitespace())
+                && !next.bounds.is_empty()
+                && (text.bounds.top - next.bounds.top).abs() < 0.5
+                && (text.bounds.right.min(one.bounds.right) - next.bounds.left).abs() < 0.5
+                // The cells of a grid have a role, and may touch only because one is full.
+                && !self.has(second, "role");
+            if touches {
+                self.nodes[first].style.display = Display::Inline;
+                self.nodes[second].style.display = Display::Inline;
+            }
+        }
     }
 
     /// Content that was shown and is now folded away keeps the layout that it had.

@@ -2,6 +2,7 @@
 //! look, so they stand apart from the states that the markup declares.
 
 use crate::document::controls::Analysis;
+use crate::document::marks::Marks;
 use crate::document::role::{self, Role};
 
 /// The first that an element has is the one that is given.
@@ -47,6 +48,7 @@ impl Analysis<'_> {
             {
                 state
             }
+            _ if !(self.marks[node] & Marks::DIM).is_empty() => "dim",
             _ => "",
         }
     }

@@ -9,10 +9,14 @@ use std::ops::{BitAnd, BitOr, Sub};
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Marks(u8);
 
+/// A larger element is dimmed while it loads or lies behind a dialog, which says nothing of its text.
+const LARGEST_DIMMED: usize = 4;
+
 /// For each bit, from the outermost mark to the innermost.
-const SIGNS: [(&str, &str); 7] = [
+const SIGNS: [(&str, &str); 8] = [
     ("~~", "~~"),
     ("<ins>", "</ins>"),
+    ("<dim>", "</dim>"),
     ("**", "**"),
     ("*", "*"),
     ("<sup>", "</sup>"),
@@ -24,14 +28,16 @@ impl Marks {
     pub const NONE: Self = Self(0);
     pub const STRUCK: Self = Self(1);
     pub const INSERTED: Self = Self(1 << 1);
-    pub const BOLD: Self = Self(1 << 2);
-    pub const ITALIC: Self = Self(1 << 3);
-    pub const RAISED: Self = Self(1 << 4);
-    pub const LOWERED: Self = Self(1 << 5);
-    pub const CODE: Self = Self(1 << 6);
+    pub const DIM: Self = Self(1 << 2);
+    pub const BOLD: Self = Self(1 << 3);
+    pub const ITALIC: Self = Self(1 << 4);
+    pub const RAISED: Self = Self(1 << 5);
+    pub const LOWERED: Self = Self(1 << 6);
+    pub const CODE: Self = Self(1 << 7);
     pub const EDITS: Self = Self(Self::STRUCK.0 | Self::INSERTED.0);
     /// Those without which a text says something else.
-    pub const ESSENTIAL: Self = Self(Self::EDITS.0 | Self::RAISED.0 | Self::LOWERED.0);
+    pub const ESSENTIAL: Self =
+        Self(Self::EDITS.0 | Self::DIM.0 | Self::RAISED.0 | Self::LOWERED.0);
 
     pub fn is_empty(self) -> bool {
         self == Self::NONE
@@ -112,7 +118,9 @@ pub(crate) fn compute(dom: &Dom, roles: &[Role]) -> Vec<Marks> {
             // A line through an element does not reach the boxes that are set apart in it.
             let is_apart = style.display == Display::InlineBlock
                 || matches!(style.position, Position::Absolute | Position::Fixed);
-            own = (own - Marks::STRUCK.when(is_apart && !style.is_struck)) | of_tag(node.tag);
+            own = (own - Marks::STRUCK.when(is_apart && !style.is_struck))
+                | of_tag(node.tag)
+                | Marks::DIM.when(style.is_dim && dom.size(index) <= LARGEST_DIMMED);
             if matches!(
                 roles[index],
                 "heading" | "columnheader" | "rowheader" | "button"

@@ -73,6 +73,15 @@ impl Analysis<'_> {
         )
     }
 
+    /// The same for a label, whose text counts although it is not seen.
+    pub fn text_of_label(&self, label: usize) -> String {
+        let traversal = Traversal {
+            subject: label,
+            by_reference: true,
+        };
+        self.content(label, traversal)
+    }
+
     /// A name that the markup gives, as opposed to one taken from content.
     fn stated_name(&self, node: usize, traversal: Traversal) -> Option<String> {
         let dom = &self.dom;

@@ -268,6 +268,13 @@ fn show(value: &Value, scrub: &dyn Fn(&str) -> String) -> String {
     }
 }
 
+/// A recorded pattern for an address, with a star for each part that may vary. `None` for any other.
+fn in_plain_form(pattern: &str) -> Option<String> {
+    let path = pattern.strip_suffix("($|[?#;])")?;
+    let starred = path.replace("[^/]+", "*").replace("\\d+", "*");
+    (!starred.contains(['(', '[', '|'])).then(|| starred.replace('\\', ""))
+}
+
 impl Operator {
     fn holds(self, found: &Value, expect: &Value) -> bool {
         let numbers = number_of(found).zip(number_of(expect));
@@ -415,6 +422,11 @@ impl Check {
             Subject::Request(wanted) => wanted.to_string(),
         };
         match &self.comparison {
+            Some((Operator::Matches, Value::String(pattern)))
+                if let Some(plain) = in_plain_form(pattern) =>
+            {
+                format!("{subject} is like {}", quoted(&plain))
+            }
             Some((op, expect)) => {
                 format!("{subject} {} {}", text_of(&json!(op)), show(expect, scrub))
             }
@@ -439,6 +451,13 @@ impl Verdict {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn a_recorded_address_is_described_without_its_escapes() {
+        let plain = in_plain_form(r"http://a\.test/issues/\d+/[^/]+($|[?#;])");
+        assert_eq!(plain.as_deref(), Some("http://a.test/issues/*/*"));
+        assert_eq!(in_plain_form(r"^/(new|edit)\d+"), None);
+    }
 
     proptest! {
         #[test]

@@ -40,10 +40,10 @@ fn is_encoded(part: &str) -> bool {
     part.ends_with('=') || capitals > 1 && capitals * 4 >= part.len() && !part.contains('%')
 }
 
-/// No long word has a digit in its middle.
+/// Few words have a digit in its middle.
 fn is_random(part: &str) -> bool {
     part.split(['-', '_']).any(|word| {
-        word.len() >= 12 && !word.contains('%') && without_number(word).contains(char::is_numeric)
+        word.len() >= 7 && !word.contains('%') && without_number(word).contains(char::is_numeric)
     })
 }
 
@@ -85,6 +85,10 @@ mod tests {
 
     #[test]
     fn an_id_with_few_digits_may_differ_too() {
+        assert_eq!(
+            url_check("http://host/u94kpbmR")["value"],
+            "http://host/[^/]+($|[?#;])"
+        );
         let check = url_check("http://host/v1/notebooks/nb-c7cbfvqnfgvavrk/save");
         assert_eq!(
             check["value"],
