@@ -69,6 +69,24 @@ test("two steps and then a code, in one field or in six boxes", async () => {
   }
 });
 
+test("a record's field for a code gets no one-time code", async () => {
+  let writes = 0;
+  const saving = posted(() => `Saved ${++writes}`);
+  const code = (value) => `<label>Code <input name=code value="${value}"></label>`;
+  for (const fields of [`<label>Title <input></label>${code("")}`, code("E9z"), code("")]) {
+    const record = `${HOME}<form method=post action="${saving}">${fields}<button>Continue</button></form>`;
+    await open(
+      form(
+        posted(() => record),
+        USER + PASS,
+      ),
+    );
+    has(await agent.do("login"), "signed in");
+    await agent.fails("no_form", "login");
+  }
+  assert.equal(writes, 0);
+});
+
 test("a scripted form in a closed shadow root in a frame, whose button alone submits", async () => {
   const check = posted((fields) => String(isRight(fields)));
   const inner = site.page(`<div id=host></div><script>const root = host.attachShadow({ mode: "closed" });

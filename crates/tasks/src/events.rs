@@ -41,6 +41,9 @@ pub struct StepReport {
     pub may_have_taken_effect: bool,
     /// It passed with nothing to show that it worked.
     pub unproved: bool,
+    /// What the page or its server has said against it, if it passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<String>,
     /// Its reply says that nothing changed.
     pub unchanged: bool,
     /// Why each earlier attempt failed.

@@ -125,6 +125,7 @@ impl<'r> Run<'r> {
             failure: result.failure.as_ref().map(Failed::to_string),
             may_have_taken_effect: result.is_in_doubt,
             unproved: result.is_unproved,
+            doubt: result.doubt,
             unchanged: result.reply.effects().is_unchanged,
             retried: result.retried,
             checks: result.verdicts,

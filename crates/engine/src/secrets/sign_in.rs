@@ -1,6 +1,7 @@
 //! Finds the sign-in form on a page.
 
 use marlin_snapshot::{Line, Page, Purpose};
+use marlin_vault::MASK;
 
 pub(crate) const SIGN_IN_WORDS: [&str; 18] = [
     "sign in",
@@ -31,6 +32,24 @@ const STEP_WORDS: [&str; 8] = [
     "weiter",
     "suivant",
     "siguiente",
+];
+const SECOND_FACTOR_WORDS: [&str; 16] = [
+    "verif",
+    "vérif",
+    "authenticat",
+    "two-factor",
+    "two factor",
+    "2fa",
+    "two-step",
+    "2-step",
+    "one-time",
+    "-digit",
+    "security code",
+    "bestätigungscode",
+    "验证",
+    "認証",
+    "подтвержден",
+    "인증",
 ];
 const NEUTRAL_WORDS: [&str; 2] = ["submit", "confirm"];
 const SIGN_UP_WORDS: [&str; 6] = ["sign up", "signup", "regist", "create", "join", "注册"];
@@ -66,7 +85,7 @@ impl<'p> Form<'p> {
             .filter(|(_, line)| is_field(line) && line.purpose != Purpose::Other);
         let forms = fields
             .take(200)
-            .filter_map(|(index, field)| Self::around(field, &belonging_with(page, index)));
+            .filter_map(|(index, field)| Self::around(page, field, &belonging_with(page, index)));
         let rank = |form: &Self| {
             let in_overlay = form.main_field().is_some_and(|field| field.in_overlay);
             (
@@ -80,7 +99,7 @@ impl<'p> Form<'p> {
     }
 
     /// The step that has this field as its main one, if its neighbours make it a sign-in.
-    fn around(field: &'p Line, parts: &[&'p Line]) -> Option<Self> {
+    fn around(page: &Page, field: &'p Line, parts: &[&'p Line]) -> Option<Self> {
         let place = parts.iter().position(|part| std::ptr::eq(*part, field))?;
         let before = &parts[..place];
         let after = &parts[place + 1..];
@@ -136,7 +155,7 @@ impl<'p> Form<'p> {
                     .or(earlier.last());
                 let code = later
                     .iter()
-                    .find(|other| other.purpose == Purpose::OneTimeCode);
+                    .find(|other| other.purpose.may_be_one_time_code());
                 (!has_twin && (!is_for_choosing || named(&SIGN_IN_WORDS).is_some())).then_some(
                     Self {
                         username: username.copied().filter(|other| !is_password(other)),
@@ -146,10 +165,28 @@ impl<'p> Form<'p> {
                     },
                 )
             }
-            Purpose::OneTimeCode if !has_password => Some(Self {
-                code: Some(field),
-                ..form
-            }),
+            Purpose::OneTimeCode | Purpose::SomeCode if !has_password => {
+                // A record's form may have a field for a code too, which must not be overwritten.
+                let is_of_step = |part: &&Line| {
+                    !part.is_field()
+                        || part.is_switch()
+                        || part.is("readonly")
+                        || part.purpose == Purpose::Username
+                        || part.purpose.may_be_one_time_code()
+                };
+                let is_alone = parts.iter().all(is_of_step);
+                let is_step = if field.purpose == Purpose::OneTimeCode {
+                    is_alone || form.says_it_signs_in()
+                } else {
+                    is_alone
+                        && (field.value == MASK || !field.value.contains(char::is_alphabetic))
+                        && (form.button_says(&SIGN_IN_WORDS) || speaks_of_a_second_factor(page))
+                };
+                is_step.then_some(Self {
+                    code: Some(field),
+                    ..form
+                })
+            }
             // An address field alone may as well be for a newsletter.
             Purpose::Username
                 if earlier.is_empty() && later.is_empty() && form.says_it_signs_in() =>
@@ -198,12 +235,12 @@ pub(crate) fn is_prompt(page: &Page, field: &Line, offers_sign_out: bool) -> boo
     let Some((index, line)) = page.lines_of(field.node).next() else {
         return false;
     };
-    if line.purpose == Purpose::OneTimeCode || !line.is_password {
+    if line.purpose.may_be_one_time_code() || !line.is_password {
         return false;
     }
     let is_tool = |other: &&Line| other.is_control() && other.purpose != Purpose::Link;
     let is_crowded = page.lines.iter().filter(is_tool).count() > MANY_CONTROLS;
-    let form = Form::around(line, &belonging_with(page, index)).unwrap_or_default();
+    let form = Form::around(page, line, &belonging_with(page, index)).unwrap_or_default();
     if form.button_says(&SIGN_IN_WORDS) {
         is_crowded && offers_sign_out
     } else {
@@ -219,6 +256,14 @@ pub(crate) fn is_for_choosing(page: &Page, field: &Line) -> bool {
     let is_twin =
         |other: &&Line| other.is_password && other.node != line.node && other.form.is_some();
     line.purpose == Purpose::NewPassword || belonging_with(page, index).iter().any(is_twin)
+}
+
+fn speaks_of_a_second_factor(page: &Page) -> bool {
+    let mut shown = page
+        .lines
+        .iter()
+        .filter(|line| line.on_screen && line.purpose != Purpose::Link);
+    shown.any(|line| mentions(&line.meaning.name, &SECOND_FACTOR_WORDS))
 }
 
 fn is_field(line: &Line) -> bool {

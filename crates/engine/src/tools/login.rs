@@ -291,7 +291,7 @@ impl Attempt<'_> {
                     "the site wants a one-time code and the secret has no seed; use ask_human",
                 ));
             }
-            if let Some(field) = form.password
+            if let Some(field) = form.password.or(form.code)
                 && !self.filled.is_empty()
             {
                 cx.allow(&Intent::Type, field).await?;
@@ -382,7 +382,8 @@ impl Attempt<'_> {
             .iter()
             .any(|field| field.purpose != Purpose::Username);
         let asks_again = form.password.is_some() && has_proved
-            || form.code.is_some() && self.has_given(Purpose::OneTimeCode)
+            || form.code.is_some()
+                && (self.filled.iter()).any(|field| field.purpose.may_be_one_time_code())
             || !has_proved && form.password.is_none() && form.code.is_none();
         let is_back = form.main_field().is_some();
         let session = if is_back {

@@ -6,7 +6,7 @@ use crate::secrets::VaultCache;
 use marlin_browser::Filled;
 use marlin_policy::Refusal;
 use marlin_snapshot::text::{self, counted, quote};
-use marlin_snapshot::{Line, Purpose};
+use marlin_snapshot::Line;
 use marlin_vault::Entry;
 
 /// List the stored secrets: names, usernames and sites, never values.
@@ -172,7 +172,7 @@ pub(super) async fn fill(
     field: &Line,
 ) -> Result<()> {
     cx.guard.set_subject(&entry.binding.name);
-    let is_code = field.purpose == Purpose::OneTimeCode;
+    let is_code = field.purpose.may_be_one_time_code();
     if !is_code && !field.is_password {
         return Err(Refusal::WrongField.into());
     }

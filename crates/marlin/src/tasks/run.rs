@@ -129,6 +129,7 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
             ms,
             unchanged,
             unproved,
+            doubt,
             may_have_taken_effect,
             ..
         }) => {
@@ -145,6 +146,9 @@ fn show(printer: &mut Printer, event: &Event, steps: usize) {
                 false => "FAILED",
             };
             printer.write(&format!("... {state} ({ms} ms{attempts}{idle})\n"));
+            if let Some(doubt) = doubt {
+                printer.line(&format!("  {doubt}"));
+            }
             for reason in retried.iter() {
                 printer.line(&format!("  tried again after {reason}"));
             }

@@ -12,24 +12,22 @@ pub enum Purpose {
     /// A password that is being chosen, not given.
     NewPassword,
     OneTimeCode,
+    /// It is only called a code or a token, as an article's number may be.
+    SomeCode,
     /// A link that only leads somewhere.
     Link,
     /// A button that submits its form.
     Submit,
 }
 
-const CODE_WORDS: [&str; 10] = [
-    "otp",
-    "totp",
-    "2fa",
-    "mfa",
-    "code",
-    "token",
-    "passcode",
-    "digit",
-    "验证码",
-    "动态码",
-];
+impl Purpose {
+    pub fn may_be_one_time_code(self) -> bool {
+        matches!(self, Self::OneTimeCode | Self::SomeCode)
+    }
+}
+
+const ONE_TIME_WORDS: [&str; 7] = ["otp", "totp", "2fa", "mfa", "passcode", "验证码", "动态码"];
+const CODE_WORDS: [&str; 3] = ["code", "token", "digit"];
 const OTHER_CODES: [&str; 10] = [
     "zip", "postal", "post", "promo", "coupon", "discount", "country", "area", "gift", "captcha",
 ];
@@ -126,8 +124,9 @@ pub(crate) fn purpose_of(dom: &Dom, node: usize, name: &str) -> Purpose {
         _ if dom.is_password(node) && autocomplete.contains("new-password") => Purpose::NewPassword,
         _ if dom.is_password(node) => Purpose::Password,
         _ if autocomplete.contains("username") || input_type == "email" => Purpose::Username,
+        _ if mentions(&ONE_TIME_WORDS) && !mentions(&OTHER_CODES) => Purpose::OneTimeCode,
         _ if attribute("maxlength") == "1" || mentions(&CODE_WORDS) && !mentions(&OTHER_CODES) => {
-            Purpose::OneTimeCode
+            Purpose::SomeCode
         }
         _ if mentions(&USER_WORDS) => Purpose::Username,
         _ => Purpose::Other,

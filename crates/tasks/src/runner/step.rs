@@ -72,6 +72,8 @@ pub(crate) struct StepResult {
     pub has_sent: bool,
     /// It passed, though nothing shows for certain that it worked.
     pub is_unproved: bool,
+    /// What the page or its server has said against it.
+    pub doubt: Option<String>,
 }
 
 /// One try at a step's action.
@@ -208,10 +210,11 @@ impl<'r> Steps<'r> {
             }
             let is_unproved = matches!(judged, Ok(Proof::Doubtful | Proof::Disputed(_)))
                 || step.unproved && judged == Ok(Proof::None);
-            if let Ok(Proof::Disputed(message)) = &judged {
-                let remark = self.runner.scrub(&format!("... {message}"));
-                attempt.reply.put_findings([remark]);
-            }
+            let doubt = match &judged {
+                Ok(Proof::Disputed(message)) => Some(self.runner.scrub(message)),
+                _ => None,
+            };
+            (attempt.reply).put_findings(doubt.iter().map(|doubt| format!("... {doubt}")));
             let failure = self.against_expectation(&step.expect_fail, judged.err(), is_in_doubt);
             if let Some(failed) = &failure {
                 self.report_unlisted(step, &attempt, failed.code);
@@ -248,6 +251,7 @@ impl<'r> Steps<'r> {
                 tab: attempt.tab,
                 is_in_doubt,
                 is_unproved,
+                doubt,
             };
         }
     }
