@@ -399,3 +399,18 @@ test("a radio button goes by its question, also one that only screen readers get
   await agent.do("click", { name: "Yes", in: "Filter" });
   assert.deepEqual(await agent.read("[one.checked, two.checked]"), [false, true]);
 });
+
+test("fields that share an id keep their own labels, and a letter in a box gets no spaces", async () => {
+  const radio = (label) => `<input type=radio name=tray id=tray><label for=tray>${label}</label>`;
+  const page = await open(`${radio("Not installed")}${radio("Installed")}
+    <pre>say("<span style="display:inline-block;width:2ch">潮</span>")</pre>
+    <div style=height:50px><textarea style="opacity:0;width:1px;height:1px;padding:0;border:0">last line</textarea></div>`);
+  has(page, 'radio "Not installed"', 'radio "Installed"', 'say("潮")');
+  lacks(page, "last line");
+});
+
+test("a write's status is given also if only a button's look has changed", async () => {
+  const failing = site.route((_, response) => response.writeHead(500).end());
+  await open(`<button onclick="className = 'busy'; fetch('${failing}', { method: 'POST' })">Save</button>`);
+  has(await agent.do("click", { name: "Save" }), "look may have", "HTTP 500");
+});

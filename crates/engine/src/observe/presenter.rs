@@ -186,16 +186,20 @@ impl Presenter<'_> {
                 .map(|(_, note)| length(note) + "... \n".len())
                 .sum(),
         );
-        match &view {
+        let has_news = match &view {
             Some(view) if show != Show::Page => {
                 self.print_changes(view, settled, room, show == Show::Changes)
                     .await
             }
-            _ => self.print_page(settled.page, last_view.as_deref(), room),
-        }
+            _ => {
+                self.print_page(settled.page, last_view.as_deref(), room);
+                true
+            }
+        };
         drop(last_view);
         // Without this an agent would take the action for lost, and send it again.
-        if self.reply.effects.is_unchanged
+        if !has_news
+            && show == Show::Changes
             && let Some(status) = write_status
         {
             notes.push((
@@ -405,6 +409,7 @@ impl Presenter<'_> {
         );
     }
 
+    /// Gives whether there was a line to tell of.
     async fn print_changes(
         &mut self,
         view: &View,
@@ -415,13 +420,15 @@ impl Presenter<'_> {
         }: Settled,
         room: usize,
         says_if_none: bool,
-    ) {
+    ) -> bool {
         let tab = self.tab;
         let changes = Changes::between(&view.page, &page, &view.printed);
         if changes.outweigh_the_page() || page.is_veiled {
-            return self.print_page(page.clone(), Some(view), room);
+            self.print_page(page.clone(), Some(view), room);
+            return true;
         }
         let header = self.observer.header(tab, &page.title);
+        let has_news = header != view.header || !changes.is_empty() || !passing.is_empty();
         let opening = match (header == view.header, changes.is_empty()) {
             (true, true) if !says_if_none => String::new(),
             (true, true) if passing.is_empty() => match self.unlisted_change(&page).await {
@@ -471,6 +478,7 @@ impl Presenter<'_> {
             },
             printed,
         );
+        has_news
     }
 
     fn add_printed(&mut self, mut view: View, printed: Printed) {

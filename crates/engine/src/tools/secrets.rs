@@ -5,8 +5,8 @@ use crate::pipeline::Permit;
 use crate::secrets::VaultCache;
 use marlin_browser::Filled;
 use marlin_policy::Refusal;
-use marlin_snapshot::text::{self, counted, quote};
 use marlin_snapshot::Line;
+use marlin_snapshot::text::{self, counted, quote};
 use marlin_vault::Entry;
 
 /// List the stored secrets: names, usernames and sites, never values.

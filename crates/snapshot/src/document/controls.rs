@@ -58,10 +58,7 @@ pub(crate) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     pub fn new(dom: Dom<'a>) -> Self {
         let nodes = 0..dom.nodes.len();
-        let labelled: Vec<_> = nodes
-            .clone()
-            .filter_map(|label| Some((label, field_of(&dom, label)?)))
-            .collect();
+        let labelled = labels_and_fields(&dom);
         let mut labels = HashMap::<_, Vec<_>>::default();
         for &(label, field) in &labelled {
             labels.entry(field).or_default().push(label);
@@ -516,6 +513,32 @@ impl<'a> Analysis<'a> {
                 .chain(nodes[index].end..nodes.len())
                 .any(lies_under)
     }
+}
+
+/// Where fields share an id, the browser gives the first all labels, but a person gives each its own.
+fn labels_and_fields(dom: &Dom) -> Vec<(usize, usize)> {
+    let mut pairs: Vec<_> = (0..dom.nodes.len())
+        .filter_map(|label| Some((label, field_of(dom, label)?)))
+        .collect();
+    let mut by_id = HashMap::<_, Vec<_>>::default();
+    for (place, &(label, _)) in pairs.iter().enumerate() {
+        if let Some(id) = dom
+            .attribute(label, "for")
+            .filter(|_| !dom.in_shadow(label))
+        {
+            by_id.entry(id).or_default().push(place);
+        }
+    }
+    for (id, places) in by_id {
+        let fields = dom.all_by_id(id);
+        let is_alike = |&field: &usize| dom.nodes[field].tag == dom.nodes[fields[0]].tag;
+        if fields.len() == places.len() && fields.iter().all(is_alike) {
+            for (place, &field) in places.into_iter().zip(fields) {
+                pairs[place].1 = field;
+            }
+        }
+    }
+    pairs
 }
 
 fn field_of(dom: &Dom, label: usize) -> Option<usize> {

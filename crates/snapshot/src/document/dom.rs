@@ -266,8 +266,8 @@ impl<'a> Dom<'a> {
     /// The flat tree has lost the borders of shadow roots, so of several elements with one id the
     /// nearest is taken.
     pub fn by_id(&self, id: &str, from: usize) -> Option<usize> {
-        let candidates = self.ids.get_or_init(|| self.nodes_by_id()).get(id)?;
-        if candidates.len() == 1 || !self.in_shadow(from) {
+        let candidates = self.all_by_id(id);
+        if candidates.len() <= 1 || !self.in_shadow(from) {
             return candidates
                 .iter()
                 .find(|&&node| !self.in_shadow(node))
@@ -278,6 +278,11 @@ impl<'a> Dom<'a> {
             let first = candidates.get(candidates.partition_point(|&node| node < ancestor))?;
             (*first < self.nodes[ancestor].end).then_some(*first)
         })
+    }
+
+    pub fn all_by_id(&self, id: &str) -> &[usize] {
+        let ids = self.ids.get_or_init(|| self.nodes_by_id());
+        ids.get(id).map_or(&[], Vec::as_slice)
     }
 
     fn nodes_by_id(&self) -> HashMap<&'a str, Vec<usize>> {
@@ -311,15 +316,23 @@ impl<'a> Dom<'a> {
         })
     }
 
-    /// A flex box makes blocks of its spans, though they are drawn as one word where they touch.
+    /// A flex box makes blocks of its spans, though they are drawn as one word where they touch. An
+    /// editor gives each wide letter a box.
     fn join_split_words(&mut self) {
+        for index in 0..self.nodes.len() {
+            let node = &mut self.nodes[index];
+            let is_in_code = node.style.keeps_spaces && node.style.display == Display::InlineBlock;
+            if is_in_code && node.tag == "span" && node.end == index + 2 {
+                node.style.display = Display::Inline;
+            }
+        }
         for second in 3..self.nodes.len().saturating_sub(1) {
             let first = second - 2;
             let [one, text, other, next] = &self.nodes[first..second + 2] else {
                 continue;
             };
             let is_piece = |span: &Node, end| span.tag == "span" && span.end == end;
-            let touches = other.style.display == Display::Block
+            let touches = matches!(other.style.display, Display::Block | Display::InlineBlock)
                 && other.style.position == Position::Static
                 && is_piece(one, second)
                 && is_piece(other, second + 2)

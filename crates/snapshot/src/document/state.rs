@@ -19,6 +19,8 @@ impl Analysis<'_> {
         match (dom.nodes[node].tag, dom.input_type(node).as_deref()) {
             (_, Some("button" | "submit" | "reset" | "image" | "checkbox" | "radio")) => None,
             (_, Some("file")) => dom.value(node).rsplit('\\').next().map(str::to_owned),
+            // An editor's unseen field holds only the line at the caret.
+            ("textarea", _) if self.is_relay(node) => Some(String::new()),
             ("input" | "textarea", _) => Some(dom.value(node).to_owned()),
             ("select", _) => {
                 let chosen = self.options(node).filter(|&option| dom.is_checked(option));
@@ -32,6 +34,11 @@ impl Analysis<'_> {
             ("progress" | "meter", _) => dom.attribute(node, "value").map(str::to_owned),
             _ => stated().map(str::to_owned),
         }
+    }
+
+    fn is_relay(&self, area: usize) -> bool {
+        let node = &self.dom.nodes[area];
+        node.laid_out && node.bounds.width().min(node.bounds.height()) <= 2.0
     }
 
     /// `None` for a long document in an editor, which is listed line by line instead.
