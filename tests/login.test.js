@@ -379,3 +379,19 @@ test("a form that answers in a new tab is sent once", async () => {
   await agent.do("tabs");
   assert.equal(count, 1);
 });
+
+test("a code that was refused as used asks nobody, and a seed shows neither in hex nor beside its QR code", async () => {
+  const host = "again.localhost";
+  const seed = "otpauth://totp/kit?secret=MFRGGZDFMZTWQ2LKNNWG23TP&period=4000000000";
+  await desk.store("again", site.url("", host), `${PASSWORD}\n${seed}\n`, "--username", "kit", "--totp");
+  const CODE = "<label>Verification code <input name=c></label>";
+  let uses = 0;
+  const second = posted(() => (uses++ === 0 ? HOME : `<p>Invalid code</p>${form(second, CODE)}`), host);
+  await open(form(second, CODE), host);
+  await agent.do("login");
+  await open(form(second, CODE), host);
+  has(await agent.fails("unknown", "login"), "just been sent");
+
+  has(await open(`<p>Scan the QR code, or enter ${Buffer.from("abcdefghijklmno").toString("hex")}`, host), "[hidden]");
+  has(await agent.fails("refused", "screenshot"), "QR code");
+});

@@ -444,3 +444,10 @@ test("a page that asks before it is left proves no step by its own address", asy
   has(await agent.do("batch", { steps }), "unproved");
   await agent.do("handle_dialog", { accept: true });
 });
+
+test("a text that is missing from a form's answer does not prove the form", async () => {
+  const answer = site.page("<h1>That part is still in use</h1>");
+  await open(`<p>Rope</p><form method=post action="${answer}"><button>Delete</button></form>`);
+  const steps = [{ do: click("Delete"), check: [{ ...text("Rope"), state: "absent" }] }];
+  has(await agent.do("batch", { steps }), "unproved");
+});

@@ -53,15 +53,16 @@ function factsOf(card) {
     ];
   }
   if (card.kind === "fill") {
-    const isPlanted = card.planted.length > 0;
+    /** @param {Parameters<typeof say>[0]} word @param {string[]} facts */
+    const warn = (word, facts) => [
+      make("p", { className: "warning" }, say(word)),
+      make("blockquote", {}, facts.join(", ")),
+    ];
     return [
       make("h2", {}, badge(card.agent), ` ${say("wantsToFill")} ${card.origin}`),
-      make(
-        "p",
-        { className: "warning" },
-        say(card.target ? "postsElsewhere" : isPlanted ? "mayBePlanted" : "takesMore"),
-      ),
-      make("blockquote", {}, card.target ?? (isPlanted ? card.planted : card.fields).join(", ")),
+      ...(card.target ? warn("postsElsewhere", [card.target]) : []),
+      ...(card.planted.length > 0 ? warn("mayBePlanted", card.planted) : []),
+      ...(card.takesMore && !card.target ? warn("takesMore", card.fields) : []),
     ];
   }
   if (card.kind === "permission") {

@@ -14,7 +14,7 @@ type Card = { id: string; agent: string; tab: number | null; expires: number } &
   | { kind: "upload"; origin: string; files: { path: string; bytes: number | null }[] }
   | { kind: "act"; account: string; origin: string; summary: string; details: string }
   | { kind: "credentials"; origin: string; username: string | null; rejected: boolean }
-  | { kind: "fill"; origin: string; target: string | null; fields: string[]; planted: string[] }
+  | { kind: "fill"; origin: string; target: string | null; fields: string[]; planted: string[]; takesMore: boolean }
   | { kind: "permission"; origin: string; purpose: string; lasting: boolean }
   | { kind: "certificate"; origin: string; problem: string; subject: string; issuer: string; fingerprint: string }
   | { kind: "code"; origin: string }

@@ -127,6 +127,7 @@ impl FormFacts {
         let fields = self.fields.iter().filter(counts).map(describe).collect();
         (target.is_some() || takes_more || !self.planted.is_empty()).then(|| Question::Fill {
             planted: self.planted.clone(),
+            takes_more,
             origin: origin.to_owned(),
             target,
             fields,

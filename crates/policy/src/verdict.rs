@@ -37,6 +37,8 @@ pub enum Question {
         fields: Vec<String>,
         /// The pages that an agent may have made, by giving the site markup.
         planted: Vec<crate::PasswordPage>,
+        /// The form is no plain sign-in.
+        takes_more: bool,
     },
     /// Input to a page that has a secret in a field or an editor. An edit could turn that into a
     /// text which no scrubber knows.

@@ -72,15 +72,15 @@ impl Entry {
 
     /// Every text that would give something away.
     pub fn values(&self) -> impl Iterator<Item = String> {
-        let bare_seed = self
-            .seed
-            .as_ref()
-            .and_then(|seed| generator(seed).ok())
-            .map(|totp| totp.secret().to_base32());
+        let totp = self.seed.as_ref().and_then(|seed| generator(seed).ok());
+        let bare_seed = totp.as_ref().map(|totp| totp.secret().to_base32());
+        // Many servers store and show it in this form.
+        let hex_seed = totp.map(|totp| hex::encode(totp.secret().as_bytes()));
         [
             Some(self.password.to_string()),
             self.seed.as_deref().cloned(),
             bare_seed,
+            hex_seed,
         ]
         .into_iter()
         .flatten()
@@ -132,6 +132,8 @@ pub(crate) mod tests {
             ),
             "07081804"
         );
+        let short = entry("a", "", Some("GEZDGNBV")).unwrap();
+        assert!(short.values().any(|value| value == "3132333435"));
         assert!(entry("a", "p", Some("not a seed!")).is_err() && entry("a", "", None).is_err());
     }
 

@@ -1,10 +1,10 @@
 //! The state that guards need between calls. `marlin-policy` gives the verdicts.
 
-mod contacts;
 mod documents;
 mod editors;
 mod markup;
 mod outgoing;
+mod planted;
 mod policy;
 mod posts;
 mod private;

@@ -1,12 +1,12 @@
 //! Keeps an agent's script and the owner's secrets apart. It knows which sites are the owner's, and
 //! where script may live on.
 
-use super::contacts::Contacts;
 use super::documents::{
     documents_in_context, documents_near, documents_of, mark_scripted, private_context_of,
     site_for_script, storage_key,
 };
-use super::markup::{Given, has_markup_in_address, page_of};
+use super::markup::Given;
+use super::planted::{Contacts, NearPages};
 use super::private::PrivateTabs;
 use super::sites::{ScriptRule, Sites};
 use super::taint::Taints;
@@ -363,24 +363,7 @@ impl ScriptGuard {
         let State {
             sites, contacts, ..
         } = &mut *self.state.lock();
-        let origins: BTreeSet<_> = near.iter().map(|document| &document.origin).collect();
-        for origin in origins {
-            let own = || near.iter().filter(|document| document.origin == *origin);
-            if own().count() < 2
-                || !site_of(origin).is_some_and(|site| sites.may_be_signed_in(&site))
-            {
-                continue;
-            }
-            let mut pages: Vec<_> = own()
-                .flat_map(|document| contacts.of(document))
-                .cloned()
-                .collect();
-            pages.extend(own().map(page_of));
-            pages.retain(|page| {
-                !sites.is_familiar(origin, page) || has_markup_in_address(&page.address)
-            });
-            own().for_each(|document| contacts.note(document, &pages));
-        }
+        contacts.note(sites, &near);
         let tabs = browser.tabs();
         contacts.keep_only(|id| tabs.iter().any(|tab| tab.frames().has_document(id)));
     }
@@ -446,31 +429,19 @@ impl ScriptGuard {
         self.state.lock().sites.allow_pages(origin, pages);
     }
 
-    /// Of the pages whose script could read a field in this document, gives those that may be an
-    /// agent's work, and the others. One application often serves all of a secret's `origins`.
-    pub fn sort_pages_near(
+    /// Those whose script could read a field at this origin. `origins` are the secret's.
+    pub fn pages_near(
         &self,
         browser: &Browser,
         tab: &Tab,
-        document: &Document,
+        origin: &str,
         origins: &[String],
-    ) -> (Vec<PasswordPage>, Vec<PasswordPage>) {
+    ) -> NearPages {
+        let near = documents_near(browser, tab);
         let State {
             sites, contacts, ..
         } = &*self.state.lock();
-        let mut near = documents_near(browser, tab);
-        near.retain(|other| other.origin == document.origin);
-        let mut pages: Vec<_> = near.iter().map(page_of).collect();
-        for met in near.iter().flat_map(|other| contacts.of(other)) {
-            if !pages.contains(met) {
-                pages.push(met.clone());
-            }
-        }
-        let is_marked = origins.iter().any(|origin| sites.was_given_markup(origin));
-        pages.into_iter().partition(|page| {
-            is_marked && !sites.is_familiar(&document.origin, page)
-                || has_markup_in_address(&page.address)
-        })
+        contacts.sort(sites, &near, origin, origins)
     }
 
     /// Takes an address or an origin.

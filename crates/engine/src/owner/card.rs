@@ -76,6 +76,8 @@ pub enum Facts {
         fields: Vec<String>,
         /// The addresses of pages that an agent may have made.
         planted: Vec<String>,
+        #[serde(rename = "takesMore")]
+        takes_more: bool,
     },
     ClearSite {
         site: String,
@@ -206,7 +208,9 @@ impl Facts {
                 target,
                 fields,
                 planted,
+                takes_more,
             } => Facts::Fill {
+                takes_more: *takes_more,
                 planted: (planted.iter())
                     .map(|page| cut(&shown(&page.address), 300).to_owned())
                     .collect(),

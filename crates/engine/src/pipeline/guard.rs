@@ -193,7 +193,10 @@ impl Guard {
                 permit.is_approved = self.accept(verdict)?;
                 let clipboard = self.services.clipboard.content(self.principal.agent());
                 let copied = clipboard.as_ref().map_or("", |content| &content.text);
-                if let Some(given) = Given::by(intent, &self.record.arguments, copied) {
+                // A drag's text is the page's own.
+                if self.record.tool != "drag"
+                    && let Some(given) = Given::by(intent, &self.record.arguments, copied)
+                {
                     // Keys go to the focus, which may be in any frame.
                     let script_guard = &self.services.script_guard;
                     script_guard.note_given(&tab.frames().origins(), &given);
@@ -322,8 +325,9 @@ impl Guard {
         {
             facts.form = self.form_facts(tab, field).await?;
             if let Intent::FillSecret { origins } = intent {
-                (facts.form.planted, pages) =
-                    script_guard.sort_pages_near(&self.browser, tab, &document, origins);
+                let near = script_guard.pages_near(&self.browser, tab, &document.origin, origins);
+                facts.form.planted = near.planted;
+                pages = near.others;
             }
         }
         permit.is_approved =

@@ -92,6 +92,8 @@ pub struct VaultCache {
     secrets: Arc<Secrets>,
     on_read: Listener,
     state: tokio::sync::Mutex<State>,
+    /// For each secret, the last two one-time codes that were filled.
+    codes: parking_lot::Mutex<std::collections::HashMap<String, [String; 2]>>,
 }
 
 #[derive(Default)]
@@ -108,6 +110,7 @@ impl VaultCache {
         Self {
             desk,
             secrets,
+            codes: Default::default(),
             on_read,
             state: Default::default(),
         }
@@ -192,5 +195,19 @@ impl VaultCache {
     /// For just before a secret goes into a page.
     pub(crate) fn note_filled(&self, secret: &str) {
         self.secrets.filled(secret);
+    }
+
+    pub(crate) fn note_code(&self, name: &str, code: &str) {
+        let mut codes = self.codes.lock();
+        let [earlier, last] = codes.entry(name.to_owned()).or_default();
+        *earlier = std::mem::replace(last, code.to_owned());
+    }
+
+    /// Most sites take a code only once.
+    pub(crate) fn has_repeated_code(&self, name: &str) -> bool {
+        let codes = self.codes.lock();
+        codes
+            .get(name)
+            .is_some_and(|[earlier, last]| earlier == last)
     }
 }

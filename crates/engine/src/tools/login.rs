@@ -435,6 +435,15 @@ impl Attempt<'_> {
             _ if answered(|status| status == 429 || status >= 500) => {
                 Ending::Unknown("the server is busy or failed; try again later")
             }
+            (_, Some(_))
+                if is_code
+                    && self.code.is_none()
+                    && self.vault.has_repeated_code(&self.entry.binding.name) =>
+            {
+                Ending::Unknown(
+                    "the site refused a one-time code that it had just been sent; wait 30 s, then call login again",
+                )
+            }
             (_, Some(evidence)) => Ending::Rejected(factor, evidence),
             _ if is_back => Ending::Unknown(
                 "the page still shows a sign-in form, with no error that Marlin recognizes; look at the page",

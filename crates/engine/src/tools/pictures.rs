@@ -4,6 +4,7 @@ use super::prelude::*;
 use super::save::{SaveAs, say_saved};
 use crate::desk::Desk;
 use crate::extensions::Extensions;
+use crate::secrets::sign_in::mentions;
 use marlin_browser::{Mark, Region};
 use marlin_policy::Refusal;
 use marlin_snapshot::{DrawnSecret, Line, Page};
@@ -206,6 +207,17 @@ async fn check_masks(cx: &ReadContext<'_>, extensions: &Extensions, before: &Pag
         return Err(Failure::SecretInPicture(
             "in a native dropdown or validation message",
         ));
+    }
+    let speaks_of_qr = |line: &Line| {
+        mentions(
+            &line.meaning.name,
+            &["otpauth:", "qr code", "qr-code", "qrcode", "二维码"],
+        )
+    };
+    if secrets_on(before).iter().any(|secret| !secret.is_password)
+        && before.lines.iter().any(speaks_of_qr)
+    {
+        return Err(Failure::SecretInPicture("beside what may be its QR code"));
     }
     let mut readable: Vec<_> = before
         .drawn_secrets

@@ -189,7 +189,9 @@ pub(super) async fn fill(
             .ok_or(Failure::NoSecret("that secret has only one-time codes"))?,
     };
     vault.note_filled(text);
-    if !is_code {
+    if is_code {
+        vault.note_code(&entry.binding.name, text);
+    } else {
         cx.guard.confine_password(cx.tab, text, &entry.binding);
     }
     match cx

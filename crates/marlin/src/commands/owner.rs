@@ -264,16 +264,24 @@ fn describe(card: &Card) -> String {
             )
         }
         Facts::Fill {
-            origin, planted, ..
+            origin,
+            planted,
+            takes_more,
+            fields,
+            ..
         } if !planted.is_empty() => format!(
             "wants to put a password into a page of {origin}. An agent or another site has given that site \
-            markup or a file, so this page may be their work:\n  {}\nAllow it once? Answer a if it is the site's own sign-in, to always allow that page.",
-            planted.join("\n  ")
+            markup or a file, so this page may be their work:\n  {}\n{}Allow it once? Answer a if it is the site's own sign-in, to always allow that page.",
+            planted.join("\n  "),
+            if *takes_more {
+                format!("Its form {}", no_plain_sign_in(fields))
+            } else {
+                String::new()
+            }
         ),
         Facts::Fill { origin, fields, .. } => format!(
-            "wants to put a password into a form at {origin} that is no plain sign-in, so the site may pass \
-            it on. Its other fields, if any:\n  {}\nAllow it?",
-            fields.join("\n  ")
+            "wants to put a password into a form at {origin} that {}Allow it?",
+            no_plain_sign_in(fields)
         ),
         Facts::Edit { origin } => format!(
             "wants to click and type on a page of {origin} that has one of your passwords or tokens in a field or an editor. \
@@ -297,4 +305,11 @@ fn describe(card: &Card) -> String {
         }
     };
     format!("\nAgent {} {request} [y/n, or Enter to skip]", card.agent)
+}
+
+fn no_plain_sign_in(fields: &[String]) -> String {
+    format!(
+        "is no plain sign-in, so the site may pass it on. Its other fields, if any:\n  {}\n",
+        fields.join("\n  ")
+    )
 }

@@ -324,6 +324,15 @@ impl<'a> Dom<'a> {
             let is_in_code = node.style.keeps_spaces && node.style.display == Display::InlineBlock;
             if is_in_code && node.tag == "span" && node.end == index + 2 {
                 node.style.display = Display::Inline;
+                let Rect { left, right, .. } = node.bounds;
+                let text = &mut self.nodes[index + 1];
+                if text.is_text() && text.text.chars().count() <= 2 {
+                    text.bounds = Rect {
+                        left,
+                        right,
+                        ..text.bounds
+                    };
+                }
             }
         }
         for second in 3..self.nodes.len().saturating_sub(1) {

@@ -201,6 +201,8 @@ pub(crate) async fn proof(
         .any(|check| matches!(check.subject, Subject::Url));
     let is_awaited =
         matches!(baseline, Baseline::Unmet(_)) && (has_address || looks_for_words(checks));
+    // Such an answer has the same status whether the form was taken or not.
+    let is_unread = ends_in_forms_answer(&sent) && !looks_for_words(checks);
     let doubt_since = |before: &Sample| match complaint(checks, (before, after), &sent, &typed) {
         Some(line) => Some(Proof::Disputed(said(line))),
         None if has_written && !is_awaited && has_led_to_sign_in(before, after) => Some(
@@ -239,6 +241,10 @@ pub(crate) async fn proof(
                 // What has come may be the refusal, in words that are not marked as one.
                 Some(refusal) if looks_for_words(checks) => Ok(Proof::Disputed(refusal)),
                 Some(refusal) => Err(runner.failure(Problem::TurnedDown(refusal))),
+                // What has gone may be missing from a page that refuses, too.
+                None if is_unread && !has_address => {
+                    Ok(doubt_since(before).unwrap_or(Proof::Doubtful))
+                }
                 None => Ok(doubt_since(before).unwrap_or(Proof::Shown)),
             };
         }
@@ -270,8 +276,7 @@ pub(crate) async fn proof(
     if let Some(doubt) = doubt_since(before) {
         return Ok(doubt);
     }
-    // Such an answer has the same status whether the form was taken or not.
-    let is_unread = ends_in_forms_answer(&sent) && !looks_for_words(checks);
+
     if is_unread || has_written && has_no_more_texts(checks, before, after) {
         return Ok(Proof::Doubtful);
     }
