@@ -253,3 +253,12 @@ test("a choice that the page takes back fails, unless the page has acted on it",
   has(await agent.fails("not_accepted", "select_option", { name: "Locked", value: "Paid" }), "set back");
   has(await agent.do("select_option", { name: "Actions", value: "Archive" }), "Archive done");
 });
+
+test("an editor that reads a paste from a hidden element gets all lines", async () => {
+  await open(`<div id=editor contenteditable role=textbox aria-label=Body style=min-height:4em></div>
+    <div id=bin contenteditable aria-hidden=true style=position:fixed;opacity:0></div>
+    <script>editor.onpaste = () => { bin.focus(); setTimeout(() => { editor.innerHTML = bin.innerHTML; editor.focus() }, 100) }</script>`);
+  await agent.do("type", { name: "Body", text: "First\nSecond" });
+  assert.equal(await agent.read("editor.innerText"), "First\nSecond");
+  await agent.do("drag", { text: "Second" });
+});

@@ -451,3 +451,14 @@ test("a text that is missing from a form's answer does not prove the form", asyn
   const steps = [{ do: click("Delete"), check: [{ ...text("Rope"), state: "absent" }] }];
   has(await agent.do("batch", { steps }), "unproved");
 });
+
+test("a write that failed and was then tried again with success is unproved, and no failure", async () => {
+  let tries = 0;
+  const api = site.route((_, response) =>
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ success: tries++ > 0 })),
+  );
+  await open(
+    `<h1>Draft</h1>${OUT}<button onclick="${post(api)}.then(() => ${post(api)}).then(() => say('Stored'))">Save</button>`,
+  );
+  has(await agent.do("batch", { steps: [{ do: click("Save"), check: ALWAYS }] }), "unproved", "says it failed");
+});

@@ -33,7 +33,7 @@ export default {
       `${server.read("LocalSettings.php")}
 $wgPingback = $wgUseInstantCommons = $wgEnableEmail = false;
 $wgCacheDirectory = '${data}/cache';
-$wgMainCacheType = CACHE_DB;
+
 $wgGroupPermissions['*']['edit'] = false;
 wfLoadExtension('VisualEditor');
 $wgVisualEditorShowBetaWelcome = false;
@@ -57,9 +57,7 @@ $wgDefaultUserOptions['visualeditor-hideusered'] = 1;
       async run(agent, { page, first, second, summary }, server) {
         await agent.do("navigate", { url: `${server.url}/index.php/${page}?veaction=edit` });
         await agent.do("wait", { text: "Save page…", timeoutMs: 60_000 });
-        await agent.do("type", { role: "textbox", text: first });
-        await agent.do("press", { key: "Enter" });
-        await agent.do("type", { text: second });
+        await agent.do("type", { role: "textbox", text: `${first}\n${second}` });
         await agent.do("drag", { text: "High water" });
         await agent.do("click", { name: "Style text" });
         await agent.do("click", { name: "Bold Ctrl+B" });

@@ -4,6 +4,7 @@
 import { copyAside, withoutScript } from "./clipboard.js";
 import { isRelay, surfacesOf } from "./pointer.js";
 import { awaitBriefTimers } from "./reactions.js";
+import { focused } from "./tree.js";
 import { nextFrames } from "./waiting.js";
 
 /** How many frames an editor gets to draw a paste that it has taken. */
@@ -50,6 +51,13 @@ export function linesOf(editor) {
   return lines.join("\n");
 }
 
+/** Some editors lead a paste into a hidden element, and read it from there a moment later. @param {HTMLElement} editor @param {Copied} content */
+function insertInBin(editor, { text, html }) {
+  const bin = /** @type {HTMLElement | null} */ (focused());
+  if (!bin?.isContentEditable || bin === editor || editor.contains(bin)) return false;
+  return document.execCommand(html ? "insertHTML" : "insertText", false, html ? withoutScript(html) : text);
+}
+
 /** Tells whether the editor took the paste. @param {HTMLElement} editor @param {Copied} content */
 export async function pasteInto(editor, { text, html }) {
   // An empty heading would pass its format on to the paste. One with no wrappers in it belongs to an editor that follows
@@ -69,7 +77,7 @@ export async function pasteInto(editor, { text, html }) {
   const before = surface.innerHTML;
   const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
   const wasText = surface.textContent;
-  if (editor.dispatchEvent(paste)) {
+  if (editor.dispatchEvent(paste) && !insertInBin(editor, { text, html })) {
     await awaitBriefTimers();
     // Some editors leave the paste to the browser, and read the result.
     if (editor.isContentEditable && surface.textContent !== wasText) return true;

@@ -31,7 +31,7 @@ function rangesOf(scope, words, most) {
   const nodes = [];
   while (walker.nextNode()) {
     const node = /** @type {Text} */ (walker.currentNode);
-    if (elementOf(node).checkVisibility({ visibilityProperty: true })) nodes.push(node);
+    if (elementOf(node).checkVisibility({ visibilityProperty: true, opacityProperty: true })) nodes.push(node);
   }
   const text = nodes.map((node) => withoutSpaces(node.data)).join("");
   const sought = withoutSpaces(words);

@@ -66,6 +66,19 @@ pub(super) fn ends_in_forms_answer(sent: &[Exchange]) -> bool {
     last_write.is_some_and(|write| write.kind == "Document" && write.status == Some(200))
 }
 
+/// Whether each write whose body says that it failed was followed by a good one to its address.
+pub(super) fn was_tried_again(disowned: &[Exchange], sent: &[Exchange]) -> bool {
+    let is_good = |write: &&Exchange| {
+        is_write(write)
+            && write.status.is_some_and(|status| status < 400)
+            && disowned.iter().all(|failed| failed.number != write.number)
+    };
+    disowned.iter().all(|failed| {
+        let mut good = sent.iter().filter(is_good);
+        good.any(|write| write.number > failed.number && write.url == failed.url)
+    })
+}
+
 /// Whether a password is now asked for on another page, as when a session has run out.
 pub(super) fn has_led_to_sign_in(before: &Sample, after: &Sample) -> bool {
     let asks = |sample: &Sample| {

@@ -3,7 +3,7 @@
 use super::calls::Runner;
 use super::complaints::{
     complaint, ends_in_forms_answer, expects_error, has_led_to_sign_in, is_same_page,
-    is_same_place, looks_for_words, new_error, said,
+    is_same_place, looks_for_words, new_error, said, was_tried_again,
 };
 use super::probe::{Probe, Probed, Sample};
 use super::reloaded::{has_no_more_texts, is_as_at_first};
@@ -223,6 +223,13 @@ pub(crate) async fn proof(
             }),
         }
     };
+    if let Baseline::Unmet(before) | Baseline::Held { before, .. } = baseline
+        && was_tried_again(disowned, &sent)
+        && let Some(refusal) = refusal_on(before)
+        && refused_write(&sent, named, &before.url).is_none()
+    {
+        return Ok(Proof::Disputed(refusal));
+    }
     let (before, unhovered, typed_into) = match baseline {
         Baseline::NotNeeded => {
             // The checks have seen the page that was to be left.
