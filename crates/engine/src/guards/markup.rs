@@ -66,7 +66,8 @@ impl RecentText {
     /// Gives whether the text could be code, by itself or with what came before it.
     pub fn add(&mut self, text: &str) -> bool {
         let plain = unescaped(text);
-        self.0.extend(text.split_whitespace());
+        self.0
+            .extend(text.split_whitespace().filter(|piece| !is_word(piece)));
         let has_long_word = |text: &str| {
             let mut words = text.split(|sign: char| !sign.is_ascii_alphanumeric());
             words.any(|word| word.len() >= ENCODED_RUN)
@@ -108,11 +109,18 @@ fn has_call(text: &str) -> bool {
         })
 }
 
+/// Names and numbers from many fields would add up to something like base64.
+fn is_word(piece: &str) -> bool {
+    piece.len() > 2
+        && piece.chars().all(char::is_alphabetic)
+        && piece.chars().skip(1).all(char::is_lowercase)
+}
+
 fn is_encoded(run: &[u8]) -> bool {
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
     let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let changes = || run.windows(2).filter(|pair| kind(pair[0]) != kind(pair[1]));
-    run.iter().all(u8::is_ascii_hexdigit)
+    run.iter().all(u8::is_ascii_hexdigit) && run.iter().any(u8::is_ascii_alphabetic)
         || run.iter().all(is_base64) && changes().count() >= ENCODED_CHANGES
 }
 
@@ -199,6 +207,8 @@ mod tests {
             "Two Lamps For The Harbour Office, Second Floor",
             "12 item(s) (large)",
             "+44 20 7946 0000",
+            "Tern 12 Auk 1 Gull 2 Skua abc Puffin 4 Gull",
+            "4000 0000 0000 0002 2031 12 24103 1500 2500",
             "请把两盏灯送到港口办公室的二楼，谢谢",
         ] {
             assert!(!recent.add(text), "{text}");

@@ -308,8 +308,9 @@ fn describe(card: &Card) -> String {
 }
 
 fn no_plain_sign_in(fields: &[String]) -> String {
-    format!(
-        "is no plain sign-in, so the site may pass it on. Its other fields, if any:\n  {}\n",
-        fields.join("\n  ")
-    )
+    let warning = "is no plain sign-in, so the site may pass it on.";
+    match fields {
+        [] => format!("{warning}\n"),
+        _ => format!("{warning} Its other fields:\n  {}\n", fields.join("\n  ")),
+    }
 }

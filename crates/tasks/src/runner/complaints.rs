@@ -54,7 +54,7 @@ pub(super) fn complaint<'a>(
     let is_new = |line: &&Line| !old.has_message(&line.meaning.name);
     let errors = page
         .errors_beside(typed)
-        .filter(|error| is_same_page(before, after) && (is_forms_answer || is_new(error)));
+        .filter(|error| is_new(error) || is_forms_answer && is_same_page(before, after));
     let found: Vec<_> = errors.chain(page.warnings().filter(is_new)).collect();
     let is_awaited = found.iter().any(|line| is_expected(line, checks));
     found.first().copied().filter(|_| !is_awaited)
