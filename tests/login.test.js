@@ -395,3 +395,10 @@ test("a code that was refused as used asks nobody, and a seed shows neither in h
   has(await open(`<p>Scan the QR code, or enter ${Buffer.from("abcdefghijklmno").toString("hex")}`, host), "[hidden]");
   has(await agent.fails("refused", "screenshot"), "QR code");
 });
+
+test("a page that is served as XML is read whole, and takes a password", async () => {
+  const page = `<html xmlns="http://www.w3.org/1999/xhtml"><body><label>Password: <input type="password"/></label><button>Add</button></body></html>`;
+  const url = site.route((_, response) => response.writeHead(200, { "content-type": "text/xml" }).end(page));
+  has(await agent.do("navigate", { url }), '"Password:" password', 'button "Add"');
+  has(await agent.do("fill_secret", { name: "shop", role: "textbox" }), "password filled");
+});

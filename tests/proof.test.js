@@ -464,7 +464,7 @@ test("a write that failed and was then tried again with success is unproved, and
 });
 
 test("a write that leads to another page with an error is unproved, though its check came true", async () => {
-  const list = site.page('<h1>Ships</h1><div class="alert alert-danger">Too heavy for this harbour</div>');
+  const list = site.page('<h1>Ships</h1><div class="alert alert-danger">Too heavy</div>');
   const saving = site.route((_, response) => response.writeHead(302, { location: list }).end());
   await open(`<form method=post action="${saving}"><button>Save</button></form>`);
   has(await agent.do("batch", { steps: [{ do: click("Save"), check: [text("Ships")] }] }), "unproved", "Too heavy");

@@ -83,6 +83,13 @@ test("typed passwords are left out, and weak checks are pointed out", async () =
   assert.deepEqual([task.steps.length, task.start.startsWith(site.url("/"))], [1, true]);
 });
 
+test("a replay does not type the mark of a password that was left out", async () => {
+  await agent.do("navigate", { url: site.page("<label>PIN <input type=password></label>") });
+  await agent.do("type", { name: "PIN", text: "q7z" });
+  await agent.do("task", { save: "pin" });
+  has(await agent.fails("bad_argument", "task", { name: "pin" }), "was not typed");
+});
+
 test("a click with no visible effect is proved by its request, or else marked as unproved", async () => {
   const [save, beat] = [till(site, 204), till(site, 204)];
   let isBroken = false;

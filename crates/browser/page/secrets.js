@@ -13,7 +13,12 @@ function insertInto(field, text) {
   if (focused(rootOf(field)) !== field) return false;
   field.select();
   // Nothing can run between this check and the input.
-  return focused(rootOf(field)) === field && document.execCommand("insertText", false, text);
+  if (focused(rootOf(field)) !== field) return false;
+  if (document.contentType.includes("html")) return document.execCommand("insertText", false, text);
+  // An XML document has no editing commands.
+  field.value = text;
+  announceChange(field);
+  return true;
 }
 
 /**

@@ -358,6 +358,11 @@ fn is_field_name(before: &str) -> bool {
 /// The value that a word names, if it is followed as a name is.
 fn value_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let before = &text[..word.start];
+    // In `textbox "Your password:"` the quote ends a label, and begins no value.
+    let label_start = before.trim_end_matches(|sign: char| sign.is_alphabetic() || sign == ' ');
+    if text[word.end..].starts_with(":\"") && label_start.ends_with(" \"") {
+        return None;
+    }
     let rest = text[word.end..]
         .trim_start_matches(['\\', '"', '\'', ']'])
         .trim_start_matches("%22")

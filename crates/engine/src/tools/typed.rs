@@ -28,6 +28,13 @@ pub(super) async fn enter(
             "{reference} is a row of several cells; find one by its text, or name it with role \"cell\""
         )));
     }
+    // A recording has this where a password was, and it would become the new one.
+    if entry.text == marlin_vault::MASK {
+        return Err(Failure::argument(format!(
+            "{} stands for a password that was left out, and was not typed; use fill_secret or login, or put an input in its place",
+            marlin_vault::MASK
+        )));
+    }
     let fields = cx.tab.fields();
     let (before, entered) = match reference {
         Some(reference) => (

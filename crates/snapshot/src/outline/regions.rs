@@ -50,8 +50,16 @@ impl Regions {
             self.navigation = end;
         }
         let tone = Tone::of(dom, node);
-        if tone == Tone::Error || tone != Tone::Plain && node >= self.toned.0 {
-            self.toned = (end, tone);
+        let around = if node < self.toned.0 {
+            self.toned.1
+        } else {
+            Tone::Plain
+        };
+        match (around, tone) {
+            (Tone::ErrorMessage, _) | (_, Tone::Plain) => {}
+            (Tone::Alert, Tone::Error) => self.toned = (end, Tone::ErrorMessage),
+            (Tone::Plain, _) | (_, Tone::Error | Tone::ErrorMessage) => self.toned = (end, tone),
+            _ => {}
         }
     }
 

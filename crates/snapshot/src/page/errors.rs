@@ -5,11 +5,19 @@ use crate::{Kind, Line, Page};
 use aho_corasick::AhoCorasick;
 use std::sync::LazyLock;
 
-/// A shorter text is a badge or a mark, such as "failed" or "*".
+/// Unless it is marked as a message, a shorter text is a badge or a mark, such as "failed" or "*".
 const SHORTEST_MESSAGE: usize = 10;
 /// A larger part has a class for what it holds, as a form with one wrong field does.
 const MOST_NODES: usize = 16;
 const CLASS_WORDS: [&str; 5] = ["error", "danger", "invalid", "negative", "failure"];
+const MESSAGE_CLASSES: [&str; 6] = [
+    "alert",
+    "flash",
+    "toast",
+    "message",
+    "feedback",
+    "errorlist",
+];
 const ALERT_CLASSES: [&str; 5] = ["text-red", "alert", "flash", "notice", "toast"];
 /// A shorter text in the colours of a warning is a status, such as "Awaiting review".
 const SHORTEST_WARNING: usize = 25;
@@ -52,7 +60,10 @@ pub enum Tone {
     Plain,
     Alert,
     Warning,
+    /// It has the colours of an error, as a badge or a button may.
     Error,
+    /// It has those, and is marked as a message.
+    ErrorMessage,
 }
 
 impl Tone {
@@ -61,8 +72,15 @@ impl Tone {
             return Self::Plain;
         }
         let classes = dom.attribute(node, "class").unwrap_or_default();
+        let is_alert = || dom.attribute(node, "role") == Some("alert");
+        let is_message = || {
+            MESSAGE_CLASSES
+                .iter()
+                .any(|word| classes.to_ascii_lowercase().contains(word))
+        };
         match Self::of_classes(classes) {
-            Self::Plain if dom.attribute(node, "role") == Some("alert") => Self::Alert,
+            Self::Plain if is_alert() => Self::Alert,
+            Self::Error if is_alert() || is_message() => Self::ErrorMessage,
             tone => tone,
         }
     }
@@ -102,12 +120,21 @@ fn names_an_error(classes: &str) -> bool {
 }
 
 fn is_error(line: &Line) -> bool {
-    if line.kind == Kind::Control || line.meaning.name.len() < SHORTEST_MESSAGE {
+    let name = &line.meaning.name;
+    let is_marked = match line.tone {
+        Tone::ErrorMessage => true,
+        tone => tone == Tone::Alert && line.place.is_none(),
+    };
+    let is_message = name.len() >= SHORTEST_MESSAGE
+        || is_marked
+            && name.chars().filter(|sign| sign.is_alphabetic()).count() > 1
+            && !name.starts_with("[icon");
+    if line.kind == Kind::Control || !is_message {
         return false;
     }
     let text = line.meaning.name.to_lowercase();
     match line.tone {
-        Tone::Error => true,
+        Tone::Error | Tone::ErrorMessage => true,
         Tone::Alert | Tone::Warning if ALERT_WORDS.iter().any(|word| text.contains(word)) => true,
         _ => line.place.is_none() && opens_as_error(&text),
     }
@@ -156,6 +183,9 @@ mod tests {
         for (tone, text, expected) in [
             (Tone::Error, "Value is in the database", true),
             (Tone::Error, "failed", false),
+            (Tone::ErrorMessage, "in use", true),
+            (Tone::ErrorMessage, "*", false),
+            (Tone::Alert, "Failed", true),
             (Tone::Alert, "That name is already taken", true),
             (
                 Tone::Alert,
