@@ -431,6 +431,9 @@ test("a write that leads to a sign-in is unproved, unless a check has waited for
   };
   has(await sending(request(saving)), "unproved", "asks for a password");
   has(await sending({ ...text("Draft"), state: "absent" }), "unproved");
+  await open(`<form method=post action="${saving}"><button>Save</button></form>`);
+  const hasLeft = { type: "url", op: "!=", value: await agent.read("location.href") };
+  has(await agent.do("batch", { steps: [{ do: click("Save"), check: [hasLeft] }] }), "unproved");
   has(await sending({ type: "url", value: signIn }), "checked:");
 });
 

@@ -359,6 +359,11 @@ impl Check {
         }
     }
 
+    /// Whether it only rules something out, and so holds on nearly any other page.
+    pub fn only_excludes(&self) -> bool {
+        self.rests_on_absence() || matches!(self.comparison, Some((Operator::Unequal, _)))
+    }
+
     /// Only the scrubbed address is compared, so that no check can guess at a secret or a token in
     /// it.
     fn has_address_of(&self, request: &Exchange, scrub: &dyn Fn(&str) -> String) -> bool {

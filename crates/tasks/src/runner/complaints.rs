@@ -96,7 +96,7 @@ pub(super) fn expects_error(checks: &[Check], after: &Sample) -> bool {
 /// Whether a check asks for something on the page, and not only for an address or an absence.
 pub(super) fn looks_for_words(checks: &[Check]) -> bool {
     checks.iter().any(|check| {
-        !check.rests_on_absence() && !matches!(check.subject, Subject::Url | Subject::Request(_))
+        !check.only_excludes() && !matches!(check.subject, Subject::Url | Subject::Request(_))
     })
 }
 

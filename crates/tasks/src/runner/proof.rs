@@ -198,7 +198,7 @@ pub(crate) async fn proof(
     let typed = runner.typed_errors();
     let has_address = checks
         .iter()
-        .any(|check| matches!(check.subject, Subject::Url));
+        .any(|check| matches!(check.subject, Subject::Url) && !check.only_excludes());
     let is_awaited =
         matches!(baseline, Baseline::Unmet(_)) && (has_address || looks_for_words(checks));
     // Such an answer has the same status whether the form was taken or not.
