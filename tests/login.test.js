@@ -69,6 +69,11 @@ test("two steps and then a code, in one field or in six boxes", async () => {
   }
 });
 
+test("a form that saves a record is no sign-in", async () => {
+  await open(`<form method=post>${USER}${PASS}<button>Save</button><button>Save and continue editing</button></form>`);
+  await agent.fails("no_form", "login");
+});
+
 test("a record's field for a code gets no one-time code", async () => {
   let writes = 0;
   const saving = posted(() => `Saved ${++writes}`);

@@ -419,6 +419,8 @@ test("so does a prompt in an application, or a server's field beside a password 
     `${"<button>Tool</button>".repeat(20)}${key}`,
     `<div><input name=server aria-label=Where></div><div>${key}<button>Connect</button></div>`,
     `<div role=dialog><form>${key}<button>OK</button></form></div>`,
+    `<form>${key}<button>Save and continue editing</button></form>`,
+    `<a href=/logout hidden>Leave</a><form>${key}<button>Go</button></form>`,
     `<a href=/out>Sign out</a><form><input name=user aria-label=User>${key}<button>Continue</button></form>`,
     `<a href=/out>Sign out</a>${"<button>Tool</button>".repeat(20)}<form>${key}<button>Log in</button></form>`,
   ]) {

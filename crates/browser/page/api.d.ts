@@ -88,6 +88,7 @@ type Copied = { text: string; html: string };
 
 type Filled = "filled" | "wrongField" | "differs";
 type FormDescription = {
+  hasSignOut: boolean;
   actions: string[];
   fields: { label: string; hints: string; value: string; isShown: boolean; isApart: boolean; isList: boolean }[];
 };

@@ -87,7 +87,7 @@ function clearIfFormChanges(event) {
 
 /** Where a field's form is sent, and its other text fields, hidden ones too. @param {Node} field */
 export function describeForm(field) {
-  if (!(field instanceof HTMLInputElement)) return { actions: [], fields: [] };
+  if (!(field instanceof HTMLInputElement)) return { actions: [], fields: [], hasSignOut: false };
   const { form } = field;
   // A form's own properties can be shadowed by its fields' names.
   const own = (/** @type {string} */ name) => Reflect.get(HTMLFormElement.prototype, name, form);
@@ -98,7 +98,10 @@ export function describeForm(field) {
   const apart = form ? [] : [...rootOf(field).querySelectorAll("input")].filter((part) => !part.form);
   const lists = parts.filter((part) => part instanceof HTMLSelectElement);
   const others = [...[...new Set([...parts, ...apart])].filter(isOtherText), ...lists];
+  const isSignOut = (/** @type {Element} */ way) =>
+    /(log|sign)[-_]?(out|off)/i.test(way.getAttribute("href") ?? way.getAttribute("action") ?? "");
   return {
+    hasSignOut: [...document.querySelectorAll("a[href],form[action]")].some(isSignOut),
     actions: [...(form ? [own("action")] : []), ...buttons.map((button) => button.formAction)],
     fields: others.slice(0, 50).map((other) => ({
       label: other.labels?.[0]?.textContent || other.ariaLabel || other.getAttribute("placeholder") || other.name,

@@ -26,8 +26,10 @@ const MOST_FIELDS: usize = 1;
 const MOST_FIELDS_TO_SIGN_IN: usize = 3;
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct FormFacts {
+    /// Its page has a way to sign out, if only in a closed menu.
+    has_sign_out: bool,
     /// The addresses that it and its buttons submit to.
     actions: Vec<String>,
     /// Its text fields, other than for passwords.
@@ -111,7 +113,7 @@ impl FormFacts {
         };
         // A new password may be for another account than the owner's.
         let takes_more = self.is_prompt
-            || self.is_for_choosing && !self.signs_in
+            || (self.is_for_choosing || self.has_sign_out) && !self.signs_in
             || self
                 .fields
                 .iter()

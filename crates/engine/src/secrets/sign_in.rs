@@ -51,6 +51,21 @@ const SECOND_FACTOR_WORDS: [&str; 16] = [
     "подтвержден",
     "인증",
 ];
+const STORE_WORDS: [&str; 13] = [
+    "save",
+    "add",
+    "update",
+    "apply",
+    "speichern",
+    "enregistrer",
+    "guardar",
+    "salvar",
+    "opslaan",
+    "сохранить",
+    "保存",
+    "添加",
+    "저장",
+];
 const NEUTRAL_WORDS: [&str; 2] = ["submit", "confirm"];
 const SIGN_UP_WORDS: [&str; 6] = ["sign up", "signup", "regist", "create", "join", "注册"];
 /// "Continue with Google" leads away from the form.
@@ -100,6 +115,9 @@ impl<'p> Form<'p> {
 
     /// The step that has this field as its main one, if its neighbours make it a sign-in.
     fn around(page: &Page, field: &'p Line, parts: &[&'p Line]) -> Option<Self> {
+        if stores(parts) {
+            return None;
+        }
         let place = parts.iter().position(|part| std::ptr::eq(*part, field))?;
         let before = &parts[..place];
         let after = &parts[place + 1..];
@@ -240,11 +258,15 @@ pub(crate) fn is_prompt(page: &Page, field: &Line, offers_sign_out: bool) -> boo
     }
     let is_tool = |other: &&Line| other.is_control() && other.purpose != Purpose::Link;
     let is_crowded = page.lines.iter().filter(is_tool).count() > MANY_CONTROLS;
-    let form = Form::around(page, line, &belonging_with(page, index)).unwrap_or_default();
+    let parts = belonging_with(page, index);
+    let form = Form::around(page, line, &parts).unwrap_or_default();
     if form.button_says(&SIGN_IN_WORDS) {
         is_crowded && offers_sign_out
     } else {
-        is_crowded || offers_sign_out || line.in_overlay && !form.button_says(&STEP_WORDS)
+        is_crowded
+            || offers_sign_out
+            || stores(&parts)
+            || line.in_overlay && !form.button_says(&STEP_WORDS)
     }
 }
 
@@ -256,6 +278,21 @@ pub(crate) fn is_for_choosing(page: &Page, field: &Line) -> bool {
     let is_twin =
         |other: &&Line| other.is_password && other.node != line.node && other.form.is_some();
     line.purpose == Purpose::NewPassword || belonging_with(page, index).iter().any(is_twin)
+}
+
+/// Whether a form saves a record. Its "Save and continue editing" is no step of a sign-in.
+fn stores(parts: &[&Line]) -> bool {
+    let buttons = parts.iter().filter(|part| part.meaning.role == "button");
+    let mut names = buttons.map(|button| button.meaning.name.to_lowercase());
+    let opens_so = |name: String| {
+        let first = name
+            .split(|sign: char| !sign.is_alphabetic())
+            .find(|word| !word.is_empty());
+        let is_first =
+            |word: &&str| first == Some(word) || !word.is_ascii() && name.starts_with(word);
+        STORE_WORDS.iter().any(is_first)
+    };
+    !names.clone().any(|name| mentions(&name, &SIGN_IN_WORDS)) && names.any(opens_so)
 }
 
 fn speaks_of_a_second_factor(page: &Page) -> bool {
