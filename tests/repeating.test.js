@@ -1,11 +1,11 @@
 // Whole jobs in few calls: acting by name, saved tasks, and runs for each row of a file.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text as bodyOf } from "node:stream/consumers";
 import { test } from "node:test";
-import { eventually, fixture, has, lacks, OUT } from "./support.js";
+import { eventually, fixture, has, lacks, OUT, ownDesk } from "./support.js";
 
 const { desk, agent, site, open } = await fixture({ approvalTimeout: 1 });
 
@@ -543,4 +543,18 @@ test("a job that starts at a route gets a fresh page, and takes an input in that
   await agent.do("task", { save: "routed", last: 2, inputs: { sea: "North Sea" } });
   await agent.do("task", { name: "routed", inputs: { sea: "Red Sea" } });
   has(await agent.do("snapshot"), "Saved Red Sea at press 1");
+});
+
+test("a run takes no rows from a download that holds a password", async (context) => {
+  const own = ownDesk(context);
+  await own.store("shop", site.url("", "shop.localhost"), "kelp-quay-4419");
+  const [rows, task] = [join(own.home, "downloads", "crew.csv"), join(own.home, "pad.json")];
+  mkdirSync(join(own.home, "downloads"), { recursive: true });
+  writeFileSync(rows, "word\nkelp-quay-4419\n");
+  const steps = [{ do: { action: "type", name: "Pad", text: "{{word}}" }, check: [{ type: "text", value: "Hello" }] }];
+  const start = site.page("<p>Hello</p><input aria-label=Pad>");
+  writeFileSync(task, JSON.stringify({ inputs: { word: {} }, start, steps, done_when: steps[0].check }));
+  const { status, err } = await own.run(["run", task, "--each", rows]);
+  assert.equal(status, 1);
+  has(err, "holds a password");
 });

@@ -88,13 +88,19 @@ impl Session {
             Verdict::Refuse(refusal) => return Err(refusal.into()),
             Verdict::Ask(_) => return Err(Refusal::FileOutOfReach(file).into()),
         }
+        self.check_download(&file).await?;
+        Ok(file)
+    }
+
+    /// Refuses a download that holds a secret, since its content is to go into pages.
+    pub async fn check_download(&self, path: &Path) -> Result<()> {
+        let file = locate_file(&self.principal, path)?;
         self.services.vault.refresh().await;
         let browser = self.supervisor.browser().await?;
         self.services
             .uploads
-            .check_downloads(&browser, std::slice::from_ref(&file))
-            .await?;
-        Ok(file)
+            .check_downloads(&browser, &[file])
+            .await
     }
 
     pub fn desk(&self) -> &Desk {

@@ -4,6 +4,7 @@ use super::files::{answer_of_run, run_folder};
 use super::follow::follow;
 use super::printer::Printer;
 use super::run::{TaskFile, in_file, read_up_to};
+use super::wire::Table;
 use crate::answer::{Answer, Outcome};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use marlin_engine::{Desk, Failure};
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 /// A table whose every row fits its task.
 pub struct Rows {
+    path: PathBuf,
     table: String,
     count: usize,
     values: Values,
@@ -29,6 +31,7 @@ impl Rows {
         let rows = read_rows(&content, task.template(), values)
             .map_err(|failure| in_file(path, failure))?;
         Ok(Self {
+            path: std::path::absolute(path).map_err(Failure::file(path))?,
             table: String::from_utf8_lossy(&content).into_owned(),
             count: rows.len(),
             values: values.clone(),
@@ -53,10 +56,11 @@ impl Rows {
             };
             return Err(Failure::BadArgument(format!("{folder:?} {problem}")).into());
         }
-        let order = task
-            .order(agent)
-            .with_values(self.values)
-            .with_rows(self.table, folder.clone());
+        let order = task.order(agent).with_values(self.values).with_rows(Table {
+            path: self.path,
+            content: self.table,
+            folder: folder.clone(),
+        });
         let style = ProgressStyle::with_template("{wide_bar} {pos} of {len} rows, {eta} left")
             .expect("the template is valid");
         let bar = ProgressBar::new(self.count as u64)

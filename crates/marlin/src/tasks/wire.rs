@@ -31,8 +31,16 @@ pub struct Order {
     is_new: bool,
     #[serde(default)]
     values: Values,
-    /// A CSV file's content, and the folder of its ledger.
-    rows: Option<(String, PathBuf)>,
+    rows: Option<Table>,
+}
+
+/// A CSV file, to run a task for each of its rows.
+#[derive(Serialize, Deserialize)]
+pub struct Table {
+    pub path: PathBuf,
+    pub content: String,
+    /// Where its ledger is.
+    pub folder: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,8 +97,14 @@ async fn run(server: Shared, orders: Extension<Orders>, Json(order): Json<Order>
     let template = Template::parse(order.text.as_bytes())?;
     let principal = order.principal()?;
     let work = match order.rows {
-        Some((table, folder)) => {
-            let rows = read_rows(table.as_bytes(), &template, &order.values)?;
+        Some(Table {
+            path,
+            content,
+            folder,
+        }) => {
+            let session = server.engine.session(principal.clone());
+            session.check_download(&path).await?;
+            let rows = read_rows(content.as_bytes(), &template, &order.values)?;
             Either::Left(RowsRun {
                 template,
                 rows,
@@ -161,9 +175,9 @@ impl Order {
         Self { values, ..self }
     }
 
-    pub fn with_rows(self, table: String, folder: PathBuf) -> Self {
+    pub fn with_rows(self, table: Table) -> Self {
         Self {
-            rows: Some((table, folder)),
+            rows: Some(table),
             ..self
         }
     }
