@@ -402,11 +402,11 @@ test("a code that was refused as used asks nobody, and a seed shows neither in h
 });
 
 test("a page that is served as XML is read whole, and takes a password", async () => {
-  const page = `<html xmlns="http://www.w3.org/1999/xhtml"><body><label>Password: <input type="password"/></label><button>Add</button></body></html>`;
+  const page = `<html xmlns="http://www.w3.org/1999/xhtml"><body><label>Password: <input type="password"/></label><button>Sign in</button></body></html>`;
   const url = site.route(
     (_, response) => response.writeHead(200, { "content-type": "text/xml" }).end(page),
     "old.localhost",
   );
-  has(await agent.do("navigate", { url }), '"Password:" password', 'button "Add"');
+  has(await agent.do("navigate", { url }), '"Password:" password', 'button "Sign in"');
   has(await agent.do("fill_secret", { name: "old", role: "textbox" }), "password filled");
 });
