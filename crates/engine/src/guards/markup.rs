@@ -25,7 +25,7 @@ const LONGEST_PAGE_NAME: usize = 20;
 /// What a call gives a site.
 pub(crate) enum Given {
     Text(String),
-    /// That, or a file, which may hold any.
+    /// Markup, or a file, which may hold some.
     Markup,
 }
 
